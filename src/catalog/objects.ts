@@ -1,0 +1,175 @@
+/** Schema objects. They are stored as JSON, so they hold no bigint and no `Value`. */
+import type { SqlType } from '../types/sql-type.ts';
+
+export const PG_CATALOG_SCHEMA = 11;
+export const INFORMATION_SCHEMA = 13_000;
+export const VARVE_SCHEMA = 13_001;
+export const BOOTSTRAP_ROLE = 10;
+/** The grantee that stands for every role. */
+export const PUBLIC_ROLE = 0;
+export const FIRST_USER_OID = 16_384;
+
+export type Privilege =
+  | 'SELECT'
+  | 'INSERT'
+  | 'UPDATE'
+  | 'DELETE'
+  | 'TRUNCATE'
+  | 'REFERENCES'
+  | 'TRIGGER'
+  | 'USAGE'
+  | 'CREATE'
+  | 'CONNECT'
+  | 'TEMPORARY';
+
+export interface Grant {
+  readonly grantee: number;
+  readonly grantor: number;
+  readonly privilege: Privilege;
+  readonly grantable: boolean;
+}
+
+interface Named {
+  readonly oid: number;
+  readonly name: string;
+  /** The schema of a relation, the database of a schema or extension, and 0 for databases and roles. */
+  readonly parent: number;
+  readonly comment?: string;
+}
+
+interface Owned extends Named {
+  readonly owner: number;
+  /** Absent until the first GRANT or REVOKE: the defaults for the kind apply. */
+  readonly grants?: readonly Grant[];
+}
+
+export interface Role extends Named {
+  readonly kind: 'role';
+  readonly superuser: boolean;
+  readonly login: boolean;
+  readonly createDatabase: boolean;
+  readonly createRole: boolean;
+  readonly inherit: boolean;
+  /** -1 for no limit. */
+  readonly connectionLimit: number;
+  /** A SCRAM-SHA-256 verifier in PostgreSQL's text form. */
+  readonly verifier?: string;
+  readonly validUntil?: string;
+  readonly memberOf: readonly { readonly role: number; readonly admin: boolean }[];
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface Database extends Owned {
+  readonly kind: 'database';
+  readonly settings: Readonly<Record<string, string>>;
+}
+
+export interface Schema extends Owned {
+  readonly kind: 'schema';
+  /** A connection's pg_temp schema. It and its contents go when the connection or the server does. */
+  readonly temporary?: boolean;
+}
+
+export interface Extension extends Owned {
+  readonly kind: 'extension';
+}
+
+export interface TableColumn {
+  /** Also its attnum. Never reused, so adding, dropping or renaming a column rewrites nothing. */
+  readonly id: number;
+  readonly name: string;
+  readonly type: SqlType;
+  readonly notNull: boolean;
+  /** SQL text. Serial and identity columns call nextval here. */
+  readonly default?: string;
+  readonly identity?: 'always' | 'byDefault';
+  /** The value, in text form under `DEFAULT_FORMAT`, in rows stored before the column was added; NULL if absent. */
+  readonly backfill?: string;
+  readonly comment?: string;
+}
+
+export interface Index {
+  readonly oid: number;
+  readonly name: string;
+  readonly keys: readonly { readonly column: number; readonly descending: boolean; readonly nullsFirst: boolean }[];
+  readonly unique: boolean;
+  /** Set when the index backs a constraint of the same name. */
+  readonly constraint?: { readonly oid: number; readonly kind: 'primary' | 'unique' };
+  readonly comment?: string;
+}
+
+export interface Check {
+  readonly oid: number;
+  readonly name: string;
+  /** SQL text over the table's current column names. */
+  readonly sql: string;
+}
+
+/** How stored rows are divided and sorted. It changes only together with `Table.storage`. */
+export interface TableLayout {
+  /** A timestamp or timestamptz column's id. */
+  readonly timeColumn?: number;
+  /** Column ids; empty when the table has no series. */
+  readonly seriesKey: readonly number[];
+  readonly partitions: number;
+}
+
+export interface Table extends Owned {
+  readonly kind: 'table';
+  /** Names the stored rows. TRUNCATE and rewrites take a fresh number; rows that no table names are collected. */
+  readonly storage: number;
+  readonly layout: TableLayout;
+  /** Live columns in order. */
+  readonly columns: readonly TableColumn[];
+  readonly nextColumnId: number;
+  readonly indexes: readonly Index[];
+  readonly checks: readonly Check[];
+  /** The WITH (...) options as given. */
+  readonly options: Readonly<Record<string, string>>;
+}
+
+export interface ViewColumn {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly comment?: string;
+}
+
+/** A relation as a view's text saw it, so that later renames and new columns do not change the view. */
+export interface ViewSource {
+  /** Where the name stands in `View.sql`, in bytes. */
+  readonly location: number;
+  readonly oid: number;
+  /** `id` is a table column's id, or the position from 1 in another kind of relation. */
+  readonly columns: readonly { readonly id: number; readonly name: string; readonly used: boolean }[];
+}
+
+export interface View extends Owned {
+  readonly kind: 'view';
+  /** The text of the SELECT alone. */
+  readonly sql: string;
+  readonly columns: readonly ViewColumn[];
+  readonly sources: readonly ViewSource[];
+}
+
+/** Numbers are decimal text. The current value lives outside the catalog and outside transactions. */
+export interface Sequence extends Owned {
+  readonly kind: 'sequence';
+  readonly type: SqlType;
+  readonly start: string;
+  readonly increment: string;
+  readonly min: string;
+  readonly max: string;
+  readonly cycle: boolean;
+  readonly ownedBy?: { readonly table: number; readonly column: number };
+}
+
+/** A built-in relation whose rows the engine computes when it is scanned. Never stored. */
+export interface SystemRelation extends Owned {
+  readonly kind: 'system';
+  readonly columns: readonly ViewColumn[];
+}
+
+export type Relation = Table | View | Sequence | SystemRelation;
+export type CatalogObject = Role | Database | Schema | Extension | Relation;
+
+export type CatalogChange = { readonly put: CatalogObject } | { readonly drop: number };

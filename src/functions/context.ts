@@ -1,0 +1,29 @@
+import type { Catalog } from '../catalog/catalog.ts';
+import type { FormatContext } from '../types/format-context.ts';
+
+/** What functions marked `needsSession` may ask of the connection. */
+export interface SessionServices {
+  /** As the running statement sees it. */
+  readonly catalog: Catalog;
+  readonly database: number;
+  readonly sessionRole: number;
+  readonly currentRole: number;
+  /** OIDs of the schemas searched, with the temporary schema and pg_catalog in their places. */
+  readonly searchPath: readonly number[];
+  readonly backendPid: number;
+  readonly statementStart: bigint;
+  /** Undefined for an unknown name. */
+  getSetting(name: string): string | undefined;
+  setSetting(name: string, value: string | null, local: boolean): string;
+  nextValue(sequence: number): bigint;
+  /** Of the sequence used last when none is given. */
+  currentValue(sequence?: number): bigint;
+  setValue(sequence: number, value: bigint, called: boolean): void;
+  /** Bodies are synchronous. Work queued here is awaited, in order, before the current batch moves on. */
+  defer(work: (signal: AbortSignal) => Promise<void>): void;
+  notice(message: string): void;
+}
+
+export interface FunctionContext extends FormatContext {
+  readonly session?: SessionServices;
+}

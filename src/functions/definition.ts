@@ -1,0 +1,140 @@
+/** How functions and operators are declared. The binder, the executor, pg_proc and the manual all read these. */
+import type { BaseTypeName, SqlType } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+import type { FunctionContext } from './context.ts';
+
+export type PseudoType = 'any' | 'anyelement' | 'anynonarray' | 'anyarray' | 'anycompatible' | 'anycompatiblearray';
+export type TypeSpec = BaseTypeName | `${BaseTypeName}[]` | PseudoType;
+
+/** What is known of one call before any row is read. */
+export interface CallSite {
+  readonly argTypes: readonly SqlType[];
+  readonly returnType: SqlType;
+  readonly context: FunctionContext;
+}
+
+/** Takes and returns scalar `Value`s. Declare the parameters with their real types. */
+export type Body<Result = Value> = (...args: never[]) => Result;
+
+/** `bind` is for bodies that need the call's types or the session's settings; it runs once for a call site. */
+type Implementation<Result> =
+  | { readonly body: Body<Result>; readonly bind?: undefined }
+  | { readonly bind: (site: CallSite) => Body<Result>; readonly body?: undefined };
+
+export interface Signature {
+  /** An operator is a function named by its symbol, with one argument (prefix) or two. */
+  readonly name: string;
+  /** pg_catalog unless given. */
+  readonly schema?: string;
+  readonly args: readonly TypeSpec[];
+  /** Allows `name => value` notation. */
+  readonly argNames?: readonly string[];
+  /** Text forms (or NULL) of the values of the last arguments; the binder fills them in. */
+  readonly defaults?: readonly (string | null)[];
+  /** The last argument stands for one or more, which the body receives spread out. */
+  readonly variadic?: boolean;
+  readonly returns: TypeSpec;
+  /** Immutable unless given. Whatever reads the time zone or another setting is stable. */
+  readonly volatility?: 'immutable' | 'stable' | 'volatile';
+  /** Unless false, a NULL argument gives NULL (no rows; for an aggregate, skips the row) without running the body. */
+  readonly strict?: boolean;
+  /** Uses `context.session`, so it runs only on the connection's thread. */
+  readonly needsSession?: boolean;
+  /** One sentence for the manual. */
+  readonly doc: string;
+}
+
+/** Vectorised stand-ins for hot scalar bodies; the body stays their test oracle. */
+export type ScalarKernel = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo' | 'bucket';
+
+export type ScalarFunction = Signature &
+  Implementation<Value> & {
+    readonly kind: 'scalar';
+    readonly kernel?: ScalarKernel;
+    /**
+     * For the 'bucket' kernel. Given the other arguments (the one at `monotoneIn` is undefined), says that the call
+     * floors finite times to `origin + k × width` microseconds, or returns undefined when it does not.
+     */
+    readonly grid?: (
+      args: readonly (Value | undefined)[],
+      context: FunctionContext,
+    ) => { width: bigint; origin: bigint } | undefined;
+    /** The result never falls as this argument rises and the others stay fixed, and is NULL only if one of them is. */
+    readonly monotoneIn?: number;
+  };
+
+/** Yields a value for each row; with `columns`, an array of values. */
+export type SetFunction = Signature &
+  Implementation<Iterable<Value>> & {
+    readonly kind: 'set';
+    /** Output parameters. With one, `returns` is its type and rows are bare values; with several, it is 'record'. */
+    readonly columns?: readonly { readonly name: string; readonly type: TypeSpec }[];
+  };
+
+/** States are plain data, so that partial results cross threads. `add` and `merge` may change and return their first argument. */
+export interface Reducer<State = unknown> {
+  start(): State;
+  add(state: State, ...args: never[]): State;
+  merge(state: State, other: State): State;
+  /** Leaves the state usable, because a window reads it after every row. Receives an ordered-set aggregate's direct arguments. */
+  finish(state: State, ...directArgs: never[]): Value;
+}
+
+export type AggregateKernel = 'count' | 'sum' | 'avg' | 'min' | 'max';
+
+export interface AggregateFunction extends Signature {
+  readonly kind: 'aggregate';
+  readonly reducer: (site: CallSite) => Reducer;
+  /** Used where the argument has a fixed-width layout (any layout for 'count'). */
+  readonly kernel?: AggregateKernel;
+  /** WITHIN GROUP: the first this many of `args` are direct; the rest reach `add` in the requested order. */
+  readonly directArgs?: number;
+  /** The result depends on the order of the input, as with array_agg. */
+  readonly orderSensitive?: boolean;
+}
+
+/** One partition of a window, sorted. Rows count from 0. */
+export interface WindowPartition {
+  readonly size: number;
+  arg(index: number, row: number): Value;
+  /** The first row of `row`'s peers, and the one after their last. */
+  peersStart(row: number): number;
+  peersEnd(row: number): number;
+  /** The row at `position` in `row`'s frame (from 0; -1 is the last), or -1 when there is none. */
+  frameRow(row: number, position: number): number;
+}
+
+export interface WindowFunction extends Signature {
+  readonly kind: 'window';
+  /** Called once for a partition; the result is called for each row in order. */
+  readonly over: (partition: WindowPartition) => (row: number) => Value;
+}
+
+export type FunctionDefinition = ScalarFunction | SetFunction | AggregateFunction | WindowFunction;
+
+type Declared<Definition> = Definition extends unknown ? Omit<Definition, 'kind'> : never;
+
+export function defineScalar(definition: Declared<ScalarFunction>): ScalarFunction {
+  return { kind: 'scalar', ...definition };
+}
+
+export function defineSet(definition: Declared<SetFunction>): SetFunction {
+  return { kind: 'set', ...definition };
+}
+
+export function defineAggregate(definition: Declared<AggregateFunction>): AggregateFunction {
+  return { kind: 'aggregate', ...definition };
+}
+
+export function defineWindow(definition: Declared<WindowFunction>): WindowFunction {
+  return { kind: 'window', ...definition };
+}
+
+export function bodyOf<Result>(definition: Implementation<Result>, site: CallSite): (...args: Value[]) => Result {
+  return (definition.body ?? definition.bind(site)) as (...args: Value[]) => Result;
+}
+
+/** How plans refer to a function: `+(int4,int4)`, `count()`. */
+export function keyOf({ name, args }: Pick<Signature, 'name' | 'args'>): string {
+  return `${name}(${args.join(',')})`;
+}

@@ -1,0 +1,48 @@
+import { setImmediate } from 'node:timers/promises';
+import { SqlError } from '../types/errors.ts';
+
+/** How long one statement may keep the thread before other connections get a turn. */
+const TIME_SLICE_MS = 4;
+
+/** Stops one statement. The flag is shared memory, so workers see it between batches. */
+export class Interrupt {
+  private controller: AbortController | undefined;
+  private reason: SqlError | undefined;
+  private sliceStart = performance.now();
+
+  constructor(private sharedFlag?: Int32Array) {}
+
+  /** Pass this to a worker, which wraps it in an Interrupt of its own. */
+  get flag(): Int32Array {
+    return (this.sharedFlag ??= new Int32Array(new SharedArrayBuffer(4)).fill(this.reason ? 1 : 0));
+  }
+
+  /** For waits: aborted with the error as its reason. */
+  get signal(): AbortSignal {
+    this.controller ??= new AbortController();
+    if (this.reason) this.controller.abort(this.reason);
+    return this.controller.signal;
+  }
+
+  raise(reason: SqlError): void {
+    this.reason ??= reason;
+    if (this.sharedFlag) Atomics.store(this.sharedFlag, 0, 1);
+    this.controller?.abort(this.reason);
+  }
+
+  check(): void {
+    if (this.reason) throw this.reason;
+    if (this.sharedFlag && Atomics.load(this.sharedFlag, 0))
+      throw new SqlError('57014', 'canceling statement due to user request');
+  }
+
+  /** Await this between batches: it checks for a cancel, and gives up the thread when the time slice is over. */
+  breathe(): Promise<void> | undefined {
+    this.check();
+    if (performance.now() - this.sliceStart < TIME_SLICE_MS) return undefined;
+    return setImmediate().then(() => {
+      this.sliceStart = performance.now();
+      this.check();
+    });
+  }
+}

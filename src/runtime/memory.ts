@@ -1,0 +1,28 @@
+import { SqlError } from '../types/errors.ts';
+
+/** Bytes that operators may hold. A statement's budget draws on the server's, and hands all back when it ends. */
+export class MemoryBudget {
+  private used = 0;
+
+  constructor(
+    readonly limit: number,
+    private readonly parent?: MemoryBudget,
+  ) {}
+
+  reserve(bytes: number): void {
+    if (this.used + bytes > this.limit) {
+      throw new SqlError('53200', 'out of memory', {
+        detail: `Queries may use ${Math.round(this.limit / 2 ** 20)} MB.`,
+        hint: 'Narrow the query, or start the server with a larger --memory.',
+      });
+    }
+    this.parent?.reserve(bytes);
+    this.used += bytes;
+  }
+
+  release(bytes = this.used): void {
+    const held = Math.min(bytes, this.used);
+    this.used -= held;
+    this.parent?.release(held);
+  }
+}

@@ -1,0 +1,66 @@
+/** Runs named tasks off the main thread. A task is bounded work: it never waits for a client or another task. */
+import type { Transferable } from 'node:worker_threads';
+import { Piscina } from 'piscina';
+import { SqlError, type ErrorFields } from '../types/errors.ts';
+
+/** Input and output are plain data. A view of an unshared buffer is copied with the whole of that buffer. */
+export interface Task<Input, Output> {
+  readonly name: string;
+  readonly run: (input: Input) => Output | Promise<Output>;
+}
+
+export interface Pool {
+  readonly size: number;
+  run<Input, Output>(task: Task<Input, Output>, input: Input, transfer?: Transferable[]): Promise<Output>;
+  close(): Promise<void>;
+}
+
+export function defineTask<Input, Output>(name: string, run: Task<Input, Output>['run']): Task<Input, Output> {
+  return { name, run };
+}
+
+interface Request {
+  readonly name: string;
+  readonly input: unknown;
+}
+
+// Thrown errors lose their class and code between threads, so they travel as data.
+type Reply = { output: unknown } | { error: { code: string; message: string; fields: ErrorFields } };
+
+/** The function that a worker's entry module exports by default. */
+export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Request) => Promise<Reply> {
+  const byName = new Map(tasks.map((task) => [task.name, task]));
+  return async ({ name, input }) => {
+    try {
+      return { output: await byName.get(name)!.run(input as never) };
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      return { error: { code: error.code, message: error.message, fields: error.fields } };
+    }
+  };
+}
+
+export function threadPool(entry: URL, size: number): Pool {
+  const threads = new Piscina<Request, Reply>({
+    filename: entry.href,
+    minThreads: size,
+    maxThreads: size,
+    recordTiming: false,
+  });
+  return {
+    size,
+    async run<Input, Output>(task: Task<Input, Output>, input: Input, transfer: Transferable[] = []): Promise<Output> {
+      const reply = await threads.run({ name: task.name, input }, { transferList: transfer as never });
+      if ('error' in reply) throw new SqlError(reply.error.code, reply.error.message, reply.error.fields);
+      return reply.output as Output;
+    },
+    close: () => threads.destroy(),
+  };
+}
+
+/** Runs every task on the calling thread. */
+export const inlinePool: Pool = {
+  size: 1,
+  run: async (task, input) => task.run(input),
+  close: async () => {},
+};

@@ -1,0 +1,214 @@
+/** Moving rows between vectors. None of this looks at SQL types. */
+import {
+  allocateBytes,
+  boxedVector,
+  bytesVector,
+  dictionaryVector,
+  fixedVector,
+  wordsOf,
+  type Batch,
+  type BoxedVector,
+  type BytesVector,
+  type DictionaryVector,
+  type FixedArray,
+  type FixedVector,
+  type Vector,
+} from './vector.ts';
+
+/** A view of rows `[start, end)`. */
+export function sliceVector(vector: Vector, start: number, end: number): Vector {
+  if (start === 0 && end === vector.length) return vector;
+  const nulls = vector.nulls && vector.nulls.subarray(start, end);
+  switch (vector.kind) {
+    case 'fixed':
+      return fixedVector(vector.values.subarray(start, end), nulls);
+    case 'bytes':
+      return bytesVector(vector.offsets.subarray(start, end + 1), vector.data, nulls);
+    case 'dictionary':
+      return dictionaryVector(vector.codes.subarray(start, end), vector.dictionary, nulls);
+    case 'boxed':
+      return boxedVector(vector.values.slice(start, end), nulls);
+  }
+}
+
+function likeArray<Values extends FixedArray>(values: Values, length: number): Values {
+  return new (values.constructor as new (length: number) => Values)(length);
+}
+
+// One loop for each element type keeps every loop monomorphic.
+function takeFlags(source: Uint8Array, rows: Int32Array): Uint8Array {
+  const out = new Uint8Array(rows.length);
+  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
+  return out;
+}
+
+export function takeInts(source: Int32Array, rows: Int32Array): Int32Array {
+  const out = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
+  return out;
+}
+
+function takeFloats(source: Float64Array, rows: Int32Array): Float64Array {
+  const out = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
+  return out;
+}
+
+function takeLongs(source: BigInt64Array, rows: Int32Array): BigInt64Array {
+  const out = new BigInt64Array(rows.length);
+  const from = wordsOf(source);
+  const to = wordsOf(out);
+  for (let i = 0; i < rows.length; i++) {
+    to[2 * i] = from[2 * rows[i]];
+    to[2 * i + 1] = from[2 * rows[i] + 1];
+  }
+  return out;
+}
+
+function takeFixed(values: FixedArray, rows: Int32Array): FixedArray {
+  if (values instanceof Float64Array) return takeFloats(values, rows);
+  if (values instanceof Int32Array) return takeInts(values, rows);
+  return values instanceof BigInt64Array ? takeLongs(values, rows) : takeFlags(values, rows);
+}
+
+function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
+  const outOffsets = new Int32Array(rows.length + 1);
+  let size = 0;
+  for (let i = 0; i < rows.length; i++) {
+    size += offsets[rows[i] + 1] - offsets[rows[i]];
+    outOffsets[i + 1] = size;
+  }
+  const out = allocateBytes(size);
+  for (let i = 0, at = 0; i < rows.length; i++) {
+    const start = offsets[rows[i]];
+    const end = offsets[rows[i] + 1];
+    if (end - start > 64) {
+      out.set(data.subarray(start, end), at);
+      at += end - start;
+    } else {
+      for (let from = start; from < end; from++) out[at++] = data[from];
+    }
+  }
+  return bytesVector(outOffsets, out, nulls);
+}
+
+/** The given rows, in the given order. */
+export function takeVector(vector: Vector, rows: Int32Array): Vector {
+  const nulls = vector.nulls && takeFlags(vector.nulls, rows);
+  switch (vector.kind) {
+    case 'fixed':
+      return fixedVector(takeFixed(vector.values, rows), nulls);
+    case 'bytes':
+      // Rows that must repeat are cheaper to point at than to copy.
+      if (rows.length > vector.length) return dictionaryVector(rows, bytesVector(vector.offsets, vector.data), nulls);
+      return takeBytes(vector, rows, nulls);
+    case 'dictionary':
+      return dictionaryVector(takeInts(vector.codes, rows), vector.dictionary, nulls);
+    case 'boxed': {
+      const values = new Array(rows.length);
+      for (let i = 0; i < rows.length; i++) values[i] = vector.values[rows[i]];
+      return boxedVector(values, nulls);
+    }
+  }
+}
+
+export function plainBytes(vector: BytesVector | DictionaryVector): BytesVector {
+  return vector.kind === 'bytes' ? vector : takeBytes(vector.dictionary, vector.codes, vector.nulls);
+}
+
+function concatArrays<Values extends FixedArray>(parts: readonly Values[], length: number): Values {
+  const out = likeArray(parts[0], length);
+  let at = 0;
+  for (const part of parts) {
+    out.set(part as never, at);
+    at += part.length;
+  }
+  return out;
+}
+
+function concatBytes(parts: readonly BytesVector[], length: number, nulls: Uint8Array | null): BytesVector {
+  const offsets = new Int32Array(length + 1);
+  const data = allocateBytes(parts.reduce((size, part) => size + part.offsets[part.length] - part.offsets[0], 0));
+  let row = 0;
+  for (const part of parts) {
+    const shift = offsets[row] - part.offsets[0];
+    data.set(part.data.subarray(part.offsets[0], part.offsets[part.length]), offsets[row]);
+    for (let i = 1; i <= part.length; i++) offsets[++row] = part.offsets[i] + shift;
+  }
+  return bytesVector(offsets, data, nulls);
+}
+
+/** `vectors` is not empty, and all have one layout. */
+export function concatVectors(vectors: readonly Vector[]): Vector {
+  const [first] = vectors;
+  if (vectors.length === 1) return first;
+  const length = vectors.reduce((sum, vector) => sum + vector.length, 0);
+  let nulls: Uint8Array | null = null;
+  let at = 0;
+  for (const vector of vectors) {
+    if (vector.nulls) (nulls ??= new Uint8Array(length)).set(vector.nulls, at);
+    at += vector.length;
+  }
+  if (first.kind === 'fixed') {
+    return fixedVector(
+      concatArrays(
+        (vectors as FixedVector[]).map((vector) => vector.values),
+        length,
+      ),
+      nulls,
+    );
+  }
+  if (first.kind === 'boxed') {
+    const values = new Array(length);
+    let row = 0;
+    for (const vector of vectors as BoxedVector[]) for (const value of vector.values) values[row++] = value;
+    return boxedVector(values, nulls);
+  }
+  const texts = vectors as (BytesVector | DictionaryVector)[];
+  if (
+    first.kind === 'dictionary' &&
+    texts.every((text) => text.kind === 'dictionary' && text.dictionary === first.dictionary)
+  ) {
+    const codes = (texts as DictionaryVector[]).map((text) => text.codes);
+    return dictionaryVector(concatArrays(codes, length), first.dictionary, nulls);
+  }
+  return concatBytes(texts.map(plainBytes), length, nulls);
+}
+
+export function sliceBatch(batch: Batch, start: number, end: number): Batch {
+  return { length: end - start, columns: batch.columns.map((column) => sliceVector(column, start, end)) };
+}
+
+export function takeBatch(batch: Batch, rows: Int32Array): Batch {
+  return { length: rows.length, columns: batch.columns.map((column) => takeVector(column, rows)) };
+}
+
+/** `batches` is not empty. */
+export function concatBatches(batches: readonly Batch[]): Batch {
+  if (batches.length === 1) return batches[0];
+  return {
+    length: batches.reduce((sum, batch) => sum + batch.length, 0),
+    columns: batches[0].columns.map((_, column) => concatVectors(batches.map((batch) => batch.columns[column]))),
+  };
+}
+
+const BOXED_VALUE_BYTES = 64;
+
+/** Roughly the memory that the vector's rows take. */
+export function vectorBytes(vector: Vector): number {
+  const flags = vector.nulls?.length ?? 0;
+  switch (vector.kind) {
+    case 'fixed':
+      return flags + vector.values.byteLength;
+    case 'bytes':
+      return flags + vector.offsets.byteLength + vector.offsets[vector.length] - vector.offsets[0];
+    case 'dictionary':
+      return flags + vector.codes.byteLength + vectorBytes(vector.dictionary);
+    case 'boxed':
+      return flags + vector.length * BOXED_VALUE_BYTES;
+  }
+}
+
+export function batchBytes(batch: Batch): number {
+  return batch.columns.reduce((sum, column) => sum + vectorBytes(column), 0);
+}
