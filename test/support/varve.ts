@@ -1,0 +1,38 @@
+// Starts the built server as a process of its own, on a free loopback port.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { endpoint, waitForLine } from './endpoint.ts';
+
+export const PASSWORD = 'test-password';
+
+export function varveBin() {
+  return process.env.TEST_VARVE_BIN ?? path.resolve('dist/varve.js');
+}
+
+export function scratchFolder() {
+  return fs.mkdtempSync(path.join(os.tmpdir(), 'varve-test-'));
+}
+
+/** `stop` removes the data folder unless the caller supplied it. */
+export async function startVarve({ dataDir = undefined, args = [], env = {} } = {}) {
+  const folder = dataDir ?? scratchFolder();
+  const child = spawn(process.execPath, [varveBin(), 'serve', '--data-dir', folder, '--port', '0', ...args], {
+    env: { ...process.env, VARVE_PASSWORD: PASSWORD, VARVE_LOG_LEVEL: 'error', ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  const exited = once(child, 'exit');
+  const [, port] = await waitForLine(child, child.stdout, /listening on \S+:(\d+)\s/);
+  return {
+    ...endpoint(Number(port), PASSWORD),
+    pid: child.pid,
+    dataDir: folder,
+    async stop(signal = 'SIGTERM') {
+      child.kill(signal);
+      await exited;
+      if (!dataDir) fs.rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
