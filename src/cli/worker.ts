@@ -1,0 +1,4 @@
+/** The entry of each worker thread. */
+import { serveTasks } from '../runtime/pool.ts';
+
+export default serveTasks([]);
