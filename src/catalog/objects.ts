@@ -5,6 +5,11 @@ export const PG_CATALOG_SCHEMA = 11;
 export const INFORMATION_SCHEMA = 13_000;
 export const VARVE_SCHEMA = 13_001;
 export const BOOTSTRAP_ROLE = 10;
+export const DATABASE_OWNER_ROLE = 6171;
+export const READ_ALL_DATA_ROLE = 6181;
+export const WRITE_ALL_DATA_ROLE = 6182;
+export const READ_ALL_STATS_ROLE = 3375;
+export const SIGNAL_BACKEND_ROLE = 4200;
 /** The grantee that stands for every role. */
 export const PUBLIC_ROLE = 0;
 export const FIRST_USER_OID = 16_384;
@@ -54,13 +59,39 @@ export interface Role extends Named {
   readonly connectionLimit: number;
   /** A SCRAM-SHA-256 verifier in PostgreSQL's text form. */
   readonly verifier?: string;
+  /** Microseconds since 1970, as decimal text. */
   readonly validUntil?: string;
-  readonly memberOf: readonly { readonly role: number; readonly admin: boolean }[];
+  readonly memberOf: readonly Membership[];
   readonly settings: Readonly<Record<string, string>>;
+  /** By database OID. These win over `settings`. */
+  readonly databaseSettings?: Readonly<Record<number, Readonly<Record<string, string>>>>;
+  /** Recorded for dumps; there is no replication protocol and no row security for them to open. */
+  readonly replication?: boolean;
+  readonly bypassRowSecurity?: boolean;
+}
+
+export interface Membership {
+  readonly role: number;
+  readonly admin: boolean;
+  readonly grantor: number;
+}
+
+/** What ALTER DEFAULT PRIVILEGES leaves: the grants of objects that `role` creates later. */
+export interface DefaultGrants {
+  readonly oid: number;
+  readonly role: number;
+  /** With 0, `grants` replace the defaults for the kind; with a schema, they add to them there. */
+  readonly schema: number;
+  readonly kind: 'table' | 'sequence' | 'schema';
+  readonly grants: readonly Grant[];
 }
 
 export interface Database extends Owned {
   readonly kind: 'database';
+  /** -1 for no limit. */
+  readonly connectionLimit: number;
+  readonly allowConnections: boolean;
+  readonly defaultGrants: readonly DefaultGrants[];
   readonly settings: Readonly<Record<string, string>>;
 }
 
@@ -72,6 +103,7 @@ export interface Schema extends Owned {
 
 export interface Extension extends Owned {
   readonly kind: 'extension';
+  readonly schema: number;
 }
 
 export interface TableColumn {
@@ -80,21 +112,41 @@ export interface TableColumn {
   readonly name: string;
   readonly type: SqlType;
   readonly notNull: boolean;
-  /** SQL text. Serial and identity columns call nextval here. */
+  /** SQL text, which names relations by OID. Serial and identity columns call nextval here. */
   readonly default?: string;
+  /** The OID of the default's row in pg_attrdef. */
+  readonly defaultOid?: number;
   readonly identity?: 'always' | 'byDefault';
   /** The value, in text form under `DEFAULT_FORMAT`, in rows stored before the column was added; NULL if absent. */
   readonly backfill?: string;
   readonly comment?: string;
 }
 
+export interface IndexKey {
+  /** 0 for an expression. */
+  readonly column: number;
+  /** SQL text over the table's current column names. */
+  readonly expression?: string;
+  readonly operatorClass?: string;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** A unique index is a whole btree over plain columns. Any other stores nothing, and may only suggest a layout. */
 export interface Index {
   readonly oid: number;
   readonly name: string;
-  readonly keys: readonly { readonly column: number; readonly descending: boolean; readonly nullsFirst: boolean }[];
+  readonly keys: readonly IndexKey[];
   readonly unique: boolean;
+  /** btree unless given. */
+  readonly method?: string;
+  /** Ids of the INCLUDE columns. */
+  readonly included?: readonly number[];
+  /** SQL text over the table's current column names. */
+  readonly predicate?: string;
+  readonly options?: Readonly<Record<string, string>>;
   /** Set when the index backs a constraint of the same name. */
-  readonly constraint?: { readonly oid: number; readonly kind: 'primary' | 'unique' };
+  readonly constraint?: { readonly oid: number; readonly kind: 'primary' | 'unique'; readonly comment?: string };
   readonly comment?: string;
 }
 
@@ -103,6 +155,9 @@ export interface Check {
   readonly name: string;
   /** SQL text over the table's current column names. */
   readonly sql: string;
+  /** Added NOT VALID: older rows may fail it. */
+  readonly notValid?: boolean;
+  readonly comment?: string;
 }
 
 /** How stored rows are divided and sorted. It changes only together with `Table.storage`. */
@@ -126,12 +181,18 @@ export interface Table extends Owned {
   readonly checks: readonly Check[];
   /** The WITH (...) options as given. */
   readonly options: Readonly<Record<string, string>>;
+  /** Only recorded: the rows are as durable as any. */
+  readonly unlogged?: boolean;
+  readonly onCommit?: 'deleteRows' | 'drop';
+  readonly hypertable?: boolean;
 }
 
 export interface ViewColumn {
   readonly name: string;
   readonly type: SqlType;
   readonly comment?: string;
+  /** A system relation's `tableoid`: it can be named, but `*` and whole-row references leave it out. */
+  readonly hidden?: boolean;
 }
 
 /** A relation as a view's text saw it, so that later renames and new columns do not change the view. */
@@ -160,12 +221,16 @@ export interface Sequence extends Owned {
   readonly min: string;
   readonly max: string;
   readonly cycle: boolean;
+  /** Only recorded: all connections draw from one counter. */
+  readonly cache: string;
   readonly ownedBy?: { readonly table: number; readonly column: number };
 }
 
 /** A built-in relation whose rows the engine computes when it is scanned. Never stored. */
 export interface SystemRelation extends Owned {
   readonly kind: 'system';
+  /** What it is in PostgreSQL. */
+  readonly presentedAs: 'table' | 'view';
   readonly columns: readonly ViewColumn[];
 }
 

@@ -1,4 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
+import type { Table, View } from '../catalog/objects.ts';
 import type { FormatContext } from '../types/format-context.ts';
 
 /** What functions marked `needsSession` may ask of the connection. */
@@ -22,6 +23,29 @@ export interface SessionServices {
   /** Bodies are synchronous. Work queued here is awaited, in order, before the current batch moves on. */
   defer(work: (signal: AbortSignal) => Promise<void>): void;
   notice(message: string): void;
+  /** From `serverServices` in engine/system/services.ts. */
+  readonly server: ServerServices;
+}
+
+export interface HypertableRequest {
+  readonly table: number;
+  readonly timeColumn: string;
+  readonly seriesColumn: string | null;
+  readonly partitions: number | null;
+  readonly createIndexes: boolean;
+  readonly migrateData: boolean;
+}
+
+/** What the system functions need of the parts above them. */
+export interface ServerServices {
+  readonly startedAt: bigint;
+  /** The view's SELECT, spelled so that it means the same under the current names and search path. */
+  viewDefinition(view: View): string;
+  tableBytes(table: Table): number;
+  /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
+  signal(pid: number, action: 'cancel' | 'terminate'): boolean;
+  /** Pass this to `defer`. */
+  makeHypertable(request: HypertableRequest): Promise<void>;
 }
 
 export interface FunctionContext extends FormatContext {

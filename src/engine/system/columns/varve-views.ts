@@ -1,0 +1,10 @@
+import type { Declarations } from './declaration.ts';
+
+/** The views of the varve schema. A column without a type is text. */
+// prettier-ignore
+export const VARVE_VIEWS = {
+  segments: [13900, `table_name zone path rows:int8 bytes:int8 schema_name partition:int4 deleted_rows:int8`],
+  partitions: [13901, `table_name partition:int4 owner epoch:int8 schema_name`],
+  nodes: [13902, `node_id roles:text[] started_at:timestamptz`],
+  cache: [13903, `node_id tier bytes:int8 limit_bytes:int8 hits:int8 misses:int8`],
+} satisfies Declarations;
