@@ -1,0 +1,100 @@
+/** Time zone abbreviations: those that PostgreSQL reads by default, and those that it writes. */
+
+/** By minutes east of UTC. */
+const BY_OFFSET: readonly (readonly [number, string])[] = [
+  [-660, 'NUT'],
+  [-600, 'CKT HST TAHT'],
+  [-570, 'MART'],
+  [-540, 'AKST GAMT'],
+  [-480, 'AKDT PST'],
+  [-420, 'MST PDT'],
+  [-360, 'CST GALT MDT'],
+  [-300, 'ACT CDT COT EASST EAST EST PET'],
+  [-240, 'AMT AST BOT EDT GYT VET'],
+  [-210, 'NFT NST'],
+  [-180, 'ADT ARST ART BRA BRT CLST CLT FKST FKT GFT PMST PYST PYT UYT WGT'],
+  [-150, 'NDT'],
+  [-120, 'BRST FNT PMDT UYST WGST'],
+  [-60, 'AZOT EGT FNST'],
+  [0, 'AZOST EGST GMT UCT UT UTC WET Z ZULU'],
+  [60, 'BST CET MET MEZ WAT WETDST'],
+  [120, 'BDST CEST CETDST EET IST MEST MESZ METDST SAST'],
+  [180, 'EAT EEST EETDST FET IDT VOLT'],
+  [210, 'IRT'],
+  [240, 'AMST AZST AZT GEST GET MSD MUT RET SCT'],
+  [270, 'AFT'],
+  [300, 'MAWT MUST MVT PKT TFT TJT TMT UZT YEKT'],
+  [330, 'LKT'],
+  [345, 'NPT'],
+  [360, 'ALMT BDT BTT IOT KGST KGT OMSST OMST PKST UZST XJT YEKST'],
+  [390, 'MMT'],
+  [420, 'ALMST CXT DAVT ICT KRAST KRAT NOVST NOVT WAST'],
+  [480, 'AWST BNT BORT CCT HKT IRKST IRKT MYT PHT SGT ULAT WADT'],
+  [525, 'ACWST'],
+  [540, 'AWSST JAYT JST KST PWT ULAST WDT YAKST YAKT'],
+  [570, 'ACST CAST'],
+  [600, 'AEST CHUT DDUT KDT LIGT MPT PGT TRUT VLAST VLAT YAPT'],
+  [630, 'ACDT ACSST CADT LHST SADT'],
+  [660, 'AEDT AESST KOST LHDT MAGST MAGT PONT VUT'],
+  [720, 'ANAST ANAT FJT GILT MHT NZST NZT PETST PETT TVT WAKT WFT'],
+  [765, 'CHAST'],
+  [780, 'FJST NZDT TKT TOT'],
+  [825, 'CHADT'],
+  [840, 'LINT'],
+];
+
+/** Seconds east of UTC, or the name of the zone whose history the abbreviation follows. */
+export const ABBREVIATIONS: ReadonlyMap<string, number | string> = new Map<string, number | string>([
+  ...BY_OFFSET.flatMap(([minutes, names]) => names.split(' ').map((name) => [name, minutes * 60] as const)),
+  ['MSK', 'Europe/Moscow'],
+]);
+
+/** The regions that have abbreviations, as `Intl` calls them, with those for standard and summer time. */
+const BY_REGION: Readonly<Record<string, string>> = {
+  Alaska: 'AKST AKDT',
+  Atlantic: 'AST ADT',
+  'Australian Central': 'ACST ACDT',
+  'Australian Eastern': 'AEST AEDT',
+  'Australian Western': 'AWST AWDT',
+  British: 'GMT BST',
+  Central: 'CST CDT',
+  'Central Africa': 'CAT CAST',
+  'Central European': 'CET CEST',
+  'Central Indonesia': 'WITA',
+  Chamorro: 'ChST',
+  China: 'CST CDT',
+  Cuba: 'CST CDT',
+  'East Africa': 'EAT',
+  Eastern: 'EST EDT',
+  'Eastern European': 'EET EEST',
+  'Eastern Indonesia': 'WIT',
+  'Greenwich Mean': 'GMT',
+  'Hawaii-Aleutian': 'HST HDT',
+  'Hong Kong': 'HKT HKST',
+  India: 'IST',
+  Irish: 'IST',
+  Israel: 'IST IDT',
+  Japan: 'JST JDT',
+  Korean: 'KST KDT',
+  'Mexican Pacific': 'MST MDT',
+  Moscow: 'MSK MSD',
+  Mountain: 'MST MDT',
+  'New Zealand': 'NZST NZDT',
+  Newfoundland: 'NST NDT',
+  Pacific: 'PST PDT',
+  Pakistan: 'PKT PKST',
+  Philippine: 'PST PDT',
+  Samoa: 'SST',
+  'South Africa': 'SAST',
+  Taipei: 'CST CDT',
+  'West Africa': 'WAT WAST',
+  'Western European': 'WET WEST',
+  'Western Indonesia': 'WIB',
+  Yukon: 'MST',
+};
+
+/** From a name such as "Central European Summer Time". */
+export function abbreviationOfLongName(longName: string): string | undefined {
+  const region = longName.replace(/(?: Standard| Daylight| Summer)? Time$/, '');
+  return BY_REGION[region]?.split(' ')[Number(/Daylight|Summer/.test(longName))];
+}

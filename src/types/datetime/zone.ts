@@ -1,0 +1,127 @@
+/** Finds time zones by name and converts between instants and clock readings. Offsets are seconds east of UTC. */
+import { SqlError } from '../errors.ts';
+import { ABBREVIATIONS } from './abbreviations.ts';
+import { microsOf, SECONDS_PER_DAY, secondsOf } from './calendar.ts';
+import { DatabaseZone, fixedZone, formatOffset, posixZone, type Zone } from './zone-rules.ts';
+
+export type { Zone };
+
+const MAX_NAME_LENGTH = 255;
+const MAX_CACHED_ZONES = 1000;
+/** `Intl` also knows other three-letter names, which the time zone database does not. */
+const SHORT_NAMES = new Set('CET EET EST GMT HST MET MST PRC ROC ROK UCT UTC WET'.split(' '));
+const FIXED_NAME = /^(?:ETC\/)?(?:(UTC|UCT|UNIVERSAL|ZULU)|GMT0?|GMT[-+]0|GREENWICH)$/;
+const UPPER_CASE_WORD = /^(?:US|GB|NZ|CHAT|SU|W|ACT|NSW|LHI|[A-Z]{3}\d.*|GMT|UTC|UCT)$/;
+
+interface NamedZone {
+  readonly name: string;
+  readonly zone: Zone;
+}
+
+const cache = new Map<string, NamedZone | undefined>();
+
+/** The name that `Intl` files the zone under, which for an alias is another zone's. */
+function databaseName(name: string): string | undefined {
+  if (!/^[A-Z]/.test(name) || (name.length === 3 && !SHORT_NAMES.has(name))) return undefined;
+  try {
+    return new Intl.DateTimeFormat('en-US', { timeZone: name }).resolvedOptions().timeZone;
+  } catch {
+    return undefined;
+  }
+}
+
+function spellAlias(upper: string): string {
+  if (SHORT_NAMES.has(upper)) return upper;
+  return upper.replace(/[A-Z\d]+/g, (word) =>
+    UPPER_CASE_WORD.test(word) ? word : word[0] + word.slice(1).toLowerCase(),
+  );
+}
+
+function loadZone(upper: string): NamedZone | undefined {
+  const fixed = FIXED_NAME.exec(upper);
+  if (fixed) return { name: spellAlias(upper), zone: fixedZone(0, fixed[1] ? 'UTC' : 'GMT') };
+  const known = databaseName(upper);
+  if (!known) {
+    const zone = posixZone(upper);
+    return zone && { name: upper, zone };
+  }
+  const zone = new DatabaseZone(known);
+  return {
+    name: known.toUpperCase() === upper ? known : spellAlias(upper),
+    zone: upper.startsWith('ETC/') ? fixedZone(zone.offsetAt(0), formatOffset(zone.offsetAt(0))) : zone,
+  };
+}
+
+function lookUp(name: string): NamedZone | undefined {
+  const cached = cache.get(name);
+  if (cached || name.length > MAX_NAME_LENGTH || cache.has(name)) return cached;
+  if (cache.size >= MAX_CACHED_ZONES) cache.clear();
+  const upper = name.toUpperCase();
+  const found = upper === name ? loadZone(upper) : lookUp(upper);
+  cache.set(name, found);
+  return found;
+}
+
+/** A zone of the database or a POSIX rule, in any case. */
+export function findZone(name: string): Zone | undefined {
+  return lookUp(name)?.zone;
+}
+
+/** The TimeZone setting's spelling for a fixed offset. */
+export function fixedZoneName(offset: number): string {
+  const east = formatOffset(offset);
+  return `<${east}>${offset < 0 ? '+' : '-'}${east.slice(1)}`;
+}
+
+/** What SHOW prints after `SET TIME ZONE name`, where a bare number is hours east; undefined when there is no such zone. */
+export function canonicalZoneName(name: string): string | undefined {
+  const isHours = /^\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)$/.test(name);
+  return lookUp(isHours ? fixedZoneName(Math.trunc(Number(name) * 3600)) : name)?.name;
+}
+
+export function sessionZone({ timeZone }: { readonly timeZone: string }): Zone {
+  return findZone(timeZone)!;
+}
+
+const abbreviated = new Map<string, Zone>();
+
+export function findAbbreviation(name: string): Zone | undefined {
+  const upper = name.toUpperCase();
+  const meaning = ABBREVIATIONS.get(upper);
+  if (meaning === undefined) return undefined;
+  if (typeof meaning === 'string') return findZone(meaning);
+  if (!abbreviated.has(upper)) abbreviated.set(upper, fixedZone(meaning, upper));
+  return abbreviated.get(upper);
+}
+
+export function unknownZone(name: string): SqlError {
+  return new SqlError('22023', `time zone "${name}" not recognized`);
+}
+
+/** The zone that an argument such as that of AT TIME ZONE names; abbreviations come first. */
+export function zoneNamed(name: string): Zone {
+  const zone = findAbbreviation(name) ?? findZone(name);
+  if (!zone) throw unknownZone(name);
+  return zone;
+}
+
+/** A skipped reading takes the offset before the change, and a repeated one the offset after it. */
+export function offsetOfLocal(zone: Zone, localSeconds: number): number {
+  if (zone.fixedOffset !== undefined) return zone.fixedOffset;
+  const before = zone.offsetAt(localSeconds - SECONDS_PER_DAY);
+  const after = zone.offsetAt(localSeconds + SECONDS_PER_DAY);
+  return before === after || zone.offsetAt(localSeconds - after) === after ? after : before;
+}
+
+export function offsetOfInstant(zone: Zone, instant: bigint): number {
+  return zone.fixedOffset ?? zone.offsetAt(secondsOf(instant));
+}
+
+/** Neither this nor `instantOf` looks for infinities or checks the range. */
+export function localOf(instant: bigint, zone: Zone): bigint {
+  return zone.fixedOffset === 0 ? instant : instant + microsOf(offsetOfInstant(zone, instant));
+}
+
+export function instantOf(local: bigint, zone: Zone): bigint {
+  return zone.fixedOffset === 0 ? local : local - microsOf(offsetOfLocal(zone, secondsOf(local)));
+}
