@@ -1,4 +1,5 @@
 /** An immutable snapshot of every schema object on the server. */
+import { LayeredMap } from './layered-map.ts';
 import type {
   CatalogChange,
   CatalogObject,
@@ -25,46 +26,53 @@ function nameKey(kind: Kind | 'index', parent: number, name: string): string {
   return `${RELATION_KINDS.includes(kind as Kind) ? 'relation' : kind} ${parent} ${name}`;
 }
 
+/** Besides its own name, a table is found by the names of its indexes and constraints, and by their OIDs. */
 function nameKeys(object: CatalogObject): string[] {
-  const indexes = object.kind === 'table' ? object.indexes : [];
+  const own = nameKey(object.kind, object.parent, object.name);
+  if (object.kind !== 'table') return [own];
+  const parts = [...object.indexes, ...object.checks, ...object.indexes.flatMap(({ constraint }) => constraint ?? [])];
   return [
-    nameKey(object.kind, object.parent, object.name),
-    ...indexes.map(({ name }) => nameKey('index', object.parent, name)),
+    own,
+    ...object.indexes.map(({ name }) => nameKey('index', object.parent, name)),
+    ...parts.map(({ oid }) => `part ${oid}`),
   ];
 }
 
 export class Catalog {
   private constructor(
     private readonly builtIn: ReadonlySet<CatalogObject>,
-    private readonly byOid: ReadonlyMap<number, CatalogObject>,
-    private readonly byName: ReadonlyMap<string, CatalogObject>,
+    private readonly byOid: LayeredMap<number, CatalogObject>,
+    private readonly byName: LayeredMap<string, CatalogObject>,
   ) {}
 
-  /** Built-in objects are never stored. A built-in schema has parent 0 and is in every database. */
+  /** Built-in objects are never stored. A built-in schema or extension has parent 0 and is in every database. */
   static of(builtIn: readonly CatalogObject[]): Catalog {
-    return new Catalog(new Set(builtIn), new Map(), new Map()).apply(builtIn.map((put) => ({ put })));
+    return new Catalog(new Set(builtIn), new LayeredMap(), new LayeredMap()).apply(builtIn.map((put) => ({ put })));
   }
 
   apply(changes: readonly CatalogChange[]): Catalog {
     if (changes.length === 0) return this;
-    const byOid = new Map(this.byOid);
-    const byName = new Map(this.byName);
+    const oids = new Map<number, CatalogObject | undefined>();
     for (const change of changes) {
-      const old = byOid.get('put' in change ? change.put.oid : change.drop);
-      for (const key of old ? nameKeys(old) : []) if (byName.get(key) === old) byName.delete(key);
-      if ('put' in change) {
-        byOid.set(change.put.oid, change.put);
-        for (const key of nameKeys(change.put)) byName.set(key, change.put);
-      } else {
-        byOid.delete(change.drop);
-      }
+      if ('put' in change) oids.set(change.put.oid, change.put);
+      else oids.set(change.drop, undefined);
     }
-    return new Catalog(this.builtIn, byOid, byName);
+    const names = new Map<string, CatalogObject | undefined>();
+    for (const oid of oids.keys()) {
+      const old = this.byOid.get(oid);
+      for (const key of old ? nameKeys(old) : []) if (this.byName.get(key) === old) names.set(key, undefined);
+    }
+    for (const object of oids.values()) for (const key of object ? nameKeys(object) : []) names.set(key, object);
+    return new Catalog(this.builtIn, this.byOid.with(oids), this.byName.with(names));
+  }
+
+  isBuiltIn(object: CatalogObject): boolean {
+    return this.builtIn.has(object);
   }
 
   /** What a checkpoint must keep. */
   stored(): CatalogObject[] {
-    return [...this.byOid.values()].filter((object) => !this.builtIn.has(object));
+    return this.byOid.values().filter((object) => !this.builtIn.has(object));
   }
 
   get(oid: number): CatalogObject | undefined {
@@ -77,11 +85,11 @@ export class Catalog {
   }
 
   all<K extends Kind>(kind: K): ObjectOf<K>[] {
-    return [...this.byOid.values()].filter((object): object is ObjectOf<K> => object.kind === kind);
+    return this.byOid.values().filter((object): object is ObjectOf<K> => object.kind === kind);
   }
 
   children(parent: number): CatalogObject[] {
-    return [...this.byOid.values()].filter((object) => object.parent === parent);
+    return this.byOid.values().filter((object) => object.parent === parent);
   }
 
   role(name: string): Role | undefined {
@@ -98,11 +106,28 @@ export class Catalog {
   }
 
   extension(database: number, name: string): Extension | undefined {
-    return this.byName.get(nameKey('extension', database, name)) as Extension | undefined;
+    return (this.byName.get(nameKey('extension', 0, name)) ?? this.byName.get(nameKey('extension', database, name))) as
+      Extension | undefined;
   }
 
   relation(schema: number, name: string): Relation | undefined {
     return this.byName.get(nameKey('table', schema, name)) as Relation | undefined;
+  }
+
+  relationByOid(oid: number): Relation | undefined {
+    const object = this.byOid.get(oid);
+    return object && RELATION_KINDS.includes(object.kind) ? (object as Relation) : undefined;
+  }
+
+  /** The table that has an index or constraint of this OID. */
+  tableOfPart(oid: number): Table | undefined {
+    return this.byName.get(`part ${oid}`) as Table | undefined;
+  }
+
+  indexByOid(oid: number): TableIndex | undefined {
+    const table = this.tableOfPart(oid);
+    const index = table?.indexes.find((candidate) => candidate.oid === oid);
+    return table && index && { table, index };
   }
 
   /** Indexes share a schema's names with its relations. */

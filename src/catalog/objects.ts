@@ -215,6 +215,8 @@ export interface View extends Owned {
 /** Numbers are decimal text. The current value lives outside the catalog and outside transactions. */
 export interface Sequence extends Owned {
   readonly kind: 'sequence';
+  /** Names the current value. A restart takes a fresh number, so that rolling it back brings the old value back. */
+  readonly storage: number;
   readonly type: SqlType;
   readonly start: string;
   readonly increment: string;

@@ -41,7 +41,11 @@ export interface ServerServices {
   readonly startedAt: bigint;
   /** The view's SELECT, spelled so that it means the same under the current names and search path. */
   viewDefinition(view: View): string;
+  /** Undefined when no function has the OID. */
+  routineSignature(oid: number): { arguments: string; identityArguments: string; result: string } | undefined;
   tableBytes(table: Table): number;
+  /** Pass this to `defer`. The lock lasts as long as the transaction. */
+  advisoryLock(key: string, mode: 'shared' | 'exclusive'): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
   /** Pass this to `defer`. */

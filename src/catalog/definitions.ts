@@ -1,0 +1,73 @@
+/** Stored expressions, indexes and constraints as the SQL that would create them. */
+import { quoteIdent, quoteLiteral } from '../types/identifiers.ts';
+import type { TableIndex } from './catalog.ts';
+import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
+import type { Check, Index, IndexKey, Table } from './objects.ts';
+
+/** Matches every quoted name and string, so that what is inside one is not taken for a relation's OID. */
+const QUOTED = /"[^"]*"|'(\d+)'::regclass|'[^']*(?:''[^']*)*'/g;
+
+/** The relations that a stored expression names. */
+export function relationsIn(sql: string): number[] {
+  return [...sql.matchAll(QUOTED)].flatMap(([, oid]) => (oid ? [Number(oid)] : []));
+}
+
+export function displaySql(scope: NameScope, sql: string): string {
+  return sql.replace(QUOTED, (text, oid: string | undefined) => {
+    const member = oid && schemaMember(scope.catalog, Number(oid));
+    return member ? `${quoteLiteral(shortestName(scope, member))}::regclass` : text;
+  });
+}
+
+function columnName(table: Table, id: number): string {
+  return quoteIdent(table.columns.find((column) => column.id === id)!.name);
+}
+
+function columnList(table: Table, ids: readonly number[]): string {
+  return `(${ids.map((id) => columnName(table, id)).join(', ')})`;
+}
+
+function includeClause({ table, index }: TableIndex): string {
+  return index.included?.length ? ` INCLUDE ${columnList(table, index.included)}` : '';
+}
+
+function withClause({ options = {} }: Index): string {
+  const items = Object.entries(options).map(([name, value]) => `${name}=${quoteLiteral(value)}`);
+  return items.length > 0 ? ` WITH (${items.join(', ')})` : '';
+}
+
+function keyText(table: Table, { column, expression }: IndexKey): string {
+  if (expression === undefined) return columnName(table, column);
+  return /^[\w"]+\(.*\)$/s.test(expression) ? expression : `(${expression})`;
+}
+
+function keyWithOrder(table: Table, key: IndexKey): string {
+  const nulls = key.nullsFirst === key.descending ? '' : key.nullsFirst ? 'NULLS FIRST' : 'NULLS LAST';
+  return [keyText(table, key), key.operatorClass, key.descending && 'DESC', nulls].filter(Boolean).join(' ');
+}
+
+/** `position` counts from 1, through the keys and then the included columns. */
+export function indexColumnDefinition({ table, index }: TableIndex, position: number): string {
+  const included = (index.included ?? []).map((id) => columnName(table, id));
+  return [...index.keys.map((key) => keyText(table, key)), ...included][position - 1] ?? '';
+}
+
+export function indexDefinition(scope: NameScope, found: TableIndex, pretty: boolean): string {
+  const { table, index } = found;
+  const target = pretty ? shortestName(scope, table) : qualifiedName(scope.catalog, table);
+  const keys = index.keys.map((key) => keyWithOrder(table, key)).join(', ');
+  const where = index.predicate === undefined ? '' : ` WHERE ${index.predicate}`;
+  const head = `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdent(index.name)} ON ${target}`;
+  return `${head} USING ${index.method ?? 'btree'} (${keys})${includeClause(found)}${withClause(index)}${where}`;
+}
+
+export function keyConstraintDefinition(found: TableIndex): string {
+  const { table, index } = found;
+  const ids = index.keys.map((key) => key.column);
+  const kind = index.constraint?.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE';
+  return `${kind} ${columnList(table, ids)}${includeClause(found)}`;
+}
+
+export function checkDefinition(scope: NameScope, check: Check): string {
+  return `CHECK (${displaySql(scope, check.sql)})${check.notValid ? ' NOT VALID' : ''}`;
+}

@@ -1,0 +1,67 @@
+/** How objects are spelled for one connection: with their schema, unless its search path finds them. */
+import { quoteIdent } from '../types/identifiers.ts';
+import { formatType } from '../types/modifiers.ts';
+import { typeOfOid } from '../types/sql-type.ts';
+import type { Catalog } from './catalog.ts';
+
+/** `SessionServices` is one. */
+export interface NameScope {
+  readonly catalog: Catalog;
+  readonly searchPath: readonly number[];
+}
+
+/** A relation or an index. */
+export interface SchemaMember {
+  readonly name: string;
+  readonly parent: number;
+}
+
+/** Types that only signatures mention. */
+export const PSEUDO_TYPES = {
+  cstring: 2275,
+  any: 2276,
+  anyarray: 2277,
+  internal: 2281,
+  anyelement: 2283,
+  anynonarray: 2776,
+  anycompatible: 5077,
+  anycompatiblearray: 5078,
+} as const;
+
+export function schemaMember(catalog: Catalog, oid: number): SchemaMember | undefined {
+  const found = catalog.indexByOid(oid);
+  return found ? { name: found.index.name, parent: found.table.parent } : catalog.relationByOid(oid);
+}
+
+/** Of the relation or index of that name. */
+export function memberOid(catalog: Catalog, schema: number, name: string): number | undefined {
+  return (catalog.relation(schema, name) ?? catalog.index(schema, name)?.index)?.oid;
+}
+
+export function isVisible({ catalog, searchPath }: NameScope, { name, parent }: SchemaMember): boolean {
+  return searchPath.find((schema) => memberOid(catalog, schema, name) !== undefined) === parent;
+}
+
+export function qualifiedName(catalog: Catalog, { name, parent }: SchemaMember): string {
+  const schema = catalog.getAs('schema', parent)!;
+  return `${schema.temporary ? 'pg_temp' : quoteIdent(schema.name)}.${quoteIdent(name)}`;
+}
+
+export function shortestName(scope: NameScope, member: SchemaMember): string {
+  return isVisible(scope, member) ? quoteIdent(member.name) : qualifiedName(scope.catalog, member);
+}
+
+/** As `format_type` prints it. A relation's row type has the relation's OID. */
+export function spellType(scope: NameScope, oid: number, typmod: number | null): string | undefined {
+  const type = typeOfOid(oid);
+  if (!type) {
+    const relation = scope.catalog.relationByOid(oid);
+    const pseudo = Object.entries(PSEUDO_TYPES).find(([, pseudoOid]) => pseudoOid === oid)?.[0];
+    return relation ? shortestName(scope, relation) : pseudo && quoteIdent(pseudo);
+  }
+  const element = type.name === 'array' ? type.element! : type;
+  const name = formatType({ ...element, typmod: typmod ?? -1 });
+  // Without a length, "character" would read back as character(1).
+  const bare = typmod === null ? 'character' : 'bpchar';
+  return `${element.name === 'bpchar' && (typmod ?? -1) < 0 ? bare : name}${type.name === 'array' ? '[]' : ''}`;
+}
