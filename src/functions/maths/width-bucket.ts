@@ -1,0 +1,76 @@
+import { comparatorOf, compareDecimals, compareNumbers } from '../../types/compare.ts';
+import { decimalFromInteger, divideWhole, multiplyDecimals, subtractDecimals } from '../../types/decimal.ts';
+import { SqlError } from '../../types/errors.ts';
+import { checkedInt4 } from '../../types/scalars/integers.ts';
+import type { Decimal, SqlArray, Value } from '../../types/value.ts';
+import { defineScalar, type ScalarFunction } from '../definition.ts';
+
+interface Scale<X> {
+  readonly type: 'float8' | 'numeric';
+  /** The value as a float if it is NaN or infinite, and otherwise any finite one. */
+  limit(x: X): number;
+  compare(a: X, b: X): number;
+  /** How many whole buckets lie between `from` and x. */
+  bucketsBefore(x: X, from: X, to: X, count: number): number;
+}
+
+function invalid(message: string): SqlError {
+  return new SqlError('2201G', message);
+}
+
+function equalWidths<X extends Value>({ type, limit, compare, bucketsBefore }: Scale<X>): ScalarFunction {
+  return defineScalar({
+    name: 'width_bucket',
+    args: [type, type, type, 'int4'],
+    returns: 'int4',
+    doc: 'Which of so many equal buckets between two bounds holds the number; 0 before them, and one more after.',
+    body(x: X, from: X, to: X, count: number) {
+      if (count <= 0) throw invalid('count must be greater than zero');
+      if ([x, from, to].map(limit).includes(NaN)) throw invalid('operand, lower bound, and upper bound cannot be NaN');
+      if (!Number.isFinite(limit(from)) || !Number.isFinite(limit(to)))
+        throw invalid('lower and upper bounds must be finite');
+      const direction = compare(to, from);
+      if (direction === 0) throw invalid('lower bound cannot equal upper bound');
+      if (compare(x, from) * direction < 0) return 0;
+      return checkedInt4(1 + (compare(x, to) * direction >= 0 ? count : bucketsBefore(x, from, to, count)));
+    },
+  });
+}
+
+export const widthBucketFunctions: readonly ScalarFunction[] = [
+  equalWidths<number>({
+    type: 'float8',
+    limit: Number,
+    compare: compareNumbers,
+    bucketsBefore: (x, from, to, count) => Math.floor((count * (x - from)) / (to - from)),
+  }),
+  equalWidths<Decimal>({
+    type: 'numeric',
+    limit: (x) => Number(x.special ?? 0),
+    compare: compareDecimals,
+    bucketsBefore(x, from, to, count) {
+      const scaled = multiplyDecimals(subtractDecimals(x, from), decimalFromInteger(count));
+      return Number(divideWhole(scaled, subtractDecimals(to, from)).digits);
+    },
+  }),
+  defineScalar({
+    name: 'width_bucket',
+    args: ['anycompatible', 'anycompatiblearray'],
+    returns: 'int4',
+    doc: 'How many of the sorted thresholds the value has reached.',
+    bind({ argTypes }) {
+      const compare = comparatorOf(argTypes[0]);
+      return (x: Value, { items, lengths }: SqlArray) => {
+        if (lengths.length > 1) throw new SqlError('2202E', 'thresholds must be one-dimensional array');
+        if (items.includes(null)) throw new SqlError('22004', 'thresholds array must not contain NULLs');
+        let low = 0;
+        for (let high = items.length; low < high;) {
+          const middle = (low + high) >>> 1;
+          if (compare(x, items[middle]) < 0) high = middle;
+          else low = middle + 1;
+        }
+        return low;
+      };
+    },
+  }),
+];

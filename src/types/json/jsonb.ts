@@ -1,0 +1,47 @@
+/** The canonical text that is jsonb's scalar form: keys sorted and unique, one spelling of each string and number. */
+import { compareText } from '../compare.ts';
+import { formatDecimal, MAX_SCALE, parseDecimal } from '../decimal.ts';
+import { parseJson, type JsonBuilder } from './parse.ts';
+import { kindOf, unquote, type JsonMember } from './scan.ts';
+
+export function jsonbArray(elements: readonly string[]): string {
+  return `[${elements.join(', ')}]`;
+}
+
+/** Shorter keys come first. Of members with the same key, the last one counts. */
+export function jsonbObject(members: readonly JsonMember[]): string {
+  const sorted = members
+    .map(([key, value]) => ({ key, value, size: Buffer.byteLength(key) }))
+    .sort((a, b) => a.size - b.size || compareText(a.key, b.key))
+    .filter(({ key }, index, all) => key !== all[index + 1]?.key);
+  return `{${sorted.map(({ key, value }) => `${JSON.stringify(key)}: ${value}`).join(', ')}}`;
+}
+
+function canonicalScalar(token: string): string {
+  if (token[0] === '"') return token.includes('\\') ? JSON.stringify(unquote(token)) : token;
+  const respell = kindOf(token) === 'number' && (token.length > MAX_SCALE || /^-0|e/i.test(token));
+  return respell ? formatDecimal(parseDecimal(token)) : token;
+}
+
+const canonical: JsonBuilder<string> = {
+  scalar: canonicalScalar,
+  array: jsonbArray,
+  object: (members) => jsonbObject(members.map(([key, value]) => [unquote(key), value])),
+};
+
+export function parseJsonb(text: string): string {
+  return parseJson(text, canonical);
+}
+
+/** Scalars and keys are their tokens. */
+export type JsonTree = string | JsonTree[] | Map<string, JsonTree>;
+
+const tree: JsonBuilder<JsonTree> = {
+  scalar: (token) => token,
+  array: (items) => items,
+  object: (members) => new Map(members),
+};
+
+export function treeOf(jsonb: string): JsonTree {
+  return parseJson(jsonb, tree);
+}
