@@ -1,3 +1,18 @@
 import type { FunctionDefinition } from '../definition.ts';
+import { buckets } from './buckets.ts';
+import { clockFunctions } from './clock.ts';
+import { constructors } from './constructors.ts';
+import { extractors } from './extract.ts';
+import { operators } from './operators.ts';
+import { periodFunctions } from './periods.ts';
+import { truncators } from './truncate.ts';
 
-export const dateFunctions: readonly FunctionDefinition[] = [];
+export const dateFunctions: readonly FunctionDefinition[] = [
+  ...operators,
+  ...extractors,
+  ...truncators,
+  ...buckets,
+  ...constructors,
+  ...periodFunctions,
+  ...clockFunctions,
+];

@@ -104,12 +104,21 @@ export function fieldsOf(micros: bigint, offset = 0): Fields {
   return fields;
 }
 
+export function dayNumber({ year, month, day }: Fields): number {
+  return daysOf(year, month, day);
+}
+
+/** The year, century or millennium as people count them: negative before Christ, and never 0. */
+export function ordinalOf(year: number, span: number): number {
+  return year > 0 ? Math.ceil(year / span) : -Math.ceil((1 - year) / span);
+}
+
 export function secondOfDay({ hour, minute, second }: Fields): number {
   return hour * 3600 + minute * 60 + second;
 }
 
 export function secondsOfFields(fields: Fields): number {
-  return daysOf(fields.year, fields.month, fields.day) * SECONDS_PER_DAY + secondOfDay(fields);
+  return dayNumber(fields) * SECONDS_PER_DAY + secondOfDay(fields);
 }
 
 export function microsOf(seconds: number, micro = 0): bigint {

@@ -10,7 +10,7 @@ import {
 } from '../value.ts';
 import {
   DAY,
-  daysOf,
+  dayNumber,
   fieldsOf,
   fieldsOfDate,
   HOUR,
@@ -44,7 +44,7 @@ export function parseDate(text: string, context: FormatContext): number {
   if (quick !== undefined) return quick;
   const { fields, special } = reading('date', text, () => readDateTime(text, context));
   if (special) return SPECIAL_DATES[special];
-  const days = daysOf(fields.year, fields.month, fields.day);
+  const days = dayNumber(fields);
   if (!isValidDate(days)) throw new SqlError('22008', `date out of range: "${text}"`);
   return days;
 }

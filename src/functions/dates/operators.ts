@@ -1,0 +1,94 @@
+import { checkDate, isFiniteDate } from '../../types/datetime/calendar.ts';
+import { dateToTimestamp, timeOfDay, timeToInterval } from '../../types/datetime/conversions.ts';
+import {
+  addIntervals,
+  addToTimestamp,
+  addToTimestamptz,
+  divideInterval,
+  multiplyInterval,
+  negateInterval,
+  subtractIntervals,
+  subtractTimestamps,
+} from '../../types/datetime/interval.ts';
+import { sessionZone } from '../../types/datetime/zone.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { Interval, Value } from '../../types/value.ts';
+import { bodyOf, defineScalar, type Body, type CallSite, type ScalarFunction, type TypeSpec } from '../definition.ts';
+import { rememberLast } from '../remember.ts';
+
+function operator(name: string, args: TypeSpec[], returns: TypeSpec, doc: string, body: Body): ScalarFunction {
+  return defineScalar({ name, args, returns, doc, body });
+}
+
+/** The operator, and the same with its operands exchanged. */
+function eitherWay(definition: ScalarFunction): ScalarFunction[] {
+  const bind = (site: CallSite): Body => {
+    const body = bodyOf(definition, site);
+    return (a: Value, b: Value) => body(b, a);
+  };
+  return [definition, { ...definition, args: definition.args.toReversed(), body: undefined, bind }];
+}
+
+type Shift = (value: never, interval: Interval) => Value;
+
+/** `type + interval`, `interval + type` and `type - interval`. */
+function shifts(type: TypeSpec, returns: TypeSpec, bind: (site: CallSite) => Shift): ScalarFunction[] {
+  const shared = {
+    args: [type, 'interval'],
+    returns,
+    volatility: type === 'timestamptz' ? 'stable' : 'immutable',
+  } as const;
+  const backwards = (site: CallSite): Shift => {
+    const shift = bind(site);
+    const negate = rememberLast(negateInterval);
+    return (value, interval) => shift(value, negate(interval));
+  };
+  return [
+    ...eitherWay(defineScalar({ ...shared, name: '+', doc: 'Adds an interval.', bind })),
+    defineScalar({ ...shared, name: '-', doc: 'Subtracts an interval.', bind: backwards }),
+  ];
+}
+
+function addDays(date: number, days: number): number {
+  return isFiniteDate(date) ? checkDate(date + days) : date;
+}
+
+function subtractDates(a: number, b: number): number {
+  if (!isFiniteDate(a) || !isFiniteDate(b)) throw new SqlError('22008', 'cannot subtract infinite dates');
+  return a - b;
+}
+
+export const operators: readonly ScalarFunction[] = [
+  ...eitherWay(operator('+', ['date', 'int4'], 'date', 'Adds days.', addDays)),
+  operator('-', ['date', 'int4'], 'date', 'Subtracts days.', (date: number, days: number) => addDays(date, -days)),
+  operator('-', ['date', 'date'], 'int4', 'The days between two dates.', subtractDates),
+  ...eitherWay(
+    operator('+', ['date', 'time'], 'timestamp', 'Joins a date and a time of day.', (date: number, time: bigint) =>
+      addToTimestamp(dateToTimestamp(date), timeToInterval(time)),
+    ),
+  ),
+  ...shifts('date', 'timestamp', () => (date: number, interval) => addToTimestamp(dateToTimestamp(date), interval)),
+  ...shifts('time', 'time', () => (time: bigint, interval) => timeOfDay(time + interval.micros)),
+  ...shifts('timestamp', 'timestamp', () => addToTimestamp),
+  ...shifts('timestamptz', 'timestamptz', ({ context }) => {
+    const zone = sessionZone(context);
+    return (instant: bigint, interval) => addToTimestamptz(instant, interval, zone);
+  }),
+  operator('-', ['time', 'time'], 'interval', 'The time between two times of day.', (a: bigint, b: bigint) =>
+    timeToInterval(a - b),
+  ),
+  ...(['timestamp', 'timestamptz'] as const).map((type) =>
+    operator(
+      '-',
+      [type, type],
+      'interval',
+      'The elapsed time, in days of 24 hours and a remainder.',
+      subtractTimestamps,
+    ),
+  ),
+  operator('+', ['interval', 'interval'], 'interval', 'Adds intervals.', addIntervals),
+  operator('-', ['interval', 'interval'], 'interval', 'Subtracts intervals.', subtractIntervals),
+  operator('-', ['interval'], 'interval', 'Negates an interval.', negateInterval),
+  ...eitherWay(operator('*', ['interval', 'float8'], 'interval', 'Scales an interval.', multiplyInterval)),
+  operator('/', ['interval', 'float8'], 'interval', 'Divides an interval.', divideInterval),
+];
