@@ -6,6 +6,9 @@ import { outputColumns } from './columns.ts';
 import type { ColumnId, Expr } from './expr.ts';
 import type { Frame, Plan } from './plan.ts';
 
+/** A node with an `input`. */
+export type Unary = Extract<Plan, { readonly input: Plan }>;
+
 type Rewrite<Item> = (item: Item) => Item;
 
 /** `items` itself when no item changes. */

@@ -1,0 +1,34 @@
+/**
+ * The first pass, which also enters subqueries.
+ *
+ * Invariant: whatever reads a plan by position reads it through a projection. Later rules may therefore add and
+ * reorder a node's columns, as long as the ids that were there stay.
+ */
+import type { SqlError } from '../../types/errors.ts';
+import { outputColumns } from '../columns.ts';
+import type { Expr } from '../expr.ts';
+import { fold, type Folding } from '../fold.ts';
+import type { Plan } from '../plan.ts';
+import { mapExprs, mapInputs } from '../traverse.ts';
+import { selectColumns } from './build.ts';
+import type { Optimization } from './optimization.ts';
+import { sinkLimit } from './sink-limit.ts';
+
+export function readsByPosition(plan: Plan): boolean {
+  return plan.kind === 'union' || plan.kind === 'setOperation' || plan.kind === 'recursive';
+}
+
+export function normalize(root: Plan, context: Optimization, failures: Map<Expr, SqlError>): Plan {
+  const folding: Folding = { functions: context.functions, parameters: context.parameters, failures, subplan: pin };
+  const foldExpr = (expr: Expr): Expr => fold(expr, folding);
+
+  function pin(plan: Plan): Plan {
+    return visit(plan.kind === 'project' ? plan : selectColumns(plan, outputColumns(plan)));
+  }
+
+  function visit(plan: Plan): Plan {
+    return sinkLimit(mapExprs(mapInputs(plan, readsByPosition(plan) ? pin : visit), foldExpr));
+  }
+
+  return pin(root);
+}

@@ -1,0 +1,27 @@
+import type { FunctionContext } from '../../functions/context.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { Estimator } from '../cost/estimator.ts';
+import type { ColumnRef, Expr } from '../expr.ts';
+import type { Plan } from '../plan.ts';
+
+/** What the rules share while they work on one query. */
+export interface Optimization {
+  readonly functions: FunctionContext;
+  readonly parameters?: readonly Value[];
+  readonly estimator: Estimator;
+  nextId(): number;
+  /** Adds a plan without subqueries to `Query.scalars`, and returns the parameter that reads it. */
+  addScalar(plan: Plan): Expr;
+  /** Adds a plan without subqueries to `Query.ctes`, and returns its id. */
+  addCte(name: string, plan: Plan): number;
+}
+
+export function newColumn(name: string, type: SqlType, context: Optimization): ColumnRef {
+  return { kind: 'column', id: context.nextId(), name, type };
+}
+
+/** One new column that holds `expr`. */
+export function select(input: Plan, expr: Expr, context: Optimization): Plan {
+  return { kind: 'project', input, items: [{ column: newColumn('subquery', expr.type, context), expr }] };
+}
