@@ -1,0 +1,43 @@
+/** What differs between json and jsonb in the functions that they share. */
+import type { FormatContext } from '../../types/format-context.ts';
+import { jsonbObject } from '../../types/json/jsonb.ts';
+import { elementAt, isContainer, jsonbField, jsonField, type JsonMember } from '../../types/json/scan.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import { toJson, toJsonb, type JsonConverter } from './convert.ts';
+
+export interface Flavour {
+  readonly type: 'json' | 'jsonb';
+  /** The value without the white space around it, as the scanning functions need it. */
+  bare(value: string): string;
+  field(json: string, key: string): string | undefined;
+  element(json: string, index: number): string | undefined;
+  object(members: readonly JsonMember[]): string;
+  converter(type: SqlType, context: FormatContext): JsonConverter;
+}
+
+/** For an argument that is nearly always the same from row to row. */
+export function rememberLast<Result>(compute: (text: string) => Result): (text: string) => Result {
+  let last: { text: string; result: Result } | undefined;
+  return (text) => (last?.text === text ? last : (last = { text, result: compute(text) })).result;
+}
+
+const quoteKey = rememberLast((key) => JSON.stringify(key));
+
+export const JSON_FLAVOUR: Flavour = {
+  type: 'json',
+  bare: (value) => value.trim(),
+  field: jsonField,
+  element: elementAt,
+  object: (members) => `{${members.map(([key, value]) => `${JSON.stringify(key)} : ${value}`).join(', ')}}`,
+  converter: toJson,
+};
+
+export const JSONB_FLAVOUR: Flavour = {
+  type: 'jsonb',
+  bare: (value) => value,
+  field: (jsonb, key) => jsonbField(jsonb, quoteKey(key)),
+  // PostgreSQL stores a lone scalar as an array of one, and lets it be indexed so.
+  element: (jsonb, index) => elementAt(isContainer(jsonb) ? jsonb : `[${jsonb}]`, index),
+  object: jsonbObject,
+  converter: toJsonb,
+};
