@@ -11,6 +11,8 @@ export interface CallSite {
   readonly argTypes: readonly SqlType[];
   readonly returnType: SqlType;
   readonly context: FunctionContext;
+  /** The directions of an aggregate's WITHIN GROUP keys. */
+  readonly order?: readonly { readonly descending: boolean; readonly nullsFirst: boolean }[];
 }
 
 /** Takes and returns scalar `Value`s. Declare the parameters with their real types. */
@@ -71,7 +73,7 @@ export type SetFunction = Signature &
     readonly columns?: readonly { readonly name: string; readonly type: TypeSpec }[];
   };
 
-/** States are plain data, so that partial results cross threads. `add` and `merge` may change and return their first argument. */
+/** States are plain data, so that partial results cross threads. `add` and `merge` may change and return their first argument, never another. */
 export interface Reducer<State = unknown> {
   start(): State;
   add(state: State, ...args: never[]): State;
@@ -87,7 +89,7 @@ export interface AggregateFunction extends Signature {
   readonly reducer: (site: CallSite) => Reducer;
   /** Used where the argument has a fixed-width layout (any layout for 'count'). */
   readonly kernel?: AggregateKernel;
-  /** WITHIN GROUP: the first this many of `args` are direct; the rest reach `add` in the requested order. */
+  /** WITHIN GROUP: the first this many of `args` are direct; the rest reach `add` in the requested order. If `variadic`, half are direct. */
   readonly directArgs?: number;
   /** The result depends on the order of the input, as with array_agg. */
   readonly orderSensitive?: boolean;
