@@ -93,6 +93,8 @@ export interface AggregateFunction extends Signature {
   readonly directArgs?: number;
   /** The result depends on the order of the input, as with array_agg. */
   readonly orderSensitive?: boolean;
+  /** The state grows with the input, as with array_agg: it counts against memory, and is not worth computing elsewhere. */
+  readonly keepsInput?: boolean;
 }
 
 /** One partition of a window, sorted. Rows count from 0. */

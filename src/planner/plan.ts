@@ -244,6 +244,9 @@ export interface TimeProbe {
   readonly slot: number;
   readonly rows: number;
   readonly descending: boolean;
+  readonly nullsFirst: boolean;
+  /** Ranges end on these buckets. */
+  readonly grid?: { readonly width: bigint; readonly origin: bigint };
 }
 
 export interface RowCheck {

@@ -8,6 +8,7 @@ const TIME_SLICE_MS = 4;
 export class Interrupt {
   private controller: AbortController | undefined;
   private reason: SqlError | undefined;
+  private readonly racing = new Set<() => void>();
   private sliceStart = performance.now();
 
   constructor(private sharedFlag?: Int32Array) {}
@@ -28,12 +29,23 @@ export class Interrupt {
     this.reason ??= reason;
     if (this.sharedFlag) Atomics.store(this.sharedFlag, 0, 1);
     this.controller?.abort(this.reason);
+    for (const stop of this.racing) stop();
   }
 
   check(): void {
     if (this.reason) throw this.reason;
     if (this.sharedFlag && Atomics.load(this.sharedFlag, 0))
       throw new SqlError('57014', 'canceling statement due to user request');
+  }
+
+  /** Settles as `work` does, or fails as soon as the statement is stopped. */
+  race<Result>(work: Promise<Result>): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => reject(this.reason);
+      this.racing.add(stop);
+      void work.then(resolve, (error) => reject(this.reason ?? error)).finally(() => this.racing.delete(stop));
+      if (this.reason) stop();
+    });
   }
 
   /** Await this between batches: it checks for a cancel, and gives up the thread when the time slice is over. */

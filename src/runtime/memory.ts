@@ -20,6 +20,17 @@ export class MemoryBudget {
     this.used += bytes;
   }
 
+  /** Reserves or releases so as to hold exactly this much. */
+  resize(bytes: number): void {
+    if (bytes > this.used) this.reserve(bytes - this.used);
+    else this.release(this.used - bytes);
+  }
+
+  /** A budget that draws on this one, for an operator to release in one go. */
+  share(): MemoryBudget {
+    return new MemoryBudget(Infinity, this);
+  }
+
   release(bytes = this.used): void {
     const held = Math.min(bytes, this.used);
     this.used -= held;

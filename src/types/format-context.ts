@@ -32,3 +32,9 @@ export const DEFAULT_FORMAT: FormatSettings = {
   byteaOutput: 'hex',
   now: 0n,
 };
+
+/** Just the plain data of a context, to send to another thread. */
+export function settingsOf(context: FormatSettings): FormatSettings {
+  const { timeZone, dateStyle, dateOrder, intervalStyle, extraFloatDigits, byteaOutput, now } = context;
+  return { timeZone, dateStyle, dateOrder, intervalStyle, extraFloatDigits, byteaOutput, now };
+}

@@ -5,7 +5,6 @@ import {
   bytesVector,
   dictionaryVector,
   fixedVector,
-  wordsOf,
   type Batch,
   type BoxedVector,
   type BytesVector,
@@ -36,39 +35,33 @@ function likeArray<Values extends FixedArray>(values: Values, length: number): V
 }
 
 // One loop for each element type keeps every loop monomorphic.
-function takeFlags(source: Uint8Array, rows: Int32Array): Uint8Array {
-  const out = new Uint8Array(rows.length);
-  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
-  return out;
+function takeFlagsInto(out: Uint8Array, at: number, source: Uint8Array, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = source[rows[i]];
 }
 
-export function takeInts(source: Int32Array, rows: Int32Array): Int32Array {
-  const out = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
-  return out;
+function takeIntsInto(out: Int32Array, at: number, source: Int32Array, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = source[rows[i]];
 }
 
-function takeFloats(source: Float64Array, rows: Int32Array): Float64Array {
-  const out = new Float64Array(rows.length);
-  for (let i = 0; i < rows.length; i++) out[i] = source[rows[i]];
-  return out;
+function takeFloatsInto(out: Float64Array, at: number, source: Float64Array, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = source[rows[i]];
 }
 
-function takeLongs(source: BigInt64Array, rows: Int32Array): BigInt64Array {
-  const out = new BigInt64Array(rows.length);
-  const from = wordsOf(source);
-  const to = wordsOf(out);
-  for (let i = 0; i < rows.length; i++) {
-    to[2 * i] = from[2 * rows[i]];
-    to[2 * i + 1] = from[2 * rows[i] + 1];
-  }
-  return out;
+function takeLongsInto(out: BigInt64Array, at: number, source: BigInt64Array, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = source[rows[i]];
 }
 
-function takeFixed(values: FixedArray, rows: Int32Array): FixedArray {
-  if (values instanceof Float64Array) return takeFloats(values, rows);
-  if (values instanceof Int32Array) return takeInts(values, rows);
-  return values instanceof BigInt64Array ? takeLongs(values, rows) : takeFlags(values, rows);
+function takeInto(out: FixedArray, at: number, source: FixedArray, rows: Int32Array): void {
+  if (source instanceof Float64Array) takeFloatsInto(out as Float64Array, at, source, rows);
+  else if (source instanceof Int32Array) takeIntsInto(out as Int32Array, at, source, rows);
+  else if (source instanceof BigInt64Array) takeLongsInto(out as BigInt64Array, at, source, rows);
+  else takeFlagsInto(out as Uint8Array, at, source, rows);
+}
+
+export function takeArray<Values extends FixedArray>(source: Values, rows: Int32Array): Values {
+  const out = likeArray(source, rows.length);
+  takeInto(out, 0, source, rows);
+  return out;
 }
 
 function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
@@ -94,16 +87,16 @@ function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint
 
 /** The given rows, in the given order. */
 export function takeVector(vector: Vector, rows: Int32Array): Vector {
-  const nulls = vector.nulls && takeFlags(vector.nulls, rows);
+  const nulls = vector.nulls && takeArray(vector.nulls, rows);
   switch (vector.kind) {
     case 'fixed':
-      return fixedVector(takeFixed(vector.values, rows), nulls);
+      return fixedVector(takeArray(vector.values, rows), nulls);
     case 'bytes':
       // Rows that must repeat are cheaper to point at than to copy.
       if (rows.length > vector.length) return dictionaryVector(rows, bytesVector(vector.offsets, vector.data), nulls);
       return takeBytes(vector, rows, nulls);
     case 'dictionary':
-      return dictionaryVector(takeInts(vector.codes, rows), vector.dictionary, nulls);
+      return dictionaryVector(takeArray(vector.codes, rows), vector.dictionary, nulls);
     case 'boxed': {
       const values = new Array(rows.length);
       for (let i = 0; i < rows.length; i++) values[i] = vector.values[rows[i]];
@@ -211,4 +204,18 @@ export function vectorBytes(vector: Vector): number {
 
 export function batchBytes(batch: Batch): number {
   return batch.columns.reduce((sum, column) => sum + vectorBytes(column), 0);
+}
+
+/** The given rows of each vector, one after another. Quicker than taking and concatenating when the pieces are small. */
+export function takeFromEach(vectors: readonly Vector[], rowLists: readonly Int32Array[], length: number): Vector {
+  const [first] = vectors;
+  if (first.kind !== 'fixed') return concatVectors(vectors.map((vector, index) => takeVector(vector, rowLists[index])));
+  const out = likeArray(first.values, length);
+  let nulls: Uint8Array | null = null;
+  for (let index = 0, at = 0; index < vectors.length; at += rowLists[index++].length) {
+    const source = vectors[index] as FixedVector;
+    takeInto(out, at, source.values, rowLists[index]);
+    if (source.nulls) takeFlagsInto((nulls ??= new Uint8Array(length)), at, source.nulls, rowLists[index]);
+  }
+  return fixedVector(out, nulls);
 }

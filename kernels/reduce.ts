@@ -1,0 +1,76 @@
+// Aggregates over runs of float8. Run i is rows [bounds[2i], bounds[2i + 1]); its result goes to out[i].
+
+const SUM = 0;
+const MIN = 1;
+const MAX = 2;
+
+// The sum of nothing is -0, which leaves every addend as it is.
+function identity(operation: i32): f64 {
+  return operation === SUM ? -0.0 : operation === MIN ? Infinity : -Infinity;
+}
+
+// As in PostgreSQL, NaN wins a maximum and loses a minimum.
+function combine(operation: i32, soFar: v128, next: v128): v128 {
+  return operation === SUM
+    ? f64x2.add(soFar, next)
+    : operation === MIN
+      ? f64x2.pmin(soFar, next)
+      : f64x2.max(soFar, next);
+}
+
+function reduce(operation: i32, values: usize, bounds: usize, runs: i32, out: usize): void {
+  const empty = f64x2.splat(inline.always(identity(operation)));
+  for (let run = 0; run < runs; run++) {
+    let at = values + (load<i32>(bounds + (run << 3)) << 3);
+    const end = values + (load<i32>(bounds + (run << 3), 4) << 3);
+    let a = empty;
+    let b = empty;
+    let c = empty;
+    let d = empty;
+    for (; at + 64 <= end; at += 64) {
+      a = inline.always(combine(operation, a, v128.load(at)));
+      b = inline.always(combine(operation, b, v128.load(at, 16)));
+      c = inline.always(combine(operation, c, v128.load(at, 32)));
+      d = inline.always(combine(operation, d, v128.load(at, 48)));
+    }
+    a = inline.always(combine(operation, a, b));
+    c = inline.always(combine(operation, c, d));
+    a = inline.always(combine(operation, a, c));
+    a = inline.always(combine(operation, a, i64x2.shuffle(a, a, 1, 0)));
+    for (; at < end; at += 8) a = inline.always(combine(operation, a, v128.load64_splat(at)));
+    store<f64>(out + (run << 3), f64x2.extract_lane(a, 0));
+  }
+}
+
+export function sumRuns(values: usize, bounds: usize, runs: i32, out: usize): void {
+  inline.always(reduce(SUM, values, bounds, runs, out));
+}
+
+export function minRuns(values: usize, bounds: usize, runs: i32, out: usize): void {
+  inline.always(reduce(MIN, values, bounds, runs, out));
+}
+
+export function maxRuns(values: usize, bounds: usize, runs: i32, out: usize): void {
+  inline.always(reduce(MAX, values, bounds, runs, out));
+}
+
+/** Writes `filler` over the NULL rows of each run, and the number of other rows to `counts`. */
+export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32, filler: f64, counts: usize): void {
+  for (let run = 0; run < runs; run++) {
+    let row = load<i32>(bounds + (run << 3));
+    const end = load<i32>(bounds + (run << 3), 4);
+    let present = end - row;
+    while (row < end) {
+      if (row + 8 <= end && !load<u64>(nulls + row)) {
+        row += 8;
+        continue;
+      }
+      if (load<u8>(nulls + row)) {
+        store<f64>(values + (row << 3), filler);
+        present--;
+      }
+      row++;
+    }
+    store<i32>(counts + (run << 2), present);
+  }
+}

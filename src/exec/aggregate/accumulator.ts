@@ -1,0 +1,32 @@
+import type { Vector } from '../../types/vector.ts';
+
+/**
+ * The rows of a batch, by group. Run i belongs to `groups[i]`, and is rows `[bounds[2i], bounds[2i + 1])`,
+ * or without `bounds` just row i.
+ */
+export interface GroupRuns {
+  readonly groups: Int32Array;
+  readonly bounds: Int32Array | null;
+}
+
+/** One aggregate's state for every group, indexed by group number. */
+export interface Accumulator<State = unknown> {
+  /** An estimate of the memory held. */
+  readonly bytes: number;
+  /** Called before any group below `groups` is used. */
+  reserve(groups: number): void;
+  add(args: readonly Vector[], runs: GroupRuns): void;
+  /** Plain data. */
+  state(): State;
+  /** Folds in another accumulator's state, whose group i is `groups[i]` here. */
+  merge(state: State, groups: Int32Array): void;
+  /** The results of the first `groups` groups. `directArgs` has a row for each. */
+  finish(groups: number, directArgs: readonly Vector[]): Vector | Promise<Vector>;
+}
+
+/** Flags the groups that have seen no value. */
+export function emptyGroups(counts: Float64Array, groups: number): Uint8Array | null {
+  let nulls: Uint8Array | null = null;
+  for (let group = 0; group < groups; group++) if (counts[group] === 0) (nulls ??= new Uint8Array(groups))[group] = 1;
+  return nulls;
+}

@@ -1,0 +1,79 @@
+/** For DISTINCT and ORDER BY in an aggregate: holds the rows until the end, then feeds them in order. */
+import type { AggregateCall } from '../../planner/plan.ts';
+import { T } from '../../types/sql-type.ts';
+import { concatBatches, takeArray, takeBatch } from '../../types/vector-ops.ts';
+import { fixedVector, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
+import { heldBytes, inBatches } from '../batches.ts';
+import type { Execution } from '../execution.ts';
+import { firstRows, KeyTable } from '../hash/key-table.ts';
+import { sortColumns, sortOrder } from '../sort/order.ts';
+import type { Accumulator, GroupRuns } from './accumulator.ts';
+
+function groupsOf(batch: Batch): Int32Array {
+  return (batch.columns[0] as FixedVector<Int32Array>).values;
+}
+
+/** Its arguments are the call's, then the values of its sort keys. A held row is its group, then those. */
+export class CollectingAccumulator implements Accumulator<readonly Batch[]> {
+  private readonly held: Batch[] = [];
+  private heldSize = 0;
+  private readonly seen: KeyTable | undefined;
+
+  constructor(
+    private readonly call: AggregateCall,
+    private readonly inner: Accumulator,
+    private readonly ordered: boolean,
+    private readonly execution: Execution,
+  ) {
+    this.seen = call.distinct ? new KeyTable([T.int4, ...call.args.map(({ type }) => type)]) : undefined;
+  }
+
+  get bytes(): number {
+    return 2 * this.heldSize + (this.seen?.bytes ?? 0) + this.inner.bytes;
+  }
+
+  reserve(groups: number): void {
+    this.inner.reserve(groups);
+  }
+
+  /** `runs` has no bounds. */
+  add(args: readonly Vector[], { groups }: GroupRuns): void {
+    let batch: Batch = { length: groups.length, columns: [fixedVector(groups), ...args] };
+    if (this.seen) {
+      const before = this.seen.size;
+      const ids = this.seen.insert(batch.columns.slice(0, 1 + this.call.args.length), batch.length);
+      if (this.seen.size === before) return;
+      batch = takeBatch(batch, firstRows(ids, before, this.seen.size));
+    }
+    this.held.push(batch);
+    this.heldSize += heldBytes(batch);
+  }
+
+  state(): readonly Batch[] {
+    return this.held;
+  }
+
+  merge(held: readonly Batch[], groups: Int32Array): void {
+    for (const batch of held)
+      this.add(batch.columns.slice(1), { groups: takeArray(groups, groupsOf(batch)), bounds: null });
+  }
+
+  async finish(groups: number, directArgs: readonly Vector[]): Promise<Vector> {
+    for await (const batch of this.ordered && this.held.length > 0 ? this.inOrder() : this.held) {
+      this.inner.add(batch.columns.slice(1, 1 + this.call.args.length), { groups: groupsOf(batch), bounds: null });
+    }
+    return this.inner.finish(groups, directArgs);
+  }
+
+  /** Without ORDER BY, PostgreSQL feeds distinct values in ascending order. */
+  private async *inOrder(): AsyncGenerator<Batch> {
+    const { args, order = [], distinct } = this.call;
+    const all = concatBatches(this.held.splice(0));
+    const byArgs = distinct ? args.map((expr) => ({ expr, descending: false, nullsFirst: false })) : [];
+    const columns = [
+      ...sortColumns(order, all.columns.slice(1 + args.length)),
+      ...sortColumns(byArgs, all.columns.slice(1)),
+    ];
+    yield* inBatches(all, this.execution, await sortOrder(columns, all.length, this.execution));
+  }
+}

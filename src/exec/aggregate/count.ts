@@ -1,0 +1,45 @@
+import { fixedVector, wordsOf, type Vector } from '../../types/vector.ts';
+import { grown } from '../hash/grow.ts';
+import type { Accumulator, GroupRuns } from './accumulator.ts';
+
+export class CountAccumulator implements Accumulator<Float64Array> {
+  private counts = new Float64Array(0);
+
+  get bytes(): number {
+    return this.counts.byteLength;
+  }
+
+  reserve(groups: number): void {
+    this.counts = grown(this.counts, groups);
+  }
+
+  add(args: readonly Vector[], { groups, bounds }: GroupRuns): void {
+    const { counts } = this;
+    const nulls = args.length > 0 ? args[0].nulls : null;
+    for (let run = 0; run < groups.length; run++) {
+      const start = bounds ? bounds[2 * run] : run;
+      const end = bounds ? bounds[2 * run + 1] : run + 1;
+      let count = end - start;
+      if (nulls) for (let row = start; row < end; row++) count -= nulls[row];
+      counts[groups[run]] += count;
+    }
+  }
+
+  state(): Float64Array {
+    return this.counts;
+  }
+
+  merge(counts: Float64Array, groups: Int32Array): void {
+    for (let group = 0; group < groups.length; group++) this.counts[groups[group]] += counts[group];
+  }
+
+  finish(groups: number): Vector {
+    const values = new BigInt64Array(groups);
+    const words = wordsOf(values);
+    for (let group = 0; group < groups; group++) {
+      words[2 * group] = this.counts[group];
+      words[2 * group + 1] = this.counts[group] / 2 ** 32;
+    }
+    return fixedVector(values);
+  }
+}

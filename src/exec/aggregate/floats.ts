@@ -1,0 +1,101 @@
+/** sum, avg, min and max of floats. */
+import { reduceRuns, type Reduction } from '../../runtime/kernels.ts';
+import { SqlError } from '../../types/errors.ts';
+import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { grown } from '../hash/grow.ts';
+import { boundedRows } from '../scan/piece.ts';
+import { emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
+
+/** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */
+const KERNEL_MIN_ROWS = 1024;
+
+interface FloatState {
+  readonly values: Float64Array;
+  readonly counts: Float64Array;
+}
+
+const START = { sum: -0, avg: 0, min: NaN, max: -Infinity };
+
+function addChecked(sum: number, value: number): number {
+  const result = sum + value;
+  if (result - result !== 0 && sum - sum === 0 && value - value === 0)
+    throw new SqlError('22003', 'value out of range: overflow');
+  return result;
+}
+
+/** NaN is greater than every number. */
+function combine(reduction: Reduction, current: number, value: number): number {
+  if (reduction === 'sum') return addChecked(current, value);
+  if (reduction === 'min') return current < value || value !== value ? current : value;
+  return current > value || current !== current ? current : value;
+}
+
+export class FloatAccumulator implements Accumulator<FloatState> {
+  private values = new Float64Array(0);
+  private counts = new Float64Array(0);
+  private readonly reduction: Reduction;
+
+  constructor(private readonly kernel: Reduction | 'avg') {
+    this.reduction = kernel === 'avg' ? 'sum' : kernel;
+  }
+
+  get bytes(): number {
+    return 2 * this.values.byteLength;
+  }
+
+  reserve(groups: number): void {
+    this.values = grown(this.values, groups, START[this.kernel]);
+    this.counts = grown(this.counts, groups);
+  }
+
+  add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
+    const { values: input, nulls } = vector as FixedVector<Float64Array>;
+    if (bounds && boundedRows(bounds) >= KERNEL_MIN_ROWS && this.addByKernel(input, nulls, groups, bounds)) return;
+    const { values, counts, reduction } = this;
+    for (let run = 0; run < groups.length; run++) {
+      const group = groups[run];
+      const end = bounds ? bounds[2 * run + 1] : run + 1;
+      let value = values[group];
+      let count = 0;
+      for (let row = bounds ? bounds[2 * run] : run; row < end; row++) {
+        if (nulls && nulls[row]) continue;
+        value = combine(reduction, value, input[row]);
+        count++;
+      }
+      values[group] = value;
+      counts[group] += count;
+    }
+  }
+
+  /** Declines when a result is not finite: the scalar loop tells overflow from infinite input, and ranks NaN. */
+  private addByKernel(input: Float64Array, nulls: Uint8Array | null, groups: Int32Array, bounds: Int32Array): boolean {
+    const { results, counts } = reduceRuns(this.reduction, input, nulls, bounds);
+    for (let run = 0; run < groups.length; run++)
+      if (results[run] - results[run] !== 0 && counts[run] > 0) return false;
+    this.fold(results, counts, groups);
+    return true;
+  }
+
+  private fold(partials: Float64Array, partialCounts: Float64Array | Int32Array, groups: Int32Array): void {
+    const { values, counts, reduction } = this;
+    for (let i = 0; i < groups.length; i++) {
+      if (partialCounts[i] === 0) continue;
+      values[groups[i]] = combine(reduction, values[groups[i]], partials[i]);
+      counts[groups[i]] += partialCounts[i];
+    }
+  }
+
+  state(): FloatState {
+    return { values: this.values, counts: this.counts };
+  }
+
+  merge({ values, counts }: FloatState, groups: Int32Array): void {
+    this.fold(values, counts, groups);
+  }
+
+  finish(groups: number): Vector {
+    const results = this.values.slice(0, groups);
+    if (this.kernel === 'avg') for (let group = 0; group < groups; group++) results[group] /= this.counts[group];
+    return fixedVector(results, emptyGroups(this.counts, groups));
+  }
+}

@@ -1,0 +1,86 @@
+/** Helpers for operators that hold rows. */
+import { outputColumns } from '../planner/columns.ts';
+import type { Column, Expr } from '../planner/expr.ts';
+import type { Plan } from '../planner/plan.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import { batchBytes, concatBatches, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
+import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../types/vector.ts';
+import type { Execution, Selection } from './execution.ts';
+import { compileExpr, positionOf } from './expr/compile.ts';
+import type { Scope } from './expr/evaluator.ts';
+
+/** The objects around a vector's buffers, which are most of a batch of one row. */
+const VECTOR_OVERHEAD = 256;
+
+export function heldBytes(batch: Batch): number {
+  return batchBytes(batch) + VECTOR_OVERHEAD * (batch.columns.length + 1);
+}
+
+export function dense(selection: Selection): Batch {
+  return selection.rows ? takeBatch(selection, selection.rows) : selection;
+}
+
+export function nullBatch(columns: readonly Column[], length: number): Batch {
+  return { length, columns: columns.map(({ type }) => constantVector(null, type, length)) };
+}
+
+export function beside(left: Batch, right: readonly Vector[]): Batch {
+  return { length: left.length, columns: [...left.columns, ...right] };
+}
+
+/** All of a plan's rows as one batch, which may be empty. They count against `memory` until it is released. */
+export async function collect(plan: Plan, execution: Execution, memory: MemoryBudget): Promise<Batch> {
+  const batches: Batch[] = [];
+  for await (const batch of execution.run(plan)) {
+    memory.reserve(heldBytes(batch));
+    batches.push(batch);
+  }
+  return batches.length > 0 ? concatBatches(batches) : nullBatch(outputColumns(plan), 0);
+}
+
+/** Cuts a large batch into ones of the usual size; with `order`, those rows in that order. */
+export async function* inBatches(batch: Batch, { interrupt }: Execution, order?: Int32Array): AsyncGenerator<Batch> {
+  const { length } = order ?? batch;
+  for (let start = 0; start < length; start += BATCH_ROWS) {
+    if (start > 0) await interrupt.breathe();
+    const end = Math.min(start + BATCH_ROWS, length);
+    yield order ? takeBatch(batch, order.subarray(start, end)) : sliceBatch(batch, start, end);
+  }
+}
+
+/** Like `takeBatch`, but a row number of -1 gives a row of NULLs. */
+export function takePadded(batch: Batch, columns: readonly Column[], rows: Int32Array): Batch {
+  if (!rows.includes(-1)) return takeBatch(batch, rows);
+  if (batch.length === 0) return nullBatch(columns, rows.length);
+  const clamped = rows.map((row) => Math.max(row, 0));
+  const padded = batch.columns.map((column): Vector => {
+    const taken = takeVector(column, clamped);
+    const nulls = taken.nulls ?? new Uint8Array(rows.length);
+    for (let i = 0; i < rows.length; i++) if (rows[i] < 0) nulls[i] = 1;
+    if (taken.kind !== 'boxed') return { ...taken, nulls };
+    return { ...taken, nulls, values: taken.values.map((value, i) => (nulls[i] ? null : value)) };
+  });
+  return { length: rows.length, columns: padded };
+}
+
+export interface Extension {
+  /** Where each expression's values are in an extended batch. */
+  readonly positions: readonly number[];
+  extend(batch: Batch): Batch;
+}
+
+/** Appends the values of those expressions that are not columns already. */
+export function extensionOf(exprs: readonly Expr[], columns: readonly Column[], scope: Scope): Extension {
+  const computed = exprs.filter((expr) => expr.kind !== 'column');
+  const evaluators = computed.map((expr) => compileExpr(expr, columns, scope));
+  return {
+    positions: exprs.map((expr) =>
+      expr.kind === 'column' ? positionOf(expr.id, columns) : columns.length + computed.indexOf(expr),
+    ),
+    extend: (batch) =>
+      beside(
+        batch,
+        evaluators.map((evaluate) => evaluate(batch, null)),
+      ),
+  };
+}

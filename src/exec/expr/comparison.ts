@@ -1,0 +1,113 @@
+/** Comparisons of whole vectors. */
+import type { Compare, CompareOperator } from '../../planner/expr.ts';
+import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import {
+  constantVector,
+  fixedVector,
+  readerOf,
+  wordsOf,
+  type BytesVector,
+  type DictionaryVector,
+  type Vector,
+} from '../../types/vector.ts';
+import { overEntries } from './dictionary.ts';
+import { eitherNull, type Evaluator } from './evaluator.ts';
+
+/** Bit 0 is the answer when the left is less, bit 1 when they are equal, and bit 2 when it is greater. */
+const TRUTH: Readonly<Record<CompareOperator, number>> = {
+  '<': 0b001,
+  '=': 0b010,
+  '<=': 0b011,
+  '>': 0b100,
+  '<>': 0b101,
+  '>=': 0b110,
+  notDistinct: 0b010,
+  distinct: 0b101,
+};
+
+export function holds(operator: CompareOperator, order: number): boolean {
+  return ((TRUTH[operator] >> (Math.sign(order) + 1)) & 1) === 1;
+}
+
+function compareFloats(a: Float64Array, b: Float64Array, truth: number, out: Uint8Array): void {
+  for (let row = 0; row < out.length; row++) {
+    const x = a[row];
+    const y = b[row];
+    out[row] = (truth >> (x < y ? 0 : x > y ? 2 : 1 + Number(x !== x) - Number(y !== y))) & 1;
+  }
+}
+
+function compareInts(a: Int32Array | Uint8Array, b: Int32Array | Uint8Array, truth: number, out: Uint8Array): void {
+  for (let row = 0; row < out.length; row++)
+    out[row] = (truth >> (Number(a[row] >= b[row]) + Number(a[row] > b[row]))) & 1;
+}
+
+function compareLongs(a: Int32Array, b: Int32Array, truth: number, out: Uint8Array): void {
+  for (let row = 0; row < out.length; row++) {
+    const order = a[2 * row + 1] - b[2 * row + 1] || (a[2 * row] >>> 0) - (b[2 * row] >>> 0);
+    out[row] = (truth >> (order < 0 ? 0 : order > 0 ? 2 : 1)) & 1;
+  }
+}
+
+export function compareByteRanges(
+  a: Uint8Array,
+  aStart: number,
+  aEnd: number,
+  b: Uint8Array,
+  bStart: number,
+  bEnd: number,
+): number {
+  const shared = Math.min(aEnd - aStart, bEnd - bStart);
+  for (let i = 0; i < shared; i++) {
+    if (a[aStart + i] !== b[bStart + i]) return a[aStart + i] - b[bStart + i];
+  }
+  return aEnd - aStart - (bEnd - bStart);
+}
+
+type Text = BytesVector | DictionaryVector;
+
+function compareTexts(left: Text, right: Text, truth: number, out: Uint8Array): void {
+  const [a, aCodes] = left.kind === 'bytes' ? [left, null] : [left.dictionary, left.codes];
+  const [b, bCodes] = right.kind === 'bytes' ? [right, null] : [right.dictionary, right.codes];
+  const onlyEquality = truth === TRUTH['='] || truth === TRUTH['<>'];
+  for (let row = 0; row < out.length; row++) {
+    const i = aCodes ? aCodes[row] : row;
+    const j = bCodes ? bCodes[row] : row;
+    const order =
+      (onlyEquality && a.offsets[i + 1] - a.offsets[i] - (b.offsets[j + 1] - b.offsets[j])) ||
+      compareByteRanges(a.data, a.offsets[i], a.offsets[i + 1], b.data, b.offsets[j], b.offsets[j + 1]);
+    out[row] = (truth >> (order < 0 ? 0 : order > 0 ? 2 : 1)) & 1;
+  }
+}
+
+export function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, right: Vector): Vector {
+  const truth = TRUTH[operator];
+  const out = new Uint8Array(left.length);
+  const nulls = eitherNull(left.nulls, right.nulls);
+  if (left.kind === 'fixed' && right.kind === 'fixed') {
+    const [a, b] = [left.values, right.values];
+    if (a instanceof Float64Array) compareFloats(a, b as Float64Array, truth, out);
+    else if (a instanceof BigInt64Array) compareLongs(wordsOf(a), wordsOf(b as BigInt64Array), truth, out);
+    else compareInts(a, b as Int32Array, truth, out);
+  } else if (ordersAsBytes(type)) {
+    compareTexts(left as Text, right as Text, truth, out);
+  } else {
+    const [compare, a, b] = [comparatorOf(type), readerOf(left, type), readerOf(right, type)];
+    for (let row = 0; row < out.length; row++)
+      if (!nulls?.[row]) out[row] = Number(holds(operator, compare(a(row), b(row))));
+  }
+  if (!nulls || (operator !== 'distinct' && operator !== 'notDistinct')) return fixedVector(out, nulls);
+  for (let row = 0; row < out.length; row++) {
+    if (nulls[row]) out[row] = Number(holds(operator, left.nulls?.[row] && right.nulls?.[row] ? 0 : 1));
+  }
+  return fixedVector(out);
+}
+
+export function compileCompare({ operator, args: [{ type }] }: Compare, left: Evaluator, right: Evaluator): Evaluator {
+  const { constant } = right;
+  if (!constant) return (batch, rows) => compareVectors(operator, type, left(batch, rows), right(batch, rows));
+  const compare = (vector: Vector): Vector =>
+    compareVectors(operator, type, vector, constantVector(constant.value, type, vector.length));
+  return (batch, rows) => overEntries(left(batch, rows), compare);
+}

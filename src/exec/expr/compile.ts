@@ -1,0 +1,137 @@
+/** Turns an expression into a function from a batch to a vector. */
+import { functionByKey } from '../../functions/registry.ts';
+import type { Column, ColumnId, Expr } from '../../planner/expr.ts';
+import { someExpr } from '../../planner/traverse.ts';
+import { KERNEL_ROWS } from '../../runtime/kernels.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import { concatVectors, sliceBatch, takeVector } from '../../types/vector-ops.ts';
+import { constantVector, fixedVector, readerOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { compileCall, compileCast } from './call.ts';
+import { compileCompare } from './comparison.ts';
+import { compileCase, compileCoalesce, compileJunction } from './conditional.ts';
+import { constructorBody } from './constructors.ts';
+import { countOf, ONE_EMPTY_ROW, type Evaluator, type Scope } from './evaluator.ts';
+import { lift } from './lift.ts';
+import { compileQuantified } from './quantified.ts';
+
+/** `columns` describes the batches that the result will be given. */
+export function compileExpr(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
+  const evaluate = compileNode(expr, columns, scope);
+  return evaluate.constant || expr.kind === 'column' ? evaluate : inKernelSizes(evaluate);
+}
+
+/** The value of an expression that reads no column. */
+export function evaluateScalar(expr: Expr, scope: Scope): Value {
+  return expr.kind === 'constant'
+    ? expr.value
+    : readerOf(compileNode(expr, [], scope)(ONE_EMPTY_ROW, null), expr.type)(0);
+}
+
+/** The expression's value, if it is the same for every row and can be had without an error. */
+export function constantOf(expr: Expr, scope: Scope): { readonly value: Value } | undefined {
+  if (expr.kind === 'constant') return expr;
+  return someExpr(expr, (node) => node.kind === 'column') ? undefined : compileNode(expr, [], scope).constant;
+}
+
+export function positionOf(id: ColumnId, columns: readonly Column[]): number {
+  const position = columns.findIndex((column) => column.id === id);
+  if (position < 0)
+    throw new Error(`column ${id} is not among ${columns.map((column) => `${column.name}#${column.id}`).join(', ')}`);
+  return position;
+}
+
+function inKernelSizes(evaluate: Evaluator): Evaluator {
+  return (batch, rows) => {
+    const count = countOf(batch, rows);
+    if (count <= KERNEL_ROWS) return evaluate(batch, rows);
+    const pieces: Vector[] = [];
+    for (let start = 0; start < count; start += KERNEL_ROWS) {
+      const end = Math.min(start + KERNEL_ROWS, count);
+      pieces.push(rows ? evaluate(batch, rows.subarray(start, end)) : evaluate(sliceBatch(batch, start, end), null));
+    }
+    return concatVectors(pieces);
+  };
+}
+
+function constantEvaluator(value: Value, type: SqlType): Evaluator {
+  const evaluate: Evaluator = (batch, rows) => constantVector(value, type, countOf(batch, rows));
+  evaluate.constant = { value };
+  return evaluate;
+}
+
+function compileNode(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
+  switch (expr.kind) {
+    case 'column': {
+      const position = positionOf(expr.id, columns);
+      return (batch, rows) => (rows ? takeVector(batch.columns[position], rows) : batch.columns[position]);
+    }
+    case 'constant':
+      return constantEvaluator(expr.value, expr.type);
+    case 'parameter': {
+      const failure = scope.failures.get(expr.index);
+      if (!failure) return constantEvaluator(scope.parameters[expr.index], expr.type);
+      return (batch, rows) => {
+        if (countOf(batch, rows) > 0) throw failure;
+        return constantVector(null, expr.type, 0);
+      };
+    }
+    default: {
+      const args = expr.args.map((arg) => compileNode(arg, columns, scope));
+      const evaluate = compileBranch(expr, args, scope);
+      const volatile = expr.kind === 'call' && functionByKey(expr.fn).volatility === 'volatile';
+      return !volatile && args.every((arg) => arg.constant) ? folded(evaluate, expr.type) : evaluate;
+    }
+  }
+}
+
+/** An expression that fails stays as it is, so that the error is raised only if a row reaches it. */
+function folded(evaluate: Evaluator, type: SqlType): Evaluator {
+  try {
+    return constantEvaluator(readerOf(evaluate(ONE_EMPTY_ROW, null), type)(0), type);
+  } catch (error) {
+    if (error instanceof SqlError) return evaluate;
+    throw error;
+  }
+}
+
+function compileBranch(
+  expr: Extract<Expr, { args: unknown }>,
+  args: readonly Evaluator[],
+  { functions }: Scope,
+): Evaluator {
+  switch (expr.kind) {
+    case 'call':
+      return compileCall(expr, args, functions);
+    case 'cast':
+      return compileCast(expr, args[0], functions);
+    case 'compare':
+      return compileCompare(expr, args[0], args[1]);
+    case 'quantified':
+      return compileQuantified(expr, args[0], args[1], functions);
+    case 'and':
+    case 'or':
+      return compileJunction(args, expr.kind === 'or' ? 1 : 0);
+    case 'not':
+      return (batch, rows) => {
+        const { values, nulls } = args[0](batch, rows) as FixedVector<Uint8Array>;
+        return fixedVector(
+          values.map((value) => value ^ 1),
+          nulls,
+        );
+      };
+    case 'isNull':
+      return (batch, rows) => fixedVector(args[0](batch, rows).nulls ?? new Uint8Array(countOf(batch, rows)));
+    case 'case':
+      return compileCase(args, expr.type);
+    case 'coalesce':
+      return compileCoalesce(args, expr.type);
+    case 'subquery':
+      throw new Error('a subquery reached the executor');
+    default: {
+      const argTypes = expr.args.map((arg) => arg.type);
+      return lift({ body: constructorBody(expr), argTypes, type: expr.type, strict: false, volatile: false }, args);
+    }
+  }
+}

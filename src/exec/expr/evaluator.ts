@@ -1,0 +1,62 @@
+/** What compiled expressions are, and the helpers that they share. */
+import type { FunctionContext } from '../../functions/context.ts';
+import type { SqlError } from '../../types/errors.ts';
+import type { Value } from '../../types/value.ts';
+import { takeArray } from '../../types/vector-ops.ts';
+import type { Batch, Vector } from '../../types/vector.ts';
+
+/** A selection vector: ascending row numbers of a batch, or null for all of its rows. */
+export type Rows = Int32Array | null;
+
+/** Returns one value for each selected row. Other rows are not computed, so they raise no error. */
+export interface Evaluator {
+  (batch: Batch, rows: Rows): Vector;
+  /** Set when every row has this value. */
+  constant?: { readonly value: Value };
+}
+
+/** Returns the selected rows for which a condition is true. */
+export type Predicate = (batch: Batch, rows: Rows) => Int32Array;
+
+/** What expressions read besides columns. */
+export interface Scope {
+  readonly functions: FunctionContext;
+  readonly parameters: readonly Value[];
+  /** Subqueries that failed, by parameter index. The error counts only if a row reads the parameter. */
+  readonly failures: ReadonlyMap<number, SqlError>;
+}
+
+export const ONE_EMPTY_ROW: Batch = { length: 1, columns: [] };
+
+export function countOf(batch: Batch, rows: Rows): number {
+  return rows ? rows.length : batch.length;
+}
+
+export function rowRange(start: number, end: number): Int32Array {
+  const rows = new Int32Array(end - start);
+  for (let i = 0; i < rows.length; i++) rows[i] = start + i;
+  return rows;
+}
+
+/** Turns positions among the selected rows into row numbers. */
+export function narrow(rows: Rows, positions: Int32Array): Int32Array {
+  return rows ? takeArray(rows, positions) : positions;
+}
+
+export function eitherNull(a: Uint8Array | null, b: Uint8Array | null): Uint8Array | null {
+  if (!a || !b) return a ?? b;
+  const nulls = new Uint8Array(a.length);
+  for (let row = 0; row < nulls.length; row++) nulls[row] = a[row] | b[row];
+  return nulls;
+}
+
+/** The positions at which `flags` holds `wanted`, leaving out those set in `nulls`. */
+export function positionsOf(flags: Uint8Array, wanted: 0 | 1, nulls: Uint8Array | null = null): Int32Array {
+  const positions = new Int32Array(flags.length);
+  let found = 0;
+  for (let row = 0; row < flags.length; row++) {
+    positions[found] = row;
+    found += (flags[row] ^ wanted ^ 1) & (nulls ? nulls[row] ^ 1 : 1);
+  }
+  return positions.subarray(0, found);
+}

@@ -1,0 +1,76 @@
+/** Turns conditions into a function that selects rows. */
+import type { Column, CompareOperator, Expr } from '../../planner/expr.ts';
+import { conjuncts } from '../../planner/traverse.ts';
+import { KERNEL_ROWS, selectRange } from '../../runtime/kernels.ts';
+import { layoutOf } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { FixedVector } from '../../types/vector.ts';
+import { compileExpr, constantOf } from './compile.ts';
+import { countOf, narrow, positionsOf, rowRange, type Predicate, type Scope } from './evaluator.ts';
+import { rangeOf } from './value-range.ts';
+
+const MIRRORED: Partial<Record<CompareOperator, CompareOperator>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
+
+export interface ConstantComparison {
+  readonly operand: Expr;
+  readonly operator: CompareOperator;
+  readonly value: Value;
+}
+
+/** Reads the expression as `operand operator value`, whichever side the constant is on. */
+export function asConstantComparison(expr: Expr, scope: Scope): ConstantComparison | undefined {
+  if (expr.kind !== 'compare') return undefined;
+  const { operator, args } = expr;
+  const right = constantOf(args[1], scope);
+  if (right) return { operand: args[0], operator, value: right.value };
+  const left = constantOf(args[0], scope);
+  return left && { operand: args[1], operator: MIRRORED[operator] ?? operator, value: left.value };
+}
+
+/** Each condition sees only the rows that passed the ones before it. */
+export function allOf(predicates: readonly Predicate[]): Predicate {
+  if (predicates.length === 1) return predicates[0];
+  return (batch, rows) => {
+    for (const predicate of predicates) {
+      const passed = predicate(batch, rows);
+      if (passed.length === 0) return passed;
+      if (passed.length < countOf(batch, rows)) rows = passed;
+    }
+    return rows ?? rowRange(0, batch.length);
+  };
+}
+
+export function compilePredicate(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
+  return allOf(conjuncts(expr).map((conjunct) => compileCondition(conjunct, columns, scope)));
+}
+
+function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
+  const comparison = asConstantComparison(expr, scope);
+  const range = comparison && rangeOf(comparison.operator, comparison.value, layoutOf(comparison.operand.type));
+  if (!range) return byEvaluation(expr, columns, scope);
+  const operand = compileExpr(comparison.operand, columns, scope);
+  return (batch, rows) => {
+    if (countOf(batch, rows) > KERNEL_ROWS) return byEvaluation(expr, columns, scope)(batch, rows);
+    const { values, nulls } = operand(batch, rows) as FixedVector<Float64Array>;
+    const positions = selectRange(values, range);
+    return narrow(rows, nulls ? withoutFlagged(positions, nulls) : positions);
+  };
+}
+
+function byEvaluation(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
+  const evaluate = compileExpr(expr, columns, scope);
+  return (batch, rows) => {
+    const { values, nulls } = evaluate(batch, rows) as FixedVector<Uint8Array>;
+    return narrow(rows, positionsOf(values, 1, nulls));
+  };
+}
+
+/** Overwrites `rows`. */
+export function withoutFlagged(rows: Int32Array, flags: Uint8Array): Int32Array {
+  let kept = 0;
+  for (let i = 0; i < rows.length; i++) {
+    rows[kept] = rows[i];
+    kept += flags[rows[i]] ^ 1;
+  }
+  return rows.subarray(0, kept);
+}

@@ -1,0 +1,51 @@
+/** Recognises the parts of a plan that can be divided by blocks of a table and run on other threads. */
+import type { AggregateFunction } from '../../functions/definition.ts';
+import { functionByKey } from '../../functions/registry.ts';
+import type { Expr } from '../../planner/expr.ts';
+import type { Join, Plan, Scan } from '../../planner/plan.ts';
+import { exprsOf, someExpr } from '../../planner/traverse.ts';
+import { sidesOf } from '../join/sides.ts';
+
+/** Operators that stream the rows of one scan. */
+export interface Pipeline {
+  /** From the top down to the scan. */
+  readonly nodes: readonly Plan[];
+  readonly joins: readonly Join[];
+  readonly scan: Scan;
+}
+
+export function pipelineOf(top: Plan): Pipeline | undefined {
+  const nodes: Plan[] = [];
+  const joins: Join[] = [];
+  for (let node = top; ;) {
+    nodes.push(node);
+    if (node.kind === 'scan') return { nodes, joins, scan: node };
+    if (node.kind === 'filter' || node.kind === 'project') {
+      node = node.input;
+    } else if (node.kind === 'join' && !sidesOf(node).build.tracked) {
+      joins.push(node);
+      node = sidesOf(node).probe.plan;
+    } else {
+      return undefined;
+    }
+  }
+}
+
+function needsConnection(expr: Expr): boolean {
+  if ((expr.type.element ?? expr.type).name.startsWith('reg')) return true;
+  if (expr.kind !== 'call') return false;
+  const { needsSession, volatility } = functionByKey(expr.fn);
+  return needsSession === true || volatility === 'volatile';
+}
+
+export function runsAnywhere(node: Plan): boolean {
+  if (node.kind === 'aggregate' && node.aggregates.some(({ fn }) => functionByKey<AggregateFunction>(fn).keepsInput))
+    return false;
+  return !exprsOf(node).some((expr) => someExpr(expr, needsConnection));
+}
+
+/** Whether the pipeline computes enough for each row to repay sending its rows back. A join could multiply them without bound. */
+export function isWorthSendingAlone({ nodes, joins }: Pipeline): boolean {
+  const isCostly = ({ kind }: Expr): boolean => kind === 'call' || kind === 'cast';
+  return joins.length === 0 && nodes.some((node) => exprsOf(node).some((expr) => someExpr(expr, isCostly)));
+}

@@ -1,0 +1,124 @@
+/** Divides a large pipeline into fragments and gathers their results, in the order of the table's blocks. */
+import type { Join, Plan } from '../../planner/plan.ts';
+import type { MemoryBudget } from '../../runtime/memory.ts';
+import { settingsOf } from '../../types/format-context.ts';
+import { shareBatch } from '../../types/shared.ts';
+import type { Batch } from '../../types/vector.ts';
+import type { Batches } from '../context.ts';
+import { profileOf, type Execution } from '../execution.ts';
+import { readBuildSide } from '../join/build.ts';
+import { loadPieces, quietly } from '../scan/load.ts';
+import type { Piece } from '../scan/piece.ts';
+import { pruneScan, type BlockRead, type ScanReads } from '../scan/prune.ts';
+import type { FragmentResult } from './fragment.ts';
+import { isWorthSendingAlone, pipelineOf, runsAnywhere, type Pipeline } from './pipeline.ts';
+
+/** Below this, the hop to other threads costs more than it saves. */
+const SCATTER_ROWS = 120_000;
+/** Bounds a task, so that other queries get their turn on the workers. */
+const FRAGMENT_ROWS = 1_200_000;
+/** A fragment without an aggregate or limit returns its rows, so it takes fewer. */
+const STREAMED_FRAGMENT_ROWS = 65_536;
+/** Each fragment hashes the build sides again. */
+const BROADCAST_ROWS = 100_000;
+
+/** The pipeline under `top`, if it is not running already and its table is large enough to look further. */
+function scatterable(top: Plan, { environment, pieces, scope }: Execution): Pipeline | undefined {
+  const pipeline = environment && pipelineOf(top);
+  if (!pipeline || pieces.has(pipeline.scan) || scope.failures.size > 0) return undefined;
+  return environment.statement.read(pipeline.scan.table).rows >= SCATTER_ROWS ? pipeline : undefined;
+}
+
+/**
+ * Runs `plan`, which is `top` or an aggregate or limit on it, in fragments. Returns undefined when the caller should
+ * run it here; what was read and pruned to decide that is left in `execution`, and is not done again.
+ */
+export async function scatter(
+  plan: Plan,
+  top: Plan,
+  execution: Execution,
+  memory: MemoryBudget,
+): Promise<AsyncIterable<FragmentResult> | undefined> {
+  const pipeline = scatterable(top, execution);
+  if (!pipeline) return undefined;
+  const builds = new Map<Join, Batch>();
+  for (const join of pipeline.joins) builds.set(join, await readBuildSide(join, execution, memory));
+  const pruned = pruneScan(pipeline.scan, execution);
+  const rows = pruned.reads.reduce((sum, read) => sum + read.rows, 0);
+  const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
+  if (rows >= SCATTER_ROWS && broadcastable && [plan, ...pipeline.nodes].every(runsAnywhere)) {
+    for (const [join, batch] of builds) builds.set(join, shareBatch(batch));
+    return gather(plan, pipeline, builds, pruned, execution);
+  }
+  for (const [join, batch] of builds) execution.builds.set(join, batch);
+  execution.pieces.set(pipeline.scan, loadPieces(pipeline.scan, pruned));
+  return undefined;
+}
+
+/** Forgets what was made ready for a pipeline that will not run after all. */
+export function abandon(top: Plan, { builds, pieces }: Execution): void {
+  const pipeline = pipelineOf(top);
+  if (!pipeline) return;
+  for (const join of pipeline.joins) builds.delete(join);
+  pieces.delete(pipeline.scan);
+}
+
+/** The pipeline under `top` when it has no aggregate or limit to end in, and is worth scattering all the same. */
+export function streamsInFragments(top: Plan, execution: Execution): boolean {
+  const pipeline = scatterable(top, execution);
+  return pipeline !== undefined && isWorthSendingAlone(pipeline);
+}
+
+export async function* batchesOf(results: AsyncIterable<FragmentResult>): Batches {
+  for await (const { batches } of results) yield* batches!;
+}
+
+/** Shares of about equal size, as many as a multiple of the threads. */
+function divide(reads: readonly BlockRead[], threads: number, mostRows: number): BlockRead[][] {
+  const total = reads.reduce((sum, { rows }) => sum + rows, 0);
+  const size = total / (threads * Math.ceil(total / (threads * mostRows)));
+  const shares: BlockRead[][] = [];
+  let before = 0;
+  for (const read of reads) {
+    (shares[Math.floor((before + read.rows / 2) / size)] ??= []).push(read);
+    before += read.rows;
+  }
+  return shares.filter((share) => share.length > 0);
+}
+
+async function* gather(
+  plan: Plan,
+  { nodes, scan }: Pipeline,
+  builds: Map<Join, Batch>,
+  pruned: ScanReads,
+  execution: Execution,
+): AsyncIterable<FragmentResult> {
+  const { scope, interrupt, memory, profile } = execution;
+  const { dispatcher } = execution.environment!;
+  const common = {
+    plan,
+    nodes,
+    scan,
+    builds,
+    parameters: scope.parameters,
+    settings: settingsOf(scope.functions),
+    memoryLimit: memory.limit / dispatcher.width,
+    cancelFlag: interrupt.flag,
+    profiled: profile !== undefined,
+  };
+  const start = async (reads: readonly BlockRead[]): Promise<FragmentResult> => {
+    const pieces: Piece[] = [];
+    for await (const piece of loadPieces(scan, { reads, range: pruned.range })) pieces.push(piece);
+    return dispatcher.run({ ...common, pieces });
+  };
+  const shares = divide(pruned.reads, dispatcher.width, plan === nodes[0] ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS);
+  const running: Promise<FragmentResult>[] = [];
+  while (shares.length + running.length > 0) {
+    while (shares.length > 0 && running.length < 2 * dispatcher.width) running.push(quietly(start(shares.shift()!)));
+    const result = await interrupt.race(running.shift()!);
+    result.rowCounts.forEach((rows, index) => {
+      if (nodes[index] !== plan) profileOf(nodes[index], execution)!.rows += rows;
+    });
+    yield result;
+  }
+}

@@ -1,0 +1,65 @@
+/** Reads a join's build side, and tells the scans under its probe side which keys can match. */
+import { columnRef, outputColumns } from '../../planner/columns.ts';
+import type { Column, Expr } from '../../planner/expr.ts';
+import type { Join } from '../../planner/plan.ts';
+import type { MemoryBudget } from '../../runtime/memory.ts';
+import { comparatorOf } from '../../types/compare.ts';
+import { arrayOf, layoutOf, T, type SqlType } from '../../types/sql-type.ts';
+import { sqlArray, type Value } from '../../types/value.ts';
+import { valuesOf, type Batch } from '../../types/vector.ts';
+import { collect } from '../batches.ts';
+import type { Execution } from '../execution.ts';
+import { compileExpr } from '../expr/compile.ts';
+import { sidesOf } from './sides.ts';
+
+/** Up to this many build rows, their keys are passed on as a list; up to the second limit, as a range. */
+const KEY_LIST_ROWS = 20_000;
+const KEY_RANGE_ROWS = 500_000;
+
+export async function readBuildSide(plan: Join, execution: Execution, memory: MemoryBudget): Promise<Batch> {
+  const { build } = sidesOf(plan);
+  const batch = await collect(build.plan, execution, memory);
+  for (const { slot, key } of plan.keyFilters ?? []) {
+    const expr = build.keys[key];
+    execution.narrowings.set(slot, (column) => {
+      if (batch.length > KEY_RANGE_ROWS) return [];
+      const values = valuesOf(compileExpr(expr, outputColumns(build.plan), execution.scope)(batch, null), expr.type);
+      if (plan.keys![key].nullsEqual && values.includes(null)) return [];
+      return keyConditions(column, asColumnValues(values, expr.type, column.type));
+    });
+  }
+  return batch;
+}
+
+/** The scanned column may be a narrower integer than the key, which then cannot match beyond its range. */
+function asColumnValues(values: readonly Value[], from: SqlType, to: SqlType): Value[] {
+  const present = values.filter((value) => value !== null);
+  return layoutOf(from) === layoutOf(to) ? present : present.map(Number).filter((value) => value === (value | 0));
+}
+
+function keyConditions(column: Column, values: readonly Value[]): Expr[] {
+  const { type } = column;
+  const ref = columnRef(column);
+  if (values.length !== 1 && values.length <= KEY_LIST_ROWS) {
+    const list: Expr = { kind: 'constant', type: arrayOf(type), value: sqlArray(values) };
+    return [{ kind: 'quantified', type: T.bool, operator: '=', all: false, args: [ref, list] }];
+  }
+  const compared = (operator: '=' | '>=' | '<=', value: Value): Expr => ({
+    kind: 'compare',
+    type: T.bool,
+    operator,
+    args: [ref, { kind: 'constant', type, value }],
+  });
+  if (values.length === 1) return [compared('=', values[0])];
+  const compare = comparatorOf(type);
+  return [
+    compared(
+      '>=',
+      values.reduce((least, value) => (compare(value, least) < 0 ? value : least)),
+    ),
+    compared(
+      '<=',
+      values.reduce((greatest, value) => (compare(value, greatest) > 0 ? value : greatest)),
+    ),
+  ];
+}

@@ -1,0 +1,34 @@
+import type { Join } from '../../planner/plan.ts';
+import { inBatches } from '../batches.ts';
+import type { Batches } from '../context.ts';
+import { claim, type Execution } from '../execution.ts';
+import { abandon } from '../fragments/scatter.ts';
+import { readBuildSide } from '../join/build.ts';
+import { HashJoin } from '../join/hash-join.ts';
+import { sidesOf } from '../join/sides.ts';
+
+export async function* join(plan: Join, execution: Execution): Batches {
+  const memory = execution.memory.share();
+  try {
+    const held = claim(execution.builds, plan) ?? (await readBuildSide(plan, execution, memory));
+    const { probe } = sidesOf(plan);
+    if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return abandon(probe.plan, execution);
+
+    const joiner = new HashJoin(plan, held, execution.scope);
+    const tableMemory = memory.share();
+    for await (const slice of inBatches(held, execution)) {
+      joiner.index(slice);
+      tableMemory.resize(joiner.table.bytes);
+    }
+    for await (const batch of execution.run(probe.plan)) {
+      for (const joined of joiner.match(batch)) {
+        if (joined.length > 0) yield joined;
+        await execution.interrupt.breathe();
+      }
+    }
+    const rest = joiner.finish();
+    if (rest) yield* inBatches(rest, execution);
+  } finally {
+    memory.release();
+  }
+}

@@ -1,0 +1,57 @@
+/** The operators that hold no rows. */
+import { outputColumns } from '../../planner/columns.ts';
+import type { Filter, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
+import { BATCH_ROWS, vectorOf } from '../../types/vector.ts';
+import { inBatches } from '../batches.ts';
+import type { Batches } from '../context.ts';
+import type { Execution, Selections } from '../execution.ts';
+import { compileExpr, evaluateScalar } from '../expr/compile.ts';
+import { compilePredicate } from '../expr/predicate.ts';
+
+export async function* values({ columns, rows }: Values, { scope, interrupt, environment }: Execution): Batches {
+  for (let start = 0; start < rows.length; start += BATCH_ROWS) {
+    const computed = rows.slice(start, start + BATCH_ROWS).map((row) => row.map((expr) => evaluateScalar(expr, scope)));
+    await (environment?.settle() ?? interrupt.breathe());
+    yield {
+      length: computed.length,
+      columns: columns.map(({ type }, position) =>
+        vectorOf(
+          computed.map((row) => row[position]),
+          type,
+        ),
+      ),
+    };
+  }
+}
+
+export async function* systemScan({ oid, sources }: SystemScan, execution: Execution): Batches {
+  yield* inBatches(await execution.environment!.systemRows(oid, sources), execution);
+}
+
+export async function* filter({ input, predicate }: Filter, execution: Execution): Selections {
+  const test = compilePredicate(predicate, outputColumns(input), execution.scope);
+  for await (const selection of execution.select(input)) {
+    const { length, columns } = selection;
+    const rows = test(selection, selection.rows ?? null);
+    await execution.environment?.settle();
+    if (rows.length > 0) yield rows.length === length ? { length, columns } : { length, columns, rows };
+  }
+}
+
+export async function* project({ input, items }: Project, execution: Execution): Batches {
+  const columns = outputColumns(input);
+  const evaluators = items.map(({ expr }) => compileExpr(expr, columns, execution.scope));
+  for await (const selection of execution.select(input)) {
+    const { rows = null } = selection;
+    const batch = {
+      length: (rows ?? selection).length,
+      columns: evaluators.map((evaluate) => evaluate(selection, rows)),
+    };
+    await execution.environment?.settle();
+    yield batch;
+  }
+}
+
+export async function* union({ inputs }: Union, execution: Execution): Batches {
+  for (const input of inputs) yield* execution.run(input);
+}

@@ -1,0 +1,82 @@
+import { columnRef } from '../../planner/columns.ts';
+import type { Plan, Scan, TimeProbe } from '../../planner/plan.ts';
+import { inputsOf } from '../../planner/traverse.ts';
+import { T } from '../../types/sql-type.ts';
+import { collect, inBatches } from '../batches.ts';
+import type { Batches } from '../context.ts';
+import type { Execution } from '../execution.ts';
+import type { TimeRange } from '../scan/conditions.ts';
+import { pruneScan } from '../scan/prune.ts';
+
+/** Each attempt covers this many times as much as the last, so the wasted ones cost a fraction of the final one. */
+const WIDENING = 8n;
+/** Reading this few rows is quicker than probing them. */
+const SMALL_SCAN_ROWS = 16_384;
+/** Keeps the arithmetic clear of infinite times. */
+const FARTHEST_TIME = 2n ** 56n;
+
+export async function* timeProbe(plan: TimeProbe, execution: Execution): Batches {
+  const { input, slot, descending } = plan;
+  const memory = execution.memory.share();
+  try {
+    for (const edge of edgesOf(plan, execution)) {
+      execution.narrowings.set(slot, (column) => [
+        {
+          kind: 'compare',
+          type: T.bool,
+          operator: descending ? '>=' : '<',
+          args: [columnRef(column), { kind: 'constant', type: column.type, value: edge }],
+        },
+      ]);
+      const found = await collect(input, execution, memory);
+      if (found.length >= plan.rows) return yield* inBatches(found, execution);
+      memory.release();
+    }
+  } finally {
+    execution.narrowings.delete(slot);
+    memory.release();
+  }
+  yield* execution.run(input);
+}
+
+function probedScan(plan: Plan, slot: number): Scan | undefined {
+  if (plan.kind === 'scan') return plan.probeSlot === slot ? plan : undefined;
+  return inputsOf(plan)
+    .map((input) => probedScan(input, slot))
+    .find((scan) => scan !== undefined);
+}
+
+/** The times that the scan may meet, and about how many rows. Undefined when NULL times come first, or bounds are unknown. */
+function extentOf(
+  { input, slot, nullsFirst }: TimeProbe,
+  execution: Execution,
+): (TimeRange & { rows: number }) | undefined {
+  const scan = probedScan(input, slot)!;
+  const { reads, range } = pruneScan(scan, { ...execution, profile: undefined, narrowings: new Map() });
+  let [low, high, rows] = [range.high, range.low, 0];
+  for (const read of reads) {
+    const synopsis = read.block.synopsis(scan.table.layout.timeColumn!);
+    if (!synopsis || (nullsFirst && synopsis.nulls > 0)) return undefined;
+    const [min, max] = [synopsis.min, synopsis.max] as (bigint | null)[];
+    if (min !== null && min < low) low = min;
+    if (max !== null && max > high) high = max;
+    rows += read.rows;
+  }
+  return { low: low > range.low ? low : range.low, high: high < range.high ? high : range.high, rows };
+}
+
+/** Where to cut the table off in each attempt. On a grid, so that no bucket is cut in two. */
+function* edgesOf(plan: TimeProbe, execution: Execution): Generator<bigint> {
+  const extent = extentOf(plan, execution);
+  if (!extent || extent.rows <= SMALL_SCAN_ROWS || extent.low < -FARTHEST_TIME || extent.high > FARTHEST_TIME) return;
+  const { low, high } = extent;
+  const { width, origin } = plan.grid ?? { width: 1n, origin: 0n };
+  const floor = (time: bigint): bigint => time - ((((time - origin) % width) + width) % width);
+  const wanted = BigInt(plan.rows);
+  const first = plan.grid
+    ? wanted * width
+    : ((high - low) * (4n * wanted + 1000n)) / BigInt(Math.ceil(extent.rows)) + 1n;
+  for (let span = first; 2n * span < high - low; span *= WIDENING) {
+    yield plan.descending ? floor(high) + width - span : floor(low) + span;
+  }
+}

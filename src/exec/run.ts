@@ -1,0 +1,86 @@
+/** Starts the operator for each kind of plan node. */
+import type { Plan } from '../planner/plan.ts';
+import { dense } from './batches.ts';
+import type { Batches, NodeProfile } from './context.ts';
+import { profileOf, type Execution, type Selections } from './execution.ts';
+import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
+import { aggregate } from './operators/aggregate.ts';
+import { apply } from './operators/apply.ts';
+import { buffered, recursive } from './operators/buffers.ts';
+import { expand } from './operators/expand.ts';
+import { join } from './operators/join.ts';
+import { limit } from './operators/limit.ts';
+import { filter, project, systemScan, union, values } from './operators/row-wise.ts';
+import { scan } from './operators/scan.ts';
+import { setOperation } from './operators/set-operation.ts';
+import { sort } from './operators/sort.ts';
+import { timeProbe } from './operators/time-probe.ts';
+
+type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
+
+const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kind: Kind }>> } = {
+  aggregate,
+  apply,
+  buffered,
+  expand,
+  filter,
+  join,
+  limit,
+  project,
+  recursive,
+  scan,
+  setOperation,
+  sort,
+  systemScan,
+  timeProbe,
+  union,
+  values,
+};
+
+/** The operators whose output may carry a selection vector. */
+const SELECTING: ReadonlySet<Plan['kind']> = new Set(['scan', 'filter', 'setOperation']);
+
+export function startExecution(
+  given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile'>,
+): Execution {
+  const execution: Execution = {
+    ...given,
+    buffers: new Map(),
+    narrowings: new Map(),
+    builds: new Map(),
+    pieces: new Map(),
+    run: (plan) => (SELECTING.has(plan.kind) ? densely(execution.select(plan)) : execution.select(plan)),
+    select(plan) {
+      const rows = streamsInFragments(plan, execution) ? inFragments(plan, execution) : operate(plan, execution);
+      const profile = profileOf(plan, execution);
+      return profile ? profiled(rows, profile) : rows;
+    },
+  };
+  return execution;
+}
+
+function operate(plan: Plan, execution: Execution): Selections {
+  return (OPERATORS[plan.kind] as Operator)(plan, execution);
+}
+
+async function* inFragments(plan: Plan, execution: Execution): Selections {
+  const results = await scatter(plan, plan, execution, execution.memory);
+  yield* results ? batchesOf(results) : operate(plan, execution);
+}
+
+async function* densely(selections: Selections): Batches {
+  for await (const selection of selections) yield dense(selection);
+}
+
+/** The time counts the node's inputs, but not its consumer. */
+async function* profiled(selections: Selections, profile: NodeProfile): Selections {
+  let resumed = performance.now();
+  const stopClock = (): number => (profile.milliseconds = (profile.milliseconds ?? 0) + performance.now() - resumed);
+  for await (const selection of selections) {
+    stopClock();
+    profile.rows += (selection.rows ?? selection).length;
+    yield selection;
+    resumed = performance.now();
+  }
+  stopClock();
+}

@@ -1,0 +1,103 @@
+/** Sorts a scan's conditions by what can settle them: the order of time, a block's list of series, or only the rows. */
+import type { Column, Expr } from '../../planner/expr.ts';
+import type { Scan } from '../../planner/plan.ts';
+import { conjuncts } from '../../planner/traverse.ts';
+import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
+import type { Execution } from '../execution.ts';
+import { constantOf } from '../expr/compile.ts';
+import type { Predicate, Scope } from '../expr/evaluator.ts';
+import { allOf, asConstantComparison, compilePredicate } from '../expr/predicate.ts';
+import { judgeOf, type Judge } from './verdict.ts';
+
+/** Both ends included. */
+export interface TimeRange {
+  readonly low: bigint;
+  readonly high: bigint;
+}
+
+export interface Condition {
+  readonly expr: Expr;
+  readonly judge: Judge;
+  readonly about: 'time' | 'series' | 'rows';
+}
+
+export interface ScanConditions {
+  readonly all: readonly Condition[];
+  /** What the `time` conditions come to. */
+  readonly range: TimeRange;
+  /** The `series` conditions, over a batch of series keys. */
+  readonly series?: Predicate;
+}
+
+/** Where the table's time column is among the scan's columns, or -1. */
+export function timePosition({ sources, table }: Scan): number {
+  return table.layout.timeColumn === undefined ? -1 : sources.indexOf(table.layout.timeColumn);
+}
+
+/** The series key, with a column that no expression reads in place of each that is not scanned. */
+export function seriesColumns({ columns, sources, table }: Scan): Column[] {
+  return table.layout.seriesKey.map(
+    (source) => columns[sources.indexOf(source)] ?? { ...table.columns.find(({ id }) => id === source)!, id: -1 },
+  );
+}
+
+function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
+  const learnt = (scan.keyFilters ?? []).flatMap(
+    ({ slot, column }) => narrowings.get(slot)?.(scan.columns.find(({ id }) => id === column)!) ?? [],
+  );
+  const probe = scan.probeSlot === undefined ? undefined : narrowings.get(scan.probeSlot);
+  return probe ? [...probe(scan.columns[timePosition(scan)]), ...learnt] : learnt;
+}
+
+export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
+  const { scope } = execution;
+  const time = scan.columns[timePosition(scan)] as Column | undefined;
+  const series = seriesColumns(scan);
+  const range = { low: INT64_MIN, high: INT64_MAX };
+  const all = [...(scan.filters ?? []).flatMap(conjuncts), ...learntFilters(scan, execution)].map((expr): Condition => {
+    const limits = time && timeRangeOf(expr, time, scope);
+    if (limits && limits.low > range.low) range.low = limits.low;
+    if (limits && limits.high < range.high) range.high = limits.high;
+    return {
+      expr,
+      judge: judgeOf(expr, scan, scope),
+      about: limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows',
+    };
+  });
+  const tests = all.filter(({ about }) => about === 'series').map(({ expr }) => compilePredicate(expr, series, scope));
+  return { all, range, series: tests.length > 0 ? allOf(tests) : undefined };
+}
+
+function timeRangeOf(expr: Expr, time: Column, scope: Scope): TimeRange | undefined {
+  if (expr.kind === 'not' && expr.args[0].kind === 'isNull' && isAmong(expr.args[0].args[0], [time])) {
+    return { low: INT64_MIN, high: INT64_MAX };
+  }
+  const comparison = asConstantComparison(expr, scope);
+  if (!comparison || !isAmong(comparison.operand, [time]) || typeof comparison.value !== 'bigint') return undefined;
+  const { operator, value } = comparison;
+  if (operator === '=') return { low: value, high: value };
+  if (operator === '<' || operator === '<=') return { low: INT64_MIN, high: operator === '<' ? value - 1n : value };
+  if (operator === '>' || operator === '>=') return { low: operator === '>' ? value + 1n : value, high: INT64_MAX };
+  return undefined;
+}
+
+function isAmong(expr: Expr, columns: readonly Column[]): boolean {
+  return expr.kind === 'column' && columns.some(({ id }) => id === expr.id);
+}
+
+/** Whether the condition only compares these columns with constants, so that it cannot fail and equal keys fare alike. */
+function testsOnly(expr: Expr, columns: readonly Column[], scope: Scope): boolean {
+  switch (expr.kind) {
+    case 'and':
+    case 'or':
+    case 'not':
+      return expr.args.every((arg) => testsOnly(arg, columns, scope));
+    case 'quantified':
+    case 'compare':
+    case 'isNull':
+      if (expr.kind === 'quantified' && typeof expr.operator !== 'string') return false;
+      return expr.args.every((arg) => isAmong(arg, columns) || constantOf(arg, scope));
+    default:
+      return false;
+  }
+}

@@ -1,0 +1,86 @@
+/** Fetches the columns of the blocks that pruning kept, and finds the wanted rows in them by search. */
+import type { TableColumn } from '../../catalog/objects.ts';
+import type { Scan } from '../../planner/plan.ts';
+import { ROW_ID, type Block } from '../../storage/block.ts';
+import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { timePosition, type TimeRange } from './conditions.ts';
+import type { Piece } from './piece.ts';
+import type { BlockRead, ScanReads } from './prune.ts';
+import { trimToEnds } from './series-ends.ts';
+
+/** How many blocks are fetched ahead of the one being read. */
+const READ_AHEAD = 4;
+
+export async function* loadPieces(scan: Scan, { reads, range }: ScanReads): AsyncGenerator<Piece> {
+  const stored = scan.sources
+    .filter((source) => source !== ROW_ID)
+    .map((source) => scan.table.columns.find(({ id }) => id === source)!);
+  const loading = new Map<BlockRead, Promise<Vector[]>>();
+  for (const [index, read] of reads.entries()) {
+    let vectors = peekAll(read.block, stored);
+    if (!vectors) {
+      for (const ahead of reads.slice(index, index + READ_AHEAD)) {
+        if (!loading.has(ahead)) loading.set(ahead, quietly(ahead.block.load(stored)));
+      }
+      vectors = await loading.get(read)!;
+    }
+    loading.delete(read);
+    const piece = pieceOf(read, withRowIds(vectors, scan, read.block), scan, range);
+    if (piece.bounds.length > 0) yield piece;
+  }
+}
+
+/** A scan that stops early never awaits what it fetched ahead, and must not leave a rejection unhandled. */
+export function quietly<Result>(work: Promise<Result>): Promise<Result> {
+  work.catch(() => {});
+  return work;
+}
+
+function peekAll(block: Block, columns: readonly TableColumn[]): Vector[] | undefined {
+  const vectors: Vector[] = [];
+  for (const column of columns) {
+    const vector = block.peek(column);
+    if (!vector) return undefined;
+    vectors.push(vector);
+  }
+  return vectors;
+}
+
+function withRowIds(vectors: Vector[], { sources }: Scan, { rows, firstRowId }: Block): Vector[] {
+  const position = sources.indexOf(ROW_ID);
+  if (position < 0) return vectors;
+  const ids = new BigInt64Array(rows);
+  for (let row = 0; row < rows; row++) ids[row] = BigInt.asIntN(64, firstRowId + BigInt(row));
+  return vectors.toSpliced(position, 0, fixedVector(ids));
+}
+
+function pieceOf({ block, hidden, filters, runs }: BlockRead, columns: Vector[], scan: Scan, range: TimeRange): Piece {
+  const batch = { length: block.rows, columns };
+  if (!runs) return { batch, bounds: Int32Array.of(0, block.rows), ordered: false, hidden, filters };
+  const { starts, times: ends } = block.runs!;
+  const times = ends && (columns[timePosition(scan)] as FixedVector<BigInt64Array> | undefined)?.values;
+  let bounds = new Int32Array(2 * runs.length);
+  let size = 0;
+  for (let i = 0; i < runs.length; i++) {
+    const run = runs[i];
+    let start = starts[run];
+    let end = starts[run + 1];
+    if (times && ends.first[run] < range.low) start = firstAfter(times, start, end, range.low - 1n);
+    if (times && ends.last[run] > range.high) end = firstAfter(times, start, end, range.high);
+    if (start === end) continue;
+    bounds[size++] = start;
+    bounds[size++] = end;
+  }
+  if (size < bounds.length) bounds = bounds.slice(0, size);
+  if (times && scan.seriesEnd && filters.length === 0) trimToEnds(bounds, times, hidden, scan.seriesEnd);
+  return { batch, bounds, ordered: ends !== undefined || scan.table.layout.timeColumn === undefined, hidden, filters };
+}
+
+function firstAfter(times: BigInt64Array, start: number, end: number, time: bigint): number {
+  while (start < end) {
+    const middle = (start + end) >>> 1;
+    if (times[middle] > time) end = middle;
+    else start = middle + 1;
+  }
+  return start;
+}

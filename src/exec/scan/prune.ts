@@ -1,0 +1,92 @@
+/** Decides, from synopses alone, which blocks a scan reads and which of their series. */
+import type { Expr } from '../../planner/expr.ts';
+import type { Scan } from '../../planner/plan.ts';
+import type { Block, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import { profileOf, type Execution } from '../execution.ts';
+import { rowRange } from '../expr/evaluator.ts';
+import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
+import { keepSeriesEnds } from './series-ends.ts';
+
+export interface BlockRead extends VisibleBlock {
+  /** The runs wanted of a sorted block. */
+  readonly runs?: Int32Array;
+  /** The conditions left to test row by row. */
+  readonly filters: readonly Expr[];
+  /** An estimate, before `filters`. */
+  readonly rows: number;
+}
+
+export interface ScanReads {
+  readonly reads: readonly BlockRead[];
+  /** Still to be cut out of each run that has `times`. */
+  readonly range: TimeRange;
+}
+
+export function pruneScan(scan: Scan, execution: Execution): ScanReads {
+  const { parts } = execution.environment!.statement.read(scan.table);
+  const conditions = conditionsOf(scan, execution);
+  const { range } = conditions;
+  let reads: BlockRead[] = [];
+  for (const part of range.low <= range.high ? parts : []) {
+    for (const visible of part.blocks) {
+      const read = pruneBlock(visible, conditions);
+      if (read) reads.push(read);
+    }
+  }
+  if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, range);
+
+  const profile = profileOf(scan, execution);
+  if (profile) {
+    const pruning = (profile.pruning ??= { segmentsRead: 0, segmentsSkipped: 0, blocksRead: 0, blocksSkipped: 0 });
+    const wanted = new Set(reads.map(({ block }) => block));
+    for (const { zone, blocks } of parts) {
+      const read = blocks.filter(({ block }) => wanted.has(block)).length;
+      if (zone !== 'log') pruning[read > 0 ? 'segmentsRead' : 'segmentsSkipped']++;
+      pruning.blocksRead += read;
+      pruning.blocksSkipped += blocks.length - read;
+    }
+  }
+  return { reads, range };
+}
+
+function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions): BlockRead | undefined {
+  if (block.rows === 0) return undefined;
+  const { runs } = block;
+  const filters: Expr[] = [];
+  for (const { expr, judge, about } of conditions.all) {
+    const verdict = judge(block);
+    if (verdict === 'none') return undefined;
+    const settled = verdict === 'all' || (about === 'series' && runs) || (about === 'time' && runs?.times);
+    if (!settled) filters.push(expr);
+  }
+  return runs ? pruneRuns(block, runs, conditions, hidden, filters) : { block, hidden, filters, rows: block.rows };
+}
+
+function pruneRuns(
+  block: Block,
+  { keys, starts, times }: SeriesRuns,
+  { series, range }: ScanConditions,
+  hidden: Uint8Array | null,
+  filters: readonly Expr[],
+): BlockRead | undefined {
+  const length = starts.length - 1;
+  const candidates = series ? series({ length, columns: keys }, null) : rowRange(0, length);
+  const [low, high] = [Number(range.low), Number(range.high)];
+  let kept = 0;
+  let rows = 0;
+  for (let i = 0; i < candidates.length; i++) {
+    const run = candidates[i];
+    let share = 1;
+    if (times) {
+      if (times.last[run] < range.low || times.first[run] > range.high) continue;
+      const first = Number(times.first[run]);
+      const last = Number(times.last[run]);
+      if (last > first) share = (Math.min(last, high) - Math.max(first, low)) / (last - first);
+    }
+    candidates[kept++] = run;
+    rows += share * (starts[run + 1] - starts[run]);
+  }
+  return kept > 0
+    ? { block, hidden, filters, rows, runs: kept < candidates.length ? candidates.slice(0, kept) : candidates }
+    : undefined;
+}

@@ -1,0 +1,131 @@
+/** Keeps the first rows of each group in a given order, in memory proportional to what it keeps. */
+import { outputColumns } from '../../planner/columns.ts';
+import type { Column, Expr } from '../../planner/expr.ts';
+import type { Limit } from '../../planner/plan.ts';
+import { isVolatile } from '../../planner/traverse.ts';
+import type { MemoryBudget } from '../../runtime/memory.ts';
+import { T } from '../../types/sql-type.ts';
+import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, readerOf, type Batch } from '../../types/vector.ts';
+import { dense, extensionOf, heldBytes, type Extension } from '../batches.ts';
+import type { Execution, Selection } from '../execution.ts';
+import type { Predicate } from '../expr/evaluator.ts';
+import { compilePredicate } from '../expr/predicate.ts';
+import { KeyTable } from '../hash/key-table.ts';
+import { sortColumns, sortOrder } from './order.ts';
+import { compareRows, sortWordsOf, type SortColumn } from './sort-words.ts';
+
+export class Ranking {
+  private readonly columns: readonly Column[];
+  private readonly keys: Extension;
+  private held: Batch[] = [];
+  private heldRows = 0;
+  private reduceAt: number;
+  /** Turns away rows that come after all those kept. */
+  private contends: Predicate | undefined;
+
+  constructor(
+    private readonly plan: Limit,
+    private readonly keep: number,
+    private readonly execution: Execution,
+    private readonly memory: MemoryBudget,
+  ) {
+    this.columns = outputColumns(plan.input);
+    this.keys = extensionOf([...plan.order.map(({ expr }) => expr), ...plan.groups], this.columns, execution.scope);
+    this.reduceAt = Math.max(BATCH_ROWS, 2 * keep);
+  }
+
+  async add(selection: Selection): Promise<void> {
+    const rows = this.contends?.(selection, selection.rows ?? null);
+    if (rows?.length === 0) return;
+    this.hold(this.keys.extend(rows ? takeBatch(selection, rows) : dense(selection)));
+    if (this.heldRows < this.reduceAt) return;
+    const all = this.takeHeld();
+    const kept = takeBatch(all, await this.choose(all, 0));
+    this.hold(kept);
+    this.reduceAt = Math.max(this.reduceAt, 3 * kept.length);
+    if (this.plan.groups.length === 0) this.raiseBar(kept);
+  }
+
+  /** The rows, and the order to read them in. */
+  async finish(offset: number): Promise<{ batch: Batch; order: Int32Array } | undefined> {
+    if (this.heldRows === 0) return undefined;
+    const all = this.takeHeld();
+    const kept = takeBatch(all, await this.choose(all, offset));
+    const batch = { length: kept.length, columns: kept.columns.slice(0, this.columns.length) };
+    return { batch, order: await sortOrder(this.orderOf(kept), kept.length, this.execution) };
+  }
+
+  private hold(batch: Batch): void {
+    this.memory.reserve(2 * heldBytes(batch));
+    this.held.push(batch);
+    this.heldRows += batch.length;
+  }
+
+  private takeHeld(): Batch {
+    this.heldRows = 0;
+    this.memory.release();
+    return concatBatches(this.held.splice(0));
+  }
+
+  private orderOf(batch: Batch): SortColumn[] {
+    return sortColumns(
+      this.plan.order,
+      this.keys.positions.map((position) => batch.columns[position]),
+    );
+  }
+
+  /** The rows whose place in their group is from `offset` up to `keep`. Rows that tie stay in their order. */
+  private async choose(batch: Batch, offset: number): Promise<Int32Array> {
+    const { groups, order, withTies } = this.plan;
+    const table = new KeyTable(groups.map(({ type }) => type));
+    const ids = table.insert(
+      this.keys.positions.slice(order.length).map((position) => batch.columns[position]),
+      batch.length,
+    );
+    const columns = this.orderOf(batch);
+    if (this.keep === 1 && !withTies) return bestOfEach(ids, table.size, columns);
+
+    const sorted = await sortOrder(columns, batch.length, this.execution);
+    const words = withTies ? sortWordsOf(columns) : undefined;
+    const places = new Int32Array(table.size);
+    const lastKept = new Int32Array(table.size);
+    return sorted.filter((row) => {
+      const place = places[ids[row]]++;
+      if (place >= this.keep) return words !== undefined && compareRows(words, row, lastKept[ids[row]]) === 0;
+      lastKept[ids[row]] = row;
+      return place >= offset;
+    });
+  }
+
+  private raiseBar(kept: Batch): void {
+    const { expr, descending, nullsFirst } = this.plan.order[0];
+    const value = readerOf(kept.columns[this.keys.positions[0]], expr.type)(kept.length - 1);
+    if (value === null || isVolatile(expr)) return;
+    const reaches: Expr = {
+      kind: 'compare',
+      type: T.bool,
+      operator: descending ? '>=' : '<=',
+      args: [expr, { kind: 'constant', type: expr.type, value }],
+    };
+    const isNull: Expr = { kind: 'isNull', type: T.bool, args: [expr] };
+    const { scope } = this.execution;
+    const withNulls = compilePredicate(
+      nullsFirst ? { kind: 'or', type: T.bool, args: [reaches, isNull] } : reaches,
+      this.columns,
+      scope,
+    );
+    const withoutNulls = compilePredicate(reaches, this.columns, scope);
+    const position = this.keys.positions[0];
+    this.contends = (batch, rows) => (batch.columns[position]?.nulls === null ? withoutNulls : withNulls)(batch, rows);
+  }
+}
+
+function bestOfEach(ids: Int32Array, groups: number, columns: readonly SortColumn[]): Int32Array {
+  const best = new Int32Array(groups).fill(-1);
+  const words = groups < ids.length ? sortWordsOf(columns) : [];
+  for (let row = 0; row < ids.length; row++) {
+    if (best[ids[row]] < 0 || compareRows(words, row, best[ids[row]]) < 0) best[ids[row]] = row;
+  }
+  return best;
+}

@@ -1,0 +1,27 @@
+/** The last rules: hints that let scans read less. None changes what a plan returns. */
+import type { FunctionContext } from '../../functions/context.ts';
+import type { Plan } from '../plan.ts';
+import { mapInputs } from '../traverse.ts';
+import { addKeyFilters } from './key-filters.ts';
+import { aggregateSeriesEnds, limitToSeriesEnds } from './series-ends.ts';
+import { addTimeProbe } from './time-probe.ts';
+
+export interface PhysicalContext {
+  readonly functions: FunctionContext;
+  nextId(): number;
+}
+
+export function planPhysical(root: Plan, context: PhysicalContext): Plan {
+  const plan = mapInputs(root, (input) => planPhysical(input, context));
+  const nextId = (): number => context.nextId();
+  switch (plan.kind) {
+    case 'join':
+      return addKeyFilters(plan, nextId);
+    case 'aggregate':
+      return aggregateSeriesEnds(plan);
+    case 'limit':
+      return addTimeProbe(limitToSeriesEnds(plan), context.functions, nextId);
+    default:
+      return plan;
+  }
+}

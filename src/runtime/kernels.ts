@@ -1,0 +1,137 @@
+/**
+ * The WebAssembly SIMD kernels in kernels/. Each thread has its own instance; a call copies its operands into that
+ * instance's memory and takes at most `KERNEL_ROWS` rows.
+ */
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import type { FixedArray } from '../types/vector.ts';
+
+export const KERNEL_ROWS = 65_536;
+
+export type IntegerOperation = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
+export type Reduction = 'sum' | 'min' | 'max';
+
+type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, outside: number, out: number) => number;
+
+type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> &
+  Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
+    readonly memory: WebAssembly.Memory;
+    readonly selectI32: Select<number>;
+    readonly selectI64: Select<bigint>;
+    readonly selectF64: Select<number>;
+    bucket(times: number, count: number, width: bigint, origin: bigint): number;
+    markChanges(values: number, count: number, shift: number, flags: number): void;
+    collectFlagged(flags: number, count: number, most: number, out: number): number;
+    fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number, counts: number): void;
+  };
+
+const binary = readFileSync(createRequire(import.meta.url).resolve('#kernels'));
+const wasm = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports as unknown as Exports;
+
+// Five areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
+const PAGE = 65_536;
+const AREA = KERNEL_ROWS * 8 + 1024;
+const base = wasm.memory.grow(Math.ceil((5 * AREA) / PAGE)) * PAGE;
+const [LEFT, RIGHT, FLAGS, OUT, COUNTS] = [0, 1, 2, 3, 4].map((area) => base + area * AREA);
+
+const bytes = new Uint8Array(wasm.memory.buffer);
+const ints = new Int32Array(wasm.memory.buffer);
+const longs = new BigInt64Array(wasm.memory.buffer);
+const floats = new Float64Array(wasm.memory.buffer);
+
+function copyIn(values: FixedArray, address: number): void {
+  if (values instanceof Float64Array) floats.set(values, address / 8);
+  else if (values instanceof Int32Array) ints.set(values, address / 4);
+  else if (values instanceof BigInt64Array) longs.set(values, address / 8);
+  else bytes.set(values, address);
+}
+
+export interface ValueRange<Bound = number | bigint> {
+  readonly low: Bound;
+  readonly high: Bound;
+  /** Selects the values that are not in `[low, high]`, NaN among them. */
+  readonly outside: boolean;
+}
+
+/** The positions of the values in the range. */
+export function selectRange(
+  values: Int32Array | BigInt64Array | Float64Array,
+  { low, high, outside }: ValueRange,
+): Int32Array {
+  copyIn(values, LEFT);
+  const select =
+    values instanceof Float64Array ? wasm.selectF64 : values instanceof Int32Array ? wasm.selectI32 : wasm.selectI64;
+  const found = select(LEFT, values.length, low as never, high as never, Number(outside), OUT);
+  return ints.slice(OUT / 4, OUT / 4 + found);
+}
+
+/** Undefined when the scalar body must decide. */
+export function bucketTimes(times: BigInt64Array, width: bigint, origin: bigint): BigInt64Array | undefined {
+  copyIn(times, LEFT);
+  return wasm.bucket(LEFT, times.length, width, origin) ? longs.slice(LEFT / 8, LEFT / 8 + times.length) : undefined;
+}
+
+/** Undefined when the scalar body must decide. */
+export function combineLongs(
+  operation: IntegerOperation,
+  left: BigInt64Array,
+  right: BigInt64Array,
+): BigInt64Array | undefined {
+  copyIn(left, LEFT);
+  copyIn(right, RIGHT);
+  return wasm[`${operation}I64`](LEFT, RIGHT, left.length) ? longs.slice(LEFT / 8, LEFT / 8 + left.length) : undefined;
+}
+
+/** The first row of each run in which no array changes, or undefined when there are more than `most` runs. */
+export function findRuns(arrays: readonly FixedArray[], count: number, most: number): Int32Array | undefined {
+  bytes.fill(0, FLAGS, FLAGS + count);
+  bytes[FLAGS] = 1;
+  for (const values of arrays) {
+    copyIn(values, LEFT);
+    wasm.markChanges(LEFT, count, Math.log2(values.BYTES_PER_ELEMENT), FLAGS);
+  }
+  const found = wasm.collectFlagged(FLAGS, count, most, OUT);
+  return found < 0 ? undefined : ints.slice(OUT / 4, OUT / 4 + found);
+}
+
+const IDENTITY = { sum: -0, min: Infinity, max: -Infinity };
+const REDUCE = { sum: wasm.sumRuns, min: wasm.minRuns, max: wasm.maxRuns };
+const reduced = { results: floats.subarray(OUT / 8), counts: ints.subarray(COUNTS / 4) };
+
+/**
+ * Reduces rows `[bounds[2i], bounds[2i + 1])` into `results[i]`, with the number that are not NULL in `counts[i]`.
+ * Runs ascend and do not overlap. A minimum passes over NaN. The arrays returned are valid until the next kernel call.
+ */
+export function reduceRuns(
+  reduction: Reduction,
+  values: Float64Array,
+  nulls: Uint8Array | null,
+  bounds: Int32Array,
+): { readonly results: Float64Array; readonly counts: Int32Array } {
+  const runs = bounds.length / 2;
+  copyCovered(values, floats, LEFT / 8, bounds);
+  copyIn(bounds, RIGHT);
+  if (nulls) {
+    copyCovered(nulls, bytes, FLAGS, bounds);
+    wasm.fillNulls(LEFT, FLAGS, RIGHT, runs, IDENTITY[reduction], COUNTS);
+  } else {
+    for (let run = 0; run < runs; run++) reduced.counts[run] = bounds[2 * run + 1] - bounds[2 * run];
+  }
+  REDUCE[reduction](LEFT, RIGHT, runs, OUT);
+  return reduced;
+}
+
+/** A gap between runs that is cheaper to copy than to step over. */
+const SMALL_GAP = 256;
+
+function copyCovered<Values extends Float64Array | Uint8Array>(
+  values: Values,
+  area: Values,
+  at: number,
+  bounds: Int32Array,
+): void {
+  for (let first = 0, last = 1; first < bounds.length; first = last + 1, last += 2) {
+    while (last + 1 < bounds.length && bounds[last + 1] - bounds[last] < SMALL_GAP) last += 2;
+    area.set(values.subarray(bounds[first], bounds[last]), at + bounds[first]);
+  }
+}
