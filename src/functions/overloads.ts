@@ -1,4 +1,10 @@
-import type { Signature } from './definition.ts';
+/** Shorthands for declaring many functions. */
+import { defineScalar, type Body, type ScalarFunction, type Signature, type TypeSpec } from './definition.ts';
+
+/** A strict, immutable function or operator. */
+export function simple(name: string, args: TypeSpec[], returns: TypeSpec, doc: string, body: Body): ScalarFunction {
+  return defineScalar({ name, args, returns, doc, body });
+}
 
 /** One overload for each number of arguments from `required` up. The body's own defaults supply the rest. */
 export function withOptionalArgs<Definition extends Signature>(required: number, definition: Definition): Definition[] {

@@ -14,11 +14,8 @@ import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Interval, Value } from '../../types/value.ts';
 import { bodyOf, defineScalar, type Body, type CallSite, type ScalarFunction, type TypeSpec } from '../definition.ts';
+import { simple } from '../overloads.ts';
 import { rememberLast } from '../remember.ts';
-
-function operator(name: string, args: TypeSpec[], returns: TypeSpec, doc: string, body: Body): ScalarFunction {
-  return defineScalar({ name, args, returns, doc, body });
-}
 
 /** The operator, and the same with its operands exchanged. */
 function eitherWay(definition: ScalarFunction): ScalarFunction[] {
@@ -59,11 +56,11 @@ function subtractDates(a: number, b: number): number {
 }
 
 export const operators: readonly ScalarFunction[] = [
-  ...eitherWay(operator('+', ['date', 'int4'], 'date', 'Adds days.', addDays)),
-  operator('-', ['date', 'int4'], 'date', 'Subtracts days.', (date: number, days: number) => addDays(date, -days)),
-  operator('-', ['date', 'date'], 'int4', 'The days between two dates.', subtractDates),
+  ...eitherWay(simple('+', ['date', 'int4'], 'date', 'Adds days.', addDays)),
+  simple('-', ['date', 'int4'], 'date', 'Subtracts days.', (date: number, days: number) => addDays(date, -days)),
+  simple('-', ['date', 'date'], 'int4', 'The days between two dates.', subtractDates),
   ...eitherWay(
-    operator('+', ['date', 'time'], 'timestamp', 'Joins a date and a time of day.', (date: number, time: bigint) =>
+    simple('+', ['date', 'time'], 'timestamp', 'Joins a date and a time of day.', (date: number, time: bigint) =>
       addToTimestamp(dateToTimestamp(date), timeToInterval(time)),
     ),
   ),
@@ -74,21 +71,15 @@ export const operators: readonly ScalarFunction[] = [
     const zone = sessionZone(context);
     return (instant: bigint, interval) => addToTimestamptz(instant, interval, zone);
   }),
-  operator('-', ['time', 'time'], 'interval', 'The time between two times of day.', (a: bigint, b: bigint) =>
+  simple('-', ['time', 'time'], 'interval', 'The time between two times of day.', (a: bigint, b: bigint) =>
     timeToInterval(a - b),
   ),
   ...(['timestamp', 'timestamptz'] as const).map((type) =>
-    operator(
-      '-',
-      [type, type],
-      'interval',
-      'The elapsed time, in days of 24 hours and a remainder.',
-      subtractTimestamps,
-    ),
+    simple('-', [type, type], 'interval', 'The elapsed time, in days of 24 hours and a remainder.', subtractTimestamps),
   ),
-  operator('+', ['interval', 'interval'], 'interval', 'Adds intervals.', addIntervals),
-  operator('-', ['interval', 'interval'], 'interval', 'Subtracts intervals.', subtractIntervals),
-  operator('-', ['interval'], 'interval', 'Negates an interval.', negateInterval),
-  ...eitherWay(operator('*', ['interval', 'float8'], 'interval', 'Scales an interval.', multiplyInterval)),
-  operator('/', ['interval', 'float8'], 'interval', 'Divides an interval.', divideInterval),
+  simple('+', ['interval', 'interval'], 'interval', 'Adds intervals.', addIntervals),
+  simple('-', ['interval', 'interval'], 'interval', 'Subtracts intervals.', subtractIntervals),
+  simple('-', ['interval'], 'interval', 'Negates an interval.', negateInterval),
+  ...eitherWay(simple('*', ['interval', 'float8'], 'interval', 'Scales an interval.', multiplyInterval)),
+  simple('/', ['interval', 'float8'], 'interval', 'Divides an interval.', divideInterval),
 ];

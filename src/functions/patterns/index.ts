@@ -1,4 +1,5 @@
 import type { FunctionDefinition } from '../definition.ts';
 import { likeFunctions } from './like-functions.ts';
+import { regexFunctions } from './regex-functions.ts';
 
-export const patternFunctions: readonly FunctionDefinition[] = [...likeFunctions];
+export const patternFunctions: readonly FunctionDefinition[] = [...likeFunctions, ...regexFunctions];

@@ -2,6 +2,8 @@
 import { SqlError } from '../../types/errors.ts';
 
 const MAX_RESULT_BYTES = 256 * 1024 * 1024;
+/** What an array spends on each item, apart from its text. */
+const BYTES_PER_ITEM = 16;
 const SURROGATE = /[\ud800-\udbff]/;
 
 export function checkSize(bytes: number): void {
@@ -57,4 +59,11 @@ export function advance(text: string, count: number, from = 0): number {
 /** Counts from 1, and is 0 for an index of -1. */
 export function positionAt(text: string, index: number): number {
   return index < 0 ? 0 : charLength(text.slice(0, index)) + 1;
+}
+
+/** The pieces of a split, as long as an array of them stays within the size limit. */
+export function collect<Item>(items: Iterable<Item>): Item[] {
+  const collected: Item[] = [];
+  for (const item of items) checkSize(collected.push(item) * BYTES_PER_ITEM);
+  return collected;
 }

@@ -1,0 +1,96 @@
+/** Runs a tree on re2js, in time linear in the text. */
+import { RE2JS, RE2JSSyntaxException, type Matcher } from 're2js';
+import {
+  contains,
+  preferenceOf,
+  prioritize,
+  tooComplex,
+  type Anchor,
+  type Engine,
+  type Node,
+  type Spans,
+} from './tree.ts';
+
+const ANCHORS: Record<Anchor, string> = {
+  textStart: '\\A',
+  textEnd: '\\z',
+  lineStart: '(?m:^)',
+  lineEnd: '(?m:$)',
+  boundary: '\\b',
+  notBoundary: '\\B',
+  wordStart: '\\b(?<!\\w)',
+  wordEnd: '\\b(?<=\\w)',
+};
+
+export function runsInLinearTime(tree: Node): boolean {
+  return !contains(tree, (node) => node.kind === 'reference' || (node.kind === 'look' && !node.behind));
+}
+
+function char(code: number): string {
+  return `\\x{${code.toString(16)}}`;
+}
+
+/** Notes in `groups` the index of each group as it is written, since choices may have been reordered. */
+function write(node: Node, groups: number[]): string {
+  switch (node.kind) {
+    case 'set':
+      if (node.set.length === 0) return '[^\\s\\S]';
+      return `[${node.set.map(([first, last]) => `${char(first)}-${char(last)}`).join('')}]`;
+    case 'anchor':
+      return ANCHORS[node.anchor];
+    case 'sequence':
+    case 'choice':
+      return `(?:${node.items.map((item) => write(item, groups)).join(node.kind === 'choice' ? '|' : '')})`;
+    case 'group':
+      groups.push(node.index);
+      return `(${write(node.item, groups)})`;
+    case 'repeat':
+      return `${write(node.item, groups)}{${node.min},${node.max === Infinity ? '' : node.max}}${node.prefers === 'shortest' ? '?' : ''}`;
+    case 'look':
+      return `(?<${node.negated ? '!' : '='}${write(node.item, groups)})`;
+    case 'reference':
+      throw new Error('a back reference cannot run in linear time');
+  }
+}
+
+class Program {
+  readonly compiled: RE2JS;
+  private readonly groups = [0];
+
+  constructor(tree: Node, shortest: boolean) {
+    const source = write(prioritize(tree, shortest), this.groups);
+    try {
+      this.compiled = RE2JS.compile(source, RE2JS.LOOKBEHINDS | (shortest ? 0 : RE2JS.LONGEST_MATCH));
+    } catch (error) {
+      throw error instanceof RE2JSSyntaxException ? tooComplex() : error;
+    }
+  }
+
+  spansOf(matcher: Matcher, shift = 0): Spans {
+    const spans = new Array<number>(this.groups.length * 2).fill(-1);
+    this.groups.forEach((index, written) => {
+      if (matcher.start(written) < 0) return;
+      spans[2 * index] = matcher.start(written) + shift;
+      spans[2 * index + 1] = matcher.end(written) + shift;
+    });
+    return spans;
+  }
+}
+
+export function linearEngine(tree: Node): Engine {
+  const shortest = preferenceOf(tree) === 'shortest';
+  const program = new Program(tree, shortest);
+  // The lazy program finds where the shortest match lies; its groups still divide it by their own quantifiers.
+  const divider = shortest && contains(tree, ({ kind }) => kind === 'group') ? new Program(tree, false) : undefined;
+  return {
+    test: (text) => program.compiled.test(text),
+    searcher: (text) => {
+      const matcher = program.compiled.matcher(text);
+      return (from) => {
+        if (!matcher.find(from)) return undefined;
+        const divided = divider?.compiled.matcher(text.slice(matcher.start(), matcher.end()));
+        return divided?.matches() ? divider!.spansOf(divided, matcher.start()) : program.spansOf(matcher);
+      };
+    },
+  };
+}

@@ -1,0 +1,52 @@
+import { unitsAt } from '../../strings/characters.ts';
+import { backtrackingEngine } from './backtrack.ts';
+import { linearEngine, runsInLinearTime } from './linear.ts';
+import { parseRegex } from './parse.ts';
+import type { Engine, Spans } from './tree.ts';
+
+export type { Spans };
+
+export class Regex {
+  readonly groupCount: number;
+  /** The `g` flag, which is for the caller to honour or refuse. */
+  readonly global: boolean;
+  private readonly engine: Engine;
+
+  constructor(source: string, flags: string) {
+    const { tree, groupCount } = parseRegex(source, flags.replaceAll('g', ''));
+    this.groupCount = groupCount;
+    this.global = flags.includes('g');
+    this.engine = runsInLinearTime(tree) ? linearEngine(tree) : backtrackingEngine(tree, groupCount);
+  }
+
+  test(text: string): boolean {
+    return this.engine.test(text);
+  }
+
+  first(text: string): Spans | undefined {
+    return this.engine.searcher(text)(0);
+  }
+
+  /** Matches that do not overlap, from left to right. */
+  *all(text: string, from = 0): Generator<Spans> {
+    const search = this.engine.searcher(text);
+    for (let at = from, spans; at <= text.length && (spans = search(at));) {
+      yield spans;
+      at = spans[1] > spans[0] ? spans[1] : spans[1] + unitsAt(text, spans[1]);
+    }
+  }
+}
+
+const MAX_CACHED = 32;
+const cache = new Map<string, Regex>();
+
+/** Keeps the latest few, for patterns that come from a column or from one statement after another. */
+export function compileRegex(source: string, flags = ''): Regex {
+  const key = `${flags}\0${source}`;
+  let regex = cache.get(key);
+  if (!regex) {
+    cache.set(key, (regex = new Regex(source, flags)));
+    if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value!);
+  }
+  return regex;
+}

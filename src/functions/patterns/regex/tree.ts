@@ -1,0 +1,110 @@
+/** A parsed regular expression. Flags are already applied, so a tree means the same to every engine. */
+import { SqlError } from '../../../types/errors.ts';
+import type { CharSet } from './char-sets.ts';
+
+export type Anchor =
+  'textStart' | 'textEnd' | 'lineStart' | 'lineEnd' | 'boundary' | 'notBoundary' | 'wordStart' | 'wordEnd';
+
+export type Preference = 'longest' | 'shortest';
+
+export type Node =
+  | { readonly kind: 'set'; readonly set: CharSet }
+  | { readonly kind: 'anchor'; readonly anchor: Anchor }
+  | { readonly kind: 'sequence' | 'choice'; readonly items: readonly Node[] }
+  | { readonly kind: 'group'; readonly index: number; readonly item: Node }
+  | {
+      readonly kind: 'repeat';
+      readonly item: Node;
+      readonly min: number;
+      readonly max: number;
+      readonly prefers?: Preference;
+    }
+  | { readonly kind: 'look'; readonly item: Node; readonly behind: boolean; readonly negated: boolean }
+  | { readonly kind: 'reference'; readonly index: number; readonly caseless: boolean };
+
+/** The start and end index of the whole match and then of each group; -1 for a group that took no part. */
+export type Spans = readonly number[];
+
+export interface Engine {
+  test(text: string): boolean;
+  /** Returns a function that finds the first match at or after an index. */
+  searcher(text: string): (from: number) => Spans | undefined;
+}
+
+export function invalidRegex(reason: string): SqlError {
+  return new SqlError('2201B', `invalid regular expression: ${reason}`);
+}
+
+export function tooComplex(): SqlError {
+  return invalidRegex('regular expression is too complex');
+}
+
+export function contains(node: Node, test: (node: Node) => boolean): boolean {
+  if (test(node)) return true;
+  return 'items' in node
+    ? node.items.some((item) => contains(item, test))
+    : 'item' in node && contains(node.item, test);
+}
+
+/** In PostgreSQL the first quantifier or choice decides whether a whole expression matches as much or as little as it can. */
+export function preferenceOf(node: Node): Preference | undefined {
+  switch (node.kind) {
+    case 'choice':
+      return 'longest';
+    case 'group':
+      return preferenceOf(node.item);
+    case 'repeat':
+      return node.prefers ?? preferenceOf(node.item);
+    case 'sequence':
+      for (const item of node.items) {
+        const preference = preferenceOf(item);
+        if (preference) return preference;
+      }
+      return undefined;
+    default:
+      return undefined;
+  }
+}
+
+function fewestChars(node: Node): number {
+  switch (node.kind) {
+    case 'set':
+      return 1;
+    case 'group':
+      return fewestChars(node.item);
+    case 'repeat':
+      return node.min * fewestChars(node.item);
+    case 'sequence':
+      return node.items.reduce((sum, item) => sum + fewestChars(item), 0);
+    case 'choice':
+      return node.items.reduce((least, item) => Math.min(least, fewestChars(item)), Infinity);
+    default:
+      return 0;
+  }
+}
+
+/**
+ * Our engines try alternatives in order, where PostgreSQL compares their lengths. This orders them by length, and
+ * inside a part that is to be `shortest` it makes every quantifier lazy.
+ */
+export function prioritize(node: Node, shortest: boolean): Node {
+  switch (node.kind) {
+    case 'group':
+      return { ...node, item: prioritize(node.item, shortest) };
+    case 'repeat':
+      return {
+        ...node,
+        prefers: shortest ? 'shortest' : node.prefers,
+        item: prioritize(node.item, shortest || (node.prefers === 'shortest' && node.min === node.max)),
+      };
+    case 'sequence':
+      return { ...node, items: node.items.map((item) => prioritize(item, shortest)) };
+    case 'choice': {
+      const ranked = node.items.map((item) => ({ item: prioritize(item, shortest), length: fewestChars(item) }));
+      ranked.sort((a, b) => (shortest ? a.length - b.length : b.length - a.length));
+      return { ...node, items: ranked.map(({ item }) => item) };
+    }
+    default:
+      return node;
+  }
+}
