@@ -15,6 +15,7 @@ import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
 import { timeProbe } from './operators/time-probe.ts';
+import { window } from './window.ts';
 
 type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
 
@@ -35,6 +36,7 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   timeProbe,
   union,
   values,
+  window,
 };
 
 /** The operators whose output may carry a selection vector. */

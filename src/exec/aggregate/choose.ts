@@ -18,7 +18,7 @@ export function collects({ distinct, order }: AggregateCall): boolean {
 export function accumulatorOf(call: AggregateCall, execution: Execution): Accumulator {
   const definition = functionByKey<AggregateFunction>(call.fn);
   const argTypes = [...(call.directArgs ?? []), ...call.args].map(({ type }) => type);
-  const site = { argTypes, returnType: call.column.type, context: execution.scope.functions };
+  const site = { argTypes, returnType: call.column.type, context: execution.scope.functions, order: call.order };
   const inner = kernelAccumulator(definition, site) ?? new ScalarAccumulator(definition, site);
   return collects(call) ? new CollectingAccumulator(call, inner, definition.kernel !== 'count', execution) : inner;
 }

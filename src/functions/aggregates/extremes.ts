@@ -49,7 +49,6 @@ export const extremeFunctions: readonly AggregateFunction[] = ENDS.flatMap(({ na
     ...OTHER_TYPES.map((type) => defineAggregate({ ...common, args: [type], returns: type })),
     defineAggregate({
       name: byTime,
-      schema: 'public',
       args: ['anyelement', 'any'],
       returns: 'anyelement',
       strict: false,

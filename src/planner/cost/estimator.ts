@@ -78,7 +78,7 @@ export class Estimator {
     }
   }
 
-  private snapshot(table: Table): TableSnapshot {
+  snapshot(table: Table): TableSnapshot {
     let snapshot = this.snapshots.get(table);
     if (!snapshot) this.snapshots.set(table, (snapshot = this.sources.snapshot(table)));
     return snapshot;
