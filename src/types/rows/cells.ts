@@ -1,0 +1,17 @@
+/** What the writers of text and binary values have in common. */
+import type { ByteWriter } from '../byte-writer.ts';
+import type { BytesVector, DictionaryVector } from '../vector.ts';
+
+/** Appends the form of one row's value, which is not NULL. */
+export type CellWriter = (out: ByteWriter, row: number) => void;
+
+/** For values that are stored just as they are sent. */
+export function storedBytesWriter(vector: BytesVector | DictionaryVector): CellWriter {
+  if (vector.kind === 'bytes') {
+    const { offsets, data } = vector;
+    return (out, row) => out.copy(data, offsets[row], offsets[row + 1]);
+  }
+  const { codes } = vector;
+  const { offsets, data } = vector.dictionary;
+  return (out, row) => out.copy(data, offsets[codes[row]], offsets[codes[row] + 1]);
+}

@@ -1,0 +1,61 @@
+/** Vectors in SharedArrayBuffers, which reach a worker without a copy. */
+import {
+  bytesVector,
+  dictionaryVector,
+  fixedVector,
+  type Batch,
+  type BytesVector,
+  type FixedArray,
+  type Vector,
+} from './vector.ts';
+
+/** Under this size a copy for each message costs less than a SharedArrayBuffer does. */
+const MIN_SHARED_BYTES = 2048;
+
+interface ArrayClass<Values> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (buffer: SharedArrayBuffer): Values;
+  new (length: number): Values;
+}
+
+/** A zeroed array that is shared unless it is small. */
+export function sharedArray<Values extends FixedArray>(Class: ArrayClass<Values>, length: number): Values {
+  const bytes = length * Class.BYTES_PER_ELEMENT;
+  return bytes < MIN_SHARED_BYTES ? new Class(length) : new Class(new SharedArrayBuffer(bytes));
+}
+
+export function shareArray<Values extends FixedArray>(values: Values): Values {
+  const { buffer } = values;
+  if (buffer instanceof SharedArrayBuffer) return values;
+  if (buffer.byteLength < MIN_SHARED_BYTES) return values;
+  const Class = values instanceof Uint8Array ? Uint8Array : values.constructor;
+  const copy = sharedArray(Class as ArrayClass<Values>, values.length);
+  copy.set(values as never);
+  return copy;
+}
+
+function shareBytes({ offsets, data, length }: BytesVector, nulls: Uint8Array | null): BytesVector {
+  if (data.buffer instanceof SharedArrayBuffer) return bytesVector(shareArray(offsets), data, nulls);
+  const first = offsets[0];
+  const rebased = first === 0 ? offsets : offsets.map((offset) => offset - first);
+  return bytesVector(shareArray(rebased), shareArray(data.subarray(first, offsets[length])), nulls);
+}
+
+/** Copies what is not shared yet, and drops null flags that flag nothing. Boxed values stay as they are. */
+export function shareVector(vector: Vector): Vector {
+  const nulls = vector.nulls?.includes(1) ? shareArray(vector.nulls) : null;
+  switch (vector.kind) {
+    case 'fixed':
+      return fixedVector(shareArray(vector.values), nulls);
+    case 'bytes':
+      return shareBytes(vector, nulls);
+    case 'dictionary':
+      return dictionaryVector(shareArray(vector.codes), shareBytes(vector.dictionary, null), nulls);
+    case 'boxed':
+      return { ...vector, nulls };
+  }
+}
+
+export function shareBatch(batch: Batch): Batch {
+  return { length: batch.length, columns: batch.columns.map(shareVector) };
+}
