@@ -123,6 +123,16 @@ export function truncateDecimal(value: Decimal, scale = 0): Decimal {
   return rescale(value, scale, (dividend, divisor) => dividend / divisor);
 }
 
+/** The ceiling for a direction of 1, and the floor for -1. */
+export function roundTowards(value: Decimal, direction: 1 | -1): Decimal {
+  const moves = signOf(value) === direction;
+  return rescale(
+    value,
+    0,
+    (dividend, divisor) => (dividend + (moves ? BigInt(direction) * (divisor - 1n) : 0n)) / divisor,
+  );
+}
+
 /** Drops the zeros at the end of the fraction. */
 export function trimScale(value: Decimal): Decimal {
   if (value.digits === 0n) return value.special ? value : DECIMAL_ZERO;

@@ -14,7 +14,7 @@ function buildArray({ converter }: Flavour, { argTypes, context }: CallSite): Bo
 function nullKey(flavour: Flavour, position: number): SqlError {
   return flavour.type === 'jsonb'
     ? new SqlError('22023', `argument ${position}: key must not be null`)
-    : new SqlError('22004', `argument ${position} cannot be null`, { hint: 'Object keys should be text.' });
+    : new SqlError('22023', `argument ${position} cannot be null`, { hint: 'Object keys should be text.' });
 }
 
 function buildObject(flavour: Flavour, { argTypes, context }: CallSite): Body {

@@ -4,6 +4,7 @@ import { constructionFunctions, containerFunctions } from './construction.ts';
 import { containmentFunctions } from './containment.ts';
 import { editingFunctions } from './editing.ts';
 import { JSON_FLAVOUR, JSONB_FLAVOUR } from './flavours.ts';
+import { pathFunctions } from './path/functions.ts';
 import { recordFunctions } from './records.ts';
 import { rewritingFunctions } from './rewriting.ts';
 
@@ -17,4 +18,5 @@ export const jsonFunctions: readonly FunctionDefinition[] = [
   ...containmentFunctions,
   ...editingFunctions,
   ...rewritingFunctions,
+  ...pathFunctions,
 ];

@@ -117,7 +117,8 @@ export function lnDecimal(x: Decimal): Decimal {
 
 export function logDecimal(base: Decimal, x: Decimal): Decimal {
   if (base.special === 'NaN' || x.special === 'NaN') return DECIMAL_NAN;
-  checkLogarithm(Math.min(signOf(base), signOf(x)));
+  checkLogarithm(signOf(base));
+  checkLogarithm(signOf(x));
   if (base.special) return x.special ? DECIMAL_NAN : DECIMAL_ZERO;
   if (x.special) return DECIMAL_INFINITY;
   const baseExponent = lnExponent(base);

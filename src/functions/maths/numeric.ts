@@ -1,4 +1,3 @@
-import { compareDecimals } from '../../types/compare.ts';
 import {
   absDecimal,
   addDecimals,
@@ -13,6 +12,7 @@ import {
   negateDecimal,
   numericOverflow,
   roundDecimal,
+  roundTowards,
   signOf,
   sqrtDecimal,
   subtractDecimals,
@@ -29,11 +29,6 @@ import { expDecimal, lnDecimal, logDecimal, powerDecimal } from './numeric-power
 /** The largest number whose factorial numeric can hold. */
 const MAX_FACTORIAL = 32_177n;
 const TEN = decimalFromInteger(10);
-
-function roundTowards(x: Decimal, direction: 1 | -1): Decimal {
-  const whole = truncateDecimal(x);
-  return compareDecimals(x, whole) === direction ? addDecimals(whole, decimalFromInteger(direction)) : whole;
-}
 
 function onCommonScale(operation: (a: bigint, b: bigint) => bigint): (a: Decimal, b: Decimal) => Decimal {
   return (a, b) => {

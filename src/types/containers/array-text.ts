@@ -48,7 +48,7 @@ class ArrayLiteral {
     checkDimensionCount(depth + 1);
     this.at++;
     let length = 0;
-    if (!this.accept('}')) {
+    if (depth > 0 || !this.accept('}')) {
       do {
         length++;
         if (this.peek() === '{') this.level(depth + 1);

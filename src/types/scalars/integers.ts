@@ -25,9 +25,10 @@ function beyond(typeName: string, text: string): SqlError {
 }
 
 function parseWithin(text: string, typeName: string, min: number, max: number): number {
-  if (!INTEGER.test(text)) throw invalidText(typeName, text);
-  const value = Number(text);
+  const value = parseInt(text, 10);
+  // As in PostgreSQL, too many digits are reported before any junk that follows them.
   if (value < min || value > max) throw beyond(typeName, text);
+  if (!INTEGER.test(text)) throw invalidText(typeName, text);
   return value;
 }
 
