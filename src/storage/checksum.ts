@@ -1,0 +1,42 @@
+/** Every byte read back from an object store is checked here. */
+import { crc32 } from 'node:zlib';
+import { SqlError } from '../types/errors.ts';
+import type { ByteRange, ObjectStore } from './object-store.ts';
+
+export const DATA_CORRUPTED = 'XX001';
+
+/** A stretch of an object, and the CRC-32 of its bytes. */
+export interface CheckedRange extends ByteRange {
+  readonly crc: number;
+}
+
+export function checkedRange(offset: number, bytes: Uint8Array): CheckedRange {
+  return { offset, length: bytes.length, crc: crc32(bytes) };
+}
+
+/** Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file. */
+export async function fetchChecked(
+  objects: ObjectStore,
+  key: string,
+  ranges: readonly CheckedRange[],
+): Promise<Uint8Array[]> {
+  const { offset } = ranges[0];
+  const last = ranges[ranges.length - 1];
+  const bytes = await objects.get(key, { offset, length: last.offset + last.length - offset });
+  if (!bytes) throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
+  return ranges.map((range) => {
+    const part = bytes.subarray(range.offset - offset, range.offset - offset + range.length);
+    if (part.length === range.length && crc32(part) === range.crc) return part;
+    throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is damaged`, {
+      detail: `The ${range.length} bytes at offset ${range.offset} do not match their checksum.`,
+    });
+  });
+}
+
+export function checkFormat(address: string, found: number, supported: number): void {
+  if (found > supported) {
+    throw new SqlError('0A000', `file "${address}" has format version ${found}, which is not supported`, {
+      hint: 'It was written by a newer release of Varve.',
+    });
+  }
+}

@@ -1,0 +1,179 @@
+/**
+ * Index keys as byte strings. Two keys are equal exactly when their values are in SQL, taking NULL as equal to NULL.
+ * They also sort as their values do, ascending with NULLs last, but for jsonb, arrays and records.
+ *
+ * Each column is a marker byte and then, unless it is NULL:
+ *   fixed-width types   big-endian, with bits flipped so that unsigned order is the type's order
+ *   the others          a byte string with 0 written as 1 1 and 1 as 1 2, and then 0
+ */
+import { equalityKeyOf, intervalSpan, ordersAsBytes, trimPadding } from '../../types/compare.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import type { Decimal, Interval, Value } from '../../types/value.ts';
+import { plainBytes } from '../../types/vector-ops.ts';
+import {
+  allocateBytes,
+  bytesVector,
+  valuesOf,
+  vectorOf,
+  wordsOf,
+  type BytesVector,
+  type FixedVector,
+  type Vector,
+} from '../../types/vector.ts';
+
+const PRESENT = 1;
+const ABSENT = 2;
+const SIGN = 1 << 31;
+const NAN_HIGH_WORD = 0x7ff80000;
+
+const SPECIAL_DECIMALS = { '-Infinity': 'A', Infinity: 'E', NaN: 'F' };
+/** More than numeric has digits on either side of the point. */
+const EXPONENT_BIAS = 500_000;
+
+/** A class letter, the exponent, then the digits; for negative numbers their nines' complement and a high mark. */
+function decimalText({ digits, scale, special }: Decimal): string {
+  if (special) return SPECIAL_DECIMALS[special];
+  if (digits === 0n) return 'C';
+  const magnitude = String(digits < 0n ? -digits : digits);
+  let end = magnitude.length;
+  while (magnitude[end - 1] === '0') end--;
+  const text = `${EXPONENT_BIAS + magnitude.length - scale}${magnitude.slice(0, end)}`;
+  return digits > 0n ? `D${text}` : `B${text.replace(/\d/g, (digit) => String(9 - Number(digit)))}~`;
+}
+
+function canonicalText(type: SqlType): (value: Value) => string {
+  if (type.name === 'numeric') return (value) => decimalText(value as Decimal);
+  if (type.name === 'interval') return (value) => decimalText({ digits: intervalSpan(value as Interval), scale: 0 });
+  return type.name === 'bpchar' ? (value) => trimPadding(value as string) : equalityKeyOf(type);
+}
+
+function canonical(vector: Vector, type: SqlType): FixedVector | BytesVector {
+  if (vector.kind === 'fixed') return vector;
+  if (vector.kind !== 'boxed' && ordersAsBytes(type)) return plainBytes(vector);
+  const text = canonicalText(type);
+  const texts = valuesOf(vector, type).map((value) => (value === null ? null : text(value)));
+  return vectorOf(texts, T.text) as BytesVector;
+}
+
+function addLengths(column: FixedVector | BytesVector, lengths: Int32Array): void {
+  const { nulls } = column;
+  if (column.kind === 'fixed') {
+    const width = 1 + column.values.BYTES_PER_ELEMENT;
+    for (let row = 0; row < lengths.length; row++) lengths[row] += nulls !== null && nulls[row] ? 1 : width;
+    return;
+  }
+  const { offsets, data } = column;
+  for (let row = 0; row < lengths.length; row++) {
+    let length = 1;
+    if (nulls === null || !nulls[row]) {
+      length++;
+      for (let at = offsets[row]; at < offsets[row + 1]; at++) length += data[at] <= 1 ? 2 : 1;
+    }
+    lengths[row] += length;
+  }
+}
+
+/** Writes one value at a position, and returns the position after it. */
+type ValueWriter = (row: number, at: number) => number;
+
+function floatWriter(values: Float64Array, view: DataView): ValueWriter {
+  const words = wordsOf(values);
+  return (row, at) => {
+    const value = values[row];
+    const ordinary = value !== 0 && value === value;
+    const high = ordinary ? words[2 * row + 1] : value === 0 ? 0 : NAN_HIGH_WORD;
+    const low = ordinary ? words[2 * row] : 0;
+    view.setInt32(at, high < 0 ? ~high : high ^ SIGN);
+    view.setInt32(at + 4, high < 0 ? ~low : low);
+    return at + 8;
+  };
+}
+
+function textWriter({ offsets, data }: BytesVector, out: Uint8Array): ValueWriter {
+  return (row, at) => {
+    for (let from = offsets[row]; from < offsets[row + 1]; from++) {
+      const byte = data[from];
+      if (byte <= 1) out[at++] = 1;
+      out[at++] = byte <= 1 ? byte + 1 : byte;
+    }
+    return at + 1;
+  };
+}
+
+function valueWriter(column: FixedVector | BytesVector, out: Uint8Array): ValueWriter {
+  if (column.kind === 'bytes') return textWriter(column, out);
+  const { values } = column;
+  const view = new DataView(out.buffer);
+  if (values instanceof Float64Array) return floatWriter(values, view);
+  if (values instanceof BigInt64Array) {
+    const words = wordsOf(values);
+    return (row, at) => {
+      view.setInt32(at, words[2 * row + 1] ^ SIGN);
+      view.setInt32(at + 4, words[2 * row]);
+      return at + 8;
+    };
+  }
+  if (values instanceof Int32Array) {
+    return (row, at) => {
+      view.setInt32(at, values[row] ^ SIGN);
+      return at + 4;
+    };
+  }
+  return (row, at) => {
+    out[at] = values[row] ? 1 : 0;
+    return at + 1;
+  };
+}
+
+/** One key for each row of `vectors`, which is not empty. `nulls` flags the keys in which any column is NULL. */
+export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]): BytesVector {
+  const rows = vectors[0].length;
+  const columns = vectors.map((vector, at) => canonical(vector, types[at]));
+  const offsets = new Int32Array(rows + 1);
+  // Each row's length, then its start, then where its next column goes, and at last its end.
+  const cursors = offsets.subarray(1);
+  for (const column of columns) addLengths(column, cursors);
+  let size = 0;
+  for (let row = 0; row < rows; row++) {
+    const length = cursors[row];
+    cursors[row] = size;
+    size += length;
+  }
+  const data = allocateBytes(size);
+  let anyNull: Uint8Array | null = null;
+  for (const column of columns) {
+    const { nulls } = column;
+    const write = valueWriter(column, data);
+    for (let row = 0; row < rows; row++) {
+      if (nulls !== null && nulls[row]) {
+        (anyNull ??= new Uint8Array(rows))[row] = 1;
+        data[cursors[row]++] = ABSENT;
+      } else {
+        data[cursors[row]] = PRESENT;
+        cursors[row] = write(row, cursors[row] + 1);
+      }
+    }
+  }
+  return bytesVector(offsets, data, anyNull);
+}
+
+export function compareBytes(left: BytesVector, leftRow: number, right: BytesVector, rightRow: number): number {
+  const [leftData, rightData] = [left.data, right.data];
+  const leftEnd = left.offsets[leftRow + 1];
+  const rightEnd = right.offsets[rightRow + 1];
+  let a = left.offsets[leftRow];
+  let b = right.offsets[rightRow];
+  for (; a < leftEnd && b < rightEnd; a++, b++) {
+    if (leftData[a] !== rightData[b]) return leftData[a] - rightData[b];
+  }
+  return leftEnd - a - (rightEnd - b);
+}
+
+/** FNV-1a with a final mix. Partitions and Bloom filters depend on it, so it is part of the stored formats. */
+export function hashKey({ offsets, data }: BytesVector, row: number): number {
+  let hash = 0x811c9dc5 | 0;
+  for (let at = offsets[row], end = offsets[row + 1]; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193);
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
+  return hash ^ (hash >>> 16);
+}

@@ -1,0 +1,113 @@
+/**
+ * Frames column chunks as a Parquet file, and finds them in one. Field ids are those of parquet.thrift.
+ *
+ * Working a chunk at a time keeps parquet-wasm's memory, which never shrinks, as small as one chunk, and lets a
+ * reader fetch, check and decode any chunk alone.
+ */
+import { asBuffer } from '../../types/vector.ts';
+import { FORMS, type ColumnForm, type Physical } from './forms.ts';
+import { decodeThrift, encodeThrift, i64, type ThriftStruct } from './thrift.ts';
+
+/** The pages of one column of one row group. */
+export interface Chunk {
+  readonly bytes: Uint8Array;
+  /** Parquet's number for the compression. */
+  readonly codec: number;
+  /** Absent from a chunk that is only to be read back here. */
+  readonly details?: {
+    readonly encodings: readonly number[];
+    readonly uncompressedBytes: number;
+    /** The length of the dictionary page at its start, or 0. */
+    readonly dictionaryBytes: number;
+  };
+}
+
+export interface FileColumn extends ColumnForm {
+  readonly name: string;
+  readonly id?: number;
+}
+
+export interface RowGroup {
+  readonly rows: number;
+  readonly chunks: readonly Chunk[];
+}
+
+const MAGIC = Buffer.from('PAR1');
+const OPTIONAL = 1;
+const PHYSICAL_TYPES: Record<Physical, number> = {
+  boolean: 0,
+  int32: 1,
+  int64: 2,
+  float: 4,
+  double: 5,
+  binary: 6,
+  fixed16: 7,
+};
+
+function schemaElement({ name, id, type, form }: FileColumn): ThriftStruct {
+  const { physical, annotate } = FORMS[form];
+  const width = physical === 'fixed16' ? 16 : undefined;
+  return { 1: PHYSICAL_TYPES[physical], 2: width, 3: OPTIONAL, 4: name, 9: id, ...annotate?.(type) };
+}
+
+function columnChunk(column: FileColumn, { bytes, codec, details }: Chunk, rows: number, offset: number): ThriftStruct {
+  const dictionaryBytes = details?.dictionaryBytes ?? 0;
+  return {
+    2: i64(0),
+    3: {
+      1: PHYSICAL_TYPES[FORMS[column.form].physical],
+      2: details?.encodings ?? [0],
+      3: [column.name],
+      4: codec,
+      5: i64(rows),
+      6: i64(details?.uncompressedBytes ?? bytes.length),
+      7: i64(bytes.length),
+      9: i64(offset + dictionaryBytes),
+      11: dictionaryBytes > 0 ? i64(offset) : undefined,
+    },
+  };
+}
+
+/** `offsets[group][column]` is where that chunk starts. */
+export function assembleFile(
+  columns: readonly FileColumn[],
+  groups: readonly RowGroup[],
+  metadata: Readonly<Record<string, string>>,
+): { bytes: Uint8Array; offsets: number[][] } {
+  let end = MAGIC.length;
+  const offsets = groups.map(({ chunks }) => chunks.map(({ bytes }) => (end += bytes.length) - bytes.length));
+  const footer = encodeThrift({
+    1: 1,
+    2: [{ 4: 'schema', 5: columns.length }, ...columns.map(schemaElement)],
+    3: i64(groups.reduce((sum, { rows }) => sum + rows, 0)),
+    4: groups.map(({ rows, chunks }, group) => ({
+      1: chunks.map((chunk, at) => columnChunk(columns[at], chunk, rows, offsets[group][at])),
+      2: i64(chunks.reduce((sum, { details }) => sum + (details?.uncompressedBytes ?? 0), 0)),
+      3: i64(rows),
+    })),
+    5: Object.entries(metadata).map(([key, value]) => ({ 1: key, 2: value })),
+    6: 'varve',
+  });
+  const footerLength = Buffer.alloc(4);
+  footerLength.writeUInt32LE(footer.length);
+  const pages = groups.flatMap(({ chunks }) => chunks.map(({ bytes }) => bytes));
+  return { bytes: Buffer.concat([MAGIC, ...pages, footer, footerLength, MAGIC]), offsets };
+}
+
+/** The chunks are views of `file`. */
+export function rowGroupsOf(file: Uint8Array): RowGroup[] {
+  const end = file.length - 4 - MAGIC.length;
+  const footer = decodeThrift(file.subarray(end - asBuffer(file).readUInt32LE(end), end));
+  return (footer[4] as ThriftStruct[]).map((group) => ({
+    rows: group[3] as number,
+    chunks: (group[1] as ThriftStruct[]).map((chunk) => {
+      const meta = chunk[3] as Record<number, number>;
+      const start = meta[11] ?? meta[9];
+      return {
+        bytes: file.subarray(start, start + meta[7]),
+        codec: meta[4],
+        details: { encodings: [meta[2]].flat(), uncompressedBytes: meta[6], dictionaryBytes: meta[9] - start },
+      };
+    }),
+  }));
+}

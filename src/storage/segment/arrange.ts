@@ -1,0 +1,134 @@
+/** Decides which segment each row goes to, and in what order: by series key, then time, with NULLs last. */
+import { comparatorOf } from '../../types/compare.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import { takeVector } from '../../types/vector-ops.ts';
+import { valuesOf, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { compareLongs } from '../column-synopsis.ts';
+import { KeyTable } from '../index/key-table.ts';
+import { encodeKeys, hashKey } from '../index/keys.ts';
+import { chooseWindows, dayReader } from './windows.ts';
+
+/** The rows of one segment. */
+export interface Arrangement {
+  readonly partition: number;
+  readonly window: string;
+  readonly rows: Int32Array;
+  /** Where each series starts in `rows`, and at last its length. */
+  readonly seriesStarts: Int32Array;
+}
+
+export type TimeVector = FixedVector<BigInt64Array>;
+
+interface Series {
+  readonly partition: number;
+  readonly rows: Int32Array;
+}
+
+/** The order of the series whose keys are in the given rows. */
+function orderSeries(samples: Int32Array, keys: readonly Vector[], types: readonly SqlType[]): number[] {
+  const columns = keys.map((key, at) => valuesOf(takeVector(key, samples), types[at]));
+  const comparators = types.map(comparatorOf);
+  return Array.from(samples.keys()).sort((a, b) => {
+    for (let at = 0; at < columns.length; at++) {
+      const [left, right] = [columns[at][a], columns[at][b]];
+      const order =
+        left === null || right === null ? Number(left === null) - Number(right === null) : comparators[at](left, right);
+      if (order !== 0) return order;
+    }
+    return 0;
+  });
+}
+
+/** A stable counting sort, so that rows that came in time order stay in it. */
+function splitSeries(
+  rows: Int32Array,
+  keys: readonly Vector[],
+  types: readonly SqlType[],
+  partitions: number,
+): Series[] {
+  if (keys.length === 0) return [{ partition: 0, rows }];
+  const encoded = encodeKeys(keys, types);
+  const table = new KeyTable();
+  const ids = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) ids[i] = table.add(encoded, rows[i]);
+  const counts = new Int32Array(table.size);
+  const samples = new Int32Array(table.size);
+  for (let i = 0; i < rows.length; i++) if (counts[ids[i]]++ === 0) samples[ids[i]] = rows[i];
+
+  const sorted = new Int32Array(rows.length);
+  const cursors = new Int32Array(table.size);
+  let end = 0;
+  const series = orderSeries(samples, keys, types).map((id) => {
+    cursors[id] = end;
+    end += counts[id];
+    return { partition: (hashKey(encoded, samples[id]) >>> 0) % partitions, rows: sorted.subarray(cursors[id], end) };
+  });
+  for (let i = 0; i < rows.length; i++) sorted[cursors[ids[i]]++] = rows[i];
+  return series;
+}
+
+function sortByTime(series: readonly Series[], { values, nulls }: TimeVector): void {
+  const words = wordsOf(values);
+  const compare = (a: number, b: number): number =>
+    nulls !== null && (nulls[a] || nulls[b]) ? nulls[a] - nulls[b] : compareLongs(words, a, b);
+  for (const { rows } of series) {
+    let sorted = 1;
+    while (sorted < rows.length && compare(rows[sorted - 1], rows[sorted]) <= 0) sorted++;
+    // A plain array's sort merges the runs that are already in order; a typed array's does not.
+    if (sorted < rows.length) rows.set(Array.from(rows).sort(compare));
+  }
+}
+
+/** Where the stretch of rows from `start` that `keyOf` does not tell apart ends. Equal keys are adjacent. */
+function endOfStretch(rows: Int32Array, start: number, keyOf: (row: number) => unknown): number {
+  const key = keyOf(rows[start]);
+  if (keyOf(rows[rows.length - 1]) === key) return rows.length;
+  let end = start + 1;
+  while (keyOf(rows[end]) === key) end++;
+  return end;
+}
+
+function windowReader(series: readonly Series[], time: TimeVector, rowCount: number): (row: number) => string {
+  const dayOf = dayReader(time);
+  const days = new Set<number>();
+  for (const { rows } of series) {
+    for (let start = 0; start < rows.length; start = endOfStretch(rows, start, dayOf)) days.add(dayOf(rows[start]));
+  }
+  const windows = chooseWindows(days, rowCount);
+  return (row) => windows.get(dayOf(row))!;
+}
+
+function join(partition: number, window: string, pieces: readonly Int32Array[]): Arrangement {
+  const seriesStarts = new Int32Array(pieces.length + 1);
+  pieces.forEach((piece, at) => (seriesStarts[at + 1] = seriesStarts[at] + piece.length));
+  const rows = new Int32Array(seriesStarts[pieces.length]);
+  pieces.forEach((piece, at) => rows.set(piece, seriesStarts[at]));
+  return { partition, window, rows, seriesStarts };
+}
+
+/** `rows`, which is not empty, says which rows of the vectors to take, and may be reordered. */
+export function arrange(
+  rows: Int32Array,
+  keys: readonly Vector[],
+  keyTypes: readonly SqlType[],
+  time: TimeVector | undefined,
+  partitions: number,
+): Arrangement[] {
+  const allSeries = splitSeries(rows, keys, keyTypes, partitions);
+  if (time) sortByTime(allSeries, time);
+  const windowOf = time ? windowReader(allSeries, time, rows.length) : (): string => 'all';
+  const outputs = new Map<string, Map<number, Int32Array[]>>();
+  for (const series of allSeries) {
+    for (let start = 0, end: number; start < series.rows.length; start = end) {
+      end = endOfStretch(series.rows, start, windowOf);
+      const window = windowOf(series.rows[start]);
+      if (!outputs.has(window)) outputs.set(window, new Map());
+      const byPartition = outputs.get(window)!;
+      if (!byPartition.has(series.partition)) byPartition.set(series.partition, []);
+      byPartition.get(series.partition)!.push(series.rows.subarray(start, end));
+    }
+  }
+  return [...outputs].flatMap(([window, byPartition]) =>
+    [...byPartition].map(([partition, pieces]) => join(partition, window, pieces)),
+  );
+}

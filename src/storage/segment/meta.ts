@@ -1,0 +1,33 @@
+import type { SqlType } from '../../types/sql-type.ts';
+import type { CheckedRange } from '../checksum.ts';
+import type { FormName } from '../parquet/forms.ts';
+
+export const SEGMENT_FORMAT = 1;
+
+export interface StoredColumn {
+  readonly id: number;
+  readonly type: SqlType;
+  readonly form: FormName;
+}
+
+/** What a manifest keeps of a segment. Plain JSON. */
+export interface SegmentMeta {
+  readonly format: number;
+  readonly zone: 'pre-shared' | 'shared';
+  readonly partition: number;
+  /** Equal for segments of the same time window; otherwise opaque. */
+  readonly window: string;
+  readonly rows: number;
+  /** The size of the data file. */
+  readonly bytes: number;
+  /** Roughly the memory that all its columns take when decoded. */
+  readonly decodedBytes: number;
+  /** The least and greatest time, as microseconds in decimal. Absent without a time column, or when it is NULL. */
+  readonly time?: { readonly min: string; readonly max: string };
+  /** The rows in each block but the last, which may have fewer. */
+  readonly blockRows: number;
+  readonly columns: readonly StoredColumn[];
+  readonly seriesKey: readonly number[];
+  /** The whole synopsis file. */
+  readonly synopsis: CheckedRange;
+}

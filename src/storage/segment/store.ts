@@ -1,0 +1,86 @@
+/** Writes, opens and deletes segments. The segment `name` is the objects `name.parquet` and `name.synopsis`. */
+import type { Pool } from '../../runtime/pool.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { Block } from '../block.ts';
+import { checkFormat, DATA_CORRUPTED, fetchChecked } from '../checksum.ts';
+import type { ColumnCache } from '../column-cache.ts';
+import type { ObjectStore } from '../object-store.ts';
+import type { BuiltSegment } from './build.ts';
+import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
+import { SegmentBlock, unreadableBlock, type BlockExtent } from './segment-block.ts';
+import { decodeSynopsis } from './synopsis.ts';
+
+export interface Segment {
+  readonly meta: SegmentMeta;
+  /** The absolute address of the data file. */
+  readonly address: string;
+  /** Row i of the segment is row `i % meta.blockRows` of block `floor(i / meta.blockRows)`. */
+  readonly blocks: readonly Block[];
+  /** Takes its columns out of the cache for good. It stays readable for as long as its files exist. */
+  evict(): void;
+}
+
+/** The keys of a segment's two objects. */
+export function segmentKeys(name: string): [data: string, synopsis: string] {
+  return [`${name}.parquet`, `${name}.synopsis`];
+}
+
+export class SegmentStore {
+  constructor(
+    private readonly objects: ObjectStore,
+    private readonly pool: Pool,
+    readonly cache: ColumnCache,
+  ) {}
+
+  /** Makes both files durable, opens the segment, and seeds the cache with `built.blocks` while there is room. */
+  async write(name: string, built: BuiltSegment, firstRowId: bigint): Promise<Segment> {
+    const [dataKey, synopsisKey] = segmentKeys(name);
+    await this.objects.put(dataKey, built.data);
+    await this.objects.put(synopsisKey, built.synopsis);
+    const segment = await this.describe(dataKey, built.meta, built.synopsis, firstRowId);
+    built.blocks?.forEach((batch, block) => segment.blocks[block].seed(batch.columns));
+    return segment;
+  }
+
+  /**
+   * Reads the synopsis. Row i of the segment has the TSN `firstRowId + i`. A damaged or missing synopsis does not
+   * fail this call, so that other tables stay usable: it fails each `load` with XX001.
+   */
+  async open(name: string, meta: SegmentMeta, firstRowId: bigint): Promise<Segment> {
+    const [dataKey, synopsisKey] = segmentKeys(name);
+    const address = this.objects.address(dataKey);
+    checkFormat(address, meta.format, SEGMENT_FORMAT);
+    try {
+      const [synopsis] = await fetchChecked(this.objects, synopsisKey, [meta.synopsis]);
+      return await this.describe(dataKey, meta, synopsis, firstRowId);
+    } catch (error) {
+      if (!(error instanceof SqlError && error.code === DATA_CORRUPTED)) throw error;
+      const blocks = blockExtents(meta, firstRowId).map((extent) => unreadableBlock(extent, error));
+      return { meta, address, blocks, evict: () => {} };
+    }
+  }
+
+  async delete(name: string): Promise<void> {
+    for (const key of segmentKeys(name)) await this.objects.delete(key);
+  }
+
+  private async describe(
+    key: string,
+    meta: SegmentMeta,
+    bytes: Uint8Array,
+    firstRowId: bigint,
+  ): Promise<Segment & { blocks: SegmentBlock[] }> {
+    const { objects, pool, cache } = this;
+    const synopses = await pool.run(decodeSynopsis, { bytes, columns: meta.columns, seriesKey: meta.seriesKey });
+    const file = { objects, pool, cache, key, columns: meta.columns };
+    const blocks = blockExtents(meta, firstRowId).map((extent, at) => new SegmentBlock(file, extent, synopses[at]));
+    return { meta, address: objects.address(key), blocks, evict: () => blocks.forEach((block) => block.evict()) };
+  }
+}
+
+function blockExtents({ rows, blockRows }: SegmentMeta, firstRowId: bigint): BlockExtent[] {
+  return Array.from({ length: Math.ceil(rows / blockRows) }, (_, block) => ({
+    rows: Math.min(blockRows, rows - block * blockRows),
+    firstRowId: firstRowId + BigInt(block * blockRows),
+  }));
+}

@@ -1,0 +1,143 @@
+/**
+ * A segment's synopsis: a Parquet file of one row group. It has a row for each block and column, in that order,
+ * and then a row for each series run. Each kind of row is NULL in the columns of the other.
+ */
+import { defineTask } from '../../runtime/pool.ts';
+import { shareArray, shareVector } from '../../types/shared.ts';
+import { T } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import { concatVectors, sliceVector } from '../../types/vector-ops.ts';
+import { batchOf, constantVector, fixedVector, rowsOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import type { ColumnSynopsis, SeriesRuns } from '../block.ts';
+import type { CheckedRange } from '../checksum.ts';
+import { decodeChunk, encodeChunk } from '../parquet/chunk.ts';
+import { assembleFile, rowGroupsOf, type FileColumn } from '../parquet/file.ts';
+import { storedText } from '../parquet/forms.ts';
+import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
+
+/** One column of one block: where its chunk is, how to decode it, and what it holds. */
+export interface ChunkSynopsis {
+  readonly range: CheckedRange;
+  readonly codec: number;
+  /** Whether it is decoded as a dictionary vector. */
+  readonly coded: boolean;
+  readonly nulls: number;
+  readonly bounds: ColumnSynopsis | undefined;
+}
+
+export interface BlockSynopsis {
+  readonly chunks: readonly ChunkSynopsis[];
+  readonly runs: SeriesRuns;
+}
+
+type Schema = Pick<SegmentMeta, 'columns' | 'seriesKey'>;
+
+function column(name: string, form: 'bool' | 'int4' | 'int8' | 'oid' | 'text' | 'timestamp'): FileColumn {
+  return { name, type: T[form], form };
+}
+
+const CHUNK_COLUMNS = [
+  column('block', 'int4'),
+  column('column_id', 'int4'),
+  column('offset', 'oid'),
+  column('length', 'oid'),
+  column('crc32', 'oid'),
+  column('codec', 'int4'),
+  column('dictionary', 'bool'),
+  column('nulls', 'int4'),
+  column('distinct', 'int4'),
+  column('min', 'text'),
+  column('max', 'text'),
+];
+const CHUNK_TYPES = CHUNK_COLUMNS.map(({ type }) => type);
+type ChunkRow = [number, number, number, number, number, number, boolean, number, number | null, ...(string | null)[]];
+
+/** A run that starts at row 0 is the first of the next block. */
+function runColumns({ columns, seriesKey }: Schema): FileColumn[] {
+  return [
+    column('run_start', 'int4'),
+    column('run_end', 'int4'),
+    column('first_time', 'timestamp'),
+    column('last_time', 'timestamp'),
+    ...seriesKey.map((id) => ({ ...columns.find((stored) => stored.id === id)!, name: `key_${id}` })),
+  ];
+}
+
+function chunkRows({ columns }: Schema, blocks: readonly BlockSynopsis[]): Value[][] {
+  const texts = columns.map(({ type }) => storedText(type));
+  return blocks.flatMap(({ chunks }, block) =>
+    chunks.map(({ range, codec, coded, nulls, bounds }, at): ChunkRow => {
+      const [min, max] = [bounds?.min ?? null, bounds?.max ?? null].map((bound) =>
+        bound === null ? null : texts[at].format(bound),
+      );
+      const distinct = bounds?.distinct ?? null;
+      return [block, columns[at].id, range.offset, range.length, range.crc, codec, coded, nulls, distinct, min, max];
+    }),
+  );
+}
+
+function runVectors({ keys, starts, times }: SeriesRuns): Vector[] {
+  const timeVector = (values: BigInt64Array | undefined): Vector =>
+    values ? fixedVector(values) : constantVector(null, T.timestamp, starts.length - 1);
+  const edges = [starts.subarray(0, -1), starts.subarray(1)].map((values) => fixedVector(values));
+  return [...edges, timeVector(times?.first), timeVector(times?.last), ...keys];
+}
+
+export function encodeSynopsis(schema: Schema, blocks: readonly BlockSynopsis[]): Uint8Array {
+  const chunkPart = batchOf(chunkRows(schema, blocks), CHUNK_TYPES);
+  const runParts = blocks.map(({ runs }) => runVectors(runs));
+  const runCount = runParts.reduce((sum, [starts]) => sum + starts.length, 0);
+  const columns = [...CHUNK_COLUMNS, ...runColumns(schema)];
+  const chunks = columns.map((stored, at) => {
+    const runAt = at - CHUNK_COLUMNS.length;
+    const parts =
+      runAt < 0
+        ? [chunkPart.columns[at], constantVector(null, stored.type, runCount)]
+        : [constantVector(null, stored.type, chunkPart.length), ...runParts.map((vectors) => vectors[runAt])];
+    return encodeChunk(concatVectors(parts), stored, 'small');
+  });
+  const metadata = { 'varve.format': String(SEGMENT_FORMAT) };
+  return assembleFile(columns, [{ rows: chunkPart.length + runCount, chunks }], metadata).bytes;
+}
+
+function readChunks({ columns }: Schema, vectors: readonly Vector[], length: number): ChunkSynopsis[] {
+  const texts = columns.map(({ type }) => storedText(type));
+  const rows = rowsOf({ length, columns: vectors }, CHUNK_TYPES) as ChunkRow[];
+  return rows.map(([, , offset, bytes, crc, codec, coded, nulls, distinct, ...bounds], row) => {
+    const [min, max] = bounds.map((text) => (text === null ? null : texts[row % columns.length].parse(text)));
+    const range = { offset, length: bytes, crc };
+    return { range, codec, coded, nulls, bounds: distinct === null ? undefined : { nulls, min, max, distinct } };
+  });
+}
+
+function readRuns(vectors: readonly Vector[]): SeriesRuns {
+  const [begins, ends, first, last, ...keys] = vectors.map(shareVector) as FixedVector[];
+  const starts = new Int32Array(begins.length + 1);
+  starts.set(ends.values as Int32Array, 1);
+  const times = { first: first.values as BigInt64Array, last: last.values as BigInt64Array };
+  return { keys, starts: shareArray(starts), times: first.nulls ? undefined : times };
+}
+
+export const decodeSynopsis = defineTask(
+  'decode-synopsis',
+  (input: Schema & { bytes: Uint8Array }): BlockSynopsis[] => {
+    const [{ rows, chunks }] = rowGroupsOf(input.bytes);
+    const columns = [...CHUNK_COLUMNS, ...runColumns(input)];
+    const vectors = chunks.map((chunk, at) => decodeChunk(chunk, rows, columns[at], false));
+    const runPart = vectors.slice(CHUNK_COLUMNS.length);
+    const begins = runPart[0] as FixedVector<Int32Array>;
+    const firstRun = begins.nulls?.indexOf(0) ?? 0;
+    const allChunks = readChunks(input, vectors, firstRun);
+    const width = input.columns.length;
+    const blocks: BlockSynopsis[] = [];
+    for (let start = firstRun, end: number; start < rows; start = end) {
+      end = begins.values.indexOf(0, start + 1);
+      if (end < 0) end = rows;
+      blocks.push({
+        chunks: allChunks.slice(blocks.length * width, (blocks.length + 1) * width),
+        runs: readRuns(runPart.map((vector) => sliceVector(vector, start, end))),
+      });
+    }
+    return blocks;
+  },
+);
