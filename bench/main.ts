@@ -1,0 +1,36 @@
+// The benchmark. docs/performance.md gives the method and the current figures.
+import fs from 'node:fs';
+import os from 'node:os';
+import { Argument, program } from 'commander';
+import { scratchFolder } from '../test/support/varve.ts';
+import { compare } from './suites/compare.ts';
+import { cpuOnly } from './workloads/cpu-only.ts';
+import { iot } from './workloads/iot.ts';
+
+const SUITES = {
+  'cpu-only': (options) => compare(cpuOnly(options), options),
+  iot: (options) => compare(iot(options), options),
+};
+
+program
+  .name('npm run bench --')
+  .addArgument(new Argument('[suites...]').choices(Object.keys(SUITES)).default(['cpu-only', 'iot']))
+  .option('--seed <number>', 'of the data and the parameters', Number, Date.now() % 1e6)
+  .option('--scale <number>', 'multiplies the number of series', Number, 1)
+  .option('--seconds <number>', 'spent timing each query type', Number, 4)
+  .option('--only <pattern>', 'query types to run', (text) => new RegExp(text), /./)
+  .option('--peers <names>', 'duckdb, postgres or both', (text) => text.split(','), ['duckdb', 'postgres'])
+  .parse();
+
+console.log(`${os.availableParallelism()} cores (${os.arch()}), Node ${process.version}, seed ${program.opts().seed}`);
+for (const suite of program.processedArgs[0]) {
+  const folder = scratchFolder();
+  const started = [];
+  const keep = (engine) => (started.push(engine), engine);
+  try {
+    await SUITES[suite]({ ...program.opts(), folder, keep });
+  } finally {
+    for (const engine of started.reverse()) await engine.stop();
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}
