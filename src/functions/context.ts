@@ -13,6 +13,8 @@ export interface SessionServices {
   readonly searchPath: readonly number[];
   readonly backendPid: number;
   readonly statementStart: bigint;
+  /** The connection's source of random numbers, which `setseed` replaces. */
+  readonly random: { next: () => number };
   /** Undefined for an unknown name. */
   getSetting(name: string): string | undefined;
   setSetting(name: string, value: string | null, local: boolean): string;

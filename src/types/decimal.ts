@@ -5,7 +5,7 @@ import type { Decimal } from './value.ts';
 export const MAX_INTEGER_DIGITS = 131_072;
 export const MAX_SCALE = 16_383;
 /** An inexact result has at least this many significant digits, and at most `MAX_INEXACT_SCALE` decimals. */
-export const MIN_SIGNIFICANT_DIGITS = 16;
+const MIN_SIGNIFICANT_DIGITS = 16;
 export const MAX_INEXACT_SCALE = 1000;
 
 export const DECIMAL_ZERO: Decimal = { digits: 0n, scale: 0 };
@@ -25,7 +25,7 @@ export function magnitude(integer: bigint): bigint {
 }
 
 /** Halves round away from zero. */
-export function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
+function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
   const doubled = (dividend * 2n) / divisor;
   return (doubled + (doubled < 0n ? -1n : 1n)) / 2n;
 }
@@ -167,7 +167,7 @@ export function multiplyDecimals(a: Decimal, b: Decimal): Decimal {
 }
 
 /** PostgreSQL stores groups of four digits, and chooses scales by the position and value of the first group. */
-export function leadingGroup({ digits, scale }: Decimal): { weight: number; group: number } {
+function leadingGroup({ digits, scale }: Decimal): { weight: number; group: number } {
   if (digits === 0n) return { weight: 0, group: 0 };
   const text = magnitude(digits).toString();
   const exponent = text.length - 1 - scale;
@@ -180,7 +180,7 @@ export function inexactScale(exponent: number, least: number): number {
   return Math.min(Math.max(MIN_SIGNIFICANT_DIGITS - exponent, least), MAX_INEXACT_SCALE);
 }
 
-export function quotientScale(a: Decimal, b: Decimal): number {
+function quotientScale(a: Decimal, b: Decimal): number {
   const dividend = leadingGroup(a);
   const divisor = leadingGroup(b);
   const weight = dividend.weight - divisor.weight - Number(dividend.group <= divisor.group);

@@ -1,4 +1,5 @@
 /** Functions that write a whole document out again. */
+import { concatenated } from '../../types/json/jsonb.ts';
 import { parseJson, type JsonBuilder } from '../../types/json/parse.ts';
 import { STRING_PATTERN, unquote } from '../../types/json/scan.ts';
 import { defineScalar, type ScalarFunction } from '../definition.ts';
@@ -7,10 +8,11 @@ function withoutNulls(space: string): JsonBuilder<string> {
   const respell = (token: string): string => (token[0] === '"' ? JSON.stringify(unquote(token)) : token);
   return {
     scalar: respell,
-    array: (items) => `[${items.join(`,${space}`)}]`,
+    array: (items) => `[${concatenated(items, `,${space}`)}]`,
     object(members) {
       const kept = members.filter(([, value]) => value !== 'null');
-      return `{${kept.map(([key, value]) => `${respell(key)}:${space}${value}`).join(`,${space}`)}}`;
+      const parts = kept.map(([key, value]) => `${respell(key)}:${space}${value}`);
+      return `{${concatenated(parts, `,${space}`)}}`;
     },
   };
 }

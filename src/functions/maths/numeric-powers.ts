@@ -124,8 +124,8 @@ export function logDecimal(base: Decimal, x: Decimal): Decimal {
   const baseExponent = lnExponent(base);
   const exponent = lnExponent(x) - baseExponent;
   const scale = inexactScale(exponent, Math.max(base.scale, x.scale));
-  const working = scale + Math.max(exponent, 0) + Math.max(-baseExponent, 0) + SPARE_DIGITS;
-  return divideDecimals(approximateLn(x, working), approximateLn(base, working), scale);
+  const working = scale + Math.max(-baseExponent, 0) + SPARE_DIGITS;
+  return divideDecimals(approximateLn(x, working), approximateLn(base, working + Math.max(exponent, 0)), scale);
 }
 
 function integerPower(base: Decimal, exponent: number): Decimal {

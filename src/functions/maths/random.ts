@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { SqlError } from '../../types/errors.ts';
 import { formatFloat8 } from '../../types/scalars/floats.ts';
-import type { SessionServices } from '../context.ts';
 import { defineScalar, type ScalarFunction } from '../definition.ts';
 
 function word(value: bigint): bigint {
@@ -33,8 +32,6 @@ function seededGenerator(fraction: number): () => number {
   };
 }
 
-const generators = new WeakMap<SessionServices, () => number>();
-
 export const randomFunctions: readonly ScalarFunction[] = [
   defineScalar({
     name: 'random',
@@ -46,7 +43,7 @@ export const randomFunctions: readonly ScalarFunction[] = [
     bind:
       ({ context }) =>
       () =>
-        (generators.get(context.session!) ?? Math.random)(),
+        context.session!.random.next(),
   }),
   defineScalar({
     name: 'setseed',
@@ -60,7 +57,7 @@ export const randomFunctions: readonly ScalarFunction[] = [
       (seed: number) => {
         if (!(Math.abs(seed) <= 1))
           throw new SqlError('22023', `setseed parameter ${formatFloat8(seed, -9)} is out of allowed range [-1,1]`);
-        generators.set(context.session!, seededGenerator(seed));
+        context.session!.random.next = seededGenerator(seed);
         return '';
       },
   }),

@@ -4,8 +4,13 @@ import { formatDecimal, MAX_SCALE, parseDecimal } from '../decimal.ts';
 import { parseJson, type JsonBuilder } from './parse.ts';
 import { kindOf, unquote, type JsonMember } from './scan.ts';
 
+/** Unlike `join`, concatenation does not copy, so text nested deeply is not copied once for each level. */
+export function concatenated(parts: readonly string[], separator: string): string {
+  return parts.length === 0 ? '' : parts.reduce((text, part) => text + separator + part);
+}
+
 export function jsonbArray(elements: readonly string[]): string {
-  return `[${elements.join(', ')}]`;
+  return `[${concatenated(elements, ', ')}]`;
 }
 
 /** Shorter keys come first. Of members with the same key, the last one counts. */
@@ -14,7 +19,8 @@ export function jsonbObject(members: readonly JsonMember[]): string {
     .map(([key, value]) => ({ key, value, size: Buffer.byteLength(key) }))
     .sort((a, b) => a.size - b.size || compareText(a.key, b.key))
     .filter(({ key }, index, all) => key !== all[index + 1]?.key);
-  return `{${sorted.map(({ key, value }) => `${JSON.stringify(key)}: ${value}`).join(', ')}}`;
+  const parts = sorted.map(({ key, value }) => `${JSON.stringify(key)}: ${value}`);
+  return `{${concatenated(parts, ', ')}}`;
 }
 
 function canonicalScalar(token: string): string {

@@ -113,7 +113,7 @@ function objectIdentifier(type: BaseTypeName, context: FormatContext): Forms<num
   };
 }
 
-export type ScalarTypeName = Exclude<BaseTypeName, 'record' | 'int2vector' | 'oidvector'>;
+type ScalarTypeName = Exclude<BaseTypeName, 'record' | 'int2vector' | 'oidvector'>;
 
 export function scalarForms(name: ScalarTypeName, typmod: number, context: FormatContext): Forms {
   switch (name) {

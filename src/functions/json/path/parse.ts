@@ -1,27 +1,24 @@
-import { RE2JS } from 're2js';
 import { invalidText, SqlError, unsupported } from '../../../types/errors.ts';
+import { compileRegex } from '../../patterns/regex/regex.ts';
 import { pathSyntaxError, tokenize, type Token } from './tokens.ts';
 import { METHODS, type ArithmeticOperator, type Expression, type JsonPath, type Predicate, type Step } from './tree.ts';
 
 /** Bounds the depth of the tree, and so the stack that parsing and evaluating it take. */
-const MAX_TOKENS = 1000;
+const MAX_TOKENS = 500;
 const COMPARISONS = ['==', '!=', '<>', '<', '<=', '>', '>='] as const;
 const ARITHMETIC_LEVELS: readonly (readonly ArithmeticOperator[])[] = [
   ['+', '-'],
   ['*', '/', '%'],
 ];
 
+/** The flags are XQuery's. */
 function regexTest(pattern: string, flags: string): (text: string) => boolean {
   if (/[^ismxq]/.test(flags)) throw new SqlError('42601', 'invalid input syntax for type jsonpath');
-  if (flags.includes('x') && !flags.includes('q'))
-    throw unsupported('the XQuery "x" flag (expanded regular expressions)');
-  const modes = flags.replace(/[xq]/g, '');
-  try {
-    const regex = RE2JS.compile((modes && `(?${modes})`) + (flags.includes('q') ? RE2JS.quote(pattern) : pattern));
-    return (text) => regex.matcher(text).find();
-  } catch (error) {
-    throw new SqlError('2201B', `invalid regular expression: ${(error as Error).message}`);
-  }
+  const isLiteral = flags.includes('q');
+  if (flags.includes('x') && !isLiteral) throw unsupported('the XQuery "x" flag (expanded regular expressions)');
+  const newlines = flags.includes('s') ? (flags.includes('m') ? 'w' : 's') : flags.includes('m') ? 'n' : 'p';
+  const regex = compileRegex(pattern, (flags.includes('i') ? 'i' : '') + (isLiteral ? 'q' : newlines));
+  return (text) => regex.test(text);
 }
 
 function truth(test: Predicate): Expression {
