@@ -1,0 +1,142 @@
+/** Aggregate calls and GROUPING. Each belongs to the innermost query whose columns it reads, and becomes a column of it. */
+import type { FuncCall, GroupingFunc } from '@pgsql/types';
+import type { AggregateFunction } from '../../functions/definition.ts';
+import { SqlError } from '../../types/errors.ts';
+import { T } from '../../types/sql-type.ts';
+import { columnRef } from '../columns.ts';
+import type { Expr, SortKey } from '../expr.ts';
+import type { AggregateCall } from '../plan.ts';
+import { isVolatile, sameExpr, someExpr } from '../traverse.ts';
+import type { Slot } from './binding.ts';
+import { requireSupport } from './coerce.ts';
+import { columnsOfAll, sameExprs } from './deferred.ts';
+import { bindCondition, bindExpr } from './expression.ts';
+import type { ResolvedCall } from './functions.ts';
+import { unwrap } from './nodes.ts';
+import { bindSortKeys, sameKeys, sortKey } from './ordering.ts';
+import type { Clause, Scope } from './scope.ts';
+
+const ALLOWED: readonly Clause[] = ['SELECT', 'HAVING', 'ORDER BY', 'DISTINCT ON', 'window definitions'];
+
+/** The first reference in `exprs` to a column of `scope` with one of these roles. */
+export function findRole(exprs: readonly Expr[], roles: readonly Slot['role'][], scope: Scope): Expr | undefined {
+  let found: Expr | undefined;
+  const test = (expr: Expr): boolean => {
+    const ids = expr.kind === 'column' || expr.kind === 'subquery' ? [...columnsOfAll([expr])] : [];
+    const slots = ids.map((id) => scope.binding.slots.get(id));
+    if (slots.some((slot) => slot?.scope === scope && roles.includes(slot.role))) found = expr;
+    return found !== undefined;
+  };
+  exprs.some((expr) => someExpr(expr, test));
+  return found;
+}
+
+export function rejectSets(exprs: readonly Expr[], kind: 'aggregate' | 'window', scope: Scope): void {
+  const set = scope.setCalls.length > 0 && findRole(exprs, ['set'], scope);
+  if (!set) return;
+  throw scope.binding.error('0A000', `${kind} function calls cannot contain set-returning function calls`, set, {
+    hint: 'You might be able to move the set-returning function into a LATERAL FROM item.',
+  });
+}
+
+function owningScope(exprs: readonly Expr[], what: string, scope: Scope, location?: number): Scope {
+  const { binding } = scope;
+  let owner: Scope | undefined;
+  for (const id of columnsOfAll(exprs)) {
+    const slot = binding.slots.get(id)!;
+    if (!owner || slot.scope.depth > owner.depth) owner = slot.scope;
+  }
+  owner ??= scope;
+  const nested =
+    owner.aggregates.length + owner.groupings.length > 0 && findRole(exprs, ['aggregate', 'grouping'], owner);
+  if (nested) throw binding.error('42803', 'aggregate function calls cannot be nested', nested);
+  rejectSets(exprs, 'aggregate', scope);
+  const window = scope.windows.length > 0 && findRole(exprs, ['window'], scope);
+  if (window) throw binding.error('42803', 'aggregate function calls cannot contain window function calls', window);
+  if (!ALLOWED.includes(owner.clause))
+    throw new SqlError('42803', `${what} are not allowed in ${owner.clause}`, { location });
+  if (owner.readsWorkingTable) {
+    throw new SqlError('42P19', "aggregate functions are not allowed in a recursive query's recursive term", {
+      location,
+    });
+  }
+  return owner;
+}
+
+export function checkAggregateSyntax(node: FuncCall, { name, args, directArgs }: AggregateFunction): void {
+  const fail = (message: string): SqlError => new SqlError('42809', message, { location: node.location });
+  if (directArgs !== undefined && !node.agg_within_group)
+    throw fail(`WITHIN GROUP is required for ordered-set aggregate ${name}`);
+  if (directArgs === undefined && node.agg_within_group) {
+    throw fail(`${name} is not an ordered-set aggregate, so it cannot have WITHIN GROUP`);
+  }
+  if (args.length === 0 && !node.agg_star)
+    throw fail(`${name}(*) must be used to call a parameterless aggregate function`);
+  if (directArgs !== undefined && directArgs !== (node.args?.length ?? 0)) {
+    const message = `function ${name} with ${node.args?.length ?? 0} direct arguments does not exist`;
+    throw new SqlError('42883', message, { location: node.location });
+  }
+}
+
+export function bindFilter({ agg_filter: filter }: FuncCall, scope: Scope): Expr | undefined {
+  return filter && bindCondition(filter, 'FILTER', scope);
+}
+
+export function sameOptional(a: Expr | undefined, b: Expr | undefined): boolean {
+  return a && b ? sameExpr(a, b) : a === b;
+}
+
+function sameCall(a: Omit<AggregateCall, 'column'>, b: Omit<AggregateCall, 'column'>): boolean {
+  return (
+    a.fn === b.fn &&
+    a.distinct === b.distinct &&
+    sameExprs(a.args, b.args) &&
+    sameExprs(a.directArgs ?? [], b.directArgs ?? []) &&
+    sameOptional(a.filter, b.filter) &&
+    sameKeys(a.order ?? [], b.order ?? [])
+  );
+}
+
+function checkDistinct(args: readonly Expr[], order: readonly SortKey[], { binding }: Scope): void {
+  for (const arg of args) requireSupport(arg, 'equality', binding);
+  const stray = order.find(
+    ({ expr }) => !args.some((arg) => sameExpr(arg, expr) || (arg.kind === 'cast' && sameExpr(arg.args[0], expr))),
+  );
+  if (!stray) return;
+  throw binding.error(
+    '42P10',
+    'in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list',
+    stray.expr,
+  );
+}
+
+export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Scope): Expr {
+  const definition = resolved.definition as AggregateFunction;
+  checkAggregateSyntax(node, definition);
+  const args = resolved.args.slice(definition.directArgs ?? 0);
+  const directArgs = node.agg_within_group ? resolved.args.slice(0, definition.directArgs) : undefined;
+  const order = node.agg_within_group
+    ? unwrap(node.agg_order, 'SortBy').map((key, index) => sortKey(key, args[index], scope))
+    : node.agg_order && bindSortKeys(node.agg_order, scope);
+  if (node.agg_distinct) checkDistinct(args, order ?? [], scope);
+  const filter = bindFilter(node, scope);
+  const call = { fn: resolved.fn, args, directArgs, distinct: node.agg_distinct, filter, order };
+  const read = [...resolved.args, ...(order ?? []).map((key) => key.expr), ...(filter ? [filter] : [])];
+  const owner = owningScope(read, 'aggregate functions', scope, node.location);
+  const known = owner.aggregates.find((other) => sameCall(other, call));
+  if (known && !read.some(isVolatile)) return columnRef(known.column);
+  const column = owner.resultColumn('aggregate', definition.name, resolved.type);
+  owner.aggregates.push({ column, ...call });
+  return columnRef(column);
+}
+
+export function bindGroupingCall({ args: nodes = [], location }: GroupingFunc, scope: Scope): Expr {
+  if (nodes.length > 31) throw new SqlError('54023', 'GROUPING must have fewer than 32 arguments', { location });
+  const args = nodes.map((node) => bindExpr(node, scope));
+  const owner = owningScope(args, 'grouping operations', scope, location);
+  const known = owner.groupings.find((other) => sameExprs(other.args, args));
+  if (known) return columnRef(known.column);
+  const column = owner.resultColumn('grouping', 'grouping', T.int4);
+  owner.groupings.push({ column, args });
+  return columnRef(column);
+}

@@ -1,0 +1,103 @@
+/** What the binding of one statement accumulates. */
+import type { Node } from '@pgsql/types';
+import type { Privilege, ViewSource } from '../../catalog/objects.ts';
+import { SqlError, type ErrorFields } from '../../types/errors.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { Column, ColumnId, Expr } from '../expr.ts';
+import type { Cte, Plan, Query } from '../plan.ts';
+import type { Access, BindContext } from './context.ts';
+import { startOf } from './nodes.ts';
+import { Parameters } from './parameters.ts';
+import type { Range, Scope } from './scope.ts';
+
+/** No column or CTE has this id. */
+export const COPY_BUFFER_ID = 0;
+
+/** Views, inlined CTEs and repeated operands can make a plan exponentially larger than its text. */
+const MAX_SIZE = 2_000_000;
+
+/** What a column that expressions can read stands for. */
+export interface Slot {
+  readonly scope: Scope;
+  role: 'input' | 'aggregate' | 'grouping' | 'window' | 'set' | 'once';
+  readonly name: string;
+  readonly range?: Range;
+  used: boolean;
+}
+
+/** A relation's name in the statement's own text. */
+export interface Mention {
+  readonly location: number;
+  readonly oid: number;
+  readonly columns: readonly { readonly id: number; readonly name: string; readonly slot: Slot }[];
+}
+
+export class Binding {
+  readonly parameters: Parameters;
+  readonly slots = new Map<ColumnId, Slot>();
+  /** Where each expression came from. */
+  readonly nodes = new Map<Expr, Node>();
+  readonly ctes: Cte[] = [];
+  /** The ids of the recursive CTEs whose recursive terms are being bound. */
+  readonly recursing: number[] = [];
+  readonly accesses: Access[] = [];
+  readonly mentions: Mention[] = [];
+  /** Parsers and casts by type, so that a long list of literals looks each up once. */
+  readonly conversions = new Map<string, (value: never) => Value>();
+  writes = false;
+  readsClock = false;
+  private nextId = COPY_BUFFER_ID + 1;
+  private size = 0;
+
+  constructor(
+    readonly context: BindContext,
+    declaredParameterTypes?: readonly (SqlType | undefined)[],
+  ) {
+    this.parameters = new Parameters(declaredParameterTypes);
+  }
+
+  grow(nodes: number): void {
+    this.size += nodes;
+    if (this.size <= MAX_SIZE) return;
+    throw new SqlError('54001', 'statement is too complex', {
+      hint: `With its views and CTEs spelled out, a statement may have at most ${MAX_SIZE} parts.`,
+    });
+  }
+
+  newId(): number {
+    this.grow(4);
+    return this.nextId++;
+  }
+
+  column(name: string, type: SqlType): Column {
+    return { id: this.newId(), name, type };
+  }
+
+  /** An error that points at the start of the expression. */
+  error(code: string, message: string, expr: Expr | undefined, fields?: ErrorFields): SqlError {
+    return new SqlError(code, message, { ...fields, location: this.locationOf(expr) });
+  }
+
+  locationOf(expr: Expr | undefined): number | undefined {
+    return expr && startOf(this.nodes.get(expr));
+  }
+
+  require(oid: number, privilege: Privilege, role: number): void {
+    if (this.accesses.some((known) => known.oid === oid && known.privilege === privilege && known.role === role))
+      return;
+    this.accesses.push({ oid, privilege, role });
+  }
+
+  query(root: Plan): Query {
+    return { root, ctes: this.ctes, parameterCount: this.parameters.count, scalars: [], nextId: this.nextId };
+  }
+
+  /** Text that was bound more than once reads the same columns each time, so one mention stands for all. */
+  viewSources(): ViewSource[] {
+    return [...new Map(this.mentions.map((mention) => [mention.location, mention])).values()].map((mention) => ({
+      ...mention,
+      columns: mention.columns.map(({ id, name, slot }) => ({ id, name, used: slot.used })),
+    }));
+  }
+}

@@ -1,0 +1,117 @@
+/** Binds the syntax of a function call, and hands it on by the kind of function that it names. */
+import type { FuncCall } from '@pgsql/types';
+import { displayName, qualifiedName } from '../../catalog/lookup.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { oidOf, T } from '../../types/sql-type.ts';
+import type { SqlArray } from '../../types/value.ts';
+import type { Expr } from '../expr.ts';
+import { bindAggregate } from './aggregates.ts';
+import { constant } from './build.ts';
+import { coerce } from './coerce.ts';
+import { deferSetCall } from './deferred.ts';
+import { bindExpr } from './expression.ts';
+import { applyOverload, findOverloads, type Invocation, type ResolvedCall } from './functions.ts';
+import { namesOf, unwrap } from './nodes.ts';
+import { matchesExactly } from './overloads.ts';
+import type { Scope } from './scope.ts';
+import { findType } from './type-names.ts';
+import { canCoerce } from './type-rules.ts';
+import { bindWindowCall } from './windows.ts';
+
+/** Bodies take variadic arguments one by one, so the array's length must be known now. */
+function spread(array: Expr, scope: Scope): readonly Expr[] {
+  const { element } = array.type;
+  if (!element) throw scope.binding.error('42804', 'VARIADIC argument must be an array', array);
+  if (array.kind === 'array' && array.args.every((arg) => !arg.type.element)) return array.args;
+  if (array.kind === 'constant' && array.value !== null) {
+    return (array.value as SqlArray).items.map((item) => constant(element, item));
+  }
+  throw unsupported('VARIADIC with an array that is not written out', scope.binding.locationOf(array));
+}
+
+function bindInvocation(node: FuncCall, scope: Scope): Invocation {
+  const argNames: string[] = [];
+  let args = (node.args ?? []).map((arg) => {
+    if (!('NamedArgExpr' in arg)) {
+      const expr = bindExpr(arg, scope);
+      if (argNames.length === 0) return expr;
+      throw scope.binding.error('42601', 'positional argument cannot follow named argument', expr);
+    }
+    const { name, location, arg: value } = arg.NamedArgExpr;
+    if (argNames.includes(name!))
+      throw new SqlError('42601', `argument name "${name}" used more than once`, { location });
+    argNames.push(name!);
+    return bindExpr(value!, scope);
+  });
+  if (node.func_variadic) args = args.slice(0, -1).concat(spread(args.at(-1)!, scope));
+  if (node.agg_within_group)
+    args = args.concat(unwrap(node.agg_order, 'SortBy').map((key) => bindExpr(key.node!, scope)));
+  return { name: qualifiedName(namesOf(node.funcname), node.location), args, argNames };
+}
+
+function rejectAggregateSyntax(node: FuncCall, { name }: Invocation): void {
+  if (!(node.agg_star || node.agg_distinct || node.agg_order || node.agg_filter || node.over)) return;
+  const shown = displayName(name);
+  const clauses = [
+    node.agg_star && `${shown}(*)`,
+    node.agg_distinct && 'DISTINCT',
+    node.agg_within_group && 'WITHIN GROUP',
+    node.agg_order && 'ORDER BY',
+    node.agg_filter && 'FILTER',
+  ];
+  const clause = clauses.find(Boolean);
+  const message = clause
+    ? `${clause} specified, but ${shown} is not an aggregate function`
+    : `OVER specified, but ${shown} is not a window function nor an aggregate function`;
+  throw new SqlError('42809', message, { location: node.location });
+}
+
+/** pg_typeof, and a type's name used as a function. */
+function bindTypeFunction({ name, args, argNames }: Invocation, scope: Scope): Expr | undefined {
+  if (args.length !== 1 || argNames.length > 0) return undefined;
+  const [arg] = args;
+  if (name.name === 'pg_typeof' && (name.schema ?? 'pg_catalog') === 'pg_catalog')
+    return constant(T.regtype, oidOf(arg.type));
+  const type = findType(name.name, name.schema);
+  if (!type || arg.type.name === 'record' || !canCoerce(arg.type, type, 'explicit')) return undefined;
+  return coerce(arg, type, scope.binding, 'explicit');
+}
+
+/** An expression where the call turns out to be no function's. */
+export function resolveCall(node: FuncCall, scope: Scope): ResolvedCall | Expr {
+  const call = bindInvocation(node, scope);
+  const all = findOverloads(call, scope);
+  const found = node.func_variadic ? all.filter(({ definition }) => definition.variadic) : all;
+  const isExact =
+    found.length === 1 &&
+    matchesExactly(
+      found[0],
+      call.args.map((arg) => arg.type),
+    );
+  const resolved = (isExact ? undefined : bindTypeFunction(call, scope)) ?? applyOverload(call, found, scope.binding);
+  if ('kind' in resolved || resolved.definition.kind === 'scalar' || resolved.definition.kind === 'set') {
+    rejectAggregateSyntax(node, call);
+  }
+  return resolved;
+}
+
+export function finishCall(node: FuncCall, call: ResolvedCall | Expr, scope: Scope): Expr {
+  if ('kind' in call) return call;
+  const { definition, fn, args, type } = call;
+  if (definition.kind === 'scalar') return { kind: 'call', type, fn, args };
+  if (definition.kind === 'set') return deferSetCall(call, scope, node.location);
+  return node.over || definition.kind === 'window'
+    ? bindWindowCall(node, call, scope)
+    : bindAggregate(node, call, scope);
+}
+
+export function bindCall(node: FuncCall, scope: Scope): Expr {
+  const call = resolveCall(node, scope);
+  if (!('kind' in call) && call.definition.returns === 'record' && !call.type.fields) {
+    const message = `could not determine row type for result of ${call.definition.name}`;
+    throw new SqlError('0A000', message, {
+      hint: 'Try calling the function in the FROM clause using a column definition list.',
+    });
+  }
+  return finishCall(node, call, scope);
+}

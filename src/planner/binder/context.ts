@@ -1,0 +1,70 @@
+/** What the binder is given, and what it hands back. */
+import type { NameContext } from '../../catalog/lookup.ts';
+import type { Privilege, ViewSource } from '../../catalog/objects.ts';
+import type { FormatContext } from '../../types/format-context.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { Column, Expr } from '../expr.ts';
+import type { Query } from '../plan.ts';
+
+export interface BindContext extends NameContext {
+  readonly role: number;
+  /** Literals are read under these settings, so a bound statement holds only while they do. */
+  readonly format: FormatContext;
+}
+
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: SqlType;
+  /** The relation and column that the value comes straight from, or 0 and 0. */
+  readonly tableOid: number;
+  readonly columnId: number;
+}
+
+/** The binder only lists these; the caller checks them each time the statement runs. */
+export interface Access {
+  /** A relation, or for USAGE a schema that the statement names. */
+  readonly oid: number;
+  readonly privilege: Privilege;
+  /** Inside a view, its owner. */
+  readonly role: number;
+}
+
+export interface BoundStatement {
+  readonly command: 'SELECT' | 'INSERT' | 'UPDATE' | 'DELETE';
+  /** Without RETURNING, a change's root is its `Modify`. */
+  readonly query: Query;
+  /** Undefined when the statement returns no rows. */
+  readonly columns: readonly ResultColumn[] | undefined;
+  readonly parameterTypes: readonly SqlType[];
+  readonly accesses: readonly Access[];
+  /** Locations are the tree's, so for `View.sources` bind a tree parsed from `View.sql` alone. */
+  readonly viewSources: readonly ViewSource[];
+  /** Changes a table, perhaps in a CTE. */
+  readonly writes: boolean;
+  /** A literal such as 'now' was read, so the statement must not be cached. */
+  readonly readsClock: boolean;
+}
+
+export interface TableExpressionOptions {
+  readonly kind: 'default' | 'check' | 'using';
+  /** The column's type, to which a default or USING expression is assigned. */
+  readonly type?: SqlType;
+  /** The column's name, for error messages. */
+  readonly column?: string;
+}
+
+export interface BoundTableExpression {
+  readonly expr: Expr;
+  /** Those that `expr` reads, in table order. Each has its table column's id and name. */
+  readonly columns: readonly Column[];
+}
+
+export interface BoundCopy {
+  readonly query: Query;
+  /**
+   * Set when the table has no checks and every column left out has a constant default, so the plan need not run:
+   * the values of those columns by id.
+   */
+  readonly constants?: ReadonlyMap<number, Value>;
+}

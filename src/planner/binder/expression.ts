@@ -1,0 +1,168 @@
+/** Binds scalar expressions, by kind of node. */
+import type { A_Const, BoolExpr, CaseExpr, CollateClause, Node, SQLValueFunction, TypeCast } from '@pgsql/types';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
+import type { Expr } from '../expr.ts';
+import { bindGroupingCall } from './aggregates.ts';
+import { constant, not } from './build.ts';
+import { bindCall } from './calls.ts';
+import { coerce, coerceArgument, commonType, parseLiteral, requireSupport, resolveUnknown } from './coerce.ts';
+import { bindArray, bindIndirection, bindRow } from './containers.ts';
+import { share, withoutSets } from './deferred.ts';
+import { callBuiltIn } from './functions.ts';
+import { resolveColumn } from './names.ts';
+import { namesOf, startOf, unwrap } from './nodes.ts';
+import { applyOperator } from './operators.ts';
+import { bindBooleanTest, bindNullTest, bindOperatorExpr } from './predicates.ts';
+import type { Clause, Scope } from './scope.ts';
+import { bindSubLink } from './subqueries.ts';
+import { resolveTypeName } from './type-names.ts';
+import { canCoerce, categoryOf, isUnknown } from './type-rules.ts';
+
+/** All of these order by code point. */
+const COLLATIONS = ['C', 'POSIX', 'default', 'ucs_basic'];
+
+const CLOCK_TYPES: Readonly<Record<string, SqlType>> = {
+  current_date: T.date,
+  current_timestamp: T.timestamptz,
+  localtime: T.time,
+  localtimestamp: T.timestamp,
+};
+const SESSION_FUNCTIONS: Readonly<Record<string, string>> = {
+  current_role: 'current_user',
+  user: 'current_user',
+  current_catalog: 'current_database',
+};
+
+function bindNumber(text: string, scope: Scope): Expr {
+  if (/^-?\d{1,40}$/.test(text)) {
+    const value = BigInt(text);
+    if (value === BigInt.asIntN(32, value)) return constant(T.int4, Number(value));
+    if (value >= INT64_MIN && value <= INT64_MAX) return constant(T.int8, value);
+  }
+  return parseLiteral(text, T.numeric, scope.binding);
+}
+
+function bindConstant({ ival, fval, sval, boolval, bsval, location }: A_Const, scope: Scope): Expr {
+  if (ival) return constant(T.int4, ival.ival ?? 0);
+  if (sval) return constant(T.unknown, sval.sval ?? '');
+  if (fval) return bindNumber(fval.fval!, scope);
+  if (boolval) return constant(T.bool, boolval.boolval ?? false);
+  if (bsval) throw unsupported('type bit', location);
+  return constant(T.unknown, null);
+}
+
+export function castTo(expr: Expr, type: SqlType, scope: Scope, location?: number): Expr {
+  if (canCoerce(expr.type, type, 'explicit')) return coerce(expr, type, scope.binding, 'explicit');
+  throw new SqlError('42846', `cannot cast type ${typeName(expr.type)} to ${typeName(type)}`, {
+    location: location !== undefined && location >= 0 ? location : scope.binding.locationOf(expr),
+  });
+}
+
+function bindCast({ arg, typeName: name, location }: TypeCast, scope: Scope): Expr {
+  const type = resolveTypeName(name!);
+  const isTypedArray = 'A_ArrayExpr' in arg! && type.name === 'array';
+  return castTo(isTypedArray ? bindArray(arg.A_ArrayExpr, scope, type) : bindExpr(arg!, scope), type, scope, location);
+}
+
+function bindBoolean({ boolop, args: nodes }: BoolExpr, scope: Scope): Expr {
+  const keyword = boolop!.slice(0, -'_EXPR'.length);
+  const args = nodes!.map((node) => coerceArgument(bindExpr(node, scope), T.bool, keyword, scope.binding));
+  return keyword === 'NOT' ? not(args[0]) : { kind: keyword === 'AND' ? 'and' : 'or', type: T.bool, args };
+}
+
+function bindCase({ arg, args, defresult }: CaseExpr, scope: Scope): Expr {
+  const { binding } = scope;
+  const operand = arg && share(resolveUnknown(bindExpr(arg, scope), binding), scope);
+  const arms = unwrap(args, 'CaseWhen').map(({ expr, result, location }) => {
+    const when = bindExpr(expr!, scope);
+    const test = operand ? applyOperator({ symbol: '=', location }, [operand(), when], binding) : when;
+    return { test: coerceArgument(test, T.bool, 'CASE/WHEN', binding), result: bindExpr(result!, scope) };
+  });
+  const otherwise = defresult ? bindExpr(defresult, scope) : constant(T.unknown, null);
+  const type = commonType([otherwise, ...arms.map((arm) => arm.result)], 'CASE', binding);
+  const pairs = arms.flatMap(({ test, result }) => [test, coerce(result, type, binding)]);
+  return { kind: 'case', type, args: [...pairs, coerce(otherwise, type, binding)] };
+}
+
+function bindChoice(kind: 'coalesce' | 'greatest' | 'least', nodes: readonly Node[], scope: Scope): Expr {
+  const exprs = nodes.map((node) => bindExpr(node, scope));
+  const type = commonType(exprs, kind.toUpperCase(), scope.binding);
+  const args = exprs.map((expr) => coerce(expr, type, scope.binding));
+  if (kind !== 'coalesce') requireSupport(args[0], 'ordering', scope.binding);
+  return { kind, type, args };
+}
+
+function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): Expr {
+  const expr = bindExpr(arg!, scope);
+  const { type } = expr;
+  if (!isUnknown(type) && categoryOf(type.element ?? type) !== 'S' && type.name !== 'pg_node_tree') {
+    throw new SqlError('42804', `collations are not supported by type ${typeName(type)}`, { location });
+  }
+  const parts = namesOf(collname);
+  if (!COLLATIONS.includes(parts.at(-1)!) || (parts.at(-2) ?? 'pg_catalog') !== 'pg_catalog') {
+    throw new SqlError('42704', `collation "${parts.join('.')}" for encoding "UTF8" does not exist`, { location });
+  }
+  return expr;
+}
+
+export function keywordOf({ op }: SQLValueFunction): string {
+  return op!.replace(/^SVFOP_|_N$/g, '').toLowerCase();
+}
+
+function bindValueFunction(node: SQLValueFunction, scope: Scope): Expr {
+  const keyword = keywordOf(node);
+  if (keyword === 'current_time') throw unsupported('type timetz', node.location);
+  const type = CLOCK_TYPES[keyword];
+  if (!type) return callBuiltIn(SESSION_FUNCTIONS[keyword] ?? keyword, [], scope, node.location);
+  const typmod = node.op!.endsWith('_N') ? Math.min(node.typmod ?? 0, 6) : -1;
+  return castTo(callBuiltIn('now', [], scope), { ...type, typmod }, scope);
+}
+
+function bindNode(node: Node, scope: Scope): Expr {
+  if ('A_Const' in node) return bindConstant(node.A_Const, scope);
+  if ('ColumnRef' in node) return resolveColumn(node.ColumnRef, scope).expr;
+  if ('A_Expr' in node) return bindOperatorExpr(node.A_Expr, scope);
+  if ('FuncCall' in node) return bindCall(node.FuncCall, scope);
+  if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
+  if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
+  if ('ParamRef' in node) return scope.binding.parameters.reference(node.ParamRef.number ?? 0, node.ParamRef.location);
+  if ('SubLink' in node) return bindSubLink(node.SubLink, scope);
+  if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
+  if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);
+  if ('CaseExpr' in node) return withoutSets('CASE', scope, () => bindCase(node.CaseExpr, scope));
+  if ('CoalesceExpr' in node)
+    return withoutSets('COALESCE', scope, () => bindChoice('coalesce', node.CoalesceExpr.args!, scope));
+  if ('MinMaxExpr' in node)
+    return bindChoice(node.MinMaxExpr.op === 'IS_LEAST' ? 'least' : 'greatest', node.MinMaxExpr.args!, scope);
+  if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
+  if ('RowExpr' in node) return bindRow(node.RowExpr, scope);
+  if ('A_Indirection' in node) return bindIndirection(node.A_Indirection, scope);
+  if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
+  if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
+  if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
+  const location = startOf(node);
+  if ('SetToDefault' in node) throw new SqlError('42601', 'DEFAULT is not allowed in this context', { location });
+  throw unsupportedSyntax(node);
+}
+
+export function unsupportedSyntax(node: Node): SqlError {
+  const [kind] = Object.keys(node);
+  if (kind === 'CurrentOfExpr') return unsupported('WHERE CURRENT OF');
+  if (kind.startsWith('Json')) return unsupported('SQL/JSON syntax', startOf(node));
+  return unsupported(
+    /^Xml|^RangeTableFunc$/.test(kind) ? 'XML' : kind.replace(/Stmt$/, '').toUpperCase(),
+    startOf(node),
+  );
+}
+
+export function bindExpr(node: Node, scope: Scope): Expr {
+  const expr = bindNode(node, scope);
+  scope.binding.nodes.set(expr, node);
+  return expr;
+}
+
+export function bindCondition(node: Node, clause: Clause, scope: Scope, construct: string = clause): Expr {
+  return scope.within(clause, () => coerceArgument(bindExpr(node, scope), T.bool, construct, scope.binding));
+}

@@ -1,0 +1,80 @@
+/** Turns a raw parse tree into a typed plan, resolving names, types and overloads as PostgreSQL 15 does. */
+import type { Node } from '@pgsql/types';
+import type { Table } from '../../catalog/objects.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import { nestedTooDeeply } from '../parse.ts';
+import { Binding } from './binding.ts';
+import type {
+  BindContext,
+  BoundCopy,
+  BoundStatement,
+  BoundTableExpression,
+  TableExpressionOptions,
+} from './context.ts';
+import { bindCopyRows } from './insert.ts';
+import { Scope } from './scope.ts';
+import { bindQuery, commandOf } from './statement.ts';
+import { bindOverTable, parseExpression } from './table-expressions.ts';
+
+export type * from './context.ts';
+export { COPY_BUFFER_ID } from './binding.ts';
+export { resolveTypeName } from './type-names.ts';
+
+/**
+ * Binds SELECT, VALUES, INSERT, UPDATE or DELETE. Parameter types that are not declared are inferred; without
+ * `declaredParameterTypes`, as in a simple query or a view, the statement may have no parameters.
+ */
+export function bindStatement(
+  node: Node,
+  context: BindContext,
+  declaredParameterTypes?: readonly (SqlType | undefined)[],
+): BoundStatement {
+  const binding = new Binding(context, declaredParameterTypes);
+  try {
+    const { plan, outputs, returnsRows } = bindQuery(node, new Scope(binding));
+    return {
+      command: commandOf(node),
+      query: binding.query(plan),
+      columns: returnsRows
+        ? outputs.map(({ name, column, origin }) => ({
+            name,
+            type: column.type,
+            tableOid: origin?.tableOid ?? 0,
+            columnId: origin?.columnId ?? 0,
+          }))
+        : undefined,
+      parameterTypes: binding.parameters.finish(),
+      accesses: binding.accesses,
+      viewSources: binding.viewSources(),
+      writes: binding.writes,
+      readsClock: binding.readsClock,
+    };
+  } catch (error) {
+    // Views and CTEs nest further than any one statement's text shows.
+    throw error instanceof RangeError && error.message.includes('call stack') ? nestedTooDeeply() : error;
+  }
+}
+
+/** Binds a column default, a check or the USING of a type change, from its tree or its stored text. */
+export function bindTableExpression(
+  source: Node | string,
+  table: Table | undefined,
+  context: BindContext,
+  options: TableExpressionOptions,
+): BoundTableExpression {
+  if (typeof source !== 'string') return bindOverTable(source, table, new Binding(context), options);
+  try {
+    return bindOverTable(parseExpression(source), table, new Binding(context), options);
+  } catch (error) {
+    // A location in stored text would point at the wrong place in the client's statement.
+    throw error instanceof SqlError
+      ? new SqlError(error.code, error.message, { ...error.fields, location: undefined })
+      : error;
+  }
+}
+
+/** COPY FROM: inserts the rows buffered under `COPY_BUFFER_ID`, which hold `columnIds` in that order. */
+export function bindCopyInto(table: Table, columnIds: readonly number[], context: BindContext): BoundCopy {
+  return bindCopyRows(table, columnIds, new Scope(new Binding(context)));
+}

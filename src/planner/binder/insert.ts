@@ -1,0 +1,204 @@
+/** INSERT, and the plan behind COPY FROM. */
+import type { InsertStmt, Node, OverridingKind, ResTarget, SelectStmt } from '@pgsql/types';
+import type { Table, TableColumn } from '../../catalog/objects.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { Value } from '../../types/value.ts';
+import { columnRef } from '../columns.ts';
+import type { Expr } from '../expr.ts';
+import type { Computed, Modify, Plan } from '../plan.ts';
+import { COPY_BUFFER_ID } from './binding.ts';
+import { constant, oneRow, project } from './build.ts';
+import {
+  assignElement,
+  bindAssignable,
+  bindReturning,
+  planReturning,
+  requireSelectIfRead,
+  resolveTarget,
+  targetColumn,
+} from './changes.ts';
+import { assign, foldCast } from './coerce.ts';
+import type { BoundCopy } from './context.ts';
+import { bindWith } from './ctes.ts';
+import { itemsOf, unwrap } from './nodes.ts';
+import { bindOnConflict } from './on-conflict.ts';
+import { freshColumns, tableRange } from './relations.ts';
+import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
+import { bindSelect } from './select.ts';
+import { valueOf } from './set-operations.ts';
+import { bindChecks, bindDefault } from './table-expressions.ts';
+import { checkRowLength, planValues } from './values.ts';
+
+/** Where one of the given values goes. `node` is absent when the statement lists no columns. */
+interface Destination {
+  readonly column: TableColumn;
+  readonly node?: ResTarget;
+}
+
+/** The rows to insert, with the value that they give for each destination; undefined where all say DEFAULT. */
+interface Rows {
+  readonly plan: Plan;
+  readonly values: readonly (Expr | undefined)[];
+}
+
+function destinationsOf(table: Table, nodes: readonly Node[] | undefined): Destination[] {
+  if (!nodes) return table.columns.map((column) => ({ column }));
+  const seen = new Map<TableColumn, ResTarget>();
+  return unwrap(nodes, 'ResTarget').map((node) => {
+    const column = targetColumn(table, node);
+    if (seen.has(column) && !(node.indirection && seen.get(column)!.indirection)) {
+      throw new SqlError('42701', `column "${column.name}" specified more than once`, { location: node.location });
+    }
+    seen.set(column, node);
+    return { column, node };
+  });
+}
+
+function checkCount(
+  values: readonly (Expr | undefined)[],
+  destinations: readonly Destination[],
+  { binding }: Scope,
+): void {
+  if (values.length > destinations.length) {
+    throw binding.error('42601', 'INSERT has more expressions than target columns', values[destinations.length]);
+  }
+  const unfilled = destinations.at(values.length)?.node;
+  if (unfilled)
+    throw new SqlError('42601', 'INSERT has more target columns than expressions', { location: unfilled.location });
+}
+
+function assignTo({ column, node }: Destination, value: Expr, { binding }: Scope): Expr {
+  const type = node?.indirection ? (column.type.element ?? column.type) : column.type;
+  return foldCast(assign(value, column.name, type, binding), binding);
+}
+
+/** Unlike a VALUES query, each item is assigned to its column on its own. */
+function bindValueRows(lists: readonly Node[], destinations: readonly Destination[], scope: Scope): Rows {
+  const { binding } = scope;
+  scope.clause = 'VALUES';
+  scope.singleRow = lists.length === 1;
+  let width: number | undefined;
+  const rows = lists.map((list) => {
+    const row = bindAssignable(itemsOf(list), scope);
+    checkRowLength(row, (width ??= row.length), list);
+    checkCount(row, destinations, scope);
+    return row.map((value, index) => value && assignTo(destinations[index], value, scope));
+  });
+  const given = [...rows[0].keys()].filter((index) => rows.some((row) => row[index]));
+  const defaults: Expr[] = [];
+  const filled = rows.map((row) =>
+    given.map((index) => row[index] ?? (defaults[index] ??= bindDefault(destinations[index].column, binding))),
+  );
+  const columns = given.map((index, position) => {
+    const { column, node } = destinations[index];
+    if (node?.indirection && defaults[index])
+      throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location: node.location });
+    return binding.column(column.name, node?.indirection ? filled[0][position].type : column.type);
+  });
+  const values: (Expr | undefined)[] = rows[0].map(() => undefined);
+  for (const [position, index] of given.entries()) values[index] = columnRef(columns[position]);
+  return { plan: planValues(columns, filled, scope), values };
+}
+
+function bindRows(select: SelectStmt | undefined, destinations: readonly Destination[], scope: Scope): Rows {
+  if (!select) return { plan: oneRow(), values: [] };
+  const { valuesLists, sortClause, limitCount, limitOffset, lockingClause, withClause } = select;
+  if (valuesLists && !(sortClause ?? limitCount ?? limitOffset ?? lockingClause ?? withClause)) {
+    return bindValueRows(valuesLists, destinations, scope);
+  }
+  const { plan, outputs } = bindSelect(select, scope, true);
+  const values = outputs.map(valueOf);
+  if (select.targetList?.length === values.length) {
+    for (const [index, value] of values.entries()) scope.binding.nodes.set(value, select.targetList[index]);
+  }
+  checkCount(values, destinations, scope);
+  return { plan, values: values.map((value, index) => assignTo(destinations[index], value, scope)) };
+}
+
+function givenValues(
+  { values }: Rows,
+  destinations: readonly Destination[],
+  override: OverridingKind | undefined,
+  scope: Scope,
+): Map<TableColumn, Expr> {
+  const given = new Map<TableColumn, Expr>();
+  for (const [index, value] of values.entries()) {
+    const { column, node } = destinations[index];
+    if (node?.indirection) {
+      given.set(column, assignElement(given.get(column) ?? constant(column.type, null), node, value, scope));
+    } else if (value && !(column.identity && override === 'OVERRIDING_USER_VALUE')) {
+      if (column.identity === 'always' && override !== 'OVERRIDING_SYSTEM_VALUE') {
+        throw new SqlError('428C9', `cannot insert a non-DEFAULT value into column "${column.name}"`, {
+          detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
+          hint: 'Use OVERRIDING SYSTEM VALUE to override.',
+        });
+      }
+      given.set(column, value);
+    }
+  }
+  return given;
+}
+
+function wholeRow(table: Table, given: ReadonlyMap<TableColumn, Expr>, { binding }: Scope): Computed[] {
+  return table.columns.map((column) => ({
+    column: binding.column(column.name, column.type),
+    expr: given.get(column) ?? bindDefault(column, binding),
+  }));
+}
+
+function insertInto(table: Table, input: Plan, row: readonly Computed[], scope: Scope): Modify {
+  const columns = freshColumns(table, scope);
+  const checks = bindChecks(table, columns, scope.binding);
+  return {
+    kind: 'modify',
+    action: 'insert',
+    table,
+    input: project(input, row),
+    row: row.map(({ column }) => column.id),
+    columns,
+    checks,
+  };
+}
+
+export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
+  const outer = bindWith(node, parent);
+  const scope = outer.child();
+  const table = resolveTarget(node.relation!, 'INSERT', scope);
+  const name = node.relation!.alias?.aliasname ?? table.name;
+  const destinations = destinationsOf(table, node.cols);
+  const rows = bindRows(node.selectStmt && unwrap([node.selectStmt], 'SelectStmt')[0], destinations, outer.child());
+  const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
+  const onConflict =
+    node.onConflictClause &&
+    bindOnConflict(
+      node.onConflictClause,
+      table,
+      name,
+      row.map(({ column }) => column),
+      scope,
+    );
+  const modify = { ...insertInto(table, rows.plan, row, scope), onConflict };
+  if (!node.returningClause) return { plan: modify, outputs: [] };
+  const written = tableRange(table, modify.columns, name, scope);
+  scope.visible = [fullyVisible(written)];
+  const returning = bindReturning(node.returningClause, scope);
+  requireSelectIfRead(written, scope);
+  return planReturning(modify, returning, scope);
+}
+
+/** COPY may give values to identity columns. */
+export function bindCopyRows(table: Table, columnIds: readonly number[], scope: Scope): BoundCopy {
+  const listed = columnIds.map((id) => table.columns.find((column) => column.id === id)!);
+  const columns = listed.map(({ name, type }) => scope.binding.column(name, type));
+  const given = new Map(listed.map((column, index) => [column, columnRef(columns[index])]));
+  const row = wholeRow(table, given, scope);
+  const input: Plan = { kind: 'buffered', id: COPY_BUFFER_ID, name: 'copy', columns, sources: [...columns.keys()] };
+  const constants = new Map<number, Value>();
+  for (const [index, { expr }] of row.entries())
+    if (expr.kind === 'constant') constants.set(table.columns[index].id, expr.value);
+  const isTrivial = table.checks.length === 0 && given.size + constants.size === row.length;
+  return {
+    query: scope.binding.query(insertInto(table, input, row, scope)),
+    constants: isTrivial ? constants : undefined,
+  };
+}

@@ -1,0 +1,42 @@
+/** Reads the raw parse tree, which leaves out every field that is zero, false or empty. */
+import type { Node } from '@pgsql/types';
+
+export type NodeOf<Kind extends string> = Extract<Node, Record<Kind, unknown>>[Kind];
+
+/** The contents of a list in which the grammar allows only one kind of node. */
+export function unwrap<Kind extends string>(nodes: readonly Node[] | undefined, kind: Kind): NodeOf<Kind>[] {
+  return nodes ? nodes.map((node) => (node as Record<string, unknown>)[kind] as NodeOf<Kind>) : [];
+}
+
+export function namesOf(nodes: readonly Node[] | undefined): string[] {
+  return unwrap(nodes, 'String').map(({ sval }) => sval ?? '');
+}
+
+export function itemsOf(node: Node | undefined): Node[] {
+  return node && 'List' in node ? (node.List.items ?? []) : [];
+}
+
+export function visit(tree: unknown, visitor: (key: string, value: unknown) => void): void {
+  if (typeof tree !== 'object' || tree === null) return;
+  for (const [key, value] of Object.entries(tree)) {
+    visitor(key, value);
+    visit(value, visitor);
+  }
+}
+
+/** Where the node's text begins; an operator's own location is that of its symbol. */
+export function startOf(node: object | undefined): number | undefined {
+  let start: number | undefined;
+  visit(node, (key, value) => {
+    if (key === 'location' && (value as number) >= 0) start = Math.min(start ?? Infinity, value as number);
+  });
+  return start;
+}
+
+function spelling(node: Node): string {
+  return JSON.stringify(node, (key, value: unknown) => (/^location$|list_(start|end)$/.test(key) ? undefined : value));
+}
+
+export function sameSpelling(a: Node, b: Node): boolean {
+  return spelling(a) === spelling(b);
+}

@@ -1,0 +1,108 @@
+/** Named relations in FROM: tables, views, sequences and system relations. */
+import type { Node, RangeVar } from '@pgsql/types';
+import { findSchema, lookupRelation } from '../../catalog/lookup.ts';
+import type { Relation, Table, View, ViewSource } from '../../catalog/objects.ts';
+import { ROW_ID } from '../../storage/block.ts';
+import { SqlError } from '../../types/errors.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import { columnRef } from '../columns.ts';
+import type { Column } from '../expr.ts';
+import { parse } from '../parse.ts';
+import type { Plan } from '../plan.ts';
+import { constant } from './build.ts';
+import { renameColumns, sourceOf } from './ranges.ts';
+import { Scope, type Range, type Source } from './scope.ts';
+import { bindQuery } from './statement.ts';
+
+/** `id` is as in `ViewSource.columns`. */
+interface Attribute {
+  readonly id: number;
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+const SEQUENCE_COLUMNS = [
+  { name: 'last_value', type: T.int8 },
+  { name: 'log_cnt', type: T.int8 },
+  { name: 'is_called', type: T.bool },
+];
+
+const viewTrees = new WeakMap<View, Node>();
+
+function attributesOf(relation: Relation): readonly Attribute[] {
+  if (relation.kind === 'table') return relation.columns;
+  const columns = relation.kind === 'sequence' ? SEQUENCE_COLUMNS : relation.columns;
+  return columns.map(({ name, type }, index) => ({ id: index + 1, name, type }));
+}
+
+function pinnedSource({ location = 0 }: RangeVar, { view }: Scope): ViewSource | undefined {
+  return view?.sources.find((source) => source.location === location);
+}
+
+export function resolveRelation(node: RangeVar, scope: Scope): Relation {
+  const { binding } = scope;
+  const pinned = pinnedSource(node, scope);
+  if (pinned) return binding.context.catalog.get(pinned.oid) as Relation;
+  const { catalogname: database, schemaname: schema, relname: name, location } = node;
+  const relation = lookupRelation(binding.context, { database, schema, name: name!, location });
+  if (schema !== undefined) binding.require(findSchema(binding.context, schema)!.oid, 'USAGE', scope.role);
+  return relation;
+}
+
+function viewPlan(view: View, scope: Scope): { plan: Plan; columns: Column[] } {
+  if (scope.expanding.includes(view))
+    throw new SqlError('42P17', `infinite recursion detected in rules for relation "${view.name}"`);
+  let tree = viewTrees.get(view);
+  if (!tree) viewTrees.set(view, (tree = parse(view.sql)[0].node));
+  const { plan, outputs } = bindQuery(tree, new Scope(scope.binding, undefined, [...scope.expanding, view]));
+  return { plan, columns: outputs.map(({ column }) => column) };
+}
+
+/** `columns` has one for each attribute. In a view, the range shows them as they were when the view was made. */
+function rangeOver(relation: Relation, columns: readonly Column[], node: RangeVar, scope: Scope): Range {
+  const attributes = attributesOf(relation);
+  const pinned = pinnedSource(node, scope)?.columns;
+  const shown = (pinned ?? attributes).map(({ id, name }, position) => {
+    const index = pinned ? attributes.findIndex((attribute) => attribute.id === id) : position;
+    // A column that has been dropped is one the view never read, but it still counts in a list of aliases.
+    const expr = index < 0 ? constant(T.text, null) : columnRef(columns[index]);
+    return { name, expr, origin: { tableOid: relation.oid, columnId: id } };
+  });
+  return { name: node.alias?.aliasname ?? node.relname, relation, columns: renameColumns(shown, node.alias) };
+}
+
+export function freshColumns(relation: Relation, { binding }: Scope): Column[] {
+  return attributesOf(relation).map(({ name, type }) => binding.column(name, type));
+}
+
+/** A table's row as a change sees it, held in `columns`. */
+export function tableRange(table: Table, columns: readonly Column[], name: string, scope: Scope): Range {
+  return scope.addRange(rangeOver(table, columns, { relname: name }, scope));
+}
+
+/** With `rowId`, the scan of a table also yields that. */
+export function relationSource(relation: Relation, node: RangeVar, scope: Scope, rowId?: Column): Source {
+  const { binding } = scope;
+  const attributes = attributesOf(relation);
+  const view = relation.kind === 'view' ? viewPlan(relation, scope) : undefined;
+  const all = view?.columns ?? freshColumns(relation, scope);
+  const source = sourceOf(rangeOver(relation, all, node, scope), scope, () => {
+    if (view) return view.plan;
+    const read = [...all.keys()].filter((index) => binding.slots.get(all[index].id)?.used);
+    const columns = read.map((index) => all[index]);
+    if (relation.kind !== 'table')
+      return { kind: 'systemScan', oid: relation.oid, name: relation.name, columns, sources: read };
+    const sources = read.map((index) => attributes[index].id);
+    return {
+      kind: 'scan',
+      table: relation,
+      columns: rowId ? [...columns, rowId] : columns,
+      sources: rowId ? [...sources, ROW_ID] : sources,
+    };
+  });
+  if (!scope.view) {
+    const columns = attributes.map(({ id, name }, index) => ({ id, name, slot: binding.slots.get(all[index].id)! }));
+    binding.mentions.push({ location: node.location ?? 0, oid: relation.oid, columns });
+  }
+  return source;
+}

@@ -1,0 +1,138 @@
+/** SELECT: binds the clauses in PostgreSQL's order, then stacks their plan nodes in the order that they run. */
+import type { SelectStmt } from '@pgsql/types';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { T } from '../../types/sql-type.ts';
+import { columnRef } from '../columns.ts';
+import type { Column, Expr } from '../expr.ts';
+import type { Computed, Plan } from '../plan.ts';
+import { mapExprs } from '../traverse.ts';
+import { constant, passThrough, project } from './build.ts';
+import { resolveUnknown } from './coerce.ts';
+import { bindWith } from './ctes.ts';
+import { filterBy, supply } from './deferred.ts';
+import { bindCondition } from './expression.ts';
+import { bindFrom } from './from.ts';
+import { Grouping } from './grouping.ts';
+import { reference } from './names.ts';
+import { startOf, unwrap } from './nodes.ts';
+import { bindDistinctOn, bindLimits, bindOrderBy, checkDistinct, type Ordering } from './ordering.ts';
+import { derivedSource } from './ranges.ts';
+import type { BoundQuery, Output, Scope } from './scope.ts';
+import { bindSetOperation } from './set-operations.ts';
+import { bindTargets, type Target } from './targets.ts';
+import { isUnknown } from './type-rules.ts';
+import { bindValues } from './values.ts';
+import { checkWindowDefinitions, planWindows } from './windows.ts';
+
+/** What happens to rows once their targets are computed. */
+interface Tail {
+  readonly order: readonly Ordering[];
+  readonly distinct?: boolean;
+  readonly distinctOn?: readonly Target[];
+  readonly limits: ReturnType<typeof bindLimits>;
+}
+
+/** `computed` holds the expression for each target, as it is evaluated over `input`. */
+function finish(
+  input: Plan,
+  targets: readonly Target[],
+  computed: readonly Expr[],
+  tail: Tail,
+  scope: Scope,
+): BoundQuery {
+  const { binding } = scope;
+  const items = targets.map(({ name = 'key' }, index): Computed => {
+    const expr = isUnknown(computed[index].type) ? constant(T.text, null) : computed[index];
+    return { column: binding.column(name, expr.type), expr };
+  });
+  let plan = supply(input, computed, scope);
+  plan = tail.distinct ? { kind: 'aggregate', input: plan, keys: items, aggregates: [] } : project(plan, items);
+  const columnOf = (target: Target): Column => items[targets.indexOf(target)].column;
+  let order = tail.order.map(({ target, descending, nullsFirst }) => ({
+    expr: columnRef(columnOf(target)),
+    descending,
+    nullsFirst,
+  }));
+  if (tail.distinctOn) {
+    const groups = tail.distinctOn.map((target) => columnRef(columnOf(target)));
+    plan = { kind: 'limit', input: plan, groups, order, count: constant(T.int8, 1n) };
+    if (!tail.limits.withTies) order = [];
+  }
+  if (tail.limits.count ?? tail.limits.offset) plan = { kind: 'limit', input: plan, groups: [], order, ...tail.limits };
+  else if (order.length > 0) plan = { kind: 'sort', input: plan, keys: order };
+  const outputs = targets.flatMap(({ name, origin, expr }, index): Output[] =>
+    name === undefined
+      ? []
+      : [{ name, origin, column: items[index].column, untyped: isUnknown(expr.type) ? expr : undefined }],
+  );
+  return {
+    plan: outputs.length < items.length ? project(plan, passThrough(outputs.map(({ column }) => column))) : plan,
+    outputs,
+  };
+}
+
+function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): BoundQuery {
+  scope.windowDefinitions = unwrap(node.windowClause, 'WindowDef');
+  const buildInput = bindFrom(node.fromClause, scope);
+  const targets = scope.within('SELECT', () => bindTargets(node.targetList, scope));
+  const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
+  const having = node.havingClause && bindCondition(node.havingClause, 'HAVING', scope);
+  const order = bindOrderBy(node.sortClause, targets, scope);
+  let grouping = node.groupClause && new Grouping(node, targets, scope);
+  // The parser gives plain DISTINCT as a list of one empty node.
+  const distinct = node.distinctClause && Object.keys(node.distinctClause[0]).length === 0;
+  if (distinct) checkDistinct(targets, scope);
+  const distinctOn =
+    node.distinctClause && !distinct ? bindDistinctOn(node.distinctClause, targets, order, scope) : undefined;
+  const limits = bindLimits(node, scope);
+  checkWindowDefinitions(scope);
+  if (!keepUntyped) for (const target of targets) target.expr = resolveUnknown(target.expr, scope.binding);
+  if (having || scope.aggregates.length + scope.groupings.length > 0) grouping ??= new Grouping(node, targets, scope);
+
+  let plan = filterBy(buildInput(), where, scope);
+  if (grouping) plan = grouping.plan(plan);
+  const rewrite = (expr: Expr): Expr => grouping?.rewrite(expr) ?? expr;
+  const computed = targets.map((target) => grouping?.rewriteTarget(target) ?? target.expr);
+  const predicate = having && rewrite(having);
+  const windows = scope.windows.map((group) => mapExprs({ kind: 'window', input: plan, ...group }, rewrite));
+  plan = planWindows(filterBy(plan, predicate, scope), windows, scope);
+  return finish(plan, targets, computed, { order, distinct, distinctOn, limits }, scope);
+}
+
+/** ORDER BY and LIMIT on VALUES, or on a set operation, which can be ordered only by its columns as they are. */
+function bindOrdered(node: SelectStmt, query: BoundQuery, scope: Scope): BoundQuery {
+  if (!(node.sortClause ?? node.limitCount ?? node.limitOffset)) return query;
+  const source = derivedSource(query, { aliasname: node.valuesLists ? '*VALUES*' : '*SELECT*' }, scope);
+  scope.visible = source.visible;
+  const targets: Target[] = source.range.columns.map((column) => reference(column, scope));
+  const order = bindOrderBy(node.sortClause, targets, scope);
+  const extra = targets.find(({ name }) => name === undefined);
+  if (extra && (!node.valuesLists || scope.aggregates.length + scope.windows.length > 0)) {
+    throw scope.binding.error('0A000', 'invalid UNION/INTERSECT/EXCEPT ORDER BY clause', extra.expr, {
+      detail: 'Only result column names can be used, not expressions or functions.',
+      hint: 'Add the expression/function to every SELECT, or move the UNION into a FROM clause.',
+    });
+  }
+  const limits = bindLimits(node, scope);
+  return finish(
+    source.build(),
+    targets,
+    targets.map(({ expr }) => expr),
+    { order, limits },
+    scope,
+  );
+}
+
+export function rejectUnsupportedClauses({ intoClause, lockingClause }: SelectStmt): void {
+  if (intoClause) throw new SqlError('42601', 'SELECT ... INTO is not allowed here', { location: startOf(intoClause) });
+  if (lockingClause) throw unsupported('SELECT with FOR UPDATE or FOR SHARE');
+}
+
+/** With `keepUntyped`, a literal or parameter in the select list is left for the caller to type. */
+export function bindSelect(node: SelectStmt, parent: Scope, keepUntyped = false): BoundQuery {
+  rejectUnsupportedClauses(node);
+  const outer = bindWith(node, parent);
+  if (node.larg) return bindOrdered(node, bindSetOperation(node, outer.child()), outer.child());
+  if (node.valuesLists) return bindOrdered(node, bindValues(node.valuesLists, outer.child()), outer.child());
+  return bindPlainSelect(node, outer.child(), keepUntyped);
+}

@@ -1,0 +1,74 @@
+/** UPDATE and DELETE. */
+import type { DeleteStmt, UpdateStmt } from '@pgsql/types';
+import { T } from '../../types/sql-type.ts';
+import { outputColumns } from '../columns.ts';
+import type { Modify } from '../plan.ts';
+import { passThrough, project } from './build.ts';
+import { bindAssignments, bindReturning, planReturning, requireSelectIfRead, resolveTarget } from './changes.ts';
+import { bindWith } from './ctes.ts';
+import { columnsOfAll, filterBy, supply } from './deferred.ts';
+import { bindCondition } from './expression.ts';
+import { bindFrom } from './from.ts';
+import { reference } from './names.ts';
+import { freshColumns, relationSource, tableRange } from './relations.ts';
+import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
+import { bindChecks } from './table-expressions.ts';
+
+export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
+  const scope = bindWith(node, parent).child();
+  const { binding } = scope;
+  const table = resolveTarget(node.relation!, 'UPDATE', scope);
+  const rowId = binding.column('rowid', T.int8);
+  const target = relationSource(table, node.relation!, scope, rowId);
+  const buildInput = bindFrom(node.fromClause, scope, target);
+  const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
+  const columns = freshColumns(table, scope);
+  const written = tableRange(table, columns, target.range.name!, scope);
+  const returning = scope.within(
+    'RETURNING',
+    () => bindReturning(node.returningClause, scope),
+    scope.visible.with(0, fullyVisible(written)),
+  );
+  const assigned = scope.within('UPDATE', () => bindAssignments(node.targetList!, table, target.range, scope, true));
+  requireSelectIfRead(target.range, scope);
+  requireSelectIfRead(written, scope);
+
+  const row = table.columns.map((column, index) => ({
+    column: binding.column(column.name, column.type),
+    expr: assigned.get(column) ?? reference(target.range.columns[index], scope).expr,
+  }));
+  const rows = supply(filterBy(buildInput(), where, scope), [...assigned.values()], scope);
+  const returned = columnsOfAll([
+    ...(returning ?? []).map(({ expr }) => expr),
+    ...scope.deferred.flatMap(({ args }) => args),
+  ]);
+  const kept = outputColumns(rows).filter(({ id }) => id === rowId.id || returned.has(id));
+  const modify: Modify = {
+    kind: 'modify',
+    action: 'update',
+    table,
+    input: project(rows, [...row, ...passThrough(kept)]),
+    row: row.map(({ column }) => column.id),
+    rowId: rowId.id,
+    columns,
+    checks: bindChecks(table, columns, binding),
+  };
+  return planReturning(modify, returning, scope);
+}
+
+export function bindDelete(node: DeleteStmt, parent: Scope): BoundQuery {
+  const scope = bindWith(node, parent).child();
+  const table = resolveTarget(node.relation!, 'DELETE', scope);
+  const rowId = scope.binding.column('rowid', T.int8);
+  const target = relationSource(table, node.relation!, scope, rowId);
+  const buildInput = bindFrom(node.usingClause, scope, target);
+  const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
+  const returning = bindReturning(node.returningClause, scope);
+  requireSelectIfRead(target.range, scope);
+  const input = filterBy(buildInput(), where, scope);
+  return planReturning(
+    { kind: 'modify', action: 'delete', table, input, row: [], rowId: rowId.id, columns: [], checks: [] },
+    returning,
+    scope,
+  );
+}
