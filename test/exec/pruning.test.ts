@@ -1,0 +1,85 @@
+// Pruned against unpruned: the same queries on a sorted, partly flushed table, and on its rows behind a fence that
+// no filter, key or limit passes.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { seeded } from '../../bench/random.ts';
+import { startVarve } from '../support/varve.ts';
+
+let server;
+let client;
+
+const rowsFrom = (first, last, step) => `
+  INSERT INTO readings
+  SELECT g, CASE WHEN g % 97 <> 0 THEN g % 40 END, timestamptz '2024-01-01' + g / 80 * interval '${step}',
+         CASE WHEN g % 5003 = 0 THEN 'NaN' WHEN g % 11 <> 0 THEN (g % 1013)::float8 END, 'tag' || g % 7
+  FROM generate_series(${first}, ${last}) g`;
+
+beforeAll(async () => {
+  server = await startVarve({ args: ['--workers', '2'] });
+  client = await server.connect();
+  await client.query(`
+    CREATE TABLE readings (id int8, device int4, ts timestamptz, v float8, tag text) WITH (series_key = 'device');
+    CREATE TABLE devices AS SELECT g::int8 AS id, g % 5 AS site FROM generate_series(0, 44) g`);
+  await client.query(rowsFrom(1, 150_000, '2 minutes'));
+  await client.query('VACUUM readings');
+  await client.query(rowsFrom(150_001, 190_000, '1 minute'));
+  await client.query('CHECKPOINT');
+  await client.query(`DELETE FROM readings WHERE device = 3 AND ts > '2024-01-03' OR id % 1000 = 7 AND device < 10`);
+  await client.query(rowsFrom(190_001, 191_000, '95 seconds'));
+});
+afterAll(() => server.stop());
+
+function randomQuery(random) {
+  const instant = () => `timestamptz '2024-01-01' + ${random.below(4000)} * interval '1 minute'`;
+  const condition = () =>
+    random.pick([
+      'true',
+      `ts ${random.pick(['<', '<=', '>', '>=', '='])} ${instant()}`,
+      `ts BETWEEN ${instant()} AND ${instant()}`,
+      `date_trunc('hour', ts) <= ${instant()}`,
+      `device IN (${random.below(42)}, ${random.below(42)}, 3)`,
+      `(device <> ${random.below(40)} OR device IS NULL)`,
+      `device IN (SELECT id FROM devices WHERE site = ${random.below(6)})`,
+      `v > ${1000 + random.below(20)}`,
+      `tag = 'tag${random.below(8)}'`,
+      `id < ${random.below(200_000)}`,
+    ]);
+  const where = `${condition()} AND ${condition()}`;
+  const direction = random.pick(['ASC', 'DESC', 'DESC NULLS LAST']);
+  const limit = `LIMIT ${1 + random.below(3)} OFFSET ${random.below(2)}`;
+  const bucket = `time_bucket('${random.pick(['7 minutes', '1 hour', '1 day'])}', ts)`;
+  return random.pick([
+    `SELECT count(*), count(v), sum(v), min(v), max(v), sum(id), min(ts) FROM @ WHERE ${where}`,
+    `SELECT ${bucket}, device, count(*), avg(v), max(id) FROM @ WHERE ${where} GROUP BY 1, 2 ORDER BY 1 ${direction}, 2 LIMIT 50`,
+    `SELECT ${bucket}, min(v) FROM @ WHERE ${where} GROUP BY 1 ORDER BY 1`,
+    `SELECT id FROM @ WHERE ${where} ORDER BY ts ${direction}, id ${limit}`,
+    `SELECT device, max(ts) FROM @ WHERE ${where} GROUP BY 1 ORDER BY 1`,
+    `SELECT DISTINCT ON (device) device, id FROM @ WHERE ${where} ORDER BY device, ts ${direction}, id`,
+    `SELECT d.id, l.id FROM devices d LEFT JOIN LATERAL (
+       SELECT id FROM @ WHERE device = d.id AND ${where} ORDER BY ts ${direction}, id ${limit}) l ON true ORDER BY 1, 2`,
+    `SELECT site, count(*), sum(v) FROM (SELECT * FROM @ WHERE ${where}) x JOIN devices d ON d.id = device GROUP BY 1 ORDER BY 1`,
+  ]);
+}
+
+async function compareRandomQueries(seed) {
+  const random = seeded(seed);
+  for (let round = 0; round < 60; round++) {
+    const sql = randomQuery(random);
+    const unpruned = await client.rows(sql.replace('@', '(SELECT * FROM readings LIMIT 1e12) r'));
+    expect(await client.rows(sql.replace('@', 'readings')), sql).toEqual(unpruned);
+  }
+}
+
+test('pruning changes no answer', () => compareRandomQueries(1));
+
+test('nor does it with NULL and infinite times', async () => {
+  await client.query(`INSERT INTO readings VALUES (-1, 1, NULL, 1), (-2, 2, 'infinity', 2), (-3, 4, '-infinity', 3)`);
+  await client.query('CHECKPOINT');
+  await compareRandomQueries(2);
+});
+
+test('EXPLAIN ANALYZE shows blocks skipped by keys found at run time', async () => {
+  const plan = await client.rows(`
+    EXPLAIN (ANALYZE, FORMAT json) SELECT max(v) FROM readings WHERE device IN (SELECT id FROM devices WHERE id * 2 = 14)`);
+  const skipped = [...plan[0][0].matchAll(/"Blocks Skipped": (\d+)/g)].map((match) => Number(match[1]));
+  expect(Math.max(...skipped)).toBeGreaterThan(3);
+});
