@@ -54,7 +54,7 @@ function memberOf(
   const keyText = toJsonKey(argTypes[0], context);
   const valueText = (flavour === 'json' ? toJson : toJsonb)(argTypes[1], context);
   return (key, value) => {
-    if (key === null) throw new SqlError(flavour === 'json' ? '22004' : '22023', 'field name must not be null');
+    if (key === null) throw new SqlError('22023', 'field name must not be null');
     return [keyText(key), valueText(value)];
   };
 }

@@ -7,6 +7,7 @@ import type { Computed, Join, Plan, Project } from '../plan.ts';
 import { isVolatile, mapExprs, mapInputs, withFields } from '../traverse.ts';
 import { definitionsOf, passThrough, project, substitute } from './build.ts';
 import { mergeProjection } from './merge-projections.ts';
+import { outputIds } from './properties.ts';
 
 export function pullProjections(plan: Plan): Plan {
   if (plan.kind === 'apply') return withFields(plan, { input: pullProjections(plan.input) });
@@ -21,7 +22,8 @@ export function pullProjections(plan: Plan): Plan {
 /** An outer join must be able to make each output NULL. What is computed from few, grouped rows stays with them. */
 function isMovable(plan: Plan, nullable: boolean): plan is Project {
   if (plan.kind !== 'project') return false;
-  if (plan.items.every((item) => item.expr.kind === 'column')) return true;
+  const own = nullable ? outputIds(plan.input) : undefined;
+  if (plan.items.every(({ expr }) => expr.kind === 'column' && (own?.has(expr.id) ?? true))) return true;
   return !nullable && isUngrouped(plan.input) && !plan.items.some((item) => isVolatile(item.expr));
 }
 

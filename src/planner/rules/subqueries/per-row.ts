@@ -48,9 +48,12 @@ export function limitPerRow(plan: Limit, row: ColumnRef, context: Optimization):
   if (!readsColumn(plan.count) && !readsColumn(plan.offset)) return { ...plan, groups };
   const [position, rank] = [newColumn('row_number', T.int8, context), newColumn('rank', T.int8, context)];
   const calls = [position, rank].map((column) => ({ column, fn: `${column.name}()`, args: [], frame: DEFAULT_FRAME }));
-  const bound = (expr: Expr | undefined, absent: bigint): Expr =>
-    expr ? coalesce(expr, constant(absent, T.int8)) : constant(absent, T.int8);
-  const offset = bound(plan.offset, 0n);
+  const bound = (clause: string, absent: bigint, expr: Expr | undefined): Expr => {
+    if (!expr) return constant(absent, T.int8);
+    const args = [coalesce(expr, constant(absent, T.int8)), constant(clause, T.text)];
+    return { kind: 'call', type: T.int8, fn: 'checked_row_count(int8,text)', args };
+  };
+  const offset = bound('OFFSET', 0n, plan.offset);
   const taken: Expr = {
     kind: 'call',
     type: T.int8,
@@ -59,7 +62,7 @@ export function limitPerRow(plan: Limit, row: ColumnRef, context: Optimization):
   };
   return filter({ kind: 'window', input: plan.input, partition: groups, order: plan.order, calls }, [
     compare('>', position, offset),
-    compare('<=', taken, bound(plan.count, INT64_MAX)),
+    compare('<=', taken, bound('LIMIT', INT64_MAX, plan.count)),
   ]);
 }
 

@@ -9,6 +9,7 @@ import {
   conjuncts,
   exprsOf,
   freeColumns,
+  isVolatile,
   mapArgs,
   mapExprs,
   mapInputs,
@@ -16,6 +17,7 @@ import {
   type Unary,
 } from '../../traverse.ts';
 import {
+  caseOf,
   constant,
   filter,
   join,
@@ -55,8 +57,22 @@ function removeFromNode(plan: Plan, context: Optimization): Plan {
   if (plan.kind === 'values') return removeFromValues(plan, context);
   if (plan.kind === 'modify') refuseExistingRow(plan);
   const attachment = new Attachment((plan as Unary).input, context);
-  const replaced = mapExprs(plan, (expr) => attachment.replace(expr));
+  const replaced = mapExprs(withGuardedArguments(plan), (expr) => attachment.replace(expr));
   return mapInputs(replaced, () => attachment.plan);
+}
+
+/** An aggregate's arguments are computed only where its FILTER holds, and so must their subqueries be. */
+function withGuardedArguments(plan: Plan): Plan {
+  if (plan.kind !== 'aggregate') return plan;
+  const aggregates = plan.aggregates.map((call) => {
+    const condition = call.filter;
+    if (call.directArgs?.some(hasSubquery))
+      throw unsupported('a correlated subquery in the direct arguments of an aggregate');
+    if (!condition || isVolatile(condition)) return call;
+    const args = call.args.map((arg) => (hasSubquery(arg) ? caseOf(condition, arg, constant(null, arg.type)) : arg));
+    return { ...call, args };
+  });
+  return { ...plan, aggregates };
 }
 
 /** Plain terms go first, so that the subqueries see as few rows as can be. */
