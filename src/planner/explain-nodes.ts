@@ -24,8 +24,9 @@ export function describe(
   plan: Plan,
   { verbose, context }: { readonly verbose: boolean; readonly context: FormatContext },
 ): Heading & { readonly details: readonly Detail[] } {
-  const show: Show = (expr) => deparseExpr(expr, context);
-  const details = Object.entries({ Output: verbose ? outputOf(plan, show) : undefined, ...detailsOf(plan, show) });
+  const show: Show = (expr) => deparseExpr(expr, ({ name }) => quoteIdent(name), context);
+  const all: Details = { Output: verbose ? outputOf(plan, show) : undefined, ...detailsOf(plan, show) };
+  const details = Object.entries(all);
   return {
     ...headingOf(plan),
     details: details.filter((detail): detail is [string, Detail[1]] => !!detail[1]?.length),

@@ -8,7 +8,7 @@ import type { Expr, SortKey } from '../expr.ts';
 import type { AggregateCall } from '../plan.ts';
 import { isVolatile, sameExpr, someExpr } from '../traverse.ts';
 import type { Slot } from './binding.ts';
-import { requireSupport } from './coerce.ts';
+import { coerce, commonType, requireSupport } from './coerce.ts';
 import { columnsOfAll, sameExprs } from './deferred.ts';
 import { bindCondition, bindExpr } from './expression.ts';
 import type { ResolvedCall } from './functions.ts';
@@ -63,7 +63,9 @@ function owningScope(exprs: readonly Expr[], what: string, scope: Scope, locatio
   return owner;
 }
 
-export function checkAggregateSyntax(node: FuncCall, { name, args, directArgs }: AggregateFunction): void {
+export function checkAggregateSyntax(node: FuncCall, definition: AggregateFunction): void {
+  const { name, args } = definition;
+  const directArgs = definition.variadic ? (node.agg_order?.length ?? 0) : definition.directArgs;
   const fail = (message: string): SqlError => new SqlError('42809', message, { location: node.location });
   if (directArgs !== undefined && !node.agg_within_group)
     throw fail(`WITHIN GROUP is required for ordered-set aggregate ${name}`);
@@ -110,11 +112,19 @@ function checkDistinct(args: readonly Expr[], order: readonly SortKey[], { bindi
   );
 }
 
+/** Each direct argument of a hypothetical-set aggregate shares a type with its sort key, in the second half of `args`. */
+function pairedWithKeys(args: readonly Expr[], { binding }: Scope): Expr[] {
+  const count = args.length / 2;
+  const types = args.slice(count).map((key, index) => commonType([key, args[index]], 'WITHIN GROUP', binding));
+  return args.map((arg, index) => coerce(arg, types[index % count], binding));
+}
+
 export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Scope): Expr {
   const definition = resolved.definition as AggregateFunction;
   checkAggregateSyntax(node, definition);
-  const args = resolved.args.slice(definition.directArgs ?? 0);
-  const directArgs = node.agg_within_group ? resolved.args.slice(0, definition.directArgs) : undefined;
+  const all = definition.variadic ? pairedWithKeys(resolved.args, scope) : resolved.args;
+  const directArgs = node.agg_within_group ? all.slice(0, node.args?.length ?? 0) : undefined;
+  const args = all.slice(directArgs?.length);
   const order = node.agg_within_group
     ? unwrap(node.agg_order, 'SortBy').map((key, index) => sortKey(key, args[index], scope))
     : node.agg_order && bindSortKeys(node.agg_order, scope);

@@ -1,6 +1,6 @@
 import { columnRef, outputColumns } from '../../columns.ts';
 import type { Plan } from '../../plan.ts';
-import { isOneRow, join, passThrough, project, selectColumns, substitute } from '../build.ts';
+import { isOneRow, join, ONE_ROW, passThrough, project, selectColumns, substitute } from '../build.ts';
 import type { Optimization } from '../optimization.ts';
 import { outputIds, readsAny } from '../properties.ts';
 import { applyTo } from './apply.ts';
@@ -27,6 +27,10 @@ export function joinLateral(type: 'inner' | 'left', left: Plan, right: Plan, con
 /** What only computes from one empty row, as a function in FROM does, can work on the left rows directly. */
 function graft(plan: Plan, left: Plan): Plan | undefined {
   if (isOneRow(plan)) return left;
+  if (plan.kind === 'values' && plan.rows.length === 1) {
+    const items = plan.columns.map((column, at) => ({ column, expr: plan.rows[0][at] }));
+    return graft(project(ONE_ROW, items), left);
+  }
   if (plan.kind !== 'filter' && plan.kind !== 'project' && plan.kind !== 'expand') return undefined;
   const input = graft(plan.input, left);
   if (!input) return undefined;
