@@ -11,7 +11,6 @@ import {
   pad,
   POSTGRES_EPOCH,
   POSTGRES_EPOCH_DAYS,
-  roundEven,
   SECONDS_PER_DAY,
 } from '../../types/datetime/calendar.ts';
 import { timestampToTimestamptz } from '../../types/datetime/conversions.ts';
@@ -20,6 +19,7 @@ import { Misread, readDisplacement } from '../../types/datetime/tokens.ts';
 import { fixedZone } from '../../types/datetime/zone-rules.ts';
 import { sessionZone, zoneNamed, type Zone } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
+import { roundHalfEven } from '../../types/scalars/floats.ts';
 import { TIMESTAMP_INFINITY, TIMESTAMP_MINUS_INFINITY, type Interval } from '../../types/value.ts';
 import { defineScalar, type ScalarFunction } from '../definition.ts';
 import { withOptionalArgs } from '../overloads.ts';
@@ -35,7 +35,7 @@ function makeDate(year: number, month: number, day: number): number {
 }
 
 function makeTime(hour: number, minute: number, seconds: number): bigint {
-  const micros = roundEven(seconds * 1e6);
+  const micros = roundHalfEven(seconds * 1e6);
   const total = (hour * 60 + minute) * 60e6 + micros;
   if (hour >= 0 && minute >= 0 && minute < 60 && micros >= 0 && micros <= 60e6 && total <= DAY) return BigInt(total);
   throw new SqlError('22008', `time field value out of range: ${hour}:${pad(minute)}:${pad(seconds)}`);
@@ -76,7 +76,7 @@ function intervalOf(
   seconds: number,
 ): Interval {
   if (!Number.isFinite(seconds * 1e6)) throw intervalOutOfRange();
-  const micros = BigInt(hours) * HOUR + BigInt(minutes) * MINUTE + BigInt(roundEven(seconds * 1e6));
+  const micros = BigInt(hours) * HOUR + BigInt(minutes) * MINUTE + BigInt(roundHalfEven(seconds * 1e6));
   return makeInterval(years * 12 + months, weeks * 7 + days, micros);
 }
 
@@ -84,7 +84,7 @@ function fromUnixTime(seconds: number): bigint {
   if (Number.isNaN(seconds)) throw new SqlError('22008', 'timestamp cannot be NaN');
   if (!Number.isFinite(seconds)) return seconds > 0 ? TIMESTAMP_INFINITY : TIMESTAMP_MINUS_INFINITY;
   // PostgreSQL rounds after moving to its own epoch, which can change the last microsecond.
-  const micros = roundEven((seconds - POSTGRES_EPOCH_DAYS * SECONDS_PER_DAY) * 1e6);
+  const micros = roundHalfEven((seconds - POSTGRES_EPOCH_DAYS * SECONDS_PER_DAY) * 1e6);
   const instant = Number.isFinite(micros) ? BigInt(micros) + POSTGRES_EPOCH : TIMESTAMP_INFINITY;
   if (!isValidTimestamp(instant)) throw new SqlError('22008', `timestamp out of range: "${seconds}"`);
   return instant;

@@ -72,7 +72,6 @@ function truncateLocal(local: bigint, span: Span): bigint {
 
 /** Below a day the instant keeps its own offset, so the two passes of a repeated hour stay apart. */
 function truncateInstant(instant: bigint, span: Span, zone: Zone): bigint {
-  if (!isFiniteTimestamp(instant)) return instant;
   const local = localOf(instant, zone);
   const start = truncateLocal(local, span);
   return checkTimestamp(
@@ -121,7 +120,8 @@ export const truncators: readonly ScalarFunction[] = [
     bind: ({ context }) => {
       const span = spanReader('timestamptz');
       const zone = sessionZone(context);
-      return (unit: string, instant: bigint) => truncateInstant(instant, span(unit), zone);
+      return (unit: string, instant: bigint) =>
+        isFiniteTimestamp(instant) ? truncateInstant(instant, span(unit), zone) : instant;
     },
   }),
   defineScalar({
@@ -135,7 +135,8 @@ export const truncators: readonly ScalarFunction[] = [
     bind: () => {
       const span = spanReader('timestamptz');
       const zoneOf = rememberLast(zoneNamed);
-      return (unit: string, instant: bigint, zone: string) => truncateInstant(instant, span(unit), zoneOf(zone));
+      return (unit: string, instant: bigint, zone: string) =>
+        isFiniteTimestamp(instant) ? truncateInstant(instant, span(unit), zoneOf(zone)) : instant;
     },
   }),
   defineScalar({

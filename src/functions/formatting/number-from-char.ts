@@ -21,7 +21,7 @@ class NumberScanner {
   ) {}
 
   scan(): Decimal {
-    const { items, integerDigits, shift } = this.template;
+    const { items, has, integerDigits, shift } = this.template;
     for (const item of items) {
       if (this.at >= this.text.length) break;
       if (typeof item === 'string') this.readKeyword(item);
@@ -30,7 +30,7 @@ class NumberScanner {
     const value = parseDecimal(`${this.sign || ' '}${this.whole}${this.fraction ? `.${this.fraction}` : ''}`);
     if (this.whole.replace(/^0+/, '').length > integerDigits + shift)
       throw new SqlError('22003', 'numeric field overflow');
-    return shift === 0 ? value : divideDecimals(value, decimalFromInteger(powerOfTen(shift)), SHIFT_SCALE);
+    return has('V') ? divideDecimals(value, decimalFromInteger(powerOfTen(shift)), SHIFT_SCALE) : value;
   }
 
   private get char(): string {
@@ -66,6 +66,7 @@ class NumberScanner {
     if (/\d/.test(this.char)) {
       if (this.fraction === undefined) this.whole += this.char;
       else if (this.fraction.length < decimals) this.fraction += this.char;
+      else consumed = false;
     } else if (this.char === '.' && has('.') && this.fraction === undefined) this.fraction = '';
     else consumed = false;
     if (!this.sign && (this.whole || this.fraction)) {

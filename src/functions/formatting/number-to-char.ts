@@ -1,5 +1,5 @@
 /** `to_char` for numbers. */
-import { digitsAt, formatDecimal, magnitude, powerOfTen } from '../../types/decimal.ts';
+import { formatDecimal, magnitude, powerOfTen, roundDecimal } from '../../types/decimal.ts';
 import type { Decimal } from '../../types/value.ts';
 import type { NumberTemplate } from './number-template.ts';
 import { ordinalSuffix, roman } from './template.ts';
@@ -15,7 +15,7 @@ interface Source {
 }
 
 function roundedDigits({ value, isFloat }: Source, scale: number): bigint {
-  const digits = magnitude(digitsAt(value, scale));
+  const digits = magnitude(roundDecimal(value, scale).digits);
   const dropped = value.scale - scale;
   const wasHalf =
     isFloat && dropped > 0 && (magnitude(value.digits) % powerOfTen(dropped)) * 2n === powerOfTen(dropped);

@@ -10,6 +10,15 @@ type Segment = string[];
 
 export type TextTest = (text: string) => boolean;
 
+const MAX_PATTERN_LENGTH = 1_000_000;
+/** A search costs up to the text's length times the segment's `_`s, and cannot be cancelled, so it is bounded. */
+const BASE_STEPS = 20_000_000;
+const STEPS_PER_CHAR = 32;
+
+function tooComplex(): SqlError {
+  return new SqlError('54000', 'LIKE pattern is too complex');
+}
+
 /** Where the segment ends if it begins at `start`, or -1. */
 function matchForward(text: string, segment: Segment, start: number): number {
   let at = start;
@@ -33,7 +42,9 @@ function matchBackward(text: string, segment: Segment): number {
 }
 
 function search(text: string, segment: Segment, from: number): number {
+  let allowance = BASE_STEPS + STEPS_PER_CHAR * text.length;
   for (let at = from; at <= text.length; at += unitsAt(text, at)) {
+    if ((allowance -= segment.length) < 0) throw tooComplex();
     at = text.indexOf(segment[0], at);
     if (at < 0) break;
     const end = matchForward(text, segment, at);
@@ -61,6 +72,7 @@ function testOf(segments: readonly Segment[]): TextTest {
 }
 
 export function compileLike(pattern: string): TextTest {
+  if (pattern.length > MAX_PATTERN_LENGTH) throw tooComplex();
   const segments: Segment[] = [['']];
   for (let at = 0; at < pattern.length; at++) {
     const segment = segments.at(-1)!;

@@ -59,11 +59,12 @@ function matchesFrom(text: string, regex: Regex, start: number): Iterable<Spans>
 
 /** The start and end of one group of the nth match. */
 function nthSpan(text: string, regex: Regex, start: number, nth: number, group: number): Spans | undefined {
+  const matches = matchesFrom(text, regex, start);
   checkParameter('n', nth, 1);
   checkParameter('subexpr', group, 0);
   const index = regex.groupCount === 0 && group === 1 ? 0 : group;
   let seen = 0;
-  for (const spans of matchesFrom(text, regex, start))
+  for (const spans of matches)
     if (++seen === nth) return spans[2 * index] >= 0 ? spans.slice(2 * index, 2 * index + 2) : undefined;
   return undefined;
 }

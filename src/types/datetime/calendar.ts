@@ -174,12 +174,6 @@ export function checkTimestamp(micros: bigint): bigint {
   return micros;
 }
 
-/** Rounds halves to even, as PostgreSQL's date arithmetic does. */
-export function roundEven(value: number): number {
-  const rounded = Math.round(value);
-  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded + 0;
-}
-
 export function pad(value: number | bigint, width = 2): string {
   return String(value).padStart(width, '0');
 }

@@ -1,5 +1,6 @@
 /** Arithmetic on intervals, and on timestamps with them. */
 import { divisionByZero, SqlError } from '../errors.ts';
+import { roundHalfEven } from '../scalars/floats.ts';
 import type { Interval } from '../value.ts';
 import {
   checkTimestamp,
@@ -11,7 +12,6 @@ import {
   isFiniteTimestamp,
   microsOf,
   MINUTE,
-  roundEven,
   SECOND,
   SECONDS_PER_DAY,
   secondsOfFields,
@@ -57,7 +57,7 @@ export function negateInterval({ months, days, micros }: Interval): Interval {
 }
 
 function roundToMillionths(value: number): number {
-  return roundEven(value * 1e6) / 1e6;
+  return roundHalfEven(value * 1e6) / 1e6;
 }
 
 /** Fractions of months spill into days, and those of days into time; nothing carries upwards. */
@@ -67,7 +67,7 @@ function scaleInterval({ months, days, micros }: Interval, scale: (part: number)
   const spiltDays = roundToMillionths((scale(months) - wholeMonths) * 30);
   const seconds = roundToMillionths((scale(days) - wholeDays + spiltDays - Math.trunc(spiltDays)) * SECONDS_PER_DAY);
   const carriedDays = Math.trunc(seconds / SECONDS_PER_DAY);
-  const time = roundEven(scale(Number(micros)) + (seconds - carriedDays * SECONDS_PER_DAY) * 1e6);
+  const time = roundHalfEven(scale(Number(micros)) + (seconds - carriedDays * SECONDS_PER_DAY) * 1e6);
   if (!Number.isFinite(time)) throw intervalOutOfRange();
   return makeInterval(wholeMonths, wholeDays + carriedDays + Math.trunc(spiltDays), BigInt(time));
 }

@@ -1,6 +1,7 @@
 /** Reads intervals: PostgreSQL's and the SQL standard's spellings, then ISO 8601's. */
+import { roundHalfEven } from '../scalars/floats.ts';
 import type { Interval } from '../value.ts';
-import { DAY, HOUR, MINUTE, roundEven, SECOND } from './calendar.ts';
+import { DAY, HOUR, MINUTE, SECOND } from './calendar.ts';
 import { makeInterval } from './interval.ts';
 import { Misread, readClock, readFraction, tokenize, type Token } from './tokens.ts';
 import { unitNamed, type Unit } from './units.ts';
@@ -32,7 +33,7 @@ class Total {
     if (!size) throw new Misread('syntax');
     const [part, scale] = size;
     this.addTo(part, whole * scale);
-    if (part === 'years') return this.addTo('months', BigInt(roundEven(fraction * Number(scale) * 12)));
+    if (part === 'years') return this.addTo('months', BigInt(roundHalfEven(fraction * Number(scale) * 12)));
     if (part === 'micros') return this.addMicros(fraction * Number(scale));
     const days = fraction * (part === 'months' ? 30 : Number(scale));
     this.addTo('days', BigInt(Math.trunc(days)));
@@ -76,7 +77,10 @@ export interface IntervalDialect {
 }
 
 function clockMicros(text: string, minutesFirst: boolean): bigint {
-  const { hour, minute, second, micro } = readClock(text.replace(/^[-+]/, ''), minutesFirst);
+  const unsigned = text.replace(/^[-+]/, '');
+  // PostgreSQL reports a signed clock whose minutes overflow as bad syntax.
+  if (unsigned !== text && Number(unsigned.split(':')[1]) > 59) throw new Misread('syntax');
+  const { hour, minute, second, micro } = readClock(unsigned, minutesFirst);
   const size = BigInt(hour) * HOUR + BigInt((minute * 60 + second) * 1e6 + micro);
   return text[0] === '-' ? -size : size;
 }
@@ -100,8 +104,6 @@ function readTokens(tokens: readonly Token[], dialect: IntervalDialect): Total {
       if (text === 'ago') ago = true;
       else if (!unit) throw new Misread('syntax');
     } else if (text.includes(':')) {
-      if (token.kind === 'signed' && /:(?:[6-9]\d|\d{3})/.test(text) && !/:[0-5]?\d:60\b/.test(text))
-        throw new Misread('syntax');
       total.setMicros(clockMicros(text, dialect.minutesFirst));
       claim(['hour', 'minute', ...SECOND_UNITS]);
       unit = 'day';
@@ -124,6 +126,7 @@ function readTokens(tokens: readonly Token[], dialect: IntervalDialect): Total {
   return total;
 }
 
+const MAX_ISO_LENGTH = 1000;
 const ISO_NUMBER = /-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?/y;
 
 interface IsoHalf {
@@ -169,12 +172,12 @@ function readIsoHalf(text: string, { designators, separator, units, joinedLength
 }
 
 export function readInterval(text: string, dialect: IntervalDialect): Interval {
-  if (text[0] === 'P' && text.length > 1) {
+  if (text[0] === 'P' && text.length > 1 && text.length <= MAX_ISO_LENGTH) {
     const total = new Total();
-    text
-      .slice(1)
-      .split('T')
-      .forEach((half, index) => readIsoHalf(half, index === 0 ? ISO_DATE : ISO_TIME, total));
+    const [date, time = '', extra] = text.slice(1).split('T', 3);
+    if (extra !== undefined) throw new Misread('syntax');
+    readIsoHalf(date, ISO_DATE, total);
+    readIsoHalf(time, ISO_TIME, total);
     return total.toInterval();
   }
   try {

@@ -1,6 +1,7 @@
 /** Splits the text of a date, time or interval into lower-case tokens, and names what can be wrong with it. */
 import { SqlError } from '../errors.ts';
-import { DAY_NAMES, MONTH_NAMES, roundEven } from './calendar.ts';
+import { roundHalfEven } from '../scalars/floats.ts';
+import { DAY_NAMES, MONTH_NAMES } from './calendar.ts';
 
 export interface Token {
   /** A 'date' has inner punctuation, so it may also be a zone's name; 'signed' is a sign and digits. */
@@ -112,7 +113,7 @@ export function readFraction(text: string): number {
 }
 
 export function readMicros(fraction: string): number {
-  return roundEven(readFraction(fraction) * 1e6);
+  return roundHalfEven(readFraction(fraction) * 1e6);
 }
 
 export interface Clock {

@@ -121,6 +121,8 @@ class Search {
         paths.push({ at, agenda, spans: spans.toSpliced(2 * task.index, 2, task.start, at) });
         return;
       case 'repeat':
+        // In PostgreSQL even zero repeats of a reference need its group to have matched.
+        if (task.item.kind === 'reference' && spans[2 * task.item.index] < 0) return;
         return this.iterate(task, 0, path, paths);
       case 'again':
         if (at > task.start || task.count < task.repeat.min) this.iterate(task.repeat, task.count, path, paths);

@@ -1,3 +1,4 @@
+import { SqlError } from '../../../types/errors.ts';
 import { unitsAt } from '../../strings/characters.ts';
 import { backtrackingEngine } from './backtrack.ts';
 import { linearEngine, runsInLinearTime } from './linear.ts';
@@ -5,6 +6,11 @@ import { parseRegex } from './parse.ts';
 import type { Engine, Spans } from './tree.ts';
 
 export type { Spans };
+
+/** One search is linear, but each may read on to the end of the text, so all of them together have a limit. */
+const BASE_MS = 2000;
+const MS_PER_CHAR = 0.01;
+const SHORT_TEXT = 500;
 
 export class Regex {
   readonly groupCount: number;
@@ -30,7 +36,13 @@ export class Regex {
   /** Matches that do not overlap, from left to right. */
   *all(text: string, from = 0): Generator<Spans> {
     const search = this.engine.searcher(text);
-    for (let at = from, spans; at <= text.length && (spans = search(at));) {
+    let allowance = BASE_MS + MS_PER_CHAR * text.length;
+    for (let at = from; at <= text.length;) {
+      if (allowance < 0) throw new SqlError('54000', 'regular expression takes too long to find every match');
+      const began = text.length > SHORT_TEXT ? performance.now() : undefined;
+      const spans = search(at);
+      if (!spans) return;
+      if (began !== undefined) allowance -= performance.now() - began;
       yield spans;
       at = spans[1] > spans[0] ? spans[1] : spans[1] + unitsAt(text, spans[1]);
     }
