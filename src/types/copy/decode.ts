@@ -1,13 +1,12 @@
 /** Decodes the chunks that `CopySplitter` cuts. Pure, so any thread can do it. */
 import { SqlError } from '../errors.ts';
 import type { FormatContext } from '../format-context.ts';
-import { checkUtf8 } from '../utf8.ts';
 import { asBuffer, type Batch } from '../vector.ts';
 import { ColumnBuilder } from './column-builder.ts';
 import { FieldReader, NULL_FIELD } from './fields.ts';
 import type { CopyTarget } from './options.ts';
 import type { CopyChunk } from './splitter.ts';
-import { badCopyData, copyContext, CR, isCleanText, LF } from './syntax.ts';
+import { badCopyData, copyContext, CR, LF } from './syntax.ts';
 
 function located(error: unknown, where: string): unknown {
   return error instanceof SqlError ? error.with({ where }) : error;
@@ -40,7 +39,6 @@ function decodeTuples(chunk: CopyChunk, { table, columns }: CopyTarget, builders
 class LineDecoder {
   private readonly bytes: Buffer;
   private readonly fields: FieldReader;
-  private readonly badEncoding: boolean;
   private readonly forceNull: boolean[];
   private readonly forceNotNull: boolean[];
   private linesRead = 0;
@@ -52,7 +50,6 @@ class LineDecoder {
     const { columns, options } = target;
     this.bytes = asBuffer(chunk.bytes);
     this.fields = new FieldReader(this.bytes, options, columns.length);
-    this.badEncoding = !isCleanText(this.bytes);
     this.forceNull = columns.map((_, column) => options.forceNull.includes(column));
     this.forceNotNull = columns.map((_, column) => options.forceNotNull.includes(column));
   }
@@ -77,22 +74,16 @@ class LineDecoder {
     return this.bytes.subarray(this.fields.lineStart, this.fields.lineEnd);
   }
 
-  private readLine(): void {
+  private readLine(skipping = false): void {
     this.linesRead++;
     this.fields.readLine();
-    if (!this.badEncoding || isCleanText(this.line())) return;
-    try {
-      // A sequence that the line's end cuts short is shown with the bytes that follow.
-      checkUtf8(this.bytes.subarray(this.fields.lineStart));
-    } catch (error) {
-      throw located(error, this.context());
-    }
+    if (this.fields.fault && !skipping) throw this.fields.fault;
   }
 
   private readHeader(): void {
     const { fields } = this;
     const { columns, options } = this.target;
-    this.readLine();
+    this.readLine(options.header !== 'match');
     if (options.header !== 'match') return;
     if (fields.count !== columns.length)
       throw badCopyData(`wrong number of fields in header line: got ${fields.count}, expected ${columns.length}`);

@@ -27,6 +27,8 @@ export class FieldReader {
   readonly starts: Int32Array;
   readonly ends: Int32Array;
   readonly unescaped = new ByteWriter();
+  /** The first thing wrong with its fields, if any. */
+  fault: unknown;
   private next = 0;
   private readonly csv: boolean;
   private readonly delimiter: number;
@@ -34,8 +36,6 @@ export class FieldReader {
   private readonly escape: number;
   private readonly nullMarker: Buffer;
   private readonly stops: Uint8Array;
-  /** The first fault in the line, kept until its end is known. */
-  private fault: unknown;
 
   constructor(
     private readonly bytes: Buffer,
@@ -58,6 +58,7 @@ export class FieldReader {
     let at = (this.lineStart = this.next);
     let count = 0;
     this.unescaped.length = 0;
+    this.fault = undefined;
     do {
       const field = Math.min(count++, expected);
       const start = at;
@@ -73,7 +74,6 @@ export class FieldReader {
     this.count = count;
     this.lineEnd = at - 1;
     this.next = at < length && bytes[at - 1] === CR && bytes[at] === LF ? at + 1 : at;
-    if (this.fault) throw this.fault;
   }
 
   sourceOf(field: number): Buffer {

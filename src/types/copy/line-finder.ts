@@ -1,11 +1,25 @@
-/** Finds the rows of the text and CSV formats. The first line decides how all of them end. */
+/** Finds the rows of the text and CSV formats, and checks their encoding. The first line decides how all of them end. */
+import { checkUtf8 } from '../utf8.ts';
 import type { CopyTarget } from './options.ts';
 import { RowFinder } from './row-finder.ts';
-import { BACKSLASH, badCopyData, byteSet, copyContext, CR, LF, POINT } from './syntax.ts';
+import { BACKSLASH, badCopyData, byteSet, copyContext, CR, isCleanText, LF, POINT } from './syntax.ts';
 
 /** The longest thing to recognise is the end marker with CR LF after it. */
 const LOOK_AHEAD = 3;
 const END_MARKER = Buffer.from('\\.');
+
+/** The length without a last character that may have more bytes to come. */
+function wholeCharacters(bytes: Buffer): number {
+  for (let at = bytes.length - 1; at >= bytes.length - 3 && bytes[at] >= 0x80; at--) if (bytes[at] >= 0xc0) return at;
+  return bytes.length;
+}
+
+/** How far the bytes get before a NUL, or an invalid sequence, which decoding replaces. */
+function cleanLength(bytes: Buffer): number {
+  const mended = Buffer.from(bytes.toString());
+  const at = bytes.findIndex((byte, index) => byte === 0 || byte !== mended[index]);
+  return at < 0 ? bytes.length : at;
+}
 
 export class LineFinder extends RowFinder {
   lineEnd: '\n' | '\r' | '\r\n' | undefined;
@@ -15,6 +29,8 @@ export class LineFinder extends RowFinder {
   private readonly escape: number;
   private readonly special: Uint8Array;
   private quoted = false;
+  /** The bytes before this are valid UTF-8. */
+  private checked = 0;
 
   constructor(private readonly target: CopyTarget) {
     super();
@@ -31,7 +47,24 @@ export class LineFinder extends RowFinder {
   }
 
   scan(bytes: Buffer, last: boolean): void {
-    const limit = last ? bytes.length : bytes.length - LOOK_AHEAD;
+    const fresh = bytes.subarray(this.checked, last ? bytes.length : wholeCharacters(bytes));
+    if (isCleanText(fresh)) {
+      this.checked += fresh.length;
+      this.findLines(bytes, last ? bytes.length : bytes.length - LOOK_AHEAD);
+      if (last && !this.finished && this.end < bytes.length) this.endRow(bytes.length);
+    } else {
+      const clean = this.checked + cleanLength(fresh);
+      this.findLines(bytes.subarray(0, clean), clean);
+      if (!this.finished) checkUtf8(bytes.subarray(this.checked));
+    }
+  }
+
+  override dropRows(): void {
+    this.checked -= this.end;
+    super.dropRows();
+  }
+
+  private findLines(bytes: Buffer, limit: number): void {
     if (this.lineEnd === '\n' && !this.quoted) this.skimPlainLines(bytes);
     const { special } = this;
     while (!this.finished) {
@@ -43,7 +76,6 @@ export class LineFinder extends RowFinder {
       if (this.csv) this.meetInCsv(bytes, at);
       else this.meetInText(bytes, at);
     }
-    if (last && !this.finished && this.end < bytes.length) this.endRow(bytes.length);
   }
 
   /** Nearly all data has nothing but line feeds to look for, and a native search finds those much faster. */

@@ -136,7 +136,6 @@ export function resolveCopyOptions(
   const given = new Given(options);
   const format = given.format();
   const header = given.header(direction);
-  checkApplicable(given, format, direction);
   const unknown = (column: string): SqlError | undefined =>
     relation?.columns.some(({ name }) => name === column)
       ? undefined
@@ -153,6 +152,7 @@ export function resolveCopyOptions(
     forceNotNull: given.positions('force_not_null', columns, unknown),
     forceNull: given.positions('force_null', columns, unknown),
   };
+  checkApplicable(given, format, direction);
   checkCharacters(given, resolved);
   return resolved;
 }

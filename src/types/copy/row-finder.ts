@@ -1,4 +1,11 @@
-import type { SqlError } from '../errors.ts';
+import { SqlError } from '../errors.ts';
+
+const MAX_ROW_MEGABYTES = 64;
+
+export function checkRowSize(bytes: number): void {
+  if (bytes > MAX_ROW_MEGABYTES * 2 ** 20)
+    throw new SqlError('54000', `a row of COPY data exceeds the limit of ${MAX_ROW_MEGABYTES} MB`);
+}
 
 /**
  * Finds where rows end in a buffer that grows at its end. It looks at each byte a bounded number of times,
@@ -21,7 +28,7 @@ export abstract class RowFinder {
   abstract scan(bytes: Buffer, last: boolean): void;
 
   /** The `where` of an error at the present position. */
-  abstract context(): SqlError['fields']['where'];
+  abstract context(): string | undefined;
 
   /** The bytes before `end` have been taken out of the buffer. */
   dropRows(): void {

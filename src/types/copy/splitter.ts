@@ -3,10 +3,9 @@ import { ByteWriter } from '../byte-writer.ts';
 import { SqlError } from '../errors.ts';
 import { LineFinder } from './line-finder.ts';
 import type { CopyTarget } from './options.ts';
-import type { RowFinder } from './row-finder.ts';
+import { checkRowSize, type RowFinder } from './row-finder.ts';
 import { TupleFinder } from './tuple-finder.ts';
 
-const MAX_ROW_MEGABYTES = 64;
 const CHUNK_BYTES = 2 * 2 ** 20;
 /** Data is taken a piece at a time, so a chunk has fewer rows than these two together: it fits one block. */
 const CHUNK_ROWS = 32_000;
@@ -53,8 +52,7 @@ export class CopySplitter {
     const { finder, pending } = this;
     try {
       finder.scan(pending.finish(), last);
-      if (pending.length - finder.end > MAX_ROW_MEGABYTES * 2 ** 20)
-        throw new SqlError('54000', `a row of COPY data exceeds the limit of ${MAX_ROW_MEGABYTES} MB`);
+      if (!finder.finished) checkRowSize(pending.length - finder.end);
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       finder.finished = true;

@@ -1,6 +1,6 @@
 /** Finds the rows of the binary format, and checks its framing. */
 import type { CopyTarget } from './options.ts';
-import { RowFinder } from './row-finder.ts';
+import { checkRowSize, RowFinder } from './row-finder.ts';
 import { badCopyData, BINARY_SIGNATURE, copyContext } from './syntax.ts';
 
 const FLAGS_AT = BINARY_SIGNATURE.length;
@@ -83,6 +83,7 @@ export class TupleFinder extends RowFinder {
     this.at = at;
     this.column = column;
     if (length < -1) throw badCopyData('invalid field size');
+    checkRowSize(length);
     return column === count;
   }
 }
