@@ -4,6 +4,7 @@ import { dense } from './batches.ts';
 import type { Batches, NodeProfile } from './context.ts';
 import { profileOf, type Execution, type Selections } from './execution.ts';
 import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
+import { modify } from './modify.ts';
 import { aggregate } from './operators/aggregate.ts';
 import { apply } from './operators/apply.ts';
 import { buffered, recursive } from './operators/buffers.ts';
@@ -27,6 +28,7 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   filter,
   join,
   limit,
+  modify,
   project,
   recursive,
   scan,

@@ -3,24 +3,50 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange, Table } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { TableSnapshot } from '../storage/block.ts';
+import type { FormatContext } from '../types/format-context.ts';
 import type { Batch } from '../types/vector.ts';
 
 export type Isolation = 'read committed' | 'repeatable read';
+export type LockMode = 'shared' | 'exclusive';
 
 /**
- * The statement met a change committed after its snapshot, and has waited for it. The engine undoes the statement
- * and binds and runs it again on a new snapshot. Locks are kept, so it makes progress.
+ * The statement met a change committed after its snapshot, and has waited for it. The engine rolls back to a
+ * savepoint taken before the statement, and binds and runs it again on a new snapshot.
  */
 export class RestartStatement extends Error {}
 
-/** One statement's view: a snapshot, plus what the transaction did before the statement began. */
+/** What became of rows whose keys may be taken. Positions are in the rows offered, and rise. */
+export interface Upserted {
+  readonly inserted: Int32Array;
+  /** The rows that were left out because another row has their key. */
+  readonly conflicting: Int32Array;
+  /** For each of `conflicting`, the `ROW_ID` of that other row, which is now locked. */
+  readonly rowIds: BigInt64Array;
+  /** For each of `conflicting`, that other row. */
+  readonly existing: Batch;
+}
+
+/**
+ * One statement's view: a snapshot, plus what the transaction did before the statement began.
+ *
+ * Every change takes the table's shared lock, and waits for other writers of the same keys or rows. Rows are whole
+ * and in table order, and their buffers must not be reused. NOT NULL and CHECK are the caller's.
+ */
 export interface Statement {
+  /** A table that the transaction has locked exclusively shows its newest rows, so a rewrite loses none. */
   read(table: Table): TableSnapshot;
-  /**
-   * Stages whole rows in table order. Takes the table's shared lock, waits for writers of the same keys, and fails
-   * with 23505 on a duplicate. NOT NULL and CHECK are the caller's.
-   */
+  /** Takes the shared lock ahead of any change. Under READ COMMITTED, a statement that had to wait starts again. */
+  lockForWriting(table: Table): Promise<void>;
+  /** Fails with 23505 on a duplicate, unless the table's `on_duplicate` option says to replace the older row. */
   insert(table: Table, rows: Batch): Promise<void>;
+  /** Leaves out the rows whose key in one of the `arbiters` (index OIDs) is taken. Returns the others' positions. */
+  insertMissing(table: Table, rows: Batch, arbiters: readonly number[]): Promise<Int32Array>;
+  /** Like `insertMissing`, but fails with 21000 when a key's row was written by this statement. */
+  insertOrLock(table: Table, rows: Batch, arbiters: readonly number[]): Promise<Upserted>;
+  /** Takes `ROW_ID`s that this statement was given. Returns the positions of those not deleted before. */
+  delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array>;
+  /** Stages the new versions of deleted rows. A duplicate always fails. */
+  reinsert(table: Table, rows: Batch): Promise<void>;
   /** Unpins the snapshot. A cursor's statement outlives the ones that follow it. */
   release(): void;
 }
@@ -34,23 +60,23 @@ export interface Transaction {
   isolation: Isolation;
   /** The newest committed catalog, with this transaction's changes. The same object while neither changes. */
   readonly catalog: Catalog;
-  /** `lockTimeout` is in milliseconds; 0 waits for ever. */
-  beginStatement(interrupt: Interrupt, lockTimeout: number): Statement;
+  /** `lockTimeout` is in milliseconds; 0 waits for ever. `format` is for the keys that errors show. */
+  beginStatement(interrupt: Interrupt, lockTimeout: number, format: FormatContext): Statement;
   /**
    * Locks an object's OID or any other name until the transaction ends, or rolls back to before the call.
    * Fails with 40P01 on a deadlock. Read `catalog` again afterwards.
    */
-  lock(
-    resource: number | string,
-    mode: 'shared' | 'exclusive',
-    interrupt: Interrupt,
-    lockTimeout: number,
-  ): Promise<void>;
-  /** The caller holds exclusive locks on what it changes. A table's new unique index needs new `storage`. */
+  lock(resource: number | string, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void>;
+  /**
+   * The caller holds exclusive locks on what it changes. A table's new unique index needs new `storage`.
+   * Put a table in the catalog before writing rows to it.
+   */
   changeCatalog(changes: readonly CatalogChange[]): void;
   savepoint(): Savepoint;
+  /** The savepoint stays valid; later ones do not. */
   rollbackTo(savepoint: Savepoint): void;
   /** Resolves when durable and visible. On failure the transaction is rolled back. */
   commit(): Promise<void>;
+  /** Does nothing once the transaction has ended. */
   rollback(): void;
 }

@@ -1,0 +1,89 @@
+/** INSERT, UPDATE and DELETE. An update is a delete and an insert. */
+import { hasPrivilege } from '../catalog/privileges.ts';
+import { outputColumns } from '../planner/columns.ts';
+import type { Modify } from '../planner/plan.ts';
+import { SqlError } from '../types/errors.ts';
+import { sliceBatch } from '../types/vector-ops.ts';
+import type { FixedVector } from '../types/vector.ts';
+import { beside } from './batches.ts';
+import type { Batches } from './context.ts';
+import type { Execution } from './execution.ts';
+import { positionOf } from './expr/compile.ts';
+import { keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
+import { compileConstraints } from './modify/constraints.ts';
+import { upsert } from './modify/upsert.ts';
+
+const CONSTRAINT_CLASS = '23';
+
+function insert(target: Target): Change {
+  const { table, onConflict } = target.plan;
+  if (onConflict?.update) return upsert(target, onConflict.indexes, onConflict.update);
+  return async (input) => {
+    const rows = target.rowsIn(input);
+    const output = beside(input, rows.columns);
+    if (onConflict) return keep(output, await target.statement.insertMissing(table, rows, onConflict.indexes));
+    await target.statement.insert(table, rows);
+    return output;
+  };
+}
+
+/** The rows before a bad one go in first, since a duplicate among them is the earlier error. */
+function checked(target: Target, change: Change): Change {
+  return async (input) => {
+    const broken = target.violation(target.rowsIn(input));
+    if (!broken) return change(input);
+    if (broken.row > 0) await change(sliceBatch(input, 0, broken.row));
+    throw broken.error;
+  };
+}
+
+function remove({ plan, statement }: Target): Change {
+  const position = positionOf(plan.rowId!, outputColumns(plan.input));
+  return async (input) => {
+    const { values } = input.columns[position] as FixedVector<BigInt64Array>;
+    return keep(input, await statement.delete(plan.table, values));
+  };
+}
+
+function update(target: Target): Change {
+  const removeOld = remove(target);
+  return async (input) => {
+    const changed = await removeOld(input);
+    const rows = target.rowsIn(changed);
+    await writeNewVersions(target, rows);
+    return beside(changed, rows.columns);
+  };
+}
+
+function changeOf(plan: Modify, execution: Execution): Change {
+  const columns = outputColumns(plan.input);
+  const positions = plan.row.map((id) => positionOf(id, columns));
+  const target: Target = {
+    plan,
+    execution,
+    statement: execution.environment!.statement,
+    violation: compileConstraints(plan, execution.scope),
+    rowsIn: (input) => ({ length: input.length, columns: positions.map((at) => input.columns[at]) }),
+  };
+  if (plan.action === 'insert') return checked(target, insert(target));
+  return plan.action === 'update' ? update(target) : remove(target);
+}
+
+/** A constraint's error shows stored values, which a role that may only write must not see. */
+function asSeenBy({ scope }: Execution, { table }: Modify, error: unknown): unknown {
+  const { session } = scope.functions;
+  if (!(error instanceof SqlError && error.code.startsWith(CONSTRAINT_CLASS))) return error;
+  if (!session || hasPrivilege(session, table, 'SELECT')) return error;
+  return new SqlError(error.code, error.message, { ...error.fields, detail: undefined });
+}
+
+export async function* modify(plan: Modify, execution: Execution): Batches {
+  const environment = execution.environment!;
+  await environment.statement.lockForWriting(plan.table);
+  const change = changeOf(plan, execution);
+  for await (const input of execution.run(plan.input)) {
+    const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));
+    await (environment.settle() ?? execution.interrupt.breathe());
+    if (output.length > 0) yield output;
+  }
+}

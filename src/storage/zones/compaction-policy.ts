@@ -1,0 +1,99 @@
+/**
+ * Chooses segments to merge. Only segments of one partition and time window merge.
+ *
+ * A large segment is merged only with others that add a good share to its size, so a row is rewritten a number of
+ * times that is logarithmic in the table's size, however small the writes.
+ */
+import type { Table } from '../../catalog/objects.ts';
+import type { StoredRows } from './stored-tablet.ts';
+
+/** Rewriting this much costs less than keeping another file. */
+const TRIVIAL_BYTES = 2 ** 20;
+
+export interface CompactionRules {
+  /** The most that one merge may read, decoded. */
+  readonly maxBytes: number;
+  /** How many segments must gather while more keep coming. */
+  readonly fanIn: number;
+  /** A partition's window is idle when nothing has been flushed to it after this `performance.now()`. */
+  readonly idleSince: number;
+}
+
+function groupsOf(segments: readonly StoredRows[]): StoredRows[][] {
+  const groups = new Map<string, StoredRows[]>();
+  for (const state of segments) {
+    const { partition, window } = state.tablet.entry.segment;
+    const key = `${partition} ${window}`;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(state);
+  }
+  return [...groups.values()];
+}
+
+function sizeOf({ tablet }: StoredRows): number {
+  return tablet.entry.segment.decodedBytes;
+}
+
+function isPreShared({ tablet }: StoredRows): boolean {
+  return tablet.entry.segment.zone === 'pre-shared';
+}
+
+/** The most of the smallest segments that fit, with the largest at most `ratio` times the others together. */
+function smallest(bySize: readonly StoredRows[], ratio: number, maxBytes: number): StoredRows[] {
+  let [total, count] = [0, 0];
+  for (const [at, state] of bySize.entries()) {
+    if (total + sizeOf(state) > maxBytes) break;
+    if (sizeOf(state) <= Math.max(TRIVIAL_BYTES, ratio * total)) count = at + 1;
+    total += sizeOf(state);
+  }
+  return bySize.slice(0, count);
+}
+
+function chooseIn(group: readonly StoredRows[], { maxBytes, fanIn, idleSince }: CompactionRules): StoredRows[] {
+  const idle = group.every((state) => (isPreShared(state) ? state.tablet.createdAt : 0) <= idleSince);
+  const bySize = group.filter((state) => sizeOf(state) <= maxBytes / 2).sort((a, b) => sizeOf(a) - sizeOf(b));
+  if (idle || bySize.length >= fanIn) {
+    const chosen = new Set(smallest(bySize, idle ? 2 : 0.5, maxBytes));
+    if (chosen.size >= (idle ? 2 : 3)) return group.filter((state) => chosen.has(state));
+  }
+  const alone = group.find(
+    (state) => state.deleted.count >= state.rows * (idle ? 0.25 : 0.5) || (idle && isPreShared(state)),
+  );
+  return alone ? [alone] : [];
+}
+
+/** The next merge that is worth its cost, if there is one. */
+export function chooseCompaction(segments: readonly StoredRows[], rules: CompactionRules): StoredRows[] | undefined {
+  for (const group of groupsOf(segments)) {
+    const chosen = chooseIn(group, rules);
+    if (chosen.length > 0) return chosen;
+  }
+  return undefined;
+}
+
+function isExact(state: StoredRows, table: Table): boolean {
+  const { segment, names } = state.tablet.entry;
+  return (
+    state.deleted.count === 0 &&
+    !isPreShared(state) &&
+    names.length === table.columns.length &&
+    table.columns.every(({ id, name }, at) => id === segment.columns[at].id && name === names[at])
+  );
+}
+
+/** The merges after which the files are as few as fit, and hold exactly the table's columns and live rows. */
+export function planVacuum(segments: readonly StoredRows[], table: Table, maxBytes: number): StoredRows[][] {
+  const merges: StoredRows[][] = [];
+  for (const group of groupsOf(segments)) {
+    let total = Infinity;
+    for (const state of group) {
+      if (total + sizeOf(state) > maxBytes) {
+        merges.push([]);
+        total = 0;
+      }
+      merges.at(-1)!.push(state);
+      total += sizeOf(state);
+    }
+  }
+  return merges.filter((merge) => merge.length > 1 || !isExact(merge[0], table));
+}

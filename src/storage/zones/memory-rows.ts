@@ -1,0 +1,113 @@
+/** Rows held in memory: the log zone's, and those that a transaction has staged. */
+import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
+import { shareBatch } from '../../types/shared.ts';
+import { batchBytes, concatBatches, plainBytes, sliceBatch } from '../../types/vector-ops.ts';
+import type { Batch, BytesVector } from '../../types/vector.ts';
+import { MAX_BLOCK_ROWS } from '../block.ts';
+import { Memtable } from '../index/memtable.ts';
+import { MemoryBlock } from '../memory-block.ts';
+import { Bitmap } from './bitmap.ts';
+import { Tablet } from './tablet.ts';
+import { consecutive, keyColumns, keysOf } from './unique-keys.ts';
+
+/** Blocks under both sizes are merged with their neighbours. */
+const SMALL_BLOCK_ROWS = 4096;
+const SMALL_BLOCK_BYTES = 2 ** 20;
+
+/** Whole rows, under the columns that the table had when they were written. */
+export interface Chunk {
+  readonly columns: readonly Pick<TableColumn, 'id' | 'type'>[];
+  readonly batch: Batch;
+}
+
+export class MemoryTablet extends Tablet {
+  /** By index OID. Filled when a look-up needs them, so appends and recovery pay nothing. */
+  private readonly memtables = new Map<number, { readonly memtable: Memtable; rows: number }>();
+
+  /** `firstCommit` is the number of the record that brought its first rows, or 0 while they are only staged. */
+  constructor(
+    id: number,
+    readonly firstCommit: number,
+  ) {
+    super(id);
+  }
+
+  /** Sets `found[i]` to the offset of the newest row with key i. `blocks` are its rows, or the first of them. */
+  lookup(blocks: readonly MemoryBlock[], table: Table, index: Index, keys: BytesVector, found: BigInt64Array): void {
+    if (!this.memtables.has(index.oid)) this.memtables.set(index.oid, { memtable: new Memtable(), rows: 0 });
+    const indexed = this.memtables.get(index.oid)!;
+    let end = 0;
+    for (const block of blocks) {
+      end += block.rows;
+      if (end <= indexed.rows) continue;
+      const whole = { length: block.rows, columns: keyColumns(table, index).map((column) => block.peek(column)) };
+      const fresh = sliceBatch(whole, block.rows - (end - indexed.rows), block.rows);
+      indexed.memtable.put({ keys: keysOf(table, index, fresh.columns), rowIds: consecutive(indexed.rows, end) });
+      indexed.rows = end;
+    }
+    indexed.memtable.lookup(keys, found);
+  }
+
+  /** For a transaction that goes back to fewer rows than it had, or to rows that it has since moved to files. */
+  rewind(): void {
+    this.memtables.clear();
+    this.moved = undefined;
+  }
+}
+
+/** One version of a tablet in memory. */
+export interface MemoryRows {
+  readonly kind: 'memory';
+  readonly tablet: MemoryTablet;
+  readonly blocks: readonly MemoryBlock[];
+  readonly rows: number;
+  readonly bytes: number;
+  readonly deleted: Bitmap;
+}
+
+export function noRows(tablet: MemoryTablet): MemoryRows {
+  return { kind: 'memory', tablet, blocks: [], rows: 0, bytes: 0, deleted: Bitmap.EMPTY };
+}
+
+/** A few rows must not keep a large dictionary alive. */
+function selfContained({ length, columns }: Batch): Batch {
+  return shareBatch({
+    length,
+    columns: columns.map((vector) =>
+      vector.kind === 'dictionary' && vector.dictionary.length > length ? plainBytes(vector) : vector,
+    ),
+  });
+}
+
+function isSmall({ rows, batch }: MemoryBlock): boolean {
+  return rows < SMALL_BLOCK_ROWS && batchBytes(batch) < SMALL_BLOCK_BYTES;
+}
+
+function sameColumns({ columns: left }: Chunk, { columns: right }: Chunk): boolean {
+  return left === right || (left.length === right.length && left.every(({ id }, at) => id === right[at].id));
+}
+
+/** Sizes at least double towards the front, so there are few small blocks and a row is copied few times. */
+function coalesce(blocks: MemoryBlock[]): void {
+  while (blocks.length >= 2) {
+    const [earlier, later] = blocks.slice(-2);
+    if (earlier.rows >= 2 * later.rows || !isSmall(earlier) || !isSmall(later) || !sameColumns(earlier, later)) return;
+    const batch = shareBatch(concatBatches([earlier.batch, later.batch]));
+    blocks.splice(-2, 2, new MemoryBlock(batch, later.columns, earlier.firstRowId));
+  }
+}
+
+export function appendRows(state: MemoryRows, chunks: readonly Chunk[]): MemoryRows {
+  const blocks = state.blocks.slice();
+  let { rows, bytes } = state;
+  for (const { columns, batch } of chunks) {
+    for (let start = 0; start < batch.length; start += MAX_BLOCK_ROWS) {
+      const piece = selfContained(sliceBatch(batch, start, Math.min(start + MAX_BLOCK_ROWS, batch.length)));
+      blocks.push(new MemoryBlock(piece, columns, state.tablet.rowId(rows)));
+      coalesce(blocks);
+      rows += piece.length;
+      bytes += batchBytes(piece);
+    }
+  }
+  return { ...state, blocks, rows, bytes };
+}

@@ -1,0 +1,73 @@
+import type { TableColumn } from '../../catalog/objects.ts';
+import { comparatorOf } from '../../types/compare.ts';
+import type { ColumnSynopsis } from '../block.ts';
+import type { RunMeta } from '../index/run-format.ts';
+import type { IndexRun } from '../index/run.ts';
+import type { SegmentMeta } from '../segment/meta.ts';
+import { segmentKeys, type Segment } from '../segment/store.ts';
+import { Bitmap } from './bitmap.ts';
+import { Tablet } from './tablet.ts';
+
+export const SEGMENT_PREFIX = 'segments/';
+
+/** What a manifest says of one tablet. Plain JSON. */
+export interface TabletEntry {
+  readonly id: number;
+  readonly segment: SegmentMeta;
+  /** Of the columns, as the data file has them. */
+  readonly names: readonly string[];
+  /** By the OID of each unique index. */
+  readonly runs: Readonly<Record<number, RunMeta>>;
+}
+
+/** A segment, and for each unique index the sorted run that maps its keys to their offsets. */
+export class StoredTablet extends Tablet {
+  /** Set by `TabletFiles` before any snapshot holds the tablet. */
+  segment!: Segment;
+  readonly runs = new Map<number, IndexRun>();
+
+  constructor(
+    private readonly storage: number,
+    readonly entry: TabletEntry,
+  ) {
+    super(entry.id);
+  }
+
+  get name(): string {
+    return `${SEGMENT_PREFIX}${this.storage}-${this.id}`;
+  }
+
+  get objectKeys(): string[] {
+    return [...segmentKeys(this.name), ...Object.keys(this.entry.runs).map((index) => this.runKey(Number(index)))];
+  }
+
+  runKey(index: number): string {
+    return `${this.name}.${index}.run`;
+  }
+
+  /** False when the synopsis shows that the column has no value within the bounds. */
+  mayHold(column: TableColumn, { min, max }: ColumnSynopsis): boolean {
+    const compare = comparatorOf(column.type);
+    return this.segment.blocks.some((block) => {
+      const own = block.synopsis(column.id);
+      return !own || (own.min !== null && compare(own.min, max) <= 0 && compare(own.max, min) >= 0);
+    });
+  }
+
+  evict(): void {
+    this.segment.evict();
+    for (const run of this.runs.values()) run.evict();
+  }
+}
+
+/** One version of a stored tablet. */
+export interface StoredRows {
+  readonly kind: 'stored';
+  readonly tablet: StoredTablet;
+  readonly rows: number;
+  readonly deleted: Bitmap;
+}
+
+export function storedRows(tablet: StoredTablet): StoredRows {
+  return { kind: 'stored', tablet, rows: tablet.entry.segment.rows, deleted: Bitmap.EMPTY };
+}

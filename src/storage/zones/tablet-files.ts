@@ -1,0 +1,105 @@
+/** Writes, opens and deletes the files of stored tablets. */
+import type { Table } from '../../catalog/objects.ts';
+import type { Pool } from '../../runtime/pool.ts';
+import { allEnded, Semaphore } from '../../runtime/semaphore.ts';
+import type { ColumnCache } from '../column-cache.ts';
+import { IndexRun } from '../index/run.ts';
+import { ioError } from '../io-error.ts';
+import type { ObjectStore } from '../object-store.ts';
+import type { BuildSource } from '../segment/build.ts';
+import type { SegmentMeta } from '../segment/meta.ts';
+import { SegmentStore } from '../segment/store.ts';
+import { buildTablets, type BuiltTablet } from './build-tablets.ts';
+import { SEGMENT_PREFIX, StoredTablet } from './stored-tablet.ts';
+import { partOf, type TabletRows } from './table-version.ts';
+import type { Move } from './tablet.ts';
+
+const PARALLEL_REQUESTS = 8;
+
+export interface Rewritten {
+  /** Durable and open, but in no manifest yet. */
+  readonly tablets: readonly StoredTablet[];
+  /** For each source. */
+  readonly moves: readonly Move[];
+}
+
+export class TabletFiles {
+  private readonly segments: SegmentStore;
+  private readonly requests = new Semaphore(PARALLEL_REQUESTS);
+
+  constructor(
+    private readonly objects: ObjectStore,
+    private readonly pool: Pool,
+    private readonly cache: ColumnCache,
+    private readonly allocateTablet: (storage: number) => number,
+  ) {
+    this.segments = new SegmentStore(objects, pool, cache);
+  }
+
+  /** Sorts the sources' rows, but for the deleted ones, into new tablets with the table's present columns. */
+  async rewrite(table: Table, states: readonly TabletRows[], zone: SegmentMeta['zone']): Promise<Rewritten> {
+    const live = new Set(states.filter(({ rows, deleted }) => deleted.count < rows));
+    const sources: BuildSource[] = [];
+    for (const { block, hidden } of [...live].flatMap((state) => partOf(state).blocks)) {
+      sources.push({ batch: { length: block.rows, columns: await block.load(table.columns) }, hidden });
+    }
+    // New rows are the likeliest to be read, but a long load should not fill the cache on a guess.
+    const keepColumns = this.cache.hasRoom(this.cache.limit / 2);
+    const built = await this.pool.run(buildTablets, { table, zone, sources, keepColumns });
+    const tablets = await this.store(table, built.tablets);
+    let end = 0;
+    const moves = states.map((state) => ({
+      targets: tablets,
+      starts: built.starts,
+      places: live.has(state) ? built.places.subarray(end, (end += state.rows)) : new Int32Array(state.rows).fill(-1),
+    }));
+    return { tablets, moves };
+  }
+
+  async open(tablets: readonly StoredTablet[]): Promise<void> {
+    const open = async (tablet: StoredTablet): Promise<void> => {
+      tablet.segment = await this.segments.open(tablet.name, tablet.entry.segment, tablet.rowId(0));
+      this.openRuns(tablet);
+    };
+    await allEnded(tablets.map((tablet) => this.requests.run(() => open(tablet))));
+  }
+
+  delete(key: string): Promise<void> {
+    return this.objects.delete(key);
+  }
+
+  /** Only while nothing is being written. */
+  async deleteAllBut(tablets: readonly StoredTablet[]): Promise<void> {
+    const kept = new Set(tablets.flatMap((tablet) => tablet.objectKeys));
+    for (const key of await this.objects.list(SEGMENT_PREFIX)) if (!kept.has(key)) await this.delete(key);
+  }
+
+  private async store(table: Table, built: readonly BuiltTablet[]): Promise<StoredTablet[]> {
+    const names = table.columns.map(({ name }) => name);
+    const tablets = built.map(({ segment, runs }) => {
+      const id = this.allocateTablet(table.storage);
+      const runMetas = Object.fromEntries(runs.map(([index, { meta }]) => [index, meta]));
+      return new StoredTablet(table.storage, { id, segment: segment.meta, names, runs: runMetas });
+    });
+    try {
+      await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));
+      return tablets;
+    } catch (error) {
+      // What cannot be deleted now goes at the next start.
+      await Promise.allSettled(tablets.flatMap((tablet) => tablet.objectKeys).map((key) => this.delete(key)));
+      throw ioError(`write a segment of table "${table.name}"`, error);
+    }
+  }
+
+  private async write(tablet: StoredTablet, { segment, runs }: BuiltTablet): Promise<void> {
+    for (const [index, { data }] of runs) await this.objects.put(tablet.runKey(index), data);
+    tablet.segment = await this.segments.write(tablet.name, segment, tablet.rowId(0));
+    this.openRuns(tablet);
+  }
+
+  private openRuns(tablet: StoredTablet): void {
+    for (const [index, meta] of Object.entries(tablet.entry.runs)) {
+      tablet.runs.set(Number(index), new IndexRun(this.objects, this.cache, tablet.runKey(Number(index)), meta));
+    }
+  }
+}

@@ -1,0 +1,32 @@
+import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
+import { wordsOf, type BytesVector, type Vector } from '../../types/vector.ts';
+import { encodeKeys } from '../index/keys.ts';
+
+export function uniqueIndexes(table: Table): Index[] {
+  return table.indexes.filter((index) => index.unique);
+}
+
+/** Where the index's columns are in the table's rows. */
+export function keyPositions(table: Table, index: Index): number[] {
+  return index.keys.map(({ column }) => table.columns.findIndex(({ id }) => id === column));
+}
+
+export function keyColumns(table: Table, index: Index): TableColumn[] {
+  return keyPositions(table, index).map((position) => table.columns[position]);
+}
+
+/** `vectors` are the index's columns. */
+export function keysOf(table: Table, index: Index, vectors: readonly Vector[]): BytesVector {
+  return encodeKeys(
+    vectors,
+    keyColumns(table, index).map(({ type }) => type),
+  );
+}
+
+/** The offsets `[start, end)`, in the form that indexes store. */
+export function consecutive(start: number, end: number): BigInt64Array {
+  const offsets = new BigInt64Array(end - start);
+  const words = wordsOf(offsets);
+  for (let row = 0; row < offsets.length; row++) words[2 * row] = start + row;
+  return offsets;
+}

@@ -1,0 +1,41 @@
+/** The one ordered history. Records are numbered from 1 without gaps. */
+import { decodeBatch, encodeBatch } from '../storage/batch-codec.ts';
+import type { FileSystem } from '../storage/file-system.ts';
+import { LogFiles } from '../storage/log/log-files.ts';
+import type { Batch } from '../types/vector.ts';
+
+/** The rows are apart from the body because a log need not keep them in the same place. */
+export interface LogRecord {
+  readonly body: Uint8Array;
+  readonly batches: readonly Batch[];
+}
+
+export interface CommitLog {
+  /** The records from number `from` on. Read to its end once, before anything else. Fails with XX001 on a gap. */
+  replay(from: number): AsyncIterable<LogRecord>;
+  /**
+   * Makes the records durable, all or none, numbered from `first`, which follows the last record. After a failure
+   * the same number is next. Only if the code is 08007 may a replay still find them, and then only if no later
+   * append has succeeded.
+   */
+  append(first: number, records: readonly LogRecord[]): Promise<void>;
+  /** No replay will start below `before` again. */
+  trim(before: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function localCommitLog(fileSystem: FileSystem, folder: string): CommitLog {
+  const files = new LogFiles(fileSystem, folder);
+  return {
+    async *replay(from) {
+      for await (const [body, ...batches] of files.replay(from)) yield { body, batches: batches.map(decodeBatch) };
+    },
+    append: (first, records) =>
+      files.append(
+        first,
+        records.map(({ body, batches }) => [[body], ...batches.map(encodeBatch)]),
+      ),
+    trim: (before) => files.trim(before),
+    close: () => files.close(),
+  };
+}

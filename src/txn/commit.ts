@@ -1,0 +1,70 @@
+/**
+ * What one record of the commit log says. Its body is the JSON of a `Commit`, with each appended chunk's rows taken
+ * out, in order, as the record's batches.
+ */
+import type { CatalogChange } from '../catalog/objects.ts';
+import { Bitmap, type StoredBitmap } from '../storage/zones/bitmap.ts';
+import type { Chunk } from '../storage/zones/memory-rows.ts';
+import { StoredTablet, type TabletEntry } from '../storage/zones/stored-tablet.ts';
+import type { TableChange } from '../storage/zones/table-version.ts';
+import { asBuffer } from '../types/vector.ts';
+import type { LogRecord } from './commit-log.ts';
+
+/** Where a sequence resumes after a restart. `last` is decimal text. */
+export type SequenceMark = readonly [storage: number, last: string, called: boolean];
+
+export interface Commit {
+  readonly catalog?: readonly CatalogChange[];
+  readonly tables?: readonly TableChange[];
+  readonly sequences?: readonly SequenceMark[];
+  /** Above every OID that this record or an earlier one uses. */
+  readonly nextOid?: number;
+}
+
+interface StoredChange extends Pick<TableChange, 'storage' | 'removed'> {
+  readonly added?: readonly TabletEntry[];
+  readonly appended?: { readonly tablet: number; readonly columns: readonly Chunk['columns'][] };
+  readonly deleted?: readonly (readonly [number, StoredBitmap])[];
+}
+
+interface StoredCommit extends Omit<Commit, 'tables'> {
+  readonly tables?: readonly StoredChange[];
+}
+
+function storedChange({ storage, removed, added, appended, deleted }: TableChange): StoredChange {
+  return {
+    storage,
+    removed,
+    added: added?.map(({ entry }) => entry),
+    appended: appended && {
+      tablet: appended.tablet,
+      columns: appended.chunks.map(({ columns }) => columns.map(({ id, type }) => ({ id, type }))),
+    },
+    deleted: deleted?.map(([tablet, offsets]) => [tablet, offsets.toJSON()]),
+  };
+}
+
+export function encodeCommit(commit: Commit): LogRecord {
+  const stored: StoredCommit = { ...commit, tables: commit.tables?.map(storedChange) };
+  return {
+    body: Buffer.from(JSON.stringify(stored)),
+    batches: (commit.tables ?? []).flatMap(({ appended }) => appended?.chunks.map(({ batch }) => batch) ?? []),
+  };
+}
+
+/** The tablets that it adds are not open yet: a later record may have removed their files. */
+export function decodeCommit({ body, batches }: LogRecord): Commit {
+  const stored = JSON.parse(asBuffer(body).toString()) as StoredCommit;
+  let nextBatch = 0;
+  const tables = stored.tables?.map(({ storage, removed, added, appended, deleted }): TableChange => ({
+    storage,
+    removed,
+    added: added?.map((entry) => new StoredTablet(storage, entry)),
+    appended: appended && {
+      tablet: appended.tablet,
+      chunks: appended.columns.map((columns) => ({ columns, batch: batches[nextBatch++] })),
+    },
+    deleted: deleted?.map(([tablet, offsets]) => [tablet, Bitmap.fromJSON(offsets)]),
+  }));
+  return { ...stored, tables };
+}

@@ -1,0 +1,117 @@
+/**
+ * Puts changes in order. All that is proposed while one append is under way goes into the next, and shares its fsync.
+ *
+ * Invariant: a group is prepared only when the one before it has been applied or has failed, and it is applied only
+ * when durable.
+ */
+import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
+import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import type { SqlError } from '../types/errors.ts';
+import type { CommitLog } from './commit-log.ts';
+import { encodeCommit, type Commit } from './commit.ts';
+import type { Garbage } from './garbage.ts';
+import type { History } from './history.ts';
+import type { Sequences } from './sequences.ts';
+
+export interface Proposal {
+  /** Set when it moves rows: records that name rows by TSN cannot share its group. */
+  readonly alone?: boolean;
+  /** Files written for it, which are removed if it comes to nothing. */
+  readonly files?: readonly StoredTablet[];
+  /** The record, given the state now; undefined if there is no longer a point in one. */
+  prepare(): Commit | undefined;
+  /** Called in the same tick as the record becomes visible. */
+  applied?(): void;
+}
+
+interface Queued {
+  readonly proposal: Proposal;
+  readonly resolve: () => void;
+  readonly reject: (error: unknown) => void;
+}
+
+export class Committer {
+  private queue: Queued[] = [];
+  private draining = false;
+  private underWay: Promise<void> = Promise.resolve();
+  /** The log zone's tablet that takes each table's appends, by storage number. */
+  private readonly openTablets = new Map<number, number>();
+
+  constructor(
+    private readonly log: CommitLog,
+    private readonly history: History,
+    private readonly sequences: Sequences,
+    private readonly garbage: Garbage,
+  ) {}
+
+  propose(proposal: Proposal): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.queue.push({ proposal, resolve, reject });
+      if (!this.draining) void this.drain();
+    });
+  }
+
+  /** Writes a record with no change of its own. It carries the sequences' reservations, as any record does. */
+  sync(): Promise<void> {
+    return this.propose({ prepare: () => ({}) });
+  }
+
+  /** For `prepare`. */
+  openTablet(storage: number): number {
+    if (!this.openTablets.has(storage)) this.openTablets.set(storage, this.history.allocateTablet(storage));
+    return this.openTablets.get(storage)!;
+  }
+
+  /** Sends later appends to a new tablet. Resolves when this one has all its rows. */
+  seal(storage: number, tablet: number): Promise<void> {
+    if (this.openTablets.get(storage) === tablet) this.openTablets.delete(storage);
+    return this.underWay;
+  }
+
+  private async drain(): Promise<void> {
+    this.draining = true;
+    while (this.queue.length > 0) {
+      const firstAlone = this.queue.findIndex(({ proposal }) => proposal.alone);
+      this.underWay = this.commit(this.queue.splice(0, firstAlone < 0 ? Infinity : Math.max(firstAlone, 1)));
+      await this.underWay;
+    }
+    this.draining = false;
+  }
+
+  /** Rejects only if a durable record cannot be applied. That ends the process, and recovery starts afresh. */
+  private async commit(group: readonly Queued[]): Promise<void> {
+    let commits: (Commit | undefined)[];
+    try {
+      commits = group.map(({ proposal }) => proposal.prepare());
+      await this.append(commits);
+    } catch (error) {
+      for (const { proposal, reject } of group) {
+        // The next start sees whether the record is there, and removes the files if it is not.
+        if ((error as SqlError).code !== OUTCOME_UNKNOWN) this.garbage.abandon(proposal.files ?? []);
+        reject(error);
+      }
+      return;
+    }
+    group.forEach(({ proposal, resolve }, at) => {
+      const commit = commits[at];
+      if (commit) {
+        this.garbage.retire(this.history.apply(commit));
+        proposal.applied?.();
+      } else {
+        this.garbage.abandon(proposal.files ?? []);
+      }
+      resolve();
+    });
+  }
+
+  /** Adds what lives outside transactions to the first of `commits`. */
+  private async append(commits: (Commit | undefined)[]): Promise<void> {
+    const first = commits.findIndex((commit) => commit);
+    if (first < 0) return;
+    const sequences = this.sequences.pending;
+    commits[first] = { ...commits[first], sequences, nextOid: this.history.nextOid };
+    const records = commits.flatMap((commit) => (commit ? [encodeCommit(commit)] : []));
+    await this.log.append(this.history.number + 1, records);
+    this.sequences.logged(sequences);
+  }
+}

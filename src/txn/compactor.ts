@@ -1,0 +1,68 @@
+/** Merges segments into the shared zone, one merge at a time. */
+import { Semaphore } from '../runtime/semaphore.ts';
+import { chooseCompaction, planVacuum } from '../storage/zones/compaction-policy.ts';
+import type { StoredRows } from '../storage/zones/stored-tablet.ts';
+import { inFiles } from '../storage/zones/table-version.ts';
+import type { Limits } from './limits.ts';
+import { moveRows, type Mover } from './move-rows.ts';
+
+const IDLE_AFTER_MS = 10_000;
+const FAN_IN = 8;
+/** A bulk load needs the cores more than its table needs few files. */
+const FAN_IN_WHILE_LOADING = 48;
+const LOAD_LASTS_MS = 5000;
+const RETRY_AFTER_MS = 30_000;
+
+export class Compactor {
+  private readonly turn = new Semaphore(1);
+  /** When each table whose compaction has failed is tried again, by storage number. */
+  private readonly retryAt = new Map<number, number>();
+
+  constructor(
+    private readonly mover: Mover,
+    private readonly limits: Limits,
+  ) {}
+
+  /** Makes one merge in each table that is due for one, and says whether there was any. */
+  async compactDue(lastLoad: number, stopped: () => boolean): Promise<boolean> {
+    let merged = false;
+    for (const storage of [...this.mover.history.tables.keys()]) {
+      if (stopped() || performance.now() < (this.retryAt.get(storage) ?? 0)) continue;
+      this.retryAt.set(storage, performance.now() + RETRY_AFTER_MS);
+      if (await this.turn.run(() => this.compactOnce(storage, lastLoad))) merged = true;
+      this.retryAt.delete(storage);
+    }
+    return merged;
+  }
+
+  vacuum(storage: number): Promise<void> {
+    return this.turn.run(async () => {
+      const table = this.mover.history.definition(storage);
+      if (!table) return;
+      for (const sources of planVacuum(this.segmentsOf(storage), table, this.limits.compaction)) {
+        await this.merge(storage, sources);
+      }
+    });
+  }
+
+  private async compactOnce(storage: number, lastLoad: number): Promise<boolean> {
+    const now = performance.now();
+    const loading = now - lastLoad < LOAD_LASTS_MS;
+    const sources = chooseCompaction(this.segmentsOf(storage), {
+      maxBytes: this.limits.compaction,
+      fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
+      idleSince: loading ? -Infinity : now - IDLE_AFTER_MS,
+    });
+    if (sources) await this.merge(storage, sources);
+    return sources !== undefined;
+  }
+
+  private segmentsOf(storage: number): StoredRows[] {
+    return inFiles(this.mover.history.version(storage).tablets);
+  }
+
+  private merge(storage: number, sources: readonly StoredRows[]): Promise<void> {
+    const tablets = sources.map(({ tablet }) => tablet);
+    return moveRows(this.mover, storage, tablets, 'shared');
+  }
+}

@@ -1,0 +1,126 @@
+/** Decides, as if row by row, what becomes of a batch whose keys may be taken or may repeat. */
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Table } from '../catalog/objects.ts';
+import { KeyTable } from '../storage/index/key-table.ts';
+import type { KeySearch } from '../storage/zones/key-search.ts';
+import { SqlError } from '../types/errors.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import { textFormatter } from '../types/forms.ts';
+import { quoteIdent } from '../types/identifiers.ts';
+import { readerOf } from '../types/vector.ts';
+import type { KeyHolder, TakenKeys } from './key-conflicts.ts';
+
+/** What happens to a row whose key is taken in one of `arbiters` (index OIDs). In any other index that is an error. */
+export interface OnDuplicate {
+  readonly action: 'skip' | 'lock' | 'replace';
+  readonly arbiters: readonly number[];
+}
+
+export interface Conflict {
+  readonly row: number;
+  /** The position of the index among the searches. */
+  readonly index: number;
+  readonly holder: KeyHolder;
+}
+
+export interface Verdict {
+  readonly inserted: Int32Array;
+  /** With rows that were there before the batch. */
+  readonly conflicts: readonly Conflict[];
+}
+
+/** Its text depends on the connection's settings, so the statement turns it into a `SqlError`. */
+export class DuplicateKey extends Error {
+  constructor(
+    private readonly search: KeySearch,
+    private readonly row: number,
+  ) {
+    super();
+  }
+
+  toSqlError(table: Table, catalog: Catalog, format: FormatContext): SqlError {
+    const { columns, vectors, index } = this.search;
+    const names = columns.map(({ name }) => quoteIdent(name));
+    const values = columns.map(({ type }, at) => textFormatter(type, format)(readerOf(vectors[at], type)(this.row)));
+    return new SqlError('23505', `duplicate key value violates unique constraint "${index.name}"`, {
+      detail: `Key (${names.join(', ')})=(${values.join(', ')}) already exists.`,
+      schema: catalog.get(table.parent)?.name,
+      table: table.name,
+      constraint: index.name,
+    });
+  }
+}
+
+export function affectedTwice(): SqlError {
+  return new SqlError('21000', 'ON CONFLICT DO UPDATE command cannot affect row a second time', {
+    hint: 'Ensure that no rows proposed for insertion within the same command have duplicate constrained values.',
+  });
+}
+
+export function everyRow(length: number): Int32Array {
+  const rows = new Int32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  return rows;
+}
+
+/** Which of the batch's earlier rows has each key of one index. */
+class BatchKeys {
+  readonly repeats: boolean;
+  private readonly ids: Int32Array;
+  private readonly nulls: Uint8Array | null;
+  private readonly owners: Int32Array;
+
+  constructor({ keys }: KeySearch) {
+    const distinct = new KeyTable(keys.length);
+    this.ids = distinct.intern(keys);
+    this.nulls = keys.nulls;
+    this.repeats = distinct.size < keys.length;
+    this.owners = new Int32Array(distinct.size).fill(-1);
+  }
+
+  /** -1 when no row has it. */
+  ownerOf(row: number): number {
+    return this.nulls?.[row] ? -1 : this.owners[this.ids[row]];
+  }
+
+  setOwner(row: number, owner: number): void {
+    this.owners[this.ids[row]] = owner;
+  }
+}
+
+export function decide(searches: readonly KeySearch[], taken: TakenKeys, onDuplicate?: OnDuplicate): Verdict {
+  const { length } = searches[0].keys;
+  const own = searches.map((search) => new BatchKeys(search));
+  if (own.every(({ repeats }, at) => !repeats && taken[at].size === 0)) {
+    return { inserted: everyRow(length), conflicts: [] };
+  }
+  const arbiters = [...searches.keys()].filter((at) => onDuplicate?.arbiters.includes(searches[at].index.oid));
+  const accepted = new Uint8Array(length);
+  const conflicts: Conflict[] = [];
+  const replaced = new Set<bigint>();
+  const rowIdOf = ({ address }: KeyHolder): bigint => address.tablet.rowId(address.offset);
+  const holderOf = (index: number, row: number): KeyHolder | undefined => {
+    const holder = taken[index].get(row);
+    return holder && replaced.size > 0 && replaced.has(rowIdOf(holder)) ? undefined : holder;
+  };
+  const isTaken = (index: number, row: number): boolean => own[index].ownerOf(row) >= 0 || !!holderOf(index, row);
+  const accept = (row: number, yes: boolean): void => {
+    accepted[row] = Number(yes);
+    for (const keys of own) keys.setOwner(row, yes ? row : -1);
+  };
+  for (let row = 0; row < length; row++) {
+    const index = arbiters.find((at) => isTaken(at, row));
+    if (index !== undefined) {
+      const holder = holderOf(index, row);
+      if (holder) conflicts.push({ row, index, holder });
+      else if (onDuplicate!.action === 'lock') throw affectedTwice();
+      if (onDuplicate!.action !== 'replace') continue;
+      if (holder) replaced.add(rowIdOf(holder));
+      else accept(own[index].ownerOf(row), false);
+    }
+    const violated = searches.find((_, at) => isTaken(at, row));
+    if (violated) throw new DuplicateKey(violated, row);
+    accept(row, true);
+  }
+  return { inserted: everyRow(length).filter((row) => accepted[row]), conflicts };
+}

@@ -1,0 +1,73 @@
+/** Moves the log zone's rows to pre-shared segments, and holds writers back when that falls behind. */
+import { allEnded, Semaphore } from '../runtime/semaphore.ts';
+import type { MemoryRows } from '../storage/zones/memory-rows.ts';
+import { inMemory } from '../storage/zones/table-version.ts';
+import type { Tablet } from '../storage/zones/tablet.ts';
+import type { Limits } from './limits.ts';
+import { moveRows, type Mover } from './move-rows.ts';
+
+const FLUSH_AFTER_MS = 3000;
+const PARALLEL_FLUSHES = 2;
+
+export class Flusher {
+  /** When a tablet last filled up, by `performance.now()`: the sign of a bulk load. */
+  lastFull = -Infinity;
+  private readonly running = new Map<Tablet, Promise<void>>();
+  private readonly slots = new Semaphore(PARALLEL_FLUSHES);
+
+  constructor(
+    private readonly mover: Mover,
+    private readonly limits: Limits,
+    private readonly report: (error: unknown) => void,
+  ) {}
+
+  /** Starts on a table's tablets that are full. */
+  afterCommit(storage: number): void {
+    for (const { tablet, bytes } of inMemory(this.mover.history.version(storage).tablets)) {
+      if (bytes < this.limits.tablet || this.running.has(tablet)) continue;
+      this.lastFull = performance.now();
+      this.flush(storage, tablet).catch(this.report);
+    }
+  }
+
+  /** Starts on the tablets that have waited long enough. That includes those whose flush has failed. */
+  flushOld(): void {
+    const due = performance.now() - FLUSH_AFTER_MS;
+    const flushes = this.flushWhere(({ tablet }) => tablet.createdAt <= due && !this.running.has(tablet));
+    for (const flush of flushes) flush.catch(this.report);
+  }
+
+  /** Resolves when the rows committed before the call, to one table or to all, are in segments. */
+  async flushNow(storage?: number): Promise<void> {
+    await allEnded(this.flushWhere((_, other) => storage === undefined || other === storage));
+  }
+
+  /** Resolves when the log zone has room. Fails if no flush can make any. */
+  async admit(): Promise<void> {
+    while (this.mover.history.logBytes > this.limits.logZone) {
+      const flushes = this.running.size > 0 ? [...this.running.values()] : this.flushWhere(() => true);
+      await Promise.any(flushes).catch(({ errors }: AggregateError) => Promise.reject(errors[0]));
+    }
+  }
+
+  async idle(): Promise<void> {
+    await Promise.allSettled(this.running.values());
+  }
+
+  private flushWhere(wanted: (state: MemoryRows, storage: number) => boolean): Promise<void>[] {
+    return [...this.mover.history.tables].flatMap(([storage, { tablets }]) =>
+      inMemory(tablets).flatMap((state) => (wanted(state, storage) ? [this.flush(storage, state.tablet)] : [])),
+    );
+  }
+
+  private flush(storage: number, tablet: Tablet): Promise<void> {
+    if (!this.running.has(tablet)) {
+      const flush = this.mover.committer
+        .seal(storage, tablet.id)
+        .then(() => this.slots.run(() => moveRows(this.mover, storage, [tablet], 'pre-shared')))
+        .finally(() => this.running.delete(tablet));
+      this.running.set(tablet, flush);
+    }
+    return this.running.get(tablet)!;
+  }
+}

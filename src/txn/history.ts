@@ -1,0 +1,119 @@
+/** The committed state, which only records of the commit log change, and the snapshots of it that are in use. */
+import type { Catalog } from '../catalog/catalog.ts';
+import { FIRST_USER_OID, type CatalogChange, type Table } from '../catalog/objects.ts';
+import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import { inFiles, memoryBytes, TableVersion, type TableChange } from '../storage/zones/table-version.ts';
+import type { Commit, SequenceMark } from './commit.ts';
+
+export interface Snapshot {
+  readonly number: number;
+  readonly catalog: Catalog;
+  /** Its versions of the tables that have changed since, by storage number. */
+  readonly superseded: Map<number, TableVersion>;
+  pins: number;
+}
+
+export class History {
+  /** Of the last record applied. */
+  number = 0;
+  nextOid = FIRST_USER_OID;
+  /** The memory that the log zone takes. */
+  logBytes = 0;
+  /** By storage number, as are the next three. */
+  readonly sequences = new Map<number, SequenceMark>();
+  readonly nextTablets = new Map<number, number>();
+  private readonly versions = new Map<number, TableVersion>();
+  private definitions = new Map<number, Table>();
+  /** Oldest first. */
+  private readonly pinned = new Set<Snapshot>();
+  private newest: Snapshot | undefined;
+
+  constructor(public catalog: Catalog) {}
+
+  /** The oldest snapshot in use. */
+  get horizon(): number {
+    const [oldest] = this.pinned;
+    return oldest ? oldest.number : Infinity;
+  }
+
+  /** Those that have ever had rows. */
+  get tables(): ReadonlyMap<number, TableVersion> {
+    return this.versions;
+  }
+
+  definition(storage: number): Table | undefined {
+    return this.definitions.get(storage);
+  }
+
+  version(storage: number, snapshot?: Snapshot): TableVersion {
+    return snapshot?.superseded.get(storage) ?? this.versions.get(storage) ?? TableVersion.EMPTY;
+  }
+
+  /** The newest snapshot, or one that is pinned already. */
+  pin(snapshot = this.newestSnapshot()): Snapshot {
+    if (snapshot.pins++ === 0) this.pinned.add(snapshot);
+    return snapshot;
+  }
+
+  unpin(snapshot: Snapshot): void {
+    if (--snapshot.pins === 0) this.pinned.delete(snapshot);
+  }
+
+  allocateTablet(storage: number): number {
+    const id = this.nextTablets.get(storage) ?? 1;
+    this.nextTablets.set(storage, id + 1);
+    return id;
+  }
+
+  setVersion(storage: number, version: TableVersion): void {
+    const old = this.version(storage);
+    for (const { superseded } of this.pinned) if (!superseded.has(storage)) superseded.set(storage, old);
+    this.logBytes += memoryBytes(version.tablets) - memoryBytes(old.tablets);
+    this.versions.set(storage, version);
+  }
+
+  /** Applies the next record. Returns the tablets whose files only older snapshots need from now on. */
+  apply(commit: Commit): StoredTablet[] {
+    this.number++;
+    this.newest = undefined;
+    this.nextOid = Math.max(this.nextOid, commit.nextOid ?? 0);
+    for (const mark of commit.sequences ?? []) this.sequences.set(mark[0], mark);
+    if (commit.catalog) this.changeCatalog(commit.catalog);
+    const changes = commit.tables ?? [];
+    const replaced = changes.flatMap((change) => this.change(change));
+    const touched = commit.catalog ? [...this.versions.keys()] : changes.map(({ storage }) => storage);
+    return replaced.concat(touched.flatMap((storage) => (this.definitions.has(storage) ? [] : this.drop(storage))));
+  }
+
+  private newestSnapshot(): Snapshot {
+    return (this.newest ??= { number: this.number, catalog: this.catalog, superseded: new Map(), pins: 0 });
+  }
+
+  private changeCatalog(changes: readonly CatalogChange[]): void {
+    const before = this.catalog;
+    this.catalog = before.apply(changes);
+    this.definitions = new Map(this.catalog.all('table').map((table) => [table.storage, table]));
+    for (const change of changes) {
+      const old = before.getAs('sequence', 'put' in change ? change.put.oid : change.drop);
+      if (old && old.storage !== this.catalog.getAs('sequence', old.oid)?.storage) this.sequences.delete(old.storage);
+    }
+  }
+
+  private change(change: TableChange): StoredTablet[] {
+    const { storage, removed, added = [], appended } = change;
+    const old = this.version(storage);
+    this.setVersion(storage, old.apply(change, this.number));
+    const highest = added.reduce((most, { id }) => Math.max(most, id), appended?.tablet ?? 0);
+    this.nextTablets.set(storage, Math.max(this.nextTablets.get(storage) ?? 1, highest + 1));
+    if (!removed) return [];
+    const gone = new Set(removed);
+    return inFiles(old.tablets).flatMap(({ tablet }) => (gone.has(tablet.id) ? [tablet] : []));
+  }
+
+  private drop(storage: number): StoredTablet[] {
+    const { tablets } = this.version(storage);
+    this.setVersion(storage, TableVersion.EMPTY);
+    this.versions.delete(storage);
+    return inFiles(tablets).map(({ tablet }) => tablet);
+  }
+}

@@ -1,0 +1,226 @@
+/** A transaction: its snapshot, its locks, its changes to the catalog and a writer for each table that it changes. */
+import type { Catalog } from '../catalog/catalog.ts';
+import type { CatalogChange } from '../catalog/objects.ts';
+import type { Interrupt } from '../runtime/interrupt.ts';
+import { SqlError } from '../types/errors.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import type { Commit } from './commit.ts';
+import type { Committer } from './committer.ts';
+import type { Flusher } from './flusher.ts';
+import type { History, Snapshot } from './history.ts';
+import { LocalStatement, type StatementOwner } from './local-statement.ts';
+import type { Claim, Locks, Resource } from './locks.ts';
+import type { Sequences } from './sequences.ts';
+import type { Isolation, LockMode, Savepoint, Statement, Transaction } from './transaction.ts';
+import { Party } from './waits.ts';
+import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
+
+/** After so many restarts of one statement, the table's other writers let it go first. */
+const RESTARTS_BEFORE_PRIORITY = 3;
+const NO_TABLES: ReadonlyMap<number, Staged> = new Map();
+
+export interface TransactionServices {
+  readonly history: History;
+  readonly committer: Committer;
+  readonly sequences: Sequences;
+  readonly locks: Locks;
+  readonly writers: Writers;
+  readonly flusher: Flusher;
+  readonly report: (error: unknown) => void;
+}
+
+interface LocalSavepoint extends Savepoint {
+  readonly claims: number;
+  readonly staged: ReadonlyMap<number, Staged>;
+}
+
+export class LocalTransaction implements Transaction, StatementOwner {
+  isolation: Isolation = 'read committed';
+  readonly party = new Party();
+  readonly history: History;
+  private state: 'active' | 'committing' | 'ended' = 'active';
+  private rollbacks = 0;
+  private restarts = 0;
+  private snapshot: Snapshot | undefined;
+  private readonly changes: CatalogChange[] = [];
+  private changed: { readonly base: Catalog; readonly catalog: Catalog } | undefined;
+  /** In the order granted, each with the mode held before it. */
+  private readonly claims: (readonly [Claim, LockMode | undefined])[] = [];
+  private readonly held = new Map<Resource, LockMode>();
+  /** By storage number. */
+  private readonly writers = new Map<number, Writer>();
+  private readonly sequenceUses: number;
+
+  constructor(private readonly services: TransactionServices) {
+    this.history = services.history;
+    this.sequenceUses = services.sequences.uses;
+  }
+
+  get catalog(): Catalog {
+    const base = this.history.catalog;
+    if (this.changes.length === 0) return base;
+    if (this.changed?.base !== base) this.changed = { base, catalog: base.apply(this.changes) };
+    return this.changed.catalog;
+  }
+
+  beginStatement(interrupt: Interrupt, lockTimeout: number, format: FormatContext): Statement {
+    if (this.isolation === 'repeatable read' && this.state === 'active') this.snapshot ??= this.history.pin();
+    const snapshot = this.history.pin(this.snapshot);
+    return new LocalStatement(this, snapshot, this.stagedNow(), { interrupt, lockTimeout }, format);
+  }
+
+  async lock(resource: Resource, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void> {
+    if (this.holds(resource, mode)) return;
+    const { locks } = this.services;
+    const claim = { party: this.party, resource, mode };
+    const checkRunning = this.guard();
+    try {
+      await this.party.until(
+        (jumpQueue) => {
+          checkRunning();
+          const obstacle = locks.request(claim, jumpQueue);
+          if (!obstacle) this.take(claim);
+          return obstacle;
+        },
+        { interrupt, lockTimeout },
+      );
+    } catch (error) {
+      locks.withdraw(claim);
+      this.party.release();
+      throw error;
+    }
+  }
+
+  holds(resource: Resource, mode: LockMode): boolean {
+    const held = this.held.get(resource);
+    return held === mode || held === 'exclusive';
+  }
+
+  changeCatalog(changes: readonly CatalogChange[]): void {
+    this.changed = { base: this.history.catalog, catalog: this.catalog.apply(changes) };
+    for (const change of changes) this.changes.push(change);
+  }
+
+  guard(): () => void {
+    const { rollbacks } = this;
+    return () => {
+      if (this.state === 'active' && this.rollbacks === rollbacks) return;
+      throw new SqlError('57014', 'canceling statement because its transaction has been rolled back or has ended');
+    };
+  }
+
+  writerOf(storage: number): Writer {
+    if (!this.writers.has(storage)) this.writers.set(storage, new Writer(this.party, storage, this.services.writers));
+    return this.writers.get(storage)!;
+  }
+
+  restarting(writer: Writer): void {
+    if (++this.restarts >= RESTARTS_BEFORE_PRIORITY) writer.peers.starved.add(this.party);
+  }
+
+  statementEnded(): void {
+    if (this.restarts === 0) return;
+    this.restarts = 0;
+    for (const { peers } of this.writers.values()) if (peers.starved.delete(this.party)) this.party.release();
+  }
+
+  savepoint(): LocalSavepoint {
+    return { position: this.changes.length, claims: this.claims.length, staged: this.stagedNow() };
+  }
+
+  rollbackTo(savepoint: Savepoint): void {
+    if (this.state !== 'active') return;
+    const { position, claims, staged } = savepoint as LocalSavepoint;
+    if (position < this.changes.length) this.changed = undefined;
+    this.changes.length = position;
+    for (const [storage, writer] of this.writers) writer.restore(staged.get(storage) ?? NOTHING_STAGED);
+    this.rollbacks++;
+    this.unlockFrom(claims);
+  }
+
+  async commit(): Promise<void> {
+    this.guard()();
+    this.state = 'committing';
+    try {
+      const writers = await this.readyWriters();
+      if (writers.length + this.changes.length > 0) await this.publish(writers);
+      else await this.syncSequences();
+    } finally {
+      this.end();
+    }
+  }
+
+  rollback(): void {
+    if (this.state !== 'active') return;
+    this.discardRows();
+    this.end();
+  }
+
+  private stagedNow(): ReadonlyMap<number, Staged> {
+    if (this.writers.size === 0) return NO_TABLES;
+    return new Map(Array.from(this.writers, ([storage, { staged }]) => [storage, staged]));
+  }
+
+  private take(claim: Claim): void {
+    this.claims.push([claim, this.held.get(claim.resource)]);
+    this.held.set(claim.resource, claim.mode);
+  }
+
+  private unlockFrom(position: number): void {
+    for (const [claim, before] of this.claims.splice(position).reverse()) {
+      this.services.locks.withdraw(claim);
+      if (before) this.held.set(claim.resource, before);
+      else this.held.delete(claim.resource);
+    }
+    this.party.wake();
+    this.party.release();
+  }
+
+  private discardRows(): void {
+    for (const writer of this.writers.values()) writer.restore(NOTHING_STAGED);
+  }
+
+  /** The writers that have something to commit, once their files are durable and the log zone has room. */
+  private async readyWriters(): Promise<Writer[]> {
+    if (this.changes.length > 0) {
+      const named = new Set(this.catalog.all('table').map(({ storage }) => storage));
+      for (const [storage, writer] of this.writers) if (!named.has(storage)) writer.restore(NOTHING_STAGED);
+    }
+    const writers = [...this.writers.values()].filter(({ staged }) => staged.tablets.length + staged.deleted.count > 0);
+    try {
+      for (const writer of writers) await writer.awaitSpills(0);
+      if (writers.some(({ staged }) => staged.tablets.length > 0)) await this.services.flusher.admit();
+    } catch (error) {
+      this.discardRows();
+      throw error;
+    }
+    return writers;
+  }
+
+  private async publish(writers: readonly Writer[]): Promise<void> {
+    const { committer, flusher } = this.services;
+    const prepare = (): Commit => ({
+      catalog: this.changes.length > 0 ? this.changes : undefined,
+      tables: writers.flatMap((writer) => writer.change(() => committer.openTablet(writer.storage)) ?? []),
+    });
+    await committer.propose({ files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() });
+    for (const { storage } of writers) flusher.afterCommit(storage);
+  }
+
+  /** A client may keep a value that it drew. The use may as well be another transaction's, so this one never fails. */
+  private async syncSequences(): Promise<void> {
+    const { sequences, committer, report } = this.services;
+    if (sequences.uses !== this.sequenceUses && sequences.pending.length > 0) await committer.sync().catch(report);
+  }
+
+  private end(): void {
+    if (this.state === 'ended') return;
+    this.state = 'ended';
+    for (const writer of this.writers.values()) writer.leave();
+    this.writers.clear();
+    this.changes.length = 0;
+    if (this.snapshot) this.history.unpin(this.snapshot);
+    this.snapshot = undefined;
+    this.unlockFrom(0);
+  }
+}

@@ -1,0 +1,53 @@
+import type { SegmentMeta } from '../storage/segment/meta.ts';
+import { RowSet, translate } from '../storage/zones/row-set.ts';
+import type { Rewritten, TabletFiles } from '../storage/zones/tablet-files.ts';
+import type { TableChange } from '../storage/zones/table-version.ts';
+import type { Tablet } from '../storage/zones/tablet.ts';
+import type { Committer } from './committer.ts';
+import type { History } from './history.ts';
+
+export interface Mover {
+  readonly history: History;
+  readonly committer: Committer;
+  readonly files: TabletFiles;
+}
+
+/** Carries over the deletes that were committed while the new files were being written. */
+function swap(
+  history: History,
+  storage: number,
+  sources: readonly Tablet[],
+  { tablets, moves }: Rewritten,
+): TableChange {
+  const version = history.version(storage);
+  const deleted = RowSet.of(sources.flatMap((tablet, at) => translate(version.stateOf(tablet)!.deleted, moves[at])));
+  return {
+    storage,
+    removed: sources.map(({ id }) => id),
+    added: tablets,
+    deleted: Array.from(deleted.latest, ([{ id }, offsets]) => [id, offsets]),
+  };
+}
+
+/**
+ * Rewrites committed tablets, which take no more rows and which nothing else is moving, and puts the new ones in
+ * their place with one record. Files are durable before the record names them. Does nothing to a dropped table.
+ */
+export async function moveRows(
+  { history, committer, files }: Mover,
+  storage: number,
+  sources: readonly Tablet[],
+  zone: SegmentMeta['zone'],
+): Promise<void> {
+  const table = history.definition(storage);
+  if (!table) return;
+  const snapshot = history.pin();
+  const states = sources.map((tablet) => history.version(storage).stateOf(tablet)!);
+  const rewritten = await files.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
+  await committer.propose({
+    alone: true,
+    files: rewritten.tablets,
+    prepare: () => (history.definition(storage) ? { tables: [swap(history, storage, sources, rewritten)] } : undefined),
+    applied: () => sources.forEach((tablet, at) => (tablet.moved = rewritten.moves[at])),
+  });
+}

@@ -1,0 +1,59 @@
+/** Rebuilds the committed state from the newest checkpoint and the log. It opens no segment. */
+import { DATA_CORRUPTED } from '../storage/checksum.ts';
+import { Bitmap } from '../storage/zones/bitmap.ts';
+import { appendRows, MemoryTablet, noRows } from '../storage/zones/memory-rows.ts';
+import { storedRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
+import { TableVersion, type TabletRows } from '../storage/zones/table-version.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Checkpoint, ManifestItem } from './checkpoint.ts';
+import type { CommitLog } from './commit-log.ts';
+import { decodeCommit, type Commit } from './commit.ts';
+import type { History } from './history.ts';
+
+function restoredTablet(storage: number, item: ManifestItem): TabletRows {
+  const state =
+    'stored' in item
+      ? storedRows(new StoredTablet(storage, item.stored))
+      : noRows(new MemoryTablet(item.log.id, item.log.firstCommit));
+  return { ...state, deleted: Bitmap.fromJSON(item.deleted) };
+}
+
+function restore(history: History, { number, nextOid, catalog, sequences, manifests }: Checkpoint): void {
+  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid });
+  history.number = number;
+  for (const { storage, nextTablet, tablets } of manifests) {
+    history.nextTablets.set(storage, nextTablet);
+    history.setVersion(storage, new TableVersion(tablets.map((item) => restoredTablet(storage, item))));
+  }
+}
+
+/** The checkpoint has all that the record did, but for the rows that it put in tablets that are still in memory. */
+function refill(history: History, { tables = [] }: Commit): void {
+  for (const { storage, appended } of tables) {
+    if (!appended) continue;
+    const tablets = history
+      .version(storage)
+      .tablets.map((state) =>
+        state.kind === 'memory' && state.tablet.id === appended.tablet ? appendRows(state, appended.chunks) : state,
+      );
+    if (tablets.length > 0) history.setVersion(storage, new TableVersion(tablets));
+  }
+}
+
+export async function recover(history: History, checkpoint: Checkpoint | undefined, log: CommitLog): Promise<void> {
+  if (checkpoint) restore(history, checkpoint);
+  let number = checkpoint?.flushedThrough ?? 0;
+  for await (const record of log.replay(number + 1)) {
+    if (++number > history.number) history.apply(decodeCommit(record));
+    else refill(history, decodeCommit(record));
+  }
+  if (number < history.number) {
+    throw new SqlError(DATA_CORRUPTED, `record ${number + 1} is missing from the commit log`);
+  }
+  if (!checkpoint && number > 1) {
+    throw new SqlError(DATA_CORRUPTED, 'the storage has no checkpoint, so it is not the one that this log belongs to');
+  }
+  // The others are of sequences whose creation or restart was rolled back.
+  const named = new Set(history.catalog.all('sequence').map(({ storage }) => storage));
+  for (const storage of history.sequences.keys()) if (!named.has(storage)) history.sequences.delete(storage);
+}

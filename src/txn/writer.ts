@@ -1,0 +1,200 @@
+/** What one transaction has done to one table's rows. */
+import type { Table } from '../catalog/objects.ts';
+import { Semaphore } from '../runtime/semaphore.ts';
+import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from '../storage/zones/memory-rows.ts';
+import { RowSet } from '../storage/zones/row-set.ts';
+import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import type { TabletFiles } from '../storage/zones/tablet-files.ts';
+import {
+  firstOffset,
+  inFiles,
+  inMemory,
+  memoryBytes,
+  replaceTablets,
+  type TableChange,
+  type TabletRows,
+} from '../storage/zones/table-version.ts';
+import type { RowAddress } from '../storage/zones/tablet.ts';
+import { takeBatch } from '../types/vector-ops.ts';
+import type { Batch } from '../types/vector.ts';
+import type { Garbage } from './garbage.ts';
+import type { Limits } from './limits.ts';
+import type { Party } from './waits.ts';
+
+const PARALLEL_SPILLS = 2;
+/** When memory is short, a tablet is spilled at this share of the usual size. */
+const EARLY_SPILL = 1 / 16;
+
+/** Immutable, so statements and savepoints keep the one that they began with. */
+export interface Staged {
+  /** Their own `deleted` is empty. */
+  readonly tablets: readonly TabletRows[];
+  /** Committed rows and staged ones. Deleting a row is what locks it. */
+  readonly deleted: RowSet;
+  /** Rows that are locked without being deleted. */
+  readonly locked: RowSet;
+}
+
+export const NOTHING_STAGED: Staged = { tablets: [], deleted: RowSet.EMPTY, locked: RowSet.EMPTY };
+
+/** A rollback may undo a later change of columns, so a staged tablet keeps to those that it was written under. */
+class StagedTablet extends MemoryTablet {
+  constructor(
+    id: number,
+    readonly table: Table,
+  ) {
+    super(id, 0);
+  }
+}
+
+/** The transactions that are writing to one table. */
+export class TableWriters {
+  readonly members = new Set<Writer>();
+  /** Held from looking for keys until they are staged. Never held while waiting for a transaction. */
+  readonly keyLatch = new Semaphore(1);
+  /** Those whose statement keeps having to start again, in order. Others let them change rows first. */
+  readonly starved = new Set<Party>();
+}
+
+/** All writers, and what they share. */
+export class Writers {
+  stagedBytes = 0;
+  /** By storage number. */
+  readonly tables = new Map<number, TableWriters>();
+
+  constructor(
+    readonly files: TabletFiles,
+    readonly garbage: Garbage,
+    readonly limits: Limits,
+  ) {}
+}
+
+export class Writer {
+  readonly peers: TableWriters;
+  private state = NOTHING_STAGED;
+  private lastTablet = 0;
+  private readonly spills = new Map<MemoryRows, Promise<void>>();
+  private spillFailure: unknown;
+
+  constructor(
+    readonly party: Party,
+    readonly storage: number,
+    private readonly all: Writers,
+  ) {
+    this.peers = all.tables.get(storage) ?? new TableWriters();
+    all.tables.set(storage, this.peers);
+    this.peers.members.add(this);
+  }
+
+  /** Up to date with every move of rows. */
+  get staged(): Staged {
+    const [deleted, locked] = [this.state.deleted.upToDate(), this.state.locked.upToDate()];
+    if (deleted !== this.state.deleted || locked !== this.state.locked) this.state = { ...this.state, deleted, locked };
+    return this.state;
+  }
+
+  get others(): Writer[] {
+    return [...this.peers.members].filter((writer) => writer !== this);
+  }
+
+  /** The files that its commit would add. */
+  get files(): StoredTablet[] {
+    return inFiles(this.state.tablets).map(({ tablet }) => tablet);
+  }
+
+  /** Returns the address of the first row; the others follow it. */
+  append(table: Table, batch: Batch): RowAddress {
+    const { tablets } = this.state;
+    const last = tablets.at(-1);
+    const open =
+      last?.kind === 'memory' && (last.tablet as StagedTablet).table.columns === table.columns && !this.spills.has(last)
+        ? last
+        : noRows(new StagedTablet(--this.lastTablet, table));
+    const grown = appendRows(open, [{ columns: table.columns, batch }]);
+    this.set({ ...this.state, tablets: open === last ? tablets.with(-1, grown) : [...tablets, grown] });
+    return { tablet: open.tablet, offset: open.rows };
+  }
+
+  delete(rows: RowSet): void {
+    this.state = { ...this.state, deleted: this.state.deleted.union(rows) };
+  }
+
+  lock(rows: RowSet): void {
+    this.state = { ...this.state, locked: this.state.locked.union(rows) };
+  }
+
+  /** Starts writing the rows in memory to segments once there are enough, and waits while that is behind. */
+  async boundMemory(): Promise<void> {
+    const { limits } = this.all;
+    const unspilled = (): MemoryRows[] => inMemory(this.state.tablets).filter((state) => !this.spills.has(state));
+    if (memoryBytes(unspilled()) < limits.tablet * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
+    await this.awaitSpills(PARALLEL_SPILLS - 1);
+    for (const state of unspilled()) {
+      const spill = this.spill(state).finally(() => this.spills.delete(state));
+      this.spills.set(state, spill);
+    }
+  }
+
+  /** Waits until at most so many spills are running. The rows of one that failed are still in memory. */
+  async awaitSpills(most: number): Promise<void> {
+    while (this.spills.size > most) await Promise.race(this.spills.values());
+    const failure = this.spillFailure;
+    this.spillFailure = undefined;
+    if (failure) throw failure;
+  }
+
+  /** Goes back to an earlier state. */
+  restore(earlier: Staged): void {
+    const [kept, present] = [new Set(earlier.tablets), new Set(this.state.tablets)];
+    this.all.garbage.abandon(inFiles(this.state.tablets).flatMap((state) => (kept.has(state) ? [] : [state.tablet])));
+    for (const state of inMemory(earlier.tablets)) if (!present.has(state)) state.tablet.rewind();
+    this.spillFailure = undefined;
+    this.set(earlier);
+  }
+
+  /** `logTablet` names the log zone's tablet that takes the rows in memory. Undefined when nothing has changed. */
+  change(logTablet: () => number): TableChange | undefined {
+    const { tablets, deleted } = this.staged;
+    const chunks = inMemory(tablets).flatMap((state) => survivingChunks(state, deleted));
+    const deletes = [...deleted.latest].flatMap(([{ id }, offsets]) => (id > 0 ? [[id, offsets] as const] : []));
+    const added = this.files;
+    if (chunks.length + deletes.length + added.length === 0) return undefined;
+    const appended = chunks.length > 0 ? { tablet: logTablet(), chunks } : undefined;
+    return { storage: this.storage, added, appended, deleted: deletes };
+  }
+
+  /** Its files are now a manifest's, or the garbage's. */
+  leave(): void {
+    this.set(NOTHING_STAGED);
+    this.peers.starved.delete(this.party);
+    this.peers.members.delete(this);
+    if (this.peers.members.size === 0) this.all.tables.delete(this.storage);
+  }
+
+  private set(state: Staged): void {
+    this.all.stagedBytes += memoryBytes(state.tablets) - memoryBytes(this.state.tablets);
+    this.state = state;
+  }
+
+  /** Deleted rows go too: a rollback may bring them back, so until then their keys stay taken. */
+  private async spill(state: MemoryRows): Promise<void> {
+    const { files, garbage } = this.all;
+    try {
+      const { tablets, moves } = await files.rewrite((state.tablet as StagedTablet).table, [state], 'pre-shared');
+      if (!this.state.tablets.includes(state)) return garbage.abandon(tablets);
+      state.tablet.moved = moves[0];
+      this.set({ ...this.state, tablets: replaceTablets(this.state.tablets, [state.tablet.id], tablets) });
+    } catch (error) {
+      if (this.state.tablets.includes(state)) this.spillFailure = error;
+    }
+  }
+}
+
+function survivingChunks({ tablet, blocks }: MemoryRows, deleted: RowSet): Chunk[] {
+  return blocks.flatMap((block): Chunk[] => {
+    const hidden = deleted.within(tablet).flags(firstOffset(block), firstOffset(block) + block.rows);
+    if (!hidden) return [block];
+    const kept = Int32Array.from(hidden.keys()).filter((row) => !hidden[row]);
+    return kept.length > 0 ? [{ columns: block.columns, batch: takeBatch(block.batch, kept) }] : [];
+  });
+}
