@@ -22,6 +22,7 @@ const CLOCK_KEYWORDS: Partial<Record<SqlType['name'], string>> = {
   date: 'CURRENT_DATE',
   time: 'LOCALTIME',
   timestamp: 'LOCALTIMESTAMP',
+  timestamptz: 'CURRENT_TIMESTAMP',
 };
 const KEYWORD_FUNCTIONS = ['current_user', 'session_user'];
 const OMITTED_BOUNDS = [-0x80000000, 0x7fffffff];

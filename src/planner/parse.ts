@@ -16,7 +16,7 @@ const MAX_NESTING = 1000;
 
 /** The parser's interface drops the SQLSTATE; these are the grammar's errors that are not 42601. */
 const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
-  [/^(frame start|frame end) /, '42P20'],
+  [/^frame (start|end)/, '42P20'],
   [/^(precision for type float|interval precision)/, '22023'],
   [/^invalid Unicode escape$/, '22025'],
   [/^invalid byte sequence/, '22021'],

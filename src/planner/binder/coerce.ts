@@ -7,6 +7,7 @@ import type { Value } from '../../types/value.ts';
 import type { Constant, Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
 import { constant } from './build.ts';
+import { startOf } from './nodes.ts';
 import {
   canCoerce,
   categoryOf,
@@ -122,10 +123,14 @@ export function arrayTypeOf(element: SqlType, location?: number): SqlType {
   throw new SqlError('42704', `could not find array type for data type ${typeName(element)}`, { location });
 }
 
-export function requireSupport(expr: Expr, need: 'equality' | 'ordering', binding: Binding): void {
+export function requireSupport(
+  expr: Expr,
+  need: 'equality' | 'ordering',
+  binding: Binding,
+  node = binding.nodes.get(expr),
+): void {
   if (supports(expr.type, need)) return;
   const hint = need === 'ordering' ? 'Use an explicit ordering operator or modify the query.' : undefined;
-  throw binding.error('42883', `could not identify an ${need} operator for type ${typeName(expr.type)}`, expr, {
-    hint,
-  });
+  const message = `could not identify an ${need} operator for type ${typeName(expr.type)}`;
+  throw new SqlError('42883', message, { hint, location: startOf(node) });
 }

@@ -117,7 +117,8 @@ function bindValueFunction(node: SQLValueFunction, scope: Scope): Expr {
   const type = CLOCK_TYPES[keyword];
   if (!type) return callBuiltIn(SESSION_FUNCTIONS[keyword] ?? keyword, [], scope, node.location);
   const typmod = node.op!.endsWith('_N') ? Math.min(node.typmod ?? 0, 6) : -1;
-  return castTo(callBuiltIn('now', [], scope), { ...type, typmod }, scope);
+  // Even where the cast changes nothing, it is how the keyword is told from now() when printed.
+  return { kind: 'cast', type: { ...type, typmod }, explicit: true, args: [callBuiltIn('now', [], scope)] };
 }
 
 function bindNode(node: Node, scope: Scope): Expr {

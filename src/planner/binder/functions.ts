@@ -127,7 +127,9 @@ export function applyOverload(call: Invocation, found: readonly Overload[], bind
     fn,
     args: args.map((arg, position) => {
       const spec = parameterAt(definition, position);
-      return spec === 'any' ? resolveLiteral(arg, binding) : coerce(arg, instantiate(spec, generics), binding);
+      if (spec !== 'any') return coerce(arg, instantiate(spec, generics), binding);
+      // The direct arguments of a hypothetical-set aggregate take their types from its sort keys.
+      return definition.kind === 'aggregate' && definition.variadic ? arg : resolveLiteral(arg, binding);
     }),
     type:
       columns.length > 1

@@ -72,7 +72,7 @@ export class Grouping {
     if (aggregate) throw scope.binding.error('42803', 'aggregate functions are not allowed in GROUP BY', aggregate);
     const window = scope.windows.length > 0 && findRole([expr], ['window'], scope);
     if (window) throw scope.binding.error('42P20', 'window functions are not allowed in GROUP BY', window);
-    requireSupport(expr, 'equality', scope.binding);
+    requireSupport(expr, 'equality', scope.binding, node);
     const known = this.positionOf(expr);
     const position =
       known >= 0 ? known : this.addKey(expr, target.name ?? (expr.kind === 'column' ? expr.name : 'key'));

@@ -4,7 +4,7 @@ import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
 import { columnRef } from '../columns.ts';
-import type { Expr } from '../expr.ts';
+import type { Column, Expr } from '../expr.ts';
 import type { Computed, Modify, Plan } from '../plan.ts';
 import { COPY_BUFFER_ID } from './binding.ts';
 import { constant, oneRow, project } from './build.ts';
@@ -146,8 +146,13 @@ function wholeRow(table: Table, given: ReadonlyMap<TableColumn, Expr>, { binding
   }));
 }
 
-function insertInto(table: Table, input: Plan, row: readonly Computed[], scope: Scope): Modify {
-  const columns = freshColumns(table, scope);
+function insertInto(
+  table: Table,
+  input: Plan,
+  row: readonly Computed[],
+  columns: readonly Column[],
+  scope: Scope,
+): Modify {
   const checks = bindChecks(table, columns, scope.binding);
   return {
     kind: 'modify',
@@ -177,13 +182,12 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
       row.map(({ column }) => column),
       scope,
     );
-  const modify = { ...insertInto(table, rows.plan, row, scope), onConflict };
-  if (!node.returningClause) return { plan: modify, outputs: [] };
-  const written = tableRange(table, modify.columns, name, scope);
+  const columns = freshColumns(table, scope);
+  const written = tableRange(table, columns, name, scope);
   scope.visible = [fullyVisible(written)];
   const returning = bindReturning(node.returningClause, scope);
   requireSelectIfRead(written, scope);
-  return planReturning(modify, returning, scope);
+  return planReturning({ ...insertInto(table, rows.plan, row, columns, scope), onConflict }, returning, scope);
 }
 
 /** COPY may give values to identity columns. */
@@ -198,7 +202,7 @@ export function bindCopyRows(table: Table, columnIds: readonly number[], scope: 
     if (expr.kind === 'constant') constants.set(table.columns[index].id, expr.value);
   const isTrivial = table.checks.length === 0 && given.size + constants.size === row.length;
   return {
-    query: scope.binding.query(insertInto(table, input, row, scope)),
+    query: scope.binding.query(insertInto(table, input, row, freshColumns(table, scope), scope)),
     constants: isTrivial ? constants : undefined,
   };
 }

@@ -48,7 +48,7 @@ function mergeColumn(
   const exprs = sides.map(({ expr }) => expr);
   const test = applyOperator({ symbol: '=' }, exprs, binding);
   const type = commonType(exprs, 'JOIN/USING', binding);
-  const args = exprs.map((expr) => coerce(expr, type, binding));
+  const args = exprs.map((expr) => coerce(expr, type, binding, 'explicit'));
   if (jointype === 'JOIN_FULL') return { column: { name, expr: { kind: 'coalesce', type, args } }, test };
   // An inner join may show either side, so it takes one that needs no cast.
   const side =

@@ -18,7 +18,7 @@ function constraintIndex(table: Table, name: string): Index {
   throw new SqlError('42704', `constraint "${name}" for table "${table.name}" does not exist`);
 }
 
-/** No index is partial or on an expression, so a predicate always holds and an expression never matches. */
+/** No unique index is partial or on an expression, so a predicate always holds and an expression never matches. */
 function inferIndexes(
   { conname, indexElems, whereClause, location }: InferClause,
   table: Table,

@@ -29,7 +29,7 @@ export function sameKeys(a: readonly SortKey[], b: readonly SortKey[]): boolean 
 }
 
 export function sortKey(
-  { sortby_dir: direction, sortby_nulls: nulls, useOp, location }: SortBy,
+  { node, sortby_dir: direction, sortby_nulls: nulls, useOp, location }: SortBy,
   expr: Expr,
   scope: Scope,
 ): SortKey {
@@ -38,7 +38,7 @@ export function sortKey(
     const hint = 'Ordering operators must be "<" or ">" members of btree operator families.';
     throw new SqlError('42809', `operator ${operator} is not a valid ordering operator`, { hint, location });
   }
-  requireSupport(expr, 'ordering', scope.binding);
+  requireSupport(expr, 'ordering', scope.binding, node);
   const descending = direction === 'SORTBY_DESC' || operator === '>';
   return {
     expr,

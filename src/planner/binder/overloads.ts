@@ -55,7 +55,7 @@ export function inferGenerics(inputs: readonly SqlType[], params: readonly TypeS
     } else {
       if (element && !sameType(element, item)) return undefined;
       element ??= item;
-      if (isArray) array ??= input;
+      if (isArray) array = array && array.name !== input.name ? arrayOf(item) : (array ?? input);
     }
   }
   if (element?.element && params.includes('anynonarray')) return undefined;

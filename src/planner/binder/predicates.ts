@@ -94,7 +94,7 @@ function quantify(name: OperatorName, all: boolean, left: Expr, right: Expr, sco
   if (resolved.type.name !== 'bool') throw fail('operator to yield boolean');
   const operand = coerceOperand(left, 0, resolved, binding);
   const read = isUnknown(element) ? coerce(right, arrayTypeOf(resolved.declared[1], name.location), binding) : right;
-  const wanted = isUnknown(resolved.operands[1]) ? read.type.element! : resolved.operands[1];
+  const wanted = resolved.operands[1];
   const list = foldList(read, scope);
   const array = sameType(list.type.element!, wanted)
     ? list
