@@ -97,6 +97,8 @@ export interface StatementContext {
   readonly source: string;
   /** The bytes of `source` that are this statement, without its semicolon. */
   readonly range: { readonly start: number; readonly end: number };
+  /** Those of `$1` and so on, for `bindStatement`; `run` supplies the values. */
+  readonly parameterTypes: readonly SqlType[] | undefined;
   /** True after BEGIN, and where several statements share an implicit transaction. */
   readonly inTransactionBlock: boolean;
   /** Every connection to the server, by pid. */
@@ -114,6 +116,8 @@ export interface StatementContext {
   beforeCommit(work: (context: StatementContext) => Promise<boolean>): void;
   /** Optimizes and runs a bound query on `statement`. Privileges are the caller's to check. */
   run(query: Query): Batches;
+  /** Waits if the role has been writing rows faster than it may. */
+  wrote(rows: number): Promise<void> | undefined;
   /** For ALTER ROLE and ALTER DATABASE: the setting's own spelling of both. Fails as SET would. */
   checkSetting(name: string, value: string): { readonly name: string; readonly value: string };
   settingRows(): SettingRow[];

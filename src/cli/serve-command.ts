@@ -1,0 +1,64 @@
+/** The flags of `varve serve`. */
+import os from 'node:os';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { serve } from './serve.ts';
+
+const MB = 2 ** 20;
+const MIN_MEMORY = 128 * MB;
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
+
+/** `--some-flag` can also be given as `VARVE_SOME_FLAG`. */
+function flag(syntax: string, description: string): Option {
+  const option = new Option(syntax, description);
+  return option.env(`VARVE_${option.name().toUpperCase().replaceAll('-', '_')}`);
+}
+
+function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}
+
+function memorySize(text: string): number {
+  const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([MGT])i?B?$/i.exec(text) ?? [];
+  const bytes = Math.floor(Number(amount) * MB * 1024 ** 'MGT'.indexOf(unit.toUpperCase()));
+  if (bytes >= MIN_MEMORY) return bytes;
+  throw new InvalidArgumentError(`Give a size of at least ${MIN_MEMORY / MB}MB, such as 512MB or 4GB.`);
+}
+
+function defaultMemory(): number {
+  const machine = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
+  return Math.min(4096 * MB, Math.floor(machine / 2));
+}
+
+export function serveCommand(): Command {
+  const flags = [
+    flag('--data-dir <folder>', 'where the data is kept').default('./varve-data'),
+    flag('--host <address>', 'the address to listen on; any but loopback needs TLS').default('127.0.0.1'),
+    flag('--port <number>', 'the port for PostgreSQL clients; 0 picks a free one')
+      .argParser(wholeNumber(0, 65_535))
+      .default(5433),
+    flag('--memory <size>', 'memory for the cache, fresh rows and queries together')
+      .argParser(memorySize)
+      .default(defaultMemory(), "4GB, or half of the machine's if that is less"),
+    flag('--workers <number>', 'threads for scans, loads and flushes')
+      .argParser(wholeNumber(1, 1024))
+      .default(os.availableParallelism(), 'one for each core'),
+    flag('--max-connections <number>', 'the most clients at once').argParser(wholeNumber(1, 100_000)).default(500),
+    flag('--login-timeout <seconds>', 'how long a client has to log in').argParser(wholeNumber(1, 600)).default(30),
+    flag('--tls-cert <file>', "the server's certificate chain, as PEM"),
+    flag('--tls-key <file>', "the certificate's private key, as PEM"),
+    flag('--log-level <level>', 'the least severe messages logged to stderr').choices(LOG_LEVELS).default('info'),
+  ];
+  const command = new Command('serve')
+    .description('run the database server')
+    .addHelpText(
+      'after',
+      '\nThe first start creates the user postgres, with the password in VARVE_PASSWORD or in the file' +
+        '\nthat VARVE_PASSWORD_FILE names. Without either, it makes one up and keeps it in the data folder.',
+    )
+    .action(serve);
+  for (const option of flags) command.addOption(option);
+  return command;
+}

@@ -1,0 +1,110 @@
+/** Puts the server together, runs it until a signal arrives, and takes it apart. */
+import { lookup } from 'node:dns/promises';
+import fs from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import path from 'node:path';
+import pino, { type Logger } from 'pino';
+import { builtInObjects } from '../engine/bootstrap.ts';
+import { Engine } from '../engine/engine.ts';
+import { localDispatcher } from '../exec/dispatcher.ts';
+import { threadPool, type Pool } from '../runtime/pool.ts';
+import { Store } from '../txn/store.ts';
+import { isLoopback, WireServer } from '../wire/server.ts';
+import { inventPassword, passwordFile, readSecret } from './secrets.ts';
+import { loadTls, tlsRequired } from './tls.ts';
+import { UserError } from './user-error.ts';
+
+/** The part of --memory for the cache and the log zone. Queries have the rest. */
+const STORAGE_SHARE = 0.5;
+
+interface ServeOptions {
+  readonly dataDir: string;
+  readonly host: string;
+  readonly port: number;
+  readonly memory: number;
+  readonly workers: number;
+  readonly maxConnections: number;
+  readonly loginTimeout: number;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly logLevel: string;
+}
+
+export async function serve(options: ServeOptions): Promise<void> {
+  const logger = pino({ level: options.logLevel, base: null }, pino.destination({ fd: 2, sync: true }));
+  const password = readSecret('VARVE_PASSWORD');
+  const dataDir = path.resolve(options.dataDir);
+  const wire = await bindPort(options);
+  const pool = threadPool(new URL('worker.js', import.meta.url), options.workers);
+  const store = await openStore(dataDir, pool, options.memory * STORAGE_SHARE, logger);
+  const engine = await Engine.start({
+    store,
+    pool,
+    logger,
+    dispatcher: localDispatcher(pool),
+    queryMemory: options.memory * (1 - STORAGE_SHARE),
+    maxConnections: options.maxConnections,
+    serverSettings: { port: String(wire.address.port), ssl: options.tlsCert ? 'on' : 'off' },
+    firstPassword: () => password ?? inventPassword(dataDir),
+  });
+  const stopping = stopSignal();
+  wire.serve(engine);
+  process.stdout.write(greeting(wire.address, dataDir));
+
+  logger.info({ signal: await stopping }, 'shutting down');
+  wire.close();
+  await engine.stop();
+  await store.close();
+  await pool.close();
+}
+
+async function bindPort({ host, port, tlsCert, tlsKey, loginTimeout }: ServeOptions): Promise<WireServer> {
+  const tls = loadTls(tlsCert, tlsKey);
+  const { address } = await lookup(host).catch(() => {
+    throw new UserError(`cannot find the address of --host ${host}`);
+  });
+  if (!tls && !isLoopback(address ?? '')) throw tlsRequired(host);
+  return WireServer.bind({ host: address, port, tls, loginTimeout: loginTimeout * 1000 }).catch((error) => {
+    throw new UserError(
+      error.code === 'EADDRINUSE'
+        ? `port ${port} on ${host} is in use. Stop what is listening there, or choose another with --port.`
+        : `cannot listen on ${host}:${port} (${error.code}). Choose another --host or --port.`,
+    );
+  });
+}
+
+async function openStore(dataDir: string, pool: Pool, memory: number, logger: Logger): Promise<Store> {
+  try {
+    fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    fs.accessSync(dataDir, fs.constants.W_OK);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new UserError(`cannot write to the data folder ${dataDir} (${code}). Choose another with --data-dir.`);
+  }
+  return Store.open({ dataDir, pool, memory, logger, builtIn: builtInObjects() }).catch((error: Error) => {
+    logger.debug(error);
+    throw new UserError(`cannot open the data folder: ${error.message}`);
+  });
+}
+
+/** A second signal finds no listener, and ends the process at once. */
+function stopSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => {
+    const stop = (signal: NodeJS.Signals): void => {
+      process.off('SIGINT', stop).off('SIGTERM', stop);
+      resolve(signal);
+    };
+    process.on('SIGINT', stop).on('SIGTERM', stop);
+  });
+}
+
+function greeting({ address, family, port }: AddressInfo, dataDir: string): string {
+  const host = address === '0.0.0.0' || address === '::' ? 'localhost' : address;
+  const psql = `psql -h ${host} -p ${port} -U postgres`;
+  const file = passwordFile(dataDir);
+  const howTo = fs.existsSync(file)
+    ? [`  PGPASSWORD="$(cat '${file.replaceAll("'", "'\\''")}')" ${psql}`]
+    : [`  ${psql}`, '', 'The password is the one given in VARVE_PASSWORD at the first start.'];
+  const listening = `Varve is listening on ${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+  return [listening, `Its data is in ${dataDir}`, '', 'Connect with any PostgreSQL client:', ...howTo, ''].join('\n');
+}

@@ -1,0 +1,115 @@
+/** A parsed statement whose parameter and result types are settled. */
+import type { Node } from '@pgsql/types';
+import { bindStatement, type BoundStatement, type ResultColumn } from '../planner/binder/index.ts';
+import { loadParser, parse, type ParsedStatement } from '../planner/parse.ts';
+import { defineTask, type Pool } from '../runtime/pool.ts';
+import { SqlError } from '../types/errors.ts';
+import { sameType, type SqlType } from '../types/sql-type.ts';
+import type { Execution } from './execution.ts';
+import type { NameScope } from './name-scope.ts';
+
+/** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
+const INLINE_PARSE_CHARACTERS = 64 * 1024;
+const MAX_PREPARED = 50_000;
+
+// JSON crosses threads faster than a tree of small objects does.
+export const parseTask = defineTask('parse', async (text: string) => {
+  await loadParser();
+  return JSON.stringify(parse(text));
+});
+
+export function parseText(text: string, pool: Pool): ParsedStatement[] | Promise<ParsedStatement[]> {
+  return text.length <= INLINE_PARSE_CHARACTERS ? parse(text) : pool.run(parseTask, text).then(JSON.parse);
+}
+
+export function isQuery(node: Node): boolean {
+  if ('SelectStmt' in node) {
+    let first = node.SelectStmt;
+    while (first.larg) first = first.larg;
+    return !first.intoClause;
+  }
+  return 'InsertStmt' in node || 'UpdateStmt' in node || 'DeleteStmt' in node;
+}
+
+/** The part of a statement that is bound ahead of running it, and so may have parameters. */
+function queryIn(node: Node): Node | undefined {
+  if ('ExplainStmt' in node) return queryIn(node.ExplainStmt.query!);
+  if ('DeclareCursorStmt' in node) return queryIn(node.DeclareCursorStmt.query!);
+  if ('CreateTableAsStmt' in node) return queryIn(node.CreateTableAsStmt.query!);
+  return isQuery(node) ? node : undefined;
+}
+
+function sameColumns(a: readonly ResultColumn[] = [], b: readonly ResultColumn[] = []): boolean {
+  const same = ({ name, type }: ResultColumn, other: ResultColumn): boolean =>
+    name === other.name && sameType(type, other.type) && type.typmod === other.type.typmod;
+  return a.length === b.length && a.every((column, index) => same(column, b[index]));
+}
+
+export class Prepared {
+  /** Undefined where there can be no parameters, as in a simple query. */
+  readonly parameterTypes: readonly SqlType[] | undefined;
+  readonly preparedAt: bigint;
+  fromSql = false;
+  private cached: { bound: BoundStatement; scope: NameScope; now: bigint } | undefined;
+
+  /** `statement` is undefined for an empty query. Its locations are in `source`. */
+  constructor(
+    readonly source: string,
+    readonly statement: ParsedStatement | undefined,
+    execution: Execution,
+    declared?: readonly (SqlType | undefined)[],
+  ) {
+    this.preparedAt = execution.startedAt;
+    const query = statement && queryIn(statement.node);
+    const types = query ? this.bind(query, execution, declared).parameterTypes : declared;
+    const missing = types?.findIndex((type) => !type) ?? -1;
+    if (missing >= 0) throw new SqlError('42P18', `could not determine data type of parameter $${missing + 1}`);
+    this.parameterTypes = declared && (types as readonly SqlType[]);
+  }
+
+  /** The query that the statement is or holds, bound again if the catalog, the role or a setting has changed. */
+  bound(execution: Execution): BoundStatement {
+    const { cached } = this;
+    const isCurrent = cached?.scope === execution.owner.nameScope;
+    if (isCurrent && (!cached.bound.readsClock || cached.now === execution.functions.now)) return cached.bound;
+    const query = this.statement && queryIn(this.statement.node);
+    if (!query) throw new SqlError('0A000', 'only SELECT, VALUES, INSERT, UPDATE and DELETE are supported here');
+    return this.bind(query, execution, this.parameterTypes);
+  }
+
+  private bind(query: Node, execution: Execution, types: readonly (SqlType | undefined)[] | undefined): BoundStatement {
+    const bound = bindStatement(query, execution.bindContext, types);
+    const isResult = query === this.statement!.node;
+    if (isResult && this.cached && !sameColumns(this.cached.bound.columns, bound.columns)) {
+      throw new SqlError('0A000', 'cached plan must not change result type', { routine: 'RevalidateCachedQuery' });
+    }
+    this.cached = { bound, scope: execution.owner.nameScope, now: execution.functions.now };
+    return bound;
+  }
+}
+
+/** One connection's prepared statements. SQL and the protocol share their names. */
+export class PreparedStatements {
+  readonly byName = new Map<string, Prepared>();
+
+  get(name: string): Prepared {
+    const prepared = this.byName.get(name);
+    if (prepared) return prepared;
+    throw new SqlError(
+      '26000',
+      `${name ? `prepared statement "${name}"` : 'unnamed prepared statement'} does not exist`,
+    );
+  }
+
+  add(name: string, prepared: Prepared): void {
+    if (this.byName.has(name)) throw new SqlError('42P05', `prepared statement "${name}" already exists`);
+    if (this.byName.size >= MAX_PREPARED) {
+      throw new SqlError('54000', `a connection may have at most ${MAX_PREPARED} prepared statements`);
+    }
+    this.byName.set(name, prepared);
+  }
+
+  close(name: string): void {
+    this.byName.delete(name);
+  }
+}

@@ -1,0 +1,146 @@
+/** What functions such as nextval and set_config get from the connection. */
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Privilege, Sequence } from '../catalog/objects.ts';
+import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
+import type { ServerServices, SessionServices } from '../functions/context.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Execution } from './execution.ts';
+import type { Session } from './session.ts';
+import { serverServices } from './system/index.ts';
+
+/** The values that sequences last gave one connection. No rollback undoes them. */
+export class SequenceMemory {
+  readonly values = new Map<number, bigint>();
+  last: number | undefined;
+}
+
+export function isTemporary(catalog: Catalog, relation: number): boolean {
+  return catalog.getAs('schema', catalog.get(relation)?.parent ?? 0)?.temporary ?? false;
+}
+
+export class Services implements SessionServices {
+  private deferred: ((signal: AbortSignal) => Promise<void>)[] = [];
+  private settling: Promise<void> | undefined;
+  /** A column's default draws from one sequence for row after row, and need be checked only once. */
+  private drawing: Sequence | undefined;
+
+  constructor(private readonly execution: Execution) {}
+
+  private get owner(): Session {
+    return this.execution.owner;
+  }
+
+  get catalog(): Catalog {
+    return this.owner.catalog;
+  }
+
+  get database(): number {
+    return this.owner.database;
+  }
+
+  get sessionRole(): number {
+    return this.owner.settings.current.sessionRole;
+  }
+
+  get currentRole(): number {
+    return this.owner.settings.current.currentRole;
+  }
+
+  get searchPath(): readonly number[] {
+    return this.owner.nameScope.searchPath;
+  }
+
+  get backendPid(): number {
+    return this.owner.pid;
+  }
+
+  get random(): SessionServices['random'] {
+    return this.owner.random;
+  }
+
+  get statementStart(): bigint {
+    return this.execution.startedAt;
+  }
+
+  get server(): ServerServices {
+    return serverServices(this.execution);
+  }
+
+  getSetting(name: string): string | undefined {
+    const { settings } = this.owner;
+    const setting = settings.find(name);
+    return setting && settings.show(setting);
+  }
+
+  setSetting(name: string, value: string | null, local: boolean): string {
+    return this.owner.settings.set(name, value, local);
+  }
+
+  private sequence(oid: number, ...anyOf: Privilege[]): Sequence {
+    const found = this.catalog.get(oid);
+    if (!found) throw new SqlError('42P01', `could not open relation with OID ${oid}`);
+    if (found.kind !== 'sequence') throw new SqlError('42809', `"${found.name}" is not a sequence`);
+    // Inserting into an identity column takes no privilege on its sequence.
+    const { table, column } = found.ownedBy ?? {};
+    const parent = table === undefined ? undefined : this.catalog.getAs('table', table);
+    const isIdentity = parent?.columns.some(({ id, identity }) => id === column && identity);
+    if (!(isIdentity && anyOf.length > 1 && hasPrivilege(this, parent!, 'INSERT')))
+      requirePrivilege(this, found, ...anyOf);
+    return found;
+  }
+
+  private writableSequence(oid: number, command: string, ...anyOf: Privilege[]): Sequence {
+    const sequence = this.sequence(oid, ...anyOf);
+    if (!isTemporary(this.catalog, oid)) this.execution.requireWritable(command);
+    return sequence;
+  }
+
+  nextValue(oid: number): bigint {
+    if (this.drawing?.oid !== oid) this.drawing = this.writableSequence(oid, 'nextval()', 'USAGE', 'UPDATE');
+    const { sequences, engine } = this.owner;
+    const value = engine.store.nextValue(this.drawing);
+    sequences.values.set(oid, value);
+    sequences.last = oid;
+    return value;
+  }
+
+  currentValue(oid?: number): bigint {
+    const { values, last } = this.owner.sequences;
+    if (oid === undefined && !this.catalog.get(last ?? 0)) {
+      throw new SqlError('55000', 'lastval is not yet defined in this session');
+    }
+    const sequence = this.sequence(oid ?? last!, 'USAGE', 'SELECT');
+    const value = values.get(sequence.oid);
+    if (value !== undefined) return value;
+    throw new SqlError('55000', `currval of sequence "${sequence.name}" is not yet defined in this session`);
+  }
+
+  setValue(oid: number, value: bigint, called: boolean): void {
+    this.execution.store.setValue(this.writableSequence(oid, 'setval()', 'UPDATE'), value, called);
+    if (called) this.owner.sequences.values.set(oid, value);
+  }
+
+  defer(work: (signal: AbortSignal) => Promise<void>): void {
+    this.deferred.push(work);
+  }
+
+  settle(): Promise<void> | undefined {
+    if (this.deferred.length > 0) this.settling ??= this.runDeferred().finally(() => (this.settling = undefined));
+    return this.settling;
+  }
+
+  private async runDeferred(): Promise<void> {
+    const { interrupt } = this.execution;
+    try {
+      for (const work of this.deferred) await work(interrupt.signal);
+    } finally {
+      this.deferred = [];
+      // A wait that was cut short throws its own error, which does not say why.
+      interrupt.check();
+    }
+  }
+
+  notice(message: string): void {
+    this.owner.notice({ message });
+  }
+}

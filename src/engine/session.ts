@@ -1,0 +1,278 @@
+/**
+ * One connection's state, and the steps by which a client runs statements.
+ *
+ * A front end takes one step at a time. It calls `fail` when a step throws, and `sync` and then `rest` at the end of
+ * each exchange.
+ */
+import type { Catalog } from '../catalog/catalog.ts';
+import type { ResultColumn } from '../planner/binder/index.ts';
+import type { ParsedStatement } from '../planner/parse.ts';
+import { Interrupt } from '../runtime/interrupt.ts';
+import { SqlError } from '../types/errors.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import type { SqlType } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+import type { Client } from './client.ts';
+import { currentTime } from './clock.ts';
+import type { Engine, Login } from './engine.ts';
+import { Execution } from './execution.ts';
+import { nameScope, type NameScope } from './name-scope.ts';
+import { Portal, Portals } from './portal.ts';
+import { parseText, Prepared, PreparedStatements } from './prepared.ts';
+import { SequenceMemory } from './services.ts';
+import { MESSAGE_LEVELS } from './settings/definitions.ts';
+import type { SettingScope } from './settings/kinds.ts';
+import { Settings } from './settings/settings.ts';
+import type { Backend, CopyProgress, Notice } from './statement-context.ts';
+import { resultColumns } from './statements/index.ts';
+import { endsFailure } from './statements/transaction.ts';
+import { TransactionBlock } from './transaction-block.ts';
+
+const ACTIVITY_QUERY_CHARACTERS = 1023;
+
+export class Session implements Backend {
+  readonly block = new TransactionBlock(this);
+  readonly portals = new Portals();
+  readonly random = { next: Math.random };
+  readonly statements = new PreparedStatements();
+  readonly settings: Settings;
+  /** What a cancel stops: the statement, and any cursor that it is reading. */
+  readonly running: Interrupt[] = [];
+  readonly closed: Promise<void>;
+  readonly backendStart = currentTime();
+  sequences = new SequenceMemory();
+  usedTemporarySchema = false;
+  copy: CopyProgress | undefined;
+  /** The text of the current step, which an error's location refers to. */
+  source = '';
+  queryStart: bigint | undefined;
+  stateChange = this.backendStart;
+  private active = false;
+  private scope: NameScope | undefined;
+  private idleTimer: NodeJS.Timeout | undefined;
+  private termination: SqlError | undefined;
+  private markClosed!: () => void;
+
+  constructor(
+    readonly engine: Engine,
+    readonly front: Client,
+    readonly pid: number,
+    readonly role: number,
+    readonly database: number,
+  ) {
+    this.settings = new Settings(engine.serverSettings, this);
+    this.closed = new Promise((resolve) => (this.markClosed = resolve));
+  }
+
+  get catalog(): Catalog {
+    return this.block.catalog;
+  }
+
+  get transactionUse(): SettingScope['transactionUse'] {
+    return this.block;
+  }
+
+  get nameScope(): NameScope {
+    const { catalog } = this.block;
+    const values = this.settings.current;
+    if (this.scope?.catalog === catalog && this.scope.values === values) return this.scope;
+    return (this.scope = nameScope(catalog, values, this.database, this.pid));
+  }
+
+  get client(): Backend['client'] {
+    return this.front.peer;
+  }
+
+  get applicationName(): string {
+    return this.settings.value('application_name');
+  }
+
+  get transactionStart(): bigint | undefined {
+    return this.block.startedAt;
+  }
+
+  get query(): string {
+    return this.source.slice(0, ACTIVITY_QUERY_CHARACTERS).toWellFormed();
+  }
+
+  get state(): Backend['state'] {
+    if (this.active) return 'active';
+    if (this.block.state === 'failed') return 'idle in transaction (aborted)';
+    return this.block.state === 'explicit' ? 'idle in transaction' : 'idle';
+  }
+
+  /** A stored value that no longer holds must not lock its role out. */
+  configure(stored: Readonly<Record<string, string>>, given: Login['settings']): void {
+    for (const [name, value] of Object.entries(stored)) {
+      try {
+        this.settings.set(name, value, false, true);
+      } catch (error) {
+        const { code, message } = this.engine.asSqlError(error);
+        this.notice({ severity: 'WARNING', code, message });
+      }
+    }
+    for (const [name, value] of given) this.settings.set(name, value, false);
+    this.settings.keepAsDefaults();
+  }
+
+  /** Runs every statement in `text`. Unless it says otherwise they form one transaction. */
+  async run(text: string): Promise<void> {
+    this.begin(text);
+    this.statements.close('');
+    const statements = await parseText(text, this.engine.pool);
+    if (statements.length === 0) return this.sync().then(() => this.front.complete(undefined));
+    const script = new Interrupt();
+    for (const [index, statement] of statements.entries()) {
+      if (index > 0) await this.watch(script, async () => script.breathe());
+      this.refuseIfFailed(statement);
+      this.block.startedAt ??= this.queryStart;
+      if (statements.length > 1 && this.block.state === 'none') this.block.state = 'implicit';
+      const tag = await this.runOnce(text, statement);
+      if (index === statements.length - 1) await this.sync();
+      this.front.complete(tag);
+    }
+  }
+
+  private async runOnce(source: string, statement: ParsedStatement): Promise<string | undefined> {
+    this.portals.close('');
+    const execution = new Execution(this, statement);
+    const portal = new Portal(new Prepared(source, statement, execution), execution);
+    try {
+      if ('FetchStmt' in statement.node)
+        portal.binary = this.portals.find(statement.node.FetchStmt.portalname!)?.binary ?? [];
+      if (portal.columns) this.front.describe(portal.columns, portal.binary);
+      return await this.supervise(portal, Infinity);
+    } finally {
+      portal.close();
+    }
+  }
+
+  /** A type left undefined is inferred. */
+  async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
+    this.begin(text);
+    if (name === '') this.statements.close(name);
+    const [statement, another] = await parseText(text, this.engine.pool);
+    if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+    this.refuseIfFailed(statement);
+    this.statements.add(name, new Prepared(text, statement, new Execution(this), types));
+  }
+
+  describe(prepared: Prepared): readonly ResultColumn[] | undefined {
+    this.begin(prepared.source);
+    const columns = resultColumns(prepared, new Execution(this));
+    if (columns) this.refuseIfFailed(prepared.statement);
+    return columns;
+  }
+
+  openPortal(name: string, prepared: Prepared, readParameters: (format: FormatContext) => Value[]): Portal {
+    this.begin(prepared.source);
+    this.refuseIfFailed(prepared.statement);
+    const execution = new Execution(this, prepared.statement);
+    execution.parameters = readParameters(execution.functions);
+    return this.portals.add(name, () => new Portal(prepared, execution));
+  }
+
+  /** Returns false when it stopped at `maxRows`. */
+  async execute(portal: Portal, maxRows: number): Promise<boolean> {
+    const { source, statement } = portal.prepared;
+    this.begin(source);
+    this.refuseIfFailed(statement);
+    const tag = statement && (await this.supervise(portal, maxRows));
+    if (this.block.state === 'none' && this.block.startedAt !== undefined) this.block.state = 'implicit';
+    if (statement && tag === undefined) return false;
+    this.front.complete(tag);
+    return true;
+  }
+
+  /** Commits, unless a transaction block is open. */
+  async sync(): Promise<void> {
+    const { state, startedAt } = this.block;
+    if (startedAt !== undefined && (state === 'none' || state === 'implicit')) await this.block.commit();
+  }
+
+  fail(): void {
+    this.block.fail();
+  }
+
+  /** The client has the next word. */
+  rest(): void {
+    if (this.active) this.stateChange = currentTime();
+    this.active = false;
+    const inTransaction = this.block.state !== 'none';
+    const timeout = Number(
+      this.settings.value(inTransaction ? 'idle_in_transaction_session_timeout' : 'idle_session_timeout'),
+    );
+    clearTimeout(this.idleTimer);
+    if (timeout === 0) return;
+    const [code, kind] = inTransaction ? ['25P03', 'idle-in-transaction'] : ['57P05', 'idle-session'];
+    const expire = (): void => this.terminate(new SqlError(code, `terminating connection due to ${kind} timeout`));
+    this.idleTimer = setTimeout(expire, timeout);
+  }
+
+  private begin(source: string): void {
+    this.checkAlive();
+    clearTimeout(this.idleTimer);
+    if (!this.active || source !== this.source) this.queryStart = this.stateChange = currentTime();
+    this.active = true;
+    this.source = source;
+    this.block.startedAt ??= this.queryStart;
+  }
+
+  private refuseIfFailed(statement: ParsedStatement | undefined): void {
+    if (this.block.state !== 'failed' || !statement || endsFailure(statement.node)) return;
+    throw new SqlError('25P02', 'current transaction is aborted, commands ignored until end of transaction block');
+  }
+
+  /** Executes under the statement timeout and the role's limits. */
+  private supervise(portal: Portal, maxRows: number): Promise<string | undefined> {
+    const { statementTimeout, limits } = this.settings.current;
+    const { interrupt } = portal.execution;
+    let work = (): Promise<string | undefined> => portal.execute(maxRows);
+    if (limits && !('TransactionStmt' in portal.prepared.statement!.node)) {
+      const admitted = work;
+      work = () => this.watch(interrupt, () => this.engine.usageOf(this.role).admit(limits, interrupt, admitted));
+    }
+    if (statementTimeout === 0) return work();
+    const timer = setTimeout(() => this.cancel('statement timeout'), statementTimeout);
+    return work().finally(() => clearTimeout(timer));
+  }
+
+  /** Lets a cancel reach `interrupt` while `work` runs. */
+  async watch<Result>(interrupt: Interrupt, work: () => Promise<Result>): Promise<Result> {
+    this.checkAlive();
+    this.running.push(interrupt);
+    try {
+      return await work();
+    } finally {
+      this.running.pop();
+    }
+  }
+
+  notice(notice: Notice): void {
+    const threshold = MESSAGE_LEVELS.indexOf(this.settings.value('client_min_messages'));
+    if (MESSAGE_LEVELS.indexOf(notice.severity === 'WARNING' ? 'warning' : 'notice') >= threshold)
+      this.front.notice(notice);
+  }
+
+  cancel(cause = 'user request'): void {
+    for (const interrupt of this.running) interrupt.raise(new SqlError('57014', `canceling statement due to ${cause}`));
+  }
+
+  terminate(reason = new SqlError('57P01', 'terminating connection due to administrator command')): void {
+    if (this.termination) return;
+    this.termination = reason;
+    for (const interrupt of this.running) interrupt.raise(reason);
+    this.front.hangUp(reason);
+  }
+
+  checkAlive(): void {
+    if (this.termination) throw this.termination;
+  }
+
+  async close(): Promise<void> {
+    clearTimeout(this.idleTimer);
+    this.portals.closeSince(0);
+    this.block.rollback();
+    await this.engine.forget(this).finally(this.markClosed);
+  }
+}

@@ -1,0 +1,100 @@
+/** COPY FROM: the client's bytes are cut into chunks here, decoded on workers, and inserted in their order. */
+import type { Node } from '@pgsql/types';
+import type { Table, TableColumn } from '../../catalog/objects.ts';
+import type { Batches } from '../../exec/context.ts';
+import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../../planner/binder/index.ts';
+import { columnRef } from '../../planner/columns.ts';
+import type { Modify, Query } from '../../planner/plan.ts';
+import { substitute } from '../../planner/rules/build.ts';
+import { defineTask } from '../../runtime/pool.ts';
+import { decodeCopy } from '../../types/copy/decode.ts';
+import type { CopyOptions, CopyTarget } from '../../types/copy/options.ts';
+import { CopySplitter, type CopyChunk } from '../../types/copy/splitter.ts';
+import type { FormatSettings } from '../../types/format-context.ts';
+import { shareBatch } from '../../types/shared.ts';
+import { checkAccess } from '../access/index.ts';
+import type { Execution } from '../execution.ts';
+import { mapInOrder } from '../in-order.ts';
+import { needsCatalog, plainSettings } from '../portable.ts';
+import { isTemporary } from '../services.ts';
+import type { CopyProgress } from '../statement-context.ts';
+import { paced } from './query.ts';
+
+/** A smaller chunk takes less time to decode than to send to a worker. */
+const MIN_WORKER_BYTES = 32 * 1024;
+
+interface Load {
+  readonly table: Table;
+  readonly columns: readonly TableColumn[];
+  readonly options: CopyOptions;
+  readonly where: Node | undefined;
+  readonly progress: CopyProgress;
+}
+
+export const decodeCopyTask = defineTask(
+  'decodeCopy',
+  ({ chunk, target, format }: { chunk: CopyChunk; target: CopyTarget; format: FormatSettings }) =>
+    shareBatch(decodeCopy(chunk, target, format)),
+);
+
+/** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
+export async function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {
+  const { session } = execution;
+  for (let locked: number | undefined; ;) {
+    const table = find();
+    checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
+    if (!isTemporary(session.catalog, table.oid)) execution.requireWritable('COPY FROM');
+    if (table.oid === locked) return table;
+    await execution.lock((locked = table.oid), 'shared');
+  }
+}
+
+function insertion({ table, columns, where }: Load, { bindContext }: Execution): Query {
+  const { query } = bindCopyInto(
+    table,
+    columns.map(({ id }) => id),
+    bindContext,
+  );
+  if (!where) return query;
+  const modify = query.root as Modify;
+  const row = new Map(
+    table.columns.map(({ id, name, type }, at) => [id, columnRef({ id: modify.row[at], name, type })]),
+  );
+  const predicate = substitute(bindTableExpression(where, table, bindContext, { kind: 'check' }).expr, row);
+  return { ...query, root: { ...modify, input: { kind: 'filter', input: modify.input, predicate } } };
+}
+
+async function* chunksOf(
+  target: CopyTarget,
+  progress: CopyProgress,
+  { owner, interrupt }: Execution,
+): AsyncIterable<CopyChunk> {
+  const splitter = new CopySplitter(target);
+  for await (const data of owner.front.copyIn(target, interrupt)) {
+    progress.bytes += data.length;
+    for (const chunk of splitter.push(data)) yield chunk;
+  }
+  yield* splitter.finish();
+}
+
+async function* decoded({ table, columns, options, progress }: Load, execution: Execution): Batches {
+  const { functions } = execution;
+  const { pool } = execution.owner.engine;
+  const target = { table: table.name, columns: columns.map(({ name, type }) => ({ name, type })), options };
+  const staysHere = columns.some(({ type }) => needsCatalog(type));
+  const batches = mapInOrder(chunksOf(target, progress, execution), pool.size + 1, (chunk) =>
+    staysHere || chunk.bytes.length < MIN_WORKER_BYTES
+      ? decodeCopy(chunk, target, functions)
+      : pool.run(decodeCopyTask, { chunk, target, format: plainSettings(functions) }, [
+          chunk.bytes.buffer as ArrayBuffer,
+        ]),
+  );
+  for await (const batch of batches) if (batch.length > 0) yield batch;
+}
+
+export async function loadRows(load: Load, execution: Execution): Promise<void> {
+  const inputs = new Map([[COPY_BUFFER_ID, decoded(load, execution)]]);
+  const inserted = execution.run(insertion(load, execution), inputs);
+  for await (const batch of paced(inserted, execution)) load.progress.rows += batch.length;
+  execution.interrupt.check();
+}

@@ -1,0 +1,108 @@
+/** CHECKPOINT, VACUUM, ANALYZE and DISCARD. */
+import type { DiscardMode, VacuumRelation, VacuumStmt } from '@pgsql/types';
+import { lookupRelation } from '../../catalog/lookup.ts';
+import type { Relation, Table } from '../../catalog/objects.ts';
+import { hasPrivilegesOf, isSuperuser } from '../../catalog/privileges.ts';
+import type { Interrupt } from '../../runtime/interrupt.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { dropTemporarySchemas } from '../bootstrap.ts';
+import { nameOfRange, optionFlag, stringsOf, unwrapAll } from '../ddl/syntax.ts';
+import type { Execution } from '../execution.ts';
+import { SequenceMemory } from '../services.ts';
+import { unknownOption } from './options.ts';
+import { deallocate } from './prepare.ts';
+import { refuseInBlock } from './transaction.ts';
+
+/** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
+const VACUUM_OPTIONS = [
+  'full',
+  'freeze',
+  'analyze',
+  'verbose',
+  'disable_page_skipping',
+  'index_cleanup',
+  'process_toast',
+  'truncate',
+  'parallel',
+];
+
+/** A cancel ends the wait. The work goes on, as it would have in the background. */
+function waitFor(work: Promise<void>, { signal }: Interrupt): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    signal.throwIfAborted();
+    signal.addEventListener('abort', abort);
+  });
+}
+
+export async function checkpoint({ session, store, interrupt }: Execution): Promise<string> {
+  if (!isSuperuser(session))
+    throw new SqlError('42501', 'must be superuser or have privileges of pg_checkpoint to do CHECKPOINT');
+  await waitFor(store.checkpoint(), interrupt);
+  return 'CHECKPOINT';
+}
+
+function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, execution: Execution): Relation {
+  const found = lookupRelation(execution.bindContext, nameOfRange(relation!));
+  for (const name of stringsOf(columns)) {
+    if (found.kind === 'table' && !found.columns.some((column) => column.name === name)) {
+      throw new SqlError('42703', `column "${name}" of relation "${found.name}" does not exist`);
+    }
+  }
+  return found;
+}
+
+/** The tables that the statement names or, if none, all in the database; less those that the role may not maintain. */
+function maintainable({ rels }: VacuumStmt, verb: string, execution: Execution): Table[] {
+  const { session } = execution;
+  const { catalog, database } = session;
+  const relations = rels
+    ? unwrapAll(rels, 'VacuumRelation').map((rel) => namedRelation(rel, execution))
+    : catalog.all('table').filter((table) => catalog.get(table.parent)?.parent === database);
+  return relations.filter((relation): relation is Table => {
+    const owners = [relation.owner, catalog.getAs('database', database)!.owner];
+    const obstacle = !owners.some((owner) => hasPrivilegesOf(session, owner))
+      ? `only table or database owner can ${verb} it`
+      : relation.kind !== 'table' && `cannot ${verb} non-tables or special system tables`;
+    if (obstacle)
+      execution.notice({ severity: 'WARNING', code: '01000', message: `skipping "${relation.name}" --- ${obstacle}` });
+    return !obstacle;
+  });
+}
+
+/** ANALYZE has nothing to gather: the planner's statistics are written with each segment. */
+export async function vacuum(node: VacuumStmt, execution: Execution): Promise<string> {
+  const command = node.is_vacuumcmd ? 'VACUUM' : 'ANALYZE';
+  const options = unwrapAll(node.options, 'DefElem');
+  for (const option of options) {
+    if (option.defname === 'skip_locked') throw unsupported(`${command} (SKIP_LOCKED)`, option.location);
+    if (!(node.is_vacuumcmd ? VACUUM_OPTIONS : ['verbose']).includes(option.defname!))
+      throw unknownOption(command, option);
+  }
+  if (node.is_vacuumcmd) refuseInBlock(command, execution.owner);
+  const verbose = options.some((option) => option.defname === 'verbose' && optionFlag(option));
+  for (const table of maintainable(node, command.toLowerCase(), execution)) {
+    if (verbose) execution.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
+    if (node.is_vacuumcmd) await waitFor(execution.store.vacuum(table), execution.interrupt);
+  }
+  return command;
+}
+
+export function discard(target: DiscardMode, execution: Execution): string {
+  const { owner } = execution;
+  const all = target === 'DISCARD_ALL';
+  if (all) {
+    refuseInBlock('DISCARD ALL', owner);
+    owner.portals.closeSince(0);
+    owner.settings.set('session_authorization', null, false);
+    owner.settings.set('role', null, false);
+    owner.settings.resetAll();
+    deallocate(undefined, owner);
+  }
+  if (all || target === 'DISCARD_SEQUENCES') owner.sequences = new SequenceMemory();
+  if ((all || target === 'DISCARD_TEMP') && owner.usedTemporarySchema) {
+    execution.transaction.changeCatalog(dropTemporarySchemas(owner.catalog, owner.pid));
+  }
+  return target.replace('_', ' ');
+}

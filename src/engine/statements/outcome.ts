@@ -1,0 +1,14 @@
+import type { ResultColumn } from '../../planner/binder/index.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import type { RowSource } from '../cursor.ts';
+
+/** What a statement that has started gives its portal. */
+export interface Outcome {
+  /** The command tag, which may depend on how many rows were sent. */
+  readonly tag: string | ((rows: number) => string);
+  readonly rows?: RowSource;
+}
+
+export function computedColumn(name: string, type: SqlType = T.text): ResultColumn {
+  return { name, type, tableOid: 0, columnId: 0 };
+}

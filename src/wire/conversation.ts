@@ -1,0 +1,138 @@
+/** Answers one client's messages, in order, from its login until it leaves. */
+import type { Session } from '../engine/session.ts';
+import { Interrupt } from '../runtime/interrupt.ts';
+import { unsupported } from '../types/errors.ts';
+import * as backend from './backend.ts';
+import { Disconnected, type Channel } from './channel.ts';
+import { bodyLimit, decodeMessage, ProtocolViolation, type Bind, type Frame, type Message } from './frontend.ts';
+import { declaredType, readParameters, resultFormats } from './parameters.ts';
+
+/** The messages that end an exchange, and so are answered with ReadyForQuery whether or not they fail. */
+const CLOSING_TYPES = 'QSF';
+
+export class Conversation {
+  /** After an error in an extended query, messages are dropped up to the next Sync. */
+  private skipping = false;
+  private readonly reported = new Map<string, string>();
+  private reportedFrom: unknown;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly session: Session,
+  ) {}
+
+  async run(cancelSecret: number): Promise<void> {
+    const { channel } = this;
+    this.reportSettings();
+    channel.send(backend.backendKey(this.session.pid, cancelSecret));
+    this.ready();
+    // A long pipeline never waits for the socket, so it has to give other connections their turn.
+    let turn = new Interrupt();
+    for (;;) {
+      const frame = channel.poll(bodyLimit);
+      if (!frame) {
+        await channel.arrival();
+        turn = new Interrupt();
+        continue;
+      }
+      if (frame.type === 'X') return;
+      if (frame.type === 'S') this.skipping = false;
+      if (!this.skipping) await this.answer(frame);
+      if (channel.congested) await channel.drained();
+      if (channel.backlogged) await turn.breathe();
+    }
+  }
+
+  private async answer(frame: Frame): Promise<void> {
+    const { channel, session } = this;
+    const closesExchange = CLOSING_TYPES.includes(frame.type);
+    try {
+      await this.handle(decodeMessage(frame));
+    } catch (error) {
+      if (error instanceof ProtocolViolation || error instanceof Disconnected) throw error;
+      session.fail();
+      channel.send(backend.errorResponse('ERROR', session.engine.asSqlError(error), session.source));
+      this.skipping = !closesExchange;
+      if (this.skipping) channel.flush();
+    }
+    if (closesExchange) this.ready();
+  }
+
+  private handle(message: Message): Promise<void> | void {
+    const { channel, session } = this;
+    switch (message.kind) {
+      case 'query':
+        return session.run(message.text);
+      case 'parse':
+        return session
+          .prepare(message.name, message.text, message.types.map(declaredType))
+          .then(() => channel.send(backend.PARSE_COMPLETE));
+      case 'bind':
+        return this.bind(message);
+      case 'describe':
+        return message.target === 'statement'
+          ? this.describeStatement(message.name)
+          : this.describePortal(message.name);
+      case 'execute':
+        return this.execute(message.portal, message.maxRows);
+      case 'close':
+        (message.target === 'statement' ? session.statements : session.portals).close(message.name);
+        return channel.send(backend.CLOSE_COMPLETE);
+      case 'sync':
+        return session.sync();
+      case 'flush':
+        return channel.flush();
+      case 'functionCall':
+        throw unsupported('the fast-path function call');
+      default:
+        // What a client sends for a COPY that has already failed is dropped.
+        return undefined;
+    }
+  }
+
+  private bind(bind: Bind): void {
+    const prepared = this.session.statements.get(bind.statement);
+    const types = prepared.parameterTypes ?? [];
+    const portal = this.session.openPortal(bind.portal, prepared, (format) => readParameters(bind, types, format));
+    if (portal.columns) portal.binary = resultFormats(bind, portal.columns.length);
+    this.channel.send(backend.BIND_COMPLETE);
+  }
+
+  private describeStatement(name: string): void {
+    const prepared = this.session.statements.get(name);
+    const columns = this.session.describe(prepared);
+    this.channel.send(backend.parameterDescription(prepared.parameterTypes ?? []));
+    this.channel.send(columns ? backend.rowDescription(columns, []) : backend.NO_DATA);
+  }
+
+  private describePortal(name: string): void {
+    const { columns, binary } = this.session.portals.get(name, 'portal');
+    this.channel.send(columns ? backend.rowDescription(columns, binary) : backend.NO_DATA);
+  }
+
+  private async execute(name: string, maxRows: number): Promise<void> {
+    const finished = await this.session.execute(
+      this.session.portals.get(name, 'portal'),
+      maxRows > 0 ? maxRows : Infinity,
+    );
+    if (!finished) this.channel.send(backend.PORTAL_SUSPENDED);
+  }
+
+  private reportSettings(): void {
+    const { settings } = this.session;
+    if (this.reportedFrom === settings.current) return;
+    this.reportedFrom = settings.current;
+    for (const [name, value] of settings.reportedValues()) {
+      if (this.reported.get(name) !== value) this.channel.send(backend.parameterStatus(name, value));
+      this.reported.set(name, value);
+    }
+  }
+
+  private ready(): void {
+    const { state } = this.session.block;
+    this.reportSettings();
+    this.channel.send(backend.READY[state === 'none' ? 'idle' : state === 'failed' ? 'failed' : 'open']);
+    this.channel.flush();
+    this.session.rest();
+  }
+}

@@ -1,0 +1,88 @@
+/** A session's client, in PostgreSQL's messages. */
+import type { Client, Result } from '../engine/client.ts';
+import type { CopyProgress, Notice } from '../engine/statement-context.ts';
+import type { ResultColumn } from '../planner/binder/index.ts';
+import type { Interrupt } from '../runtime/interrupt.ts';
+import type { Pool } from '../runtime/pool.ts';
+import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
+import { SqlError } from '../types/errors.ts';
+import { encodeCopyHeader, encodeCopyTrailer } from '../types/rows/encode.ts';
+import * as backend from './backend.ts';
+import type { Channel } from './channel.ts';
+import { bodyLimit, decodeMessage, ProtocolViolation } from './frontend.ts';
+import { rowMessages, type RowStyle } from './row-messages.ts';
+
+export class Replies implements Client {
+  constructor(
+    private readonly channel: Channel,
+    private readonly pool: Pool,
+    readonly peer: Client['peer'],
+  ) {}
+
+  describe(columns: readonly ResultColumn[], binary: readonly boolean[]): void {
+    this.channel.send(backend.rowDescription(columns, binary));
+  }
+
+  rows(result: Result, binary: readonly boolean[]): Promise<number> {
+    return this.stream(result, { binary }, { bytes: 0, rows: 0 });
+  }
+
+  private async stream(result: Result, style: RowStyle, sent: { bytes: number; rows: number }): Promise<number> {
+    const { channel } = this;
+    for await (const { bytes, rows } of rowMessages(result, style, this.pool)) {
+      if (sent.rows > 0) await result.interrupt.breathe();
+      if (channel.congested) await channel.drained(result.interrupt);
+      channel.send(bytes);
+      sent.bytes += bytes.length;
+      sent.rows += rows;
+    }
+    return sent.rows;
+  }
+
+  complete(tag: string | undefined): void {
+    this.channel.send(tag === undefined ? backend.EMPTY_QUERY : backend.commandComplete(tag));
+  }
+
+  async *copyIn({ options, columns }: CopyTarget, interrupt: Interrupt): AsyncIterable<Uint8Array> {
+    const { channel } = this;
+    channel.send(backend.copyResponse('in', options.format === 'binary', columns.length));
+    channel.flush();
+    for (;;) {
+      interrupt.check();
+      const frame = channel.poll(bodyLimit);
+      if (!frame) {
+        await channel.arrival(interrupt);
+        continue;
+      }
+      const message = decodeMessage(frame);
+      if (message.kind === 'copyDone') return;
+      if (message.kind === 'copyFail') throw new SqlError('57014', `COPY from stdin failed: ${message.reason}`);
+      if (message.kind === 'copyData') yield message.data;
+      // A driver may have sent Flush or Sync before it knew that the statement was a COPY.
+      else if (message.kind !== 'flush' && message.kind !== 'sync') {
+        throw new ProtocolViolation(
+          `unexpected message type 0x${frame.type.charCodeAt(0).toString(16)} during COPY from stdin`,
+        );
+      }
+    }
+  }
+
+  async copyOut(result: Result, options: CopyOptions, progress: CopyProgress): Promise<void> {
+    const { channel } = this;
+    const names = result.columns.map(({ name }) => name);
+    channel.send(backend.copyResponse('out', options.format === 'binary', names.length));
+    channel.send(encodeCopyHeader(names, options, result.format));
+    await this.stream(result, { copy: options }, progress);
+    channel.send(encodeCopyTrailer(options));
+    channel.send(backend.COPY_DONE);
+  }
+
+  notice(notice: Notice): void {
+    this.channel.send(backend.noticeResponse(notice));
+  }
+
+  hangUp(reason: SqlError): void {
+    this.channel.send(backend.errorResponse('FATAL', reason));
+    this.channel.close();
+  }
+}

@@ -1,0 +1,66 @@
+/** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
+import type { Result } from '../engine/client.ts';
+import { mapInOrder } from '../engine/in-order.ts';
+import { needsCatalog, plainSettings } from '../engine/portable.ts';
+import type { Batches } from '../exec/context.ts';
+import { defineTask, type Pool } from '../runtime/pool.ts';
+import type { CopyOptions } from '../types/copy/options.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import { encodeCopyRows, encodeDataRows } from '../types/rows/encode.ts';
+import { shareBatch } from '../types/shared.ts';
+import { layoutOf, type SqlType } from '../types/sql-type.ts';
+import { sliceBatch } from '../types/vector-ops.ts';
+import type { Batch } from '../types/vector.ts';
+
+/** Fewer values than this take less time to encode than to send to a worker and back. */
+const MIN_WORKER_VALUES = 16_384;
+/** Bounds one piece of work, and what waits in memory for a slow client. */
+const MAX_PIECE_VALUES = 65_536;
+
+export type RowStyle = { readonly binary: readonly boolean[] } | { readonly copy: CopyOptions };
+
+interface Piece {
+  readonly batch: Batch;
+  readonly types: readonly SqlType[];
+  readonly style: RowStyle;
+  readonly format: FormatContext;
+}
+
+interface Encoded {
+  readonly bytes: Uint8Array;
+  readonly rows: number;
+}
+
+function encode({ batch, types, style, format }: Piece): Encoded {
+  const bytes =
+    'copy' in style
+      ? encodeCopyRows(batch, types, style.copy, format)
+      : encodeDataRows(batch, types, style.binary, format);
+  return { bytes, rows: batch.length };
+}
+
+export const encodeRowsTask = defineTask('encodeRows', encode);
+
+/** Boxed values cost as much to copy to another thread as to print. */
+function staysHere(type: SqlType): boolean {
+  return layoutOf(type) === 'boxed' || needsCatalog(type);
+}
+
+async function* piecesOf(batches: Result['batches'], maxRows: number): Batches {
+  for await (const batch of batches) {
+    if (batch.length <= maxRows) yield batch;
+    else
+      for (let at = 0; at < batch.length; at += maxRows)
+        yield sliceBatch(batch, at, Math.min(at + maxRows, batch.length));
+  }
+}
+
+export function rowMessages({ columns, batches, format }: Result, style: RowStyle, pool: Pool): AsyncIterable<Encoded> {
+  const types = columns.map(({ type }) => type);
+  const pieces = piecesOf(batches, Math.ceil(MAX_PIECE_VALUES / (types.length + 1)));
+  return mapInOrder(pieces, pool.size + 1, (batch) =>
+    batch.length * types.length < MIN_WORKER_VALUES || types.some(staysHere)
+      ? encode({ batch, types, style, format })
+      : pool.run(encodeRowsTask, { batch: shareBatch(batch), types, style, format: plainSettings(format) }),
+  );
+}

@@ -1,0 +1,128 @@
+/** Accepts sockets and sees each through its login to its conversation. */
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { BlockList, createServer, isIPv6, type AddressInfo, type Socket } from 'node:net';
+import type { SecureContext } from 'node:tls';
+import type { Engine } from '../engine/engine.ts';
+import { SqlError } from '../types/errors.ts';
+import { errorResponse } from './backend.ts';
+import { Channel, Disconnected } from './channel.ts';
+import { Conversation } from './conversation.ts';
+import { MAX_PENDING_LOGINS } from './limits.ts';
+import { LoginThrottle } from './login-throttle.ts';
+import { logIn, receiveRequest, type Gate } from './login.ts';
+import { Replies } from './replies.ts';
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+export function isLoopback(address: string): boolean {
+  return LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
+}
+
+export interface WireOptions {
+  readonly host: string;
+  readonly port: number;
+  readonly tls?: SecureContext;
+  /** Milliseconds. */
+  readonly loginTimeout: number;
+}
+
+export class WireServer {
+  private readonly listener = createServer({
+    noDelay: true,
+    keepAlive: true,
+    keepAliveInitialDelay: 60_000,
+    allowHalfOpen: true,
+  });
+  private readonly loggingIn = new Set<Channel>();
+  private readonly cancelSecrets = new Map<number, number>();
+
+  private constructor(private readonly options: WireOptions) {}
+
+  /** Takes the port, so that a start can fail before it has touched any data. Clients are refused until `serve`. */
+  static async bind(options: WireOptions): Promise<WireServer> {
+    const server = new WireServer(options);
+    server.listener.on('connection', (socket) => socket.destroy()).listen(options.port, options.host);
+    await once(server.listener, 'listening');
+    return server;
+  }
+
+  get address(): AddressInfo {
+    return this.listener.address() as AddressInfo;
+  }
+
+  serve(engine: Engine): void {
+    const gate = { ...this.options, engine, throttle: new LoginThrottle() };
+    this.listener.removeAllListeners('connection');
+    this.listener.on('connection', (socket) => void this.attend(socket, gate));
+    this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));
+  }
+
+  /** Connections that have logged in are the engine's to end. */
+  close(): void {
+    this.listener.close();
+    for (const channel of this.loggingIn)
+      this.dismiss(channel, new SqlError('57P03', 'the database system is shutting down'));
+  }
+
+  private async attend(socket: Socket, gate: Gate): Promise<void> {
+    const { remoteAddress: address = '', remotePort: port = 0 } = socket;
+    const channel = new Channel(socket);
+    const timer = this.awaitLogin(channel);
+    try {
+      const request = await receiveRequest(channel, gate.tls);
+      if (request.kind === 'cancel') {
+        if (this.cancelSecrets.get(request.pid) === request.secret) gate.engine.backends.get(request.pid)?.cancel();
+        return;
+      }
+      if (!channel.encrypted && !isLoopback(address)) {
+        const hint = 'Connect with sslmode=require or stricter.';
+        throw new SqlError('28000', 'connections from other machines must use TLS', { hint });
+      }
+      const login = await logIn(channel, request, address, gate);
+      clearTimeout(timer);
+      if (!this.loggingIn.delete(channel)) return;
+
+      const replies = new Replies(channel, gate.engine.pool, { address, port, tls: channel.encrypted });
+      const session = gate.engine.connect(login, replies);
+      const secret = randomBytes(4).readInt32BE();
+      this.cancelSecrets.set(session.pid, secret);
+      socket.once('close', () => session.cancel());
+      try {
+        await new Conversation(channel, session).run(secret);
+      } finally {
+        this.cancelSecrets.delete(session.pid);
+        await session.close();
+      }
+    } catch (error) {
+      if (error instanceof Disconnected) return;
+      const reason = gate.engine.asSqlError(error);
+      gate.engine.logger.info({ address, code: reason.code }, reason.message);
+      channel.send(errorResponse('FATAL', reason));
+    } finally {
+      clearTimeout(timer);
+      this.loggingIn.delete(channel);
+      channel.close();
+    }
+  }
+
+  private awaitLogin(channel: Channel): NodeJS.Timeout {
+    if (this.loggingIn.add(channel).size > MAX_PENDING_LOGINS) {
+      const [oldest] = this.loggingIn;
+      this.dismiss(oldest, new SqlError('53300', `more than ${MAX_PENDING_LOGINS} connections are waiting to log in`));
+    }
+    const { loginTimeout } = this.options;
+    return setTimeout(() => {
+      const detail = `Logging in may take ${loginTimeout / 1000} s.`;
+      this.dismiss(channel, new SqlError('57014', 'canceling authentication due to timeout', { detail }));
+    }, loginTimeout);
+  }
+
+  private dismiss(channel: Channel, reason: SqlError): void {
+    this.loggingIn.delete(channel);
+    channel.send(errorResponse('FATAL', reason));
+    channel.close();
+  }
+}
