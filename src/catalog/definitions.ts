@@ -3,6 +3,7 @@ import { quoteIdent, quoteLiteral } from '../types/identifiers.ts';
 import type { TableIndex } from './catalog.ts';
 import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
 import type { Check, Index, IndexKey, Table } from './objects.ts';
+import { prettySql } from './pretty-sql.ts';
 
 /** Matches every quoted name and string, so that what is inside one is not taken for a relation's OID. */
 const QUOTED = /"[^"]*"|'(\d+)'::regclass|'[^']*(?:''[^']*)*'/g;
@@ -36,27 +37,28 @@ function withClause({ options = {} }: Index): string {
   return items.length > 0 ? ` WITH (${items.join(', ')})` : '';
 }
 
-function keyText(table: Table, { column, expression }: IndexKey): string {
+function keyText(table: Table, { column, expression }: IndexKey, pretty: boolean): string {
   if (expression === undefined) return columnName(table, column);
-  return /^[\w"]+\(.*\)$/s.test(expression) ? expression : `(${expression})`;
+  const text = pretty ? prettySql(expression) : expression;
+  return /^[\w"]+\(.*\)$/s.test(expression) ? text : `(${text})`;
 }
 
-function keyWithOrder(table: Table, key: IndexKey): string {
+function keyWithOrder(table: Table, key: IndexKey, pretty: boolean): string {
   const nulls = key.nullsFirst === key.descending ? '' : key.nullsFirst ? 'NULLS FIRST' : 'NULLS LAST';
-  return [keyText(table, key), key.operatorClass, key.descending && 'DESC', nulls].filter(Boolean).join(' ');
+  return [keyText(table, key, pretty), key.operatorClass, key.descending && 'DESC', nulls].filter(Boolean).join(' ');
 }
 
 /** `position` counts from 1, through the keys and then the included columns. */
-export function indexColumnDefinition({ table, index }: TableIndex, position: number): string {
+export function indexColumnDefinition({ table, index }: TableIndex, position: number, pretty: boolean): string {
   const included = (index.included ?? []).map((id) => columnName(table, id));
-  return [...index.keys.map((key) => keyText(table, key)), ...included][position - 1] ?? '';
+  return [...index.keys.map((key) => keyText(table, key, pretty)), ...included][position - 1] ?? '';
 }
 
 export function indexDefinition(scope: NameScope, found: TableIndex, pretty: boolean): string {
   const { table, index } = found;
   const target = pretty ? shortestName(scope, table) : qualifiedName(scope.catalog, table);
-  const keys = index.keys.map((key) => keyWithOrder(table, key)).join(', ');
-  const where = index.predicate === undefined ? '' : ` WHERE ${index.predicate}`;
+  const keys = index.keys.map((key) => keyWithOrder(table, key, pretty)).join(', ');
+  const where = index.predicate === undefined ? '' : ` WHERE ${pretty ? prettySql(index.predicate) : index.predicate}`;
   const head = `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdent(index.name)} ON ${target}`;
   return `${head} USING ${index.method ?? 'btree'} (${keys})${includeClause(found)}${withClause(index)}${where}`;
 }
@@ -68,6 +70,7 @@ export function keyConstraintDefinition(found: TableIndex): string {
   return `${kind} ${columnList(table, ids)}${includeClause(found)}`;
 }
 
-export function checkDefinition(scope: NameScope, check: Check): string {
-  return `CHECK (${displaySql(scope, check.sql)})${check.notValid ? ' NOT VALID' : ''}`;
+export function checkDefinition(scope: NameScope, check: Check, pretty: boolean): string {
+  const sql = displaySql(scope, check.sql);
+  return `CHECK (${pretty ? prettySql(sql) : sql})${check.notValid ? ' NOT VALID' : ''}`;
 }

@@ -1,7 +1,7 @@
 /** How objects are spelled for one connection: with their schema, unless its search path finds them. */
 import { quoteIdent } from '../types/identifiers.ts';
 import { formatType } from '../types/modifiers.ts';
-import { typeOfOid } from '../types/sql-type.ts';
+import { arrayOf, typeName, typeOfOid } from '../types/sql-type.ts';
 import type { Catalog } from './catalog.ts';
 
 /** `SessionServices` is one. */
@@ -27,6 +27,9 @@ export const PSEUDO_TYPES = {
   anycompatible: 5077,
   anycompatiblearray: 5078,
 } as const;
+
+/** By name, with their OIDs. */
+export const COLLATIONS: Readonly<Record<string, number>> = { default: 100, C: 950, POSIX: 951, ucs_basic: 12_340 };
 
 export function schemaMember(catalog: Catalog, oid: number): SchemaMember | undefined {
   const found = catalog.indexByOid(oid);
@@ -59,9 +62,6 @@ export function spellType(scope: NameScope, oid: number, typmod: number | null):
     const pseudo = Object.entries(PSEUDO_TYPES).find(([, pseudoOid]) => pseudoOid === oid)?.[0];
     return relation ? shortestName(scope, relation) : pseudo && quoteIdent(pseudo);
   }
-  const element = type.name === 'array' ? type.element! : type;
-  const name = formatType({ ...element, typmod: typmod ?? -1 });
-  // Without a length, "character" would read back as character(1).
-  const bare = typmod === null ? 'character' : 'bpchar';
-  return `${element.name === 'bpchar' && (typmod ?? -1) < 0 ? bare : name}${type.name === 'array' ? '[]' : ''}`;
+  if (typmod === null) return typeName(type);
+  return formatType(type.name === 'array' ? arrayOf({ ...type.element!, typmod }) : { ...type, typmod });
 }

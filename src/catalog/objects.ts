@@ -4,6 +4,8 @@ import type { SqlType } from '../types/sql-type.ts';
 export const PG_CATALOG_SCHEMA = 11;
 export const INFORMATION_SCHEMA = 13_000;
 export const VARVE_SCHEMA = 13_001;
+/** Holds the varve schema, so that pg_dump leaves it out. */
+export const VARVE_EXTENSION = 13_003;
 export const BOOTSTRAP_ROLE = 10;
 export const DATABASE_OWNER_ROLE = 6171;
 export const READ_ALL_DATA_ROLE = 6181;
@@ -210,6 +212,8 @@ export interface View extends Owned {
   readonly sql: string;
   readonly columns: readonly ViewColumn[];
   readonly sources: readonly ViewSource[];
+  /** Set when `columns` may have other names than `sql` gives them. */
+  readonly aliased?: boolean;
 }
 
 /** Numbers are decimal text. The current value lives outside the catalog and outside transactions. */

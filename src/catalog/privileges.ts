@@ -7,6 +7,7 @@ import {
   READ_ALL_DATA_ROLE,
   WRITE_ALL_DATA_ROLE,
   type Database,
+  type DefaultGrants,
   type Grant,
   type Privilege,
   type Relation,
@@ -40,6 +41,11 @@ export function grantsTo(grantee: number, grantor: number, privileges: readonly 
 export function defaultGrants(kind: Securable['kind'], owner: number): Grant[] {
   const everyone = kind === 'database' ? grantsTo(PUBLIC_ROLE, owner, ['TEMPORARY', 'CONNECT']) : [];
   return [...everyone, ...grantsTo(owner, owner, PRIVILEGES_OF[kind])];
+}
+
+/** Those for a schema lapse when it is dropped. */
+export function liveDefaultGrants(catalog: Catalog, database: Database): DefaultGrants[] {
+  return database.defaultGrants.filter(({ schema }) => schema === 0 || catalog.get(schema));
 }
 
 export function grantsOf(object: Securable): readonly Grant[] {

@@ -9,6 +9,7 @@ import {
   READ_ALL_DATA_ROLE,
   READ_ALL_STATS_ROLE,
   SIGNAL_BACKEND_ROLE,
+  VARVE_EXTENSION,
   VARVE_SCHEMA,
   WRITE_ALL_DATA_ROLE,
   type CatalogChange,
@@ -78,6 +79,15 @@ export function builtInObjects(): CatalogObject[] {
       owner: BOOTSTRAP_ROLE,
       schema: PG_CATALOG_SCHEMA,
       comment: 'PL/pgSQL procedural language',
+    },
+    {
+      kind: 'extension',
+      oid: VARVE_EXTENSION,
+      name: 'varve',
+      parent: 0,
+      owner: BOOTSTRAP_ROLE,
+      schema: PG_CATALOG_SCHEMA,
+      comment: 'the state of storage and of the cluster',
     },
     ...SYSTEM_RELATIONS,
   ];

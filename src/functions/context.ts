@@ -35,7 +35,14 @@ export interface HypertableRequest {
   readonly seriesColumn: string | null;
   readonly partitions: number | null;
   readonly createIndexes: boolean;
-  readonly migrateData: boolean;
+}
+
+export interface RoutineSignature {
+  readonly schema: number;
+  readonly arguments: string;
+  readonly identityArguments: string;
+  readonly result: string;
+  readonly comment: string;
 }
 
 /** What the system functions need of the parts above them. */
@@ -44,7 +51,7 @@ export interface ServerServices {
   /** The view's SELECT, spelled so that it means the same under the current names and search path. */
   viewDefinition(view: View): string;
   /** Undefined when no function has the OID. */
-  routineSignature(oid: number): { arguments: string; identityArguments: string; result: string } | undefined;
+  routineSignature(oid: number): RoutineSignature | undefined;
   tableBytes(table: Table): number;
   /** Pass this to `defer`. The lock lasts as long as the transaction. */
   advisoryLock(key: string, mode: 'shared' | 'exclusive'): Promise<void>;

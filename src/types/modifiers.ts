@@ -93,7 +93,7 @@ export function withModifiers(type: SqlType, args: readonly number[]): SqlType {
   return type.name === 'array' ? arrayOf(withModifiers(type.element!, args)) : { ...type, typmod: encode(type, args) };
 }
 
-function numericShape(typmod: number): { precision: number; scale: number } {
+export function numericShape(typmod: number): { precision: number; scale: number } {
   return { precision: (typmod - HEADER) >>> 16, scale: ((typmod - HEADER) << 21) >> 21 };
 }
 

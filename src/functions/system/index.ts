@@ -1,3 +1,20 @@
 import type { FunctionDefinition } from '../definition.ts';
+import { advisoryLockFunctions } from './advisory-locks.ts';
+import { connectionFunctions } from './connection.ts';
+import { descriptionFunctions } from './descriptions.ts';
+import { hypertableFunctions } from './hypertables.ts';
+import { informationFunctions } from './information.ts';
+import { privilegeFunctions } from './privileges.ts';
+import { sequenceFunctions } from './sequences.ts';
+import { sizeFunctions } from './sizes.ts';
 
-export const systemFunctions: readonly FunctionDefinition[] = [];
+export const systemFunctions: readonly FunctionDefinition[] = [
+  ...connectionFunctions,
+  ...sequenceFunctions,
+  ...hypertableFunctions,
+  ...descriptionFunctions,
+  ...informationFunctions,
+  ...privilegeFunctions,
+  ...sizeFunctions,
+  ...advisoryLockFunctions,
+];

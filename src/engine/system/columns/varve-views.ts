@@ -7,4 +7,5 @@ export const VARVE_VIEWS = {
   partitions: [13901, `table_name partition:int4 owner epoch:int8 schema_name`],
   nodes: [13902, `node_id roles:text[] started_at:timestamptz`],
   cache: [13903, `node_id tier bytes:int8 limit_bytes:int8 hits:int8 misses:int8`],
+  tables: [13904, `table_name schema_name time_column series_key:text[] partitions:int4 retention:interval on_duplicate`],
 } satisfies Declarations;

@@ -1,0 +1,38 @@
+/** What stops working, or goes too, when an object is dropped. */
+import type { Catalog } from './catalog.ts';
+import { relationsIn } from './definitions.ts';
+import type { CatalogObject, Table, TableColumn } from './objects.ts';
+
+export type Dependent =
+  /** An automatic one goes without CASCADE, as a serial column's sequence does. */
+  | { readonly object: CatalogObject; readonly automatic: boolean }
+  /** A column's default. */
+  | { readonly object: Table; readonly column: TableColumn };
+
+function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readonly [number, Dependent]> {
+  yield [object.parent, { object, automatic: catalog.get(object.parent)?.kind === 'database' }];
+  if (object.kind === 'extension') yield [object.schema, { object, automatic: false }];
+  if (object.kind === 'sequence' && object.ownedBy) yield [object.ownedBy.table, { object, automatic: true }];
+  if (object.kind === 'view')
+    for (const oid of new Set(object.sources.map((source) => source.oid))) yield [oid, { object, automatic: false }];
+  if (object.kind === 'table')
+    for (const column of object.columns)
+      for (const oid of relationsIn(column.default ?? '')) yield [oid, { object, column }];
+}
+
+const indexed = new WeakMap<Catalog, Map<number, Dependent[]>>();
+
+/** In the order of their creation. */
+export function dependentsOf(catalog: Catalog, oid: number): readonly Dependent[] {
+  let byOid = indexed.get(catalog);
+  if (!byOid) {
+    indexed.set(catalog, (byOid = new Map()));
+    for (const object of catalog.stored().sort((a, b) => a.oid - b.oid)) {
+      for (const [target, dependent] of dependencies(catalog, object)) {
+        if (!byOid.has(target)) byOid.set(target, []);
+        byOid.get(target)!.push(dependent);
+      }
+    }
+  }
+  return byOid.get(oid) ?? [];
+}

@@ -1,0 +1,91 @@
+/** What is stored, and where. The varve schema shows a role only the tables that it may read. */
+import type { Table } from '../../../catalog/objects.ts';
+import { hasPrivilege } from '../../../catalog/privileges.ts';
+import { DEFAULT_FORMAT } from '../../../types/format-context.ts';
+import { textParser } from '../../../types/forms.ts';
+import { T } from '../../../types/sql-type.ts';
+import { sqlArray } from '../../../types/value.ts';
+import type { StatementContext } from '../../statement-context.ts';
+import { indexesOf, nameOf, relationsOf, type Producers, type Row } from './shared.ts';
+
+/** A single process is a cluster of one node, which has every role and has owned every partition from the start. */
+const NODE = { id: 'local', roles: ['gateway', 'ingest', 'historical', 'coordinator'], epoch: 1n };
+
+export function tableUsage(
+  { store }: StatementContext,
+  table: Table,
+): { bytes: number; liveRows: number; deadRows: number } {
+  const usage = { bytes: 0, liveRows: 0, deadRows: 0 };
+  for (const { bytes, indexBytes, rows, deletedRows } of store.segments(table)) {
+    usage.bytes += bytes + indexBytes;
+    usage.liveRows += rows - deletedRows;
+    usage.deadRows += deletedRows;
+  }
+  return usage;
+}
+
+function tableStatistics(context: StatementContext): Row[] {
+  return relationsOf(context, 'table').map((table) => ({
+    relid: table.oid,
+    schemaname: nameOf(context, table.parent),
+    relname: table.name,
+    n_live_tup: () => BigInt(tableUsage(context, table).liveRows),
+    n_dead_tup: () => BigInt(tableUsage(context, table).deadRows),
+  }));
+}
+
+export const STORAGE_ROWS: Producers = {
+  pg_stat_all_tables: tableStatistics,
+  pg_stat_user_tables: tableStatistics,
+  pg_statio_user_tables: tableStatistics,
+  pg_stat_user_indexes: (context) =>
+    indexesOf(context).map(({ table, index }) => {
+      return {
+        relid: table.oid,
+        indexrelid: index.oid,
+        schemaname: nameOf(context, table.parent),
+        relname: table.name,
+        indexrelname: index.name,
+      };
+    }),
+};
+
+function perReadableTable(context: StatementContext, rowsOf: (table: Table) => Row[]): Row[] {
+  return relationsOf(context, 'table')
+    .filter((table) => hasPrivilege(context.session, table, 'SELECT'))
+    .flatMap((table) =>
+      rowsOf(table).map((row) => ({ ...row, table_name: table.name, schema_name: nameOf(context, table.parent) })),
+    );
+}
+
+function layoutRow({ columns, layout, options }: Table): Row {
+  const named = (wanted?: number): string | null => columns.find(({ id }) => id === wanted)?.name ?? null;
+  return {
+    time_column: named(layout.timeColumn),
+    series_key: sqlArray(layout.seriesKey.map(named)),
+    partitions: layout.partitions,
+    retention: options.retention && textParser(T.interval, DEFAULT_FORMAT)(options.retention),
+    on_duplicate: options.on_duplicate ?? 'error',
+  };
+}
+
+export const VARVE_ROWS: Producers = {
+  tables: (context) => perReadableTable(context, (table) => [layoutRow(table)]),
+  segments: (context) =>
+    perReadableTable(context, (table) =>
+      context.store.segments(table).map(({ zone, path, partition, rows, bytes, deletedRows }) => {
+        return { zone, path, partition, rows: BigInt(rows), bytes: BigInt(bytes), deleted_rows: BigInt(deletedRows) };
+      }),
+    ),
+  partitions: (context) =>
+    perReadableTable(context, ({ layout }) =>
+      Array.from({ length: layout.partitions }, (_, partition) => ({ partition, owner: NODE.id, epoch: NODE.epoch })),
+    ),
+  nodes: ({ serverStart }) => [{ node_id: NODE.id, roles: sqlArray(NODE.roles), started_at: serverStart }],
+  cache({ store: { cache } }) {
+    const [bytes, limit, hits, misses] = [cache.bytes, cache.limit, cache.hits, cache.misses].map((count) =>
+      BigInt(Math.round(count)),
+    );
+    return [{ node_id: NODE.id, tier: 'memory', bytes, limit_bytes: limit, hits, misses }];
+  },
+};

@@ -1,0 +1,22 @@
+import type { ServerServices } from '../../functions/context.ts';
+import { signalBackend } from '../access/backends.ts';
+import { makeHypertable } from '../ddl/extensions.ts';
+import type { StatementContext } from '../statement-context.ts';
+import { routineByOid, signatureOf } from './routines.ts';
+import { tableUsage } from './rows/storage.ts';
+import { viewDefinition } from './view-definition.ts';
+
+export function serverServices(context: StatementContext): ServerServices {
+  return {
+    startedAt: context.serverStart,
+    viewDefinition: (view) => viewDefinition(context.session, view),
+    routineSignature(oid) {
+      const routine = routineByOid(oid);
+      return routine && signatureOf(routine);
+    },
+    tableBytes: (table) => tableUsage(context, table).bytes,
+    advisoryLock: (key, mode) => context.lock(`advisory ${context.session.database} ${key}`, mode),
+    signal: (pid, action) => signalBackend(context, pid, action),
+    makeHypertable: (request) => makeHypertable(context, request),
+  };
+}

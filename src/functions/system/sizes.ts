@@ -1,0 +1,85 @@
+/** Sizes of stored objects. A table's keys are counted with its rows, so indexes and other relations have none. */
+import { schemaMember } from '../../catalog/names.ts';
+import type { Database } from '../../catalog/objects.ts';
+import { requirePrivilege } from '../../catalog/privileges.ts';
+import { formatDecimal, magnitude } from '../../types/decimal.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { Decimal } from '../../types/value.ts';
+import type { SessionServices } from '../context.ts';
+import { defineScalar, type FunctionDefinition } from '../definition.ts';
+import { defineSessionFunction } from './define.ts';
+
+const UNITS = ['bytes', 'kB', 'MB', 'GB', 'TB', 'PB'];
+
+/** Uses the largest unit that leaves a number of at least 10, rounding half away from zero. */
+function prettySize(bytes: bigint): string {
+  if (magnitude(bytes) < 10_240n) return `${bytes} bytes`;
+  let halves = bytes / 512n;
+  let unit = 1;
+  for (; unit < UNITS.length - 1 && magnitude(halves) >= 20_479n; unit++) halves /= 1024n;
+  return `${(halves + (halves < 0n ? -1n : 1n)) / 2n} ${UNITS[unit]}`;
+}
+
+function parseSize(text: string): bigint {
+  const parts = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)$/i.exec(text.trim());
+  const unit = parts ? UNITS.findIndex((name) => name.toLowerCase() === (parts[2] || 'bytes').toLowerCase()) : -1;
+  if (unit < 0) throw new SqlError('22023', `invalid size: "${text}"`);
+  const bytes = Number(parts![1]) * 1024 ** unit;
+  if (Math.abs(bytes) >= 2 ** 63) throw new SqlError('22003', 'bigint out of range');
+  return BigInt(Math.sign(bytes) * Math.round(Math.abs(bytes)));
+}
+
+function relationSize(session: SessionServices, oid: number): bigint | null {
+  const table = session.catalog.getAs('table', oid);
+  if (table) return BigInt(session.server.tableBytes(table));
+  return schemaMember(session.catalog, oid) ? 0n : null;
+}
+
+function databaseSize(session: SessionServices, database: Database | undefined, reference: string): bigint {
+  if (!database) throw new SqlError('3D000', `database ${reference} does not exist`);
+  requirePrivilege(session, database, 'CONNECT');
+  const { catalog, server } = session;
+  const tables = catalog.all('table').filter(({ parent }) => catalog.get(parent)?.parent === database.oid);
+  return BigInt(tables.reduce((sum, table) => sum + server.tableBytes(table), 0));
+}
+
+const SIZE = { returns: 'int8', volatility: 'volatile' } as const;
+const DATABASE_SIZE = { ...SIZE, name: 'pg_database_size', doc: "The bytes in a database's segments." };
+const PRETTY = { name: 'pg_size_pretty', returns: 'text', doc: 'A number of bytes with a unit.' } as const;
+
+export const sizeFunctions: readonly FunctionDefinition[] = [
+  ...['pg_table_size', 'pg_relation_size', 'pg_total_relation_size', 'hypertable_size'].map((name) =>
+    defineSessionFunction(
+      { ...SIZE, name, args: ['regclass'], doc: "The bytes in a table's segments." },
+      (session) => (oid: number) => relationSize(session, oid),
+    ),
+  ),
+  defineSessionFunction(
+    { ...SIZE, name: 'pg_indexes_size', args: ['regclass'], doc: 'Zero: indexes are not counted apart from tables.' },
+    (session) => (oid: number) => (schemaMember(session.catalog, oid) ? 0n : null),
+  ),
+  defineSessionFunction(
+    { ...DATABASE_SIZE, args: ['name'] },
+    (session) => (name: string) => databaseSize(session, session.catalog.database(name), `"${name}"`),
+  ),
+  defineSessionFunction(
+    { ...DATABASE_SIZE, args: ['oid'] },
+    (session) => (oid: number) => databaseSize(session, session.catalog.getAs('database', oid), `with OID ${oid}`),
+  ),
+  defineScalar({ ...PRETTY, args: ['int8'], body: prettySize }),
+  defineScalar({
+    ...PRETTY,
+    args: ['numeric'],
+    body: (size: Decimal) => {
+      const whole = size.digits / 10n ** BigInt(size.scale);
+      return size.special || magnitude(whole) < 10_240n ? `${formatDecimal(size)} bytes` : prettySize(whole);
+    },
+  }),
+  defineScalar({
+    name: 'pg_size_bytes',
+    args: ['text'],
+    returns: 'int8',
+    doc: "The number of bytes that a text such as '10 MB' stands for.",
+    body: parseSize,
+  }),
+];
