@@ -1,4 +1,15 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { serveCommand } from './serve-command.ts';
+import { UserError } from './user-error.ts';
 
-await new Command('varve').description('A time-series and event database that speaks PostgreSQL').parseAsync();
+const program = new Command('varve')
+  .description('A time-series and event database that speaks PostgreSQL')
+  .addCommand(serveCommand());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof UserError)) throw error;
+  program.error(`varve: ${error.message}`);
+}

@@ -1,7 +1,10 @@
 /** The entry of each worker thread. */
+import { parseTask } from '../engine/prepared.ts';
+import { decodeCopyTask } from '../engine/statements/copy-from.ts';
 import { fragmentTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
+import { encodeRowsTask } from '../wire/row-messages.ts';
 
-export default serveTasks([...STORAGE_TASKS, fragmentTask, sortTask]);
+export default serveTasks([...STORAGE_TASKS, fragmentTask, sortTask, parseTask, decodeCopyTask, encodeRowsTask]);
