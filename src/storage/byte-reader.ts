@@ -9,12 +9,8 @@ export class ByteReader {
   }
 
   varint(): number {
-    let value = 0;
-    for (let weight = 1; ; weight *= 0x80) {
-      const byte = this.byte();
-      value += (byte & 0x7f) * weight;
-      if (!(byte & 0x80)) return value;
-    }
+    const byte = this.byte();
+    return byte < 0x80 ? byte : byte - 0x80 + 0x80 * this.varint();
   }
 
   take(length: number): Uint8Array {

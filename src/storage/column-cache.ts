@@ -2,6 +2,9 @@
 import { vectorBytes } from '../types/vector-ops.ts';
 import type { Vector } from '../types/vector.ts';
 
+/** The objects around a vector, which outweigh a small one. */
+const ENTRY_BYTES = 400;
+
 /** Where one column of one block is cached. Its block owns it; only the cache writes to it. */
 export class CacheSlot {
   vector: Vector | undefined = undefined;
@@ -38,7 +41,7 @@ export class ColumnCache {
 
   /** Keeps a column that had to be fetched, evicting others as needed. */
   admit(slot: CacheSlot, vector: Vector): void {
-    const bytes = vectorBytes(vector);
+    const bytes = ENTRY_BYTES + vectorBytes(vector);
     if (bytes > this.limit) return;
     for (const other of this.filled) {
       if (this.hasRoom(bytes)) break;
@@ -57,7 +60,7 @@ export class ColumnCache {
   /** Keeps a column only if there is room for it. */
   seed(slot: CacheSlot, vector: Vector): void {
     this.drop(slot);
-    const bytes = vectorBytes(vector);
+    const bytes = ENTRY_BYTES + vectorBytes(vector);
     if (!this.hasRoom(bytes)) return;
     Object.assign(slot, { vector, bytes, used: false });
     this.bytes += bytes;

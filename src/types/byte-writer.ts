@@ -10,13 +10,13 @@ export class ByteWriter {
   view: DataView;
   length = 0;
 
-  constructor(capacity = 256) {
+  constructor(private capacity = 256) {
     this.bytes = Buffer.allocUnsafeSlow(capacity);
     this.view = new DataView(this.bytes.buffer);
   }
 
   reserve(more: number): void {
-    if (this.length + more > this.bytes.length) this.grow(this.length + more);
+    if (this.length + more > this.capacity) this.grow(this.length + more);
   }
 
   byte(value: number): void {
@@ -65,6 +65,7 @@ export class ByteWriter {
     const larger = Buffer.allocUnsafeSlow(Math.min(MAX_BYTES, Math.max(needed, 2 * this.bytes.length)));
     this.bytes.copy(larger, 0, 0, this.length);
     this.bytes = larger;
+    this.capacity = larger.length;
     this.view = new DataView(larger.buffer);
   }
 }

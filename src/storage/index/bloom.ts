@@ -8,7 +8,7 @@ export function emptyBloom(keys: number): Uint8Array {
 }
 
 function lineOf(filter: Uint8Array, hash: number): number {
-  return LINE_BYTES * ((hash >>> 0) % (filter.length / LINE_BYTES));
+  return LINE_BYTES * (((hash >>> 0) * 2 ** -32 * (filter.length / LINE_BYTES)) | 0);
 }
 
 /** The top 9 bits of each step choose a bit in the line. */

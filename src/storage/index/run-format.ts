@@ -13,10 +13,9 @@ import { ByteReader } from '../byte-reader.ts';
 import { checkedRange, type CheckedRange } from '../checksum.ts';
 import { bloomAdd, emptyBloom } from './bloom.ts';
 import { hashKey } from './keys.ts';
-import type { IndexEntries } from './memtable.ts';
 
 export const RUN_FORMAT = 1;
-const BLOCK_ENTRIES = 256;
+const BLOCK_ENTRIES = 64;
 
 /** What a manifest keeps of a run. Plain JSON. */
 export interface RunMeta {
@@ -99,21 +98,30 @@ export class RunWriter {
   }
 }
 
-export function decodeRunBlock(bytes: Uint8Array): IndexEntries {
-  const input = new ByteReader(bytes);
-  const keys = new ByteWriter(4 * bytes.length);
-  const offsets = new Int32Array(BLOCK_ENTRIES + 1);
-  const rowIds = new BigInt64Array(BLOCK_ENTRIES);
-  const words = wordsOf(rowIds);
-  let [count, previous, low, high] = [0, 0, 0, 0];
-  for (; input.at < bytes.length; count++) {
-    keys.copy(keys.bytes, previous, previous + input.varint());
-    const rest = input.varint();
-    keys.copy(bytes, input.at, (input.at += rest));
-    words[2 * count] = low ^= input.varint();
-    words[2 * count + 1] = high ^= input.varint();
-    previous = offsets[count];
-    offsets[count + 1] = keys.length;
+/** The entries of the block that it last read. Its memory is reused, since blocks are small and many. */
+export class RunBlock {
+  readonly rowIds = new BigInt64Array(BLOCK_ENTRIES);
+  readonly words = wordsOf(this.rowIds);
+  private readonly offsets = new Int32Array(BLOCK_ENTRIES + 1);
+  private readonly data = new ByteWriter();
+  keys = bytesVector(this.offsets.subarray(0, 1), this.data.bytes);
+
+  read(bytes: Uint8Array): void {
+    const { data, offsets, words } = this;
+    const input = new ByteReader(bytes);
+    let count = 0;
+    let previous = 0;
+    let low = 0;
+    let high = 0;
+    for (data.length = 0; input.at < bytes.length; count++) {
+      data.copy(data.bytes, previous, previous + input.varint());
+      const rest = input.varint();
+      data.copy(bytes, input.at, (input.at += rest));
+      words[2 * count] = low ^= input.varint();
+      words[2 * count + 1] = high ^= input.varint();
+      previous = offsets[count];
+      offsets[count + 1] = data.length;
+    }
+    this.keys = bytesVector(offsets.subarray(0, count + 1), data.bytes);
   }
-  return { keys: bytesVector(offsets.subarray(0, count + 1), keys.finish()), rowIds: rowIds.subarray(0, count) };
 }

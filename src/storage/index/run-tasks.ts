@@ -4,7 +4,7 @@ import { concatVectors } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type BytesVector, type FixedVector } from '../../types/vector.ts';
 import { compareBytes } from './keys.ts';
 import type { IndexEntries } from './memtable.ts';
-import { decodeRunBlock, RunWriter, type BuiltRun } from './run-format.ts';
+import { RunBlock, RunWriter, type BuiltRun } from './run-format.ts';
 import { sortKeys } from './sort-keys.ts';
 
 /** Takes entries in any order. Of equal keys the last wins; keys flagged as NULL are left out. */
@@ -29,24 +29,20 @@ export interface RunContents {
   readonly blockEnds: Float64Array;
 }
 
-class Cursor {
-  keys!: BytesVector;
-  rowIds!: BigInt64Array;
-  words!: Int32Array;
+class Cursor extends RunBlock {
   row = -1;
   private nextBlock = 0;
 
-  constructor(private readonly run: RunContents) {}
+  constructor(private readonly run: RunContents) {
+    super();
+  }
 
   /** Moves to the next entry, and says whether there is one. */
   advance(): boolean {
-    if (this.nextBlock > 0 && ++this.row < this.keys.length) return true;
+    if (++this.row < this.keys.length) return true;
     const { data, blockEnds } = this.run;
     if (this.nextBlock === blockEnds.length) return false;
-    const block = decodeRunBlock(data.subarray(blockEnds[this.nextBlock - 1] ?? 0, blockEnds[this.nextBlock++]));
-    this.keys = block.keys;
-    this.rowIds = block.rowIds;
-    this.words = wordsOf(block.rowIds);
+    this.read(data.subarray(blockEnds[this.nextBlock - 1] ?? 0, blockEnds[this.nextBlock++]));
     this.row = 0;
     return true;
   }

@@ -6,12 +6,12 @@ import { CacheSlot, type ColumnCache } from '../column-cache.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { bloomMayHold } from './bloom.ts';
 import { compareBytes, hashKey } from './keys.ts';
-import { decodeRunBlock, RUN_FORMAT, type RunMeta } from './run-format.ts';
+import { RUN_FORMAT, RunBlock, type RunMeta } from './run-format.ts';
 import type { RunContents } from './run-tasks.ts';
 
 /** Blocks that a look-up needs are fetched with one request when they are at most this many apart. */
-const MAX_GAP_BLOCKS = 8;
-const MAX_REQUEST_BLOCKS = 256;
+const MAX_GAP_BLOCKS = 32;
+const MAX_REQUEST_BLOCKS = 1024;
 
 interface Directory {
   readonly lastKeys: BytesVector;
@@ -47,11 +47,13 @@ function requestGroups(blocks: readonly number[]): number[][] {
   return groups;
 }
 
+const searched = new RunBlock();
+
 function searchBlock(bytes: Uint8Array, keys: BytesVector, rows: readonly number[], found: BigInt64Array): void {
-  const block = decodeRunBlock(bytes);
+  searched.read(bytes);
   for (const row of rows) {
-    const at = lowerBound(block.keys, keys, row);
-    if (compareBytes(block.keys, at, keys, row) === 0) found[row] = block.rowIds[at];
+    const at = lowerBound(searched.keys, keys, row);
+    if (compareBytes(searched.keys, at, keys, row) === 0) found[row] = searched.rowIds[at];
   }
 }
 

@@ -27,8 +27,18 @@ function writeInt32(out: ByteWriter, value: number): void {
   out.reserve(MAX_INT32_TEXT);
   if (value < 0) out.bytes[out.length++] = DASH;
   const size = Math.abs(value);
-  let count = 1;
-  for (let bound = 10; bound <= size; bound *= 10) count++;
+  if (size < 100) {
+    // Without a branch on the number of digits, which small readings would mispredict.
+    const { bytes, length: at } = out;
+    const tens = (size * 103) >> 10;
+    const wide = (9 - size) >>> 31;
+    bytes[at] = ZERO + tens;
+    bytes[at + wide] = ZERO + size - 10 * tens;
+    out.length = at + wide + 1;
+    return;
+  }
+  let count = 3;
+  for (let bound = 1000; bound <= size; bound *= 10) count++;
   putDigits(out.bytes, out.length, count, size);
   out.length += count;
 }
@@ -37,7 +47,7 @@ function floatWriter(values: Float64Array, wholeBelow: number, general: CellWrit
   return (out, row) => {
     const value = values[row];
     const whole = value | 0;
-    if (whole === value && Math.abs(value) < wholeBelow && !Object.is(value, -0)) writeInt32(out, whole);
+    if (whole === value && Math.abs(value) < wholeBelow && (whole !== 0 || 1 / value > 0)) writeInt32(out, whole);
     else general(out, row);
   };
 }
