@@ -12,7 +12,7 @@ export interface ParsedStatement {
 }
 
 /** The binder, the optimizer and the executor all recurse over the tree. */
-const MAX_NESTING = 1000;
+export const MAX_NESTING = 1000;
 
 /** The parser's interface drops the SQLSTATE; these are the grammar's errors that are not 42601. */
 const ERROR_CODES: readonly (readonly [RegExp, string])[] = [

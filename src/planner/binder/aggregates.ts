@@ -112,9 +112,15 @@ function checkDistinct(args: readonly Expr[], order: readonly SortKey[], { bindi
   );
 }
 
-/** Each direct argument of a hypothetical-set aggregate shares a type with its sort key, in the second half of `args`. */
-function pairedWithKeys(args: readonly Expr[], { binding }: Scope): Expr[] {
-  const count = args.length / 2;
+/** Each direct argument of a hypothetical-set aggregate shares a type with its sort key, in the second half of `resolved`. */
+function pairedWithKeys(node: FuncCall, resolved: readonly Expr[], scope: Scope): Expr[] {
+  const { binding } = scope;
+  const count = resolved.length / 2;
+  // Resolving the call has made text of the literals, which are to take their key's type.
+  const args = resolved.map((arg, index) => {
+    const written = node.args![index];
+    return index < count && 'A_Const' in written ? bindExpr(written, scope) : arg;
+  });
   const types = args.slice(count).map((key, index) => commonType([key, args[index]], 'WITHIN GROUP', binding));
   return args.map((arg, index) => coerce(arg, types[index % count], binding));
 }
@@ -122,7 +128,7 @@ function pairedWithKeys(args: readonly Expr[], { binding }: Scope): Expr[] {
 export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Scope): Expr {
   const definition = resolved.definition as AggregateFunction;
   checkAggregateSyntax(node, definition);
-  const all = definition.variadic ? pairedWithKeys(resolved.args, scope) : resolved.args;
+  const all = definition.variadic ? pairedWithKeys(node, resolved.args, scope) : resolved.args;
   const directArgs = node.agg_within_group ? all.slice(0, node.args?.length ?? 0) : undefined;
   const args = all.slice(directArgs?.length);
   const order = node.agg_within_group

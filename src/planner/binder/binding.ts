@@ -27,7 +27,7 @@ export interface Slot {
 }
 
 /** A relation's name in the statement's own text. */
-export interface Mention {
+interface Mention {
   readonly location: number;
   readonly oid: number;
   readonly columns: readonly { readonly id: number; readonly name: string; readonly slot: Slot }[];

@@ -79,8 +79,8 @@ export function foldCast(expr: Expr, binding: Binding): Expr {
   const [arg] = expr.args;
   if (arg.kind !== 'constant' || arg.type.name === 'record') return expr;
   if (arg.value === null) return constant(expr.type, null);
-  if (castVolatility(arg.type, expr.type) !== 'immutable') return expr;
   const key = `${conversionKey(arg.type)} ${conversionKey(expr.type)} ${expr.explicit}`;
+  if (!binding.conversions.has(key) && castVolatility(arg.type, expr.type) !== 'immutable') return expr;
   const convert = conversion(key, binding, () => castBody(arg.type, expr.type, expr.explicit, binding.context.format));
   return constant(expr.type, convert(arg.value));
 }

@@ -14,6 +14,8 @@ import { applyOperator } from './operators.ts';
 import type { RangeColumn, Scope } from './scope.ts';
 import { canCoerce, isUnknown } from './type-rules.ts';
 
+/** Of a row or a select list. */
+export const MAX_ENTRIES = 1664;
 const MAX_DIMENSIONS = 6;
 const LOWEST_BOUND = -0x80000000;
 const HIGHEST_BOUND = 0x7fffffff;
@@ -62,6 +64,8 @@ export function expandRecord(node: Node, scope: Scope): RangeColumn[] | undefine
 
 /** Literals and parameters are left without a type, for the caller to decide. */
 export function bindList(nodes: readonly Node[], scope: Scope): Expr[] {
+  if (nodes.length > MAX_ENTRIES)
+    throw new SqlError('54011', `ROW expressions can have at most ${MAX_ENTRIES} entries`);
   return nodes.flatMap((node) => expandRecord(node, scope)?.map(({ expr }) => expr) ?? bindExpr(node, scope));
 }
 

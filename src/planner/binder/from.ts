@@ -2,6 +2,7 @@
 import type { Node, RangeSubselect, RangeTableSample, RangeVar } from '@pgsql/types';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { MAX_NESTING, nestedTooDeeply } from '../parse.ts';
 import type { Plan } from '../plan.ts';
 import { compare, constant, oneRow } from './build.ts';
 import { coerce, coerceArgument, foldCast } from './coerce.ts';
@@ -85,6 +86,8 @@ export function bindFromItem(node: Node, scope: Scope, preceding: readonly Visib
 
 /** Makes the items visible in `scope`, after the `target` of a change, and returns what builds their join. */
 export function bindFrom(nodes: readonly Node[] | undefined, scope: Scope, target?: Source): () => Plan {
+  // Each item adds a level of joins.
+  if (nodes && nodes.length > MAX_NESTING) throw nestedTooDeeply();
   const sources = target ? [target] : [];
   const own = target?.visible ?? [];
   let visible: readonly Visible[] = own.map((entry) => ({ ...entry, forbidden: true }));

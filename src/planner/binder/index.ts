@@ -3,7 +3,6 @@ import type { Node } from '@pgsql/types';
 import type { Table } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
-import { nestedTooDeeply } from '../parse.ts';
 import { Binding } from './binding.ts';
 import type {
   BindContext,
@@ -31,29 +30,24 @@ export function bindStatement(
   declaredParameterTypes?: readonly (SqlType | undefined)[],
 ): BoundStatement {
   const binding = new Binding(context, declaredParameterTypes);
-  try {
-    const { plan, outputs, returnsRows } = bindQuery(node, new Scope(binding));
-    return {
-      command: commandOf(node),
-      query: binding.query(plan),
-      columns: returnsRows
-        ? outputs.map(({ name, column, origin }) => ({
-            name,
-            type: column.type,
-            tableOid: origin?.tableOid ?? 0,
-            columnId: origin?.columnId ?? 0,
-          }))
-        : undefined,
-      parameterTypes: binding.parameters.finish(),
-      accesses: binding.accesses,
-      viewSources: binding.viewSources(),
-      writes: binding.writes,
-      readsClock: binding.readsClock,
-    };
-  } catch (error) {
-    // Views and CTEs nest further than any one statement's text shows.
-    throw error instanceof RangeError && error.message.includes('call stack') ? nestedTooDeeply() : error;
-  }
+  const { plan, outputs, returnsRows } = bindQuery(node, new Scope(binding));
+  return {
+    command: commandOf(node),
+    query: binding.query(plan),
+    columns: returnsRows
+      ? outputs.map(({ name, column, origin }) => ({
+          name,
+          type: column.type,
+          tableOid: origin?.tableOid ?? 0,
+          columnId: origin?.columnId ?? 0,
+        }))
+      : undefined,
+    parameterTypes: binding.parameters.finish(),
+    accesses: binding.accesses,
+    viewSources: binding.viewSources(),
+    writes: binding.writes,
+    readsClock: binding.readsClock,
+  };
 }
 
 /** Binds a column default, a check or the USING of a type change, from its tree or its stored text. */

@@ -31,7 +31,7 @@ interface Overload extends Candidate {
   readonly comparesAs?: TypeSpec;
 }
 
-export interface ResolvedOperator {
+interface ResolvedOperator {
   readonly operator: CompareOperator | { readonly fn: string };
   /** What an operand of unknown type is read as. */
   readonly declared: readonly SqlType[];

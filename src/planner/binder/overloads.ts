@@ -11,7 +11,7 @@ export interface Candidate {
 }
 
 /** What the polymorphic parameters of one call stand for. A family that only unknown arguments reach is absent. */
-export interface Generics {
+interface Generics {
   readonly element?: SqlType;
   readonly array?: SqlType;
   readonly compatible?: SqlType;

@@ -87,7 +87,7 @@ export type Clause =
   | 'DEFAULT expressions'
   | 'transform expressions';
 
-export interface WindowGroup {
+interface WindowGroup {
   readonly partition: readonly Expr[];
   readonly order: readonly SortKey[];
   readonly calls: WindowCall[];

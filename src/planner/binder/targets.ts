@@ -3,7 +3,7 @@ import type { Node, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
-import { expandRecord } from './containers.ts';
+import { expandRecord, MAX_ENTRIES } from './containers.ts';
 import { bindExpr, keywordOf } from './expression.ts';
 import { resolveColumn } from './names.ts';
 import { namesOf, unwrap } from './nodes.ts';
@@ -17,7 +17,6 @@ export interface Target {
   readonly node?: Node;
 }
 
-const MAX_TARGETS = 1664;
 const UNNAMED = '?column?';
 
 function lastName(nodes: readonly Node[] | undefined): string | undefined {
@@ -80,6 +79,6 @@ export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): T
   const targets = unwrap(nodes, 'ResTarget').flatMap(
     ({ name, val }): Target | Target[] => expandRecord(val!, scope) ?? bindTarget(val!, name, scope),
   );
-  if (targets.length > MAX_TARGETS) throw new SqlError('54011', `target lists can have at most ${MAX_TARGETS} entries`);
+  if (targets.length > MAX_ENTRIES) throw new SqlError('54011', `target lists can have at most ${MAX_ENTRIES} entries`);
   return targets;
 }
