@@ -136,7 +136,7 @@ export async function createTableAs(statement: CreateTableAsStmt, context: State
   } = statement.into!;
   if (statement.objtype === 'OBJECT_MATVIEW') throw unsupported('CREATE MATERIALIZED VIEW');
   if (!('SelectStmt' in statement.query!)) throw unsupported('CREATE TABLE AS EXECUTE');
-  const { query, columns, accesses } = bindStatement(statement.query, context.bindContext);
+  const { query, columns, accesses } = bindStatement(statement.query, context.bindContext, context.parameterTypes);
   checkAccess(accesses, context.session);
   const names = stringsOf(colNames);
   if (names.length > columns!.length) throw new SqlError('42601', 'too many column names were specified');
@@ -150,6 +150,7 @@ export async function createTableAs(statement: CreateTableAsStmt, context: State
 
   let count = 0;
   for await (const rows of context.run(query)) {
+    await context.wrote(rows.length);
     await context.statement.insert(table, rows);
     count += rows.length;
   }
