@@ -60,11 +60,6 @@ export function findRelationOrIndex(context: NameContext, name: QualifiedName): 
   return undefined;
 }
 
-export function findRelation(context: NameContext, name: QualifiedName): Relation | undefined {
-  const found = findRelationOrIndex(context, name);
-  return found && 'index' in found ? undefined : found;
-}
-
 export function lookupRelation(context: NameContext, name: QualifiedName): Relation {
   const found = findRelationOrIndex(context, name);
   const { location } = name;

@@ -128,7 +128,9 @@ class Deparser {
     const items =
       value?.lengths.length === 1 &&
       value.items.map((item): Expr => ({ kind: 'constant', type: array.type.element!, value: item }));
-    return `(${this.comparand(left)} ${symbol} ${all ? 'ALL' : 'ANY'} (${items ? `ARRAY[${this.list(items)}]` : this.print(array)}))`;
+    const list = items ? `ARRAY[${this.list(items)}]` : this.print(array);
+    const compared = array.type.element!.name === 'varchar' ? `(${list})::text[]` : list;
+    return `(${this.comparand(left)} ${symbol} ${all ? 'ALL' : 'ANY'} (${compared}))`;
   }
 
   private conditional(args: readonly Expr[]): string {

@@ -40,7 +40,7 @@ SELECT nothing(1, 'a');
 SELECT nowhere.abs(1);
 SELECT abs(x => 1);
 SELECT sum('1');
-SELECT unnest('{1}');
+SELECT cardinality('{1}');
 SELECT ARRAY[];
 SELECT ARRAY[1, true];
 SELECT id[1] FROM a;

@@ -34,7 +34,7 @@ SELECT id % 2 AS parity, count(*) FROM a GROUP BY parity ORDER BY 1;
 SELECT id, x, (SELECT n) FROM a GROUP BY id ORDER BY 1;
 SELECT (SELECT max(y) FROM b WHERE b.id = a.id), count(*) FROM a GROUP BY (SELECT max(y) FROM b WHERE b.id = a.id) ORDER BY 1;
 SELECT (SELECT sum(a.x)), (SELECT count(*) FROM b WHERE b.id < max(a.id)) FROM a;
-SELECT 'k', grouping(id, s), id, s, count(*) FROM a GROUP BY ROLLUP (1, id), s ORDER BY 1, 2, 3, 4;
+SELECT id % 2, grouping(id, s), id, s, count(*) FROM a GROUP BY ROLLUP (1, id), s ORDER BY 1, 2, 3, 4;
 SELECT unnest(ARRAY[id, 1]) AS u, count(*) FROM a GROUP BY 1 ORDER BY 1;
 SELECT generate_series(1, count(*)), max(id) FROM a;
 SELECT generate_series(1, generate_series(1, 2)), generate_series(5, 7);
@@ -59,3 +59,5 @@ UPDATE a t SET (x, s) = (SELECT t.x + 1, 'r'), n = DEFAULT FROM c WHERE c.id = t
 INSERT INTO a AS t (id, s) VALUES (1, 'e') ON CONFLICT (id) DO UPDATE SET (s, x) = (excluded.s || t.s, DEFAULT) RETURNING *;
 INSERT INTO a (id) VALUES (generate_series(7, 8)) RETURNING id;
 WITH gone AS (DELETE FROM a USING c WHERE a.id = c.id RETURNING a.id, w) SELECT * FROM gone;
+WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL (WITH w AS (SELECT * FROM r) SELECT w.i + v.i FROM w, w v WHERE w.i < 3)) SELECT * FROM r;
+SELECT count(*) FROM (SELECT FROM a WHERE false UNION SELECT FROM a WHERE false) t;

@@ -24,7 +24,7 @@ SELECT count(*) OVER (ORDER BY v RANGE 1 PRECEDING), count(*) OVER (ORDER BY dat
 PREPARE p AS SELECT $1, $2 + 1, $3 = ANY ($4), date '2020-01-01' BETWEEN $5 AND $5, coalesce($6, 1.5) WHERE $7 LIMIT $8;
 SELECT parameter_types FROM pg_prepared_statements WHERE name = 'p';
 DEALLOCATE p;
-CREATE TEMP TABLE t (id int GENERATED ALWAYS AS IDENTITY, v float8 DEFAULT 1 CHECK (v >= 0), u text DEFAULT 'kPa' CHECK (u IN ('kPa', 'bar')), c varchar(3) DEFAULT 'x', k int8 CHECK (k BETWEEN -1 AND 9), l int[], d date DEFAULT current_date);
+CREATE TEMP TABLE t (id int GENERATED ALWAYS AS IDENTITY, v float8 DEFAULT 1 CHECK (v >= 0), u text DEFAULT 'kPa' CHECK (u IN ('kPa', 'bar')), c varchar(3) DEFAULT 'x' CHECK (c NOT IN ('y', 'z')), k int8 CHECK (k BETWEEN -1 AND 9), l int[], d date DEFAULT current_date, at timestamptz DEFAULT current_timestamp);
 SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 't'::regclass ORDER BY adnum;
 SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY conname;
 INSERT INTO t (id, v, k) VALUES (DEFAULT, '2', 1.6), (DEFAULT, DEFAULT, '3') RETURNING id, v, u, c, k;

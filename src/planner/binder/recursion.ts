@@ -58,7 +58,8 @@ function bindUnion(table: CommonTable, node: SelectStmt): BoundQuery {
   const id = binding.newId();
   const reads: (number | undefined)[] = [];
   table.reenter = (reader, location): BoundQuery => {
-    if (reads.push(location) > 1) throw misplaced(name, 'more than once', location);
+    // One reference comes here again if it stands in an inner CTE that is read twice.
+    if (reads.push(location) > 1 && location !== reads[0]) throw misplaced(name, 'more than once', location);
     reader.readsWorkingTable = true;
     return readBuffer(id, name, nameOutputs(table, seed.outputs), reader);
   };

@@ -1,11 +1,11 @@
 /** UNION, INTERSECT and EXCEPT. */
 import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
-import { sameType } from '../../types/sql-type.ts';
+import { sameType, T } from '../../types/sql-type.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
-import { project } from './build.ts';
+import { constant, project } from './build.ts';
 import { coerce, commonType, requireSupport } from './coerce.ts';
 import { startOf } from './nodes.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
@@ -59,6 +59,9 @@ export function combine(node: SelectStmt, leftQuery: BoundQuery, rightQuery: Bou
   const inputs = [left, right].flatMap((plan) => (plan.kind === 'union' ? plan.inputs : plan));
   const union: Plan = { kind: 'union', inputs, columns };
   if (all) return withColumns(union, columns);
+  // An aggregate without keys would yield a row even from no rows.
+  if (columns.length === 0)
+    return withColumns({ kind: 'limit', input: union, groups: [], order: [], count: constant(T.int8, 1n) }, []);
   const keys = columns.map((column) => ({
     column: scope.binding.column(column.name, column.type),
     expr: columnRef(column),
