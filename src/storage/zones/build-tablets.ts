@@ -48,6 +48,7 @@ async function buildRuns(
 export const buildTablets = defineTask('build-tablets', async (input: TabletsInput): Promise<BuiltTablets> => {
   const { table, sources } = input;
   const segments = await buildSegments.run({ ...input, columns: table.columns, layout: table.layout });
+  if (segments.length === 0) return { tablets: [], starts: [], places: new Int32Array() };
   const rows = sources.reduce((sum, { batch }) => sum + batch.length, 0);
   const places = sharedArray(Int32Array, rows).fill(-1);
   const starts: number[] = [];

@@ -1,0 +1,362 @@
+// Seeded workloads against a model, with failing disks and power loss.
+// TEST_MODEL_SEEDS=1000 runs more seeds, and TEST_MODEL_FIRST_SEED=n starts at another.
+import assert from 'node:assert/strict';
+import { setImmediate } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import { afterEach, beforeEach, test, vi } from 'vitest';
+import { seeded } from '../../bench/random.ts';
+import { Interrupt } from '../../src/runtime/interrupt.ts';
+import { T } from '../../src/types/sql-type.ts';
+import { rowsOf } from '../../src/types/vector.ts';
+import { FakeDisk } from '../support/fake-disk.ts';
+import {
+  batchFor,
+  commitCatalog,
+  committedRows,
+  inStatement,
+  inTransaction,
+  newTable,
+  openStore,
+  rowIdsOf,
+  scan,
+  typesOf,
+} from './harness.ts';
+
+const SEEDS = Number(process.env.TEST_MODEL_SEEDS ?? 4);
+const FIRST_SEED = Number(process.env.TEST_MODEL_FIRST_SEED ?? 1);
+const STEPS = 250;
+const TABLES = ['plain', 'keyed', 'replacing'];
+/** Client n writes only the ids that leave remainder n, so none waits for another. */
+const CLIENTS = 3;
+const DISK_ERRORS = ['53100', '58030', '08007', 'EIO', 'ENOSPC'];
+
+const byId = (rows) => rows.toSorted((a, b) => a[0] - b[0]);
+const mapTables = (rowsOfTable) => Object.fromEntries(TABLES.map((name) => [name, rowsOfTable(name)]));
+
+class Simulation {
+  store;
+  /** Each table's rows. Neither this object nor its arrays are changed in place. */
+  committed = mapTables(() => []);
+  /** States that a recovery may also find, because a commit's outcome was unknown. */
+  alsoPossible = [];
+  clients = [];
+  readers = [];
+  background = [];
+  faultRate = 0;
+  serial = 0;
+
+  constructor(seed) {
+    this.random = seeded(seed).next;
+    this.disk = new FakeDisk(this.random);
+    this.memory = this.pick([2 ** 14, 2 ** 16, 2 ** 26]);
+  }
+
+  below(limit) {
+    return Math.floor(this.random() * limit);
+  }
+
+  pick(choices) {
+    return choices[this.below(choices.length)];
+  }
+
+  table(name) {
+    return this.store.catalog.relation(0, name);
+  }
+
+  async run() {
+    await this.open();
+    await commitCatalog(
+      this.store,
+      newTable(this.store, 'plain'),
+      newTable(this.store, 'keyed', { keyed: true }),
+      newTable(this.store, 'replacing', { keyed: true, options: { on_duplicate: 'replace' } }),
+    );
+    const steps = [
+      ...Array(24).fill(this.write),
+      ...Array(5).fill(this.commit),
+      ...[this.savepoint, this.savepoint, this.rollBack, this.rollBack, this.read, this.read, this.longRead],
+      ...[this.passTime, this.passTime, this.startUpkeep, this.startUpkeep, this.alter, this.changeWeather],
+    ];
+    for (let step = 0; step < STEPS; step++) {
+      await this.pick(steps).call(this);
+      if (this.disk.powerLost || this.random() < 0.01) await this.crash();
+      if (this.unexpected) throw this.unexpected;
+    }
+    await this.finish();
+  }
+
+  async open() {
+    const onWarning = (error) => DISK_ERRORS.includes(error.code) || (this.unexpected = error);
+    this.disk.fault = () => {
+      if (this.random() >= this.faultRate) return undefined;
+      return this.pick(['EIO', 'EIO', 'EIO', 'ENOSPC', 'ENOSPC', 'ENOSPC', 'POWER']);
+    };
+    this.store = await openStore(this.disk, { memory: this.memory, onWarning });
+  }
+
+  /** Returns the disk error that `work` failed with, if any. */
+  async attempt(work) {
+    try {
+      await work();
+      return undefined;
+    } catch (error) {
+      if (!DISK_ERRORS.includes(error.code)) throw error;
+      return error;
+    }
+  }
+
+  async crash() {
+    do {
+      this.disk = this.random() < 0.7 ? this.disk.afterPowerLoss() : this.disk.afterKill();
+      vi.clearAllTimers();
+      [this.clients, this.readers] = [[], []];
+    } while (await this.attempt(() => this.open().then(() => this.checkRecovered())));
+  }
+
+  async checkRecovered() {
+    const found = {};
+    for (const name of TABLES) found[name] = await committedRows(this.store, this.table(name));
+    this.committed = this.alsoPossible.find((state) => isDeepStrictEqual(found, state)) ?? this.committed;
+    this.alsoPossible = [];
+    assert.deepEqual(found, this.committed);
+  }
+
+  client(number = this.below(CLIENTS)) {
+    if (this.clients[number]) return this.clients[number];
+    const transaction = this.store.begin();
+    transaction.isolation = this.pick(['read committed', 'repeatable read']);
+    const own = mapTables((name) => this.committed[name].filter(([id]) => id % CLIENTS === number));
+    return (this.clients[number] = { number, transaction, own, savepoints: [] });
+  }
+
+  /** The state with the client's own rows in place of their committed versions. */
+  merged(base, { number, own }) {
+    return mapTables((name) => byId([...base[name].filter(([id]) => id % CLIENTS !== number), ...own[name]]));
+  }
+
+  /** Runs a statement. One that fails is undone, as a client with a savepoint would. */
+  async statement(client, work) {
+    const { transaction, own } = client;
+    const start = transaction.savepoint();
+    if (transaction.isolation === 'repeatable read') client.snapshot ??= this.committed;
+    const visible = this.merged(client.snapshot ?? this.committed, client);
+    try {
+      if (!(await this.attempt(() => inStatement(transaction, (statement) => work(statement, visible))))) return;
+    } catch (error) {
+      if (error.code !== client.expectedError) throw error;
+    }
+    transaction.rollbackTo(start);
+    Object.assign(client, { own, expectedError: undefined });
+  }
+
+  newRow(table, id) {
+    const at = this.random() < 0.05 ? null : BigInt(this.below(3 * 86_400)) * 1_000_000n;
+    return [id, at, `v${this.serial++}`, ...table.columns.slice(3).map(() => this.below(100))];
+  }
+
+  newRows(client, table) {
+    const count = this.pick([1, 1, 2, 5, 40]);
+    const id = () => (table.name === 'plain' ? this.serial++ : this.below(120)) * CLIENTS + client.number;
+    return Array.from({ length: count }, () => this.newRow(table, id()));
+  }
+
+  async write() {
+    const client = this.client();
+    const table = this.table(this.pick(TABLES));
+    const changes = [this.insert, this.insert, this.update, this.remove];
+    if (table.name !== 'plain') changes.push(this.insertMissing, this.upsert);
+    const change = this.pick(changes);
+    await this.statement(client, async (statement, visible) => {
+      const rows = new Map(client.own[table.name].map((row) => [row[0], row]));
+      await change.call(this, { client, statement, table, rows });
+      assert.deepEqual(
+        (await scan(statement, table)).map(({ values }) => values),
+        visible[table.name],
+      );
+      client.own = { ...client.own, [table.name]: [...rows.values()] };
+    });
+  }
+
+  async insert({ client, statement, table, rows }) {
+    const added = this.newRows(client, table);
+    for (const row of added) {
+      if (table.name === 'keyed' && rows.has(row[0])) client.expectedError = '23505';
+      rows.set(row[0], row);
+    }
+    await statement.insert(table, batchFor(table, added));
+    assert.equal(client.expectedError, undefined);
+  }
+
+  async insertMissing({ client, statement, table, rows }) {
+    const added = this.newRows(client, table);
+    const expected = [...added.keys()].filter((at) => !rows.has(added[at][0]) && rows.set(added[at][0], added[at]));
+    const inserted = await statement.insertMissing(table, batchFor(table, added), [table.indexes[0].oid]);
+    assert.deepEqual([...inserted], expected);
+  }
+
+  async upsert({ client, statement, table, rows }) {
+    const offered = [...new Map(this.newRows(client, table).map((row) => [row[0], row])).values()];
+    const result = await statement.insertOrLock(table, batchFor(table, offered), [table.indexes[0].oid]);
+    const taken = offered.filter(([id]) => rows.has(id));
+    assert.deepEqual(
+      rowsOf(result.existing, typesOf(table)),
+      taken.map(([id]) => rows.get(id)),
+    );
+    assert.equal((await statement.delete(table, result.rowIds)).length, taken.length);
+    await statement.reinsert(table, batchFor(table, taken));
+    for (const row of offered) rows.set(row[0], row);
+  }
+
+  async remove({ statement, table, rows }) {
+    const share = this.pick([0.02, 0.2, 1]);
+    const chosen = (await scan(statement, table)).filter(({ values }) => rows.has(values[0]) && this.random() < share);
+    // Rows may move between being read and being deleted.
+    if (this.random() < 0.2) await this.attempt(() => this.store.vacuum(table));
+    assert.equal((await statement.delete(table, rowIdsOf([...chosen, ...chosen]))).length, chosen.length);
+    for (const { values } of chosen) rows.delete(values[0]);
+    return chosen;
+  }
+
+  async update(change) {
+    const { statement, table, rows } = change;
+    const versions = (await this.remove(change)).map(({ values }) => this.newRow(table, values[0]));
+    await statement.reinsert(table, batchFor(table, versions));
+    for (const row of versions) rows.set(row[0], row);
+  }
+
+  read() {
+    return this.statement(this.client(), async (statement, visible) => {
+      for (const name of TABLES) {
+        assert.deepEqual(
+          (await scan(statement, this.table(name))).map(({ values }) => values),
+          visible[name],
+        );
+      }
+    });
+  }
+
+  /** Checks the oldest of the statements that have been kept open, or opens another. */
+  async longRead() {
+    if (this.readers.length < 2) {
+      const [tables, expected] = [TABLES.map((name) => this.table(name)), this.committed];
+      const { promise, resolve } = deferred();
+      const ended = this.attempt(() =>
+        inTransaction(this.store, async (statement) => {
+          await promise;
+          for (const table of tables) {
+            assert.deepEqual(
+              (await scan(statement, table)).map(({ values }) => values),
+              expected[table.name],
+            );
+          }
+        }),
+      );
+      this.readers.push(() => (resolve(), ended));
+    } else {
+      await this.readers.shift()();
+    }
+  }
+
+  savepoint() {
+    const client = this.client();
+    client.savepoints.push({ savepoint: client.transaction.savepoint(), own: client.own });
+  }
+
+  rollBack() {
+    const client = this.client();
+    client.savepoints.length = this.below(client.savepoints.length + 1);
+    const last = client.savepoints.at(-1);
+    if (last) {
+      client.transaction.rollbackTo(last.savepoint);
+      client.own = last.own;
+    } else {
+      client.transaction.rollback();
+      this.clients[client.number] = undefined;
+    }
+  }
+
+  /** Commits one client, or all at once so that they share a group. */
+  async commit(all = this.random() < 0.3) {
+    const clients = all ? this.clients.filter(Boolean) : [this.client()];
+    for (const { number } of clients) this.clients[number] = undefined;
+    await Promise.all(clients.map((client) => this.settle(client.transaction, (state) => this.merged(state, client))));
+  }
+
+  async settle(transaction, change) {
+    const error = await this.attempt(() => transaction.commit());
+    if (error?.code === '08007') this.alsoPossible.push(...[this.committed, ...this.alsoPossible].map(change));
+    if (error || isDeepStrictEqual(change(this.committed), this.committed)) return;
+    [this.committed, this.alsoPossible] = [change(this.committed), []];
+  }
+
+  /** Adds or drops a column, or truncates. */
+  async alter() {
+    await this.commit(true);
+    const table = this.table(this.pick(TABLES));
+    const { columns, nextColumnId: id } = table;
+    const column = { id, name: `c${id}`, type: T.int4, notNull: false, backfill: String(id) };
+    const [altered, changeRows] = this.pick([
+      [{ columns: [...columns, column], nextColumnId: id + 1 }, (rows) => rows.map((row) => [...row, id])],
+      [{ columns: columns.toSpliced(3, 1) }, (rows) => rows.map((row) => row.toSpliced(3, 1))],
+      [{ storage: this.store.allocateOid() }, () => []],
+    ]);
+    const transaction = this.store.begin();
+    await transaction.lock(table.oid, 'exclusive', new Interrupt(), 0);
+    transaction.changeCatalog([{ put: { ...table, ...altered } }]);
+    await this.settle(transaction, (state) => ({ ...state, [table.name]: changeRows(state[table.name]) }));
+  }
+
+  async passTime() {
+    vi.advanceTimersByTime(this.pick([500, 4000, 12_000]));
+    for (let turns = this.below(30); turns > 0; turns--) await setImmediate();
+  }
+
+  startUpkeep() {
+    const table = this.table(this.pick(TABLES));
+    const work = this.pick([() => this.store.checkpoint(), () => this.store.vacuum(table)]);
+    this.background.push(this.attempt(work).catch((error) => (this.unexpected = error)));
+  }
+
+  changeWeather() {
+    this.faultRate = this.pick([0, 0, 0.003, 0.03]);
+  }
+
+  /** After a clean end, the files are exactly those of the live rows. */
+  async finish() {
+    this.faultRate = 0;
+    await Promise.all(this.background);
+    if (this.unexpected) throw this.unexpected;
+    await this.crash();
+    for (const name of TABLES) await this.store.vacuum(this.table(name));
+    await this.store.close();
+    await this.open();
+    await this.checkRecovered();
+    const segments = mapTables((name) => this.store.segments(this.table(name)));
+    const stored = mapTables((name) => segments[name].reduce((sum, { rows }) => sum + rows, 0));
+    assert.deepEqual(
+      stored,
+      mapTables((name) => this.committed[name].length),
+    );
+    const onDisk = this.disk.files().flatMap(([name]) => (name.includes('.parquet') ? [name] : []));
+    assert.deepEqual(
+      onDisk.sort(),
+      Object.values(segments)
+        .flat()
+        .map(({ path }) => path)
+        .sort(),
+    );
+    await this.store.close();
+  }
+}
+
+function deferred() {
+  let resolve;
+  return { promise: new Promise((settle) => (resolve = settle)), resolve };
+}
+
+beforeEach(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] }));
+afterEach(() => vi.useRealTimers());
+
+test.each(Array.from({ length: SEEDS }, (_, at) => FIRST_SEED + at))('seed %i agrees with the model', (seed) =>
+  new Simulation(seed).run(),
+);

@@ -1,0 +1,226 @@
+import fs from 'node:fs';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { seeded } from '../../bench/random.ts';
+import { nodeFileSystem } from '../../src/storage/file-system.ts';
+import { chooseCompaction } from '../../src/storage/zones/compaction-policy.ts';
+import { FakeDisk } from '../support/fake-disk.ts';
+import { scratchFolder } from '../support/varve.ts';
+import {
+  batchFor,
+  beginStatement,
+  commitCatalog,
+  committedRows,
+  inStatement,
+  inTransaction,
+  newTable,
+  openStore,
+  rowIdsOf,
+  scan,
+} from './harness.ts';
+
+const rowsFrom = (first, count) => Array.from({ length: count }, (_, at) => [first + at, 0n, 'note']);
+const contents = (disk) => disk.files().map(([name, { bytes }]) => [name, bytes]);
+const dataFiles = (disk) => disk.files().filter(([name]) => name.endsWith('.parquet'));
+
+async function setUp({ keyed = false, memory = undefined } = {}) {
+  const disk = new FakeDisk(seeded(1).next);
+  const store = await openStore(disk, { memory });
+  const table = newTable(store, 't', { keyed });
+  await commitCatalog(store, table);
+  const insert = (rows) => inTransaction(store, (statement) => statement.insert(table, batchFor(table, rows)));
+  return { disk, store, table, insert };
+}
+
+afterEach(() => vi.useRealTimers());
+
+describe('opening', () => {
+  test('a folder is open in one store at a time', async () => {
+    const dataDir = scratchFolder();
+    const first = await openStore(nodeFileSystem, { dataDir });
+    await expect(openStore(nodeFileSystem, { dataDir })).rejects.toThrow('in use by another server');
+    await first.close();
+    await (await openStore(nodeFileSystem, { dataDir })).close();
+    fs.rmSync(dataDir, { recursive: true });
+  });
+
+  test('a newer format is refused and nothing changes', async () => {
+    const { disk, store } = await setUp();
+    await store.close();
+    new Map(disk.files()).get('/data/FORMAT').bytes = Buffer.from('2\n');
+    const before = contents(disk);
+    await expect(openStore(disk)).rejects.toThrow('format version 2');
+    expect(contents(disk)).toEqual(before);
+  });
+
+  test.each(['/data/log', '/data/storage/checkpoints'])(
+    'without %s it refuses, and deletes no segment',
+    async (lost) => {
+      const { disk, store, insert } = await setUp();
+      await insert(rowsFrom(0, 10));
+      await store.close();
+      await disk.remove(lost);
+      await expect(openStore(disk)).rejects.toMatchObject({ code: 'XX001' });
+      expect(dataFiles(disk)).toHaveLength(2);
+    },
+  );
+
+  test('an OID that was committed is never given out again', async () => {
+    const { disk, table } = await setUp();
+    expect((await openStore(disk.afterPowerLoss())).allocateOid()).toBeGreaterThan(table.oid);
+  });
+});
+
+describe('sequences', () => {
+  async function withSequence(shape = {}) {
+    const { disk, store, insert } = await setUp();
+    const oid = store.allocateOid();
+    const bounds = { start: '1', increment: '1', min: '1', max: '1000', cycle: false, ...shape };
+    const sequence = { kind: 'sequence', oid, storage: oid, name: 's', parent: 0, ...bounds };
+    await commitCatalog(store, sequence);
+    const draw = (count) => Array.from({ length: count }, () => store.nextValue(sequence));
+    return { disk, store, insert, sequence, draw };
+  }
+
+  test('go on exactly after a clean restart', async () => {
+    const { disk, store, sequence, draw } = await withSequence();
+    draw(3);
+    await store.close();
+    expect((await openStore(disk)).nextValue(sequence)).toBe(4n);
+  });
+
+  test('repeat no committed value after a crash, even if their reservation failed at first', async () => {
+    const { disk, insert, sequence, draw } = await withSequence();
+    const last = draw(100).at(-1);
+    disk.fault = (operation) => (operation === 'write' ? 'ENOSPC' : undefined);
+    await expect(insert(rowsFrom(0, 1))).rejects.toMatchObject({ code: '53100' });
+    disk.fault = () => undefined;
+    await insert(rowsFrom(0, 1));
+    expect((await openStore(disk.afterPowerLoss())).nextValue(sequence)).toBeGreaterThan(last);
+  });
+
+  test('keep a value set by a transaction that writes no row', async () => {
+    const { disk, store, sequence } = await withSequence();
+    await inTransaction(store, () => store.setValue(sequence, 500n, false));
+    expect((await openStore(disk.afterPowerLoss())).nextValue(sequence)).toBe(500n);
+  });
+
+  test('stop or cycle at their bounds', async () => {
+    const falling = { start: '5', increment: '-2', max: '5' };
+    expect((await withSequence({ ...falling, cycle: true })).draw(5)).toEqual([5n, 3n, 1n, 5n, 3n]);
+    const { draw } = await withSequence(falling);
+    expect(() => draw(4)).toThrow('nextval: reached minimum value of sequence "s" (1)');
+  });
+});
+
+describe('the zones', () => {
+  test('reading touches no disk, and an unchanged table gives the same snapshot', async () => {
+    const { disk, store, table, insert } = await setUp();
+    await insert(rowsFrom(0, 10));
+    const { changes } = disk;
+    const read = () => inTransaction(store, (statement) => statement.read(table));
+    expect(await read()).toBe(await read());
+    expect(disk.changes).toBe(changes);
+  });
+
+  test('many single-row commits make few blocks', async () => {
+    const { store, table, insert } = await setUp();
+    await Promise.all(rowsFrom(0, 3000).map((row) => insert([row])));
+    const { parts } = await inTransaction(store, (statement) => statement.read(table));
+    expect(parts.flatMap((part) => part.blocks).length).toBeLessThan(15);
+    expect(await committedRows(store, table)).toEqual(rowsFrom(0, 3000));
+  });
+
+  test('rows reach the shared zone by themselves', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] });
+    const { store, table, insert } = await setUp();
+    await insert(rowsFrom(0, 10));
+    const zones = () => [...new Set(store.segments(table).map(({ zone }) => zone))];
+    expect(zones()).toEqual(['log']);
+    vi.advanceTimersByTime(4000);
+    await expect.poll(zones).toEqual(['pre-shared']);
+    vi.advanceTimersByTime(12_000);
+    await expect.poll(zones).toEqual(['shared']);
+  });
+
+  test('a large transaction goes to files and not through the log', async () => {
+    const { disk, store, table } = await setUp({ keyed: true, memory: 2 ** 20 });
+    await inTransaction(store, async (statement) => {
+      for (let first = 0; first < 40_000; first += 500)
+        await statement.insert(table, batchFor(table, rowsFrom(first, 500)));
+      const duplicate = statement.insert(table, batchFor(table, rowsFrom(7, 1)));
+      await expect(duplicate).rejects.toMatchObject({
+        code: '23505',
+        fields: { detail: 'Key (id)=(7) already exists.' },
+      });
+    });
+    expect(store.segments(table).find(({ zone }) => zone === 'log')?.rows ?? 0).toBeLessThan(2000);
+    expect(await committedRows(await openStore(disk.afterPowerLoss()), table)).toEqual(rowsFrom(0, 40_000));
+  });
+
+  test('writers are refused while flushes fail, and resume by themselves', async () => {
+    const { disk, store, table, insert } = await setUp({ memory: 2 ** 20 });
+    disk.fault = (operation, name) => (operation === 'write' && name.includes('segments') ? 'ENOSPC' : undefined);
+    let count = 0;
+    const fill = async () => {
+      for (; count < 100_000; count += 500) await insert(rowsFrom(count, 500));
+    };
+    await expect(fill()).rejects.toMatchObject({ code: '53100' });
+    disk.fault = () => undefined;
+    await insert(rowsFrom(count, 500));
+    expect(await committedRows(store, table)).toEqual(rowsFrom(0, count + 500));
+  });
+
+  test("a dropped table's files stay for as long as a reader needs them", async () => {
+    const { disk, store, table, insert } = await setUp();
+    await insert(rowsFrom(0, 10));
+    await store.checkpoint();
+    const reader = beginStatement(store.begin());
+    await inTransaction(store, (_, transaction) => transaction.changeCatalog([{ drop: table.oid }]));
+    await store.checkpoint();
+    expect(await scan(reader, table)).toHaveLength(10);
+    reader.release();
+    await store.checkpoint();
+    expect(dataFiles(disk)).toEqual([]);
+  });
+
+  test('a key that was deleted, spilled and brought back by a rollback was never free', async () => {
+    const { store, table, insert } = await setUp({ keyed: true, memory: 2 ** 16 });
+    const first = store.begin();
+    await inStatement(first, (statement) => statement.insert(table, batchFor(table, rowsFrom(0, 1))));
+    const savepoint = first.savepoint();
+    await inStatement(first, async (statement) => {
+      await statement.delete(table, rowIdsOf(await scan(statement, table)));
+      for (let id = 1; id < 2000; id += 200) await statement.insert(table, batchFor(table, rowsFrom(id, 200)));
+    });
+    const second = expect(insert(rowsFrom(0, 1))).rejects.toMatchObject({ code: '23505' });
+    await store.checkpoint();
+    first.rollbackTo(savepoint);
+    await first.commit();
+    await second;
+    expect(await committedRows(store, table)).toEqual(rowsFrom(0, 1));
+  });
+
+  test.each([
+    ['busy', -Infinity],
+    ['idle', Infinity],
+  ])('a trickle of writes to a table that is %s rewrites each byte only a few times', (_, idleSince) => {
+    const flushed = 2 ** 18;
+    const flushes = 4000;
+    const segment = (zone, decodedBytes) => ({
+      rows: 1,
+      deleted: { count: 0 },
+      tablet: { createdAt: 0, entry: { segment: { partition: 0, window: '', zone, decodedBytes } } },
+    });
+    let [segments, rewritten] = [[], 0];
+    for (let flush = 0; flush < flushes; flush++) {
+      segments.push(segment('pre-shared', flushed));
+      for (let chosen; (chosen = chooseCompaction(segments, { maxBytes: 2 ** 28, fanIn: 8, idleSince }));) {
+        const bytes = chosen.reduce((sum, { tablet }) => sum + tablet.entry.segment.decodedBytes, 0);
+        segments = [...segments.filter((state) => !chosen.includes(state)), segment('shared', bytes)];
+        rewritten += bytes;
+      }
+    }
+    expect(rewritten / (flushes * flushed)).toBeLessThan(12);
+    expect(segments.length).toBeLessThan(25);
+  });
+});
