@@ -7,6 +7,7 @@ import { loadParser, nestedTooDeeply } from '../planner/parse.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { Store } from '../txn/store.ts';
+import { RestartStatement } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import { checkMayConnect, loginVerifier, storedSettings } from './access/login.ts';
 import { dropTemporarySchemas, firstStartChanges } from './bootstrap.ts';
@@ -124,6 +125,9 @@ export class Engine {
   /** What a client is told of anything thrown. What is not meant for clients is a bug, and is logged. */
   asSqlError(error: unknown): SqlError {
     if (error instanceof SqlError) return error;
+    if (error instanceof RestartStatement) {
+      return new SqlError('40001', 'could not serialize access due to concurrent update');
+    }
     if (error instanceof RangeError && error.message.includes('call stack')) return nestedTooDeeply();
     this.logger.error(error, 'internal error');
     return new SqlError('XX000', `internal error: ${error instanceof Error ? error.message : String(error)}`);

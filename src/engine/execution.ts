@@ -120,7 +120,6 @@ export class Execution implements StatementContext {
     this.owner.block.beforeCommit(work);
   }
 
-  /** `command` is what the error says cannot be executed. */
   requireWritable(command: string): void {
     if (this.owner.settings.value('transaction_read_only') === 'off') return;
     throw new SqlError('25006', `cannot execute ${command} in a read-only transaction`);
@@ -142,7 +141,8 @@ export class Execution implements StatementContext {
       profile,
       dispatcher: this.owner.engine.dispatcher,
       systemRows: (oid, columns) => systemRows(oid, columns, this),
-      settle: () => this.session.settle(),
+      // A query that deferred work runs would otherwise wait for itself.
+      settle: this.session.isSettling ? () => undefined : () => this.session.settle(),
     };
   }
 

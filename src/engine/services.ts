@@ -20,6 +20,7 @@ export function isTemporary(catalog: Catalog, relation: number): boolean {
 
 export class Services implements SessionServices {
   private deferred: ((signal: AbortSignal) => Promise<void>)[] = [];
+  isSettling = false;
   private settling: Promise<void> | undefined;
   /** A column's default draws from one sequence for row after row, and need be checked only once. */
   private drawing: Sequence | undefined;
@@ -131,10 +132,12 @@ export class Services implements SessionServices {
 
   private async runDeferred(): Promise<void> {
     const { interrupt } = this.execution;
+    this.isSettling = true;
     try {
       for (const work of this.deferred) await work(interrupt.signal);
     } finally {
       this.deferred = [];
+      this.isSettling = false;
       // A wait that was cut short throws its own error, which does not say why.
       interrupt.check();
     }

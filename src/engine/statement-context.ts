@@ -116,6 +116,8 @@ export interface StatementContext {
   beforeCommit(work: (context: StatementContext) => Promise<boolean>): void;
   /** Optimizes and runs a bound query on `statement`. Privileges are the caller's to check. */
   run(query: Query): Batches;
+  /** Fails with 25006 in a read-only transaction, saying that `command` cannot be executed. */
+  requireWritable(command: string): void;
   /** Waits if the role has been writing rows faster than it may. */
   wrote(rows: number): Promise<void> | undefined;
   /** For ALTER ROLE and ALTER DATABASE: the setting's own spelling of both. Fails as SET would. */

@@ -16,8 +16,6 @@ export interface Gate {
   readonly engine: Engine;
   readonly tls?: SecureContext;
   readonly throttle: LoginThrottle;
-  /** Milliseconds. */
-  readonly loginTimeout: number;
 }
 
 type Request = Exclude<Opening, { kind: 'ssl' | 'gss' }>;
@@ -79,7 +77,7 @@ async function authenticate(channel: Channel, user: string, address: string, gat
   channel.send(authentication('saslContinue', serverFirst));
   const serverFinal = verify((await response()).toString());
 
-  const delay = gate.throttle.delay(address, user, serverFinal !== undefined, gate.loginTimeout);
+  const delay = gate.throttle.delay(address, user, serverFinal !== undefined);
   if (delay > 0) await sleep(delay, undefined, { ref: false });
   if (serverFinal === undefined) throw new SqlError('28P01', `password authentication failed for user "${user}"`);
   channel.send(authentication('saslFinal', serverFinal));

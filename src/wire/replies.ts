@@ -7,10 +7,18 @@ import type { Pool } from '../runtime/pool.ts';
 import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
 import { SqlError } from '../types/errors.ts';
 import { encodeCopyHeader, encodeCopyTrailer } from '../types/rows/encode.ts';
+import { asBuffer } from '../types/vector.ts';
 import * as backend from './backend.ts';
 import type { Channel } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation } from './frontend.ts';
 import { rowMessages, type RowStyle } from './row-messages.ts';
+
+/** Makes one message of `lead` and the first of `messages`. */
+function joinFirst(lead: Buffer, messages: Uint8Array): Buffer {
+  const joined = Buffer.concat([lead, messages.subarray(5)]);
+  joined.writeInt32BE(lead.readInt32BE(1) + asBuffer(messages).readInt32BE(1) - 4, 1);
+  return joined;
+}
 
 export class Replies implements Client {
   constructor(
@@ -24,15 +32,20 @@ export class Replies implements Client {
   }
 
   rows(result: Result, binary: readonly boolean[]): Promise<number> {
-    return this.stream(result, { binary }, { bytes: 0, rows: 0 });
+    return this.stream(result, { binary }, { bytes: 0, rows: 0 }, (messages) => this.channel.send(messages));
   }
 
-  private async stream(result: Result, style: RowStyle, sent: { bytes: number; rows: number }): Promise<number> {
+  private async stream(
+    result: Result,
+    style: RowStyle,
+    sent: { bytes: number; rows: number },
+    send: (messages: Uint8Array) => void,
+  ): Promise<number> {
     const { channel } = this;
     for await (const { bytes, rows } of rowMessages(result, style, this.pool)) {
       if (sent.rows > 0) await result.interrupt.breathe();
       if (channel.congested) await channel.drained(result.interrupt);
-      channel.send(bytes);
+      send(bytes);
       sent.bytes += bytes.length;
       sent.rows += rows;
     }
@@ -71,9 +84,16 @@ export class Replies implements Client {
     const { channel } = this;
     const names = result.columns.map(({ name }) => name);
     channel.send(backend.copyResponse('out', options.format === 'binary', names.length));
-    channel.send(encodeCopyHeader(names, options, result.format));
-    await this.stream(result, { copy: options }, progress);
-    channel.send(encodeCopyTrailer(options));
+    const header = encodeCopyHeader(names, options, result.format);
+    // Drivers look for the binary header at the front of the first row's message.
+    let lead = options.format === 'binary' ? header : undefined;
+    const send = (messages: Uint8Array): void => {
+      channel.send(lead ? joinFirst(lead, messages) : messages);
+      lead = undefined;
+    };
+    if (!lead) send(header);
+    await this.stream(result, { copy: options }, progress, send);
+    send(encodeCopyTrailer(options));
     channel.send(backend.COPY_DONE);
   }
 

@@ -54,7 +54,7 @@ export class WireServer {
   }
 
   serve(engine: Engine): void {
-    const gate = { ...this.options, engine, throttle: new LoginThrottle() };
+    const gate = { engine, tls: this.options.tls, throttle: new LoginThrottle() };
     this.listener.removeAllListeners('connection');
     this.listener.on('connection', (socket) => void this.attend(socket, gate));
     this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));

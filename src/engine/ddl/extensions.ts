@@ -81,6 +81,7 @@ function dimension(draft: TableDraft, name: string): Table['columns'][number] {
 
 /** Every table is laid out by time already. This says by which columns, and adds what TimescaleDB would. */
 export async function makeHypertable(context: StatementContext, request: HypertableRequest): Promise<void> {
+  context.requireWritable('create_hypertable()');
   const table = await findLocked(context, () => {
     const found = context.transaction.catalog.getAs('table', request.table);
     if (!found) throw new SqlError('42P01', `relation with OID ${request.table} does not exist`);
