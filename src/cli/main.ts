@@ -1,11 +1,13 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import { importCommand } from './import-command.ts';
 import { serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
 
 const program = new Command('varve')
   .description('A time-series and event database that speaks PostgreSQL')
-  .addCommand(serveCommand());
+  .addCommand(serveCommand())
+  .addCommand(importCommand());
 
 try {
   await program.parseAsync();

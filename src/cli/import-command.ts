@@ -1,0 +1,90 @@
+/** The flags of `varve import`. */
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { DATE_ORDERS, EPOCHS } from '../ingest/files/dates.ts';
+import type { ImportOptions } from '../ingest/files/import.ts';
+import { DECIMAL_MARKS } from '../ingest/files/numbers.ts';
+import { FORMATS } from '../ingest/files/source.ts';
+import { parseIdent } from '../types/identifiers.ts';
+
+function refuse(advice: string): never {
+  throw new InvalidArgumentError(advice);
+}
+
+/** As SQL reads it, so `Readings` is `readings`. What SQL cannot read, such as `my table`, is the name itself. */
+function tableName(text: string): string[] {
+  try {
+    return parseIdent(text);
+  } catch {
+    return text ? [text] : refuse('Give a name.');
+  }
+}
+
+function encoding(label: string): string {
+  try {
+    return new TextDecoder(label).encoding;
+  } catch {
+    return refuse('Give a name such as utf-16, windows-1252 or shift_jis.');
+  }
+}
+
+function delimiter(text: string): string {
+  if (text === 'tab' || text === '\\t') return '\t';
+  return /^[^"\r\n]$/.test(text) ? text : refuse('Give one character, or "tab".');
+}
+
+function lineNumber(text: string): number {
+  return /^\d+$/.test(text) ? Number(text) : refuse('Give the number of a line.');
+}
+
+function lineRanges(text: string): [number, number][] {
+  return text.split(',').map((range) => {
+    const [, first, last = first] = /^(\d+)(?:-(\d+))?$/.exec(range) ?? refuse('Give lines as in 2,10-12.');
+    return [Number(first), Number(last)];
+  });
+}
+
+function columnType(text: string): [string, string][] {
+  const [, column, type] = /^(.+)=([^=]+)$/.exec(text) ?? refuse('Give COLUMN=TYPE, as in zip=text.');
+  return [[column, type.trim()]];
+}
+
+function repeatable<Item>(parse: (text: string) => Item[]): (text: string, before?: Item[]) => Item[] {
+  return (text, before = []) => before.concat(parse(text));
+}
+
+export function importCommand(): Command {
+  const choice = (syntax: string, description: string, choices: readonly string[]): Option =>
+    new Option(syntax, description).choices(choices);
+  return new Command('import')
+    .description('load CSV, TSV, JSON Lines or Parquet files, gzipped or not; all of them or none')
+    .argument('<file...>')
+    .option('--table <name>', "the table to create or append to (default: each file's name)", tableName)
+    .option('--type <column=type>', "a column's type in a new table; may be repeated", repeatable(columnType))
+    .option(
+      '--ignore <column>',
+      'a column to leave out; may be repeated',
+      repeatable((text) => [text]),
+    )
+    .option(
+      '--null <text>',
+      'a value that stands for NULL; may be repeated',
+      repeatable((text) => [text]),
+    )
+    .option('--timezone <zone>', "the zone of times that state none (default: PGTZ, or the server's)")
+    .addOption(choice('--date-order <order>', 'how to read 01/02/2024', DATE_ORDERS))
+    .addOption(choice('--decimal <mark>', 'the decimal mark', DECIMAL_MARKS))
+    .addOption(choice('--epoch <unit>', 'what numbers count in a column of times', EPOCHS))
+    .addOption(choice('--format <format>', "the kind of file (default: by the file's name)", FORMATS))
+    .option('--encoding <name>', 'the encoding of the text (default: utf-8)', encoding)
+    .option('--delimiter <character>', 'what parts the cells', delimiter)
+    .option('--header <line>', 'the line that names the columns, or 0 if none does', lineNumber)
+    .option('--skip-lines <lines>', 'lines to leave out, as in 2,10-12', repeatable(lineRanges))
+    .option('--short-rows', 'fill rows that have too few cells with NULL')
+    .addOption(choice('--totals <action>', 'what to do with a last row that starts with "Total"', ['skip', 'keep']))
+    .addHelpText(
+      'after',
+      '\nIt connects as psql does, by PGHOST, PGPORT, PGUSER, PGPASSWORD, PGDATABASE and PGSSLMODE.' +
+        '\nWithout them it logs in as postgres at 127.0.0.1:5433.',
+    )
+    .action(async (files: string[], options: ImportOptions) => (await import('./import.ts')).runImport(files, options));
+}

@@ -1,0 +1,137 @@
+/** Files with a JSON object on each line. Each key is a column, and each cell is the JSON text of a value. */
+import { SqlError } from '../../types/errors.ts';
+import { kindOf, unquote, type JsonKind, type JsonMember } from '../../types/json/scan.ts';
+import { readObject, reasonOf } from '../json-object.ts';
+import { Conventions } from './conventions.ts';
+import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
+import {
+  ImportError,
+  isSkipped,
+  MAX_COLUMNS,
+  shown,
+  type CellReader,
+  type Note,
+  type ReadOptions,
+  type Row,
+  type Source,
+  type SourceColumn,
+} from './source.ts';
+import { ColumnSurvey } from './survey.ts';
+
+/** Empty lines, comments, code fences, and the brackets of an array that has an object on each line. */
+const NO_RECORD = /^(?:[[\]]?|\/\/.*|```\w*)$/;
+
+async function* linesOf(file: InputFile, encoding: string | undefined): AsyncIterable<string[]> {
+  let rest = '';
+  let afterCr = false;
+  for await (const text of file.text(encoding)) {
+    const lines: string[] = text.slice(afterCr && text[0] === '\n' ? 1 : 0).split(/\r\n?|\n/);
+    afterCr = text.endsWith('\r');
+    lines[0] = rest + lines[0];
+    rest = lines.pop()!;
+    if (rest.length > MAX_ROW_CHARACTERS)
+      throw new ImportError('a line is longer than 16 MB. Put each object on a line of its own.');
+    yield lines;
+  }
+  yield [rest];
+}
+
+function atLine<Result>(line: number, text: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof SqlError)) throw error;
+    const advice = `Each line must be one JSON object; --skip-lines ${line} leaves this one out.`;
+    throw new ImportError(`line ${line}: ${shown(text)}: ${reasonOf(error).replace(/\.$/, '')}. ${advice}`);
+  }
+}
+
+/** Adds the keys that it meets to `positions`. */
+async function* records(file: InputFile, options: ReadOptions, positions: Map<string, number>): AsyncIterable<Row[]> {
+  const cellsOf = (members: readonly JsonMember[]): Row['cells'] => {
+    const cells = new Array<string | undefined>(positions.size);
+    for (const [key, value] of members) {
+      if (!positions.has(key) && positions.set(key, positions.size).size > MAX_COLUMNS)
+        throw new ImportError(`it has more than ${MAX_COLUMNS} different keys.`);
+      cells[positions.get(key)!] = value === 'null' ? undefined : value;
+    }
+    return cells;
+  };
+  let line = 0;
+  for await (const lines of linesOf(file, options.encoding)) {
+    const rows: Row[] = [];
+    for (const whole of lines) {
+      const text = whole.trim();
+      if (isSkipped(options, ++line) || NO_RECORD.test(text)) continue;
+      rows.push({
+        line,
+        cells: cellsOf(atLine(line, text, () => readObject(text.endsWith(',') ? text.slice(0, -1) : text))),
+      });
+    }
+    yield rows;
+  }
+}
+
+class Key {
+  readonly kinds = new Set<JsonKind>();
+  readonly survey: ColumnSurvey;
+
+  constructor(private readonly options: ReadOptions) {
+    this.survey = new ColumnSurvey(options.decimal ?? '.', options.dateOrder);
+  }
+
+  /** Undefined for what the user has declared to be NULL. */
+  textOf(json: string, line: number): string | undefined {
+    const text = json[0] === '"' ? atLine(line, json, () => unquote(json)) : json;
+    return this.options.null?.includes(text) ? undefined : text;
+  }
+
+  add(json: string, line: number): void {
+    const kind = kindOf(json);
+    const text = this.textOf(json, line);
+    if (text === undefined) return;
+    this.kinds.add(kind);
+    if (kind !== 'object' && kind !== 'array') this.survey.add(text, line);
+  }
+}
+
+/** JSON tells numbers from strings, so a column of nothing but strings is text, unless they are dates. */
+function columnOf(name: string, position: number, key: Key, conventions: Conventions, note: Note): SourceColumn {
+  const { kinds, survey } = key;
+  const isQuoted =
+    kinds.size === 1 && kinds.has('string') && !survey.oddOne && /number|boolean/.test(survey.valueKind ?? '');
+  const readerFor = (type: string): CellReader => {
+    if (type === 'json' || type === 'jsonb') return (json) => json;
+    if (isQuoted && type === 'text')
+      note(`the ${survey.valueKind}s of ${shown(name)} are written as JSON strings, and stay text. See --type.`);
+    const read = conventions.readerFor(name, survey, type);
+    return (json, line) => {
+      const text = key.textOf(json, line);
+      return text === undefined ? undefined : read(text, line);
+    };
+  };
+  const isNested = kinds.has('object') || kinds.has('array');
+  return { name, position, type: isNested ? 'jsonb' : isQuoted ? 'text' : conventions.typeOf(survey), readerFor };
+}
+
+export async function readJsonLines(file: InputFile, options: ReadOptions, note: Note): Promise<Source> {
+  const positions = new Map<string, number>();
+  const keys: Key[] = [];
+  for await (const rows of records(file, options, positions)) {
+    while (keys.length < positions.size) keys.push(new Key(options));
+    for (const { cells, line } of rows) cells.forEach((json, position) => json && keys[position].add(json, line));
+  }
+  if (keys.length === 0) throw new ImportError('it is empty.');
+  const conventions = new Conventions(
+    keys.map(({ survey }) => survey),
+    false,
+    options,
+    note,
+  );
+  return {
+    unit: 'line',
+    named: true,
+    columns: [...positions].map(([name, position]) => columnOf(name, position, keys[position], conventions, note)),
+    rows: () => records(file, options, positions),
+  };
+}

@@ -1,0 +1,76 @@
+/** What every kind of file gives the importer. A file is read twice: once to learn its columns, once to load it. */
+import type { DateOrder, Epoch } from './dates.ts';
+import type { DecimalMark } from './numbers.ts';
+
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** What the user may say outright. Whatever is absent is worked out from the file. */
+export interface ReadOptions {
+  readonly format?: Format;
+  readonly encoding?: string;
+  readonly delimiter?: string;
+  /** The line of the column names, or 0 for none. */
+  readonly header?: number;
+  readonly skipLines?: readonly (readonly [first: number, last: number])[];
+  readonly shortRows?: boolean;
+  readonly totals?: 'skip' | 'keep';
+  readonly null?: readonly string[];
+  readonly decimal?: DecimalMark;
+  readonly dateOrder?: DateOrder;
+  readonly epoch?: Epoch;
+}
+
+/** A fault in a file or in the request, which the user can put right. */
+export class ImportError extends Error {}
+
+export interface Row {
+  readonly line: number;
+  /** By column. Undefined where the row has no value. */
+  readonly cells: readonly (string | undefined)[];
+}
+
+/** One value and where it stands, for a message. */
+export interface Example {
+  readonly line: number;
+  readonly text: string;
+}
+
+/** Respells a cell as the server reads it. Undefined is NULL. */
+export type CellReader = (cell: string, line: number) => string | undefined;
+
+export interface SourceColumn {
+  /** As the file spells it; empty if the file gives none. */
+  readonly name: string;
+  /** Its place in `Row.cells`. */
+  readonly position: number;
+  /** The SQL type that holds all its values, as `format_type` prints it. Undefined when it has no values. */
+  readonly type: string | undefined;
+  /** Fails when the file does not settle how to read the values as this type. */
+  readerFor(type: string): CellReader;
+}
+
+export interface Source {
+  /** What `Row.line` counts. */
+  readonly unit: 'line' | 'row';
+  /** False when the columns are known only by their order. */
+  readonly named: boolean;
+  readonly columns: readonly SourceColumn[];
+  rows(): AsyncIterable<readonly Row[]>;
+}
+
+/** Tells the user of something that was left out or decided for them. */
+export type Note = (message: string) => void;
+
+const MAX_SHOWN = 60;
+export const MAX_COLUMNS = 1600;
+
+/** Quoted, short, and free of anything that a terminal would act on. */
+export function shown(text: string): string {
+  const short = text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}...` : text;
+  return JSON.stringify(short).replace(/\p{Cc}/gu, '?');
+}
+
+export function isSkipped({ skipLines }: ReadOptions, line: number): boolean {
+  return skipLines !== undefined && skipLines.some(([first, last]) => line >= first && line <= last);
+}
