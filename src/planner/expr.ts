@@ -70,6 +70,8 @@ export interface FieldRef extends Branch<'field'> {
 export interface Subquery extends Branch<'subquery'> {
   readonly mode: 'scalar' | 'array' | 'exists' | 'any';
   readonly plan: Plan;
+  /** Shared by the subqueries of one query level that are written alike, though each has a plan of its own. */
+  readonly textId?: number;
 }
 
 export type Expr =

@@ -261,7 +261,7 @@ export function isVolatileNode(plan: Plan): boolean {
   return exprsOf(plan).some(isVolatile) || (plan.kind === 'expand' && plan.calls.some(isVolatileCall));
 }
 
-/** Whether the two are written alike. Subqueries are alike only if they share their plan. */
+/** Whether the two are written alike. Subqueries are alike if they share their text or their plan. */
 export function sameExpr(a: Expr, b: Expr): boolean {
   if (a === b) return true;
   if (a.kind !== b.kind) return false;
@@ -269,6 +269,7 @@ export function sameExpr(a: Expr, b: Expr): boolean {
   if (a.kind === 'parameter') return a.index === (b as typeof a).index;
   if (!sameType(a.type, b.type)) return false;
   if (a.kind === 'constant') return isDeepStrictEqual(a.value, (b as typeof a).value);
+  if (a.kind === 'subquery' && a.textId !== undefined && a.textId === (b as typeof a).textId) return true;
   const { args } = b as typeof a;
   return sameHead(a, b) && a.args.length === args.length && a.args.every((arg, index) => sameExpr(arg, args[index]));
 }

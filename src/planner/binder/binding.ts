@@ -1,5 +1,5 @@
 /** What the binding of one statement accumulates. */
-import type { Node } from '@pgsql/types';
+import type { Node, SubLink } from '@pgsql/types';
 import type { Privilege, ViewSource } from '../../catalog/objects.ts';
 import { SqlError, type ErrorFields } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
@@ -38,6 +38,8 @@ export class Binding {
   readonly slots = new Map<ColumnId, Slot>();
   /** Where each expression came from. */
   readonly nodes = new Map<Expr, Node>();
+  /** The name of each scalar subquery's column, which its text does not tell when it has a star. */
+  readonly subqueryNames = new Map<SubLink, string>();
   readonly ctes: Cte[] = [];
   /** The ids of the recursive CTEs whose recursive terms are being bound. */
   readonly recursing: number[] = [];

@@ -33,10 +33,6 @@ export function startOf(node: object | undefined): number | undefined {
   return start;
 }
 
-function spelling(node: Node): string {
+export function spelling(node: object): string {
   return JSON.stringify(node, (key, value: unknown) => (/^location$|list_(start|end)$/.test(key) ? undefined : value));
-}
-
-export function sameSpelling(a: Node, b: Node): boolean {
-  return spelling(a) === spelling(b);
 }

@@ -3,12 +3,12 @@ import type { Node, SelectStmt, SortBy } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Expr, SortKey } from '../expr.ts';
-import { sameExpr, someExpr } from '../traverse.ts';
+import { sameExpr } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import { coerceArgument, foldCast, requireSupport, resolveUnknown } from './coerce.ts';
 import { bindExpr } from './expression.ts';
 import { findLocalColumn } from './names.ts';
-import { namesOf, sameSpelling, startOf, unwrap } from './nodes.ts';
+import { namesOf, startOf, unwrap } from './nodes.ts';
 import type { Scope } from './scope.ts';
 import type { Target } from './targets.ts';
 
@@ -78,16 +78,10 @@ function targetByPosition(node: Node, clause: ListClause, targets: readonly Targ
 }
 
 function targetByExpression(node: Node, clause: ListClause, targets: readonly Target[], scope: Scope): Target {
-  // Binding a subquery twice gives two different plans, so repeats of one are found by their spelling.
-  const repeated = targets.find(
-    (target) =>
-      target.node && someExpr(target.expr, ({ kind }) => kind === 'subquery') && sameSpelling(target.node, node),
-  );
-  if (repeated) return repeated;
   const expr = scope.within(clause, () => bindExpr(node, scope));
   const known = targets.find((target) => sameExpr(target.expr, expr));
   if (known && expr.kind === 'parameter') resolveUnknown(expr, scope.binding);
-  return known ?? { expr, node };
+  return known ?? { expr };
 }
 
 /** The select-list item that `node` names or repeats, or else a new one, which is not added to `targets`. */

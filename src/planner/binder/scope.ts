@@ -113,6 +113,8 @@ export class Scope {
   readonly aggregates: AggregateCall[] = [];
   readonly groupings: { readonly column: Column; readonly args: readonly Expr[] }[] = [];
   windows: WindowGroup[] = [];
+  /** Each `Subquery.textId`, by spelling and by the outer columns read. */
+  readonly textIds = new Map<string, number>();
   deferred: Deferred[] = [];
   /** The location of each set-returning call met so far. */
   readonly setCalls: (number | undefined)[] = [];

@@ -1,14 +1,15 @@
 /** Subqueries in expressions. */
 import type { Node, SubLink } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
-import { T } from '../../types/sql-type.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
 import { columnRef } from '../columns.ts';
-import type { Expr } from '../expr.ts';
+import type { Expr, Subquery } from '../expr.ts';
 import type { Plan } from '../plan.ts';
-import { isVolatile } from '../traverse.ts';
+import { columnsUsed, isVolatile } from '../traverse.ts';
 import { not, project } from './build.ts';
 import { arrayTypeOf } from './coerce.ts';
 import { evaluateOnce } from './deferred.ts';
+import { spelling } from './nodes.ts';
 import type { OperatorName } from './operators.ts';
 import { bindOperands, compareRows, operatorName } from './predicates.ts';
 import type { BoundQuery, Clause, Scope } from './scope.ts';
@@ -27,8 +28,14 @@ export function bindSubselect({ subselect, location }: SubLink, scope: Scope): B
   return bindQuery(subselect!, scope);
 }
 
+function identified(subquery: Subquery, text: object, { textIds, binding }: Scope): Subquery {
+  const key = `${spelling(text)} ${[...columnsUsed(subquery)].join()}`;
+  if (!textIds.has(key)) textIds.set(key, binding.newId());
+  return { ...subquery, textId: textIds.get(key) };
+}
+
 /** The subquery's value of `expr`, which reads the subquery's columns. */
-export function scalarOver(plan: Plan, expr: Expr, { binding }: Scope): Expr {
+export function scalarOver(plan: Plan, expr: Expr, { binding }: Scope): Subquery {
   const column = binding.column('value', expr.type);
   return { kind: 'subquery', mode: 'scalar', type: expr.type, args: [], plan: project(plan, [{ column, expr }]) };
 }
@@ -51,21 +58,23 @@ function testRow(name: OperatorName, left: Node, { outputs }: BoundQuery, scope:
 /** `(a, b) < (SELECT ...)` */
 export function bindRowSubquery(name: OperatorName, left: Node, node: SubLink, scope: Scope): Expr {
   const query = bindSubselect(node, scope);
-  return scalarOver(query.plan, testRow(name, left, query, scope), scope);
+  return identified(scalarOver(query.plan, testRow(name, left, query, scope), scope), [name, left, node], scope);
 }
 
 export function bindSubLink(node: SubLink, scope: Scope): Expr {
   const { subLinkType: type, location } = node;
   const query = bindSubselect(node, scope);
   const { plan, outputs } = query;
-  if (type === 'EXISTS_SUBLINK') return { kind: 'subquery', mode: 'exists', type: T.bool, args: [], plan };
+  const subquery = (mode: Subquery['mode'], result: SqlType, args: Expr[] = []): Expr =>
+    identified({ kind: 'subquery', mode, type: result, args, plan }, node, scope);
+  if (type === 'EXISTS_SUBLINK') return subquery('exists', T.bool);
   if (type === 'ANY_SUBLINK' || type === 'ALL_SUBLINK') {
     const test = testRow(operatorName(node.operName, location), node.testexpr!, query, scope);
-    const any = (arg: Expr): Expr => ({ kind: 'subquery', mode: 'any', type: T.bool, args: [arg], plan });
-    return type === 'ANY_SUBLINK' ? any(test) : not(any(not(test)));
+    return type === 'ANY_SUBLINK' ? subquery('any', T.bool, [test]) : not(subquery('any', T.bool, [not(test)]));
   }
   if (outputs.length !== 1) throw new SqlError('42601', 'subquery must return only one column', { location });
   const item = outputs[0].column.type;
-  if (type === 'EXPR_SUBLINK') return { kind: 'subquery', mode: 'scalar', type: item, args: [], plan };
-  return { kind: 'subquery', mode: 'array', type: item.name === 'array' ? item : arrayTypeOf(item), args: [], plan };
+  if (type !== 'EXPR_SUBLINK') return subquery('array', item.name === 'array' ? item : arrayTypeOf(item));
+  scope.binding.subqueryNames.set(node, outputs[0].name);
+  return subquery('scalar', item);
 }

@@ -84,7 +84,7 @@ function bindEntry(entry: Entry, alias: string | undefined, scope: Scope): Table
   const call = 'FuncCall' in node && !set ? finishCall(node.FuncCall, resolved, scope) : resolved;
   const outputs = set?.columns ?? [];
   const type = resultType(entry, call.type, outputs.length > 1);
-  const name = outputs[0]?.name ?? alias ?? nameOf(node);
+  const name = outputs[0]?.name ?? alias ?? nameOf(node, scope);
   const columns = (outputs.length > 1 ? type.fields! : [{ name, type }]).map((field) =>
     scope.binding.column(field.name, field.type),
   );
@@ -127,7 +127,7 @@ export function bindTableFunction(node: RangeFunction, scope: Scope, preceding: 
   const columns = functions.flatMap(({ shown }) => shown);
   if (ordinality) columns.push({ name: ordinality.name, expr: columnRef(ordinality) });
   const range = {
-    name: alias?.aliasname ?? nameOf(entries[0].node),
+    name: alias?.aliasname ?? nameOf(entries[0].node, scope),
     columns: renameColumns(columns, alias),
     scalar: columns.length === 1 && functions[0].scalar,
   };

@@ -1,7 +1,6 @@
 /** The select list and RETURNING: their expressions, and the names that PostgreSQL gives them. */
-import type { Node, SelectStmt } from '@pgsql/types';
+import type { Node } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
-import { outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import { expandRecord, MAX_ENTRIES } from './containers.ts';
 import { bindExpr, keywordOf } from './expression.ts';
@@ -14,7 +13,6 @@ export interface Target {
   readonly name?: string;
   expr: Expr;
   readonly origin?: Origin;
-  readonly node?: Node;
 }
 
 const UNNAMED = '?column?';
@@ -24,22 +22,16 @@ function lastName(nodes: readonly Node[] | undefined): string | undefined {
   return node && namesOf([node])[0];
 }
 
-function firstOutputName(select: SelectStmt): string | undefined {
-  if (select.larg) return firstOutputName(select.larg);
-  if (select.valuesLists) return 'column1';
-  const [target] = unwrap(select.targetList, 'ResTarget');
-  return target && (target.name ?? nameOf(target.val!));
-}
-
 /** A name that a surrounding cast or CASE keeps. */
-function strongName(node: Node | undefined): string | undefined {
+function strongName(node: Node | undefined, scope: Scope): string | undefined {
   if (!node) return undefined;
   if ('ColumnRef' in node) return lastName(node.ColumnRef.fields);
   if ('FuncCall' in node) return lastName(node.FuncCall.funcname);
-  if ('A_Indirection' in node) return lastName(node.A_Indirection.indirection) ?? strongName(node.A_Indirection.arg);
-  if ('TypeCast' in node) return strongName(node.TypeCast.arg);
-  if ('CollateClause' in node) return strongName(node.CollateClause.arg);
-  if ('CaseExpr' in node) return strongName(node.CaseExpr.defresult);
+  if ('A_Indirection' in node)
+    return lastName(node.A_Indirection.indirection) ?? strongName(node.A_Indirection.arg, scope);
+  if ('TypeCast' in node) return strongName(node.TypeCast.arg, scope);
+  if ('CollateClause' in node) return strongName(node.CollateClause.arg, scope);
+  if ('CaseExpr' in node) return strongName(node.CaseExpr.defresult, scope);
   if ('A_Expr' in node) return node.A_Expr.kind === 'AEXPR_NULLIF' ? 'nullif' : undefined;
   if ('A_ArrayExpr' in node) return 'array';
   if ('RowExpr' in node) return 'row';
@@ -48,17 +40,18 @@ function strongName(node: Node | undefined): string | undefined {
   if ('MinMaxExpr' in node) return node.MinMaxExpr.op === 'IS_LEAST' ? 'least' : 'greatest';
   if ('SQLValueFunction' in node) return keywordOf(node.SQLValueFunction);
   if (!('SubLink' in node)) return undefined;
-  const { subLinkType: type, subselect } = node.SubLink;
-  if (type === 'EXPR_SUBLINK') return firstOutputName(unwrap([subselect!], 'SelectStmt')[0]);
+  const { subLinkType: type } = node.SubLink;
+  if (type === 'EXPR_SUBLINK') return scope.binding.subqueryNames.get(node.SubLink);
   return type === 'EXISTS_SUBLINK' ? 'exists' : type === 'ARRAY_SUBLINK' ? 'array' : undefined;
 }
 
-export function nameOf(node: Node): string {
-  const name = strongName(node);
+/** The node must have been bound. */
+export function nameOf(node: Node, scope: Scope): string {
+  const name = strongName(node, scope);
   if (name !== undefined) return name;
   if ('TypeCast' in node) return lastName(node.TypeCast.typeName!.names)!;
-  if ('CollateClause' in node) return nameOf(node.CollateClause.arg!);
-  if ('A_Indirection' in node) return nameOf(node.A_Indirection.arg!);
+  if ('CollateClause' in node) return nameOf(node.CollateClause.arg!, scope);
+  if ('A_Indirection' in node) return nameOf(node.A_Indirection.arg!, scope);
   return 'CaseExpr' in node ? 'case' : UNNAMED;
 }
 
@@ -69,10 +62,7 @@ function bindTarget(node: Node, alias: string | undefined, scope: Scope): Target
     return { name: alias ?? name, expr, origin };
   }
   const expr = bindExpr(node, scope);
-  // Only the bound subquery knows the name behind a star.
-  const isScalarSubquery = 'SubLink' in node && expr.kind === 'subquery' && expr.mode === 'scalar';
-  const name = alias ?? (isScalarSubquery ? outputColumns(expr.plan)[0].name : nameOf(node));
-  return { name, expr, node };
+  return { name: alias ?? nameOf(node, scope), expr };
 }
 
 export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): Target[] {
