@@ -22,6 +22,7 @@ const ONE_VALUE: ColumnStatistics = { distinct: 1, nullFraction: 0 };
 
 export class Estimator {
   private readonly known = new Map<Plan, number>();
+  private readonly columns = new Map<Plan, Map<ColumnId, ColumnStatistics | undefined>>();
   private readonly buffers = new Map<number, number>();
   private readonly snapshots = new Map<Table, TableSnapshot>();
 
@@ -170,10 +171,13 @@ export class Estimator {
 
   /** Undefined when the column does not come from the plan. */
   private column(plan: Plan, id: ColumnId): ColumnStatistics | undefined {
-    const statistics = this.columnAtSource(plan, id);
-    return statistics && statistics.distinct > this.rows(plan)
-      ? { ...statistics, distinct: this.rows(plan) }
-      : statistics;
+    let known = this.columns.get(plan);
+    if (!known) this.columns.set(plan, (known = new Map()));
+    if (!known.has(id)) {
+      const source = this.columnAtSource(plan, id);
+      known.set(id, source && { ...source, distinct: Math.min(source.distinct, this.rows(plan)) });
+    }
+    return known.get(id);
   }
 
   private columnAtSource(plan: Plan, id: ColumnId): ColumnStatistics | undefined {

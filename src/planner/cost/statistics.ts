@@ -1,9 +1,10 @@
-/** What the block synopses say of a table's columns. Kept between statements until the table's size has drifted. */
+/** What the block synopses say of a table's columns. Kept between statements until the table's size drifts or its rows move. */
 import type { Table } from '../../catalog/objects.ts';
 import type { Block, TableSnapshot } from '../../storage/block.ts';
 import { decimalToNumber } from '../../types/decimal.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { sampleDistinct } from './sample-distinct.ts';
 
 export interface ColumnStatistics {
   readonly distinct: number;
@@ -16,7 +17,13 @@ export const DEFAULT_DISTINCT = 200;
 const SAMPLED_BLOCKS = 128;
 const MAX_DRIFT = 0.1;
 
-const cache = new WeakMap<Table, { readonly rows: number; readonly columns: Map<number, ColumnStatistics> }>();
+interface TableStatistics {
+  readonly rows: number;
+  readonly parts: number;
+  readonly columns: Map<number, ColumnStatistics>;
+}
+
+const cache = new WeakMap<Table, TableStatistics>();
 
 /** Where a number, date or time lies. NaN for any other value. */
 export function positionOf(value: Value): number {
@@ -26,8 +33,8 @@ export function positionOf(value: Value): number {
 
 export function columnStatistics(table: Table, snapshot: TableSnapshot, columnId: number): ColumnStatistics {
   let known = cache.get(table);
-  if (!known || Math.abs(known.rows - snapshot.rows) > known.rows * MAX_DRIFT) {
-    cache.set(table, (known = { rows: snapshot.rows, columns: new Map() }));
+  if (known?.parts !== snapshot.parts.length || Math.abs(known.rows - snapshot.rows) > known.rows * MAX_DRIFT) {
+    cache.set(table, (known = { rows: snapshot.rows, parts: snapshot.parts.length, columns: new Map() }));
   }
   let statistics = known.columns.get(columnId);
   if (!statistics) known.columns.set(columnId, (statistics = gather(table, snapshot, columnId)));
@@ -53,9 +60,8 @@ function summarize(block: Block, table: Table, columnId: number): BlockSummary[]
 function gather(table: Table, snapshot: TableSnapshot, columnId: number): ColumnStatistics {
   const blocks = snapshot.parts.flatMap((part) => part.blocks);
   const step = Math.ceil(blocks.length / SAMPLED_BLOCKS);
-  const sample = blocks
-    .filter((_, at) => at % step === 0 || at === blocks.length - 1)
-    .flatMap(({ block }) => summarize(block, table, columnId));
+  const sampled = blocks.filter((_, at) => at % step === 0 || at === blocks.length - 1).map(({ block }) => block);
+  const sample = sampled.flatMap((block) => summarize(block, table, columnId));
   const ranged = sample.filter(({ low, high }) => Number.isFinite(high - low));
   const range: ColumnStatistics['range'] =
     ranged.length > 0 ? [Math.min(...ranged.map((b) => b.low)), Math.max(...ranged.map((b) => b.high))] : undefined;
@@ -63,7 +69,8 @@ function gather(table: Table, snapshot: TableSnapshot, columnId: number): Column
   const isKey = table.indexes.some(({ unique, keys }) => unique && keys.length === 1 && keys[0].column === columnId);
   const isWhole = column && ['i32', 'i64'].includes(layoutOf(column.type));
   const ceiling = column?.type.name === 'bool' ? 2 : range && isWhole ? range[1] - range[0] + 1 : Infinity;
-  const counted = isKey || !column ? Infinity : distinctOver(sample, snapshot.rows, range);
+  const counted =
+    isKey || !column ? Infinity : (distinctOver(sample, snapshot.rows, range) ?? sampleDistinct(sampled, column));
   const distinct = Math.min(counted ?? (ceiling < snapshot.rows ? ceiling : DEFAULT_DISTINCT), ceiling, snapshot.rows);
   const nullFraction = total(sample, (b) => b.nulls) / (total(sample, (b) => b.rows) || 1);
   return { distinct: Math.max(distinct, 1), nullFraction, range };

@@ -4,7 +4,7 @@ import type { Value } from '../../types/value.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, ColumnId, CompareOperator, Constant, Expr } from '../expr.ts';
 import type { Computed, Frame, Join, Plan, Project } from '../plan.ts';
-import { conjunction, mapArgs } from '../traverse.ts';
+import { conjunction, mapArgs, someExpr } from '../traverse.ts';
 
 export function constant(value: Value, type: SqlType): Constant {
   return { kind: 'constant', type, value };
@@ -93,6 +93,15 @@ export function definitionsOf({ items }: Pick<Project, 'items'>): Definitions {
 export function substitute(expr: Expr, definitions: Definitions): Expr {
   if (expr.kind === 'column') return definitions.get(expr.id) ?? expr;
   return mapArgs(expr, (arg) => substitute(arg, definitions));
+}
+
+/** Nested subqueries that each read a column twice would otherwise double an expression at every level. */
+const MAX_GROWTH = 1000;
+
+export function staysSmall(expr: Expr, definitions: Definitions): boolean {
+  let growth = 0;
+  const overflows = (node: Expr): boolean => 'args' in node && ++growth > MAX_GROWTH;
+  return !someExpr(expr, (node) => node.kind === 'column' && someExpr(definitions.get(node.id) ?? node, overflows));
 }
 
 /** The items that pass `test`, then the others. */

@@ -6,6 +6,9 @@ import { isFixed, outputIds } from './properties.ts';
 
 type Restriction = Compare | Quantified;
 
+/** More conditions on one column prune little, and would be copied along every join of a long chain. */
+const MAX_RESTRICTIONS = 8;
+
 /** Conditions that `target` does not have yet, and that its rows must pass to match a row of `source`. */
 export function impliedAcross(condition: readonly Expr[], source: Plan, target: Plan): Expr[] {
   const implied: Expr[] = [];
@@ -18,6 +21,7 @@ export function impliedAcross(condition: readonly Expr[], source: Plan, target: 
     const onTarget = (restriction: Restriction): Expr => ({ ...restriction, args: [to, restriction.args[1]] });
     const known = restrictionsOn(target, to.id).map(onTarget);
     for (const candidate of restrictionsOn(source, from.id).map(onTarget)) {
+      if (known.length >= MAX_RESTRICTIONS) break;
       if (known.some((other) => sameExpr(other, candidate))) continue;
       known.push(candidate);
       implied.push(candidate);

@@ -4,7 +4,7 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Expr, SortKey } from '../expr.ts';
 import type { Plan } from '../plan.ts';
 import { isVolatileNode, mapInputs, sameExpr, withFields } from '../traverse.ts';
-import { definitionsOf, substitute } from './build.ts';
+import { definitionsOf, staysSmall, substitute } from './build.ts';
 
 /** A list stands for a later sort on those expressions, which lets an earlier order show only among its ties. */
 type Observed = 'order' | 'nothing' | readonly Expr[];
@@ -29,6 +29,7 @@ function observedBelow(plan: Plan, observed: Observed): Observed {
       if (observed !== 'order' && isVolatileNode(plan)) return 'order';
       if (typeof observed === 'string') return observed;
       const definitions = definitionsOf(plan);
+      if (!observed.every((expr) => staysSmall(expr, definitions))) return 'order';
       return observed.map((expr) => substitute(expr, definitions));
     }
     case 'filter':

@@ -14,7 +14,7 @@ import { selectColumns } from './build.ts';
 import type { Optimization } from './optimization.ts';
 import { sinkLimit } from './sink-limit.ts';
 
-export function readsByPosition(plan: Plan): boolean {
+function readsByPosition(plan: Plan): boolean {
   return plan.kind === 'union' || plan.kind === 'setOperation' || plan.kind === 'recursive';
 }
 

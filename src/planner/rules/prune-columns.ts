@@ -7,9 +7,12 @@ import { selectColumns } from './build.ts';
 import { mergeProjection } from './merge-projections.ts';
 import type { ColumnSet } from './properties.ts';
 
-/** The result has exactly the plan's columns, in order. */
+/** For a plan that is read by position: the result has the same values in the same order, under any ids. */
 export function pruneColumns(plan: Plan): Plan {
-  return pruneTo(plan, outputColumns(plan));
+  const pruned = pruneTo(plan, outputColumns(plan));
+  if (pruned.kind !== 'project') return pruned;
+  const sources = pruned.items.map((item) => item.expr);
+  return sources.every((expr) => expr.kind === 'column') && outputs(pruned.input, sources) ? pruned.input : pruned;
 }
 
 function pruneTo(plan: Plan, columns: readonly Column[]): Plan {

@@ -9,7 +9,15 @@ import type { ColumnId, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
 import type { Aggregate, Join, Plan } from '../plan.ts';
 import { conjuncts, isVolatile, mapInputs, sameExpr, somePlan, type Unary } from '../traverse.ts';
-import { definitionsOf, filter, optionalConjunction, partition, substitute, type Definitions } from './build.ts';
+import {
+  definitionsOf,
+  filter,
+  optionalConjunction,
+  partition,
+  staysSmall,
+  substitute,
+  type Definitions,
+} from './build.ts';
 import { impliedAcross } from './derive-predicates.ts';
 import type { Optimization } from './optimization.ts';
 import { canFail, isFixed, outputIds, readsAny } from './properties.ts';
@@ -98,7 +106,10 @@ function pushThrough(plan: Unary, terms: readonly Expr[], passable: Definitions,
   if (terms.length === 0) return { ...plan, input: pushPredicates(plan.input, terms, context) };
   const blocked = outputIds(plan);
   for (const id of passable.keys()) blocked.delete(id);
-  const [pushed, kept] = partition(terms, (term) => passable.size > 0 && !readsAny(term, blocked));
+  const [pushed, kept] = partition(
+    terms,
+    (term) => passable.size > 0 && !readsAny(term, blocked) && staysSmall(term, passable),
+  );
   return keep({ ...plan, input: pushPredicates(plan.input, translate(pushed, passable, context), context) }, kept);
 }
 

@@ -2,7 +2,7 @@
 import type { Expr } from '../expr.ts';
 import type { Limit, Plan, Project, Sort } from '../plan.ts';
 import { exprsOf, isVolatile, mapExprs } from '../traverse.ts';
-import { definitionsOf, substitute } from './build.ts';
+import { definitionsOf, staysSmall, substitute } from './build.ts';
 import { hasSubquery } from './properties.ts';
 
 export function sinkLimit(plan: Plan): Plan {
@@ -25,6 +25,7 @@ function belowProjection(plan: Limit | Sort, projection: Project): Plan | undefi
       : !volatile || (!plan.offset && plan.groups.length === 0);
   if (!worthwhile) return undefined;
   const definitions = definitionsOf(projection);
+  if (!exprsOf(plan).every((expr) => staysSmall(expr, definitions))) return undefined;
   const lowered = mapExprs({ ...plan, input: projection.input }, (expr) => substitute(expr, definitions));
   if (exprsOf(lowered).some(isUnrepeatable)) return undefined;
   return { ...projection, input: sinkLimit(lowered) };

@@ -2,7 +2,7 @@
 import type { Expr } from '../../expr.ts';
 import type { Join, Plan } from '../../plan.ts';
 import { conjuncts, exprsOf, freeColumns, isVolatileNode, mapExprs, someExpr } from '../../traverse.ts';
-import { filter, join, partition, substitute, type Definitions } from '../build.ts';
+import { filter, join, partition, staysSmall, substitute, type Definitions } from '../build.ts';
 import { overlaps, readsAny, type ColumnSet } from '../properties.ts';
 
 /** The original plan is `plan` where `terms` hold, with its columns given by `definitions` or else unchanged. */
@@ -24,7 +24,7 @@ export function liftCorrelation(plan: Plan, outer: ColumnSet): Lifted | undefine
   if (plan.kind === 'join') return liftFromJoin(plan, outer);
   if (plan.kind !== 'filter' && plan.kind !== 'project') return undefined;
   const below = liftCorrelation(plan.input, outer);
-  if (!below) return undefined;
+  if (!below || !exprsOf(plan).every((expr) => staysSmall(expr, below.definitions))) return undefined;
   if (plan.kind === 'filter') return withTerms(below, conjuncts(plan.predicate), outer);
   const definitions = new Map(plan.items.map(({ column, expr }) => [column.id, substitute(expr, below.definitions)]));
   return { ...below, definitions };

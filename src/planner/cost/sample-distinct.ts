@@ -1,0 +1,31 @@
+import type { TableColumn } from '../../catalog/objects.ts';
+import type { Block } from '../../storage/block.ts';
+import { layoutOf } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import { readerOf } from '../../types/vector.ts';
+
+const SAMPLE_ROWS = 512;
+/** Steps of the golden ratio do not fall in with data that repeats at some period. */
+const STRIDE = (Math.sqrt(5) - 1) / 2;
+
+/**
+ * Estimates distinct values from the rows that are in memory, for blocks whose synopsis does not count them.
+ * Values seen once, against those seen twice, tell how many were missed (Chao's estimator).
+ */
+export function sampleDistinct(blocks: readonly Block[], column: TableColumn): number | undefined {
+  if (layoutOf(column.type) === 'boxed' || column.type.name === 'bytea') return undefined;
+  const vectors = blocks.flatMap((block) => block.peek(column) ?? []);
+  const rows = vectors.reduce((sum, vector) => sum + vector.length, 0);
+  if (rows === 0) return undefined;
+  const counts = new Map<Value, number>();
+  for (const vector of vectors) {
+    const read = readerOf(vector, column.type);
+    for (let draw = 0; draw < vector.length * Math.min(1, SAMPLE_ROWS / rows); draw++) {
+      const value = read(rows <= SAMPLE_ROWS ? draw : Math.floor(((draw * STRIDE) % 1) * vector.length));
+      counts.set(value, (counts.get(value) ?? 0) + 1);
+    }
+  }
+  if (rows <= SAMPLE_ROWS) return counts.size;
+  const [once, twice] = [1, 2].map((times) => [...counts.values()].filter((count) => count === times).length);
+  return counts.size + (once * (once - 1)) / (2 * (twice + 1));
+}
