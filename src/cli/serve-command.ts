@@ -39,6 +39,9 @@ export function serveCommand(): Command {
     flag('--port <number>', 'the port for PostgreSQL clients; 0 picks a free one')
       .argParser(wholeNumber(0, 65_535))
       .default(5433),
+    flag('--http-port <number>', 'the port for HTTP, or with a certificate for HTTPS; 0 picks a free one')
+      .argParser(wholeNumber(0, 65_535))
+      .default(5480),
     flag('--memory <size>', 'memory for the cache, fresh rows and queries together')
       .argParser(memorySize)
       .default(defaultMemory(), "4GB, or half of the machine's if that is less"),

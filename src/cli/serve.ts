@@ -3,10 +3,13 @@ import { lookup } from 'node:dns/promises';
 import fs from 'node:fs';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
+import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
 import { builtInObjects } from '../engine/bootstrap.ts';
 import { Engine } from '../engine/engine.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
+import { LINE_PROTOCOL_ROUTES } from '../http/line-protocol.ts';
+import { HttpServer } from '../http/server.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
 import { Store } from '../txn/store.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
@@ -21,6 +24,7 @@ interface ServeOptions {
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
+  readonly httpPort: number;
   readonly memory: number;
   readonly workers: number;
   readonly maxConnections: number;
@@ -34,7 +38,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const logger = pino({ level: options.logLevel, base: null }, pino.destination({ fd: 2, sync: true }));
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
-  const wire = await bindPort(options);
+  const { wire, http } = await bindPorts(options);
   const pool = threadPool(new URL('worker.js', import.meta.url), options.workers);
   const store = await openStore(dataDir, pool, options.memory * STORAGE_SHARE, logger);
   const engine = await Engine.start({
@@ -49,28 +53,41 @@ export async function serve(options: ServeOptions): Promise<void> {
   });
   const stopping = stopSignal();
   wire.serve(engine);
-  process.stdout.write(greeting(wire.address, dataDir));
+  http.serve(engine, wire.throttle, LINE_PROTOCOL_ROUTES);
+  process.stdout.write(greeting(wire.address, http.url, dataDir));
 
   logger.info({ signal: await stopping }, 'shutting down');
   wire.close();
+  http.close();
   await engine.stop();
+  await http.disconnect();
   await store.close();
   await pool.close();
 }
 
-async function bindPort({ host, port, tlsCert, tlsKey, loginTimeout }: ServeOptions): Promise<WireServer> {
-  const tls = loadTls(tlsCert, tlsKey);
+async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; http: HttpServer }> {
+  const { host, port, httpPort } = options;
+  const tls = loadTls(options.tlsCert, options.tlsKey);
   const { address } = await lookup(host).catch(() => {
     throw new UserError(`cannot find the address of --host ${host}`);
   });
   if (!tls && !isLoopback(address ?? '')) throw tlsRequired(host);
-  return WireServer.bind({ host: address, port, tls, loginTimeout: loginTimeout * 1000 }).catch((error) => {
-    throw new UserError(
-      error.code === 'EADDRINUSE'
-        ? `port ${port} on ${host} is in use. Stop what is listening there, or choose another with --port.`
-        : `cannot listen on ${host}:${port} (${error.code}). Choose another --host or --port.`,
-    );
-  });
+  const explain =
+    (flag: string, number: number) =>
+    ({ code }: NodeJS.ErrnoException): never => {
+      throw new UserError(
+        code === 'EADDRINUSE'
+          ? `port ${number} on ${host} is in use. Stop what is listening there, or choose another with ${flag}.`
+          : `cannot listen on ${host}:${number} (${code}). Choose another --host or ${flag}.`,
+      );
+    };
+  const common = { host: address, loginTimeout: options.loginTimeout * 1000 };
+  return {
+    wire: await WireServer.bind({ ...common, port, tls: tls && createSecureContext(tls) }).catch(
+      explain('--port', port),
+    ),
+    http: await HttpServer.bind({ ...common, port: httpPort, tls }).catch(explain('--http-port', httpPort)),
+  };
 }
 
 async function openStore(dataDir: string, pool: Pool, memory: number, logger: Logger): Promise<Store> {
@@ -98,7 +115,7 @@ function stopSignal(): Promise<NodeJS.Signals> {
   });
 }
 
-function greeting({ address, family, port }: AddressInfo, dataDir: string): string {
+function greeting({ address, family, port }: AddressInfo, httpUrl: string, dataDir: string): string {
   const host = address === '0.0.0.0' || address === '::' ? 'localhost' : address;
   const psql = `psql -h ${host} -p ${port} -U postgres`;
   const file = passwordFile(dataDir);
@@ -106,5 +123,6 @@ function greeting({ address, family, port }: AddressInfo, dataDir: string): stri
     ? [`  PGPASSWORD="$(cat '${file.replaceAll("'", "'\\''")}')" ${psql}`]
     : [`  ${psql}`, '', 'The password is the one given in VARVE_PASSWORD at the first start.'];
   const listening = `Varve is listening on ${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-  return [listening, `Its data is in ${dataDir}`, '', 'Connect with any PostgreSQL client:', ...howTo, ''].join('\n');
+  const places = [listening, `Its HTTP address is ${httpUrl}`, `Its data is in ${dataDir}`];
+  return [...places, '', 'Connect with any PostgreSQL client:', ...howTo, ''].join('\n');
 }

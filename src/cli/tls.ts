@@ -1,13 +1,14 @@
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { createSecureContext, type SecureContextOptions } from 'node:tls';
 import { readGivenFile } from './secrets.ts';
 import { UserError } from './user-error.ts';
 
-export function loadTls(certFile: string | undefined, keyFile: string | undefined): SecureContext | undefined {
+export function loadTls(certFile: string | undefined, keyFile: string | undefined): SecureContextOptions | undefined {
   if (!certFile && !keyFile) return undefined;
   if (!certFile || !keyFile) throw new UserError('--tls-cert and --tls-key go together');
   const pair = { cert: readGivenFile(certFile, '--tls-cert'), key: readGivenFile(keyFile, '--tls-key') };
   try {
-    return createSecureContext(pair);
+    createSecureContext(pair);
+    return pair;
   } catch (error) {
     throw new UserError(
       `${certFile} and ${keyFile} are not a PEM certificate and its key: ${(error as Error).message}`,

@@ -3,8 +3,17 @@ import { parseTask } from '../engine/prepared.ts';
 import { decodeCopyTask } from '../engine/statements/copy-from.ts';
 import { fragmentTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
+import { parseLinesTask } from '../ingest/lines/task.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
 import { encodeRowsTask } from '../wire/row-messages.ts';
 
-export default serveTasks([...STORAGE_TASKS, fragmentTask, sortTask, parseTask, decodeCopyTask, encodeRowsTask]);
+export default serveTasks([
+  ...STORAGE_TASKS,
+  fragmentTask,
+  sortTask,
+  parseTask,
+  decodeCopyTask,
+  encodeRowsTask,
+  parseLinesTask,
+]);

@@ -1,5 +1,6 @@
 /** SCRAM-SHA-256 verifiers (RFC 5802, RFC 7677), in the text form that PostgreSQL stores. */
-import { createHash, createHmac, pbkdf2Sync, randomBytes } from 'node:crypto';
+import { createHash, createHmac, pbkdf2, pbkdf2Sync, randomBytes, timingSafeEqual } from 'node:crypto';
+import { promisify } from 'node:util';
 import saslprep from '@mongodb-js/saslprep';
 
 export const SCRAM_ITERATIONS = 4096;
@@ -34,6 +35,12 @@ export function makeVerifier(password: string): string {
   const salted = pbkdf2Sync(normalize(password), salt, SCRAM_ITERATIONS, 32, 'sha256');
   const keys = [sha256(hmac(salted, 'Client Key')), hmac(salted, 'Server Key')].map((key) => key.toString('base64'));
   return `SCRAM-SHA-256$${SCRAM_ITERATIONS}:${salt.toString('base64')}$${keys.join(':')}`;
+}
+
+/** For a front end that is sent the password itself. */
+export async function matchesPassword(password: string, { salt, iterations, storedKey }: Verifier): Promise<boolean> {
+  const salted = await promisify(pbkdf2)(normalize(password), salt, iterations, 32, 'sha256');
+  return timingSafeEqual(sha256(hmac(salted, 'Client Key')), storedKey);
 }
 
 /** Undefined when the text is not a verifier. */

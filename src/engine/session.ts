@@ -223,12 +223,27 @@ export class Session implements Backend {
     throw new SqlError('25P02', 'current transaction is aborted, commands ignored until end of transaction block');
   }
 
-  /** Executes under the statement timeout and the role's limits. */
+  /** Runs `work` as one statement, for a front end that does not speak SQL. `description` stands for its text. */
+  async perform<Result>(description: string, work: (execution: Execution) => Promise<Result>): Promise<Result> {
+    this.begin(description);
+    const execution = new Execution(this);
+    const { interrupt } = execution;
+    try {
+      return await this.limit(interrupt, true, () => this.watch(interrupt, () => work(execution)));
+    } finally {
+      execution.release();
+    }
+  }
+
   private supervise(portal: Portal, maxRows: number): Promise<string | undefined> {
+    const isCounted = !('TransactionStmt' in portal.prepared.statement!.node);
+    return this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
+  }
+
+  /** Runs `work` under the statement timeout and, if it is counted, the role's limits. */
+  private limit<Result>(interrupt: Interrupt, isCounted: boolean, work: () => Promise<Result>): Promise<Result> {
     const { statementTimeout, limits } = this.settings.current;
-    const { interrupt } = portal.execution;
-    let work = (): Promise<string | undefined> => portal.execute(maxRows);
-    if (limits && !('TransactionStmt' in portal.prepared.statement!.node)) {
+    if (limits && isCounted) {
       const admitted = work;
       work = () => this.watch(interrupt, () => this.engine.usageOf(this.role).admit(limits, interrupt, admitted));
     }

@@ -21,7 +21,7 @@ export function isLoopback(address: string): boolean {
   return LOOPBACK.check(address, isIPv6(address) ? 'ipv6' : 'ipv4');
 }
 
-export interface WireOptions {
+interface WireOptions {
   readonly host: string;
   readonly port: number;
   readonly tls?: SecureContext;
@@ -30,6 +30,7 @@ export interface WireOptions {
 }
 
 export class WireServer {
+  readonly throttle = new LoginThrottle();
   private readonly listener = createServer({
     noDelay: true,
     keepAlive: true,
@@ -54,7 +55,7 @@ export class WireServer {
   }
 
   serve(engine: Engine): void {
-    const gate = { engine, tls: this.options.tls, throttle: new LoginThrottle() };
+    const gate = { engine, tls: this.options.tls, throttle: this.throttle };
     this.listener.removeAllListeners('connection');
     this.listener.on('connection', (socket) => void this.attend(socket, gate));
     this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));

@@ -19,7 +19,7 @@ async function start(options) {
 }
 
 function refusal(args, env = {}) {
-  const command = [varveBin(), 'serve', '--data-dir', folder(), '--port', '0', ...args];
+  const command = [varveBin(), 'serve', '--data-dir', folder(), '--port', '0', '--http-port', '0', ...args];
   const { status, stderr } = spawnSync(process.execPath, command, { env: { ...process.env, ...env }, timeout: 60_000 });
   expect(status).toBe(1);
   expect(String(stderr)).not.toContain('    at ');

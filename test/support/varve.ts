@@ -19,14 +19,17 @@ export function scratchFolder() {
 /** `stop` removes the data folder unless the caller supplied it. */
 export async function startVarve({ dataDir = undefined, args = [], env = {} } = {}) {
   const folder = dataDir ?? scratchFolder();
-  const child = spawn(process.execPath, [varveBin(), 'serve', '--data-dir', folder, '--port', '0', ...args], {
+  const command = [varveBin(), 'serve', '--data-dir', folder, '--port', '0', '--http-port', '0', ...args];
+  const child = spawn(process.execPath, command, {
     env: { ...process.env, VARVE_PASSWORD: PASSWORD, VARVE_LOG_LEVEL: 'error', ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');
-  const [, port] = await waitForLine(child, child.stdout, /listening on \S+:(\d+)\s/);
+  const greeting = /listening on \S+:(\d+)\s+Its HTTP address is \S+:(\d+)\s/;
+  const [, port, httpPort] = await waitForLine(child, child.stdout, greeting);
   return {
     ...endpoint(Number(port), PASSWORD),
+    httpPort: Number(httpPort),
     pid: child.pid,
     dataDir: folder,
     async stop(signal = 'SIGTERM') {
