@@ -21,7 +21,7 @@ import { Session } from './session.ts';
 const RESERVED_CONNECTIONS = 3;
 const MAX_PID = 0x7fffffff;
 
-export interface EngineOptions {
+interface EngineOptions {
   readonly store: Store;
   readonly pool: Pool;
   readonly dispatcher: Dispatcher;

@@ -51,7 +51,8 @@ export class Execution implements StatementContext {
   currentFunctions(): FunctionContext {
     const { session, owner } = this;
     const now = owner.block.startedAt ?? this.startedAt;
-    return { ...owner.settings.current.format, now, session, objects: objectNames(session) };
+    // With the spread last, the object is built many times faster.
+    return { now, session, objects: objectNames(session), ...owner.settings.current.format };
   }
 
   get store(): Store {

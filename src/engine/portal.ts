@@ -8,7 +8,7 @@ import type { Prepared } from './prepared.ts';
 import { resultColumns, runStatement, startIfReadOnly } from './statements/index.ts';
 import type { Outcome } from './statements/outcome.ts';
 
-export interface CursorOptions {
+interface CursorOptions {
   readonly holdable: boolean;
   /** See `Cursor`. */
   readonly scrollBytes: number;

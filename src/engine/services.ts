@@ -1,9 +1,10 @@
 /** What functions such as nextval and set_config get from the connection. */
 import type { Catalog } from '../catalog/catalog.ts';
-import type { Privilege, Sequence } from '../catalog/objects.ts';
+import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { ServerServices, SessionServices } from '../functions/context.ts';
 import { SqlError } from '../types/errors.ts';
+import { refuseOthersTemporary } from './access/index.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';
 import { serverServices } from './system/index.ts';
@@ -77,27 +78,28 @@ export class Services implements SessionServices {
     return this.owner.settings.set(name, value, local);
   }
 
-  private sequence(oid: number, ...anyOf: Privilege[]): Sequence {
+  private sequence(oid: number): Sequence {
     const found = this.catalog.get(oid);
     if (!found) throw new SqlError('42P01', `could not open relation with OID ${oid}`);
     if (found.kind !== 'sequence') throw new SqlError('42809', `"${found.name}" is not a sequence`);
-    // Inserting into an identity column takes no privilege on its sequence.
-    const { table, column } = found.ownedBy ?? {};
-    const parent = table === undefined ? undefined : this.catalog.getAs('table', table);
-    const isIdentity = parent?.columns.some(({ id, identity }) => id === column && identity);
-    if (!(isIdentity && anyOf.length > 1 && hasPrivilege(this, parent!, 'INSERT')))
-      requirePrivilege(this, found, ...anyOf);
+    refuseOthersTemporary(this, found);
     return found;
   }
 
-  private writableSequence(oid: number, command: string, ...anyOf: Privilege[]): Sequence {
-    const sequence = this.sequence(oid, ...anyOf);
-    if (!isTemporary(this.catalog, oid)) this.execution.requireWritable(command);
-    return sequence;
+  /** Inserting into an identity column takes no privilege on its sequence. */
+  private feedsInsertableIdentity({ ownedBy }: Sequence): boolean {
+    const table = ownedBy && this.catalog.getAs('table', ownedBy.table);
+    if (!table?.columns.some(({ id, identity }) => identity && id === ownedBy!.column)) return false;
+    return hasPrivilege(this, table, 'INSERT');
   }
 
   nextValue(oid: number): bigint {
-    if (this.drawing?.oid !== oid) this.drawing = this.writableSequence(oid, 'nextval()', 'USAGE', 'UPDATE');
+    if (this.drawing?.oid !== oid) {
+      const sequence = this.sequence(oid);
+      if (!this.feedsInsertableIdentity(sequence)) requirePrivilege(this, sequence, 'USAGE', 'UPDATE');
+      if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('nextval()');
+      this.drawing = sequence;
+    }
     const { sequences, engine } = this.owner;
     const value = engine.store.nextValue(this.drawing);
     sequences.values.set(oid, value);
@@ -110,14 +112,18 @@ export class Services implements SessionServices {
     if (oid === undefined && !this.catalog.get(last ?? 0)) {
       throw new SqlError('55000', 'lastval is not yet defined in this session');
     }
-    const sequence = this.sequence(oid ?? last!, 'USAGE', 'SELECT');
+    const sequence = this.sequence(oid ?? last!);
+    requirePrivilege(this, sequence, 'USAGE', 'SELECT');
     const value = values.get(sequence.oid);
     if (value !== undefined) return value;
     throw new SqlError('55000', `currval of sequence "${sequence.name}" is not yet defined in this session`);
   }
 
   setValue(oid: number, value: bigint, called: boolean): void {
-    this.execution.store.setValue(this.writableSequence(oid, 'setval()', 'UPDATE'), value, called);
+    const sequence = this.sequence(oid);
+    requirePrivilege(this, sequence, 'UPDATE');
+    if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('setval()');
+    this.execution.store.setValue(sequence, value, called);
     if (called) this.owner.sequences.values.set(oid, value);
   }
 

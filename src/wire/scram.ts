@@ -14,7 +14,7 @@ export function decoyVerifier(user: string, secret: Buffer): Verifier {
   return { iterations: SCRAM_ITERATIONS, salt, storedKey: randomBytes(32), serverKey: randomBytes(32) };
 }
 
-export interface Challenge {
+interface Challenge {
   readonly serverFirst: string;
   /** The server's final message, or undefined when the password is wrong. */
   verify(clientFinal: string): string | undefined;

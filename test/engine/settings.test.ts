@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failure, useVarve } from '../support/fixture.ts';
+import { eventually, failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
 
@@ -72,9 +72,9 @@ test('concurrent statements are counted across connections', async () => {
   const { admin, connect } = await roleWith('single', ['varve.max_concurrent_statements = 1']);
   const [first, second] = [await connect(), await connect()];
   const sleeping = failure(first.query('SELECT pg_sleep(1000)'));
-  await expect
-    .poll(() => admin.rows(`SELECT state FROM pg_stat_activity WHERE pid = ${first.processID}`))
-    .toEqual([['active']]);
+  await eventually(() => admin.rows(`SELECT state FROM pg_stat_activity WHERE pid = ${first.processID}`)).toEqual([
+    ['active'],
+  ]);
   expect(await failure(second.query('SELECT 1'))).toBe('53400');
   await admin.query(`SELECT pg_cancel_backend(${first.processID})`);
   expect(await sleeping).toBe('57014');

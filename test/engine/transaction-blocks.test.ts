@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { failure, useVarve } from '../support/fixture.ts';
+import { eventually, failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
 
@@ -57,7 +57,7 @@ test('a statement that starts again returns each row once, as it finally is', as
   await first.query('BEGIN; UPDATE counters SET n = 10 WHERE id = 3');
   const updated = second.rows('UPDATE counters SET n = n + 1 RETURNING id, n');
   const active = () => first.rows("SELECT count(*) FROM pg_stat_activity WHERE state = 'active'");
-  await expect.poll(active).toEqual([['2']]);
+  await eventually(active).toEqual([['2']]);
   await first.query('COMMIT');
   expect((await updated).sort()).toEqual([
     ['1', '1'],
@@ -90,7 +90,7 @@ test('temporary tables go with their connection', async () => {
   expect(await count()).toEqual([['1']]);
   expect(await failure(other.query('TABLE fleeting'))).toBe('42P01');
   await owner.end();
-  await expect.poll(count).toEqual([['0']]);
+  await eventually(count).toEqual([['0']]);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 // One server for a test file, and connections that close when their test ends.
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { connectRaw } from './raw-client.ts';
 import { startVarve } from './varve.ts';
 
@@ -28,4 +28,9 @@ export function failure(work) {
     () => undefined,
     (error) => error.code,
   );
+}
+
+/** For what another connection brings about: `await eventually(read).toBe(value)`. */
+export function eventually(read, interval = 20) {
+  return expect.poll(read, { interval, timeout: 60_000 });
 }

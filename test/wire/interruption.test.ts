@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
-import { failure, useVarve } from '../support/fixture.ts';
+import { eventually, failure, useVarve } from '../support/fixture.ts';
 import { openSocket, serialize, summary } from '../support/raw-client.ts';
 
 const varve = useVarve();
@@ -16,7 +16,7 @@ async function watcher() {
   const stateOf = async ({ key }) =>
     (await client.rows(`SELECT state FROM pg_stat_activity WHERE pid = ${key.processID}`))[0]?.[0];
   return Object.assign(client, {
-    sees: (other, state) => expect.poll(() => stateOf(other), { timeout: 60_000 }).toBe(state),
+    sees: (other, state) => eventually(() => stateOf(other)).toBe(state),
   });
 }
 
@@ -82,7 +82,7 @@ test('a client that stops reading holds back only its own query, which can still
     before = await produced();
     return before > 1 && before === previous;
   };
-  await expect.poll(hasStopped, { interval: 300, timeout: 60_000 }).toBe(true);
+  await eventually(hasStopped, 300).toBe(true);
   expect(before).toBeLessThan(1_000_000);
 
   await cancel(client.key);

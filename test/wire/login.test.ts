@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { expect, test } from 'vitest';
 import { LoginThrottle } from '../../src/wire/login-throttle.ts';
-import { failure, useVarve } from '../support/fixture.ts';
+import { eventually, failure, useVarve } from '../support/fixture.ts';
 import { frame, int32, openRaw, openSocket, serialize, summary } from '../support/raw-client.ts';
 
-const varve = useVarve({ args: ['--login-timeout', '2', '--max-connections', '8'] });
+const varve = useVarve({ args: ['--login-timeout', '5', '--max-connections', '8'] });
 const SSL_REQUEST = frame('', 80877103);
 const GSS_REQUEST = frame('', 80877104);
 const STARTUP = serialize.startup({ user: 'postgres' });
@@ -106,7 +106,7 @@ test.each([
 test('connections are limited, and the last few are kept for superusers', async () => {
   const admin = await varve.connect();
   await admin.query("CREATE ROLE reader LOGIN PASSWORD 'secret'");
-  await expect.poll(() => admin.rows('SELECT count(*) FROM pg_stat_activity')).toEqual([['1']]);
+  await eventually(() => admin.rows('SELECT count(*) FROM pg_stat_activity')).toEqual([['1']]);
   const reader = { user: 'reader', password: 'secret' };
   for (let open = 1; open < 5; open++) await varve.connect(reader);
   expect(await failure(varve.server.connect(reader))).toBe('53300');

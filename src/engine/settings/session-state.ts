@@ -18,7 +18,7 @@ function roleKept(oid: string | number, { catalog }: SettingScope): Role | undef
 export const IDENTITY_SETTINGS: Setting[] = [
   {
     ...reported(text('session_authorization', '', 'The role that session_user names.')),
-    parse(name, scope) {
+    parse(name: string, scope: SettingScope): string {
       const { oid } = roleNamed(name, scope);
       if (oid === scope.role || roleKept(scope.role, scope)?.superuser) return String(oid);
       throw new SqlError('42501', `permission denied to set session authorization "${name}"`);
@@ -27,7 +27,7 @@ export const IDENTITY_SETTINGS: Setting[] = [
   },
   {
     ...text('role', 'none', 'The role whose privileges apply.'),
-    parse(name, scope) {
+    parse(name: string, scope: SettingScope): string {
       if (name === 'none') return name;
       const { oid } = roleNamed(name, scope);
       const { catalog, database } = scope;
