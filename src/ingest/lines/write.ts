@@ -1,5 +1,5 @@
 /** Writes the points of one request, creating the tables and columns that they need. */
-import { findRelation, lookupRelation } from '../../catalog/lookup.ts';
+import { findRelationOrIndex, lookupRelation } from '../../catalog/lookup.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { runDdl } from '../../engine/ddl/index.ts';
 import type { Execution } from '../../engine/execution.ts';
@@ -36,7 +36,7 @@ function tableOf({ measurement }: Points, execution: Execution): Table {
 
 /** The statement that the table needs before it can take the points, if any. */
 function neededChange(points: Points, execution: Execution): string | undefined {
-  if (!findRelation(execution.bindContext, { name: points.measurement })) return creation(points);
+  if (!findRelationOrIndex(execution.bindContext, { name: points.measurement })) return creation(points);
   const known = new Set(tableOf(points, execution).columns.map(({ name }) => name));
   if (!known.has(TIME_COLUMN))
     throw new SqlError('42703', `the table "${points.measurement}" has no column "${TIME_COLUMN}"`);
