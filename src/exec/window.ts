@@ -13,7 +13,7 @@ import { cursorOf, type Cursor } from './window/calls.ts';
 import { framerOf } from './window/frames.ts';
 import { SortedRows } from './window/sorted-rows.ts';
 
-const ROWS_PER_BREATH = 256;
+const ROWS_PER_BREATH = 16;
 /** For the numbers of a row's partition and peers, and its share of a tree of states. */
 const BOOKKEEPING_BYTES = 32;
 
@@ -60,7 +60,8 @@ async function read(cursor: Cursor, start: number, end: number, interrupt: Inter
   for (let row = start; row < end;) {
     const value = cursor(row);
     if (value !== undefined) values[row++ - start] = value;
-    if (value === undefined || row % ROWS_PER_BREATH === 0) await interrupt.breathe();
+    const pause = value === undefined || row % ROWS_PER_BREATH === 0 ? interrupt.breathe() : undefined;
+    if (pause) await pause;
   }
   return values;
 }

@@ -4,7 +4,7 @@ import type { Block, TableSnapshot } from '../../storage/block.ts';
 import { decimalToNumber } from '../../types/decimal.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { sampleDistinct } from './sample-distinct.ts';
+import { countSeries, sampleDistinct } from './sample-distinct.ts';
 
 export interface ColumnStatistics {
   readonly distinct: number;
@@ -49,19 +49,18 @@ interface BlockSummary {
   readonly distinct?: number;
 }
 
-function summarize(block: Block, table: Table, columnId: number): BlockSummary[] {
+function summarize(block: Block, columnId: number): BlockSummary[] {
   const synopsis = block.synopsis(columnId);
   if (!synopsis) return [];
-  const runs = table.layout.seriesKey.includes(columnId) ? block.runs?.keys[0].length : undefined;
   const [low, high] = [positionOf(synopsis.min), positionOf(synopsis.max)];
-  return [{ rows: block.rows, nulls: synopsis.nulls, low, high, distinct: synopsis.distinct ?? runs }];
+  return [{ rows: block.rows, nulls: synopsis.nulls, low, high, distinct: synopsis.distinct }];
 }
 
 function gather(table: Table, snapshot: TableSnapshot, columnId: number): ColumnStatistics {
   const blocks = snapshot.parts.flatMap((part) => part.blocks);
   const step = Math.ceil(blocks.length / SAMPLED_BLOCKS);
   const sampled = blocks.filter((_, at) => at % step === 0 || at === blocks.length - 1).map(({ block }) => block);
-  const sample = sampled.flatMap((block) => summarize(block, table, columnId));
+  const sample = sampled.flatMap((block) => summarize(block, columnId));
   const ranged = sample.filter(({ low, high }) => Number.isFinite(high - low));
   const range: ColumnStatistics['range'] =
     ranged.length > 0 ? [Math.min(...ranged.map((b) => b.low)), Math.max(...ranged.map((b) => b.high))] : undefined;
@@ -70,7 +69,11 @@ function gather(table: Table, snapshot: TableSnapshot, columnId: number): Column
   const isWhole = column && ['i32', 'i64'].includes(layoutOf(column.type));
   const ceiling = column?.type.name === 'bool' ? 2 : range && isWhole ? range[1] - range[0] + 1 : Infinity;
   const counted =
-    isKey || !column ? Infinity : (distinctOver(sample, snapshot.rows, range) ?? sampleDistinct(sampled, column));
+    isKey || !column
+      ? Infinity
+      : (countSeries(sampled, table, column) ??
+        distinctOver(sample, snapshot.rows, range) ??
+        sampleDistinct(sampled, column));
   const distinct = Math.min(counted ?? (ceiling < snapshot.rows ? ceiling : DEFAULT_DISTINCT), ceiling, snapshot.rows);
   const nullFraction = total(sample, (b) => b.nulls) / (total(sample, (b) => b.rows) || 1);
   return { distinct: Math.max(distinct, 1), nullFraction, range };

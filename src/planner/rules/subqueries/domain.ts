@@ -5,7 +5,7 @@
 import { unsupported } from '../../../types/errors.ts';
 import { T } from '../../../types/sql-type.ts';
 import { outputColumns } from '../../columns.ts';
-import type { Column, ColumnId, ColumnRef, Expr } from '../../expr.ts';
+import type { Column, ColumnRef, Expr } from '../../expr.ts';
 import type { Aggregate, Apply, Join, Plan, Recursive, SetOperation, Union, Values } from '../../plan.ts';
 import {
   conjuncts,
@@ -117,10 +117,11 @@ export class Domain {
       case 'aggregate':
         return this.pushIntoAggregate(plan);
       case 'filter':
-        if (this.dependsOnRow(plan.input)) break;
+        if (this.dependsOnRow(plan.input)) return this.pushIntoUnary(plan, needsValues);
         return this.joinWhere(conjuncts(plan.predicate), (local) => filter(plan.input, local));
+      default:
+        return this.pushIntoUnary(plan as Unary, needsValues);
     }
-    return this.pushIntoUnary(plan as Unary, needsValues);
   }
 
   private pushIntoUnary(plan: Unary, needsValues: boolean): Numbered {
