@@ -6,7 +6,6 @@ import { RowSet } from '../storage/zones/row-set.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
 import type { TabletFiles } from '../storage/zones/tablet-files.ts';
 import {
-  firstOffset,
   inFiles,
   inMemory,
   memoryBytes,
@@ -14,7 +13,7 @@ import {
   type TableChange,
   type TabletRows,
 } from '../storage/zones/table-version.ts';
-import type { RowAddress } from '../storage/zones/tablet.ts';
+import { firstOffset, type RowAddress } from '../storage/zones/tablet.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import type { Garbage } from './garbage.ts';

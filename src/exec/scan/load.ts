@@ -2,7 +2,7 @@
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { ROW_ID, type Block } from '../../storage/block.ts';
-import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { timePosition, type TimeRange } from './conditions.ts';
 import type { Piece } from './piece.ts';
 import type { BlockRead, ScanReads } from './prune.ts';
@@ -16,15 +16,19 @@ export async function* loadPieces(scan: Scan, { reads, range }: ScanReads): Asyn
     .filter((source) => source !== ROW_ID)
     .map((source) => scan.table.columns.find(({ id }) => id === source)!);
   const loading = new Map<BlockRead, Promise<Vector[]>>();
+  const totalRows = reads.reduce((sum, { block }) => sum + block.rows, 0);
+  let rowsDone = 0;
   for (const [index, read] of reads.entries()) {
-    let vectors = peekAll(read.block, stored);
+    let vectors = loading.has(read) ? undefined : peekAll(read.block, stored);
     if (!vectors) {
       for (const ahead of reads.slice(index, index + READ_AHEAD)) {
-        if (!loading.has(ahead)) loading.set(ahead, quietly(ahead.block.load(stored)));
+        const demand = { scale: totalRows / ahead.block.rows, progress: rowsDone / totalRows };
+        if (!loading.has(ahead)) loading.set(ahead, quietly(ahead.block.load(stored, demand)));
       }
       vectors = await loading.get(read)!;
     }
     loading.delete(read);
+    rowsDone += read.block.rows;
     const piece = pieceOf(read, withRowIds(vectors, scan, read.block), scan, range);
     if (piece.bounds.length > 0) yield piece;
   }
@@ -49,8 +53,9 @@ function peekAll(block: Block, columns: readonly TableColumn[]): Vector[] | unde
 function withRowIds(vectors: Vector[], { sources }: Scan, { rows, firstRowId }: Block): Vector[] {
   const position = sources.indexOf(ROW_ID);
   if (position < 0) return vectors;
-  const ids = new BigInt64Array(rows);
-  for (let row = 0; row < rows; row++) ids[row] = BigInt.asIntN(64, firstRowId + BigInt(row));
+  const ids = new BigInt64Array(rows).fill(firstRowId);
+  const words = wordsOf(ids);
+  for (let row = 0; row < rows; row++) words[2 * row] += row;
   return vectors.toSpliced(position, 0, fixedVector(ids));
 }
 

@@ -2,8 +2,8 @@ import type { TableColumn } from '../../catalog/objects.ts';
 import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
 import { batchOf, type Batch } from '../../types/vector.ts';
 import type { Block } from '../block.ts';
-import { blocksOf, firstOffset, type TabletRows } from './table-version.ts';
-import { rangeOf } from './tablet.ts';
+import { blocksOf, type TabletRows } from './table-version.ts';
+import { firstOffset, rangeOf } from './tablet.ts';
 
 export interface FoundRow {
   readonly state: TabletRows;

@@ -1,11 +1,11 @@
 /** Looks for a batch's unique keys in tablets: in the memtables of those in memory, and the runs of the others. */
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
+import { comparatorOf } from '../../types/compare.ts';
 import { wordsOf, type Batch, type BytesVector, type Vector } from '../../types/vector.ts';
-import type { ColumnSynopsis } from '../block.ts';
+import type { Block, ColumnSynopsis } from '../block.ts';
 import { summarize } from '../column-synopsis.ts';
 import { noneFound, NOT_FOUND } from '../index/memtable.ts';
 import type { FoundRow } from './fetch-rows.ts';
-import type { StoredTablet } from './stored-tablet.ts';
 import { inFiles, inMemory, type TabletRows } from './table-version.ts';
 import { keyColumns, keyPositions, keysOf } from './unique-keys.ts';
 
@@ -39,23 +39,29 @@ export class KeySearch {
     if (tablets.length === 0) return hits;
     const found = noneFound(this.keys);
     for (const state of inMemory(tablets)) {
-      state.tablet.lookup(state.blocks, this.table, this.index, this.keys, found);
+      const first = state.blocks.findIndex((block) => this.mayBeIn(block));
+      if (first < 0) continue;
+      state.tablet.memtableOf(state.blocks, first, this.table, this.index).lookup(this.keys, found);
       collect(state, found, hits);
     }
     for (const state of inFiles(tablets)) {
-      if (!this.mayBeIn(state.tablet)) continue;
+      if (!state.tablet.segment.blocks.some((block) => this.mayBeIn(block))) continue;
       await state.tablet.runs.get(this.index.oid)!.lookup(this.keys, found);
       collect(state, found, hits);
     }
     return hits;
   }
 
-  /** Rising times or ids pass over every older segment here. */
-  private mayBeIn(tablet: StoredTablet): boolean {
+  /** Rising times or ids pass over every older block here. */
+  private mayBeIn(block: Block): boolean {
     this.bounds ??= this.vectors.map((vector, at) => summarize(vector, this.columns[at].type));
-    return this.bounds.every(
-      (bounds, at) => !bounds || (bounds.min !== null && tablet.mayHold(this.columns[at], bounds)),
-    );
+    return this.bounds.every((wanted, at) => {
+      const held = wanted && block.synopsis(this.columns[at].id);
+      if (!held) return true;
+      if (wanted.min === null || held.min === null) return false;
+      const compare = comparatorOf(this.columns[at].type);
+      return compare(held.min, wanted.max) <= 0 && compare(held.max, wanted.min) >= 0;
+    });
   }
 }
 

@@ -1,13 +1,13 @@
 /** Rows held in memory: the log zone's, and those that a transaction has staged. */
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
 import { shareBatch } from '../../types/shared.ts';
-import { batchBytes, concatBatches, plainBytes, sliceBatch } from '../../types/vector-ops.ts';
-import type { Batch, BytesVector } from '../../types/vector.ts';
+import { batchBytes, concatBatches, plainBytes, sliceBatch, sliceVector } from '../../types/vector-ops.ts';
+import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS } from '../block.ts';
 import { Memtable } from '../index/memtable.ts';
 import { MemoryBlock } from '../memory-block.ts';
 import { Bitmap } from './bitmap.ts';
-import { Tablet } from './tablet.ts';
+import { firstOffset, Tablet } from './tablet.ts';
 import { consecutive, keyColumns, keysOf } from './unique-keys.ts';
 
 /** Blocks under both sizes are merged with their neighbours. */
@@ -20,9 +20,18 @@ export interface Chunk {
   readonly batch: Batch;
 }
 
+/** A memtable of the rows `[start, end)`. */
+interface Indexed {
+  readonly memtable: Memtable;
+  readonly start: number;
+  end: number;
+  /** Set once a look-up has needed rows that were let go: the keys do not rise, so all rows stay indexed. */
+  readonly whole: boolean;
+}
+
 export class MemoryTablet extends Tablet {
   /** By index OID. Filled when a look-up needs them, so appends and recovery pay nothing. */
-  private readonly memtables = new Map<number, { readonly memtable: Memtable; rows: number }>();
+  private readonly memtables = new Map<number, Indexed>();
 
   /** `firstCommit` is the number of the record that brought its first rows, or 0 while they are only staged. */
   constructor(
@@ -32,26 +41,38 @@ export class MemoryTablet extends Tablet {
     super(id);
   }
 
-  /** Sets `found[i]` to the offset of the newest row with key i. `blocks` are its rows, or the first of them. */
-  lookup(blocks: readonly MemoryBlock[], table: Table, index: Index, keys: BytesVector, found: BigInt64Array): void {
-    if (!this.memtables.has(index.oid)) this.memtables.set(index.oid, { memtable: new Memtable(), rows: 0 });
-    const indexed = this.memtables.get(index.oid)!;
-    let end = 0;
+  /**
+   * Maps the keys of `blocks[first]` and later blocks, at least, to their newest rows' offsets. While keys rise only
+   * the latest block is asked for, and the memtable stays small.
+   */
+  memtableOf(blocks: readonly MemoryBlock[], first: number, table: Table, index: Index): Memtable {
+    const indexed = this.indexedFrom(firstOffset(blocks[first]), index);
+    const columns = keyColumns(table, index);
     for (const block of blocks) {
-      end += block.rows;
-      if (end <= indexed.rows) continue;
-      const whole = { length: block.rows, columns: keyColumns(table, index).map((column) => block.peek(column)) };
-      const fresh = sliceBatch(whole, block.rows - (end - indexed.rows), block.rows);
-      indexed.memtable.put({ keys: keysOf(table, index, fresh.columns), rowIds: consecutive(indexed.rows, end) });
-      indexed.rows = end;
+      const start = firstOffset(block);
+      const end = start + block.rows;
+      if (end <= indexed.end) continue;
+      const fresh = columns.map((column) => sliceVector(block.peek(column), indexed.end - start, block.rows));
+      indexed.memtable.put({ keys: keysOf(table, index, fresh), rowIds: consecutive(indexed.end, end) });
+      indexed.end = end;
     }
-    indexed.memtable.lookup(keys, found);
+    return indexed.memtable;
   }
 
   /** For a transaction that goes back to fewer rows than it had, or to rows that it has since moved to files. */
   rewind(): void {
     this.memtables.clear();
     this.moved = undefined;
+  }
+
+  private indexedFrom(needed: number, { oid }: Index): Indexed {
+    const old = this.memtables.get(oid);
+    if (old && needed >= old.start && (needed < old.end || old.whole)) return old;
+    const whole = old !== undefined && needed < old.start;
+    const start = whole ? 0 : needed;
+    const indexed = { memtable: new Memtable(), start, end: start, whole };
+    this.memtables.set(oid, indexed);
+    return indexed;
   }
 }
 

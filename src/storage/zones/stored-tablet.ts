@@ -1,6 +1,3 @@
-import type { TableColumn } from '../../catalog/objects.ts';
-import { comparatorOf } from '../../types/compare.ts';
-import type { ColumnSynopsis } from '../block.ts';
 import type { RunMeta } from '../index/run-format.ts';
 import type { IndexRun } from '../index/run.ts';
 import type { SegmentMeta } from '../segment/meta.ts';
@@ -43,15 +40,6 @@ export class StoredTablet extends Tablet {
 
   runKey(index: number): string {
     return `${this.name}.${index}.run`;
-  }
-
-  /** False when the synopsis shows that the column has no value within the bounds. */
-  mayHold(column: TableColumn, { min, max }: ColumnSynopsis): boolean {
-    const compare = comparatorOf(column.type);
-    return this.segment.blocks.some((block) => {
-      const own = block.synopsis(column.id);
-      return !own || (own.min !== null && compare(own.min, max) <= 0 && compare(own.max, min) >= 0);
-    });
   }
 
   evict(): void {

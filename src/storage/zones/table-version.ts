@@ -7,7 +7,7 @@ import type { Bitmap } from './bitmap.ts';
 import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from './memory-rows.ts';
 import type { RowSet } from './row-set.ts';
 import { storedRows, type StoredRows, type StoredTablet } from './stored-tablet.ts';
-import type { RowAddress, Tablet } from './tablet.ts';
+import { firstOffset, type RowAddress, type Tablet } from './tablet.ts';
 
 export type TabletRows = MemoryRows | StoredRows;
 
@@ -24,10 +24,6 @@ export interface TableChange {
 
 export function blocksOf(state: TabletRows): readonly Block[] {
   return state.kind === 'memory' ? state.blocks : state.tablet.segment.blocks;
-}
-
-export function firstOffset(block: Block): number {
-  return Number(BigInt.asUintN(32, block.firstRowId));
 }
 
 const lastSeen = new WeakMap<Block, { readonly deleted: Bitmap; readonly visible: VisibleBlock }>();

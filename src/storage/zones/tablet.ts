@@ -2,6 +2,7 @@
  * A tablet is a numbered list of a table's rows, in memory or in one segment. A row's TSN is its tablet's id in the
  * high 32 bits and its offset in the low ones.
  */
+import type { Block } from '../block.ts';
 
 /** Where a flush or a compaction put one tablet's rows. */
 export interface Move {
@@ -23,6 +24,10 @@ export class Tablet {
   rowId(offset: number): bigint {
     return (BigInt(this.id) << 32n) + BigInt(offset);
   }
+}
+
+export function firstOffset(block: Block): number {
+  return Number(BigInt.asUintN(32, block.firstRowId));
 }
 
 export interface RowAddress {
