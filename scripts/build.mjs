@@ -24,6 +24,8 @@ await build({
   entryPoints: { varve: 'src/cli/main.ts', worker: 'src/cli/worker.ts' },
   outdir,
   bundle: true,
+  // Each command loads only its own libraries.
+  splitting: true,
   packages: 'external',
   platform: 'node',
   format: 'esm',

@@ -9,6 +9,7 @@ import type {
   Relation,
   Role,
   Schema,
+  Subscription,
   Table,
 } from './objects.ts';
 
@@ -108,6 +109,10 @@ export class Catalog {
   extension(database: number, name: string): Extension | undefined {
     return (this.byName.get(nameKey('extension', 0, name)) ?? this.byName.get(nameKey('extension', database, name))) as
       Extension | undefined;
+  }
+
+  subscription(database: number, name: string): Subscription | undefined {
+    return this.byName.get(nameKey('subscription', database, name)) as Subscription | undefined;
   }
 
   relation(schema: number, name: string): Relation | undefined {

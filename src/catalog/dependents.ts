@@ -13,6 +13,8 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
   yield [object.parent, { object, automatic: catalog.get(object.parent)?.kind === 'database' }];
   if (object.kind === 'extension') yield [object.schema, { object, automatic: false }];
   if (object.kind === 'sequence' && object.ownedBy) yield [object.ownedBy.table, { object, automatic: true }];
+  if (object.kind === 'subscription')
+    for (const oid of [object.target, object.deadLetters]) yield [oid, { object, automatic: false }];
   if (object.kind === 'view')
     for (const oid of new Set(object.sources.map((source) => source.oid))) yield [oid, { object, automatic: false }];
   if (object.kind === 'table')

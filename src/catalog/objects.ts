@@ -240,7 +240,64 @@ export interface SystemRelation extends Owned {
   readonly columns: readonly ViewColumn[];
 }
 
+export const SUBSCRIPTION_CHOICES = {
+  format: ['json'],
+  timestamp_format: ['auto', 'iso8601', 'unix', 'unix_ms', 'unix_us', 'unix_ns'],
+  start: ['earliest', 'latest'],
+  sasl_mechanism: ['plain', 'scram-sha-256', 'scram-sha-512'],
+} as const;
+
+/** Under their names in WITH (...). Some are secrets. */
+export type SubscriptionSettings = {
+  readonly [Name in keyof typeof SUBSCRIPTION_CHOICES]?: (typeof SUBSCRIPTION_CHOICES)[Name][number];
+} & {
+  readonly [Name in 'timestamp_field' | 'sasl_username' | 'sasl_password' | 'tls_ca' | 'tls_cert' | 'tls_key']?: string;
+} & { readonly tls?: boolean };
+
+export const DEAD_LETTER_COLUMNS = {
+  time: 'timestamptz',
+  subscription: 'text',
+  topic: 'text',
+  kafka_partition: 'int4',
+  kafka_offset: 'int8',
+  reason: 'text',
+  key: 'bytea',
+  message: 'bytea',
+} as const;
+
+/** By partition, the next offset to read, as decimal text. */
+export type Offsets = Readonly<Record<number, string>>;
+
+/** Reads a Kafka topic into a table. Its parent is a database. */
+export interface Subscription extends Owned {
+  readonly kind: 'subscription';
+  /** Rises with each ALTER, and fences the consumers that began before it. */
+  readonly revision: number;
+  /** Each is `host:port`. */
+  readonly brokers: readonly string[];
+  readonly topic: string;
+  /** OIDs of tables. */
+  readonly target: number;
+  readonly deadLetters: number;
+  readonly settings: SubscriptionSettings;
+  readonly enabled: boolean;
+  /** The next commit may jump over the offsets that the broker no longer has. */
+  readonly skipExpired?: boolean;
+  /** Changed in the transaction that writes the rows, so both are in one record of the commit log. */
+  readonly progress: {
+    readonly offsets: Offsets;
+    /** Null until a broker has answered. */
+    readonly lag: number | null;
+    readonly rows: number;
+    readonly deadLetters: number;
+    /** Microseconds since 1970, as decimal text. */
+    readonly committedAt?: string;
+  };
+  /** A subscription that is stopped waits for an ALTER. Any other tries again. */
+  readonly failure?: { readonly message: string; readonly stopped: boolean };
+}
+
 export type Relation = Table | View | Sequence | SystemRelation;
-export type CatalogObject = Role | Database | Schema | Extension | Relation;
+export type CatalogObject = Role | Database | Schema | Extension | Subscription | Relation;
 
 export type CatalogChange = { readonly put: CatalogObject } | { readonly drop: number };

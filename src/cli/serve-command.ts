@@ -1,7 +1,7 @@
 /** The flags of `varve serve`. */
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { serve } from './serve.ts';
+import type { ServeOptions } from './serve.ts';
 
 const MB = 2 ** 20;
 const MIN_MEMORY = 128 * MB;
@@ -35,6 +35,13 @@ function defaultMemory(): number {
 export function serveCommand(): Command {
   const flags = [
     flag('--data-dir <folder>', 'where the data is kept').default('./varve-data'),
+    flag('--storage <place>', 'a folder or s3://bucket/prefix for the segments; the data folder unless given'),
+    flag('--storage-timeout <seconds>', 'how long S3 has to answer a small request')
+      .argParser(wholeNumber(1, 600))
+      .default(10),
+    flag('--disk-cache <size>', 'room in the data folder for copies of what is on S3')
+      .argParser(memorySize)
+      .default(4096 * MB, '4GB'),
     flag('--host <address>', 'the address to listen on; any but loopback needs TLS').default('127.0.0.1'),
     flag('--port <number>', 'the port for PostgreSQL clients; 0 picks a free one')
       .argParser(wholeNumber(0, 65_535))
@@ -59,9 +66,10 @@ export function serveCommand(): Command {
     .addHelpText(
       'after',
       '\nThe first start creates the user postgres, with the password in VARVE_PASSWORD or in the file' +
-        '\nthat VARVE_PASSWORD_FILE names. Without either, it makes one up and keeps it in the data folder.',
+        '\nthat VARVE_PASSWORD_FILE names. Without either, it makes one up and keeps it in the data folder.' +
+        '\nWith VARVE_MASTER_KEY or VARVE_MASTER_KEY_FILE at the first start, all data is encrypted.',
     )
-    .action(serve);
+    .action(async (options: ServeOptions) => (await import('./serve.ts')).serve(options));
   for (const option of flags) command.addOption(option);
   return command;
 }

@@ -10,17 +10,19 @@ import { Engine } from '../engine/engine.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
 import { LINE_PROTOCOL_ROUTES } from '../http/line-protocol.ts';
 import { HttpServer } from '../http/server.ts';
+import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
 import { Store } from '../txn/store.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
 import { inventPassword, passwordFile, readSecret } from './secrets.ts';
+import { storageOptions, type StorageFlags } from './storage.ts';
 import { loadTls, tlsRequired } from './tls.ts';
 import { UserError } from './user-error.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
 
-interface ServeOptions {
+export interface ServeOptions extends StorageFlags {
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -39,8 +41,8 @@ export async function serve(options: ServeOptions): Promise<void> {
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
   const { wire, http } = await bindPorts(options);
-  const pool = threadPool(new URL('worker.js', import.meta.url), options.workers);
-  const store = await openStore(dataDir, pool, options.memory * STORAGE_SHARE, logger);
+  const pool = threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
+  const store = await openStore(dataDir, pool, options, logger);
   const engine = await Engine.start({
     store,
     pool,
@@ -54,14 +56,18 @@ export async function serve(options: ServeOptions): Promise<void> {
   const stopping = stopSignal();
   wire.serve(engine);
   http.serve(engine, wire.throttle, LINE_PROTOCOL_ROUTES);
+  const subscriptions = new Subscriptions(engine);
   process.stdout.write(greeting(wire.address, http.url, dataDir));
 
   logger.info({ signal: await stopping }, 'shutting down');
   wire.close();
   http.close();
+  await subscriptions.stop();
   await engine.stop();
   await http.disconnect();
-  await store.close();
+  await store.close().catch((error: Error) => {
+    throw new UserError(`${error.message}. Committed rows are safe in the log, and the next start recovers them.`);
+  });
   await pool.close();
 }
 
@@ -90,7 +96,8 @@ async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; htt
   };
 }
 
-async function openStore(dataDir: string, pool: Pool, memory: number, logger: Logger): Promise<Store> {
+async function openStore(dataDir: string, pool: Pool, options: ServeOptions, logger: Logger): Promise<Store> {
+  const storage = { dataDir, memory: options.memory * STORAGE_SHARE, ...(await storageOptions(options)) };
   try {
     fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     fs.accessSync(dataDir, fs.constants.W_OK);
@@ -98,7 +105,7 @@ async function openStore(dataDir: string, pool: Pool, memory: number, logger: Lo
     const { code } = error as NodeJS.ErrnoException;
     throw new UserError(`cannot write to the data folder ${dataDir} (${code}). Choose another with --data-dir.`);
   }
-  return Store.open({ dataDir, pool, memory, logger, builtIn: builtInObjects() }).catch((error: Error) => {
+  return Store.open({ ...storage, pool, logger, builtIn: builtInObjects() }).catch((error: Error) => {
     logger.debug(error);
     throw new UserError(`cannot open the data folder: ${error.message}`);
   });

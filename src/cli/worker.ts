@@ -3,6 +3,7 @@ import { parseTask } from '../engine/prepared.ts';
 import { decodeCopyTask } from '../engine/statements/copy-from.ts';
 import { fragmentTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
+import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask } from '../ingest/lines/task.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
@@ -16,4 +17,5 @@ export default serveTasks([
   decodeCopyTask,
   encodeRowsTask,
   parseLinesTask,
+  decodeMessagesTask,
 ]);

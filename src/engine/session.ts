@@ -29,6 +29,8 @@ import { endsFailure } from './statements/transaction.ts';
 import { TransactionBlock } from './transaction-block.ts';
 
 const ACTIVITY_QUERY_CHARACTERS = 1023;
+/** What follows these words may hold a broker's password. */
+const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\b.*?\bsubscription)\b.*/is;
 
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
@@ -92,7 +94,7 @@ export class Session implements Backend {
   }
 
   get query(): string {
-    return this.source.slice(0, ACTIVITY_QUERY_CHARACTERS).toWellFormed();
+    return this.source.slice(0, ACTIVITY_QUERY_CHARACTERS).replace(SUBSCRIPTION_SECRETS, '$1 ...').toWellFormed();
   }
 
   get state(): Backend['state'] {

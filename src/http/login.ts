@@ -32,11 +32,9 @@ export class Logins {
   private readonly hashing = new Semaphore(1);
   private pending = 0;
 
-  /** `patience` is the longest wait, in milliseconds. */
   constructor(
     private readonly engine: Engine,
     private readonly throttle: LoginThrottle,
-    private readonly patience: number,
   ) {}
 
   async logIn(request: IncomingMessage, query: URLSearchParams): Promise<string> {
@@ -47,9 +45,8 @@ export class Logins {
     this.pending++;
     try {
       const matches = await this.matches(password, this.verifierOf(user));
-      const delay = this.throttle.delay(address, user, matches, this.patience);
-      if (delay > 0) await sleep(Math.min(delay, this.patience), undefined, { ref: false });
-      if (delay > this.patience) throw new SqlError('57014', 'canceling authentication due to timeout');
+      const delay = this.throttle.delay(address, user, matches);
+      if (delay > 0) await sleep(delay, undefined, { ref: false });
       if (!matches) throw new SqlError('28P01', `password authentication failed for user "${user}"`);
       return user;
     } finally {

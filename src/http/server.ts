@@ -71,7 +71,7 @@ export class HttpServer {
 
   /** `throttle` is the SQL port's, so that a guesser gains nothing by using both. */
   serve(engine: Engine, throttle: LoginThrottle, routes: readonly Route[]): void {
-    const logins = new Logins(engine, throttle, this.options.loginTimeout);
+    const logins = new Logins(engine, throttle);
     this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));
     this.listener.removeAllListeners('request').on('request', (request, response) => {
       const gone = new AbortController();

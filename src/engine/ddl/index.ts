@@ -17,6 +17,7 @@ import { rename, renameTag, setSchema } from './rename.ts';
 import { alterRole, alterRoleSet, createRole, dropRole } from './roles.ts';
 import { createSchema } from './schemas.ts';
 import { alterSequence, createSequence } from './sequences.ts';
+import { alterSubscription, createSubscription, dropSubscription } from './subscriptions.ts';
 import { objectWords, type NodeKind, type NodeOf } from './syntax.ts';
 import { lockTables, truncate } from './truncate.ts';
 import { createView } from './views.ts';
@@ -48,6 +49,9 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
   CommentStmt: ['COMMENT', comment],
   TruncateStmt: ['TRUNCATE TABLE', truncate],
   LockStmt: ['LOCK TABLE', lockTables],
+  CreateSubscriptionStmt: ['CREATE SUBSCRIPTION', createSubscription],
+  AlterSubscriptionStmt: ['ALTER SUBSCRIPTION', alterSubscription],
+  DropSubscriptionStmt: ['DROP SUBSCRIPTION', dropSubscription],
   CreateRoleStmt: ['CREATE ROLE', createRole],
   AlterRoleStmt: ['ALTER ROLE', alterRole],
   AlterRoleSetStmt: ['ALTER ROLE', alterRoleSet],

@@ -1,12 +1,14 @@
 /** What is stored, and where. The varve schema shows a role only the tables that it may read. */
 import type { Table } from '../../../catalog/objects.ts';
 import { hasPrivilege } from '../../../catalog/privileges.ts';
+import type { CacheReport } from '../../../storage/cache-tier.ts';
 import { DEFAULT_FORMAT } from '../../../types/format-context.ts';
 import { textParser } from '../../../types/forms.ts';
 import { T } from '../../../types/sql-type.ts';
 import { sqlArray } from '../../../types/value.ts';
 import type { StatementContext } from '../../statement-context.ts';
 import { indexesOf, nameOf, relationsOf, type Producers, type Row } from './shared.ts';
+import { subscriptionRows } from './subscriptions.ts';
 
 /** A single process is a cluster of one node, which has every role and has owned every partition from the start. */
 const NODE = { id: 'local', roles: ['gateway', 'ingest', 'historical', 'coordinator'], epoch: 1n };
@@ -69,6 +71,17 @@ function layoutRow({ columns, layout, options }: Table): Row {
   };
 }
 
+function cacheRow({ tier, contents, bytes, softLimit, limit, hits, misses, evictions }: CacheReport): Row {
+  const counts = { bytes, soft_limit_bytes: softLimit, limit_bytes: limit, hits, misses, evictions };
+  return {
+    node_id: NODE.id,
+    tier,
+    contents,
+    hit_rate: hits + misses === 0 ? null : hits / (hits + misses),
+    ...Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, BigInt(Math.round(count))])),
+  };
+}
+
 export const VARVE_ROWS: Producers = {
   tables: (context) => perReadableTable(context, (table) => [layoutRow(table)]),
   segments: (context) =>
@@ -81,11 +94,7 @@ export const VARVE_ROWS: Producers = {
     perReadableTable(context, ({ layout }) =>
       Array.from({ length: layout.partitions }, (_, partition) => ({ partition, owner: NODE.id, epoch: NODE.epoch })),
     ),
+  subscriptions: subscriptionRows,
   nodes: ({ serverStart }) => [{ node_id: NODE.id, roles: sqlArray(NODE.roles), started_at: serverStart }],
-  cache({ store: { cache } }) {
-    const [bytes, limit, hits, misses] = [cache.bytes, cache.limit, cache.hits, cache.misses].map((count) =>
-      BigInt(Math.round(count)),
-    );
-    return [{ node_id: NODE.id, tier: 'memory', bytes, limit_bytes: limit, hits, misses }];
-  },
+  cache: ({ store }) => store.caches().map(cacheRow),
 };

@@ -1,0 +1,96 @@
+/**
+ * Commits a subscription's offsets together with the rows that lead up to them.
+ *
+ * Invariant: offsets change only under the subscription's lock, and only from the values that the consumer read from.
+ * Of two consumers that fetched the same messages, the second to commit finds other offsets, and its rows are undone.
+ */
+import { isDeepStrictEqual } from 'node:util';
+import type { Subscription } from '../../catalog/objects.ts';
+import type { Engine } from '../../engine/engine.ts';
+import type { Execution } from '../../engine/execution.ts';
+import { restarting } from '../../engine/statements/query.ts';
+import { Interrupt } from '../../runtime/interrupt.ts';
+import type { Transaction } from '../../txn/transaction.ts';
+import { SqlError } from '../../types/errors.ts';
+import { inTransaction } from '../writing.ts';
+import { deliver } from './deliver.ts';
+import type { Fetched } from './topic.ts';
+
+/** The subscription is no longer as the consumer read it. */
+export class Superseded extends Error {}
+
+async function compareAndSet(
+  transaction: Transaction,
+  seen: Subscription,
+  change: (current: Subscription) => Partial<Subscription>,
+  interrupt: Interrupt,
+): Promise<Subscription> {
+  await transaction.lock(seen.oid, 'exclusive', interrupt, 0);
+  const current = transaction.catalog.getAs('subscription', seen.oid);
+  if (current?.revision !== seen.revision || !isDeepStrictEqual(current.progress.offsets, seen.progress.offsets))
+    throw new Superseded();
+  const changed = { ...current, ...change(current) };
+  transaction.changeCatalog([{ put: changed }]);
+  return changed;
+}
+
+async function stage(
+  { messages, offsets, lag }: Fetched,
+  seen: Subscription,
+  execution: Execution,
+): Promise<Subscription> {
+  const dead = messages.length > 0 ? await deliver(messages, seen, execution) : 0;
+  const advance = ({ progress: { rows, deadLetters } }: Subscription): Partial<Subscription> => ({
+    failure: undefined,
+    skipExpired: undefined,
+    progress: {
+      offsets,
+      lag,
+      rows: rows + messages.length - dead,
+      deadLetters: deadLetters + dead,
+      committedAt: `${execution.startedAt}`,
+    },
+  });
+  // DROP TABLE locks the table before the subscription, and so does this.
+  return compareAndSet(execution.transaction, seen, advance, execution.interrupt);
+}
+
+/** Writes as the subscription's owner. Returns the subscription as it is afterwards. */
+export function commitFetched(
+  engine: Engine,
+  seen: Subscription,
+  fetched: Fetched,
+  signal: AbortSignal,
+): Promise<Subscription> {
+  const [user, database] = [seen.owner, seen.parent].map((oid) => engine.store.catalog.get(oid)?.name);
+  if (user === undefined || database === undefined) throw new Superseded();
+  return inTransaction(engine, { user, database, application: 'subscription' }, async (session) => {
+    const cancel = (): void => session.cancel();
+    signal.throwIfAborted();
+    signal.addEventListener('abort', cancel);
+    return session
+      .perform(`consume for ${seen.name}`, (execution) => restarting(execution, () => stage(fetched, seen, execution)))
+      .finally(() => signal.removeEventListener('abort', cancel));
+  });
+}
+
+/** Takes no session, since the failure may be that the owner gets none. */
+export async function commitFailure(
+  { store }: Engine,
+  seen: Subscription,
+  failure: Subscription['failure'],
+  signal: AbortSignal,
+): Promise<void> {
+  if (signal.aborted || isDeepStrictEqual(failure, seen.failure)) return;
+  const interrupt = new Interrupt();
+  const cancel = (): void => interrupt.raise(new SqlError('57014', 'the subscription is stopping'));
+  const transaction = store.begin();
+  signal.addEventListener('abort', cancel);
+  try {
+    await compareAndSet(transaction, seen, () => ({ failure }), interrupt);
+    await transaction.commit();
+  } finally {
+    signal.removeEventListener('abort', cancel);
+    transaction.rollback();
+  }
+}

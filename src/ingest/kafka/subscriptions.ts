@@ -1,0 +1,48 @@
+/** Keeps a consumer running for each enabled subscription in the committed catalog. */
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { Subscription } from '../../catalog/objects.ts';
+import type { Engine } from '../../engine/engine.ts';
+
+const WATCH_MS = 100;
+
+export class Subscriptions {
+  /** By OID and revision. */
+  private readonly consumers = new Map<string, { readonly control: AbortController; readonly ended: Promise<void> }>();
+  private readonly timer = setInterval(() => this.follow(), WATCH_MS);
+  private followed: Catalog | undefined;
+
+  constructor(private readonly engine: Engine) {}
+
+  async stop(): Promise<void> {
+    clearInterval(this.timer);
+    for (const { control } of this.consumers.values()) control.abort();
+    await Promise.all(Array.from(this.consumers.values(), ({ ended }) => ended));
+  }
+
+  private follow(): void {
+    const { catalog } = this.engine.store;
+    if (catalog === this.followed) return;
+    this.followed = catalog;
+    const active = catalog.all('subscription').filter(({ enabled, failure }) => enabled && !failure?.stopped);
+    const wanted = new Map(
+      active.map((subscription) => [`${subscription.oid} ${subscription.revision}`, subscription]),
+    );
+    for (const [key, { control }] of this.consumers) if (!wanted.has(key)) control.abort();
+    for (const [key, subscription] of wanted) {
+      if (this.consumers.has(key)) continue;
+      const control = new AbortController();
+      const ended = this.consume(subscription, control.signal).finally(() => this.consumers.delete(key));
+      this.consumers.set(key, { control, ended });
+    }
+  }
+
+  private async consume(subscription: Subscription, signal: AbortSignal): Promise<void> {
+    try {
+      // A server without subscriptions never loads the client.
+      const { Consumer } = await import('./consumer.ts');
+      await new Consumer(this.engine, subscription, signal).run();
+    } catch (error) {
+      this.engine.logger.error(error, 'internal error in a subscription');
+    }
+  }
+}
