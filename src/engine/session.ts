@@ -30,7 +30,7 @@ import { TransactionBlock } from './transaction-block.ts';
 
 const ACTIVITY_QUERY_CHARACTERS = 1023;
 /** What follows these words may hold a broker's password. */
-const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\b.*?\bsubscription)\b.*/is;
+const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
