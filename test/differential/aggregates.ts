@@ -9,6 +9,7 @@ const COLLECTORS = [
   ['texts', 'text', 'array_agg(@)'],
   ['text', 'text', "string_agg(@, ',')"],
   ['jsonb', 'small', 'jsonb_agg(@)'],
+  ['jsonb', 'text', "jsonb_object_agg('a', @)"],
 ];
 
 /**
@@ -71,9 +72,10 @@ function groupingSets(dice, keys) {
 /** GROUP BY and HAVING, with the scope that is left above them. */
 export function grouping(scope, given = undefined) {
   const { dice } = scope;
-  const plain = dice.some(comparable(scope.columns), dice.chance(0.2) ? 0 : 1, dice.pick([1, 1, 2, 3]));
+  const candidates = comparable(scope.columns).filter((column) => !column.computed);
+  const plain = dice.some(candidates, dice.chance(0.2) ? 0 : 1, dice.pick([1, 1, 2, 3]));
   const withSets = !given && plain.length > 0 && dice.chance(0.25);
-  const computed = withSets || dice.chance(0.7) ? [] : [{ ...value(flat(scope), undefined, 1), computed: true }];
+  const computed = withSets || dice.chance(0.7) ? [] : [{ ...value(scope, undefined, 1), computed: true }];
   const keys = given ?? [...plain, ...computed];
   const names = keys.map(({ sql }) => sql).join(', ');
   const calls = dice.several(1, 3, () => aggregate(scope));

@@ -26,7 +26,7 @@ function cell(dice, column, careful) {
 
 function returning(scope) {
   const { dice } = scope;
-  const list = () => dice.several(1, 3, () => value(flat(scope)).sql).join(', ');
+  const list = () => dice.several(1, 3, () => value(scope).sql).join(', ');
   return dice.maybe(0.4, () => ` RETURNING ${dice.chance(0.3) ? '*' : list()}`);
 }
 
@@ -125,6 +125,16 @@ export function remove(outside, table) {
   return `DELETE FROM ${target.sql} USING ${other.sql} WHERE ${condition} AND ${predicate(scope)}${list}`;
 }
 
+/** The query sees the table as it was before the DELETE. */
+function removeInWith(scope, table) {
+  const { dice } = scope;
+  const target = named(dice, table);
+  const gone = { ...table, name: dice.name('w') };
+  const where = predicate(withColumns(scope, target.columns));
+  const main = query({ ...scope, relations: [gone, gone, table] }, undefined, { plain: true });
+  return `WITH ${gone.name} AS (DELETE FROM ${target.sql} WHERE ${where} RETURNING *) ${main.sql}`;
+}
+
 export function change(scope, table) {
   const { dice } = scope;
   return dice.weighted([
@@ -134,5 +144,6 @@ export function change(scope, table) {
     [2, () => updateFrom(scope, table)],
     [table.key.length > 0 ? 1 : 0, () => moveRow(scope, table)],
     [2, () => remove(scope, table)],
+    [0.5, () => removeInWith(scope, table)],
   ]);
 }

@@ -1,6 +1,6 @@
 // Typed expressions. A scope holds the `dice`, the `relations` that FROM may name, the `columns` in sight, those of
 // enclosing queries (`outer`), and how many more levels of subquery may open (`nesting`).
-import { bareLiteral, canonical, COMPARABLE, fits, KINDS, literal } from './kinds.ts';
+import { bareLiteral, canonical, COMPARABLE, FAMILIES, fits, KINDS, literal, TIMES } from './kinds.ts';
 import { subqueryOf } from './subqueries.ts';
 import { CONDITIONALS, TEMPLATES } from './templates.ts';
 
@@ -43,6 +43,12 @@ export function fill(scope, template, depth, chosen = someKind(scope)) {
   });
 }
 
+/** CASE promises not to evaluate the branch that would fail. */
+function guardedDivision(scope, depth) {
+  const divisor = expression(scope, 'small', depth);
+  return `CASE WHEN ${divisor} <> 0 THEN ${expression(scope, 'small', depth)} / ${divisor} END`;
+}
+
 /** Safe to follow with a cast or a subscript, and never mistaken for a position in ORDER BY. */
 export function expression(scope, kind, depth = scope.dice.pick([0, 0, 1, 1, 2, 3])) {
   const { dice } = scope;
@@ -53,6 +59,7 @@ export function expression(scope, kind, depth = scope.dice.pick([0, 0, 1, 1, 2, 
   const general = kind === 'json' ? 0 : 1;
   const sql = dice.weighted([
     [10, () => fill(scope, dice.pick(TEMPLATES[kind]), depth - 1)],
+    [kind === 'small' ? 1 : 0, () => guardedDivision(scope, depth - 1)],
     [tame ? 3 : 0, () => expression(scope, tame, depth)],
     [3 * general, () => fill(scope, dice.pick(CONDITIONALS), depth - 1, kind)],
     [scope.nesting > 0 ? 2 * general : 0, () => subqueryOf(scope, kind)],
@@ -69,9 +76,14 @@ export const exact = ({ kind, sql }) => ({ kind, sql: canonical(kind, sql) });
 /** A column against constants: what pruning and the kernels look for. */
 function restriction({ dice, columns }) {
   const { kind, sql } = dice.pick(comparable(columns));
-  const constant = () => (dice.chance(0.6) ? bareLiteral(dice, kind) : literal(dice, kind));
+  const family = FAMILIES.find((kinds) => kinds.includes(kind)) ?? [kind];
+  const constant = () => (dice.chance(0.5) ? bareLiteral(dice, kind) : literal(dice, kind));
+  const operator = dice.pick(['=', '<>', '<>', '<', '<=', '>', '>=']);
+  const converted =
+    family === TIMES ? dice.pick([`${sql}::date`, `${sql}::timestamp`, `date_trunc('day', ${sql})`]) : sql;
   return dice.weighted([
-    [6, () => `${sql} ${dice.pick(['=', '<>', '<>', '<', '<=', '>', '>='])} ${constant()}`],
+    [5, () => `${sql} ${operator} ${constant()}`],
+    [2, () => `${dice.pick([sql, converted])} ${operator} ${literal(dice, dice.pick(family))}`],
     [2, () => `${sql} ${dice.pick(['IN', 'NOT IN'])} (${dice.several(1, 4, constant).join(', ')})`],
     [1, () => `${sql} BETWEEN SYMMETRIC ${constant()} AND ${constant()}`],
     [2, () => `${sql} IS ${dice.pick(['', 'NOT ', 'NOT '])}NULL`],
@@ -87,12 +99,6 @@ export function predicate(scope) {
     [2, () => `(${predicate(scope)} ${dice.pick(['AND', 'OR', 'OR'])} ${predicate(scope)})`],
   ]);
 }
-
-const FAMILIES = [
-  ['small', 'int2', 'int4', 'int8', 'decimal', 'numeric', 'dyadic', 'float8', 'float4'],
-  ['text', 'varchar', 'char'],
-  ['day', 'date', 'local', 'timestamp', 'instant', 'timestamptz'],
-];
 
 /** Compares a column of each list, if any two can be compared. */
 export function link(dice, left, right, operator = '=') {

@@ -10,7 +10,7 @@ export function aliased(dice, sql, kinds, rows) {
   const alias = dice.name('r');
   const names = kinds.map((_, index) => `c${index + 1}`);
   const columns = kinds.map((kind, index) => ({ kind, sql: `${alias}.${names[index]}` }));
-  return { sql: `${sql} ${alias} (${names.join(', ')})`, columns, rows };
+  return { sql: `${sql} ${alias} (${names.join(', ')})`, alias, columns, rows };
 }
 
 export function named(dice, relation) {
@@ -39,14 +39,19 @@ function tableFunction(scope) {
     : aliased(dice, sql, kinds, 4);
 }
 
+function withWholeRow(dice, made) {
+  const sql = dice.pick([`(${made.alias}::text)`, `(to_jsonb(${made.alias})::text)`]);
+  return dice.chance(0.06) ? { ...made, columns: [...made.columns, { kind: 'text', sql, computed: true }] } : made;
+}
+
 /** Reads `scope.columns` laterally. */
 function item(scope) {
   const { dice } = scope;
   const lateral = scope.columns.length > 0;
   const prefixed = (made) => ({ ...made, sql: `${lateral ? 'LATERAL ' : ''}${made.sql}` });
   return dice.weighted([
-    [lateral ? 0 : 12, () => named(dice, dice.pick(scope.relations))],
-    [scope.nesting > 0 ? 4 : 0, () => prefixed(derived(inside(scope)))],
+    [lateral ? 0 : 12, () => withWholeRow(dice, named(dice, dice.pick(scope.relations)))],
+    [scope.nesting > 0 ? 4 : 0, () => prefixed(withWholeRow(dice, derived(inside(scope))))],
     [lateral ? 0 : 1, () => valuesList(scope)],
     [lateral ? 2 : 0.5, () => tableFunction(scope)],
   ]);
@@ -57,7 +62,7 @@ function joinCondition(scope, type, left, right) {
   const both = withColumns(scope, [...left.columns, ...right.columns]);
   const equality = link(dice, left.columns, right.columns);
   // PostgreSQL runs a FULL JOIN only on an equality.
-  if (type === 'FULL') return equality ? equality + dice.maybe(0.3, () => ` AND ${predicate(flat(both))}`) : 'true';
+  if (type === 'FULL') return equality ? equality + dice.maybe(0.3, () => ` AND ${predicate(both)}`) : 'true';
   const other = () =>
     link(dice, left.columns, right.columns, dice.pick(['=', '<', '>=', '<>', 'IS NOT DISTINCT FROM']));
   const second = () => (dice.chance(0.4) && other()) || predicate(both);
@@ -103,12 +108,28 @@ function joined(scope, count) {
   };
 }
 
+/** Joined by WHERE alone, which leaves their order to the planner. */
+function listed(scope) {
+  const { dice } = scope;
+  const items = dice.several(2, 4, () => item(scope));
+  const before = (index) => items.slice(0, index).flatMap(({ columns }) => columns);
+  const links = items.map(({ columns }, index) => link(dice, columns, before(index)));
+  return {
+    sql: items.map(({ sql }) => sql).join(', '),
+    columns: before(items.length),
+    rows: items.reduce((product, { rows }, index) => product * (links[index] ? rows / 3 + 1 : rows), 1),
+    links,
+  };
+}
+
 /** `FROM ... WHERE ...`, and the scope that it opens. A subquery is usually correlated. */
 export function rowSource(outside) {
   const { dice, outer } = outside;
-  const from = joined(outside, dice.pick(outer.length > 0 ? [1, 1, 1, 1, 2] : [1, 1, 1, 2, 2, 2, 3, 4]));
+  const count = dice.pick(outer.length > 0 ? [1, 1, 1, 1, 2] : [1, 1, 1, 2, 2, 2, 3, 4]);
+  const from = count > 2 && dice.chance(0.3) ? listed(outside) : joined(outside, count);
   const scope = { ...outside, columns: from.columns, nesting: Math.min(outside.nesting, from.rows > 300 ? 1 : 9) };
   const conditions = [
+    ...(from.links ?? []),
     dice.chance(0.7) && link(dice, from.columns, outer, dice.pick(['=', '=', '=', '=', '<', '>=', '<>'])),
     dice.chance(outer.length > 0 ? 0.3 : 0.5) && predicate(scope),
   ].filter(Boolean);

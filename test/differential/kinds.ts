@@ -95,6 +95,15 @@ export const COMPARABLE = [
   ...list('small|small|small|small|small|small|text|text|text|int8|dyadic|dyadic|instant|timestamptz|decimal'),
 ];
 
+export const TIMES = list('day|date|local|timestamp|instant|timestamptz');
+
+/** Kinds that can be compared with one another. */
+export const FAMILIES = [
+  list('small|int2|int4|int8|decimal|numeric|dyadic|float8|float4'),
+  list('text|varchar|char'),
+  TIMES,
+];
+
 export const ZONES = list('UTC|America/New_York|Europe/London|Asia/Kolkata|Australia/Lord_Howe|America/Sao_Paulo');
 
 export const quote = (text) => `'${text.replaceAll("'", "''")}'`;

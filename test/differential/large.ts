@@ -1,8 +1,10 @@
 // A table of readings big enough for workers, synopses and pruning, and the time-series queries that reach them.
+import { aggregate } from './aggregates.ts';
 import { direction, exact, flat, link, predicate, withColumns } from './expressions.ts';
 import { named } from './from.ts';
 import { bareLiteral, KINDS, quote } from './kinds.ts';
 import { grouped, select } from './queries.ts';
+import { callsOver } from './windows.ts';
 
 const START = Date.parse('2024-03-08T00:00Z');
 const SERIES = 40;
@@ -40,7 +42,7 @@ export function loadReadings(dice) {
   ];
   return [
     `CREATE TABLE readings (${columns})`,
-    `CREATE INDEX ON readings (${dice.pick(['k, ts DESC', 'k, ts DESC', 'tag, ts'])})`,
+    `CREATE ${dice.pick(['INDEX ON readings (k, ts DESC)', 'UNIQUE INDEX ON readings (k, ts)', 'INDEX ON readings (tag, ts)'])}`,
     ...Array.from({ length: BATCHES }, (_, index) => batch(index)).flat(),
     `INSERT INTO readings (ts, k, tag, level) VALUES (NULL, 1, 'a', 1), ('1969-12-31', NULL, 'b', 2), (NULL, NULL, NULL, 3)`,
     'ANALYZE readings',
@@ -81,7 +83,7 @@ function readings(outside, { join = false, brief = false } = {}) {
   const { dice } = outside;
   const from = named(dice, READINGS);
   const own = withColumns(outside, from.columns);
-  const where = [...conditions(own, from.alias), ...(brief ? [timeRange(dice, from.alias, 20_000)] : [])];
+  const where = [...conditions(own, from.alias), ...(brief ? [timeRange(dice, from.alias, 45_000)] : [])];
   const other = join ? named(dice, dice.pick(outside.relations)) : undefined;
   const on = other && link(dice, from.columns.slice(1, 2), other.columns.slice(0, 1));
   const joined = other ? ` ${dice.pick(['JOIN', 'JOIN', 'LEFT JOIN', 'RIGHT JOIN'])} ${other.sql} ON ${on}` : '';
@@ -150,13 +152,68 @@ function lastPoints(scope) {
   };
 }
 
+/** Up to several batches of rows, all of which are compared. */
+const slice = (scope) => ({ ...readings(scope, { brief: true }), rows: 1 });
+
+function windows(scope) {
+  const source = slice(scope);
+  const { alias } = source;
+  const calls = callsOver(source.scope, `PARTITION BY ${alias}.k ORDER BY ${byTime(scope.dice, alias)}`);
+  return select({ ...source, featured: [source.scope.columns[3], ...calls] });
+}
+
+function combined(scope) {
+  const { dice } = scope;
+  const names = dice.some(['k', 'tag', 'id', 'level', 'wide', 'ok', 'note', 'ts'], 1, 3).join(', ');
+  const operator = `${dice.pick(['UNION', 'INTERSECT', 'EXCEPT'])}${dice.pick(['', ' ALL'])}`;
+  const side = () => `SELECT ${names.replace('level', 'level + 0')} ${slice(scope).sql}`;
+  return { sql: `${side()} ${operator} ${side()}` };
+}
+
+function selfJoin(scope) {
+  const { dice } = scope;
+  const [left, right] = [slice(scope), slice(scope)];
+  const [a, b] = [left.alias, right.alias];
+  const on = dice.pick([
+    `${a}.note = ${b}.note`,
+    `${a}.id % 30000 = ${b}.id % 30000`,
+    `${a}.k = ${b}.k AND ${a}.ts = ${b}.ts + '1 hour'`,
+  ]);
+  const [from, other] = [left, right].map(({ sql, alias }) => `(SELECT * ${sql}) ${alias}`);
+  if (dice.chance(0.4)) {
+    return select({
+      ...left,
+      sql: `FROM ${from} WHERE ${dice.pick(['', 'NOT '])}EXISTS (SELECT FROM ${other} WHERE ${on})`,
+    });
+  }
+  const sql = `FROM ${from} ${dice.pick(['INNER', 'LEFT', 'RIGHT', 'FULL'])} JOIN ${other} ON ${on}`;
+  const body = { sql, scope: withColumns(scope, [...left.scope.columns, ...right.scope.columns]), rows: 1 };
+  return select(dice.chance(0.5) ? body : grouped(body));
+}
+
+/** A subquery over the readings for each row of a small table, or the other way round. */
+function correlated(scope) {
+  const { dice } = scope;
+  const small = named(dice, dice.pick(scope.relations));
+  const source = slice(scope);
+  const on = `${small.alias}.k = ${source.alias}.k`;
+  if (dice.chance(0.5))
+    return { sql: `SELECT k, (SELECT ${aggregate(source.scope).sql} ${source.sql} AND ${on}) FROM ${small.sql}` };
+  const call = aggregate(withColumns(scope, small.columns)).sql;
+  return { sql: `SELECT id, (SELECT ${call} FROM ${small.sql} WHERE ${on}) ${source.sql}` };
+}
+
 export function largeQuery(dice, relations) {
   const scope = flat({ dice, relations, columns: [], outer: [], large: true });
   return dice.weighted([
     [6, () => rollUp(scope)],
-    [2, () => select(grouped(readings(scope)), undefined, { most: 100 })],
-    [2, () => select(readings(scope, { join: dice.chance(0.3) }), undefined, { most: 100 })],
-    [0.5, () => select({ ...readings(scope, { brief: true }), rows: 1 })],
+    [1, () => select(grouped(readings(scope)), undefined, { most: 100 })],
+    [1, () => select(readings(scope, { join: dice.chance(0.3) }), undefined, { most: 100 })],
+    [1, () => select(slice(scope))],
+    [1, () => windows(scope)],
+    [1, () => combined(scope)],
+    [1.5, () => selfJoin(scope)],
+    [1, () => correlated(scope)],
     [1, () => latestBuckets(scope)],
     [3, () => ends(scope)],
     [1.5, () => lastPoints(scope)],

@@ -7,13 +7,22 @@ import { fits, KINDS } from './kinds.ts';
 import { FALLIBLE, SET_RETURNING } from './templates.ts';
 import { peerCall, positionalCalls } from './windows.ts';
 
+/** Kinds that a set operation converts to the other side's. */
+const NARROWER = { int4: 'int2', int8: 'int4', numeric: 'int8', float8: 'float4', text: 'char', timestamptz: 'date' };
+
 const positions = (dice, count) =>
   dice.some([...Array(count).keys()], count, count).map((index) => `${index + 1}${direction(dice)}`);
 
-function limit(dice, most) {
+function limit({ dice, outer }, most) {
   const count = Math.min(most, dice.pick([1, 1, 2, 3, 5, 10, 25, dice.from(0, 40)]));
   const offset = dice.maybe(0.25, () => ` OFFSET ${dice.from(0, 3)}`);
-  return { sql: dice.chance(0.15) ? `${offset} FETCH FIRST ${count} ROWS ONLY` : ` LIMIT ${count}${offset}`, count };
+  const variable = outer.find(({ kind }) => kind === 'small');
+  const sql = dice.weighted([
+    [10, () => ` LIMIT ${count}${offset}`],
+    [2, () => `${offset} FETCH FIRST ${count} ROWS ${dice.pick(['ONLY', 'WITH TIES'])}`],
+    [variable ? 1 : 0, () => ` LIMIT LEAST(abs(${variable.sql}), ${count})${offset}`],
+  ]);
+  return { sql, count };
 }
 
 /** The `featured` values are what the query was built to compute, so they are output where their kinds allow. */
@@ -41,7 +50,7 @@ export function select(body, kinds = undefined, { exact: wantExact = false, most
   const on = distinct === 'DISTINCT ON' ? ` (${leading.map(({ sql }) => sql).join(', ')})` : '';
   const list = items.map(({ sql }, index) => (bareNames ? sql : `${sql} AS c${index + 1}`)).join(', ');
   const order = [sortKeys(dice, leading), ...positions(dice, items.length)].filter(Boolean).join(', ');
-  const cut = limited ? limit(dice, most) : { sql: '', count: body.rows };
+  const cut = limited ? limit(scope, most) : { sql: '', count: body.rows };
   return {
     sql: `SELECT ${distinct}${on}${distinct && ' '}${list} ${body.sql}${ordered ? ` ORDER BY ${order}` : ''}${cut.sql}`,
     kinds: items.map(({ kind }) => kind),
@@ -76,9 +85,10 @@ function setOperation(scope, wanted, { most = Infinity }) {
   const operator = dice.pick(['UNION', 'UNION ALL', 'UNION ALL', 'INTERSECT', 'INTERSECT ALL', 'EXCEPT', 'EXCEPT ALL']);
   const options = { exact: true, most: Math.ceil(most / 2) };
   const left = query(inside(scope), wanted, options);
-  const right = query(inside(scope), left.kinds, options);
+  const narrower = left.kinds.map((kind) => (dice.chance(0.3) && NARROWER[kind]) || kind);
+  const right = query(inside(scope), narrower, options);
   const ordered = dice.chance(0.3);
-  const order = ordered ? ` ORDER BY ${positions(dice, left.kinds.length).join(', ')}${limit(dice, 40).sql}` : '';
+  const order = ordered ? ` ORDER BY ${positions(dice, left.kinds.length).join(', ')}${limit(scope, 40).sql}` : '';
   const sql = `(${left.sql}) ${operator} (${right.sql})${order}`;
   return { sql, kinds: left.kinds, rows: left.rows + right.rows, ordered };
 }
@@ -146,6 +156,13 @@ function setReturningList(scope) {
   return [value(scope).sql, ...dice.several(1, 2, () => fill(scope, dice.pick(single)[1], 1))].join(', ');
 }
 
+/** Fails if any row has two matches. */
+function lookUp(scope) {
+  const other = named(scope.dice, scope.dice.pick(scope.relations));
+  const links = scope.dice.several(1, 3, () => link(scope.dice, other.columns, scope.columns) ?? 'true');
+  return `(SELECT ${value(withColumns(scope, other.columns)).sql} FROM ${other.sql} WHERE ${links.join(' AND ')})`;
+}
+
 export function topQuery(dice, relations) {
   const scope = { dice, relations, columns: [], outer: [], nesting: dice.pick([0, 1, 1, 1, 2, 2, 3]) };
   const deepValues = (within) => dice.several(1, 3, () => value(within, dice.pick(Object.keys(KINDS)), 4).sql);
@@ -154,5 +171,6 @@ export function topQuery(dice, relations) {
     [5, () => overTable(scope, (within) => deepValues(within).join(', '))],
     [2, () => overTable(scope, (within) => fill(within, dice.pick(FALLIBLE), dice.from(0, 1)))],
     [1, () => overTable(scope, setReturningList)],
+    [0.5, () => overTable(scope, lookUp)],
   ]);
 }

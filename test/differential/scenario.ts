@@ -4,7 +4,7 @@ import { change, insertValues, remove } from './changes.ts';
 import { dice as makeDice } from './dice.ts';
 import { ZONES } from './kinds.ts';
 import { largeChange, largeQuery, loadReadings } from './large.ts';
-import { topQuery } from './queries.ts';
+import { query, topQuery } from './queries.ts';
 import { alteration, newIndex, newTable } from './schema.ts';
 
 const FEW_ROWS = 6;
@@ -56,9 +56,43 @@ class Scenario {
   *ask() {
     const { dice, tables } = this;
     const { sql, ordered } = this.large && dice.chance(0.6) ? largeQuery(dice, tables) : topQuery(dice, tables);
+    return yield* this.answer(sql, ordered);
+  }
+
+  *answer(sql, ordered = false) {
     const { error, declined } = yield { sql, ordered, isQuery: true };
     if (!declined) this.asked++;
     return !error;
+  }
+
+  /** The query's typed literals become parameters. */
+  *askPrepared() {
+    const { sql, ordered } = topQuery(this.dice, this.tables);
+    const literals = [];
+    const text = sql.replace(/'(?:[^']|'')*'(::\w+(?:\[\])?)?/g, (literal, cast) => {
+      if (!cast) return literal;
+      if (!literals.includes(literal)) literals.push(literal);
+      return `$${literals.indexOf(literal) + 1}${cast}`;
+    });
+    if (!(yield* this.send(`PREPARE asked AS ${text}`))) return;
+    const values = literals.map((literal) => literal.slice(0, literal.lastIndexOf('::')));
+    yield* this.answer(`EXECUTE asked${values.length > 0 ? ` (${values.join(', ')})` : ''}`, ordered);
+    yield { sql: 'DEALLOCATE asked' };
+  }
+
+  /** Keeps a query as a view or a table, and asks about that. */
+  *askKept() {
+    const { dice } = this;
+    const type = dice.pick(['VIEW', 'VIEW', 'TABLE']);
+    const { sql, kinds, rows } = query(this.scope, undefined, { most: MANY_ROWS });
+    const kept = { name: 'kept', columns: kinds.map((kind, index) => ({ kind, name: `c${index + 1}` })), rows };
+    const { error } = yield { sql: `CREATE ${type} kept AS ${sql}` };
+    if (error) return;
+    for (let count = 0; count < 3; count++) {
+      const asked = topQuery(dice, [kept, kept, dice.pick(this.tables)]);
+      yield* this.answer(asked.sql, asked.ordered);
+    }
+    yield { sql: `DROP ${type} kept` };
   }
 
   modify() {
@@ -86,6 +120,7 @@ class Scenario {
         savepoints.push({ name: dice.name('p'), tables: this.tables });
         yield { sql: `SAVEPOINT ${savepoints.at(-1).name}` };
       }
+      if (dice.chance(0.1)) yield { sql: 'CHECKPOINT' };
       sound = yield* dice.chance(0.5) ? this.modify() : this.ask();
       if (savepoints.length === 0 || (sound && dice.chance(0.7))) continue;
       const [{ name, tables }] = savepoints.splice(dice.from(0, savepoints.length - 1));
@@ -107,6 +142,8 @@ class Scenario {
     while (this.asked < queries) {
       yield* dice.weighted([
         [80, () => this.ask()],
+        [4, () => this.askPrepared()],
+        [1.5, () => this.askKept()],
         [12, () => this.modify()],
         [2, () => this.transaction()],
         [2, () => this.send(`SET TIME ZONE '${dice.pick(ZONES)}'`)],

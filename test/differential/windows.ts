@@ -58,12 +58,20 @@ export function peerCall(scope) {
   return aggregate(flat(scope), undefined, ` OVER (${window}${extent})`);
 }
 
-/** Calls that share one order over all the columns, which must be canonical: rows that tie are interchangeable. */
+/** The `window` must order its rows so that those that tie are interchangeable. */
+export function callsOver(scope, window) {
+  const { dice } = scope;
+  const templates = POSITIONAL.filter(([, template]) => !(scope.large && template.includes('_agg')));
+  return dice.several(1, 3, () => {
+    const extent = dice.maybe(0.7, () => frame(dice, dice.pick(['ROWS', 'ROWS', 'GROUPS']), ROW_OFFSETS));
+    const over = ` OVER (${window}${extent})`;
+    return dice.chance(0.65) ? call(scope, templates, over) : aggregate(flat(scope), undefined, over);
+  });
+}
+
+/** Calls that share one order over all the columns, which must be canonical. */
 export function positionalCalls(scope) {
   const { dice, columns } = scope;
-  const window = `${partition(scope)}ORDER BY ${sortKeys(dice, dice.some(columns, columns.length, columns.length))}`;
-  return dice.several(1, 3, () => {
-    const over = ` OVER (${window}${dice.maybe(0.7, () => frame(dice, dice.pick(['ROWS', 'ROWS', 'GROUPS']), ROW_OFFSETS))})`;
-    return dice.chance(0.65) ? call(scope, POSITIONAL, over) : aggregate(flat(scope), undefined, over);
-  });
+  const shuffled = dice.some(columns, columns.length, columns.length);
+  return callsOver(scope, `${partition(scope)}ORDER BY ${sortKeys(dice, shuffled)}`);
 }
