@@ -2,6 +2,8 @@
 import type { Transferable } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
+import { takeSharedBytes } from '../types/shared.ts';
+import { collectGarbage, Epochs } from './shared-memory.ts';
 
 /** Input and output are plain data. A view of an unshared buffer is copied with the whole of that buffer. */
 export interface Task<Input, Output> {
@@ -22,17 +24,27 @@ export function defineTask<Input, Output>(name: string, run: Task<Input, Output>
 interface Request {
   readonly name: string;
   readonly input: unknown;
+  readonly epoch: number;
 }
 
+/** Brings a new epoch to a worker that is idle. */
+const wake = defineTask('wake', () => {});
+
 // Thrown errors lose their class and code between threads, so they travel as data.
-type Reply = { output: unknown } | { error: { code: string; message: string; fields: ErrorFields } };
+type Reply =
+  { output: unknown; sharedBytes: number } | { error: { code: string; message: string; fields: ErrorFields } };
 
 /** The function that a worker's entry module exports by default. */
 export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Request) => Promise<Reply> {
-  const byName = new Map(tasks.map((task) => [task.name, task]));
-  return async ({ name, input }) => {
+  const byName = new Map([wake, ...tasks].map((task) => [task.name, task]));
+  let lastEpoch = 0;
+  return async ({ name, input, epoch }) => {
+    if (epoch > lastEpoch) {
+      lastEpoch = epoch;
+      collectGarbage();
+    }
     try {
-      return { output: await byName.get(name)!.run(input as never) };
+      return { output: await byName.get(name)!.run(input as never), sharedBytes: takeSharedBytes() };
     } catch (error) {
       if (!(error instanceof SqlError)) throw error;
       return { error: { code: error.code, message: error.message, fields: error.fields } };
@@ -40,18 +52,30 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
   };
 }
 
-export function threadPool(entry: URL, size: number): Pool {
+/** `memory` is the size that the whole process should keep to. */
+export function threadPool(entry: URL, size: number, memory = Infinity): Pool {
   const threads = new Piscina<Request, Reply>({
     filename: entry.href,
     minThreads: size,
     maxThreads: size,
     recordTiming: false,
   });
+  const epochs = new Epochs(memory);
+  const endEpoch = (): void => {
+    // They fail only when the pool closes.
+    for (let worker = 0; worker < size; worker++)
+      threads.run({ name: wake.name, input: null, epoch: epochs.number }).catch(() => {});
+    collectGarbage();
+  };
   return {
     size,
     async run<Input, Output>(task: Task<Input, Output>, input: Input, transfer: Transferable[] = []): Promise<Output> {
-      const reply = await threads.run({ name: task.name, input }, { transferList: transfer as never });
+      const reply = await threads.run(
+        { name: task.name, input, epoch: epochs.number },
+        { transferList: transfer as never },
+      );
       if ('error' in reply) throw new SqlError(reply.error.code, reply.error.message, reply.error.fields);
+      if (epochs.endsWith(reply.sharedBytes + takeSharedBytes())) endEpoch();
       return reply.output as Output;
     },
     close: () => threads.destroy(),

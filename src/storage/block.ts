@@ -2,6 +2,7 @@
 import type { TableColumn } from '../catalog/objects.ts';
 import type { Value } from '../types/value.ts';
 import type { Vector } from '../types/vector.ts';
+import type { Demand } from './cache-tier.ts';
 
 /** Stands for the row's TSN (int8) where a column id is expected. */
 export const ROW_ID = -1;
@@ -45,7 +46,7 @@ export interface Block {
   /** The column if it is in memory now. */
   peek(column: TableColumn): Vector | undefined;
   /** A column added after the block was written holds its `backfill`. */
-  load(columns: readonly TableColumn[]): Promise<Vector[]>;
+  load(columns: readonly TableColumn[], demand?: Demand): Promise<Vector[]>;
 }
 
 export interface VisibleBlock {

@@ -1,6 +1,7 @@
 /** Every byte read back from an object store is checked here. */
 import { crc32 } from 'node:zlib';
 import { SqlError } from '../types/errors.ts';
+import type { Demand } from './cache-tier.ts';
 import type { ByteRange, ObjectStore } from './object-store.ts';
 
 export const DATA_CORRUPTED = 'XX001';
@@ -14,22 +15,27 @@ export function checkedRange(offset: number, bytes: Uint8Array): CheckedRange {
   return { offset, length: bytes.length, crc: crc32(bytes) };
 }
 
+/** Also drops the file from the cache, so that a repaired one is read afresh. */
+export function damagedFile(objects: ObjectStore, key: string, detail: string): SqlError {
+  objects.forget?.(key);
+  return new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is damaged`, { detail });
+}
+
 /** Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file. */
 export async function fetchChecked(
   objects: ObjectStore,
   key: string,
   ranges: readonly CheckedRange[],
+  demand?: Demand,
 ): Promise<Uint8Array[]> {
   const { offset } = ranges[0];
   const last = ranges[ranges.length - 1];
-  const bytes = await objects.get(key, { offset, length: last.offset + last.length - offset });
+  const bytes = await objects.get(key, { offset, length: last.offset + last.length - offset }, demand);
   if (!bytes) throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
   return ranges.map((range) => {
     const part = bytes.subarray(range.offset - offset, range.offset - offset + range.length);
     if (part.length === range.length && crc32(part) === range.crc) return part;
-    throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is damaged`, {
-      detail: `The ${range.length} bytes at offset ${range.offset} do not match their checksum.`,
-    });
+    throw damagedFile(objects, key, `The ${range.length} bytes at offset ${range.offset} do not match their checksum.`);
   });
 }
 

@@ -1,75 +1,90 @@
-/** Decoded columns in memory, within a byte limit. Eviction is by the clock algorithm, so a hit only sets a flag. */
+/**
+ * The cache in memory: decoded columns, index blocks and synopses.
+ *
+ * Eviction only lets go of a vector and never reuses its memory, so a reader on any thread keeps what it holds.
+ */
 import { vectorBytes } from '../types/vector-ops.ts';
 import type { Vector } from '../types/vector.ts';
+import { CacheCounts, CacheTier, type CacheReport, type Demand } from './cache-tier.ts';
 
 /** The objects around a vector, which outweigh a small one. */
 const ENTRY_BYTES = 400;
 
-/** Where one column of one block is cached. Its block owns it; only the cache writes to it. */
+/** Where one column of one block, or one index block, is cached. Only the cache writes to it. */
 export class CacheSlot {
   vector: Vector | undefined = undefined;
   bytes = 0;
   used = false;
+
+  constructor(readonly counts: CacheCounts) {}
 }
 
 export class ColumnCache {
-  hits = 0;
-  misses = 0;
-  evictions = 0;
-  bytes = 0;
-  /** In the order that the clock's hand meets them. */
-  private readonly filled = new Set<CacheSlot>();
+  readonly counts = { data: new CacheCounts(), index: new CacheCounts(), synopsis: new CacheCounts() };
+  private readonly tier: CacheTier<CacheSlot>;
 
-  constructor(readonly limit: number) {}
-
-  get entries(): number {
-    return this.filled.size;
+  constructor(readonly limit: number) {
+    this.tier = new CacheTier(limit, (slot) => (slot.vector = undefined));
   }
 
+  get bytes(): number {
+    return this.tier.bytes;
+  }
+
+  /** Under the soft limit. */
   hasRoom(bytes: number): boolean {
-    return this.bytes + bytes <= this.limit;
+    return this.tier.hasRoom(bytes);
+  }
+
+  admits(bytes: number, demand: Demand): boolean {
+    return this.tier.admits(bytes, demand);
   }
 
   /** Counts a hit. A miss is counted when the column is fetched. */
   get(slot: CacheSlot): Vector | undefined {
     if (slot.vector) {
       slot.used = true;
-      this.hits++;
+      slot.counts.hits++;
     }
     return slot.vector;
   }
 
   /** Keeps a column that had to be fetched, evicting others as needed. */
   admit(slot: CacheSlot, vector: Vector): void {
-    const bytes = ENTRY_BYTES + vectorBytes(vector);
-    if (bytes > this.limit) return;
-    for (const other of this.filled) {
-      if (this.hasRoom(bytes)) break;
-      if (other.used) {
-        other.used = false;
-        this.filled.delete(other);
-        this.filled.add(other);
-      } else {
-        this.drop(other);
-        this.evictions++;
-      }
-    }
-    this.seed(slot, vector);
+    this.drop(slot);
+    slot.bytes = ENTRY_BYTES + vectorBytes(vector);
+    slot.used = false;
+    if (this.tier.add(slot)) slot.vector = vector;
   }
 
   /** Keeps a column only if there is room for it. */
   seed(slot: CacheSlot, vector: Vector): void {
-    this.drop(slot);
-    const bytes = ENTRY_BYTES + vectorBytes(vector);
-    if (!this.hasRoom(bytes)) return;
-    Object.assign(slot, { vector, bytes, used: false });
-    this.bytes += bytes;
-    this.filled.add(slot);
+    if (this.hasRoom(ENTRY_BYTES + vectorBytes(vector))) this.admit(slot, vector);
   }
 
   drop(slot: CacheSlot): void {
-    if (!this.filled.delete(slot)) return;
-    this.bytes -= slot.bytes;
-    slot.vector = undefined;
+    this.tier.drop(slot);
+  }
+
+  /** Accounts for what stays in memory while its file is live. The result gives it back, once. */
+  pin(counts: CacheCounts, bytes: number): () => void {
+    counts.bytes += bytes;
+    this.tier.reserved += bytes;
+    return () => {
+      counts.bytes -= bytes;
+      this.tier.reserved -= bytes;
+      bytes = 0;
+    };
+  }
+
+  report(): CacheReport[] {
+    const { softLimit, limit } = this.tier;
+    return Object.entries(this.counts).map(([contents, counts]) => ({
+      tier: 'memory',
+      contents,
+      softLimit,
+      limit,
+      ...counts,
+    }));
   }
 }

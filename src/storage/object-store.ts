@@ -1,5 +1,7 @@
 /** Whole immutable objects under keys such as `tables/7/12.parquet`. */
 import path from 'node:path';
+import type { Demand } from './cache-tier.ts';
+import type { DataKey } from './encryption/sealer.ts';
 import { isMissing, withFile, type FileSystem } from './file-system.ts';
 
 export interface ByteRange {
@@ -8,16 +10,20 @@ export interface ByteRange {
 }
 
 export interface ObjectStore {
+  /** Present when the store encrypts. It leaves `.parquet` objects to their writers, who use this key. */
+  readonly dataKey?: DataKey;
   /** Durable when it resolves. Readers, and a restart after a crash, see all of the object or none of it. */
   put(key: string, bytes: Uint8Array): Promise<void>;
   /** Undefined when there is no such object. A range that passes the end comes back short. */
-  get(key: string, range?: ByteRange): Promise<Uint8Array | undefined>;
+  get(key: string, range?: ByteRange, demand?: Demand): Promise<Uint8Array | undefined>;
   /** Does nothing when there is no such object. */
   delete(key: string): Promise<void>;
   /** The keys that start with `prefix`, sorted. They may include the leavings of a `put` that a crash cut short. */
   list(prefix: string): Promise<string[]>;
   /** Where another program finds the object: an absolute path or a URL. */
   address(key: string): string;
+  /** Drops any cached copy of the object. */
+  forget?(key: string): void;
 }
 
 export class FolderStore implements ObjectStore {

@@ -78,6 +78,10 @@ export async function saveCheckpoint(objects: ObjectStore, checkpoint: Checkpoin
   for (const other of await objects.list(PREFIX)) if (other !== key) await objects.delete(other);
 }
 
+export async function hasCheckpoint(objects: ObjectStore): Promise<boolean> {
+  return (await objects.list(PREFIX)).length > 0;
+}
+
 export async function loadCheckpoint(objects: ObjectStore): Promise<Checkpoint | undefined> {
   const key = (await objects.list(PREFIX)).findLast((candidate) => KEY.test(candidate));
   if (key === undefined) return undefined;

@@ -1,5 +1,7 @@
 /** The one ordered history. Records are numbered from 1 without gaps. */
 import { decodeBatch, encodeBatch } from '../storage/batch-codec.ts';
+import type { DataKey } from '../storage/encryption/sealer.ts';
+import { sealedLog } from '../storage/encryption/sealed-log.ts';
 import type { FileSystem } from '../storage/file-system.ts';
 import { LogFiles } from '../storage/log/log-files.ts';
 import type { Batch } from '../types/vector.ts';
@@ -24,8 +26,9 @@ export interface CommitLog {
   close(): Promise<void>;
 }
 
-export function localCommitLog(fileSystem: FileSystem, folder: string): CommitLog {
-  const files = new LogFiles(fileSystem, folder);
+export function localCommitLog(fileSystem: FileSystem, folder: string, dataKey?: DataKey): CommitLog {
+  const plain = new LogFiles(fileSystem, folder);
+  const files = dataKey ? sealedLog(plain, dataKey) : plain;
   return {
     async *replay(from) {
       for await (const [body, ...batches] of files.replay(from)) yield { body, batches: batches.map(decodeBatch) };

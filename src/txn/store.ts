@@ -5,10 +5,10 @@ import { Catalog } from '../catalog/catalog.ts';
 import type { CatalogObject, Sequence, Table } from '../catalog/objects.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { Zone } from '../storage/block.ts';
+import type { CacheReport } from '../storage/cache-tier.ts';
 import { ColumnCache } from '../storage/column-cache.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
-import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { inFiles, type TabletRows } from '../storage/zones/table-version.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
 import { loadCheckpoint } from './checkpoint.ts';
@@ -23,13 +23,13 @@ import { limitsFor } from './limits.ts';
 import { LocalTransaction, type TransactionServices } from './local-transaction.ts';
 import { Locks } from './locks.ts';
 import { Maintenance } from './maintenance.ts';
+import { openStorage, type OpenStorage, type StorageOptions } from './open-storage.ts';
 import { recover } from './recovery.ts';
 import { Sequences, type SequenceState } from './sequences.ts';
 import type { Transaction } from './transaction.ts';
 import { Writers } from './writer.ts';
 
-export interface StoreOptions {
-  readonly dataDir: string;
+export interface StoreOptions extends StorageOptions {
   readonly pool: Pool;
   readonly builtIn: readonly CatalogObject[];
   /** The bytes that the column cache and the rows not yet in segments may take together. */
@@ -37,8 +37,6 @@ export interface StoreOptions {
   readonly logger: Pick<Logger, 'warn' | 'error'>;
   /** The local disk unless given. */
   readonly fileSystem?: FileSystem;
-  /** The folder `storage` in `dataDir` unless given. */
-  readonly objectStore?: ObjectStore;
 }
 
 export interface SegmentInfo {
@@ -66,7 +64,7 @@ function segmentInfo(state: TabletRows): SegmentInfo {
 }
 
 export class Store {
-  readonly cache: ColumnCache;
+  private readonly cache: ColumnCache;
   private readonly services: TransactionServices;
   private readonly files: TabletFiles;
   private readonly compactor: Compactor;
@@ -75,9 +73,10 @@ export class Store {
   private constructor(
     { builtIn, pool, memory, logger }: StoreOptions,
     private readonly log: CommitLog,
-    private readonly objects: ObjectStore,
+    private readonly storage: OpenStorage,
     private readonly unlock: Unlock,
   ) {
+    const { objects } = storage;
     const limits = limitsFor(memory);
     const report = (err: unknown): void =>
       logger.warn({ err }, 'background work on storage failed; it will be retried');
@@ -98,13 +97,17 @@ export class Store {
   static async open(options: StoreOptions): Promise<Store> {
     const { dataDir, fileSystem = nodeFileSystem } = options;
     const unlock = await takeDataFolder(fileSystem, dataDir);
-    const objects = options.objectStore ?? new FolderStore(fileSystem, path.join(dataDir, 'storage'));
-    const store = new Store(options, localCommitLog(fileSystem, path.join(dataDir, 'log')), objects, unlock);
+    const storage = await openStorage(fileSystem, options).catch(async (error: unknown) => {
+      await unlock();
+      throw error;
+    });
+    const log = localCommitLog(fileSystem, path.join(dataDir, 'log'), storage.objects.dataKey);
+    const store = new Store(options, log, storage, unlock);
     try {
       await store.start();
       return store;
     } catch (error) {
-      await store.letGo();
+      await storage.withdraw().finally(() => store.letGo());
       throw error;
     }
   }
@@ -154,6 +157,11 @@ export class Store {
     return this.services.history.version(storage).tablets.map(segmentInfo);
   }
 
+  caches(): CacheReport[] {
+    const { diskCache } = this.storage;
+    return [...this.cache.report(), ...(diskCache ? [diskCache.report()] : [])];
+  }
+
   /** Every transaction has ended. If this fails, the next start recovers as after a crash. */
   async close(): Promise<void> {
     const { sequences, committer } = this.services;
@@ -169,7 +177,7 @@ export class Store {
 
   private async start(): Promise<void> {
     const { history, committer } = this.services;
-    const checkpoint = await loadCheckpoint(this.objects);
+    const checkpoint = await loadCheckpoint(this.storage.objects);
     await recover(history, checkpoint, this.log);
     const tablets = [...history.tables.values()].flatMap((version) =>
       inFiles(version.tablets).map(({ tablet }) => tablet),
@@ -184,7 +192,7 @@ export class Store {
     this.maintenance.start();
   }
 
-  private letGo(): Promise<void> {
-    return this.log.close().finally(this.unlock);
+  private async letGo(): Promise<void> {
+    await Promise.all([this.log.close(), this.storage.diskCache?.close()]).finally(this.unlock);
   }
 }

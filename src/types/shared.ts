@@ -18,10 +18,21 @@ interface ArrayClass<Values> {
   new (length: number): Values;
 }
 
+let newlyShared = 0;
+
+/** The bytes of shared memory that this thread has allocated since it last asked. */
+export function takeSharedBytes(): number {
+  const bytes = newlyShared;
+  newlyShared = 0;
+  return bytes;
+}
+
 /** A zeroed array that is shared unless it is small. */
 export function sharedArray<Values extends FixedArray>(Class: ArrayClass<Values>, length: number): Values {
   const bytes = length * Class.BYTES_PER_ELEMENT;
-  return bytes < MIN_SHARED_BYTES ? new Class(length) : new Class(new SharedArrayBuffer(bytes));
+  if (bytes < MIN_SHARED_BYTES) return new Class(length);
+  newlyShared += bytes;
+  return new Class(new SharedArrayBuffer(bytes));
 }
 
 export function shareArray<Values extends FixedArray>(values: Values): Values {

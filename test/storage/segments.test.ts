@@ -118,7 +118,7 @@ test('series run on across blocks, and the cache shares loads and keeps its limi
   expect(first.codes.buffer).toBeInstanceOf(SharedArrayBuffer);
   expect(second).toBe(first);
   expect(blocks[0].peek(columns[1])).toBe(first);
-  expect(store.cache).toMatchObject({ hits: 1, misses: 1 });
+  expect(store.cache.counts.data).toMatchObject({ hits: 1, misses: 1 });
   for (const block of blocks) await block.load(columns);
   expect(store.cache.bytes).toBeLessThanOrEqual(500_000);
   segment.evict();

@@ -60,6 +60,8 @@ function searchBlock(bytes: Uint8Array, keys: BytesVector, rows: readonly number
 /** Reads nothing until it is used; then its directory and Bloom filter stay in memory. */
 export class IndexRun {
   private directory: Directory | undefined;
+  private unpin: (() => void) | undefined;
+  private evicted = false;
   private readonly slots = new Map<number, CacheSlot>();
 
   /** The caller has put `BuiltRun.data` under `key`. */
@@ -85,7 +87,7 @@ export class IndexRun {
     for (const blocks of requestGroups(absent)) {
       const ranges = blocks.map((block) => blockRange(directory, block));
       const parts = await fetchChecked(this.objects, this.key, ranges);
-      this.cache.misses += blocks.length;
+      this.cache.counts.index.misses += blocks.length;
       blocks.forEach((block, at) => {
         searchBlock(parts[at], keys, rowsByBlock.get(block)!, found);
         this.cache.admit(
@@ -101,12 +103,14 @@ export class IndexRun {
     const directory = (this.directory ??= await this.readDirectory());
     const { blockEnds } = directory;
     const ranges = Array.from(blockEnds, (_, block) => blockRange(directory, block));
-    const parts = ranges.length > 0 ? await fetchChecked(this.objects, this.key, ranges) : [];
+    const parts = ranges.length > 0 ? await fetchChecked(this.objects, this.key, ranges, 'past') : [];
     return { entries: this.meta.entries, data: Buffer.concat(parts), blockEnds };
   }
 
   /** Takes its blocks out of the cache. */
   evict(): void {
+    this.evicted = true;
+    this.unpin?.();
     for (const slot of this.slots.values()) this.cache.drop(slot);
   }
 
@@ -124,12 +128,13 @@ export class IndexRun {
   }
 
   private slotOf(block: number): CacheSlot {
-    if (!this.slots.has(block)) this.slots.set(block, new CacheSlot());
+    if (!this.slots.has(block)) this.slots.set(block, new CacheSlot(this.cache.counts.index));
     return this.slots.get(block)!;
   }
 
   private async readDirectory(): Promise<Directory> {
-    const [bytes, bloom] = await fetchChecked(this.objects, this.key, [this.meta.directory, this.meta.bloom]);
+    const [bytes, bloom] = await fetchChecked(this.objects, this.key, [this.meta.directory, this.meta.bloom], 'past');
+    if (!this.evicted) this.unpin ??= this.cache.pin(this.cache.counts.index, bytes.length + bloom.length);
     const [lastKeys, ends, checksums] = decodeBatch(bytes).columns as [BytesVector, ...FixedVector<Float64Array>[]];
     return { lastKeys, blockEnds: ends.values, checksums: checksums.values, bloom };
   }

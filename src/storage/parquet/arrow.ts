@@ -8,6 +8,7 @@ import {
   type FixedVector,
   type Vector,
 } from '../../types/vector.ts';
+import { packBits, unpackBits } from './bits.ts';
 import type { Physical } from './forms.ts';
 
 export const ARROW_COLUMN = 'value';
@@ -22,19 +23,6 @@ const ARROW_TYPES: Record<Physical, arrow.DataType> = {
   fixed16: new arrow.FixedSizeBinary(16),
 };
 const DICTIONARY = new arrow.Dictionary(new arrow.Binary(), new arrow.Int32(), 0);
-
-/** A bit for each flag, set where the flag equals `wanted`. */
-function packBits(flags: Uint8Array, wanted: boolean): Uint8Array {
-  const bits = new Uint8Array((flags.length + 7) >> 3);
-  for (let row = 0; row < flags.length; row++) if ((flags[row] !== 0) === wanted) bits[row >> 3] |= 1 << (row & 7);
-  return bits;
-}
-
-function unpackBits(bits: Uint8Array, length: number, flip: 0 | 1): Uint8Array {
-  const flags = new Uint8Array(length);
-  for (let row = 0; row < length; row++) flags[row] = ((bits[row >> 3] >> (row & 7)) & 1) ^ flip;
-  return flags;
-}
 
 function arrowData(vector: Vector, physical: Physical): arrow.Data {
   const { length, nulls } = vector;

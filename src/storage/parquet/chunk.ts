@@ -1,19 +1,12 @@
 /** One vector to and from one Parquet column chunk, through parquet-wasm. */
-import {
-  Compression,
-  EnabledStatistics,
-  Encoding,
-  readParquet,
-  Table,
-  writeParquet,
-  WriterPropertiesBuilder,
-  type WriterProperties,
-} from 'parquet-wasm';
+import type { WriterProperties } from 'parquet-wasm';
 import { T } from '../../types/sql-type.ts';
 import type { Vector } from '../../types/vector.ts';
 import { ARROW_COLUMN, fromArrowStream, READ_AS_DICTIONARY, toArrowStream } from './arrow.ts';
+import { decodeCodedFloats } from './coded-floats.ts';
 import { assembleFile, rowGroupsOf, type Chunk } from './file.ts';
 import { FORMS, type ColumnForm, type FormName, type Physical } from './forms.ts';
+import { withParquetWasm, type ParquetWasm } from './wasm.ts';
 
 /** What to favour: the time to write, or the size. */
 export type Effort = 'quick' | 'small';
@@ -29,14 +22,18 @@ const BARE_FORMS: Record<Physical, FormName> = {
   fixed16: 'uuid',
 };
 
-function encodingFor(vector: Vector, physical: Physical): Encoding {
-  if (vector.kind === 'dictionary') return Encoding.RLE_DICTIONARY;
-  if (physical === 'int32' || physical === 'int64') return Encoding.DELTA_BINARY_PACKED;
-  return physical === 'float' || physical === 'double' ? Encoding.BYTE_STREAM_SPLIT : Encoding.PLAIN;
+type EncodingName = keyof ParquetWasm['Encoding'];
+
+function encodingFor(vector: Vector, physical: Physical): EncodingName {
+  if (vector.kind === 'dictionary') return 'RLE_DICTIONARY';
+  if (physical === 'int32' || physical === 'int64') return 'DELTA_BINARY_PACKED';
+  return physical === 'float' || physical === 'double' ? 'BYTE_STREAM_SPLIT' : 'PLAIN';
 }
 
 /** A write consumes its properties, so each needs new ones. */
-function writerProperties(rows: number, encoding: Encoding, effort: Effort): WriterProperties {
+function writerProperties(wasm: ParquetWasm, rows: number, name: EncodingName, effort: Effort): WriterProperties {
+  const { Compression, EnabledStatistics, Encoding, WriterPropertiesBuilder } = wasm;
+  const encoding = Encoding[name];
   const builder = new WriterPropertiesBuilder()
     .setCompression(effort === 'small' ? Compression.ZSTD : Compression.LZ4_RAW)
     .setStatisticsEnabled(EnabledStatistics.None)
@@ -49,19 +46,26 @@ function writerProperties(rows: number, encoding: Encoding, effort: Effort): Wri
 export function encodeChunk(vector: Vector, { type, form }: ColumnForm, effort: Effort): Chunk {
   const { physical, store } = FORMS[form];
   const stored = store ? store(vector, type) : vector;
-  const table = Table.fromIPCStream(toArrowStream(stored, physical));
-  const file = writeParquet(table, writerProperties(vector.length, encodingFor(stored, physical), effort));
+  const file = withParquetWasm((wasm) =>
+    wasm.writeParquet(
+      wasm.Table.fromIPCStream(toArrowStream(stored, physical)),
+      writerProperties(wasm, vector.length, encodingFor(stored, physical), effort),
+    ),
+  );
   return rowGroupsOf(file)[0].chunks[0];
 }
 
 /** With `asDictionary`, a column of the bytes layout comes back as a dictionary vector. */
 export function decodeChunk(chunk: Chunk, rows: number, { type, form }: ColumnForm, asDictionary: boolean): Vector {
   const { physical, restore } = FORMS[form];
+  const floats = (physical === 'float' || physical === 'double') && decodeCodedFloats(chunk, rows, physical);
+  if (floats) return floats;
   const file = assembleFile(
     [{ name: ARROW_COLUMN, type: T.unknown, form: BARE_FORMS[physical] }],
     [{ rows, chunks: [chunk] }],
     asDictionary && physical === 'binary' ? READ_AS_DICTIONARY : {},
   );
-  const stored = fromArrowStream(readParquet(file.bytes, { batchSize: rows }).intoIPCStream(), physical);
+  const stream = withParquetWasm((wasm) => wasm.readParquet(file.bytes, { batchSize: rows }).intoIPCStream());
+  const stored = fromArrowStream(stream, physical);
   return restore ? restore(stored, type) : stored;
 }

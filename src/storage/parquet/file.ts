@@ -5,8 +5,10 @@
  * reader fetch, check and decode any chunk alone.
  */
 import { asBuffer } from '../../types/vector.ts';
+import type { ByteRange } from '../object-store.ts';
+import type { FileCipher } from './encryption.ts';
 import { FORMS, type ColumnForm, type Physical } from './forms.ts';
-import { decodeThrift, encodeThrift, i64, type ThriftStruct } from './thrift.ts';
+import { decodeThrift, encodeThrift, i16, i64, type ThriftStruct } from './thrift.ts';
 
 /** The pages of one column of one row group. */
 export interface Chunk {
@@ -20,6 +22,7 @@ export interface Chunk {
     /** The length of the dictionary page at its start, or 0. */
     readonly dictionaryBytes: number;
   };
+  readonly statistics?: ThriftStruct;
 }
 
 export interface FileColumn extends ColumnForm {
@@ -33,7 +36,10 @@ export interface RowGroup {
 }
 
 const MAGIC = Buffer.from('PAR1');
+const ENCRYPTED_MAGIC = Buffer.from('PARE');
 const OPTIONAL = 1;
+const WITH_FOOTER_KEY = { 1: {} };
+const TYPE_DEFINED_ORDER = { 1: {} };
 const PHYSICAL_TYPES: Record<Physical, number> = {
   boolean: 0,
   int32: 1,
@@ -50,7 +56,8 @@ function schemaElement({ name, id, type, form }: FileColumn): ThriftStruct {
   return { 1: PHYSICAL_TYPES[physical], 2: width, 3: OPTIONAL, 4: name, 9: id, ...annotate?.(type) };
 }
 
-function columnChunk(column: FileColumn, { bytes, codec, details }: Chunk, rows: number, offset: number): ThriftStruct {
+function columnChunk(column: FileColumn, chunk: Chunk, rows: number, offset: number): ThriftStruct {
+  const { bytes, codec, details, statistics } = chunk;
   const dictionaryBytes = details?.dictionaryBytes ?? 0;
   return {
     2: i64(0),
@@ -64,34 +71,53 @@ function columnChunk(column: FileColumn, { bytes, codec, details }: Chunk, rows:
       7: i64(bytes.length),
       9: i64(offset + dictionaryBytes),
       11: dictionaryBytes > 0 ? i64(offset) : undefined,
+      12: statistics,
     },
   };
 }
 
-/** `offsets[group][column]` is where that chunk starts. */
+function encryptGroup({ rows, chunks }: RowGroup, group: number, cipher: FileCipher): RowGroup {
+  const encrypted = chunks.map((chunk, column) => {
+    const { bytes, dictionaryBytes } = cipher.encryptChunk(chunk.bytes, { group, column });
+    return { ...chunk, bytes, details: { ...chunk.details!, dictionaryBytes } };
+  });
+  return { rows, chunks: encrypted };
+}
+
+/** `ranges[group][column]` is where that chunk lies. */
 export function assembleFile(
   columns: readonly FileColumn[],
-  groups: readonly RowGroup[],
+  plainGroups: readonly RowGroup[],
   metadata: Readonly<Record<string, string>>,
-): { bytes: Uint8Array; offsets: number[][] } {
+  cipher?: FileCipher,
+): { bytes: Uint8Array; ranges: ByteRange[][] } {
+  const groups = cipher ? plainGroups.map((group, at) => encryptGroup(group, at, cipher)) : plainGroups;
   let end = MAGIC.length;
-  const offsets = groups.map(({ chunks }) => chunks.map(({ bytes }) => (end += bytes.length) - bytes.length));
-  const footer = encodeThrift({
+  const ranges = groups.map(({ chunks }) =>
+    chunks.map(({ bytes: { length } }) => ({ offset: (end += length) - length, length })),
+  );
+  const plainFooter = encodeThrift({
     1: 1,
     2: [{ 4: 'schema', 5: columns.length }, ...columns.map(schemaElement)],
     3: i64(groups.reduce((sum, { rows }) => sum + rows, 0)),
     4: groups.map(({ rows, chunks }, group) => ({
-      1: chunks.map((chunk, at) => columnChunk(columns[at], chunk, rows, offsets[group][at])),
+      1: chunks.map((chunk, at) => ({
+        ...columnChunk(columns[at], chunk, rows, ranges[group][at].offset),
+        8: cipher && WITH_FOOTER_KEY,
+      })),
       2: i64(chunks.reduce((sum, { details }) => sum + (details?.uncompressedBytes ?? 0), 0)),
       3: i64(rows),
+      7: i16(group),
     })),
     5: Object.entries(metadata).map(([key, value]) => ({ 1: key, 2: value })),
     6: 'varve',
+    7: columns.map(() => TYPE_DEFINED_ORDER),
   });
+  const [magic, footer] = cipher ? [ENCRYPTED_MAGIC, cipher.encryptFooter(plainFooter)] : [MAGIC, plainFooter];
   const footerLength = Buffer.alloc(4);
   footerLength.writeUInt32LE(footer.length);
   const pages = groups.flatMap(({ chunks }) => chunks.map(({ bytes }) => bytes));
-  return { bytes: Buffer.concat([MAGIC, ...pages, footer, footerLength, MAGIC]), offsets };
+  return { bytes: Buffer.concat([magic, ...pages, footer, footerLength, magic]), ranges };
 }
 
 /** The chunks are views of `file`. */

@@ -1,4 +1,4 @@
-/** As much of Thrift's compact protocol as a Parquet footer needs. */
+/** As much of Thrift's compact protocol as Parquet's footers and page headers need. */
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { ByteReader } from '../byte-reader.ts';
 
@@ -13,10 +13,11 @@ export class SizedInteger {
 }
 
 export const i8 = (value: number): SizedInteger => new SizedInteger(I8, value);
+export const i16 = (value: number): SizedInteger => new SizedInteger(I16, value);
 export const i64 = (value: number): SizedInteger => new SizedInteger(I64, value);
 
 /** A plain number is written as an i32, and every integer is read as one. */
-export type ThriftValue = boolean | number | SizedInteger | string | readonly ThriftValue[] | ThriftStruct;
+export type ThriftValue = boolean | number | SizedInteger | string | Uint8Array | readonly ThriftValue[] | ThriftStruct;
 
 /** By field id. */
 export interface ThriftStruct {
@@ -26,7 +27,7 @@ export interface ThriftStruct {
 function wireTypeOf(value: ThriftValue): number {
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
   if (typeof value === 'number') return I32;
-  if (typeof value === 'string') return BINARY;
+  if (typeof value === 'string' || value instanceof Uint8Array) return BINARY;
   if (value instanceof SizedInteger) return value.wireType;
   return Array.isArray(value) ? LIST : STRUCT;
 }
@@ -42,6 +43,9 @@ function writeValue(out: ByteWriter, value: ThriftValue): void {
   } else if (typeof value === 'string') {
     out.varint(Buffer.byteLength(value));
     out.text(value);
+  } else if (value instanceof Uint8Array) {
+    out.varint(value.length);
+    out.copy(value);
   } else if (Array.isArray(value)) {
     out.byte((Math.min(value.length, LONG_LIST) << 4) | (value.length > 0 ? wireTypeOf(value[0]) : STRUCT));
     if (value.length >= LONG_LIST) out.varint(value.length);
@@ -100,6 +104,10 @@ function readValue(input: ByteReader, wireType: number): ThriftValue {
   }
 }
 
+export function readThrift(input: ByteReader): ThriftStruct {
+  return readValue(input, STRUCT) as ThriftStruct;
+}
+
 export function decodeThrift(bytes: Uint8Array): ThriftStruct {
-  return readValue(new ByteReader(bytes), STRUCT) as ThriftStruct;
+  return readThrift(new ByteReader(bytes));
 }

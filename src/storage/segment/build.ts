@@ -1,21 +1,21 @@
 /** Turns a table's rows into sorted segments, one for each partition and time window. */
+import { randomBytes } from 'node:crypto';
 import type { TableColumn, TableLayout } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
-import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
+import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS } from '../block.ts';
-import { checkedRange } from '../checksum.ts';
-import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
-import { nullColumn } from '../constant-columns.ts';
-import { encodeChunk } from '../parquet/chunk.ts';
+import { checkedRange, type CheckedRange } from '../checksum.ts';
+import type { DataKey } from '../encryption/sealer.ts';
+import type { ByteRange } from '../object-store.ts';
+import { FileCipher } from '../parquet/encryption.ts';
 import { assembleFile, type Chunk } from '../parquet/file.ts';
-import { chooseForm } from '../parquet/forms.ts';
 import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
-import { codeRepeats } from './dictionary.ts';
+import { chunkBuilder, type BuiltChunk } from './build-chunk.ts';
 import { SEGMENT_FORMAT, type SegmentMeta, type StoredColumn } from './meta.ts';
 import { runsOf } from './runs.ts';
-import { encodeSynopsis, type ChunkSynopsis } from './synopsis.ts';
+import { encodeSynopsis } from './synopsis.ts';
 
 export interface BuildSource {
   /** One vector for each of `BuildInput.columns`. */
@@ -32,6 +32,8 @@ export interface BuildInput {
   readonly sources: readonly BuildSource[];
   /** Whether to return the sorted columns too, so that they can seed the cache. */
   readonly keepColumns: boolean;
+  /** Encrypts the data files. */
+  readonly dataKey?: DataKey;
 }
 
 export interface BuiltSegment {
@@ -48,7 +50,7 @@ export interface BuiltSegment {
 interface Draft {
   readonly sourceRows: Int32Array;
   readonly chunks: Chunk[];
-  readonly facts: Omit<ChunkSynopsis, 'range'>[];
+  readonly facts: BuiltChunk['facts'][];
   readonly kept: Vector[];
   decodedBytes: number;
 }
@@ -65,20 +67,11 @@ function draftBlocks({ rows }: Arrangement): Draft[] {
   }));
 }
 
-function addColumn(draft: Draft, vector: Vector, column: StoredColumn, input: BuildInput): void {
-  const bounds = summarize(vector, column.type);
-  const distinct = bounds && estimateDistinct(vector, column.type);
-  const chunk = encodeChunk(vector, column, input.zone === 'shared' ? 'small' : 'quick');
-  const nulls = bounds?.nulls ?? countNulls(vector);
+function addColumn(draft: Draft, { chunk, facts, decodedBytes, vector }: BuiltChunk, keep: boolean): void {
   draft.chunks.push(chunk);
-  draft.facts.push({
-    nulls,
-    bounds: bounds && { ...bounds, distinct },
-    codec: chunk.codec,
-    coded: vector.kind === 'dictionary',
-  });
-  draft.decodedBytes += vectorBytes(vector);
-  if (input.keepColumns) draft.kept.push(shareVector(vector));
+  draft.facts.push(facts);
+  draft.decodedBytes += decodedBytes;
+  if (keep) draft.kept.push(shareVector(vector()));
 }
 
 function timeRange(drafts: readonly Draft[], position: number): SegmentMeta['time'] {
@@ -102,16 +95,20 @@ function finish(
   drafts: readonly Draft[],
 ): BuiltSegment {
   const { seriesKey, timeColumn } = input.layout;
+  const key = input.dataKey && { dataKey: input.dataKey, fileId: randomBytes(16).toString('hex') };
   const file = assembleFile(
     columns.map((column, at) => ({ ...column, name: input.columns[at].name })),
     drafts.map(({ sourceRows, chunks }) => ({ rows: sourceRows.length, chunks })),
     { 'varve.format': String(SEGMENT_FORMAT), 'varve.columns': JSON.stringify(columns) },
+    key && new FileCipher(key),
   );
+  const checked = ({ offset, length }: ByteRange): CheckedRange =>
+    checkedRange(offset, file.bytes.subarray(offset, offset + length));
   const blockRows = drafts[0].sourceRows.length;
   const synopsis = encodeSynopsis(
     { columns, seriesKey },
-    drafts.map(({ sourceRows, chunks, facts }, block) => ({
-      chunks: facts.map((fact, at) => ({ ...fact, range: checkedRange(file.offsets[block][at], chunks[at].bytes) })),
+    drafts.map(({ sourceRows, facts }, block) => ({
+      chunks: facts.map((fact, at) => ({ ...fact, range: checked(file.ranges[block][at]) })),
       runs: runsOf(arrangement, block * blockRows, sourceRows.length, sort.keys, sort.time),
     })),
   );
@@ -129,6 +126,7 @@ function finish(
       blockRows,
       columns,
       seriesKey,
+      fileId: key?.fileId,
       synopsis: checkedRange(0, synopsis),
     },
     data: shareArray(file.bytes),
@@ -166,15 +164,10 @@ export const buildSegments = defineTask('build-segments', (input: BuildInput): B
   const arrangements = arrange(rows, sort.keys, keyTypes, sort.time, layout.partitions);
   const drafts = arrangements.map(draftBlocks);
   const columns = input.columns.map(({ id, type }, position) => {
-    const allNull = sources.every(({ batch }) => countNulls(batch.columns[position]) === batch.length);
-    const source = allNull ? nullColumn(type, 1) : whole(position);
-    const column = { id, type, form: chooseForm(type, source) };
-    for (const draft of drafts.flat()) {
-      const { sourceRows } = draft;
-      const vector = allNull ? nullColumn(type, sourceRows.length) : codeRepeats(takeVector(source, sourceRows));
-      addColumn(draft, vector, column, input);
-    }
-    return column;
+    const parts = sources.map(({ batch }) => batch.columns[position]);
+    const { form, build } = chunkBuilder(parts, type, input.zone === 'shared' ? 'small' : 'quick');
+    for (const draft of drafts.flat()) addColumn(draft, build(draft.sourceRows), input.keepColumns);
+    return { id, type, form };
   });
   return arrangements.map((arrangement, at) => finish(input, columns, sort, arrangement, drafts[at]));
 });

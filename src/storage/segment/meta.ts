@@ -28,6 +28,8 @@ export interface SegmentMeta {
   readonly blockRows: number;
   readonly columns: readonly StoredColumn[];
   readonly seriesKey: readonly number[];
+  /** Present when the data file is encrypted: what its key is derived from. */
+  readonly fileId?: string;
   /** The whole synopsis file. */
   readonly synopsis: CheckedRange;
 }

@@ -2,13 +2,17 @@
 import type { TableColumn } from '../../catalog/objects.ts';
 import { defineTask, type Pool } from '../../runtime/pool.ts';
 import { shareVector } from '../../types/shared.ts';
+import { vectorBytes } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis, SeriesRuns } from '../block.ts';
-import { fetchChecked } from '../checksum.ts';
+import { LONE_READ, type CacheCounts, type Demand } from '../cache-tier.ts';
+import { damagedFile, fetchChecked } from '../checksum.ts';
 import { CacheSlot, type ColumnCache } from '../column-cache.ts';
 import { backfillColumn, nullColumn } from '../constant-columns.ts';
+import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { decodeChunk } from '../parquet/chunk.ts';
+import type { FileCipher } from '../parquet/encryption.ts';
 import type { StoredColumn } from './meta.ts';
 import type { BlockSynopsis, ChunkSynopsis } from './synopsis.ts';
 
@@ -19,6 +23,7 @@ export interface SegmentFile {
   readonly cache: ColumnCache;
   readonly key: string;
   readonly columns: readonly StoredColumn[];
+  readonly cipher: FileCipher | undefined;
 }
 
 export type BlockExtent = Pick<Block, 'rows' | 'firstRowId'>;
@@ -42,8 +47,9 @@ class Slot extends CacheSlot {
   constructor(
     readonly column: StoredColumn,
     readonly chunk: ChunkSynopsis,
+    counts: CacheCounts,
   ) {
-    super();
+    super(counts);
   }
 }
 
@@ -70,16 +76,20 @@ export class SegmentBlock implements Block {
 
   constructor(
     private readonly file: SegmentFile,
+    private readonly ordinal: number,
     extent: BlockExtent,
     synopsis: BlockSynopsis,
   ) {
     this.rows = extent.rows;
     this.firstRowId = extent.firstRowId;
     this.runs = synopsis.runs;
-    file.columns.forEach((column, at) => (this.slots[column.id] = new Slot(column, synopsis.chunks[at])));
+    file.columns.forEach(
+      (column, at) => (this.slots[column.id] = new Slot(column, synopsis.chunks[at], file.cache.counts.data)),
+    );
   }
 
   synopsis(columnId: number): ColumnSynopsis | undefined {
+    this.file.cache.counts.synopsis.hits++;
     return this.slots[columnId]?.chunk.bounds;
   }
 
@@ -89,10 +99,13 @@ export class SegmentBlock implements Block {
     return slot.chunk.nulls === this.rows ? nullColumn(column.type, this.rows) : this.file.cache.get(slot);
   }
 
-  async load(columns: readonly TableColumn[]): Promise<Vector[]> {
+  async load(columns: readonly TableColumn[], demand: Demand = LONE_READ): Promise<Vector[]> {
     const present = columns.map((column) => this.peek(column));
     const absent = new Set(columns.filter((_, at) => !present[at]).map(({ id }) => this.slots[id]!));
-    for (const group of adjacentGroups([...absent].filter((slot) => !slot.loading))) this.startLoading(group);
+    for (const group of adjacentGroups([...absent].filter((slot) => !slot.loading))) {
+      const share = group.length / columns.length;
+      this.startLoading(group, demand === 'past' ? demand : { ...demand, scale: demand.scale / share });
+    }
     return Promise.all(columns.map(({ id }, at) => present[at] ?? this.slots[id]!.loading!));
   }
 
@@ -109,31 +122,39 @@ export class SegmentBlock implements Block {
     for (const { id } of this.file.columns) this.file.cache.drop(this.slots[id]!);
   }
 
-  private startLoading(slots: readonly Slot[]): void {
+  private startLoading(slots: readonly Slot[], demand: Demand): void {
     const { cache } = this.file;
-    cache.misses += slots.length;
-    const decoded = this.fetch(slots);
+    if (demand !== 'past') cache.counts.data.misses += slots.length;
+    const decoded = this.fetch(slots, demand).then((vectors) => {
+      const bytes = vectors.reduce((sum, vector) => sum + vectorBytes(vector), 0);
+      if (!this.evicted && cache.admits(bytes, demand)) slots.forEach((slot, at) => cache.admit(slot, vectors[at]));
+      return vectors;
+    });
     slots.forEach((slot, at) => {
-      slot.loading = decoded
-        .then((vectors) => {
-          if (!this.evicted) cache.admit(slot, vectors[at]);
-          return vectors[at];
-        })
-        .finally(() => (slot.loading = undefined));
+      slot.loading = decoded.then((vectors) => vectors[at]).finally(() => (slot.loading = undefined));
     });
   }
 
-  private async fetch(slots: readonly Slot[]): Promise<Vector[]> {
+  private async fetch(slots: readonly Slot[], demand: Demand): Promise<Vector[]> {
     const { objects, key, pool } = this.file;
     const ranges = slots.map(({ chunk }) => chunk.range);
-    const parts = await fetchChecked(objects, key, ranges);
+    const parts = await fetchChecked(objects, key, ranges, demand).catch((error: unknown) => {
+      throw ioError(`read file "${objects.address(key)}"`, error);
+    });
     const columns = slots.map(({ column, chunk: { codec, coded } }, at) => ({
       column,
-      bytes: parts[at],
+      bytes: this.decrypt(parts[at], column),
       codec,
       coded,
     }));
     return pool.run(decodeColumns, { rows: this.rows, columns });
+  }
+
+  private decrypt(chunk: Uint8Array, column: StoredColumn): Uint8Array {
+    const { objects, key, columns, cipher } = this.file;
+    const plain = cipher ? cipher.decryptChunk(chunk, { group: this.ordinal, column: columns.indexOf(column) }) : chunk;
+    if (!plain) throw damagedFile(objects, key, `Row group ${this.ordinal} fails authentication.`);
+    return plain;
   }
 }
 

@@ -5,10 +5,11 @@ import type { Block } from '../block.ts';
 import { checkFormat, DATA_CORRUPTED, fetchChecked } from '../checksum.ts';
 import type { ColumnCache } from '../column-cache.ts';
 import type { ObjectStore } from '../object-store.ts';
+import { FileCipher } from '../parquet/encryption.ts';
 import type { BuiltSegment } from './build.ts';
 import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
 import { SegmentBlock, unreadableBlock, type BlockExtent } from './segment-block.ts';
-import { decodeSynopsis } from './synopsis.ts';
+import { decodeSynopsis, synopsisBytes } from './synopsis.ts';
 
 export interface Segment {
   readonly meta: SegmentMeta;
@@ -51,7 +52,8 @@ export class SegmentStore {
     const address = this.objects.address(dataKey);
     checkFormat(address, meta.format, SEGMENT_FORMAT);
     try {
-      const [synopsis] = await fetchChecked(this.objects, synopsisKey, [meta.synopsis]);
+      const [synopsis] = await fetchChecked(this.objects, synopsisKey, [meta.synopsis], 'past');
+      this.cache.counts.synopsis.misses++;
       return await this.describe(dataKey, meta, synopsis, firstRowId);
     } catch (error) {
       if (!(error instanceof SqlError && error.code === DATA_CORRUPTED)) throw error;
@@ -72,9 +74,15 @@ export class SegmentStore {
   ): Promise<Segment & { blocks: SegmentBlock[] }> {
     const { objects, pool, cache } = this;
     const synopses = await pool.run(decodeSynopsis, { bytes, columns: meta.columns, seriesKey: meta.seriesKey });
-    const file = { objects, pool, cache, key, columns: meta.columns };
-    const blocks = blockExtents(meta, firstRowId).map((extent, at) => new SegmentBlock(file, extent, synopses[at]));
-    return { meta, address: objects.address(key), blocks, evict: () => blocks.forEach((block) => block.evict()) };
+    const cipher = meta.fileId ? new FileCipher({ dataKey: objects.dataKey!, fileId: meta.fileId }) : undefined;
+    const file = { objects, pool, cache, key, columns: meta.columns, cipher };
+    const blocks = blockExtents(meta, firstRowId).map((extent, at) => new SegmentBlock(file, at, extent, synopses[at]));
+    const unpin = cache.pin(cache.counts.synopsis, synopsisBytes(synopses));
+    const evict = (): void => {
+      unpin();
+      for (const block of blocks) block.evict();
+    };
+    return { meta, address: objects.address(key), blocks, evict };
   }
 }
 

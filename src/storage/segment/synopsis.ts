@@ -6,7 +6,7 @@ import { defineTask } from '../../runtime/pool.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { concatVectors, sliceVector } from '../../types/vector-ops.ts';
+import { concatVectors, sliceVector, vectorBytes } from '../../types/vector-ops.ts';
 import { batchOf, constantVector, fixedVector, rowsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { ColumnSynopsis, SeriesRuns } from '../block.ts';
 import type { CheckedRange } from '../checksum.ts';
@@ -29,6 +29,8 @@ export interface BlockSynopsis {
   readonly chunks: readonly ChunkSynopsis[];
   readonly runs: SeriesRuns;
 }
+
+const CHUNK_OBJECT_BYTES = 300;
 
 type Schema = Pick<SegmentMeta, 'columns' | 'seriesKey'>;
 
@@ -81,6 +83,15 @@ function runVectors({ keys, starts, times }: SeriesRuns): Vector[] {
     values ? fixedVector(values) : constantVector(null, T.timestamp, starts.length - 1);
   const edges = [starts.subarray(0, -1), starts.subarray(1)].map((values) => fixedVector(values));
   return [...edges, timeVector(times?.first), timeVector(times?.last), ...keys];
+}
+
+/** Roughly the memory that they take. */
+export function synopsisBytes(blocks: readonly BlockSynopsis[]): number {
+  const sizes = blocks.flatMap(({ chunks, runs }) => [
+    CHUNK_OBJECT_BYTES * chunks.length,
+    ...runVectors(runs).map(vectorBytes),
+  ]);
+  return sizes.reduce((sum, size) => sum + size, 0);
 }
 
 export function encodeSynopsis(schema: Schema, blocks: readonly BlockSynopsis[]): Uint8Array {

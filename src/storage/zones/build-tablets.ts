@@ -9,7 +9,7 @@ import { buildRun } from '../index/run-tasks.ts';
 import { buildSegments, type BuildInput, type BuiltSegment } from '../segment/build.ts';
 import { keyPositions, keysOf, uniqueIndexes } from './unique-keys.ts';
 
-export interface TabletsInput extends Pick<BuildInput, 'zone' | 'sources' | 'keepColumns'> {
+export interface TabletsInput extends Pick<BuildInput, 'zone' | 'sources' | 'keepColumns' | 'dataKey'> {
   readonly table: Table;
 }
 

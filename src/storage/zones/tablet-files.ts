@@ -41,11 +41,17 @@ export class TabletFiles {
     const live = new Set(states.filter(({ rows, deleted }) => deleted.count < rows));
     const sources: BuildSource[] = [];
     for (const { block, hidden } of [...live].flatMap((state) => partOf(state).blocks)) {
-      sources.push({ batch: { length: block.rows, columns: await block.load(table.columns) }, hidden });
+      sources.push({ batch: { length: block.rows, columns: await block.load(table.columns, 'past') }, hidden });
     }
     // New rows are the likeliest to be read, but a long load should not fill the cache on a guess.
-    const keepColumns = this.cache.hasRoom(this.cache.limit / 2);
-    const built = await this.pool.run(buildTablets, { table, zone, sources, keepColumns });
+    const keepColumns = this.cache.hasRoom(this.cache.limit / 4);
+    const built = await this.pool.run(buildTablets, {
+      table,
+      zone,
+      sources,
+      keepColumns,
+      dataKey: this.objects.dataKey,
+    });
     const tablets = await this.store(table, built.tablets);
     let end = 0;
     const moves = states.map((state) => ({
@@ -85,6 +91,7 @@ export class TabletFiles {
       await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));
       return tablets;
     } catch (error) {
+      for (const { segment } of tablets) segment?.evict();
       // What cannot be deleted now goes at the next start.
       await Promise.allSettled(tablets.flatMap((tablet) => tablet.objectKeys).map((key) => this.delete(key)));
       throw ioError(`write a segment of table "${table.name}"`, error);

@@ -1,0 +1,40 @@
+/**
+ * Frees SharedArrayBuffers in time. One goes only when every thread that has seen it has collected its garbage, and
+ * V8 does not count it towards the next collection, so an idle heap can hold gigabytes of evicted columns.
+ *
+ * So the pool ends an epoch once enough has been allocated while memory is short, and each thread then collects.
+ * What a reader still holds is reachable, and stays.
+ */
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+/** Of the server's memory: what is allocated in one epoch, and the resident size under which none ends. */
+const EPOCH_SHARE = 1 / 8;
+const RELAXED_SHARE = 3 / 4;
+
+let collect: (() => void) | undefined;
+
+export function collectGarbage(): void {
+  if (!collect) {
+    setFlagsFromString('--expose-gc');
+    collect = runInNewContext('gc') as () => void;
+  }
+  collect();
+}
+
+export class Epochs {
+  number = 0;
+  private allocated = 0;
+
+  constructor(private readonly memory: number) {}
+
+  /** Counts newly shared bytes, and says whether they end the epoch. */
+  endsWith(bytes: number): boolean {
+    this.allocated += bytes;
+    if (this.allocated < EPOCH_SHARE * this.memory) return false;
+    this.allocated = 0;
+    if (process.memoryUsage.rss() < RELAXED_SHARE * this.memory) return false;
+    this.number++;
+    return true;
+  }
+}

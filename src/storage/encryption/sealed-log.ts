@@ -1,0 +1,36 @@
+/** Seals each piece of each record of a log. Its label is `record/piece`, both in decimal. */
+import { SqlError } from '../../types/errors.ts';
+import { DATA_CORRUPTED } from '../checksum.ts';
+import type { LogFiles } from '../log/log-files.ts';
+import { sealerFor, type DataKey, type Sealer } from './sealer.ts';
+
+/** Keeps each key far from its limit of messages. */
+const RECORDS_PER_KEY = 2 ** 20;
+
+type Log = Pick<LogFiles, 'replay' | 'append' | 'trim' | 'close'>;
+
+export function sealedLog(log: Log, dataKey: DataKey): Log {
+  const sealerOf = (number: number): Sealer => sealerFor(dataKey, `log/${Math.floor(number / RECORDS_PER_KEY)}`);
+  const open = (pieces: readonly Uint8Array[], number: number): Uint8Array[] => {
+    const sealer = sealerOf(number);
+    return pieces.map((piece, at) => {
+      const plain = sealer.open(piece, `${number}/${at}`);
+      if (plain) return plain;
+      throw new SqlError(DATA_CORRUPTED, `record ${number} of the commit log was not written with this storage's key`);
+    });
+  };
+  return {
+    async *replay(from) {
+      for await (const pieces of log.replay(from)) yield open(pieces, from++);
+    },
+    append(first, records) {
+      const sealed = records.map((pieces, index) => {
+        const sealer = sealerOf(first + index);
+        return pieces.map((piece, at) => sealer.seal(piece, `${first + index}/${at}`));
+      });
+      return log.append(first, sealed);
+    },
+    trim: (before) => log.trim(before),
+    close: () => log.close(),
+  };
+}

@@ -1,0 +1,75 @@
+/** Encodes one column of a segment block by block, and works out what the synopsis says of each. */
+import type { SqlType } from '../../types/sql-type.ts';
+import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
+import { fixedVector, type Vector } from '../../types/vector.ts';
+import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
+import { nullColumn } from '../constant-columns.ts';
+import { encodeChunk, type Effort } from '../parquet/chunk.ts';
+import { encodeCodedFloats, expandFloats, FloatCoder, type CodedFloats, type Floats } from '../parquet/coded-floats.ts';
+import type { Chunk } from '../parquet/file.ts';
+import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
+import { chunkStatistics } from '../parquet/statistics.ts';
+import { codeRepeats } from './dictionary.ts';
+import type { ChunkSynopsis } from './synopsis.ts';
+
+export interface BuiltChunk {
+  readonly chunk: Chunk;
+  readonly facts: Omit<ChunkSynopsis, 'range'>;
+  readonly decodedBytes: number;
+  /** What decoding the chunk gives. */
+  readonly vector: () => Vector;
+}
+
+export interface ChunkBuilder {
+  readonly form: FormName;
+  readonly build: (rows: Int32Array) => BuiltChunk;
+}
+
+function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltChunk {
+  const summary = summarize(vector, column.type);
+  const nulls = summary?.nulls ?? countNulls(vector);
+  const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type) };
+  const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls, bounds) };
+  const facts = { nulls, bounds, codec: chunk.codec, coded: vector.kind === 'dictionary' };
+  return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => vector };
+}
+
+function fromCodes(floats: CodedFloats, column: ColumnForm, effort: Effort): BuiltChunk {
+  const { dictionary, codes, rows } = floats;
+  if (codes.length === 0) return fromVector(nullColumn(column.type, rows), column, effort);
+  const nulls = rows - codes.length;
+  const bounds = { ...summarize(fixedVector(dictionary), column.type)!, nulls, distinct: dictionary.length };
+  const chunk = encodeCodedFloats(floats, column.form === 'float4' ? 'float' : 'double', effort === 'small');
+  return {
+    chunk: { ...chunk, statistics: chunkStatistics(column, nulls, bounds) },
+    facts: { nulls, bounds, codec: chunk.codec, coded: false },
+    decodedBytes: rows * Float64Array.BYTES_PER_ELEMENT + (floats.nulls?.length ?? 0),
+    vector: () => expandFloats(floats),
+  };
+}
+
+function floatBuilder(parts: readonly Floats[], column: ColumnForm, effort: Effort): ChunkBuilder['build'] {
+  const coder = FloatCoder.of(parts);
+  if (coder) return (rows) => fromCodes(coder.take(rows), column, effort);
+  const whole = concatVectors(parts);
+  return (rows) => {
+    const vector = takeVector(whole, rows) as Floats;
+    // A block holds few series, so its values may be few although the column's are many.
+    const coded = FloatCoder.of([vector])?.take();
+    return coded ? fromCodes(coded, column, effort) : fromVector(vector, column, effort);
+  };
+}
+
+/** Rows are numbered through `parts` end to end. */
+export function chunkBuilder(parts: readonly Vector[], type: SqlType, effort: Effort): ChunkBuilder {
+  if (parts.every((part) => countNulls(part) === part.length)) {
+    const form = chooseForm(type, nullColumn(type, 1));
+    return { form, build: (rows) => fromVector(nullColumn(type, rows.length), { type, form }, effort) };
+  }
+  if (type.name === 'float4' || type.name === 'float8') {
+    return { form: type.name, build: floatBuilder(parts as Floats[], { type, form: type.name }, effort) };
+  }
+  const whole = concatVectors(parts);
+  const form = chooseForm(type, whole);
+  return { form, build: (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort) };
+}

@@ -1,0 +1,61 @@
+/** Stacks the object store: encryption, over the disk cache, over a folder or S3. So the cache holds only ciphertext. */
+import path from 'node:path';
+import { DiskCache } from '../storage/disk-cache.ts';
+import { EncryptedStore } from '../storage/encryption/encrypted-store.ts';
+import {
+  loadDataKey,
+  newDataKey,
+  saveDataKey,
+  type MasterKeys,
+  type UnwrappedKey,
+} from '../storage/encryption/key-file.ts';
+import type { FileSystem } from '../storage/file-system.ts';
+import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
+import { SqlError } from '../types/errors.ts';
+import { hasCheckpoint } from './checkpoint.ts';
+import { claimStorage } from './storage-claim.ts';
+
+export interface StorageOptions {
+  readonly dataDir: string;
+  /** The folder `storage` in `dataDir` unless given. */
+  readonly objectStore?: ObjectStore;
+  /** The bytes of `objectStore` to cache in `dataDir`. None unless given. */
+  readonly diskCache?: number;
+  readonly masterKeys?: MasterKeys;
+}
+
+export interface OpenStorage {
+  readonly objects: ObjectStore;
+  readonly diskCache: DiskCache | undefined;
+  /** For a start that fails: lets go of storage that this folder had not used before. */
+  readonly withdraw: () => Promise<void>;
+}
+
+async function keyFor(
+  base: ObjectStore,
+  folder: FolderStore,
+  keys: MasterKeys | undefined,
+): Promise<UnwrappedKey | undefined> {
+  const found = await loadDataKey(base, keys);
+  if (found || !keys) return found;
+  if ((await folder.list('log/')).length === 0 && !(await hasCheckpoint(base))) return newDataKey();
+  throw new SqlError(
+    'F0000',
+    `VARVE_MASTER_KEY is set, but the data in "${base.address('')}" is not encrypted. ` +
+      'Encryption is chosen at the first start: dump the data, and load it into a new folder.',
+  );
+}
+
+/** The caller has locked the data folder. A wrong key is found before anything is written. */
+export async function openStorage(files: FileSystem, options: StorageOptions): Promise<OpenStorage> {
+  const { dataDir, objectStore, masterKeys } = options;
+  const base = objectStore ?? new FolderStore(files, path.join(dataDir, 'storage'));
+  const key = await keyFor(base, new FolderStore(files, dataDir), masterKeys);
+  const withdraw = objectStore ? await claimStorage(base, files, dataDir) : async (): Promise<void> => {};
+  if (key && !key.saved) await saveDataKey(base, key.dataKey, masterKeys!.current);
+  const diskCache = options.diskCache
+    ? new DiskCache(base, await files.open(path.join(dataDir, 'cache'), 'create'), options.diskCache)
+    : undefined;
+  const objects = diskCache ?? base;
+  return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, diskCache, withdraw };
+}

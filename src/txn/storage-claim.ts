@@ -1,0 +1,62 @@
+/**
+ * Ties storage outside the data folder to that one folder, since a server deletes the files that it does not know.
+ *
+ * A claim is an object under `owners/`, named for the folder's random id and its path. A server writes its claim and
+ * then lists them all, so of two that race at least one sees the other. That needs no conditional write.
+ */
+import { createHash, randomUUID } from 'node:crypto';
+import path from 'node:path';
+import type { FileSystem } from '../storage/file-system.ts';
+import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
+import { SqlError } from '../types/errors.ts';
+import { asBuffer } from '../types/vector.ts';
+
+const PREFIX = 'owners/';
+const CLAIM = /\/[0-9a-f-]+\.[0-9a-f]+$/;
+const ID_FILE = 'ID';
+
+async function folderId(folder: FolderStore): Promise<string> {
+  const found = await folder.get(ID_FILE);
+  if (found) return asBuffer(found).toString().trim();
+  const id = randomUUID();
+  await folder.put(ID_FILE, Buffer.from(`${id}\n`));
+  return id;
+}
+
+async function refusal(objects: ObjectStore, claim: string, id: string): Promise<SqlError> {
+  const owner = asBuffer((await objects.get(claim)) ?? new Uint8Array())
+    .toString()
+    .trim();
+  const advice = claim.startsWith(PREFIX + id)
+    ? `If that folder was moved here and no server runs on a copy of it, delete "${objects.address(claim)}".`
+    : 'Start with that folder, or choose another --storage.';
+  return new SqlError(
+    '55006',
+    `the storage "${objects.address('')}" belongs to another data folder, at ${owner}. ${advice}`,
+  );
+}
+
+/** Resolves to a function that withdraws the claim if this call made it. */
+export async function claimStorage(
+  objects: ObjectStore,
+  files: FileSystem,
+  dataDir: string,
+): Promise<() => Promise<void>> {
+  const id = await folderId(new FolderStore(files, dataDir));
+  const place = path.resolve(dataDir);
+  const own = `${PREFIX}${id}.${createHash('sha256').update(place).digest('hex').slice(0, 16)}`;
+  const checkAlone = async (): Promise<boolean> => {
+    const claims = (await objects.list(PREFIX)).filter((key) => CLAIM.test(key));
+    const other = claims.find((key) => key !== own);
+    if (other) throw await refusal(objects, other, id);
+    return claims.includes(own);
+  };
+  if (await checkAlone()) return async () => {};
+  const withdraw = (): Promise<void> => objects.delete(own);
+  await objects.put(own, Buffer.from(`${place}\n`));
+  await checkAlone().catch(async (error: unknown) => {
+    await withdraw();
+    throw error;
+  });
+  return withdraw;
+}
