@@ -31,14 +31,13 @@ function hasStableText({ name }: SqlType): boolean {
   return name === 'array' || name.startsWith('reg') || ['D', 'T', 'P'].includes(BASE_TYPES[name].category);
 }
 
-/** An interval keeps its modifier, which says what a bare number counts. */
-function forParsing(type: SqlType): SqlType {
-  if (type.name === 'array') return arrayOf(forParsing(type.element!));
-  return type.name === 'interval' ? type : { ...type, typmod: -1 };
+function unmodified(type: SqlType): SqlType {
+  return type.name === 'array' ? arrayOf(unmodified(type.element!)) : { ...type, typmod: -1 };
 }
 
 function throughText(from: SqlType, to: SqlType, context: CastContext): Route {
-  const parsed = forParsing(to);
+  // Only in an interval literal does the modifier say what a bare number counts.
+  const parsed = context === 'implicit' && to.name === 'interval' ? to : unmodified(to);
   return {
     context,
     stable: hasStableText(from) || hasStableText(to),

@@ -29,6 +29,7 @@ const cosineTo60: Unary = (degrees) => 1 - (1 - cos(degrees * RADIANS_PER_DEGREE
 /** Folds the angle into the first quadrant. */
 function unitCircle(degrees: number): { sine: number; cosine: number } {
   const turn = degrees % 360;
+  if (turn === 0) return { sine: turn, cosine: 1 };
   const half = Math.abs(turn) > 180 ? 360 - Math.abs(turn) : Math.abs(turn);
   const angle = half > 90 ? 180 - half : half;
   const sine = angle <= 30 ? sineTo30(angle) : cosineTo60(90 - angle);
