@@ -31,6 +31,16 @@ export const PSEUDO_TYPES = {
 /** By name, with their OIDs. */
 export const COLLATIONS: Readonly<Record<string, number>> = { default: 100, C: 950, POSIX: 951, ucs_basic: 12_340 };
 
+/** OIDs are unique across the server, but a connection knows only those of its own database and the shared ones. */
+export function isInOtherDatabase(catalog: Catalog, database: number, oid: number): boolean {
+  let object = catalog.get(oid) ?? catalog.tableOfPart(oid);
+  while (object && object.parent !== 0 && object.parent !== database) {
+    object = catalog.get(object.parent);
+    if (object?.kind === 'database') return true;
+  }
+  return false;
+}
+
 export function schemaMember(catalog: Catalog, oid: number): SchemaMember | undefined {
   const found = catalog.indexByOid(oid);
   return found ? { name: found.index.name, parent: found.table.parent } : catalog.relationByOid(oid);

@@ -12,6 +12,7 @@ export const READ_ALL_DATA_ROLE = 6181;
 export const WRITE_ALL_DATA_ROLE = 6182;
 export const READ_ALL_STATS_ROLE = 3375;
 export const SIGNAL_BACKEND_ROLE = 4200;
+export const CHECKPOINT_ROLE = 4544;
 /** The grantee that stands for every role. */
 export const PUBLIC_ROLE = 0;
 export const FIRST_USER_OID = 16_384;

@@ -2,6 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import {
   BOOTSTRAP_ROLE,
+  CHECKPOINT_ROLE,
   DATABASE_OWNER_ROLE,
   INFORMATION_SCHEMA,
   PG_CATALOG_SCHEMA,
@@ -64,6 +65,7 @@ export function builtInObjects(): CatalogObject[] {
     newRole(WRITE_ALL_DATA_ROLE, 'pg_write_all_data'),
     newRole(READ_ALL_STATS_ROLE, 'pg_read_all_stats'),
     newRole(SIGNAL_BACKEND_ROLE, 'pg_signal_backend'),
+    newRole(CHECKPOINT_ROLE, 'pg_checkpoint'),
     {
       ...newRole(MONITOR_ROLE, 'pg_monitor'),
       memberOf: [{ role: READ_ALL_STATS_ROLE, admin: false, grantor: BOOTSTRAP_ROLE }],

@@ -62,6 +62,10 @@ async function adoptIndex(
   const odd = index.keys.findIndex(({ descending, nullsFirst }) => descending || nullsFirst);
   if (odd >= 0)
     throw new SqlError('42809', `index "${indexname}" column number ${odd + 1} does not have default sorting behavior`);
+  if (conname !== undefined && conname !== indexname) {
+    const message = `ALTER TABLE / ADD CONSTRAINT USING INDEX will rename index "${indexname}" to "${conname}"`;
+    draft.context.notice({ message });
+  }
   draft.change({ indexes: draft.table.indexes.filter((other) => other !== index) });
   await addIndex(draft, { ...index, name: conname ?? index.name }, kind);
 }
@@ -100,7 +104,7 @@ export async function addConstraints(draft: TableDraft, constraints: readonly Co
   for (const constraint of distinct.values()) await addConstraint(draft, constraint);
 }
 
-export function missingConstraint(draft: TableDraft, name: string, missingOk?: boolean): void {
+function missingConstraint(draft: TableDraft, name: string, missingOk?: boolean): void {
   failOrSkip(
     draft.context,
     missingOk,

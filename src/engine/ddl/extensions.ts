@@ -93,11 +93,11 @@ export async function makeHypertable(context: StatementContext, request: Hyperta
   if (!isTimeType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
   const series = request.seriesColumn === null ? undefined : dimension(draft, request.seriesColumn);
   const { partitions } = request;
-  if (series && (partitions === null || partitions < 1 || partitions > MAX_PARTITIONS)) {
+  if (series && partitions !== null && (partitions < 1 || partitions > MAX_PARTITIONS)) {
     const hint = `A closed (space) dimension must specify between 1 and ${MAX_PARTITIONS} partitions.`;
     throw new SqlError('22023', `invalid number of partitions for dimension "${series.name}"`, { hint });
   }
-  const space = series && { series_key: quoteIdent(series.name), partitions: `${partitions}` };
+  const space = series && { series_key: quoteIdent(series.name), ...(partitions && { partitions: `${partitions}` }) };
   draft.change({ hypertable: true, options: { ...table.options, time_column: quoteIdent(time.name), ...space } });
   draft.changeColumn(time.id, { notNull: true });
 

@@ -138,7 +138,7 @@ export async function lockTarget(
 }
 
 /** A built-in schema is shared by all databases, and a temporary one belongs to its connection. */
-export function requireOwnSchema(context: StatementContext, schema: Schema): Schema {
+function requireOwnSchema(context: StatementContext, schema: Schema): Schema {
   requireOwner(context.session, schema);
   if (schema.parent === 0 || schema.temporary)
     throw new SqlError('42501', `permission denied: "${schema.name}" is a system schema`);

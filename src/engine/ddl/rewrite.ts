@@ -101,7 +101,8 @@ export async function verifyRows(
   values: NewValues,
 ): Promise<void> {
   context.refreshStatement();
-  for await (const _ of checkedRows(context, before, after, values, false)) await context.interrupt.breathe();
+  const batches = checkedRows(context, before, after, values, false);
+  while (!(await batches.next()).done) await context.interrupt.breathe();
 }
 
 function asIndexError(error: unknown): unknown {

@@ -26,6 +26,8 @@ const FLAGS = {
   bypassrls: 'bypassRowSecurity',
 } as const;
 
+const SUPERUSERS_ONLY = 'must be superuser to alter superuser roles or change superuser attribute';
+
 function denied(message = 'permission denied'): SqlError {
   return new SqlError('42501', message);
 }
@@ -45,7 +47,7 @@ function hasSpecialPowers(role: Role): boolean {
 export function manageable(context: StatementContext, role: Role, ownAllowed = false): Role {
   const { session } = context;
   refuseReserved(role.name);
-  if (hasSpecialPowers(role) && !isSuperuser(session)) throw denied('must be superuser to alter superusers');
+  if (hasSpecialPowers(role) && !isSuperuser(session)) throw denied(SUPERUSERS_ONLY);
   if (!mayManageRoles(context) && !(ownAllowed && role.oid === session.currentRole)) throw denied();
   return role;
 }
@@ -108,6 +110,7 @@ export async function alterRole(statement: AlterRoleStmt, context: StatementCont
       await (statement.action! < 0 ? removeMember : addMember)(context, group, member, false);
     return;
   }
+  if (options.has('superuser') && !isSuperuser(context.session)) throw denied(SUPERUSERS_ONLY);
   const onlyPassword = options.size === 1 && options.has('password');
   const old = await findLocked(context, () => manageable(context, roleOf(context, statement.role!), onlyPassword));
   const role = withAttributes(context, old, options, 'alter');

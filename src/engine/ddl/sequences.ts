@@ -110,7 +110,7 @@ function newSequence(context: StatementContext, name: string, parent: number, ow
   return { kind: 'sequence', oid, storage: oid, name, parent, owner, grants, ...shape };
 }
 
-export function sequencesOwnedBy({ transaction }: StatementContext, table: number, column?: number): Sequence[] {
+function sequencesOwnedBy({ transaction }: StatementContext, table: number, column?: number): Sequence[] {
   return transaction.catalog
     .all('sequence')
     .filter(({ ownedBy }) => ownedBy?.table === table && (column === undefined || ownedBy.column === column));

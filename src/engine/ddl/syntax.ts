@@ -2,24 +2,18 @@
 import type { CollateClause, DefElem, Node, RangeVar } from '@pgsql/types';
 import { qualifiedName, type QualifiedName } from '../../catalog/lookup.ts';
 import { COLLATIONS } from '../../catalog/names.ts';
+import { namesOf as stringsOf, unwrap as unwrapAll, type NodeOf } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { parseBoolean } from '../settings/kinds.ts';
 
 type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 export type NodeKind = KeysOf<Node>;
-export type NodeOf<Kind extends NodeKind> = Extract<Node, Record<Kind, unknown>>[Kind];
+
+export { stringsOf, unwrapAll, type NodeOf };
 
 /** The grammar guarantees the kind. */
 export function unwrap<Kind extends NodeKind>(node: Node | undefined, kind: Kind): NodeOf<Kind> {
-  return (node as unknown as Record<Kind, NodeOf<Kind>>)[kind];
-}
-
-export function unwrapAll<Kind extends NodeKind>(nodes: readonly Node[] = [], kind: Kind): NodeOf<Kind>[] {
-  return nodes.map((node) => unwrap(node, kind));
-}
-
-export function stringsOf(nodes?: readonly Node[]): string[] {
-  return unwrapAll(nodes, 'String').map(({ sval = '' }) => sval);
+  return unwrapAll([node!], kind)[0];
 }
 
 /** Of a name that may be dotted. */

@@ -1,8 +1,8 @@
 /** CHECKPOINT, VACUUM, ANALYZE and DISCARD. */
 import type { DiscardMode, VacuumRelation, VacuumStmt } from '@pgsql/types';
 import { lookupRelation } from '../../catalog/lookup.ts';
-import type { Relation, Table } from '../../catalog/objects.ts';
-import { hasPrivilegesOf, isSuperuser } from '../../catalog/privileges.ts';
+import { CHECKPOINT_ROLE, type Relation, type Table } from '../../catalog/objects.ts';
+import { hasPrivilegesOf } from '../../catalog/privileges.ts';
 import type { Interrupt } from '../../runtime/interrupt.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { dropTemporarySchemas } from '../bootstrap.ts';
@@ -37,7 +37,7 @@ function waitFor(work: Promise<void>, { signal }: Interrupt): Promise<void> {
 }
 
 export async function checkpoint({ session, store, interrupt }: Execution): Promise<string> {
-  if (!isSuperuser(session))
+  if (!hasPrivilegesOf(session, CHECKPOINT_ROLE))
     throw new SqlError('42501', 'must be superuser or have privileges of pg_checkpoint to do CHECKPOINT');
   await waitFor(store.checkpoint(), interrupt);
   return 'CHECKPOINT';

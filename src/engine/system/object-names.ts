@@ -1,6 +1,6 @@
 /** The text forms of the reg* types. */
 import { findRelationOrIndex, displayName, lookupSchema, qualifiedName } from '../../catalog/lookup.ts';
-import { PSEUDO_TYPES, schemaMember, shortestName, spellType } from '../../catalog/names.ts';
+import { isInOtherDatabase, PSEUDO_TYPES, schemaMember, shortestName, spellType } from '../../catalog/names.ts';
 import { requirePrivilege } from '../../catalog/privileges.ts';
 import type { SessionServices } from '../../functions/context.ts';
 import { resolveTypeName } from '../../planner/binder/index.ts';
@@ -72,6 +72,7 @@ function oidNamed(session: SessionServices, type: BaseTypeName, text: string): n
 }
 
 function spell(session: SessionServices, type: BaseTypeName, oid: number): string | undefined {
+  if (isInOtherDatabase(session.catalog, session.database, oid)) return undefined;
   if (type === 'regtype') return spellType(session, oid, null);
   if (type === 'regclass') {
     const member = schemaMember(session.catalog, oid);

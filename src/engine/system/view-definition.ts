@@ -3,6 +3,7 @@ import type { RangeVar } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
 import { shortestName, type NameScope } from '../../catalog/names.ts';
 import type { Relation, View, ViewSource } from '../../catalog/objects.ts';
+import { visit } from '../../planner/binder/nodes.ts';
 import { parse } from '../../planner/parse.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
 import { attributesOf } from './attributes.ts';
@@ -13,13 +14,13 @@ interface Mentions {
   readonly names: Set<string>;
 }
 
-function collect(tree: object, mentions: Mentions): Mentions {
-  for (const [key, child] of Object.entries(tree) as [string, unknown][]) {
+function mentionsIn(sql: string): Mentions {
+  const mentions: Mentions = { ranges: new Map(), names: new Set() };
+  visit(parse(sql)[0].node, (key, child) => {
     if (key === 'RangeVar') mentions.ranges.set((child as RangeVar).location ?? 0, child as RangeVar);
     if (key === 'A_Star' || key === 'isNatural' || key === 'colnames') mentions.names.add('*');
     if (key === 'sval' && typeof child === 'string') mentions.names.add(child);
-    if (typeof child === 'object' && child) collect(child, mentions);
-  }
+  });
   return mentions;
 }
 
@@ -43,7 +44,7 @@ export function viewDefinition(scope: NameScope, view: View): string {
   const bytes = Buffer.from(view.sql);
   const tokens = scanSync(view.sql).tokens;
   const positions = new Map(tokens.map(({ start }, position) => [start, position]));
-  const mentions = collect(parse(view.sql)[0].node, { ranges: new Map(), names: new Set() });
+  const mentions = mentionsIn(view.sql);
   let sql = '';
   let copied = 0;
   for (const source of view.sources.toSorted((a, b) => a.location - b.location)) {

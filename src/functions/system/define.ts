@@ -1,5 +1,24 @@
+import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { FunctionContext, SessionServices } from '../context.ts';
 import { defineScalar, type Body, type ScalarFunction, type Signature } from '../definition.ts';
+
+/** No object has it. */
+const UNUSED_OID = 0xffffffff;
+
+/** Makes the objects of other databases look as if they did not exist. */
+function withinDatabase(body: Body, { args }: Signature, session: SessionServices): Body {
+  const positions = args.flatMap((type, position) => (type === 'oid' || type === 'regclass' ? position : []));
+  if (positions.length === 0) return body;
+  let allowed: number | undefined;
+  return (...values: number[]) => {
+    for (const position of positions) {
+      if (values[position] === allowed) continue;
+      if (isInOtherDatabase(session.catalog, session.database, values[position])) values[position] = UNUSED_OID;
+      else allowed = values[position];
+    }
+    return body(...(values as never[]));
+  };
+}
 
 /** A function of the connection's state. Stable unless the signature says otherwise. */
 export function defineSessionFunction(
@@ -10,6 +29,6 @@ export function defineSessionFunction(
     volatility: 'stable',
     needsSession: true,
     ...signature,
-    bind: ({ context }) => bind(context.session!, context),
+    bind: ({ context }) => withinDatabase(bind(context.session!, context), signature, context.session!),
   });
 }

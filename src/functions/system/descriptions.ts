@@ -220,7 +220,7 @@ const lookups: FunctionDefinition[] = [
 ];
 
 /** Clients call these on the rows of catalogs that are always empty here. */
-const ofAbsentKinds: FunctionDefinition[] = [
+const absentDefinitions: FunctionDefinition[] = [
   ['pg_get_triggerdef', 'triggers'],
   ['pg_get_ruledef', 'rules besides those of views'],
   ['pg_get_partkeydef', 'partitioned tables'],
@@ -239,9 +239,28 @@ const ofAbsentKinds: FunctionDefinition[] = [
   }),
 );
 
+const absentLookups = [
+  'opclass',
+  'opfamily',
+  'conversion',
+  'statistics_obj',
+  'ts_config',
+  'ts_dict',
+  'ts_parser',
+  'ts_template',
+].map((kind) =>
+  defineScalar({
+    ...VISIBLE,
+    name: `pg_${kind}_is_visible`,
+    doc: 'NULL: there are no objects of the kind.',
+    body: () => null,
+  }),
+);
+
 export const descriptionFunctions: readonly FunctionDefinition[] = [
   ...definitions,
   ...comments,
   ...lookups,
-  ...ofAbsentKinds,
+  ...absentDefinitions,
+  ...absentLookups,
 ];

@@ -1,6 +1,7 @@
 /** TimescaleDB's create_hypertable, with a column's name or with by_range. */
+import { isInOtherDatabase } from '../../catalog/names.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import type { Value } from '../../types/value.ts';
+import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
 import type { HypertableRequest, SessionServices } from '../context.ts';
 import { defineScalar, defineSet, type FunctionDefinition, type TypeSpec } from '../definition.ts';
 
@@ -31,13 +32,13 @@ const BY_COLUMN: readonly Parameter[] = [
 
 const BY_DIMENSION: readonly Parameter[] = [
   ['relation', 'regclass'],
-  ['dimension', 'record'],
+  ['dimension', 'name[]'],
   ...FLAGS,
   ['migrate_data', 'bool', 'false'],
 ];
 
 /** Of the others, the chunk interval and `migrate_data` have nothing to decide: windows are sized as rows arrive. */
-const REFUSED = /^(associated_|chunk_target|replication_)|_func$/;
+const REFUSED = /^(associated_|chunk_target)|_func$/;
 
 function declared(parameters: readonly Parameter[]): {
   args: TypeSpec[];
@@ -54,7 +55,7 @@ function declared(parameters: readonly Parameter[]): {
 function requestOf(given: Arguments): HypertableRequest {
   const refused = Object.keys(given).find((name) => REFUSED.test(name) && given[name] !== null);
   if (refused) throw unsupported(`the argument ${refused} of create_hypertable`);
-  const timeColumn = given.time_column_name ?? (given.dimension as Value[] | null)?.[0];
+  const timeColumn = given.time_column_name ?? (given.dimension as SqlArray | null)?.items[0];
   if (given.relation === null) throw new SqlError('22023', 'relation cannot be NULL');
   if (typeof timeColumn !== 'string') throw new SqlError('22023', 'partition column cannot be NULL');
   return {
@@ -69,7 +70,12 @@ function requestOf(given: Arguments): HypertableRequest {
 function createHypertable(session: SessionServices, given: Arguments): Arguments {
   const request = requestOf(given);
   const table = session.catalog.getAs('table', request.table);
-  if (!table) throw new SqlError('42809', 'only a table can become a hypertable');
+  if (!table || isInOtherDatabase(session.catalog, session.database, table.oid))
+    throw new SqlError('42809', 'only a table can become a hypertable');
+  if (session.getSetting('transaction_read_only') === 'on')
+    throw new SqlError('25006', 'cannot execute create_hypertable() in a read-only transaction');
+  if (typeof given.replication_factor === 'number')
+    session.notice('replication_factor has no effect: every table is replicated as the server is set up to');
   const already = `table "${table.name}" is already a hypertable`;
   if (!table.hypertable) session.defer(() => session.server.makeHypertable(request));
   else if (given.if_not_exists) session.notice(`${already}, skipping`);
@@ -112,9 +118,9 @@ export const hypertableFunctions: readonly FunctionDefinition[] = [
       ['column_name', 'name'],
       ['partition_interval', 'any', null],
     ]),
-    returns: 'record',
+    returns: 'name[]',
     strict: false,
     doc: 'A time column, for create_hypertable.',
-    body: (column: string | null) => [column],
+    body: (column: string | null) => sqlArray([column]),
   }),
 ];

@@ -4,6 +4,7 @@ import type { TableIndex } from '../../../catalog/catalog.ts';
 import { displaySql, indexDefinition } from '../../../catalog/definitions.ts';
 import type { Relation, Table } from '../../../catalog/objects.ts';
 import { hasPrivilege } from '../../../catalog/privileges.ts';
+import { columnsUsed } from '../../../planner/traverse.ts';
 import { oidOf } from '../../../types/sql-type.ts';
 import { sqlArray } from '../../../types/value.ts';
 import { bindOver } from '../../ddl/expressions.ts';
@@ -176,7 +177,7 @@ function constraintRows(context: StatementContext, table: Table): Row[] {
     conname: name,
     contype: 'c',
     convalidated: !notValid,
-    conkey: () => sqlArray(bindOver(context, sql, table).columns.map(({ id }) => id)),
+    conkey: () => sqlArray([...columnsUsed(bindOver(context, sql, table).expr)]),
     conbin: displaySql(context.session, sql),
   }));
   const keys = table.indexes.flatMap(({ oid, name, keys: columns, constraint }) => {
