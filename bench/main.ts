@@ -4,12 +4,18 @@ import os from 'node:os';
 import { Argument, program } from 'commander';
 import { scratchFolder } from '../test/support/varve.ts';
 import { compare } from './suites/compare.ts';
+import { connections } from './suites/connections.ts';
+import { fresh } from './suites/fresh.ts';
+import { tenTimes } from './suites/ten-times.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
 import { iot } from './workloads/iot.ts';
 
 const SUITES = {
   'cpu-only': (options) => compare(cpuOnly(options), options),
   iot: (options) => compare(iot(options), options),
+  fresh,
+  connections,
+  'ten-times': tenTimes,
 };
 
 program

@@ -64,3 +64,12 @@ export async function measureQuery(engines, query, random, seconds) {
   await takeTurns(runners, query, random, seconds / 3);
   return (await takeTurns(runners, query, random, seconds)).map((samples) => percentile(samples, 0.5));
 }
+
+/** One engine's median milliseconds for each query type, going round the types so that none is favoured by coming late. */
+export async function sweep(engine, queries, random, rounds) {
+  const samples = queries.map(() => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [index, query] of queries.entries()) samples[index].push(await engine.time(query.sql(random)));
+  }
+  return samples.map((times) => percentile(times, 0.5));
+}
