@@ -64,7 +64,7 @@ export async function runImport(files: readonly string[], options: ImportOptions
   try {
     const timezone = options.timezone ?? process.env.PGTZ;
     const loaded = await stageFiles(files, { ...options, timezone }, surroundings).catch((error: Error) => {
-      throw new UserError(`${error.message}\nNothing was loaded.`, { cause: error });
+      throw new UserError(`nothing was loaded: ${error.message}`, { cause: error });
     });
     await commit(client);
     progress.stop();

@@ -1,19 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { useCertificate } from '../support/certificate.ts';
 import { useVarve } from '../support/fixture.ts';
 import { openRaw, serialize } from '../support/raw-client.ts';
-import { scratchFolder } from '../support/varve.ts';
+import { PASSWORD, varveBin } from '../support/varve.ts';
 
-const folder = scratchFolder();
-const [cert, key] = ['varve.crt', 'varve.key'].map((name) => path.join(folder, name));
-const subject = ['-subj', '/CN=localhost', '-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'];
-execFileSync('openssl', ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-keyout', key, '-out', cert, ...subject], {
-  stdio: 'ignore',
-});
-afterAll(() => fs.rmSync(folder, { recursive: true }));
-
+const { cert, key } = useCertificate();
 const varve = useVarve({ args: ['--tls-cert', cert, '--tls-key', key] });
 
 test('a client that verifies the certificate reads a large result', async () => {
@@ -31,4 +25,31 @@ test('plain text sent ahead of the handshake is refused', async () => {
   const client = await openRaw(varve.server);
   const reply = await client.exchange(serialize.requestSsl(), serialize.startup({ user: 'postgres' }));
   expect(reply).toEqual(['FATAL 08P01', 'closed']);
+});
+
+test('line protocol and varve import go over TLS too', async () => {
+  const { httpPort, env } = varve.server;
+  const curl = (scheme) => [
+    '-sf',
+    '--cacert',
+    cert,
+    '-u',
+    `postgres:${PASSWORD}`,
+    '-d',
+    'secure n=1i',
+    `${scheme}://127.0.0.1:${httpPort}/write?db=postgres`,
+  ];
+  execFileSync('curl', curl('https'));
+  expect(() => execFileSync('curl', curl('http'))).toThrow();
+
+  const file = path.join(path.dirname(cert), 'secure.csv');
+  fs.writeFileSync(file, 'time,n\n2024-01-01,2\n');
+  const load = (more) =>
+    execFileSync(process.execPath, [varveBin(), 'import', file], {
+      env: { ...env, PGSSLMODE: 'verify-full', ...more },
+      stdio: 'pipe',
+    });
+  expect(() => load({})).toThrow(/self.signed/);
+  load({ PGSSLROOTCERT: cert });
+  expect(await (await varve.connect()).rows('SELECT n FROM secure ORDER BY n')).toEqual([['1'], ['2']]);
 });

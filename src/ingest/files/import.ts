@@ -104,6 +104,7 @@ async function loadTable(
       copyRows(client, table, sources[at], matchColumns(sources[at], columns, choices)),
     );
   }
+  if (!existing && rows === 0) surroundings.note(files[0].path, 'it has no rows to learn types from. See --type.');
   return { table, rows, columns: existing ? undefined : columns };
 }
 

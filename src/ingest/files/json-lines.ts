@@ -1,9 +1,8 @@
-/** Files with a JSON object on each line. Each key is a column, and each cell is the JSON text of a value. */
-import { SqlError } from '../../types/errors.ts';
+/** Files of JSON objects. Each key is a column, and each cell is the JSON text of a value. */
 import { kindOf, unquote, type JsonKind, type JsonMember } from '../../types/json/scan.ts';
-import { readObject, reasonOf } from '../json-object.ts';
 import { Conventions } from './conventions.ts';
 import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
+import { badJson, ObjectCutter, type JsonObject } from './json-objects.ts';
 import {
   ImportError,
   isSkipped,
@@ -17,9 +16,6 @@ import {
   type SourceColumn,
 } from './source.ts';
 import { ColumnSurvey } from './survey.ts';
-
-/** Empty lines, comments, code fences, and the brackets of an array that has an object on each line. */
-const NO_RECORD = /^(?:[[\]]?|\/\/.*|```\w*)$/;
 
 async function* linesOf(file: InputFile, encoding: string | undefined): AsyncIterable<string[]> {
   let rest = '';
@@ -36,13 +32,11 @@ async function* linesOf(file: InputFile, encoding: string | undefined): AsyncIte
   yield [rest];
 }
 
-function atLine<Result>(line: number, text: string, work: () => Result): Result {
+function contentOf(json: string, line: number): string {
   try {
-    return work();
+    return unquote(json);
   } catch (error) {
-    if (!(error instanceof SqlError)) throw error;
-    const advice = `Each line must be one JSON object; --skip-lines ${line} leaves this one out.`;
-    throw new ImportError(`line ${line}: ${shown(text)}: ${reasonOf(error).replace(/\.$/, '')}. ${advice}`);
+    throw badJson(line, json, error);
   }
 }
 
@@ -57,19 +51,14 @@ async function* records(file: InputFile, options: ReadOptions, positions: Map<st
     }
     return cells;
   };
+  const cutter = new ObjectCutter();
   let line = 0;
   for await (const lines of linesOf(file, options.encoding)) {
-    const rows: Row[] = [];
-    for (const whole of lines) {
-      const text = whole.trim();
-      if (isSkipped(options, ++line) || NO_RECORD.test(text)) continue;
-      rows.push({
-        line,
-        cells: cellsOf(atLine(line, text, () => readObject(text.endsWith(',') ? text.slice(0, -1) : text))),
-      });
-    }
-    yield rows;
+    const objects: JsonObject[] = [];
+    for (const text of lines) if (!isSkipped(options, ++line)) cutter.push(text, line, objects);
+    yield objects.map(({ line, members }) => ({ line, cells: cellsOf(members) }));
   }
+  cutter.finish();
 }
 
 class Key {
@@ -82,7 +71,7 @@ class Key {
 
   /** Undefined for what the user has declared to be NULL. */
   textOf(json: string, line: number): string | undefined {
-    const text = json[0] === '"' ? atLine(line, json, () => unquote(json)) : json;
+    const text = json[0] === '"' ? contentOf(json, line) : json;
     return this.options.null?.includes(text) ? undefined : text;
   }
 

@@ -52,8 +52,11 @@ export async function readParquetFile(
   await checkFooter(blob);
   const parquet = await ParquetFile.fromFile(blob).catch(unreadable);
   const { fields } = tableFromIPC(parquet.schema().intoIPCStream()).schema;
-  const readerFor = (type: string): CellReader =>
-    epoch && isDateType(type) ? (cell) => readEpoch(cell, epoch) ?? cell : (cell) => cell;
+  const readerFor = (type: string): CellReader => {
+    if (epoch && isDateType(type)) return (cell) => readEpoch(cell, epoch) ?? cell;
+    // The library gives a UUID as its bytes.
+    return type === 'uuid' ? (cell) => cell.replace(/^\\x/, '') : (cell) => cell;
+  };
   return {
     unit: 'row',
     named: true,

@@ -1,0 +1,228 @@
+// Files as people and spreadsheets save them, read up to the values that would be sent to the server.
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { afterAll, describe, expect, test } from 'vitest';
+import { RowCutter } from '../../src/ingest/files/delimited-rows.ts';
+import { readDelimited } from '../../src/ingest/files/delimited.ts';
+import { InputFile } from '../../src/ingest/files/input.ts';
+import { readJsonLines } from '../../src/ingest/files/json-lines.ts';
+import { distinctNames, plainName } from '../../src/ingest/files/names.ts';
+import { scratchFolder } from '../support/varve.ts';
+
+const folder = scratchFolder();
+afterAll(() => fs.rmSync(folder, { recursive: true }));
+
+async function read(content, options = {}) {
+  fs.writeFileSync(path.join(folder, 'file'), content);
+  const file = await InputFile.open(path.join(folder, 'file'));
+  const source = await (options.format === 'jsonl'
+    ? readJsonLines(file, options, () => {})
+    : readDelimited(file, ',', options, () => {}));
+  const readers = source.columns.map(({ position, type = 'text', readerFor }) => [position, readerFor(type)]);
+  const rows = [];
+  for await (const some of source.rows())
+    for (const { cells, line } of some) rows.push(readers.map(([at, reader]) => cells[at] && reader(cells[at], line)));
+  return { columns: source.columns.map(({ name, type }) => `${plainName(name)} ${type}`), rows };
+}
+
+/** The type and the values of a column with these cells. */
+async function column(cells, options = {}, delimiter = ',') {
+  const { columns, rows } = await read(
+    `n${delimiter}v\n${cells.map((cell) => `1${delimiter}"${cell}"\n`).join('')}`,
+    options,
+  );
+  return [columns[1].slice(2), ...rows.map(([, value]) => value)];
+}
+
+const HEADER = 'day,place,zip,level\n';
+const ROWS = '2024-03-15,Zürich,01234,1234.5\n2024-04-02,Oslo,90210,-3.25\n';
+const CLEAN = HEADER + ROWS;
+const EXPECTED = {
+  columns: ['day date', 'place text', 'zip text', 'level double precision'],
+  rows: [
+    ['2024-03-15', 'Zürich', '01234', '1234.5'],
+    ['2024-04-02', 'Oslo', '90210', '-3.25'],
+  ],
+};
+const SEMICOLONS = CLEAN.replaceAll(',', ';').replaceAll('.', ',');
+const dated = (first, second) => CLEAN.replace('2024-03-15', first).replace('2024-04-02', second);
+
+describe('reads like the clean file', () => {
+  test.each(
+    Object.entries({
+      'as it is': CLEAN,
+      'with a byte order mark': `\ufeff${CLEAN}`,
+      'with CRLF': CLEAN.replaceAll('\n', '\r\n'),
+      'with CR': CLEAN.replaceAll('\n', '\r'),
+      'without the last line end': CLEAN.trim(),
+      'with semicolons and decimal commas': SEMICOLONS,
+      'with thousands points': SEMICOLONS.replace('1234,5', '1.234,5'),
+      'with thousands commas': CLEAN.replace('1234.5', '"1,234.5"'),
+      'with thousands spaces': SEMICOLONS.replace('1234,5', '1\u00a0234,5'),
+      "with an accountant's negative": CLEAN.replace('-3.25', '(3.25)'),
+      'with a typographic minus': CLEAN.replace('-3.25', '−3.25'),
+      "with Excel's sep line": `sep=|\n${CLEAN.replaceAll(',', '|')}`,
+      'with a title': `Levels in spring\n${CLEAN}`,
+      'with a padded title and an empty row': `Levels,,,\n,,,\n${CLEAN}`,
+      'with details of the export': `Exported,2024-05-01\nBy,Ana\n\n${CLEAN}`,
+      'with names of groups': `When,Where,Where,\n${CLEAN}`,
+      'with a row of units': `${HEADER},,,mm\n${ROWS}`,
+      'with a row of totals': `${CLEAN}Total,,,1231.25\n`,
+      'with empty rows': `\n${CLEAN.replaceAll('\n', '\n,,,\n  \n\n')}`,
+      'with empty columns at both sides': CLEAN.replace(/^.+$/gm, ',$&,'),
+      'with names in capitals': HEADER.toUpperCase() + ROWS,
+      'with spaces around the cells': CLEAN.replaceAll(',', ' , '),
+      'with every cell in quotes': CLEAN.replace(/[^,\n]+/g, '"$&"'),
+      'in a code fence': `\`\`\`csv\n${CLEAN}\`\`\`\n`,
+      'with the day first': dated('15/03/2024', '02/04/2024'),
+      'with the month first': dated('3/15/2024', '4/2/2024'),
+      'with dotted dates': dated('15.03.2024', '2.4.2024'),
+      'with the year and slashes': dated('2024/03/15', '2024/4/2'),
+      "with months' names": dated('15-MAR-24', '"Tuesday, April 2nd, 2024"'),
+    }),
+  )('%s', async (_, content) => expect(await read(content)).toEqual(EXPECTED));
+
+  test.each([
+    [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), { encoding: 'utf-16' }],
+    [Buffer.from(CLEAN, 'latin1'), { encoding: 'windows-1252' }],
+    [`${CLEAN}Source: the waterworks\n`, { skipLines: [[4, 4]] }],
+    [`a,b,c,d\n${CLEAN}`, { header: 2 }],
+  ])('with options %#', async (content, options) => expect(await read(content, options)).toEqual(EXPECTED));
+
+  const objects = EXPECTED.rows.map(([day, place, zip, level]) => ({ day, place, zip, level: Number(level) }));
+  const lines = objects.map((object) => JSON.stringify(object));
+  test.each(
+    Object.entries({
+      lines: `\ufeff${lines.join('\r\n\r\n')}`,
+      'an array': JSON.stringify(objects),
+      'an indented array': JSON.stringify(objects, null, 2),
+      'lines with a comment and stray commas': `// export\n${lines.join(',\n').replace('}', ',}')}`,
+    }),
+  )('as JSON: %s', async (_, content) => expect(await read(content, { format: 'jsonl' })).toEqual(EXPECTED));
+});
+
+test.each([
+  [
+    ['1', '-9223372036854775808'],
+    ['bigint', '1', '-9223372036854775808'],
+  ],
+  [['9223372036854775808'], ['numeric', '9223372036854775808']],
+  [
+    ['9007199254740993', '0.5'],
+    ['numeric', '9007199254740993', '0.5'],
+  ],
+  [
+    ['0.30000000000000004', '1e-3', 'NaN'],
+    ['double precision', '0.30000000000000004', '1e-3', 'NaN'],
+  ],
+  [
+    ['1.234', '5.678'],
+    ['double precision', '1.234', '5.678'],
+  ],
+  [
+    ['1.234', '5,6'],
+    ['double precision', '1234', '5.6'],
+  ],
+  [
+    ['1.5', '2,5'],
+    ['text', '1.5', '2,5'],
+  ],
+  [
+    ['1', 'n/a', '#DIV/0!'],
+    ['bigint', '1', undefined, undefined],
+  ],
+  [
+    ['DE', 'NA'],
+    ['text', 'DE', 'NA'],
+  ],
+  [
+    ['12', '007'],
+    ['text', '12', '007'],
+  ],
+  [['+4712345678'], ['text', '+4712345678']],
+  [['192.168.100.200'], ['text', '192.168.100.200']],
+  [['1.2.10'], ['text', '1.2.10']],
+  [
+    ['F', 'F'],
+    ['text', 'F', 'F'],
+  ],
+  [
+    ['TRUE', 'False'],
+    ['boolean', 'TRUE', 'False'],
+  ],
+  [
+    ['2024-02-29', '2023-02-29'],
+    ['text', '2024-02-29', '2023-02-29'],
+  ],
+  [
+    ['1/31/2024 12:05 AM', '2/1/2024'],
+    ['timestamp with time zone', '2024-01-31 00:05:00', '2024-02-01'],
+  ],
+  [['Fri, 15 Mar 2024 10:00:00 GMT'], ['timestamp with time zone', '2024-03-15 10:00:00Z']],
+  [['1:02:03 pm'], ['time without time zone', '13:02:03']],
+])('the cells %j', async (cells, expected) => expect(await column(cells)).toEqual(expected));
+
+describe('what is ambiguous is asked, with the line, the value and the option', () => {
+  test('the order of day and month', async () => {
+    const cells = ['01/01/2024', '01/02/2024'];
+    await expect(column(cells)).rejects.toThrow(
+      /line 3.*"01\/02\/2024".*--date-order dmy for 2024-02-01.*mdy for 2024-01-02/,
+    );
+    expect(await column(cells, { dateOrder: 'dmy' })).toEqual(['date', '2024-01-01', '2024-02-01']);
+    await expect(column(['13/01/2024', '01/13/2024'])).rejects.toThrow(/line 3.*"01\/13\/2024".*--date-order/);
+    expect((await read('a,b\n01/02/2024,13/02/2024\n')).rows).toEqual([['2024-02-01', '2024-02-13']]);
+  });
+
+  test('the decimal mark', async () => {
+    await expect(column(['1,234'])).rejects.toThrow(/line 2.*"1,234".*--decimal \. for 1234.*--decimal , for 1.234/);
+    await expect(column(['1.234'], {}, ';')).rejects.toThrow(/line 2.*"1.234".*--decimal/);
+    expect(await column(['1.234'], { decimal: ',' }, ';')).toEqual(['bigint', '1234']);
+    expect((await read('a;b\n1.234;0,5\n')).rows).toEqual([['1234', '0.5']]);
+  });
+
+  test.each([
+    [ROWS, /line 1: .*looks like data.*--header 0/],
+    ['name,n\na,1\nTotal,1\n', /line 3: "Total".*--totals skip/],
+    [`${CLEAN}2024-05-01,Li`, /line 4: .*2 cells.*--skip-lines 4.*--short-rows/],
+    [`${CLEAN}2024-05-01,Lima, Peru,1,2\n`, /line 4: .*5 cells/],
+    [`${CLEAN}2024-05-01,"Lima,1,2\n`, /line 4: a quote/],
+    ['\n\n', /empty/],
+  ])('the shape of the table %#', async (content, message) => expect(read(content)).rejects.toThrow(message));
+
+  test.each(['{"a": 1', '{"a": "x}', '{"a": nope}', '17'])('the line of JSON %s', async (bad) => {
+    const content = `{"a": 1}\n${bad}\n{"a": NaN}\n`;
+    await expect(read(content, { format: 'jsonl' })).rejects.toThrow(/^line 2: .*--skip-lines 2/);
+    expect((await read(content, { format: 'jsonl', skipLines: [[2, 2]] })).rows).toEqual([['1'], ['NaN']]);
+  });
+});
+
+test('quoted cells come back whole wherever the text is cut', () => {
+  const cell = fc.string({ unit: fc.constantFrom('a', ',', '"', '\n', '\r', ' '), minLength: 1 });
+  const table = fc.array(fc.array(cell, { minLength: 1 }));
+  const property = fc.property(
+    table,
+    fc.integer({ min: 1, max: 9 }),
+    fc.constantFrom('\n', '\r\n', '\r'),
+    (rows, step, end) => {
+      const text = rows.map((cells) => cells.map((text) => `"${text.replaceAll('"', '""')}"`).join()).join(end);
+      const cutter = new RowCutter(',');
+      const pieces = text.match(new RegExp(`.{1,${step}}`, 'gs')) ?? [];
+      expect([...pieces.flatMap((piece) => cutter.push(piece)), ...cutter.finish()].map(({ cells }) => cells)).toEqual(
+        rows,
+      );
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('names that repeat are numbered, within the length of a name', () => {
+  const long = plainName('é'.repeat(40));
+  expect(distinctNames(['a', 'a', 'a_2', long, long])).toEqual([
+    'a',
+    'a_3',
+    'a_2',
+    'é'.repeat(31),
+    `${'é'.repeat(30)}_2`,
+  ]);
+});

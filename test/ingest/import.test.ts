@@ -1,0 +1,157 @@
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { afterAll, describe, expect, test } from 'vitest';
+import { useVarve } from '../support/fixture.ts';
+import { scratchFolder, varveBin } from '../support/varve.ts';
+
+const varve = useVarve();
+const folder = scratchFolder();
+afterAll(() => fs.rmSync(folder, { recursive: true }));
+
+function write(name, content) {
+  fs.writeFileSync(path.join(folder, name), content);
+  return name;
+}
+
+function run(args, env = {}) {
+  const options = { cwd: folder, env: { ...varve.server.env, ...env } };
+  return new Promise((resolve) =>
+    execFile(process.execPath, [varveBin(), 'import', ...args], options, (error, stdout, stderr) =>
+      resolve({ ok: !error, stdout, stderr }),
+    ),
+  );
+}
+
+async function query(sql) {
+  return (await varve.connect()).rows(sql);
+}
+
+async function loaded(table, args) {
+  const { ok, stderr } = await run([...args, '--table', table]);
+  expect(ok, stderr).toBe(true);
+  const types = await query(`SELECT attname || ' ' || format_type(atttypid, atttypmod) FROM pg_attribute
+    WHERE attrelid = '${table}'::regclass AND attnum > 0 ORDER BY attnum`);
+  return { types: types.flat(), rows: await query(`SELECT * FROM ${table} ORDER BY 1`), notes: stderr };
+}
+
+const CSV = 'time,zip,level,ok\n2024-03-15 10:00:00,01234,1.5,true\n2024-03-16 11:00:00,90210,,false\n';
+const JSON_LINES =
+  '{"time":"2024-03-15T10:00:00Z","zip":"01234","level":1.5,"ok":true}\n{"zip":"90210","time":"2024-03-16T11:00:00Z","ok":false}\n';
+
+describe('each format', () => {
+  test.each([
+    ['a.csv', CSV],
+    ['b.TSV', CSV.replaceAll(',', '\t')],
+    ['c.jsonl', JSON_LINES],
+    ['d.csv.gz', gzipSync(CSV)],
+    ['e.ndjson.gz', gzipSync(JSON_LINES)],
+    ['f', JSON_LINES],
+  ])('%s', async (name, content) => {
+    expect(await loaded(name[0], [write(name, content)])).toEqual({
+      types: ['time timestamp with time zone', 'zip text', 'level double precision', 'ok boolean'],
+      rows: [
+        ['2024-03-15 10:00:00+00', '01234', '1.5', 't'],
+        ['2024-03-16 11:00:00+00', '90210', null, 'f'],
+      ],
+      notes: '',
+    });
+  });
+
+  test('Parquet keeps its types and every digit', async () => {
+    const file = path.join(folder, 'typed.parquet');
+    const duckdb = await (await DuckDBInstance.create()).connect();
+    await duckdb.run(`COPY (SELECT 9007199254740993 + i AS big, i::int AS small, 0.1::float AS single,
+      -12345678901234567890.05::decimal(30, 2) AS exact, timestamptz '1969-12-31 23:59:59.000001+00' AS instant,
+      timestamp '2024-03-15 10:00:00.123456' AS clock, date '2024-02-29' AS day, time '10:11:12.5' AS hour,
+      if(i = 0, 'a\tb\\', NULL) AS words, 'ab'::blob AS bytes, [i, NULL] AS list, {x: 'y', z: i = 0} AS fields,
+      map {'k': 1.5} AS pairs, uuid '00000000-0000-0000-0000-0000000000ff' AS id
+      FROM range(10000) t(i)) TO '${file}' (ROW_GROUP_SIZE 6000)`);
+    const { types, rows } = await loaded('typed', [
+      file,
+      '--type',
+      'id=uuid',
+      write('typed.parquet.gz', gzipSync(fs.readFileSync(file))),
+    ]);
+    expect(types.map((type) => type.replace(/^\S+ /, '')).join()).toBe(
+      'bigint,integer,real,numeric,timestamp with time zone,timestamp without time zone,date,time without time zone,text,bytea,jsonb,jsonb,jsonb,uuid',
+    );
+    expect(rows).toHaveLength(20_000);
+    expect(rows[0].join('|')).toBe(
+      '9007199254740993|0|0.1|-12345678901234567890.05|1969-12-31 23:59:59.000001+00|2024-03-15 10:00:00.123456|2024-02-29|' +
+        '10:11:12.5|a\tb\\|\\x6162|[0, null]|{"x": "y", "z": true}|{"k": 1.5}|00000000-0000-0000-0000-0000000000ff',
+    );
+    expect(rows.at(-1).slice(8, 12)).toEqual([null, '\\x6162', '[9999, null]', '{"x": "y", "z": false}']);
+    const cut = await run([write('cut.parquet', fs.readFileSync(file).subarray(0, 5000))]);
+    expect(cut.stderr).toMatch(/cut.parquet: it cannot be read as Parquet/);
+  });
+});
+
+test('a late value widens its column, and several files make one table', async () => {
+  const many = Array.from({ length: 30_000 }, (_, n) => `${n},${n},${n}\n`).join('');
+  const files = [write('early.csv', `n,a,b\n${many}30000,0.5,broken\n`), write('late.csv', 'n,c\n30001.5,x\n')];
+  const { types, rows, notes } = await loaded('widened', files);
+  expect(types).toEqual(['n double precision', 'a double precision', 'b text', 'c text']);
+  expect(rows.slice(-2)).toEqual([
+    ['30000', '0.5', 'broken', null],
+    ['30001.5', null, null, 'x'],
+  ]);
+  expect(notes).toMatch(/early.csv: line 30002, column "b": "broken" .* --null/);
+});
+
+test("it appends by name, in the table's own types", async () => {
+  await query(`CREATE TABLE existing (id serial, "Sensor ID" text, n int, at timestamptz)`);
+  const file = write('more.csv', 'AT;sensor id;N;extra\n1700000000;007;12,0;x\n');
+  expect((await run([file, '--table', 'existing'])).stderr).toMatch(/no column "extra".* --ignore extra/);
+  expect((await run([file, '--table', 'existing', '--ignore', 'extra'])).stderr).toMatch(
+    /line 2.*"1700000000".*--epoch/,
+  );
+  const { rows } = await loaded('existing', [file, '--ignore', 'extra', '--epoch', 's']);
+  expect(rows).toEqual([['1', '007', '12', '2023-11-14 22:13:20+00']]);
+});
+
+test('a fault in any file loads nothing, and is reported by its line in the file', async () => {
+  await query('CREATE TABLE strict (words text, n smallint)');
+  const files = [
+    write('fine.csv', 'n\n1\n'),
+    write('strict.csv', 'Title\n\nwords,n\n"two\nlines",1\n\nx,2\ny,70000\n'),
+  ];
+  const { ok, stderr } = await run(files);
+  expect(ok).toBe(false);
+  expect(stderr).toMatch(/nothing was loaded: strict.csv: line 8, column "n": .*70000/);
+  expect(await query("SELECT to_regclass('fine'), (SELECT count(*) FROM strict)")).toEqual([[null, '0']]);
+});
+
+test('names, types and values from the user stay text', async () => {
+  const file = write(
+    `x"; DROP TABLE a; --.csv`,
+    `"a""); DROP TABLE a; --",select,,Größe (m),select\n'); --,"\\.",1,2,3\n`,
+  );
+  expect((await run([file])).stdout).toMatch(/^Created x_drop_table_a with 1 row/);
+  expect(await query('SELECT a_drop_table_a, "select", column_3, größe_m, select_2 FROM x_drop_table_a')).toEqual([
+    ["'); --", '\\.', '1', '2', '3'],
+  ]);
+  expect((await run([file, '--table', 'my "own" table'])).stdout).toMatch(/^Created "my ""own"" table"/);
+  expect((await run([file, '--table', 'other', '--type', 'select=text); DROP TABLE a; --'])).stderr).toMatch(/--type/);
+});
+
+test('options state types, the time zone and a missing header', async () => {
+  const file = write('bare.csv', '2024-03-15 10:00,1.234,45366.5\n');
+  const types = ['--type', 'column_2=numeric(5,2)', '--type', 'column_3=timestamp', '--epoch', 'excel'];
+  const { rows } = await loaded('stated', [file, '--header', '0', '--timezone', 'Europe/Madrid', ...types]);
+  expect(rows).toEqual([['2024-03-15 09:00:00+00', '1.23', '2024-03-15 12:00:00']]);
+});
+
+test.each([
+  ['a missing file', () => run(['absent.csv']), /absent.csv: there is no such file/],
+  ['cut gzip', () => run([write('cut.csv.gz', gzipSync(CSV).subarray(0, 40))]), /gzip data ends too soon/],
+  ['another encoding', () => run([write('latin.csv', Buffer.from('a\nZürich\n', 'latin1'))]), /--encoding/],
+  ['a spreadsheet', () => run([write('book.xlsx', 'PK\x03\x04')]), /Save the sheet as CSV/],
+  ['a wrong password', () => run(['absent.csv'], { PGPASSWORD: 'wrong' }), /password authentication failed/],
+])('%s gets a message and no stack', async (_, attempt, message) => {
+  const { ok, stderr } = await attempt();
+  expect([ok, stderr]).toEqual([false, expect.stringMatching(message)]);
+  expect(stderr).not.toContain('    at ');
+});

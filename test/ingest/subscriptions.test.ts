@@ -1,0 +1,102 @@
+// What needs no broker. The subscriptions are disabled, so nothing connects.
+import snappy from 'snappyjs';
+import { expect, test } from 'vitest';
+import { unsnappy } from '../../src/ingest/kafka/codecs.ts';
+import { committedRecords, offsetAfter } from '../../src/ingest/kafka/committed.ts';
+import { failure, useVarve } from '../support/fixture.ts';
+
+const varve = useVarve();
+const create = (name, options = "target = 'events'", connection = 'kafka://ana:hunter2@127.0.0.1:1') =>
+  `CREATE SUBSCRIPTION ${name} CONNECTION '${connection}' PUBLICATION topic WITH (enabled = false, ${options})`;
+
+async function connect() {
+  const client = await varve.connect();
+  await client.query('CREATE TABLE IF NOT EXISTS events (ts timestamptz); CREATE TABLE IF NOT EXISTS timeless (n int)');
+  return client;
+}
+
+test('only an administrator manages subscriptions, and nobody is shown their secrets', async () => {
+  const [admin, watcher] = [await connect(), await varve.connect()];
+  await admin.query("CREATE ROLE clerk LOGIN PASSWORD 'x'; GRANT ALL ON events TO clerk");
+  await admin.query(create('secret'));
+  const everything = 'SELECT query FROM pg_stat_activity UNION ALL SELECT s::text FROM varve.subscriptions s';
+  const shown = (await watcher.rows(everything)).join();
+  expect(shown).toMatch(/CREATE SUBSCRIPTION \.\.\..*kafka:\/\/127.0.0.1:1/s);
+  expect(shown).not.toContain('hunter2');
+  const clerk = await varve.connect({ user: 'clerk', password: 'x' });
+  for (const sql of [create('mine'), 'ALTER SUBSCRIPTION secret ENABLE', 'DROP SUBSCRIPTION secret'])
+    expect(await failure(clerk.query(sql))).toBe('42501');
+  await admin.query('DROP SUBSCRIPTION secret');
+});
+
+test('a subscription is part of its transaction, and holds on to its tables', async () => {
+  const client = await connect();
+  await client.query(`BEGIN; ${create('undone')}; ROLLBACK`);
+  await client.query(
+    `CREATE TABLE kept (ts timestamptz); ${create('keeper', "target = 'kept'")}; ALTER TABLE kept RENAME TO renamed`,
+  );
+  expect(await failure(client.query(create('keeper')))).toBe('42710');
+  const listed = () => client.rows('SELECT name, target, dead_letter, state FROM varve.subscriptions');
+  expect(await listed()).toEqual([['keeper', 'renamed', 'keeper_dead_letters', 'disabled']]);
+  expect(await failure(client.query('DROP TABLE renamed'))).toBe('2BP01');
+  await client.query('DROP TABLE renamed CASCADE; DROP SUBSCRIPTION IF EXISTS keeper');
+  expect(await listed()).toEqual([]);
+});
+
+test.each([
+  ["format = 'json'", undefined, '42601'],
+  ["target = 'absent'", undefined, '42P01'],
+  ["target = 'timeless'", undefined, '42P16'],
+  ["target = 'events', dead_letter = 'timeless'", undefined, '42P16'],
+  ["target = 'events', format = 'avro'", undefined, '22023'],
+  ["target = 'events', slot_name = 'x'", undefined, '42601'],
+  ["target = 'events', tls = true, tls_cert = 'hunter2', tls_key = 'hunter2'", undefined, '22023'],
+  ["target = 'events'", 'host=db password=hunter2', '22023'],
+])('refuses %s with %s', async (options, connection, code) => {
+  const error = await (await connect()).query(create('bad', options, connection)).catch((thrown) => thrown);
+  expect(error.code).toBe(code);
+  expect(error.message + JSON.stringify(error)).not.toContain('hunter2');
+});
+
+test('messages from before the offset, aborted ones and markers do not count', () => {
+  const record = (offset, producerId, isControlRecord = false) => ({
+    offset: `${offset}`,
+    isControlRecord,
+    batchContext: {
+      firstOffset: `${offset}`,
+      lastOffsetDelta: offset === 7 ? 2 : 0,
+      producerId,
+      inTransaction: producerId !== '-1',
+    },
+  });
+  const fetched = {
+    abortedTransactions: [
+      { producerId: 'b', firstOffset: '1' },
+      { producerId: 'a', firstOffset: '0' },
+    ],
+    messages: [
+      record(1, '-1'),
+      record(2, 'a'),
+      record(3, '-1'),
+      record(4, 'a', true),
+      record(5, 'b'),
+      record(6, 'a'),
+      record(7, '-1'),
+    ],
+  };
+  expect(committedRecords(fetched, 2n).map(({ offset }) => offset)).toEqual(['3', '6', '7']);
+  expect([offsetAfter(fetched, 2n), offsetAfter({ messages: [] }, 2n)]).toEqual([10n, 2n]);
+});
+
+test("Snappy is read in the framing of Java's clients too", () => {
+  const block = (text) => [
+    Buffer.of(0, 0, 0, snappy.compress(Buffer.from(text)).length),
+    snappy.compress(Buffer.from(text)),
+  ];
+  const framed = Buffer.concat([
+    Buffer.from('\x82SNAPPY\0\0\0\0\x01\0\0\0\x01', 'latin1'),
+    ...block('one '),
+    ...block('two'),
+  ]);
+  expect(String(unsnappy(framed))).toBe('one two');
+});
