@@ -222,7 +222,10 @@ export function largeQuery(dice, relations) {
 
 export function largeChange(dice) {
   const where = `${timeRange(dice, 'readings', 7200)}${dice.maybe(0.5, () => ` AND k < ${dice.from(1, SERIES)}`)}`;
+  // Late rows fall between the others, so that segments overlap.
+  const late = COLUMNS.map(([name]) => (name === 'ts' ? `ts - interval '${dice.from(1, 80_000_000)} us'` : name));
   return dice.pick([
+    `INSERT INTO readings SELECT ${late.join(', ')} FROM readings WHERE ${where}`,
     `DELETE FROM readings WHERE ${where}`,
     `DELETE FROM readings WHERE k = ${dice.from(0, SERIES)} AND ts > ${moment(dice)}`,
     `UPDATE readings SET level = ${bareLiteral(dice, 'dyadic')}, tag = ${bareLiteral(dice, 'text')} WHERE ${where}`,

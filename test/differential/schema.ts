@@ -14,6 +14,9 @@ function newColumn(dice, name, kind) {
   return { name, kind, type, notNull, fallback, banned: checked ? bareLiteral(dice, kind) : undefined };
 }
 
+/** Has no modifier, which could round two keys to one. */
+const keyColumn = (dice, name, kind) => ({ ...newColumn(dice, name, kind), type: KINDS[kind].type });
+
 function columnSql({ name, type, notNull, fallback, banned }) {
   const rules = [notNull && 'NOT NULL', fallback && `DEFAULT ${fallback}`, banned && `CHECK (${name} <> ${banned})`];
   return [name, type, ...rules].filter(Boolean).join(' ');
@@ -26,15 +29,27 @@ const extraColumn = (dice) => {
 
 export function newTable(dice) {
   const name = dice.name('t');
-  const time = dice.pick(TIME_KINDS);
   const timed = dice.chance(0.75);
-  const key = dice.pick(timed ? [[], [], ['k', 'ts'], ['tag', 'ts'], ['k', 'tag']] : [[], ['k', 'tag']]);
+  const keys = timed
+    ? [
+        ['k', 'ts'],
+        ['tag', 'ts'],
+        ['dim', 'ts'],
+        ['dim', 'k', 'ts'],
+        ['k', 'tag'],
+      ]
+    : [
+        ['k', 'tag'],
+        ['dim', 'k'],
+      ];
+  const key = dice.chance(0.6) ? dice.pick(keys) : [];
   const primary = key.length > 0 && dice.chance(0.5);
   const columns = [
     newColumn(dice, 'k', 'small'),
     newColumn(dice, 'tag', 'text'),
-    ...(timed ? [{ ...newColumn(dice, 'ts', time), type: KINDS[time].type }] : []),
-    ...dice.several(3, 7, () => extraColumn(dice)),
+    keyColumn(dice, 'dim', dice.pick(Object.keys(KINDS).filter((kind) => COMPARABLE.includes(kind)))),
+    ...(timed ? [keyColumn(dice, 'ts', dice.pick(TIME_KINDS))] : []),
+    ...dice.several(3, 6, () => extraColumn(dice)),
   ].map((column) => (primary && key.includes(column.name) ? { ...column, notNull: true, banned: undefined } : column));
   const constraint = key.length > 0 ? [`${primary ? 'PRIMARY KEY' : 'UNIQUE'} (${key.join(', ')})`] : [];
   const sql = `CREATE TABLE ${name} (${[...columns.map(columnSql), ...constraint].join(', ')})`;
@@ -43,7 +58,9 @@ export function newTable(dice) {
 
 export function newIndex(dice, table) {
   const timed = table.columns.some(({ name }) => name === 'ts');
-  const columns = dice.pick(timed ? ['k, ts DESC', 'tag, ts', 'ts DESC', 'tag'] : ['k', 'tag, k']);
+  const columns = dice.pick(
+    timed ? ['k, ts DESC', 'tag, ts', 'dim, ts', 'tag, dim, ts', 'ts DESC', 'tag'] : ['k', 'dim', 'tag, k'],
+  );
   return `CREATE INDEX ON ${table.name} (${columns})`;
 }
 
@@ -63,8 +80,13 @@ export function alteration(dice, table) {
   const fallback = bareLiteral(dice, kind);
   const wider = WIDER[kind];
   const remaining = table.columns.filter((other) => other !== column);
+  const keyed = {
+    sql: `ALTER TABLE ${table.name} ADD UNIQUE (dim, k, tag)`,
+    table: { ...table, key: ['dim', 'k', 'tag'] },
+  };
   const free = column.banned ? 0 : 1;
   return dice.weighted([
+    [table.key.length === 0 ? 1 : 0, () => keyed],
     [3, () => altered(`ADD COLUMN ${columnSql(added)}`, [...table.columns, added])],
     [extras.length > 2 ? 2 : 0, () => altered(`DROP COLUMN ${name}`, remaining)],
     [1, () => changed(`RENAME COLUMN ${name} TO ${renamed}`, { name: renamed })],
