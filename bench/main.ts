@@ -7,6 +7,7 @@ import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
 import { fresh } from './suites/fresh.ts';
 import { tenTimes } from './suites/ten-times.ts';
+import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
 import { iot } from './workloads/iot.ts';
 
@@ -15,6 +16,7 @@ const SUITES = {
   iot: (options) => compare(iot(options), options),
   fresh,
   connections,
+  ingest,
   'ten-times': tenTimes,
 };
 
