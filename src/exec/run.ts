@@ -7,6 +7,7 @@ import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
 import { modify } from './modify.ts';
 import { aggregate } from './operators/aggregate.ts';
 import { apply } from './operators/apply.ts';
+import { asOfJoin } from './operators/as-of.ts';
 import { buffered, recursive } from './operators/buffers.ts';
 import { expand } from './operators/expand.ts';
 import { join } from './operators/join.ts';
@@ -22,7 +23,7 @@ type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
 
 const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kind: Kind }>> } = {
   aggregate,
-  apply,
+  apply: (plan, execution) => (plan.asOf ? asOfJoin : apply)(plan, execution),
   buffered,
   expand,
   filter,

@@ -6,6 +6,7 @@ import { formattingFunctions } from './formatting/index.ts';
 import { jsonFunctions } from './json/index.ts';
 import { mathFunctions } from './maths/index.ts';
 import { patternFunctions } from './patterns/index.ts';
+import { sketchFunctions } from './sketches/index.ts';
 import { stringFunctions } from './strings/index.ts';
 import { systemFunctions } from './system/index.ts';
 import { windowFunctions } from './windows/index.ts';
@@ -20,6 +21,7 @@ export const CHAPTERS: Readonly<Record<string, readonly FunctionDefinition[]>> =
   JSON: jsonFunctions,
   Arrays: arrayFunctions,
   Aggregates: aggregateFunctions,
+  'Approximate aggregates': sketchFunctions,
   Windows: windowFunctions,
   System: systemFunctions,
 };

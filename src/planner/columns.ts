@@ -1,8 +1,13 @@
 import type { Column, ColumnRef } from './expr.ts';
-import type { Plan } from './plan.ts';
+import type { Apply, Plan } from './plan.ts';
 
 export function columnRef({ id, name, type }: Column): ColumnRef {
   return { kind: 'column', id, name, type };
+}
+
+/** How many of the subplan's columns only serve to join its rows back. */
+export function linkCount({ asOf, correlated }: Apply): number {
+  return asOf ? correlated.length : 1;
 }
 
 /** A plan's columns, in the order that its batches hold them. */
@@ -36,8 +41,10 @@ export function outputColumns(plan: Plan): readonly Column[] {
       return [...plan.keys, ...plan.aggregates, ...(plan.grouping ? [plan.grouping] : [])].map((item) => item.column);
     case 'window':
       return [...outputColumns(plan.input), ...plan.calls.map((call) => call.column)];
-    case 'apply':
-      return [...outputColumns(plan.input), ...(plan.result ? [plan.result] : outputColumns(plan.subplan).slice(1))];
+    case 'apply': {
+      const results = plan.result ? [plan.result] : outputColumns(plan.subplan).slice(linkCount(plan));
+      return [...outputColumns(plan.input), ...results];
+    }
     case 'modify':
       return [...outputColumns(plan.input), ...plan.columns];
   }

@@ -2,10 +2,10 @@
 import { functionByKey } from '../functions/registry.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { quoteIdent } from '../types/identifiers.ts';
-import { outputColumns } from './columns.ts';
+import { columnRef, outputColumns } from './columns.ts';
 import { deparseExpr } from './deparse.ts';
 import type { Expr, SortKey } from './expr.ts';
-import type { Aggregate, AggregateCall, Join, Plan, Scan, WindowCall } from './plan.ts';
+import type { Aggregate, AggregateCall, Apply, Join, Plan, Scan, WindowCall } from './plan.ts';
 import { compare, optionalConjunction } from './rules/build.ts';
 
 export type Detail = readonly [name: string, value: string | readonly string[]];
@@ -62,6 +62,8 @@ function headingOf(plan: Plan): Heading {
     case 'join':
       return joinHeading(plan);
     case 'apply':
+      if (plan.asOf)
+        return plain('As-Of Join', `As-Of ${capitalized(plan.type)} Join`, { 'Join Type': capitalized(plan.type) });
       return plain('Apply', `${capitalized(plan.type)} Apply`, { 'Join Type': capitalized(plan.type) });
     case 'aggregate':
       return plan.keys.length > 0
@@ -129,6 +131,7 @@ function detailsOf(plan: Plan, show: Show): Details {
       };
     }
     case 'apply':
+      if (plan.asOf) return { 'Merge Cond': optional(optionalConjunction(linksOf(plan))) };
       return { 'Outer Key': plan.correlated.map(({ name }) => quoteIdent(name)), Guard: optional(plan.guard) };
     case 'aggregate':
       return groupingOf(plan, show);
@@ -150,6 +153,13 @@ function detailsOf(plan: Plan, show: Show): Details {
     default:
       return {};
   }
+}
+
+function linksOf({ subplan, correlated, asOf }: Apply): Expr[] {
+  const inner = outputColumns(subplan);
+  return correlated.map((outer, at) =>
+    compare(at === 0 ? asOf!.operator : '=', columnRef(inner[at]), columnRef(outer)),
+  );
 }
 
 function hintsOf({ columns, keyFilters = [], seriesEnd }: Scan): Details {

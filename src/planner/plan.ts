@@ -3,7 +3,7 @@
  * The binder produces the nodes and fields that are not marked as the optimizer's.
  */
 import type { Table } from '../catalog/objects.ts';
-import type { Column, ColumnId, Expr, SortKey } from './expr.ts';
+import type { Column, ColumnId, CompareOperator, Expr, SortKey } from './expr.ts';
 
 export interface Computed {
   readonly column: Column;
@@ -232,6 +232,16 @@ export interface Apply {
   readonly guard?: Expr;
   readonly subplan: Plan;
   readonly result?: Column;
+  /**
+   * An as-of join, `inner` or `left`, which has no domain. `correlated` is a time and then keys; the subplan starts
+   * with its own time and keys, which are not output. An input row is joined to the row of its keys with the nearest
+   * time for which `subplan's operator input's` holds; of several, to the first.
+   */
+  readonly asOf?: {
+    readonly operator: CompareOperator;
+    /** Publishes what is known of `correlated[link]` to the `Scan.keyFilters` with this slot. */
+    readonly narrowings?: readonly { readonly slot: number; readonly link: number }[];
+  };
 }
 
 /**

@@ -6,7 +6,7 @@ import type { MemoryBudget } from '../../runtime/memory.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import { arrayOf, layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import { sqlArray, type Value } from '../../types/value.ts';
-import { valuesOf, type Batch } from '../../types/vector.ts';
+import { valuesOf, type Batch, type Vector } from '../../types/vector.ts';
 import { collect } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
@@ -29,6 +29,12 @@ export async function readBuildSide(plan: Join, execution: Execution, memory: Me
     });
   }
   return batch;
+}
+
+/** The conditions under which the scanned column can equal one of `keys`. */
+export function narrowByKeys(column: Column, keys: Vector, type: SqlType): Expr[] {
+  if (keys.length > KEY_RANGE_ROWS) return [];
+  return keyConditions(column, asColumnValues(valuesOf(keys, type), type, column.type));
 }
 
 /** The scanned column may be a narrower integer than the key, which then cannot match beyond its range. */

@@ -54,7 +54,7 @@ function dateBin(stride: Interval, source: bigint, origin: bigint): bigint {
   return checkTimestamp(floorToGrid(source, width, origin));
 }
 
-function checkPeriod<Width extends number | bigint>(width: Width): Width {
+export function checkPeriod<Width extends number | bigint>(width: Width): Width {
   if (width <= 0) throw new SqlError('22023', 'period must be greater than 0');
   return width;
 }
@@ -64,7 +64,7 @@ function monthIndex(local: bigint): number {
   return year * 12 + month - 1;
 }
 
-function bucket(width: Interval, local: bigint, origin = DEFAULT_ORIGIN): bigint {
+export function bucket(width: Interval, local: bigint, origin = DEFAULT_ORIGIN): bigint {
   if (!isFiniteTimestamp(local)) return local;
   if (!isFiniteTimestamp(origin)) throw new SqlError('22023', 'invalid origin value: infinity');
   if (width.months === 0) return checkTimestamp(floorToGrid(local, checkPeriod(fixedLength(width)), origin));

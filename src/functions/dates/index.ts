@@ -3,6 +3,7 @@ import { buckets } from './buckets.ts';
 import { clockFunctions } from './clock.ts';
 import { constructors } from './constructors.ts';
 import { extractors } from './extract.ts';
+import { gapFilling } from './gap-filling.ts';
 import { operators } from './operators.ts';
 import { periodFunctions } from './periods.ts';
 import { truncators } from './truncate.ts';
@@ -12,6 +13,7 @@ export const dateFunctions: readonly FunctionDefinition[] = [
   ...extractors,
   ...truncators,
   ...buckets,
+  ...gapFilling,
   ...constructors,
   ...periodFunctions,
   ...clockFunctions,

@@ -12,6 +12,7 @@ import { bindWith } from './ctes.ts';
 import { filterBy, supply } from './deferred.ts';
 import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
+import { gapFillingOf } from './gap-filling.ts';
 import { Grouping } from './grouping.ts';
 import { reference } from './names.ts';
 import { startOf, unwrap } from './nodes.ts';
@@ -91,11 +92,13 @@ function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): 
 
   let plan = filterBy(buildInput(), where, scope);
   if (grouping) plan = grouping.plan(plan);
-  const rewrite = (expr: Expr): Expr => grouping?.rewrite(expr) ?? expr;
-  const computed = targets.map((target) => grouping?.rewriteTarget(target) ?? target.expr);
-  const predicate = having && rewrite(having);
+  const gaps = grouping && gapFillingOf(plan, where, scope);
+  const filled = (expr: Expr): Expr => gaps?.rewrite(expr) ?? expr;
+  const rewrite = (expr: Expr): Expr => filled(grouping?.rewrite(expr) ?? expr);
+  const computed = targets.map((target) => filled(grouping?.rewriteTarget(target) ?? target.expr));
+  const predicate = having && grouping!.rewrite(having);
   const windows = scope.windows.map((group) => mapExprs({ kind: 'window', input: plan, ...group }, rewrite));
-  plan = planWindows(filterBy(plan, predicate, scope), windows, scope);
+  plan = planWindows(gaps?.plan(predicate) ?? filterBy(plan, predicate, scope), windows, scope);
   return finish(plan, targets, computed, { order, distinct, distinctOn, limits }, scope);
 }
 

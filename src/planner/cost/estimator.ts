@@ -71,6 +71,7 @@ export class Estimator {
       case 'recursive':
         return this.rows(plan.seed) + ROWS_PER_SET * this.rows(plan.step);
       case 'apply': {
+        if (plan.asOf) return this.rows(plan.input);
         const perRow = this.rows(plan.subplan) / (this.buffers.get(plan.id) ?? UNKNOWN_ROWS);
         return this.rows(plan.input) * (plan.type === 'inner' || plan.type === 'left' ? Math.max(1, perRow) : 1);
       }

@@ -2,6 +2,7 @@
 import type { FunctionContext } from '../../functions/context.ts';
 import type { Plan } from '../plan.ts';
 import { mapInputs } from '../traverse.ts';
+import { narrowAsOf } from './as-of.ts';
 import { addKeyFilters } from './key-filters.ts';
 import { aggregateSeriesEnds, limitToSeriesEnds } from './series-ends.ts';
 import { addTimeProbe } from './time-probe.ts';
@@ -17,6 +18,8 @@ export function planPhysical(root: Plan, context: PhysicalContext): Plan {
   switch (plan.kind) {
     case 'join':
       return addKeyFilters(plan, nextId);
+    case 'apply':
+      return narrowAsOf(plan, nextId);
     case 'aggregate':
       return aggregateSeriesEnds(plan);
     case 'limit':

@@ -29,7 +29,7 @@ export function addKeyFilters(join: Join, nextId: () => number): Join {
   join.keys.forEach((pair, key) => {
     const column = isVolatile(pair[join.build ?? 'right']) ? undefined : keyColumn(pair[probeSide]);
     const slot = nextId();
-    const narrowed = column === undefined ? undefined : attach(probe, column, slot);
+    const narrowed = column === undefined ? undefined : attachKeyFilter(probe, column, slot);
     if (!narrowed) return;
     probe = narrowed;
     keyFilters.push({ slot, key });
@@ -38,10 +38,10 @@ export function addKeyFilters(join: Join, nextId: () => number): Join {
 }
 
 /** Descends only where leaving out the rows with some values of the column changes no row with another value. */
-function attach(plan: Plan, column: ColumnId, slot: number): Plan | undefined {
+export function attachKeyFilter(plan: Plan, column: ColumnId, slot: number): Plan | undefined {
   const into = (input: Plan, expr?: Expr): Plan | undefined => {
     if (expr && expr.kind !== 'column') return undefined;
-    const narrowed = attach(input, expr?.id ?? column, slot);
+    const narrowed = attachKeyFilter(input, expr?.id ?? column, slot);
     return narrowed && ({ ...plan, input: narrowed } as Plan);
   };
   const isColumn = (expr: Expr): boolean => expr.kind === 'column' && expr.id === column;
@@ -67,7 +67,7 @@ function attach(plan: Plan, column: ColumnId, slot: number): Plan | undefined {
     case 'join': {
       const side = outputColumns(plan.left).some(({ id }) => id === column) ? 'left' : 'right';
       if (plan.type === 'full' || (side === 'right' && plan.type !== 'inner')) return undefined;
-      const narrowed = attach(plan[side], column, slot);
+      const narrowed = attachKeyFilter(plan[side], column, slot);
       return narrowed && { ...plan, [side]: narrowed };
     }
     default:

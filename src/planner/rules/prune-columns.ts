@@ -1,5 +1,5 @@
 /** Drops what nothing reads. Volatile expressions stay, as they do in PostgreSQL. */
-import { outputColumns } from '../columns.ts';
+import { linkCount, outputColumns } from '../columns.ts';
 import type { Column, ColumnId } from '../expr.ts';
 import type { Aggregate, Apply, Modify, Plan, Project, Union } from '../plan.ts';
 import { columnsUsed, exprsOf, isVolatile, isVolatileNode, mapInputs, somePlan } from '../traverse.ts';
@@ -118,13 +118,16 @@ function pruneUnion(plan: Union, needed: ColumnSet): Plan {
 }
 
 function pruneApply(plan: Apply, needed: ColumnSet): Plan {
-  const [row, ...results] = outputColumns(plan.subplan);
-  const kept = results.filter((column) => needed.has(column.id));
-  const isUnread = plan.result ? !needed.has(plan.result.id) : plan.type === 'single' && kept.length === 0;
+  const columns = outputColumns(plan.subplan);
+  const links = columns.slice(0, linkCount(plan));
+  const kept = columns.slice(links.length).filter((column) => needed.has(column.id));
+  const isUnread = plan.result
+    ? !needed.has(plan.result.id)
+    : (plan.asOf ? plan.type === 'left' : plan.type === 'single') && kept.length === 0;
   if (isUnread && !somePlan(plan.subplan, isVolatileNode)) return prune(plan.input, needed);
   const reads = withReads(plan, needed);
   for (const { id } of plan.correlated) reads.add(id);
-  return { ...plan, input: prune(plan.input, reads), subplan: pruneTo(plan.subplan, [row, ...kept]) };
+  return { ...plan, input: prune(plan.input, reads), subplan: pruneTo(plan.subplan, [...links, ...kept]) };
 }
 
 function pruneModify(plan: Modify, needed: ColumnSet): Plan {

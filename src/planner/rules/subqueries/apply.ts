@@ -7,6 +7,7 @@ import { DEFAULT_FRAME, selectColumns } from '../build.ts';
 import { newColumn, type Optimization } from '../optimization.ts';
 import { pullProjections } from '../pull-projections.ts';
 import { pushPredicates } from '../push-predicates.ts';
+import { joinAsOf } from './as-of.ts';
 import { Domain } from './domain.ts';
 
 /** Runs `subplan`, which is a projection and holds no subquery, for all the rows of `input` together. */
@@ -15,6 +16,8 @@ export function applyTo(
   subplan: Plan,
   context: Optimization,
 ): Plan {
+  const merged = joinAsOf(apply, subplan, context);
+  if (merged) return merged;
   const filtered = pushPredicates(pullProjections(subplan), [], context);
   const correlated = outerColumns(filtered);
   let { input } = apply;
