@@ -36,6 +36,8 @@ export class S3Store implements ObjectStore {
 
   /** Loads the SDK, which takes long enough to leave out of other starts. Sends no request. */
   static async create(options: S3Options): Promise<S3Store> {
+    // The warning is about later releases of the SDK, and ours is pinned.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
     const { S3 } = await import('@aws-sdk/client-s3');
     const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3, AWS_REGION } = process.env;
     // Other makers' servers seldom have a host name for each bucket, or care for the region.
@@ -97,7 +99,7 @@ export class S3Store implements ObjectStore {
     return { Bucket: this.options.bucket, Key: this.options.prefix + key };
   }
 
-  /** Every request can be repeated, since an object is only ever written with the same bytes. */
+  /** Every request can be repeated, since what an object holds never changes. */
   private async request<Result>(
     verb: string,
     key: string,

@@ -5,6 +5,7 @@ import { expect, test } from 'vitest';
 import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
 import { summarize } from '../../src/storage/column-synopsis.ts';
+import { withParquetWasm } from '../../src/storage/parquet/wasm.ts';
 import { buildSegments } from '../../src/storage/segment/build.ts';
 import { SegmentStore } from '../../src/storage/segment/store.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
@@ -203,4 +204,34 @@ test('DuckDB reads the names, types and values', async () => {
   expect(await query(`SELECT count(DISTINCT c2), sum(c3) FROM '${address}'`)).toEqual([[100n, 2_449_982_500]]);
   const synopsis = `read_parquet('${objects.address('large.synopsis')}')`;
   expect(await query(`SELECT count(block), sum(run_end - run_start) FROM ${synopsis}`)).toEqual([[9n, 140_000n]]);
+});
+
+test('floats come back bit for bit on either side of 256 distinct values', async () => {
+  const { store } = segmentStore();
+  const types = [T.float8, T.float4];
+  const columns = describeColumns(types);
+  const special = [0, -0, NaN, Infinity, -Infinity, null];
+  for (const distinct of [1, 251, 252]) {
+    const pool = [...Array.from({ length: distinct }, (_, at) => at + 0.5), ...special];
+    // The first block has few values although the column has many, and the last has none.
+    const valueAt = (row) => (row < 50_000 ? pool[row % pool.length] : row < 100_000 ? row % (2 * distinct) : null);
+    const values = Array.from({ length: 150_000 }, (_, row) => valueAt(row));
+    const batch = batchOf(
+      values.map((value) => [value, value]),
+      types,
+    );
+    const { blocks } = await store.write('s', build(columns, batch, UNSORTED)[0], 0n);
+    const loaded = await Promise.all(blocks.map((block) => block.load(columns)));
+    types.forEach((type, at) => {
+      const read = loaded.flatMap((vectors) => valuesOf(vectors[at], type));
+      expect(values.findIndex((value, row) => !Object.is(value, read[row]))).toBe(-1);
+    });
+  }
+});
+
+test('parquet-wasm is loaded afresh after a failure', () => {
+  const before = withParquetWasm((wasm) => wasm);
+  expect(withParquetWasm((wasm) => wasm === before)).toBe(true);
+  expect(() => withParquetWasm((wasm) => wasm.readParquet(new Uint8Array(9)))).toThrow();
+  expect(withParquetWasm((wasm) => wasm.wasmMemory() === before.wasmMemory())).toBe(false);
 });

@@ -7,7 +7,7 @@ import type { Batch } from '../../types/vector.ts';
 import type { Batches } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { readBuildSide } from '../join/build.ts';
-import { loadPieces, quietly } from '../scan/load.ts';
+import { loadedRows, loadPieces, quietly } from '../scan/load.ts';
 import type { Piece } from '../scan/piece.ts';
 import { pruneScan, type BlockRead, type ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
@@ -19,6 +19,9 @@ const SCATTER_ROWS = 120_000;
 const FRAGMENT_ROWS = 1_200_000;
 /** A fragment without an aggregate or limit returns its rows, so it takes fewer. */
 const STREAMED_FRAGMENT_ROWS = 65_536;
+/** The part of a query's memory that its fragments' blocks may take while they are in flight. */
+const IN_FLIGHT_SHARE = 0.25;
+const TYPICAL_VALUE_BYTES = 8;
 /** Each fragment hashes the build sides again. */
 const BROADCAST_ROWS = 100_000;
 
@@ -86,6 +89,12 @@ function divide(reads: readonly BlockRead[], threads: number, mostRows: number):
   return shares.filter((share) => share.length > 0);
 }
 
+/** A fragment holds all its blocks at once, so a wide or selective scan needs smaller shares than its rows suggest. */
+function limitLoad(share: readonly BlockRead[], mostRows: number): BlockRead[][] {
+  const size = Math.ceil(share.length / Math.max(1, Math.ceil(loadedRows(share) / mostRows)));
+  return Array.from({ length: Math.ceil(share.length / size) }, (_, at) => share.slice(at * size, (at + 1) * size));
+}
+
 async function* gather(
   plan: Plan,
   { nodes, scan }: Pipeline,
@@ -94,7 +103,7 @@ async function* gather(
   execution: Execution,
 ): AsyncIterable<FragmentResult> {
   const { scope, interrupt, memory, profile } = execution;
-  const { dispatcher } = execution.environment!;
+  const { dispatcher, memory: budget } = execution.environment!;
   const common = {
     plan,
     nodes,
@@ -106,15 +115,23 @@ async function* gather(
     cancelFlag: interrupt.flag,
     profiled: profile !== undefined,
   };
+  const total = loadedRows(pruned.reads);
+  let started = 0;
   const start = async (reads: readonly BlockRead[]): Promise<FragmentResult> => {
     const pieces: Piece[] = [];
-    for await (const piece of loadPieces(scan, { reads, range: pruned.range })) pieces.push(piece);
+    const place = { before: started, total };
+    started += loadedRows(reads);
+    for await (const piece of loadPieces(scan, { reads, range: pruned.range }, place)) pieces.push(piece);
     return dispatcher.run({ ...common, pieces });
   };
-  const shares = divide(pruned.reads, dispatcher.width, plan === nodes[0] ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS);
+  const inFlight = 2 * dispatcher.width;
+  const mostLoaded =
+    (IN_FLIGHT_SHARE * budget.limit) / (inFlight * TYPICAL_VALUE_BYTES * Math.max(1, scan.columns.length));
+  const mostRows = plan === nodes[0] ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS;
+  const shares = divide(pruned.reads, dispatcher.width, mostRows).flatMap((share) => limitLoad(share, mostLoaded));
   const running: Promise<FragmentResult>[] = [];
   while (shares.length + running.length > 0) {
-    while (shares.length > 0 && running.length < 2 * dispatcher.width) running.push(quietly(start(shares.shift()!)));
+    while (shares.length > 0 && running.length < inFlight) running.push(quietly(start(shares.shift()!)));
     const result = await interrupt.race(running.shift()!);
     result.rowCounts.forEach((rows, index) => {
       if (nodes[index] !== plan) profileOf(nodes[index], execution)!.rows += rows;

@@ -11,24 +11,37 @@ import { trimToEnds } from './series-ends.ts';
 /** How many blocks are fetched ahead of the one being read. */
 const READ_AHEAD = 4;
 
-export async function* loadPieces(scan: Scan, { reads, range }: ScanReads): AsyncGenerator<Piece> {
+/** Where some reads stand in their whole scan, in rows of blocks. The caches use it to resist a large one. */
+interface ScanPlace {
+  readonly before: number;
+  readonly total: number;
+}
+
+/** A block is loaded whole, however few of its rows are wanted. */
+export function loadedRows(reads: readonly BlockRead[]): number {
+  return reads.reduce((sum, { block }) => sum + block.rows, 0);
+}
+
+export async function* loadPieces(
+  scan: Scan,
+  { reads, range }: ScanReads,
+  { before, total }: ScanPlace = { before: 0, total: loadedRows(reads) },
+): AsyncGenerator<Piece> {
   const stored = scan.sources
     .filter((source) => source !== ROW_ID)
     .map((source) => scan.table.columns.find(({ id }) => id === source)!);
   const loading = new Map<BlockRead, Promise<Vector[]>>();
-  const totalRows = reads.reduce((sum, { block }) => sum + block.rows, 0);
-  let rowsDone = 0;
   for (const [index, read] of reads.entries()) {
     let vectors = loading.has(read) ? undefined : peekAll(read.block, stored);
     if (!vectors) {
       for (const ahead of reads.slice(index, index + READ_AHEAD)) {
-        const demand = { scale: totalRows / ahead.block.rows, progress: rowsDone / totalRows };
+        const demand = { scale: total / ahead.block.rows, progress: before / total };
         if (!loading.has(ahead)) loading.set(ahead, quietly(ahead.block.load(stored, demand)));
       }
       vectors = await loading.get(read)!;
     }
     loading.delete(read);
-    rowsDone += read.block.rows;
+    before += read.block.rows;
     const piece = pieceOf(read, withRowIds(vectors, scan, read.block), scan, range);
     if (piece.bounds.length > 0) yield piece;
   }
