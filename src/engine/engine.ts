@@ -14,6 +14,7 @@ import { dropTemporarySchemas, firstStartChanges } from './bootstrap.ts';
 import type { Client } from './client.ts';
 import { currentTime } from './clock.ts';
 import { makeVerifier, parseVerifier, type Verifier } from './password.ts';
+import { RetentionKeeper } from './retention/keeper.ts';
 import { RoleUsage } from './role-limits.ts';
 import { Session } from './session.ts';
 
@@ -49,6 +50,7 @@ export class Engine {
   readonly memory: MemoryBudget;
   readonly serverSettings: ReadonlyMap<string, string>;
   readonly startedAt = currentTime();
+  private readonly retention = new RetentionKeeper(this);
   readonly backends = new Map<number, Session>();
   /** Known only to the server, and the same after a restart. */
   readonly secret: Buffer;
@@ -137,7 +139,7 @@ export class Engine {
   async stop(): Promise<void> {
     const sessions = [...this.backends.values()];
     for (const session of sessions) session.terminate();
-    await Promise.all(sessions.map((session) => session.closed));
+    await Promise.all([this.retention.stop(), ...sessions.map((session) => session.closed)]);
   }
 }
 

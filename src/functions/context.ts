@@ -37,6 +37,21 @@ export interface HypertableRequest {
   readonly createIndexes: boolean;
 }
 
+/** Both ends included. A NULL time is in no span. */
+export interface TimeSpan {
+  readonly low: bigint;
+  readonly high: bigint;
+}
+
+/** Pass those that return a promise to `defer`. */
+export interface RetentionServices {
+  /** `retention` is an interval's text, or undefined to keep rows for ever. */
+  setPolicy(table: number, retention: string | undefined): Promise<void>;
+  /** The ids of the tablets that `expire` would take rows from. */
+  tabletsIn(table: Table, span: TimeSpan): number[];
+  expire(table: Table, span: TimeSpan): Promise<void>;
+}
+
 export interface RoutineSignature {
   readonly schema: number;
   readonly arguments: string;
@@ -48,6 +63,7 @@ export interface RoutineSignature {
 /** What the system functions need of the parts above them. */
 export interface ServerServices {
   readonly startedAt: bigint;
+  readonly retention: RetentionServices;
   /** The view's SELECT, spelled so that it means the same under the current names and search path. */
   viewDefinition(view: View): string;
   /** Undefined when no function has the OID. */

@@ -7,6 +7,22 @@ import { wordsOf } from '../types/vector.ts';
 import type { Party } from './waits.ts';
 import type { Writer } from './writer.ts';
 
+/** Distinct offsets. A scan gives them in rising order, and then they need no hashing. */
+class Offsets {
+  readonly members: number[] = [];
+  private seen: Set<number> | undefined;
+
+  /** Says whether it is new. */
+  add(offset: number): boolean {
+    const { members } = this;
+    if (members.length > 0 && offset <= members[members.length - 1]) this.seen ??= new Set(members);
+    if (this.seen?.has(offset)) return false;
+    this.seen?.add(offset);
+    members.push(offset);
+    return true;
+  }
+}
+
 /** The first position of each row that is not in `deleted`, and those rows, up to date. `tablets` is by id. */
 export function undeletedRows(
   rowIds: BigInt64Array,
@@ -15,18 +31,17 @@ export function undeletedRows(
 ): { positions: Int32Array; rows: RowSet } {
   const words = wordsOf(rowIds);
   const positions = new Int32Array(rowIds.length);
-  const wanted = new Map<Tablet, Set<number>>();
+  const wanted = new Map<Tablet, Offsets>();
   let count = 0;
-  for (let at = 0; at < rowIds.length; at++) {
+  for (let at = 0; at < rowIds.length;) {
     const tablet = tablets.get(words[2 * at + 1])!;
-    const offset = words[2 * at];
-    if (!wanted.has(tablet)) wanted.set(tablet, new Set());
-    const offsets = wanted.get(tablet)!;
-    if (offsets.has(offset) || deleted.within(tablet).has(offset)) continue;
-    offsets.add(offset);
-    positions[count++] = at;
+    if (!wanted.has(tablet)) wanted.set(tablet, new Offsets());
+    const [offsets, gone] = [wanted.get(tablet)!, deleted.within(tablet)];
+    for (const id = tablet.id; at < rowIds.length && words[2 * at + 1] === id; at++) {
+      if (!gone.has(words[2 * at]) && offsets.add(words[2 * at])) positions[count++] = at;
+    }
   }
-  const rows = RowSet.of(Array.from(wanted, ([tablet, offsets]) => [tablet, Bitmap.of(offsets)]));
+  const rows = RowSet.of(Array.from(wanted, ([tablet, { members }]) => [tablet, Bitmap.of(members)]));
   return { positions: positions.subarray(0, count), rows: rows.upToDate() };
 }
 

@@ -45,11 +45,15 @@ export function readTableOptions(nodes?: readonly Node[]): Options {
     throw invalidOption('partitions', partitions, `Valid values are between "1" and "${MAX_PARTITIONS}".`);
   if (onDuplicate !== 'error' && onDuplicate !== 'replace')
     throw invalidOption('on_duplicate', onDuplicate, 'Valid values are "error" and "replace".');
+  checkRetention(retention);
+  return options;
+}
+
+export function checkRetention(retention: string): void {
   const { months, days, micros } = textParser(T.interval, DEFAULT_FORMAT)(retention) as Interval;
   const signs = [months, days, Number(micros)].map(Math.sign);
   if (signs.includes(-1) || !signs.includes(1))
     throw invalidOption('retention', retention, 'The interval must be positive.');
-  return options;
 }
 
 /** An option's text is a column's exact name, or else a list of names as SQL would spell them. */

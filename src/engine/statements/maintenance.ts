@@ -8,6 +8,7 @@ import { SqlError, unsupported } from '../../types/errors.ts';
 import { dropTemporarySchemas } from '../bootstrap.ts';
 import { nameOfRange, optionFlag, stringsOf, unwrapAll } from '../ddl/syntax.ts';
 import type { Execution } from '../execution.ts';
+import { applyRetention } from '../retention/keeper.ts';
 import { SequenceMemory } from '../services.ts';
 import { unknownOption } from './options.ts';
 import { deallocate } from './prepare.ts';
@@ -84,7 +85,9 @@ export async function vacuum(node: VacuumStmt, execution: Execution): Promise<st
   const verbose = options.some((option) => option.defname === 'verbose' && optionFlag(option));
   for (const table of maintainable(node, command.toLowerCase(), execution)) {
     if (verbose) execution.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
-    if (node.is_vacuumcmd) await waitFor(execution.store.vacuum(table), execution.interrupt);
+    if (!node.is_vacuumcmd) continue;
+    await applyRetention(execution.owner.engine, table.oid, execution.interrupt);
+    await waitFor(execution.store.vacuum(table), execution.interrupt);
   }
   return command;
 }

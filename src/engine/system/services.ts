@@ -1,6 +1,7 @@
 import type { ServerServices } from '../../functions/context.ts';
 import { signalBackend } from '../access/backends.ts';
 import { makeHypertable } from '../ddl/extensions.ts';
+import { retentionServices } from '../retention/services.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { routineByOid, signatureOf } from './routines.ts';
 import { tableUsage } from './rows/storage.ts';
@@ -9,6 +10,7 @@ import { viewDefinition } from './view-definition.ts';
 export function serverServices(context: StatementContext): ServerServices {
   return {
     startedAt: context.serverStart,
+    retention: retentionServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),
     routineSignature(oid) {
       const routine = routineByOid(oid);

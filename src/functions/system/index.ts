@@ -5,6 +5,7 @@ import { descriptionFunctions } from './descriptions.ts';
 import { hypertableFunctions } from './hypertables.ts';
 import { informationFunctions } from './information.ts';
 import { privilegeFunctions } from './privileges.ts';
+import { retentionFunctions } from './retention.ts';
 import { sequenceFunctions } from './sequences.ts';
 import { sizeFunctions } from './sizes.ts';
 
@@ -16,5 +17,6 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...informationFunctions,
   ...privilegeFunctions,
   ...sizeFunctions,
+  ...retentionFunctions,
   ...advisoryLockFunctions,
 ];

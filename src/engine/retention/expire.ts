@@ -1,0 +1,22 @@
+/**
+ * Every row that retention or `drop_chunks` removes goes through `expireRows`.
+ *
+ * It is a delete like any other, so it rolls back, and older snapshots keep their rows. Compaction then drops the
+ * segments that have no row left, without reading them.
+ */
+import type { Table } from '../../catalog/objects.ts';
+import type { TimeSpan } from '../../functions/context.ts';
+import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
+import type { WorkContext } from '../turn.ts';
+
+export async function expireRows(context: WorkContext, table: Table, span: TimeSpan): Promise<void> {
+  const { statement, interrupt } = context;
+  const parts = partsInSpan(table, statement.read(table), span);
+  if (parts.length === 0) return;
+  await statement.lockForWriting(table);
+  // What must outlive the rows is taken here: `statement` sees in the span exactly the rows that go.
+  for await (const rowIds of rowsInSpan(table, parts, span)) {
+    await statement.delete(table, rowIds);
+    await interrupt.breathe();
+  }
+}

@@ -1,0 +1,75 @@
+/** Applies each table's `retention` option in the background. Any number of nodes may do so at once. */
+import type { Table } from '../../catalog/objects.ts';
+import type { TimeSpan } from '../../functions/context.ts';
+import { wholeDays } from '../../functions/system/retention.ts';
+import { Interrupt } from '../../runtime/interrupt.ts';
+import { addToTimestamp, negateInterval } from '../../types/datetime/interval.ts';
+import { SqlError } from '../../types/errors.ts';
+import { DEFAULT_FORMAT } from '../../types/format-context.ts';
+import { textParser } from '../../types/forms.ts';
+import { T } from '../../types/sql-type.ts';
+import type { Interval } from '../../types/value.ts';
+import { currentTime } from '../clock.ts';
+import type { Engine } from '../engine.ts';
+import { gaveWay, Turn } from '../turn.ts';
+import { expireRows } from './expire.ts';
+
+const TICK_MS = 5000;
+const LOCK_TIMEOUT_MS = 1000;
+
+/** Undefined when rows are kept for ever, or for longer than time reaches back. */
+function expiredSpan({ options }: Table): TimeSpan | undefined {
+  if (!('retention' in options)) return undefined;
+  const kept = textParser(T.interval, DEFAULT_FORMAT)(options.retention) as Interval;
+  try {
+    return wholeDays(null, addToTimestamp(currentTime(), negateInterval(kept)));
+  } catch (error) {
+    if ((error as SqlError).code === '22008') return undefined;
+    throw error;
+  }
+}
+
+/** In a transaction of its own. If other work is in the way, the rows are left for the next time. */
+export async function applyRetention(engine: Engine, oid: number, interrupt: Interrupt): Promise<void> {
+  const turn = new Turn(engine, interrupt, LOCK_TIMEOUT_MS);
+  try {
+    const table = turn.transaction.catalog.getAs('table', oid);
+    const span = table && expiredSpan(table);
+    if (!span) return;
+    await expireRows(turn, table, span);
+    turn.refreshStatement();
+    await turn.transaction.commit();
+  } catch (error) {
+    if (!gaveWay(error)) throw error;
+  } finally {
+    turn.end();
+  }
+}
+
+export class RetentionKeeper {
+  private readonly interrupt = new Interrupt();
+  private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
+  private running: Promise<void> | undefined;
+
+  constructor(private readonly engine: Engine) {}
+
+  async stop(): Promise<void> {
+    clearInterval(this.timer);
+    this.interrupt.raise(new SqlError('57014', 'the server is stopping'));
+    await this.running;
+  }
+
+  private tick(): void {
+    this.running ??= this.applyAll().finally(() => (this.running = undefined));
+  }
+
+  private async applyAll(): Promise<void> {
+    const { engine, interrupt } = this;
+    for (const { oid, name, options } of engine.store.catalog.all('table')) {
+      if (!('retention' in options)) continue;
+      await applyRetention(engine, oid, interrupt).catch((err: unknown) =>
+        engine.logger.warn({ err, table: name }, 'old rows could not be dropped; it will be retried'),
+      );
+    }
+  }
+}
