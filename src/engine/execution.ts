@@ -3,7 +3,6 @@ import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
-import { optimize } from '../planner/optimize.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
 import type { Query } from '../planner/plan.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
@@ -18,6 +17,7 @@ import type { Batch } from '../types/vector.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import { newTemporarySchema, temporarySchemaName } from './bootstrap.ts';
 import type { RowSource } from './cursor.ts';
+import { planOf } from './plan-cache/generic-plans.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
 import type { Backend, CursorRow, Notice, PreparedRow, SettingRow, StatementContext } from './statement-context.ts';
@@ -128,7 +128,7 @@ export class Execution implements StatementContext {
 
   optimize(query: Query): Query {
     const { statement, parameters, functions } = this;
-    return optimize(query, { parameters, functions, snapshot: (table) => statement.read(table) });
+    return planOf(query, { parameters, functions, snapshot: (table) => statement.read(table) });
   }
 
   environment(profile?: QueryEnvironment['profile']): QueryEnvironment {

@@ -7,6 +7,7 @@ import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
 import type { Execution } from './execution.ts';
 import type { NameScope } from './name-scope.ts';
+import type { Instance } from './plan-cache/templates.ts';
 
 /** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
 const INLINE_PARSE_CHARACTERS = 64 * 1024;
@@ -52,14 +53,19 @@ export class Prepared {
   fromSql = false;
   private cached: { bound: BoundStatement; scope: NameScope; now: bigint } | undefined;
 
-  /** `statement` is undefined for an empty query. Its locations are in `source`. */
+  /** `statement` is undefined for an empty query. Its locations are in `source`, unless it is `instance`'s. */
   constructor(
     readonly source: string,
-    readonly statement: ParsedStatement | undefined,
+    public statement: ParsedStatement | undefined,
     execution: Execution,
     declared?: readonly (SqlType | undefined)[],
+    private instance?: Instance,
   ) {
     this.preparedAt = execution.startedAt;
+    if (instance) {
+      this.parameterTypes = declared && [];
+      return;
+    }
     const query = statement && queryIn(statement.node);
     const types = query ? this.bind(query, execution, declared).parameterTypes : declared;
     const missing = types?.findIndex((type) => !type) ?? -1;
@@ -69,12 +75,25 @@ export class Prepared {
 
   /** The query that the statement is or holds, bound again if the catalog, the role or a setting has changed. */
   bound(execution: Execution): BoundStatement {
+    const { instance } = this;
+    if (instance?.scope === execution.owner.nameScope) {
+      execution.parameters = instance.literals;
+      return instance.bound;
+    }
+    if (instance) this.leave(instance);
     const { cached } = this;
     const isCurrent = cached?.scope === execution.owner.nameScope;
     if (isCurrent && (!cached.bound.readsClock || cached.now === execution.functions.now)) return cached.bound;
     const query = this.statement && queryIn(this.statement.node);
     if (!query) throw new SqlError('0A000', 'only SELECT, VALUES, INSERT, UPDATE and DELETE are supported here');
     return this.bind(query, execution, this.parameterTypes);
+  }
+
+  /** From here on the statement is bound from its own text, and no longer through the template. */
+  private leave({ bound, scope }: Instance): void {
+    this.instance = undefined;
+    [this.statement] = parse(this.source);
+    this.cached = { bound, scope, now: this.preparedAt };
   }
 
   private bind(query: Node, execution: Execution, types: readonly (SqlType | undefined)[] | undefined): BoundStatement {

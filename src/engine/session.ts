@@ -17,6 +17,7 @@ import { currentTime } from './clock.ts';
 import type { Engine, Login } from './engine.ts';
 import { Execution } from './execution.ts';
 import { nameScope, type NameScope } from './name-scope.ts';
+import { Templates } from './plan-cache/templates.ts';
 import { Portal, Portals } from './portal.ts';
 import { parseText, Prepared, PreparedStatements } from './prepared.ts';
 import { SequenceMemory } from './services.ts';
@@ -34,6 +35,7 @@ const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
+  private readonly templates = new Templates();
   readonly portals = new Portals();
   readonly random = { next: Math.random };
   readonly statements = new PreparedStatements();
@@ -121,6 +123,12 @@ export class Session implements Backend {
   async run(text: string): Promise<void> {
     this.begin(text);
     this.statements.close('');
+    const repeated = this.fromTemplate(text);
+    if (repeated) {
+      const tag = await this.runOnce(repeated, new Execution(this));
+      await this.sync();
+      return this.front.complete(tag);
+    }
     const statements = await parseText(text, this.engine.pool);
     if (statements.length === 0) return this.sync().then(() => this.front.complete(undefined));
     const script = new Interrupt();
@@ -129,16 +137,24 @@ export class Session implements Backend {
       this.refuseIfFailed(statement);
       this.block.startedAt ??= this.queryStart;
       if (statements.length > 1 && this.block.state === 'none') this.block.state = 'implicit';
-      const tag = await this.runOnce(text, statement);
+      const execution = new Execution(this, statement);
+      const tag = await this.runOnce(new Prepared(text, statement, execution), execution);
       if (index === statements.length - 1) await this.sync();
       this.front.complete(tag);
     }
   }
 
-  private async runOnce(source: string, statement: ParsedStatement): Promise<string | undefined> {
+  private fromTemplate(text: string, declared?: []): Prepared | undefined {
+    if (this.block.state === 'failed') return undefined;
+    const execution = new Execution(this);
+    const instance = this.templates.instantiate(text, execution);
+    return instance && new Prepared(text, instance.statement, execution, declared, instance);
+  }
+
+  private async runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> {
     this.portals.close('');
-    const execution = new Execution(this, statement);
-    const portal = new Portal(new Prepared(source, statement, execution), execution);
+    const statement = prepared.statement!;
+    const portal = new Portal(prepared, execution);
     try {
       if ('FetchStmt' in statement.node)
         portal.binary = this.portals.find(statement.node.FetchStmt.portalname!)?.binary ?? [];
@@ -153,6 +169,8 @@ export class Session implements Backend {
   async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
     this.begin(text);
     if (name === '') this.statements.close(name);
+    const repeated = types.length === 0 ? this.fromTemplate(text, []) : undefined;
+    if (repeated) return this.statements.add(name, repeated);
     const [statement, another] = await parseText(text, this.engine.pool);
     if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     this.refuseIfFailed(statement);

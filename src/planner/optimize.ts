@@ -1,4 +1,7 @@
-/** Turns a bound query into the one that runs. The result holds for one execution: it has now() and settings folded in. */
+/**
+ * Turns a bound query into the one that runs, with now(), settings and any parameter values folded in.
+ * Snapshots only guide estimates: the plan is right for any later one, so it can be kept.
+ */
 import type { Table } from '../catalog/objects.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { TableSnapshot } from '../storage/block.ts';

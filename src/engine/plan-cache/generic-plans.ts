@@ -1,0 +1,81 @@
+/**
+ * Keeps the optimized plan of a query that runs again and again with other parameter values.
+ *
+ * A plan made without the values is kept only if it has the very shape of the one made with them, so nothing that
+ * the optimizer gains from knowing them is given up. It is made again when a table has doubled or halved.
+ */
+import type { Table } from '../../catalog/objects.ts';
+import type { Expr } from '../../planner/expr.ts';
+import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
+import type { Query } from '../../planner/plan.ts';
+import { someExpr } from '../../planner/traverse.ts';
+
+const FIRST_ATTEMPT_AT_RUN = 3;
+const RUNS_BETWEEN_ATTEMPTS = 64;
+/** Below this, the size of a table makes no difference to speak of. */
+const FEW_ROWS = 1000;
+
+interface History {
+  runs: number;
+  kept?: { readonly plan: Query; readonly sizes: ReadonlyMap<Table, number> };
+}
+
+// A bound query is replaced when the catalog or a setting changes, and its history goes with it.
+const histories = new WeakMap<Query, History>();
+
+export function planOf(query: Query, context: OptimizeContext): Query {
+  let history = histories.get(query);
+  if (!history) histories.set(query, (history = { runs: 0 }));
+  if (history.kept) {
+    if (sizesHold(history.kept.sizes, context)) return history.kept.plan;
+    Object.assign(history, { runs: 0, kept: undefined });
+  }
+  const custom = optimize(query, context);
+  if (++history.runs % RUNS_BETWEEN_ATTEMPTS === FIRST_ATTEMPT_AT_RUN)
+    history.kept = genericPlan(query, custom, context);
+  return custom;
+}
+
+function sizesHold(sizes: ReadonlyMap<Table, number>, context: OptimizeContext): boolean {
+  for (const [table, then] of sizes) {
+    const growth = (context.snapshot(table).rows + FEW_ROWS) / (then + FEW_ROWS);
+    if (growth > 2 || growth < 0.5) return false;
+  }
+  return true;
+}
+
+function genericPlan(query: Query, custom: Query, context: OptimizeContext): History['kept'] {
+  const sizes = new Map<Table, number>();
+  let readsClock = false;
+  const plan = optimize(query, {
+    ...context,
+    parameters: undefined,
+    functions: {
+      ...context.functions,
+      get now() {
+        readsClock = true;
+        return context.functions.now;
+      },
+    },
+    snapshot(table) {
+      sizes.set(table, context.snapshot(table).rows);
+      return context.snapshot(table);
+    },
+  });
+  return !readsClock && shapeOf(plan) === shapeOf(custom) ? { plan, sizes } : undefined;
+}
+
+function isColumnFree(part: unknown): boolean {
+  const expr = part as Expr | undefined;
+  return (
+    typeof expr?.kind === 'string' && typeof expr.type === 'object' && !someExpr(expr, ({ kind }) => kind === 'column')
+  );
+}
+
+function shapeOf({ root, ctes, scalars }: Query): string {
+  return JSON.stringify([root, ctes, scalars], (key, part) => {
+    if (key === 'estimate') return undefined;
+    if (key === 'table') return (part as Table).oid;
+    return typeof part === 'bigint' ? String(part) : isColumnFree(part) ? '?' : part;
+  });
+}

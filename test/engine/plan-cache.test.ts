@@ -1,0 +1,75 @@
+// A query must answer the same the tenth time as the first, whatever has been kept for it.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startVarve } from '../support/varve.ts';
+
+let server;
+let client;
+const TIMES = [0, 1, 2, 3, 4, 5, 6];
+
+beforeAll(async () => {
+  server = await startVarve();
+  client = await server.connect();
+  await client.query(`
+    CREATE TABLE t (id int4, big int8, name varchar(9), at timestamptz);
+    INSERT INTO t SELECT g, g * 3000000000, 'it''s ' || g, timestamptz '2024-01-01' + g * interval '1 hour'
+    FROM generate_series(0, 9) g`);
+});
+afterAll(() => server.stop());
+
+const outcomeOf = (connection, sql) =>
+  connection.rows(sql).catch(({ code, message, position }) => ({ code, message, position }));
+
+test.each([
+  (n) => `SELECT id FROM t WHERE id = ${n}`,
+  (n) => `SELECT id FROM t WHERE big = ${n * 3e9} OR id = -${n}`,
+  (n) => `SELECT id, ${n} AS n, '${n}' FROM t WHERE name IN ('it''s ${n}', 'é') ORDER BY ${1 + (n % 2)} LIMIT ${n}`,
+  (n) => `SELECT id FROM t WHERE at BETWEEN '2024-01-01 0${n}:00' AND timestamptz '2024-01-01 07:00' ORDER BY 1`,
+  (n) => `SELECT id FROM t WHERE at < '2024-01-01 ${n * 5}:00' ORDER BY 1`,
+  (n) => `SELECT id /* don't */ FROM t WHERE id = ${n} -- nor ${n}'`,
+  (n) => `SELECT id FROM t WHERE name = E'it\\'s ${n}' OR name = $$it's ${n + 1}$$ ORDER BY 1`,
+  (n) => `SELECT id FROM t WHERE name = 'it''s'\n' ${n}'`,
+  (n) => `SELECT id FROM t WHERE id = ${n} AND big = $1`,
+  (n) => `SELECT (SELECT id FROM t WHERE id = ${n}) FROM t GROUP BY (SELECT id FROM t WHERE id = ${n})`,
+])('literals that change: %#', async (sqlFor) => {
+  for (const n of TIMES) {
+    const fresh = await server.connect();
+    expect(await outcomeOf(client, sqlFor(n)), sqlFor(n)).toEqual(await outcomeOf(fresh, sqlFor(n)));
+    await fresh.end();
+  }
+});
+
+test('the clock is read each time', async () => {
+  const seen = new Set();
+  for (const n of TIMES) {
+    await client.query('SELECT pg_sleep(0.002)');
+    seen.add(`${await client.rows(`SELECT now() FROM t WHERE id = ${n}`)}`);
+  }
+  expect(seen.size).toBe(TIMES.length);
+});
+
+test('new rows, settings, definitions and grants are seen', async () => {
+  const count = async () => Number(await client.rows(`SELECT count(*) FROM u WHERE at >= '2024-01-01 08:00'`));
+  await client.query('CREATE TABLE u AS SELECT * FROM t; CREATE ROLE reader; GRANT SELECT ON u TO reader');
+  for (const n of TIMES) {
+    expect(await count()).toBe(2 + n);
+    await client.query(`INSERT INTO u (at) VALUES ('2025-01-01')`);
+  }
+  await client.query(`SET TIME ZONE 'Europe/Madrid'`);
+  expect(await count()).toBe(10);
+  await client.query('TRUNCATE u; SET ROLE reader');
+  expect([await count(), await count(), await count(), await count()]).toEqual([0, 0, 0, 0]);
+  const admin = await server.connect();
+  await admin.query('REVOKE SELECT ON u FROM reader');
+  await admin.end();
+  await expect(count()).rejects.toMatchObject({ code: '42501' });
+  await client.query('RESET ROLE; RESET TIME ZONE');
+});
+
+test('named statements keep their own literals, also after DDL', async () => {
+  const run = async (n) =>
+    (await client.query({ name: `s${n}`, text: `SELECT big FROM t WHERE id = ${n}` })).rows[0].big;
+  for (const pass of ['first', 'again', 'after']) {
+    for (const n of TIMES) expect(await run(n)).toBe(`${n * 3e9}`);
+    if (pass === 'again') await client.query('ALTER TABLE t ADD COLUMN extra int4');
+  }
+});
