@@ -10,7 +10,8 @@ export type Dependent =
   | { readonly object: Table; readonly column: TableColumn };
 
 function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readonly [number, Dependent]> {
-  yield [object.parent, { object, automatic: catalog.get(object.parent)?.kind === 'database' }];
+  const holder = catalog.get(object.parent)?.kind;
+  yield [object.parent, { object, automatic: holder === 'database' || holder === 'view' }];
   if (object.kind === 'extension') yield [object.schema, { object, automatic: false }];
   if (object.kind === 'sequence' && object.ownedBy) yield [object.ownedBy.table, { object, automatic: true }];
   if (object.kind === 'subscription')

@@ -56,8 +56,9 @@ export function isVisible({ catalog, searchPath }: NameScope, { name, parent }: 
 }
 
 export function qualifiedName(catalog: Catalog, { name, parent }: SchemaMember): string {
-  const schema = catalog.getAs('schema', parent)!;
-  return `${schema.temporary ? 'pg_temp' : quoteIdent(schema.name)}.${quoteIdent(name)}`;
+  // The parent of a rollup's own table is the view.
+  const schema = catalog.get(parent)!;
+  return `${schema.kind === 'schema' && schema.temporary ? 'pg_temp' : quoteIdent(schema.name)}.${quoteIdent(name)}`;
 }
 
 export function shortestName(scope: NameScope, member: SchemaMember): string {

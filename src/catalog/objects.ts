@@ -1,4 +1,5 @@
 /** Schema objects. They are stored as JSON, so they hold no bigint and no `Value`. */
+import type { FormatSettings } from '../types/format-context.ts';
 import type { SqlType } from '../types/sql-type.ts';
 
 export const PG_CATALOG_SCHEMA = 11;
@@ -215,7 +216,16 @@ export interface View extends Owned {
   readonly sources: readonly ViewSource[];
   /** Set when `columns` may have other names than `sql` gives them. */
   readonly aliased?: boolean;
+  /** Set for a continuous aggregate. `partials` and `tags` are tables whose parent is the view. */
+  readonly rollup?: {
+    readonly partials: number;
+    readonly tags: number;
+    /** Those under which its literals were read. */
+    readonly settings: Omit<FormatSettings, 'now'>;
+  };
 }
+
+export type RollupView = View & Required<Pick<View, 'rollup'>>;
 
 /** Numbers are decimal text. The current value lives outside the catalog and outside transactions. */
 export interface Sequence extends Owned {

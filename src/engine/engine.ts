@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
 import { BOOTSTRAP_ROLE, type CatalogChange } from '../catalog/objects.ts';
+import { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Dispatcher } from '../exec/dispatcher.ts';
 import { loadParser, nestedTooDeeply } from '../planner/parse.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
@@ -16,10 +17,12 @@ import { currentTime } from './clock.ts';
 import { makeVerifier, parseVerifier, type Verifier } from './password.ts';
 import { RetentionKeeper } from './retention/keeper.ts';
 import { RoleUsage } from './role-limits.ts';
+import { RollupKeeper } from './rollups/keeper.ts';
 import { Session } from './session.ts';
 
 /** Connections that other roles leave free, so that an administrator can always get in. */
 const RESERVED_CONNECTIONS = 3;
+const RESULT_CACHE_SHARE = 1 / 32;
 const MAX_PID = 0x7fffffff;
 
 interface EngineOptions {
@@ -48,6 +51,7 @@ export class Engine {
   readonly dispatcher: Dispatcher;
   readonly logger: Logger;
   readonly memory: MemoryBudget;
+  readonly resultCache: ResultCache;
   readonly serverSettings: ReadonlyMap<string, string>;
   readonly startedAt = currentTime();
   private readonly retention = new RetentionKeeper(this);
@@ -56,11 +60,13 @@ export class Engine {
   readonly secret: Buffer;
   private readonly maxConnections: number;
   private readonly usage = new Map<number, RoleUsage>();
+  private readonly rollupKeeper = new RollupKeeper(this);
   private lastPid = 0;
 
   private constructor(options: EngineOptions) {
     ({ store: this.store, pool: this.pool, dispatcher: this.dispatcher, logger: this.logger } = options);
-    this.memory = new MemoryBudget(options.queryMemory);
+    this.memory = new MemoryBudget(options.queryMemory * (1 - RESULT_CACHE_SHARE));
+    this.resultCache = new ResultCache(options.queryMemory * RESULT_CACHE_SHARE);
     this.maxConnections = options.maxConnections;
     this.serverSettings = new Map(Object.entries(options.serverSettings)).set(
       'max_connections',
@@ -139,7 +145,7 @@ export class Engine {
   async stop(): Promise<void> {
     const sessions = [...this.backends.values()];
     for (const session of sessions) session.terminate();
-    await Promise.all([this.retention.stop(), ...sessions.map((session) => session.closed)]);
+    await Promise.all([this.retention.stop(), this.rollupKeeper.stop(), ...sessions.map((session) => session.closed)]);
   }
 }
 

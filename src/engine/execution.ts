@@ -1,4 +1,5 @@
 /** One run of one statement: its snapshot, its memory and its interrupt. Each is taken only when first needed. */
+import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
@@ -88,6 +89,10 @@ export class Execution implements StatementContext {
     return this.owner.engine.backends;
   }
 
+  get resultCache(): ResultCache {
+    return this.owner.engine.resultCache;
+  }
+
   get serverStart(): bigint {
     return this.owner.engine.startedAt;
   }
@@ -141,6 +146,7 @@ export class Execution implements StatementContext {
       memory,
       profile,
       dispatcher: this.owner.engine.dispatcher,
+      resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       systemRows: (oid, columns) => systemRows(oid, columns, this),
       // A query that deferred work runs would otherwise wait for itself.
       settle: this.session.isSettling ? () => undefined : () => this.session.settle(),

@@ -1,4 +1,5 @@
 /** What a utility statement or a system relation may ask of the connection that runs it. */
+import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches } from '../exec/context.ts';
 import type { FunctionContext, SessionServices } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
@@ -104,6 +105,7 @@ export interface StatementContext {
   /** Every connection to the server, by pid. */
   readonly backends: ReadonlyMap<number, Backend>;
   readonly serverStart: bigint;
+  readonly resultCache: ResultCache;
 
   /** Waits under `lock_timeout`. With `noWait`, fails with 55P03 instead. */
   lock(resource: number | string, mode: 'shared' | 'exclusive', noWait?: boolean): Promise<void>;

@@ -5,6 +5,7 @@ import type { MemoryBudget } from '../runtime/memory.ts';
 import type { Statement } from '../txn/transaction.ts';
 import type { Value } from '../types/value.ts';
 import type { Batch } from '../types/vector.ts';
+import type { ResultCache } from './cache/result-cache.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 /** Batches are never empty. Ending the iteration early stops the work behind it. */
@@ -15,7 +16,13 @@ export interface NodeProfile {
   rows: number;
   milliseconds?: number;
   /** Scans only. */
-  pruning?: { segmentsRead: number; segmentsSkipped: number; blocksRead: number; blocksSkipped: number };
+  pruning?: {
+    segmentsRead: number;
+    segmentsSkipped: number;
+    blocksRead: number;
+    blocksSkipped: number;
+    segmentsCached?: number;
+  };
 }
 
 /** All that running a query needs from the engine. */
@@ -26,6 +33,8 @@ export interface QueryEnvironment {
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
   readonly dispatcher: Dispatcher;
+  /** Absent when it is switched off. */
+  readonly resultCache?: ResultCache;
   /** The given columns (positions from 0) of a system relation or sequence. */
   systemRows(oid: number, columns: readonly number[]): Batch | Promise<Batch>;
   /** Runs the work that function bodies have deferred; undefined when there is none. */

@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import type { Table, View } from '../catalog/objects.ts';
+import type { RollupView, Table, View } from '../catalog/objects.ts';
 import type { FormatContext } from '../types/format-context.ts';
 
 /** What functions marked `needsSession` may ask of the connection. */
@@ -75,6 +75,8 @@ export interface ServerServices {
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
   /** Pass this to `defer`. */
   makeHypertable(request: HypertableRequest): Promise<void>;
+  /** Pass this to `defer`. */
+  refreshRollup(view: RollupView): Promise<void>;
 }
 
 export interface FunctionContext extends FormatContext {

@@ -48,7 +48,7 @@ function reading(type: string, name: string, title = type): Heading {
 function headingOf(plan: Plan): Heading {
   switch (plan.kind) {
     case 'scan':
-      return reading('Seq Scan', plan.table.name);
+      return plan.rollup ? reading('Rollup Scan', plan.rollup) : reading('Seq Scan', plan.table.name);
     case 'systemScan':
       return reading('System Scan', plan.name);
     case 'buffered':
@@ -162,8 +162,9 @@ function linksOf({ subplan, correlated, asOf }: Apply): Expr[] {
   );
 }
 
-function hintsOf({ columns, keyFilters = [], seriesEnd }: Scan): Details {
+function hintsOf({ columns, keyFilters = [], seriesEnd, segments }: Scan): Details {
   return {
+    Skips: segments?.tags.kind === 'parameter' ? 'the segments that the rollup covers' : undefined,
     'Join Keys': keyFilters.map(({ column }) => quoteIdent(columns.find(({ id }) => id === column)!.name)),
     'Rows of Each Series': seriesEnd && `${seriesEnd.descending ? 'last' : 'first'} ${seriesEnd.count}`,
   };

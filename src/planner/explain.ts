@@ -22,7 +22,9 @@ export interface ExplainOptions {
 interface Measured {
   readonly rows: number;
   readonly milliseconds?: number;
-  readonly pruning?: Readonly<Record<'segmentsRead' | 'segmentsSkipped' | 'blocksRead' | 'blocksSkipped', number>>;
+  readonly pruning?: Readonly<Record<'segmentsRead' | 'segmentsSkipped' | 'blocksRead' | 'blocksSkipped', number>> & {
+    readonly segmentsCached?: number;
+  };
 }
 
 type Profile = ReadonlyMap<Plan, Measured>;
@@ -81,8 +83,9 @@ function actualText(measured: Measured | undefined, timing: boolean): string {
 
 function pruningDetails({ pruning }: Partial<Measured> = {}): Detail[] {
   if (!pruning) return [];
+  const cached = pruning.segmentsCached ? ` cached=${pruning.segmentsCached}` : '';
   return [
-    ['Segments', `read=${pruning.segmentsRead} skipped=${pruning.segmentsSkipped}`],
+    ['Segments', `read=${pruning.segmentsRead} skipped=${pruning.segmentsSkipped}${cached}`],
     ['Blocks', `read=${pruning.blocksRead} skipped=${pruning.blocksSkipped}`],
   ];
 }
@@ -123,6 +126,7 @@ function jsonOf(node: Node, options: ExplainOptions, profile: Profile | undefine
     ...Object.fromEntries(details),
     'Segments Read': measured?.pruning?.segmentsRead,
     'Segments Skipped': measured?.pruning?.segmentsSkipped,
+    'Segments Cached': measured?.pruning?.segmentsCached,
     'Blocks Read': measured?.pruning?.blocksRead,
     'Blocks Skipped': measured?.pruning?.blocksSkipped,
     Plans: children.length > 0 ? children.map((child) => jsonOf(child, options, profile)) : undefined,

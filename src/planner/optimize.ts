@@ -12,6 +12,7 @@ import { Estimator } from './cost/estimator.ts';
 import type { Expr } from './expr.ts';
 import { planPhysical } from './physical/index.ts';
 import type { Cte, Plan, Query } from './plan.ts';
+import { useRollups } from './rollups/substitute.ts';
 import { aggregateBeforeJoin } from './rules/aggregate-before-join.ts';
 import { annotate } from './rules/annotate.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
@@ -65,7 +66,7 @@ export function optimize(query: Query, environment: OptimizeContext): Query {
   function finish(plan: Plan): Plan {
     const filtered = pushPredicates(pullProjections(plan), [], context);
     const joined = aggregateBeforeJoin(orderJoins(dropSorts(filtered), context), context);
-    const pruned = pruneColumns(joined);
+    const pruned = pruneColumns(useRollups(joined, context));
     if (failures.size > 0) raiseFailure(pruned, failures);
     return planPhysical(annotate(pruned, context.estimator), { ...environment, nextId: context.nextId });
   }

@@ -4,6 +4,7 @@
  */
 import type { Table } from '../catalog/objects.ts';
 import type { Column, ColumnId, CompareOperator, Expr, SortKey } from './expr.ts';
+import type { Rollup } from './rollups/definition.ts';
 
 export interface Computed {
   readonly column: Column;
@@ -24,6 +25,10 @@ export interface Scan {
   readonly seriesEnd?: { readonly count: number; readonly descending: boolean; readonly nullsFirst: boolean };
   /** Optimizer: the `TimeProbe` above supplies a range of times, and other rows are left out. */
   readonly probeSlot?: number;
+  /** Optimizer: reads `only` the segments with these tags, or else all other rows. A text[] that reads no column. */
+  readonly segments?: { readonly tags: Expr; readonly only: boolean };
+  /** Optimizer: the name of the rollup whose stored rows these are. */
+  readonly rollup?: string;
 }
 
 /** A system relation, or the state of a sequence. `sources` are positions in it, from 0. */
@@ -121,6 +126,8 @@ export interface Aggregate {
   readonly aggregates: readonly AggregateCall[];
   /** Each set lists positions in `keys`; the other keys are NULL. `column` (int4) is the set's position. */
   readonly grouping?: { readonly sets: readonly (readonly number[])[]; readonly column: Column };
+  /** Set in a rollup's own view. The optimizer starts by replacing the node. */
+  readonly rollup?: Rollup;
 }
 
 export interface FrameBound {

@@ -65,6 +65,7 @@ async function withComment(
   switch (objtype) {
     case 'OBJECT_TABLE':
     case 'OBJECT_VIEW':
+    case 'OBJECT_MATVIEW':
     case 'OBJECT_SEQUENCE':
     case 'OBJECT_INDEX': {
       const member = await lockNamed(context, parts);

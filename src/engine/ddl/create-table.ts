@@ -134,7 +134,6 @@ export async function createTableAs(statement: CreateTableAsStmt, context: State
     skipData,
     ...into
   } = statement.into!;
-  if (statement.objtype === 'OBJECT_MATVIEW') throw unsupported('CREATE MATERIALIZED VIEW');
   if (!('SelectStmt' in statement.query!)) throw unsupported('CREATE TABLE AS EXECUTE');
   const { query, columns, accesses } = bindStatement(statement.query, context.bindContext, context.parameterTypes);
   checkAccess(accesses, context.session);

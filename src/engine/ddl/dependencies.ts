@@ -3,6 +3,7 @@ import type { DropBehavior } from '@pgsql/types';
 import { dependentsOf, type Dependent } from '../../catalog/dependents.ts';
 import { shortestName } from '../../catalog/names.ts';
 import type { CatalogObject, Table, TableColumn, View } from '../../catalog/objects.ts';
+import { isRollup } from '../../catalog/rollups.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { awaitUnpinned, put } from './objects.ts';
@@ -13,7 +14,7 @@ export type Behavior = DropBehavior | 'quietly' | undefined;
 const MAX_LISTED = 100;
 
 export function describe({ session }: StatementContext, object: CatalogObject): string {
-  return `${object.kind} ${session.catalog.relationByOid(object.oid) ? shortestName(session, object) : object.name}`;
+  return `${isRollup(object) ? 'materialized view' : object.kind} ${session.catalog.relationByOid(object.oid) ? shortestName(session, object) : object.name}`;
 }
 
 export function listed(lines: readonly string[]): string {

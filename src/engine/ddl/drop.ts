@@ -86,6 +86,7 @@ async function lockForDrop(
   switch (removeType) {
     case 'OBJECT_TABLE':
     case 'OBJECT_VIEW':
+    case 'OBJECT_MATVIEW':
     case 'OBJECT_SEQUENCE':
     case 'OBJECT_INDEX':
       return lockMember(context, node, objectWords(removeType).toLowerCase(), missingOk);

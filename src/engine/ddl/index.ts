@@ -15,6 +15,7 @@ import { grantRole } from './memberships.ts';
 import { alterOwner, dropOwned, reassignOwned } from './ownership.ts';
 import { rename, renameTag, setSchema } from './rename.ts';
 import { alterRole, alterRoleSet, createRole, dropRole } from './roles.ts';
+import { callProcedure, createRollup, refreshView } from './rollups.ts';
 import { createSchema } from './schemas.ts';
 import { alterSequence, createSequence } from './sequences.ts';
 import { alterSubscription, createSubscription, dropSubscription } from './subscriptions.ts';
@@ -36,7 +37,13 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
   CreateSchemaStmt: ['CREATE SCHEMA', createSchema],
   CreateExtensionStmt: ['CREATE EXTENSION', createExtension],
   CreateStmt: ['CREATE TABLE', createTable],
-  CreateTableAsStmt: [({ is_select_into: into }) => (into ? 'SELECT INTO' : 'CREATE TABLE AS'), createTableAs],
+  CreateTableAsStmt: [
+    ({ is_select_into: into, objtype }) =>
+      objtype === 'OBJECT_MATVIEW' ? 'CREATE MATERIALIZED VIEW' : into ? 'SELECT INTO' : 'CREATE TABLE AS',
+    (statement, context) => (statement.objtype === 'OBJECT_MATVIEW' ? createRollup : createTableAs)(statement, context),
+  ],
+  RefreshMatViewStmt: ['REFRESH MATERIALIZED VIEW', refreshView],
+  CallStmt: ['CALL', callProcedure],
   ViewStmt: ['CREATE VIEW', createView],
   IndexStmt: ['CREATE INDEX', createIndex],
   CreateSeqStmt: ['CREATE SEQUENCE', createSequence],

@@ -18,6 +18,7 @@ import {
 import { memberOid } from '../../catalog/names.ts';
 import type { CatalogObject, Database, Relation, Role, Schema } from '../../catalog/objects.ts';
 import { requireOwner, requirePrivilege, type Securable } from '../../catalog/privileges.ts';
+import { isRollup } from '../../catalog/rollups.ts';
 import { listedSchemas } from '../../functions/system/connection.ts';
 import { SqlError } from '../../types/errors.ts';
 import { refuseOthersTemporary } from '../access/index.ts';
@@ -92,8 +93,8 @@ export function requireMember(context: StatementContext, name: QualifiedName): M
   return member;
 }
 
-export function kindOf(member: Member): Relation['kind'] | 'index' {
-  return 'index' in member ? 'index' : member.kind;
+export function kindOf(member: Member): Relation['kind'] | 'index' | 'materialized view' {
+  return 'index' in member ? 'index' : isRollup(member) ? 'materialized view' : member.kind;
 }
 
 export function nameOf(member: Member): string {

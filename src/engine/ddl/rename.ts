@@ -83,9 +83,10 @@ export async function rename(statement: RenameStmt, context: StatementContext): 
   if (type === 'OBJECT_DATABASE') return renameDatabase(context, from, to);
   if (type === 'OBJECT_SCHEMA') return renameSchema(context, from, to);
   if (type === 'OBJECT_ROLE') return renameRole(context, from, to);
-  if (!/^OBJECT_(TABLE|VIEW|SEQUENCE|INDEX|COLUMN|TABCONSTRAINT)$/.test(type!)) throw unsupported(renameTag(statement));
+  if (!/^OBJECT_(TABLE|VIEW|MATVIEW|SEQUENCE|INDEX|COLUMN|TABCONSTRAINT)$/.test(type!))
+    throw unsupported(renameTag(statement));
 
-  const kind = type === 'OBJECT_VIEW' || type === 'OBJECT_SEQUENCE' ? type : 'OBJECT_TABLE';
+  const kind = /(VIEW|SEQUENCE)$/.test(type!) ? type! : 'OBJECT_TABLE';
   const member = await lockAltered(context, relation!, kind, missingOk);
   if (!member) return;
   if (type === 'OBJECT_COLUMN') renameColumn(context, member, from, to);

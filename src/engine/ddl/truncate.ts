@@ -5,6 +5,7 @@ import { requireOwner, requirePrivilege } from '../../catalog/privileges.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findLocked, kindOf, nameOf, put, refuseSystem, requireKind, requireMember } from './objects.ts';
+import { lockRollupTables } from './rollups.ts';
 import { lockOwnedSequences, restartSequence } from './sequences.ts';
 import { nameOfRange, unwrap } from './syntax.ts';
 
@@ -27,7 +28,7 @@ export async function truncate(statement: TruncateStmt, context: StatementContex
       requirePrivilege(context.session, member as Table, 'TRUNCATE');
       return member as Table;
     });
-    emptyTable(context, table);
+    for (const emptied of [table, ...(await lockRollupTables(context, table))]) emptyTable(context, emptied);
     for (const sequence of statement.restart_seqs ? await lockOwnedSequences(context, table.oid) : []) {
       requireOwner(context.session, sequence);
       restartSequence(context, sequence);

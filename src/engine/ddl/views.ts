@@ -14,12 +14,13 @@ import { readOptions } from './layout.ts';
 import { claimName, creationSchema, findLocked, owned, put, requireKind } from './objects.ts';
 import { stringsOf } from './syntax.ts';
 
-/** The text after the first AS, without the comments around it. */
-function queryText({ view, aliases }: ViewStmt, { source, range }: StatementContext): string {
+/** The text after the first AS, without the comments around it or a closing WITH [NO] DATA. */
+export function queryText({ view, aliases }: ViewStmt, { source, range }: StatementContext): string {
   const bytes = Buffer.from(source).subarray(range.start, range.end);
   const tokens = scanSync(bytes.toString()).tokens.filter(({ text }) => !/^(--|\/\*)/.test(text));
   const words = tokens.map(({ text }) => text.toLowerCase());
-  const text = bytes.toString('utf8', tokens[words.indexOf('as') + 1].start, tokens.at(-1)!.end);
+  const closing = /(?:^| )(with (?:no )?data)$/.exec(words.slice(-3).join(' '))?.[1].split(' ').length ?? 0;
+  const text = bytes.toString('utf8', tokens[words.indexOf('as') + 1].start, tokens.at(-1 - closing)!.end);
   if (words[words.indexOf('view') - 1] !== 'recursive') return text;
   const name = quoteIdent(view!.relname!);
   const columns = stringsOf(aliases).map(quoteIdent).join(', ');
@@ -27,7 +28,7 @@ function queryText({ view, aliases }: ViewStmt, { source, range }: StatementCont
 }
 
 /** Binds the text with what it reads locked, so that none of that is dropped or changed under the new view. */
-async function bindLocked(context: StatementContext, sql: string): Promise<BoundStatement> {
+export async function bindLocked(context: StatementContext, sql: string): Promise<BoundStatement> {
   const [{ node }] = parse(sql);
   const locked = new Set<number>();
   for (;;) {
@@ -43,7 +44,7 @@ async function bindLocked(context: StatementContext, sql: string): Promise<Bound
   }
 }
 
-function columnsOf({ aliases }: ViewStmt, bound: BoundStatement): ViewColumn[] {
+export function columnsOf({ aliases }: ViewStmt, bound: BoundStatement): ViewColumn[] {
   const names = stringsOf(aliases);
   const outputs = bound.columns!;
   if (names.length > outputs.length)
@@ -75,6 +76,29 @@ function replacementColumns(old: View, columns: readonly ViewColumn[]): ViewColu
   return [...old.columns, ...columns.slice(old.columns.length)];
 }
 
+export function newView(
+  context: StatementContext,
+  schema: number,
+  name: string,
+  sql: string,
+  bound: BoundStatement,
+  columns: readonly ViewColumn[],
+): View {
+  const owner = context.session.currentRole;
+  return {
+    kind: 'view',
+    oid: context.store.allocateOid(),
+    name,
+    parent: schema,
+    owner,
+    grants: initialGrants(context, 'table', owner, schema),
+    sql,
+    sources: bound.viewSources,
+    aliased: columns.some((column, position) => column.name !== bound.columns![position].name),
+    columns,
+  };
+}
+
 export async function createView(statement: ViewStmt, context: StatementContext): Promise<void> {
   const { session, transaction } = context;
   const name = statement.view!.relname!;
@@ -91,7 +115,6 @@ export async function createView(statement: ViewStmt, context: StatementContext)
   const bound = await bindLocked(context, sql);
   const columns = columnsOf(statement, bound);
   const sources = bound.viewSources;
-  const aliased = columns.some((column, position) => column.name !== bound.columns![position].name);
   const readsTemporary = sources.some(
     ({ oid }) => session.catalog.getAs('schema', session.catalog.get(oid)!.parent)!.temporary,
   );
@@ -104,20 +127,9 @@ export async function createView(statement: ViewStmt, context: StatementContext)
     if (found) requireKind(owned(context, found), 'view');
     return found as View | undefined;
   });
-  if (old) return put(context, { ...old, sql, sources, aliased, columns: replacementColumns(old, columns) });
+  const view = newView(context, schema.oid, name, sql, bound, columns);
+  if (old)
+    return put(context, { ...old, sql, sources, aliased: view.aliased, columns: replacementColumns(old, columns) });
   await claimName(context, schema.oid, name);
-  const owner = session.currentRole;
-  const grants = initialGrants(context, 'table', owner, schema.oid);
-  put(context, {
-    kind: 'view',
-    oid: context.store.allocateOid(),
-    name,
-    parent: schema.oid,
-    owner,
-    grants,
-    sql,
-    sources,
-    aliased,
-    columns,
-  });
+  put(context, view);
 }

@@ -69,6 +69,11 @@ const ROLE_LIMITS: Setting[] = [
   integer('varve.rows_written_per_second', 0, {}, "Delays a role's writes beyond this rate; 0 is no limit."),
 ].map(restricted);
 
+const SHORTCUTS: Setting[] = [
+  flag('varve.rollups', 'on', 'Whether a query on a table may be answered from one of its rollups.'),
+  flag('varve.result_cache', 'on', 'Whether aggregates keep and reuse their results for whole segments.'),
+];
+
 const PINNED: Setting[] = [
   pinned(reported(flag('standard_conforming_strings', 'on', 'A backslash in a plain string is just that.'))),
   pinned(flag('array_nulls', 'on', 'An unquoted NULL in an array literal is a null.')),
@@ -111,7 +116,7 @@ const INERT: Setting[] = [
 
 /** By name in lower case. */
 export const SETTINGS: ReadonlyMap<string, Setting> = new Map(
-  [SERVER, FORMATS, CONNECTION, IDENTITY_SETTINGS, TRANSACTION_SETTINGS, ROLE_LIMITS, PINNED, INERT]
+  [SERVER, FORMATS, CONNECTION, IDENTITY_SETTINGS, TRANSACTION_SETTINGS, ROLE_LIMITS, SHORTCUTS, PINNED, INERT]
     .flat()
     .map((setting) => [setting.name.toLowerCase(), setting]),
 );

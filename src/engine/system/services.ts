@@ -1,6 +1,7 @@
 import type { ServerServices } from '../../functions/context.ts';
 import { signalBackend } from '../access/backends.ts';
 import { makeHypertable } from '../ddl/extensions.ts';
+import { refreshNow } from '../ddl/rollups.ts';
 import { retentionServices } from '../retention/services.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { routineByOid, signatureOf } from './routines.ts';
@@ -20,5 +21,6 @@ export function serverServices(context: StatementContext): ServerServices {
     advisoryLock: (key, mode) => context.lock(`advisory ${context.session.database} ${key}`, mode),
     signal: (pid, action) => signalBackend(context, pid, action),
     makeHypertable: (request) => makeHypertable(context, request),
+    refreshRollup: (view) => refreshNow(context, view),
   };
 }

@@ -4,6 +4,7 @@ import type { MemoryBudget } from '../../runtime/memory.ts';
 import { settingsOf } from '../../types/format-context.ts';
 import { shareBatch } from '../../types/shared.ts';
 import type { Batch } from '../../types/vector.ts';
+import { gatherWithCache } from '../cache/cached-gather.ts';
 import type { Batches } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { readBuildSide } from '../join/build.ts';
@@ -51,7 +52,9 @@ export async function scatter(
   const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
   if (rows >= SCATTER_ROWS && broadcastable && [plan, ...pipeline.nodes].every(runsAnywhere)) {
     for (const [join, batch] of builds) builds.set(join, shareBatch(batch));
-    return gather(plan, pipeline, builds, pruned, execution);
+    return gatherWithCache(plan, pruned.reads, execution, (reads) =>
+      gather(plan, pipeline, builds, { ...pruned, reads }, execution),
+    );
   }
   for (const [join, batch] of builds) execution.builds.set(join, batch);
   execution.pieces.set(pipeline.scan, loadPieces(pipeline.scan, pruned));

@@ -5,6 +5,7 @@ import type { Block, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
+import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 
 export interface BlockRead extends VisibleBlock {
@@ -27,7 +28,7 @@ export function pruneScan(scan: Scan, execution: Execution): ScanReads {
   const conditions = conditionsOf(scan, execution);
   const { range } = conditions;
   let reads: BlockRead[] = [];
-  for (const part of range.low <= range.high ? parts : []) {
+  for (const part of range.low <= range.high ? chosenParts(scan, parts, execution) : []) {
     for (const visible of part.blocks) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);

@@ -11,7 +11,13 @@ import {
   subtractDecimals,
 } from '../../types/decimal.ts';
 import type { Decimal, Value } from '../../types/value.ts';
-import { defineAggregate, type AggregateFunction, type Reducer } from '../definition.ts';
+import {
+  defineAggregate,
+  defineScalar,
+  type AggregateFunction,
+  type FunctionDefinition,
+  type Reducer,
+} from '../definition.ts';
 import {
   addJointMoment,
   addMoment,
@@ -31,7 +37,7 @@ interface Spread {
   readonly doc: string;
 }
 
-const SPREADS: readonly Spread[] = [
+export const SPREADS: readonly Spread[] = [
   { names: ['var_samp', 'variance'], lost: 1, isRoot: false, doc: 'The variance of a sample.' },
   { names: ['var_pop'], lost: 0, isRoot: false, doc: 'The variance of a whole population.' },
   { names: ['stddev_samp', 'stddev'], lost: 1, isRoot: true, doc: 'The standard deviation of a sample.' },
@@ -106,7 +112,44 @@ function ofPairs(name: string, doc: string, result: (moments: JointMoments) => n
   return defineAggregate({ name, args: ['float8', 'float8'], returns: 'float8', reducer: () => reducer, doc });
 }
 
-export const statisticalFunctions: readonly AggregateFunction[] = [
+/** With these, a rollup merges the variances of its rows and finishes them. */
+const pooling = [
+  defineAggregate({
+    name: 'pooled_squares',
+    schema: 'varve',
+    args: ['float8', 'float8', 'float8'],
+    returns: 'float8',
+    reducer: (): Reducer<Moments> => ({
+      start: noMoments,
+      add: (moments, squares: number, count: number, sum: number) => mergeMoments(moments, { count, sum, squares }),
+      merge: mergeMoments,
+      finish: ({ count, squares }) => (count === 0 ? null : squares),
+    }),
+    doc: "The sum of squared deviations of several sets together, from each set's own, its count and its sum.",
+  }),
+  ...(['float8', 'numeric'] as const).map((type) =>
+    defineScalar({
+      name: 'spread_of',
+      schema: 'varve',
+      args: ['text', 'float8', type, type],
+      returns: type,
+      body(name: string, count: number, sum: never, squares: never): Value {
+        const spread = SPREADS.find(({ names }) => names.includes(name));
+        return spread
+          ? (type === 'float8' ? floatSpread : exactSpread)(spread).finish({
+              count: Math.trunc(count) || 0,
+              sum,
+              squares,
+            })
+          : null;
+      },
+      doc: 'The named variance or standard deviation, from a count, a sum and a sum of squares (for floats, of deviations).',
+    }),
+  ),
+];
+
+export const statisticalFunctions: readonly FunctionDefinition[] = [
+  ...pooling,
   ...SPREADS.flatMap(spreadFunctions),
   defineAggregate({
     name: 'regr_count',

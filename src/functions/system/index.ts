@@ -6,6 +6,7 @@ import { hypertableFunctions } from './hypertables.ts';
 import { informationFunctions } from './information.ts';
 import { privilegeFunctions } from './privileges.ts';
 import { retentionFunctions } from './retention.ts';
+import { rollupFunctions } from './rollups.ts';
 import { sequenceFunctions } from './sequences.ts';
 import { sizeFunctions } from './sizes.ts';
 
@@ -13,6 +14,7 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...connectionFunctions,
   ...sequenceFunctions,
   ...hypertableFunctions,
+  ...rollupFunctions,
   ...descriptionFunctions,
   ...informationFunctions,
   ...privilegeFunctions,

@@ -32,6 +32,8 @@ function parseSize(text: string): bigint {
 function relationSize(session: SessionServices, oid: number): bigint | null {
   const table = session.catalog.getAs('table', oid);
   if (table) return BigInt(session.server.tableBytes(table));
+  const rollup = session.catalog.getAs('view', oid)?.rollup;
+  if (rollup) return relationSize(session, rollup.partials);
   return schemaMember(session.catalog, oid) ? 0n : null;
 }
 

@@ -77,7 +77,7 @@ export function isTimeOf({ table, columns, sources }: Scan, id: ColumnId): boole
 }
 
 /** A series key of these types has just one spelling of each value, so any expression of it is steady. */
-const PLAIN_KEY_TYPES = ['int2', 'int4', 'int8', 'text', 'varchar', 'uuid', 'bool', 'date'];
+export const PLAIN_KEY_TYPES = ['int2', 'int4', 'int8', 'text', 'varchar', 'uuid', 'bool', 'date'];
 
 function readsOnlySeries(expr: Expr, { table, columns, sources }: Scan): boolean {
   const used = columnsUsed(expr);

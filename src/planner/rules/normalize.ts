@@ -9,6 +9,7 @@ import { outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import { fold, type Folding } from '../fold.ts';
 import type { Plan } from '../plan.ts';
+import { readRollupView } from '../rollups/read.ts';
 import { mapExprs, mapInputs } from '../traverse.ts';
 import { selectColumns } from './build.ts';
 import type { Optimization } from './optimization.ts';
@@ -26,7 +27,8 @@ export function normalize(root: Plan, context: Optimization, failures: Map<Expr,
     return visit(plan.kind === 'project' ? plan : selectColumns(plan, outputColumns(plan)));
   }
 
-  function visit(plan: Plan): Plan {
+  function visit(bound: Plan): Plan {
+    const plan = readRollupView(bound, context);
     return sinkLimit(mapExprs(mapInputs(plan, readsByPosition(plan) ? pin : visit), foldExpr));
   }
 

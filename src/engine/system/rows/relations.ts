@@ -4,6 +4,7 @@ import type { TableIndex } from '../../../catalog/catalog.ts';
 import { displaySql, indexDefinition } from '../../../catalog/definitions.ts';
 import type { Relation, Table } from '../../../catalog/objects.ts';
 import { hasPrivilege } from '../../../catalog/privileges.ts';
+import { isRollup } from '../../../catalog/rollups.ts';
 import { columnsUsed } from '../../../planner/traverse.ts';
 import { oidOf } from '../../../types/sql-type.ts';
 import { sqlArray } from '../../../types/value.ts';
@@ -60,13 +61,14 @@ function classRow(context: StatementContext, relation: Relation): Row {
     relname: relation.name,
     reltype: kind === 'sequence' ? 0 : relation.oid,
     relam: kind === 'table' ? HEAP : 0,
-    relkind: KIND_LETTERS[kind],
+    relkind: isRollup(relation) ? 'm' : KIND_LETTERS[kind],
     reltuples: kind === 'sequence' ? 1 : -1,
     relnatts: () => attributesOf(relation).length,
     relhasrules: relation.kind === 'view',
-    relreplident: relation.kind === 'table' ? 'd' : 'n',
+    relreplident: relation.kind === 'table' || isRollup(relation) ? 'd' : 'n',
     relacl: () => aclArray(context.session.catalog, relation.grants),
     ...(relation.kind === 'table' && tableFacts(context, relation)),
+    ...(isRollup(relation) && { reloptions: settingsArray([['timescaledb.continuous', 'true']]) }),
   };
 }
 
@@ -198,7 +200,7 @@ function constraintRows(context: StatementContext, table: Table): Row[] {
 }
 
 function presentedAs(context: StatementContext, kind: 'table' | 'view'): Relation[] {
-  return relationsOf(context).filter((relation) => presentedKind(relation) === kind);
+  return relationsOf(context).filter((relation) => presentedKind(relation) === kind && !isRollup(relation));
 }
 
 export const RELATION_ROWS: Producers = {
@@ -274,6 +276,16 @@ export const RELATION_ROWS: Producers = {
       viewowner: nameOf(context, view.owner),
       definition: () => (view.kind === 'view' ? viewDefinition(context.session, view) : null),
     })),
+  pg_matviews: (context) =>
+    relationsOf(context, 'view')
+      .filter(isRollup)
+      .map((view) => ({
+        schemaname: nameOf(context, view.parent),
+        matviewname: view.name,
+        matviewowner: nameOf(context, view.owner),
+        ispopulated: true,
+        definition: () => viewDefinition(context.session, view),
+      })),
   pg_indexes: (context) =>
     indexesOf(context).map((found) => ({
       schemaname: nameOf(context, found.table.parent),

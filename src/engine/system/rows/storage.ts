@@ -96,5 +96,5 @@ export const VARVE_ROWS: Producers = {
     ),
   subscriptions: subscriptionRows,
   nodes: ({ serverStart }) => [{ node_id: NODE.id, roles: sqlArray(NODE.roles), started_at: serverStart }],
-  cache: ({ store }) => store.caches().map(cacheRow),
+  cache: ({ store, resultCache }) => [...store.caches(), resultCache.report()].map(cacheRow),
 };

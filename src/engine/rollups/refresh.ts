@@ -1,0 +1,104 @@
+/** Changes what a rollup stores. See planner/rollups/definition.ts for why none of this changes an answer. */
+import type { RollupView } from '../../catalog/objects.ts';
+import type { Column } from '../../planner/expr.ts';
+import type { Plan, Query, Scan } from '../../planner/plan.ts';
+import { rollupOf, TAG_COLUMN, type Rollup } from '../../planner/rollups/definition.ts';
+import {
+  freshColumn,
+  grouping,
+  inStoredTypes,
+  isAmong,
+  scanned,
+  TABLE_ROWS,
+  tagList,
+  type Ids,
+} from '../../planner/rollups/plans.ts';
+import { ROW_ID } from '../../storage/block.ts';
+import { segmentTags } from '../../storage/part-tags.ts';
+import { T } from '../../types/sql-type.ts';
+import { constantVector, valuesOf, vectorOf, type FixedVector } from '../../types/vector.ts';
+import type { StatementContext } from '../statement-context.ts';
+
+/** A statement's context, or the one that the background gives. */
+export type RefreshContext = Pick<StatementContext, 'transaction' | 'statement' | 'run' | 'lock' | 'refreshStatement'>;
+
+function queryOf(build: (ids: Ids) => Plan): Query {
+  let nextId = 1;
+  const root = build({ nextId: () => nextId++ });
+  return { root, ctes: [], parameterCount: 0, scalars: [], nextId };
+}
+
+/** Groups those of the table's rows that `rows` picks, and stores the results under the tag. */
+export async function storePartials(
+  context: RefreshContext,
+  rollup: Rollup,
+  tag: string,
+  { filters = [], segments }: Pick<Scan, 'filters' | 'segments'>,
+): Promise<void> {
+  const { table, keys, partials, stored } = rollup;
+  const scan = { table, filters: [...filters, ...rollup.filters], segments };
+  const query = queryOf((ids) =>
+    inStoredTypes(scanned(grouping(TABLE_ROWS, keys, partials, ids), scan, ids), partials, ids),
+  );
+  for await (const { length, columns } of context.run(query))
+    await context.statement.insert(stored, { length, columns: [constantVector(tag, T.text, length), ...columns] });
+}
+
+async function storedTags(context: RefreshContext, { tags: table }: Rollup): Promise<Set<string>> {
+  const columnOf = (ids: Ids): Column => freshColumn('tag', T.text, ids);
+  const tags = new Set<string>();
+  for await (const { columns } of context.run(
+    queryOf((ids) => ({ kind: 'scan', table, columns: [columnOf(ids)], sources: [TAG_COLUMN] })),
+  ))
+    for (const tag of valuesOf(columns[0], T.text)) tags.add(tag as string);
+  return tags;
+}
+
+async function forget(context: RefreshContext, rollup: Rollup, tags: readonly string[]): Promise<void> {
+  for (const table of [rollup.stored, rollup.tags]) {
+    const query = queryOf((ids) => {
+      const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
+      return {
+        kind: 'scan',
+        table,
+        columns,
+        sources: [ROW_ID, TAG_COLUMN],
+        filters: [isAmong(columns[1], tagList(tags))],
+      };
+    });
+    for await (const { columns } of context.run(query))
+      await context.statement.delete(table, (columns[0] as FixedVector<BigInt64Array>).values);
+  }
+}
+
+/**
+ * Drops the results of segments that have changed or gone, and stores those of the segments that are `wanted`.
+ * Returns the tags of the segments that are still not covered. The transaction is READ COMMITTED, or made the rollup.
+ */
+export async function refreshRollup(
+  context: RefreshContext,
+  view: RollupView,
+  wanted: (tag: string) => boolean = () => true,
+): Promise<string[]> {
+  await context.lock(`refresh ${view.oid}`, 'exclusive');
+  for (const oid of [view.rollup.partials, view.rollup.tags]) await context.lock(oid, 'shared');
+  context.refreshStatement();
+  const { catalog } = context.transaction;
+  if (!catalog.get(view.oid)) return [];
+  const rollup = rollupOf(catalog.get(view.oid) as RollupView, catalog);
+  const current = new Set(segmentTags(rollup.table, context.statement.read(rollup.table)));
+  const covered = await storedTags(context, rollup);
+  const stale = [...covered].filter((tag) => !current.has(tag));
+  if (stale.length > 0) await forget(context, rollup, stale);
+  const left: string[] = [];
+  for (const tag of current) {
+    if (covered.has(tag)) continue;
+    if (!wanted(tag)) {
+      left.push(tag);
+      continue;
+    }
+    await storePartials(context, rollup, tag, { segments: { tags: tagList([tag]), only: true } });
+    await context.statement.insert(rollup.tags, { length: 1, columns: [vectorOf([tag], T.text)] });
+  }
+  return left;
+}

@@ -1,0 +1,113 @@
+/**
+ * What a rollup stores, worked out from its view's text.
+ *
+ * For each segment of the table, the table of partials has the rows that grouping that segment alone gives: the
+ * segment's tag (see storage/part-tags.ts), the keys, then the partial results. The table of tags lists the segments
+ * that have been done. Readers take the rows whose tag their own snapshot still has, and group the rest of the
+ * table themselves, so an answer is exact however far behind the stored rows are, and writers do nothing.
+ */
+import type { Catalog } from '../../catalog/catalog.ts';
+import type { RollupView, Table, View } from '../../catalog/objects.ts';
+import { functionByKey } from '../../functions/registry.ts';
+import { castVolatility } from '../../functions/casts.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { DEFAULT_FORMAT } from '../../types/format-context.ts';
+import { Binding } from '../binder/binding.ts';
+import { bindViewText } from '../binder/relations.ts';
+import { Scope } from '../binder/scope.ts';
+import { columnRef } from '../columns.ts';
+import type { Expr } from '../expr.ts';
+import { fold } from '../fold.ts';
+import type { Aggregate, Plan, Scan } from '../plan.ts';
+import { substitute } from '../rules/build.ts';
+import { conjuncts, exprsOf, mapExprs, someExpr } from '../traverse.ts';
+import { countOf, decompose, distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
+
+/** The tag of the partial results of rows that retention has removed. */
+export const RETIRED = 'retired';
+/** In both tables. The keys and the partial results take the ids after it. */
+export const TAG_COLUMN = 1;
+
+/** Its expressions read the table's columns under their ids in the table. */
+export interface RollupDefinition {
+  readonly filters: readonly Expr[];
+  readonly keys: readonly Expr[];
+  readonly partials: readonly PartialResult[];
+  /** For each of the view's aggregates. */
+  readonly results: readonly Decomposition[];
+}
+
+export interface Rollup extends RollupDefinition {
+  readonly name: string;
+  readonly table: Table;
+  readonly stored: Table;
+  readonly tags: Table;
+}
+
+/** Gives a scan's columns their ids in the table, so that expressions over different scans can be compared. */
+export function overTable({ columns, sources }: Scan): (expr: Expr) => Expr {
+  const definitions = new Map(columns.map((column, at) => [column.id, columnRef({ ...column, id: sources[at] })]));
+  return (expr) => substitute(expr, definitions);
+}
+
+function groupedScan(plan: Plan): { aggregate: Aggregate; where?: Expr; scan: Scan } {
+  if (plan.kind === 'aggregate') {
+    const [scan, where] = plan.input.kind === 'filter' ? [plan.input.input, plan.input.predicate] : [plan.input];
+    if (scan.kind === 'scan') return { aggregate: plan, where, scan };
+  }
+  if ('input' in plan) return groupedScan(plan.input);
+  throw unsupported('a continuous aggregate that is not a GROUP BY over one table');
+}
+
+function refuseUnsteady(expr: Expr): boolean {
+  if (expr.kind === 'subquery') throw unsupported('a subquery in a continuous aggregate');
+  const isMutable =
+    expr.kind === 'call'
+      ? (functionByKey(expr.fn).volatility ?? 'immutable') !== 'immutable'
+      : expr.kind === 'cast' && castVolatility(expr.args[0].type, expr.type) !== 'immutable';
+  if (isMutable) throw mutableError();
+  return false;
+}
+
+function mutableError(): SqlError {
+  return new SqlError('0A000', 'only immutable functions are supported in a continuous aggregate', {
+    hint: 'Name a time zone in the call, as time_bucket and date_trunc allow, or move the function to a query on the view.',
+  });
+}
+
+/** Fails with 0A000 when the view cannot be a rollup. */
+export function defineRollup(
+  view: View,
+  settings: RollupView['rollup']['settings'],
+  catalog: Catalog,
+): RollupDefinition {
+  const format = { ...DEFAULT_FORMAT, ...settings };
+  const database = catalog.get(view.parent)!.parent;
+  const binding = new Binding({ catalog, database, searchPath: [], role: view.owner, format });
+  const { aggregate: bound, where, scan } = groupedScan(bindViewText(view, new Scope(binding)).plan);
+  if (bound.grouping) throw unsupported('a continuous aggregate with grouping sets');
+  if (binding.readsClock) throw mutableError();
+  for (const expr of [...exprsOf(bound), ...conjuncts(where)]) someExpr(expr, refuseUnsteady);
+  const rename = overTable(scan);
+  const settled = (expr: Expr): Expr => fold(rename(expr), { functions: format });
+  const { keys, aggregates } = mapExprs(bound, settled) as Aggregate;
+  const results = aggregates.map((call) => {
+    const result = decompose(call);
+    if (result) return result;
+    const clause = call.distinct ? ' with DISTINCT' : call.order && !call.directArgs ? ' with ORDER BY' : '';
+    throw new SqlError('0A000', `${functionByKey(call.fn).name}${clause} in a continuous aggregate is not supported`, {
+      hint: 'Its results cannot be merged. percentile_agg and approx_count_distinct can.',
+    });
+  });
+  const partials = distinctPartials([countOf([]), ...results.flatMap((result) => result.partials)]);
+  return { filters: conjuncts(where && settled(where)), keys: keys.map(({ expr }) => expr), partials, results };
+}
+
+const definitions = new WeakMap<View, RollupDefinition>();
+
+export function rollupOf(view: RollupView, catalog: Catalog): Rollup {
+  const { partials, tags, settings } = view.rollup;
+  if (!definitions.has(view)) definitions.set(view, defineRollup(view, settings, catalog));
+  const [table, stored, tagTable] = [view.sources[0].oid, partials, tags].map((oid) => catalog.getAs('table', oid)!);
+  return { ...definitions.get(view)!, name: view.name, table, stored, tags: tagTable };
+}

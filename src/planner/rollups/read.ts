@@ -1,0 +1,123 @@
+/** Computes an aggregate from a rollup's stored rows, and from the rows of its table that they do not cover. */
+import { segmentTags } from '../../storage/part-tags.ts';
+import { arrayOf, T } from '../../types/sql-type.ts';
+import { columnRef, outputColumns } from '../columns.ts';
+import type { Expr } from '../expr.ts';
+import type { Aggregate, Plan } from '../plan.ts';
+import { castTo, passThrough, project } from '../rules/build.ts';
+import type { Optimization } from '../rules/optimization.ts';
+import { RETIRED, TAG_COLUMN, type Rollup } from './definition.ts';
+import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
+import {
+  freshColumn,
+  grouping,
+  inStoredTypes,
+  isAmong,
+  merging,
+  named,
+  positionOfPartial,
+  scanned,
+  TABLE_ROWS,
+  tableColumn,
+  tagList,
+} from './plans.ts';
+
+/** The same thing said over the table's columns, and over those of the stored rows. Both go by their ids there. */
+export interface BothWays {
+  readonly raw: Expr;
+  readonly stored: Expr;
+}
+
+export interface Reading {
+  readonly rollup: Rollup;
+  readonly keys: readonly BothWays[];
+  readonly results: readonly Decomposition[];
+  /** Besides the rollup's own. */
+  readonly filters: readonly BothWays[];
+  /** The conditions of further sets of rows, which fill only part of a bucket and so are read from the table. */
+  readonly edges: readonly (readonly Expr[])[];
+  readonly withRetired: boolean;
+}
+
+export function storedKey({ stored }: Rollup, position: number): Expr {
+  return tableColumn(stored, TAG_COLUMN + 1 + position);
+}
+
+function fromStored(reading: Reading, partials: readonly PartialResult[], context: Optimization): Plan {
+  const { rollup } = reading;
+  const tags = segmentTags(rollup.table, context.estimator.snapshot(rollup.table));
+  const list = tagList(reading.withRetired ? [...tags, RETIRED] : tags);
+  const current = context.addScalar({ kind: 'values', columns: [named(list, context).column], rows: [[list]] });
+  const filters = [
+    isAmong(tableColumn(rollup.stored, TAG_COLUMN), current),
+    ...reading.filters.map(({ stored }) => stored),
+  ];
+  const scan = { table: rollup.stored, filters, rollup: rollup.name };
+  const keys = reading.keys.map(({ stored }) => named(stored, context));
+  const values = partials.map((partial) =>
+    storedKey(rollup, rollup.keys.length + positionOfPartial(partial, rollup.partials)),
+  );
+  // Rows that are no finer than the groups gain nothing from being merged twice.
+  if (keys.filter(({ expr }) => expr.kind === 'column').length >= rollup.keys.length)
+    return scanned(project(TABLE_ROWS, [...keys, ...values.map((value) => named(value, context))]), scan, context);
+  return inStoredTypes(scanned(merging(TABLE_ROWS, keys, partials, values, context), scan, context), partials, context);
+}
+
+function coveredTags({ tags }: Rollup, context: Optimization): Expr {
+  const column = freshColumn('tags', arrayOf(T.text), context);
+  const aggregates = [{ column, fn: 'array_agg(anynonarray)', args: [tableColumn(tags, TAG_COLUMN)] }];
+  return context.addScalar(
+    scanned({ kind: 'aggregate', input: TABLE_ROWS, keys: [], aggregates }, { table: tags }, context),
+  );
+}
+
+/** Has the output columns of `aggregate`, whose keys and calls `reading` stands for. */
+export function readRollup(aggregate: Aggregate, reading: Reading, context: Optimization): Plan {
+  const { rollup, results } = reading;
+  const partials = distinctPartials(results.flatMap((result) => result.partials));
+  const fromTable = (terms: readonly Expr[], skipped?: Expr): Plan => {
+    const grouped = grouping(
+      TABLE_ROWS,
+      reading.keys.map(({ raw }) => raw),
+      partials,
+      context,
+    );
+    const segments = { tags: skipped ?? tagList([]), only: false };
+    const scan = { table: rollup.table, filters: [...rollup.filters, ...terms], segments };
+    return inStoredTypes(scanned(grouped, scan, context), partials, context);
+  };
+  const inputs = [
+    fromStored(reading, partials, context),
+    fromTable(
+      reading.filters.map(({ raw }) => raw),
+      coveredTags(rollup, context),
+    ),
+    ...reading.edges.map((terms) => fromTable(terms)),
+  ];
+  const columns = outputColumns(inputs[1]).map(({ name, type }) => freshColumn(name, type, context));
+  const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: columns[at] }));
+  const merged = merging({ kind: 'union', inputs, columns }, keys, partials, columns.slice(keys.length), context);
+  const valueOf = (partial: PartialResult): Expr =>
+    castTo(columnRef(merged.aggregates[positionOfPartial(partial, partials)].column), partial.stored);
+  const { grouping: sets } = aggregate;
+  return project({ ...merged, grouping: sets }, [
+    ...keys.map(({ column }) => passThrough(column)),
+    ...aggregate.aggregates.map(({ column }, at) => ({
+      column,
+      expr: results[at].finish(results[at].partials.map(valueOf)),
+    })),
+    ...(sets ? [passThrough(sets.column)] : []),
+  ]);
+}
+
+/** Replaces the aggregate in a rollup's own view. */
+export function readRollupView(plan: Plan, context: Optimization): Plan {
+  if (plan.kind !== 'aggregate' || !plan.rollup) return plan;
+  const { rollup } = plan;
+  const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
+  return readRollup(
+    plan,
+    { rollup, keys, results: rollup.results, filters: [], edges: [], withRetired: true },
+    context,
+  );
+}

@@ -1,0 +1,135 @@
+import { expect, test } from 'vitest';
+import { eventually, failure, useVarve } from '../support/fixture.ts';
+
+const varve = useVarve();
+const HOURLY = `SELECT time_bucket('1 hour', ts) AS hour, host, avg(v), count(*) FROM m GROUP BY 1, 2`;
+const create = (name, sql) => `CREATE MATERIALIZED VIEW ${name} WITH (timescaledb.continuous) AS ${sql}`;
+let databases = 0;
+
+/** A database with two days of rows and their hourly rollup. */
+async function setUp() {
+  const database = `rollups_${++databases}`;
+  await (await varve.connect()).query(`CREATE DATABASE ${database}`);
+  const client = await varve.connect({ database });
+  await client.query(`CREATE TABLE m (host text, ts timestamptz, v float8, PRIMARY KEY (host, ts));
+    INSERT INTO m SELECT 'h' || i % 2, timestamptz '2024-01-01Z' + i * interval '1 min', i % 10 FROM generate_series(0, 2879) i`);
+  await client.query('VACUUM m');
+  await client.query(create('hourly', HOURLY));
+  const plan = async (sql) => (await client.rows(`EXPLAIN (ANALYZE, TIMING OFF) ${sql}`)).join('\n');
+  /** How many of the table's own rows the query reads. */
+  const rawRows = async (sql) =>
+    [...(await plan(sql)).matchAll(/Seq Scan on m .*actual rows=(\d+)/g)].reduce(
+      (sum, [, rows]) => sum + Number(rows),
+      0,
+    );
+  return {
+    client,
+    database,
+    plan,
+    rawRows,
+    count: async (from) => Number(await client.rows(`SELECT sum(count) FROM ${from}`)),
+  };
+}
+
+test('a query on the table uses the rollup only when the answer is the same', async () => {
+  const { client, plan, rawRows } = await setUp();
+  for (const [sql, rows] of [
+    [`SELECT time_bucket('1 day', ts), sum(v) FROM m GROUP BY 1`, 0],
+    [`SELECT date_trunc('month', ts), count(*) FROM m WHERE host LIKE 'h%' GROUP BY 1`, 0],
+    [`SELECT host, avg(v) FROM m WHERE ts >= '2024-01-01 00:50Z' AND ts <= '2024-01-02 03:04Z' GROUP BY 1`, 15],
+    [
+      `SELECT time_bucket_gapfill('2 hours', ts, '2024-01-01Z'::timestamptz, '2024-01-04Z'), locf(avg(v)) FROM m GROUP BY 1`,
+      0,
+    ],
+  ]) {
+    expect(await plan(sql)).toContain('Rollup Scan on hourly');
+    expect(await rawRows(sql)).toBe(rows);
+  }
+  for (const sql of [
+    `SELECT time_bucket('90 minutes', ts), count(*) FROM m GROUP BY 1`,
+    `SELECT time_bucket('1 day', ts, 'Asia/Kolkata'), count(*) FROM m GROUP BY 1`,
+    'SELECT max(v) FROM m',
+    'SELECT count(DISTINCT v) FROM m',
+    'SELECT count(*) FROM m WHERE v > 1',
+    'SELECT count(*) FROM m WHERE random() < 2',
+  ])
+    expect(await plan(sql)).not.toContain('Rollup');
+  await client.query('SET varve.rollups = off');
+  expect(await plan('SELECT count(*) FROM m')).not.toContain('Rollup');
+});
+
+test('the background catches up with late rows and deletes, and the view is exact meanwhile', async () => {
+  const { client, rawRows, count } = await setUp();
+  await client.query(
+    `INSERT INTO m VALUES ('h0', '2023-06-01Z', 1); DELETE FROM m WHERE ts < '2024-01-01 00:10Z' AND host = 'h1'`,
+  );
+  expect(await count('hourly')).toBe(2876);
+  await eventually(() => rawRows('SELECT * FROM hourly'), 200).toBe(0);
+  expect(await count('hourly')).toBe(2876);
+});
+
+test('follows TRUNCATE, a rewrite and renames', async () => {
+  const { client, count, rawRows } = await setUp();
+  await client.query(
+    `ALTER TABLE m DROP CONSTRAINT m_pkey; ALTER TABLE m RENAME v TO w; ALTER MATERIALIZED VIEW hourly RENAME TO h`,
+  );
+  expect(await count('h')).toBe(2880);
+  await client.query('CHECKPOINT');
+  await client.query(`CALL refresh_continuous_aggregate('h', NULL, NULL)`);
+  expect(await rawRows('SELECT avg(w) FROM m')).toBe(0);
+  await client.query(`TRUNCATE m; INSERT INTO m VALUES ('a', now(), 1)`);
+  expect(await count('h')).toBe(1);
+});
+
+test('reads its literals under the settings of its creation', async () => {
+  const { client, count } = await setUp();
+  await client.query(
+    `SET TIME ZONE 'Etc/GMT+1'; ${create('late', `SELECT count(*) FROM m WHERE ts >= '2024-01-02'`)} WITH NO DATA`,
+  );
+  await client.query('RESET TIME ZONE');
+  expect(await count('late')).toBe(1380);
+});
+
+test('is granted, listed and dropped like any relation', async () => {
+  const { client, database } = await setUp();
+  await client.query(`CREATE ROLE viewer LOGIN PASSWORD 'pw'; GRANT CREATE ON SCHEMA public TO viewer`);
+  const viewer = await varve.connect({ database, user: 'viewer', password: 'pw' });
+  expect(await failure(viewer.query('TABLE hourly'))).toBe('42501');
+  await client.query('GRANT SELECT ON hourly TO viewer');
+  expect(await viewer.rows('SELECT count(*) FROM hourly')).toEqual([['96']]);
+  for (const sql of [
+    HOURLY,
+    'REFRESH MATERIALIZED VIEW hourly',
+    `CALL refresh_continuous_aggregate('hourly', NULL, NULL)`,
+  ])
+    expect(await failure(viewer.query(sql))).toBe('42501');
+  await client.query('GRANT SELECT ON m TO viewer');
+  expect(await failure(viewer.query(create('theirs', HOURLY)))).toBe('42501');
+
+  const relations = `SELECT relname, relkind FROM pg_class WHERE oid >= 16384 AND relkind <> 'i' ORDER BY 1`;
+  expect((await client.rows(relations)).join(' ')).toBe('hourly,m m,r');
+  expect(await client.rows(`SELECT matviewname, pg_relation_size('hourly') > 0 FROM pg_matviews`)).toEqual([
+    ['hourly', 't'],
+  ]);
+  expect(await failure(client.query('DROP TABLE m'))).toBe('2BP01');
+  expect(await failure(client.query('ALTER TABLE m ALTER v TYPE int'))).toBe('0A000');
+  expect(await failure(client.query('DROP VIEW hourly'))).toBe('42809');
+  await client.query(`${create('other', HOURLY)}; DROP MATERIALIZED VIEW hourly; DROP TABLE m CASCADE`);
+  expect(await client.rows(relations)).toEqual([]);
+});
+
+test('refuses what it could not keep exact', async () => {
+  const { client } = await setUp();
+  for (const sql of [
+    `CREATE MATERIALIZED VIEW r AS ${HOURLY}`,
+    create('r', 'SELECT * FROM m'),
+    create('r', `SELECT date_trunc('day', ts), count(*) FROM m GROUP BY 1`),
+    create('r', `SELECT count(*) FROM m WHERE ts > 'today'`),
+    create('r', 'SELECT count(DISTINCT v) FROM m'),
+    create('r', 'SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY v) FROM m'),
+    create('r', 'SELECT count(*) FROM m a JOIN m b USING (ts)'),
+    create('r', 'SELECT host, count(*) FROM m GROUP BY ROLLUP (host)'),
+    create('r', 'SELECT sum(count) FROM hourly'),
+  ])
+    expect(await failure(client.query(sql)), sql).toBe('0A000');
+});
