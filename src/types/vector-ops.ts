@@ -165,7 +165,35 @@ export function concatVectors(vectors: readonly Vector[]): Vector {
     const codes = (texts as DictionaryVector[]).map((text) => text.codes);
     return dictionaryVector(concatArrays(codes, length), first.dictionary, nulls);
   }
+  if (texts.every((text) => text.kind === 'dictionary')) {
+    const entries = texts.reduce((sum, { dictionary }) => sum + dictionary.length, 0);
+    if (2 * entries <= length) return concatDictionaries(texts, entries, length, nulls);
+  }
   return concatBytes(texts.map(plainBytes), length, nulls);
+}
+
+/** Puts the dictionaries end to end, so an entry may repeat. */
+function concatDictionaries(
+  vectors: readonly DictionaryVector[],
+  entries: number,
+  length: number,
+  nulls: Uint8Array | null,
+): Vector {
+  const joined = new Int32Array(length);
+  let [at, base] = [0, 0];
+  for (const { codes, dictionary } of vectors) {
+    for (let row = 0; row < codes.length; row++) joined[at++] = base + codes[row];
+    base += dictionary.length;
+  }
+  return dictionaryVector(
+    joined,
+    concatBytes(
+      vectors.map(({ dictionary }) => dictionary),
+      entries,
+      null,
+    ),
+    nulls,
+  );
 }
 
 export function sliceBatch(batch: Batch, start: number, end: number): Batch {

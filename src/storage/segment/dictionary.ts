@@ -11,9 +11,12 @@ export function codeRepeats(vector: Vector): Vector {
   const { length, nulls } = vector;
   const table = new KeyTable();
   const codes = new Int32Array(length);
+  // For each entry of the old dictionary, its new code plus 1 once it is known.
+  const recoded = new Int32Array(vector.kind === 'dictionary' ? vector.dictionary.length : 0);
   for (let row = 0; row < length; row++) {
     if (nulls?.[row]) continue;
-    codes[row] = vector.kind === 'bytes' ? table.add(vector, row) : table.add(vector.dictionary, vector.codes[row]);
+    if (vector.kind === 'bytes') codes[row] = table.add(vector, row);
+    else codes[row] = (recoded[vector.codes[row]] ||= table.add(vector.dictionary, vector.codes[row]) + 1) - 1;
     if (2 * table.size > length) return plainBytes(vector);
   }
   return table.size === 0 ? plainBytes(vector) : dictionaryVector(codes, table.keys, nulls);
