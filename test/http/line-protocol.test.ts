@@ -60,6 +60,18 @@ test('a large request arrives whole', async () => {
   ]);
 });
 
+test('series from many requests keep their tags in segments', async () => {
+  for (let request = 0; request < 5; request++) {
+    const tags = (n) => `,a=${n % 7}${n % 3 ? `,b=${n % 3}` : ''}`;
+    const numbers = Array.from({ length: 1000 }, (_, at) => 1000 * request + at);
+    expect(await post(numbers.map((n) => `tagged${tags(n)} n=${n}i ${n}000`).join('\n'))).toBe('204');
+  }
+  await query('VACUUM tagged');
+  const right = 'a::int = n % 7 AND b::int IS NOT DISTINCT FROM nullif(n % 3, 0)';
+  expect(await query(`SELECT count(*) FROM tagged WHERE ${right}`)).toEqual([['5000']]);
+  expect(await query("SELECT count(*) FROM tagged WHERE a = '0' AND b = '1'")).toEqual([['238']]);
+});
+
 test("a writer has its role's privileges, and a remembered password ends with a change to the role", async () => {
   await query("CREATE TABLE granted (time timestamptz, v float8); CREATE ROLE agent LOGIN PASSWORD 'pä:ss'");
   const write = (line, password = 'pä:ss') => post(line, basic('agent', password));

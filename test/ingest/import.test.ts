@@ -121,7 +121,25 @@ test('a fault in any file loads nothing, and is reported by its line in the file
   const { ok, stderr } = await run(files);
   expect(ok).toBe(false);
   expect(stderr).toMatch(/nothing was loaded: strict.csv: line 8, column "n": .*70000/);
+  expect((await run([write('strict.tsv', 'n\twords\n1\tx\n70000\ty\n')])).stderr).toMatch(/line 3, column "n"/);
   expect(await query("SELECT to_regclass('fine'), (SELECT count(*) FROM strict)")).toEqual([[null, '0']]);
+});
+
+test.each([
+  ['tidy', 'n,w\n1,a\n2,\n'],
+  ['windows', '\ufeffn,w\r\n1,a\r\n2,'],
+  ['mixed', 'n,w\r\n1,a\n2,\r'],
+  ['padded', 'n,w\n1,a \n2, \n'],
+  ['spaced', 'n,w\n1,a\n\n2,\n,\n'],
+  ['marked', 'n,w\n1,a\n2,\\N\n'],
+  ['quoted', 'n,w\n1,a\n2,""\n'],
+  ['totalled', 'n,w\n1,a\n2,\nTotal,\n'],
+  ['ragged', 'n,w\n1,a,\n2,\n'],
+])('a %s file gives the same rows, whether or not it can be sent as it stands', async (name, content) => {
+  expect((await loaded(name, [write(`${name}.csv`, content)])).rows).toEqual([
+    ['1', 'a'],
+    ['2', null],
+  ]);
 });
 
 test('names, types and values from the user stay text', async () => {

@@ -1,7 +1,15 @@
 /** Turns the surveys of one file's columns into types and readers. What the file leaves open is asked, not guessed. */
 import { DATE_ORDERS, readClock, readDate, readEpoch, type DateOrder } from './dates.ts';
 import { Plain, plainNumber, readNumber, type DecimalMark } from './numbers.ts';
-import { ImportError, shown, type CellReader, type Example, type Note, type ReadOptions } from './source.ts';
+import {
+  asItStands,
+  ImportError,
+  shown,
+  type CellReader,
+  type Example,
+  type Note,
+  type ReadOptions,
+} from './source.ts';
 import { MISSING, type ColumnSurvey, type Convention } from './survey.ts';
 
 const INTEGER_TYPE = /^(?:smallint|integer|bigint)$/;
@@ -9,8 +17,6 @@ const NUMBER_TYPE = /^(?:smallint|integer|bigint|real|double precision|numeric)\
 const DATE_TYPE = /^(?:date$|timestamp)/;
 const PLURALS = { number: 'numbers', date: 'dates', clock: 'times', boolean: 'booleans', missing: '', text: '' };
 const NAMES_A_TIME = /^(?:time|timestamp|ts|date|datetime|day|epoch)$|_(?:at|date|timestamp)$/i;
-
-const asItStands: CellReader = (cell) => cell;
 
 export function isDateType(type: string): boolean {
   return DATE_TYPE.test(type);

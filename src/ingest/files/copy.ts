@@ -2,8 +2,8 @@
 import { pipeline } from 'node:stream/promises';
 import type { ClientBase, DatabaseError } from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
-import { quoteIdent } from '../../types/identifiers.ts';
-import { ImportError, shown, type CellReader, type Row, type Source, type SourceColumn } from './source.ts';
+import { quoteIdent, quoteLiteral } from '../../types/identifiers.ts';
+import { asItStands, ImportError, shown, type CellReader, type Row, type Source, type SourceColumn } from './source.ts';
 import type { TargetColumn } from './target.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n', '\r': '\\r' };
@@ -11,8 +11,7 @@ const SPECIAL = /[\\\t\n\r]/;
 /** Every value of these types has been looked at, and none needs an escape. */
 const SIMPLE_TYPE = /^(?:bigint|double precision)$/;
 
-function fieldReader(column: SourceColumn, type: string): CellReader {
-  const read = column.readerFor(type);
+function escaping(read: CellReader, column: SourceColumn, type: string): CellReader {
   if (type === column.type && SIMPLE_TYPE.test(type)) return read;
   return (cell, line) => {
     const text = read(cell, line);
@@ -41,10 +40,10 @@ async function lineOfRow(source: Source, number: number): Promise<number> {
   return number;
 }
 
-async function located(error: DatabaseError, source: Source): Promise<unknown> {
+async function located(error: DatabaseError, source: Source, isVerbatim: boolean): Promise<unknown> {
   const [, row, column] = /^COPY .*?, line (\d+)(?:, column (.*?)(?:: "|$))?/s.exec(error.where ?? '') ?? [];
   if (!row) return error;
-  const place = `${source.unit} ${await lineOfRow(source, Number(row))}${column ? `, column ${shown(column)}` : ''}`;
+  const place = `${source.unit} ${isVerbatim ? row : await lineOfRow(source, Number(row))}${column ? `, column ${shown(column)}` : ''}`;
   const advice =
     source.unit === 'line' ? ' Correct it, give the value to --null, or give the line to --skip-lines.' : '';
   return new ImportError(`${place}: ${error.message}.${advice}`);
@@ -59,17 +58,22 @@ export async function copyRows(
 ): Promise<number> {
   if (pairs.length === 0) throw new ImportError('no column is left to load.');
   const positions = pairs.map(([{ position }]) => position);
-  const readers = pairs.map(([column, { type }]) => fieldReader(column, type));
-  async function* data(): AsyncIterable<Buffer> {
-    for await (const rows of source.rows()) if (rows.length > 0) yield Buffer.from(copyText(rows, positions, readers));
+  const readers = pairs.map(([column, { type }]) => column.readerFor(type));
+  const verbatim =
+    pairs.length === source.columns.length && readers.every((read) => read === asItStands)
+      ? source.verbatim
+      : undefined;
+  async function* respelled(): AsyncIterable<Buffer> {
+    const fields = pairs.map(([column, { type }], at) => escaping(readers[at], column, type));
+    for await (const rows of source.rows()) if (rows.length > 0) yield Buffer.from(copyText(rows, positions, fields));
   }
-  const copy = client.query(
-    copyFrom(`COPY ${table} (${pairs.map(([, { name }]) => quoteIdent(name)).join(', ')}) FROM STDIN`),
-  );
+  const names = pairs.map(([, { name }]) => quoteIdent(name)).join(', ');
+  const format = verbatim ? ` (FORMAT csv, HEADER, DELIMITER ${quoteLiteral(verbatim.delimiter)})` : '';
+  const copy = client.query(copyFrom(`COPY ${table} (${names}) FROM STDIN${format}`));
   try {
-    await pipeline(data, copy);
+    await pipeline(verbatim?.bytes() ?? respelled(), copy);
     return copy.rowCount;
   } catch (error) {
-    throw await located(error as DatabaseError, source);
+    throw await located(error as DatabaseError, source, verbatim !== undefined);
   }
 }

@@ -10,6 +10,10 @@ const INCOMPLETE = -1;
 const NOT_QUOTED = -2;
 
 export class RowCutter {
+  /** So far there is no quote, backslash or padding, and one kind of line end: any reader of CSV finds these cells. */
+  tidy = true;
+  rowCount = 0;
+  private lineEnd = 0;
   private readonly delimiter: number;
   private rest = '';
   private tried = 0;
@@ -23,7 +27,9 @@ export class RowCutter {
 
   /** The rows that `more` completes. */
   push(more: string): Row[] {
-    this.rest += more;
+    // Unlike `+`, this gives a string in one piece, which is quicker to scan.
+    this.rest = [this.rest, more].join('');
+    this.tidy &&= !more.includes('"') && !more.includes('\\');
     // A long row is tried again only once its text has doubled.
     if (this.rest.length < 2 * this.tried) return [];
     const rows = this.cut();
@@ -33,8 +39,9 @@ export class RowCutter {
   }
 
   finish(): Row[] {
-    this.rest += '\n';
     const rows = this.cut();
+    if (this.rest) this.rest += this.lineEnd === CR + LF ? '\r\n' : '\n';
+    rows.push(...this.cut());
     if (this.rest) throw new ImportError(`line ${this.line}: a quote is opened and never closed.`);
     return rows;
   }
@@ -46,6 +53,7 @@ export class RowCutter {
     for (let end: number; (end = this.readRow(text, start, rows)) !== INCOMPLETE;) start = end;
     this.rest = text.slice(start);
     this.tried = this.rest.length;
+    this.rowCount += rows.length;
     return rows;
   }
 
@@ -58,7 +66,10 @@ export class RowCutter {
     let code = 0;
     this.lineBreaks = 0;
     do {
-      while (at < length && (code = text.charCodeAt(at)) === SPACE && code !== delimiter) at++;
+      while (at < length && (code = text.charCodeAt(at)) === SPACE && code !== delimiter) {
+        at++;
+        this.tidy = false;
+      }
       const afterQuotes = at < length && code === QUOTE ? this.readQuoted(text, at, cells) : NOT_QUOTED;
       if (afterQuotes === INCOMPLETE) return INCOMPLETE;
       if (afterQuotes === NOT_QUOTED) {
@@ -67,6 +78,7 @@ export class RowCutter {
         if (at === length) return INCOMPLETE;
         let end = at;
         while (end > first && text.charCodeAt(end - 1) === SPACE) end--;
+        if (end < at) this.tidy = false;
         cells.push(end > first ? text.slice(first, end) : undefined);
       } else {
         code = text.charCodeAt((at = afterQuotes));
@@ -75,8 +87,11 @@ export class RowCutter {
     } while (code === delimiter);
     if (code === CR && at === length) return INCOMPLETE;
     if (cells[0] !== undefined || cells.some((cell) => cell !== undefined)) rows.push({ line: this.line, cells });
+    else this.tidy = false;
     this.line += this.lineBreaks + 1;
-    return code === CR && text.charCodeAt(at) === LF ? at + 1 : at;
+    const lineEnd = code === CR && text.charCodeAt(at) === LF ? CR + LF : code;
+    if (lineEnd !== (this.lineEnd ||= lineEnd)) this.tidy = false;
+    return lineEnd === CR + LF ? at + 1 : at;
   }
 
   /** Returns where the cell ends. One that goes on after its closing quote is taken as it stands. */

@@ -8,6 +8,7 @@ import {
   isSkipped,
   MAX_COLUMNS,
   shown,
+  type CellReader,
   type Note,
   type ReadOptions,
   type Row,
@@ -19,6 +20,7 @@ const SAMPLE_LINES = 300;
 const TOTALS = /^(?:grand )?(?:totals?|sum):?$/i;
 /** As PostgreSQL and MySQL write NULL. */
 const NULL_MARKER = '\\N';
+const PLAIN_DELIMITER = /^[,;|\t]$/;
 
 interface Layout {
   readonly delimiter: string;
@@ -63,6 +65,10 @@ async function readLayout(file: InputFile, usual: string, options: ReadOptions, 
   return { delimiter, names: header.cells, width, top: (units ?? header).line };
 }
 
+function isNull(cell: string, declared: readonly string[] | undefined): boolean {
+  return cell === NULL_MARKER || (declared !== undefined && declared.includes(cell));
+}
+
 function checkWidth({ line, cells }: Row, { names, width }: Layout, options: ReadOptions): void {
   const isShort = cells.length < width && !options.shortRows;
   if (!isShort && cells.slice(names?.length ?? width).every((cell) => cell === undefined)) return;
@@ -88,8 +94,13 @@ function isTotals(last: Row, before: Row | undefined, { totals }: ReadOptions, n
   return true;
 }
 
-async function* dataRows(file: InputFile, layout: Layout, options: ReadOptions, note: Note): AsyncIterable<Row[]> {
-  const cutter = new RowCutter(layout.delimiter);
+async function* dataRows(
+  file: InputFile,
+  cutter: RowCutter,
+  layout: Layout,
+  options: ReadOptions,
+  note: Note,
+): AsyncIterable<Row[]> {
   const isData = (row: Row): boolean => row.line > layout.top && isContent(row, options);
   const checked = (rows: Row[]): Row[] => {
     for (const row of rows) if (row.cells.length !== layout.width) checkWidth(row, layout, options);
@@ -106,37 +117,51 @@ async function* dataRows(file: InputFile, layout: Layout, options: ReadOptions, 
   yield checked(rows);
 }
 
+function surveyRows(
+  rows: readonly Row[],
+  surveys: readonly ColumnSurvey[],
+  nulls: readonly string[] | undefined,
+): void {
+  for (const { cells, line } of rows) {
+    for (let column = 0; column < surveys.length; column++) {
+      const cell = cells[column];
+      if (cell !== undefined && !isNull(cell, nulls)) surveys[column].add(cell, line);
+    }
+  }
+}
+
 export async function readDelimited(file: InputFile, usual: string, options: ReadOptions, note: Note): Promise<Source> {
   const layout = await readLayout(file, usual, options, note);
-  const { names, width, delimiter } = layout;
-  const isNull = options.null
-    ? (cell: string) => cell === NULL_MARKER || options.null!.includes(cell)
-    : (cell: string) => cell === NULL_MARKER;
+  const { names, width, delimiter, top } = layout;
   const surveys = Array.from(
     { length: names?.length ?? width },
     () => new ColumnSurvey(options.decimal, options.dateOrder),
   );
-  for await (const rows of dataRows(file, layout, options, note)) {
-    for (const { cells, line } of rows) {
-      for (let column = 0; column < surveys.length; column++) {
-        const cell = cells[column];
-        if (cell !== undefined && !isNull(cell)) surveys[column].add(cell, line);
-      }
-    }
+  const cutter = new RowCutter(delimiter);
+  let [count, allFull] = [0, true];
+  for await (const rows of dataRows(file, cutter, layout, options, note)) {
+    surveyRows(rows, surveys, options.null);
+    count += rows.length;
+    allFull &&= rows.every(({ cells }) => cells.length === surveys.length);
   }
+  const isTidy = cutter.tidy && !options.null;
   const conventions = new Conventions(surveys, delimiter === ';', options, note);
-  const columns = surveys.map((survey, position) => {
+  const all = surveys.map((survey, position) => {
     const name = names?.[position] ?? '';
-    const readerFor = (type: string): ReturnType<Conventions['readerFor']> => {
+    const readerFor = (type: string): CellReader => {
       const read = conventions.readerFor(name || `${position + 1}`, survey, type);
-      return (cell, line) => (isNull(cell) ? undefined : read(cell, line));
+      return isTidy ? read : (cell, line) => (isNull(cell, options.null) ? undefined : read(cell, line));
     };
     return { name, position, type: conventions.typeOf(survey), readerFor };
   });
+  const columns = all.filter(({ name, type }) => !names || name !== '' || type !== undefined);
+  const isWhole = top === 1 && count === cutter.rowCount - 1 && allFull && columns.length === all.length;
+  const isVerbatim = isTidy && isWhole && !options.encoding && PLAIN_DELIMITER.test(delimiter);
   return {
     unit: 'line',
     named: names !== undefined,
-    columns: columns.filter(({ name, type }) => !names || name !== '' || type !== undefined),
-    rows: () => dataRows(file, layout, options, () => {}),
+    columns,
+    verbatim: isVerbatim ? { delimiter, bytes: () => file.bytes() } : undefined,
+    rows: () => dataRows(file, new RowCutter(delimiter), layout, options, () => {}),
   };
 }

@@ -39,6 +39,8 @@ export interface Example {
 /** Respells a cell as the server reads it. Undefined is NULL. */
 export type CellReader = (cell: string, line: number) => string | undefined;
 
+export const asItStands: CellReader = (cell) => cell;
+
 export interface SourceColumn {
   /** As the file spells it; empty if the file gives none. */
   readonly name: string;
@@ -56,6 +58,8 @@ export interface Source {
   /** False when the columns are known only by their order. */
   readonly named: boolean;
   readonly columns: readonly SourceColumn[];
+  /** Set when the file is plain CSV in UTF-8 that holds a header line and then exactly these columns and rows. */
+  readonly verbatim?: { readonly delimiter: string; bytes(): AsyncIterable<Buffer> };
   rows(): AsyncIterable<readonly Row[]>;
 }
 

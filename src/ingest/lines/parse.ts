@@ -58,14 +58,14 @@ class Parser {
     if (bytes.toString('utf8', 0, 3) === '\ufeff') this.at = 3;
   }
 
-  parse(): Points[] {
-    const { bytes } = this;
+  parse(): Map<string, Measurement> {
+    const { bytes, measurements } = this;
     for (; this.at < bytes.length; this.at++, this.line++) {
       this.skipBlanks();
       if (bytes[this.at] === HASH) while (!this.atLineEnd()) this.at++;
       if (!this.atLineEnd()) this.point();
     }
-    return Array.from(this.measurements.values(), (measurement) => measurement.finish());
+    return measurements;
   }
 
   private atLineEnd(): boolean {
@@ -101,12 +101,10 @@ class Parser {
 
   private point(): void {
     const start = this.at;
-    this.skipName(SPACE);
-    const key = this.textFrom(start);
-    const { measurement, index } = this.series.get(key) ?? this.newSeries(key);
+    const { measurement, index } = this.readSeries();
     const row = measurement.addRow(index, this.line);
     this.skipBlanks();
-    if (this.atLineEnd()) throw badLine(`${excerpt(key)} has no fields`);
+    if (this.atLineEnd()) throw badLine(`${excerpt(this.textFrom(start))} has no fields`);
     let place = 0;
     do this.value(this.field(measurement, place++), row);
     while (this.bytes[this.at] === COMMA && ++this.at);
@@ -114,6 +112,18 @@ class Parser {
     this.time(measurement.times, row);
     this.skipBlanks();
     if (!this.atLineEnd()) throw badLine('there is more text after the timestamp');
+  }
+
+  /** The first space nearly always ends the key, and surely does if what precedes it is a known key. */
+  private readSeries(): Series {
+    const { bytes, at: start } = this;
+    this.at = Math.max(start, bytes.indexOf(SPACE, start));
+    const known = this.series.get(this.textFrom(start));
+    if (known) return known;
+    this.at = start;
+    this.skipName(SPACE);
+    const key = this.textFrom(start);
+    return this.series.get(key) ?? this.newSeries(key);
   }
 
   private newSeries(key: string): Series {
@@ -261,7 +271,7 @@ export function parseLines(bytes: Buffer, precision: Precision, now: bigint): Po
   checkText(bytes);
   const parser = new Parser(bytes, precision, now);
   try {
-    return parser.parse();
+    return Array.from(parser.parse().values(), (measurement) => measurement.finish());
   } catch (error) {
     throw error instanceof SqlError ? new SqlError(error.code, `line ${parser.line}: ${error.message}`) : error;
   }

@@ -130,15 +130,21 @@ class Tag {
   }
 
   finish(seriesOfRow: Int32Array): Vector {
-    const { bySeries } = this;
     const codes = sharedArray(Int32Array, seriesOfRow.length);
+    const nulls = this.fillCodes(codes, seriesOfRow);
+    return dictionaryVector(codes, vectorOf([...this.codes.keys()], T.text) as BytesVector, nulls);
+  }
+
+  /** Returns the null flags. */
+  private fillCodes(codes: Int32Array, seriesOfRow: Int32Array): Uint8Array | null {
+    const { bySeries } = this;
     let nulls: Uint8Array | null = null;
     for (let row = 0; row < codes.length; row++) {
       const series = seriesOfRow[row];
       if (series < bySeries.length && bySeries[series] > 0) codes[row] = bySeries[series] - 1;
       else (nulls ??= new Uint8Array(codes.length))[row] = 1;
     }
-    return dictionaryVector(codes, vectorOf([...this.codes.keys()], T.text) as BytesVector, nulls);
+    return nulls;
   }
 }
 
