@@ -1,12 +1,13 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { importCommand } from './import-command.ts';
-import { serveCommand } from './serve-command.ts';
+import { clusterCommand, serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
 
 const program = new Command('varve')
   .description('A time-series and event database that speaks PostgreSQL')
   .addCommand(serveCommand())
+  .addCommand(clusterCommand())
   .addCommand(importCommand());
 
 try {

@@ -1,6 +1,8 @@
-/** The flags of `varve serve`. */
+/** The flags of `varve serve` and `varve cluster`. */
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { ROLES, type Role } from '../cluster/members.ts';
+import type { LocalClusterOptions } from './local-cluster.ts';
 import type { ServeOptions } from './serve.ts';
 
 const MB = 2 ** 20;
@@ -27,9 +29,36 @@ function memorySize(text: string): number {
   throw new InvalidArgumentError(`Give a size of at least ${MIN_MEMORY / MB}MB, such as 512MB or 4GB.`);
 }
 
+function roleList(text: string): Role[] {
+  const names = text.split(',').map((name) => name.trim());
+  if (names.every((name) => ROLES.includes(name as Role))) return ROLES.filter((role) => names.includes(role));
+  throw new InvalidArgumentError(`Give one or more of ${ROLES.join(',')}.`);
+}
+
 function defaultMemory(): number {
   const machine = Math.min(os.totalmem(), process.constrainedMemory() || Infinity);
   return Math.min(4096 * MB, Math.floor(machine / 2));
+}
+
+export function clusterCommand(): Command {
+  const port = wholeNumber(0, 65_535);
+  return new Command('cluster')
+    .description('run a cluster of three nodes on this machine, to try one out')
+    .addOption(flag('--data-dir <folder>', "where the nodes' data is kept").default('./varve-cluster'))
+    .addOption(flag('--nodes <number>', 'how many nodes').argParser(wholeNumber(1, 32)).default(3))
+    .addOption(
+      flag('--port <number>', "the first node's port for PostgreSQL clients; the others' follow it")
+        .argParser(port)
+        .default(5433),
+    )
+    .addOption(flag('--http-port <number>', 'likewise for HTTP').argParser(port).default(5480))
+    .addOption(
+      flag('--memory <size>', 'memory for all the nodes together')
+        .argParser(memorySize)
+        .default(defaultMemory(), '4GB'),
+    )
+    .addOption(flag('--zookeeper <hosts/path>', 'a running ZooKeeper; one is started unless given'))
+    .action(async (options: LocalClusterOptions) => (await import('./local-cluster.ts')).runLocalCluster(options));
 }
 
 export function serveCommand(): Command {
@@ -59,6 +88,17 @@ export function serveCommand(): Command {
     flag('--login-timeout <seconds>', 'how long a client has to log in').argParser(wholeNumber(1, 600)).default(30),
     flag('--tls-cert <file>', "the server's certificate chain, as PEM"),
     flag('--tls-key <file>', "the certificate's private key, as PEM"),
+    flag('--zookeeper <hosts/path>', 'makes this a node of the cluster kept there, as in zk1:2181,zk2:2181/varve'),
+    flag('--cluster-port <number>', 'the port for other nodes')
+      .argParser(wholeNumber(0, 65_535))
+      .default(0, 'a free one'),
+    flag('--advertise <host[:port]>', 'where other nodes reach this one, if not at --host and --cluster-port'),
+    flag('--node-id <name>', "this node's name in the cluster; one that is kept in the data folder unless given"),
+    flag('--roles <list>', 'what this node does in the cluster').argParser(roleList).default(ROLES, ROLES.join(',')),
+    flag('--replicas <number>', 'how many nodes log each write; a majority acknowledges it')
+      .argParser(wholeNumber(1, 9))
+      .default(3),
+    flag('--lease <seconds>', 'how long a silent node stays in the cluster').argParser(wholeNumber(1, 600)).default(6),
     flag('--log-level <level>', 'the least severe messages logged to stderr').choices(LOG_LEVELS).default('info'),
   ];
   const command = new Command('serve')

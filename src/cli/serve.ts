@@ -5,6 +5,8 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
+import type { Cluster } from '../cluster/cluster.ts';
+import { ROLES } from '../cluster/members.ts';
 import { builtInObjects } from '../engine/bootstrap.ts';
 import { Engine } from '../engine/engine.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
@@ -12,9 +14,12 @@ import { LINE_PROTOCOL_ROUTES } from '../http/line-protocol.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
+import type { Database } from '../txn/database.ts';
 import { Store } from '../txn/store.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
+import type { ClusterFlags } from './cluster-node.ts';
 import { inventPassword, passwordFile, readSecret } from './secrets.ts';
+import { stopSignal } from './signals.ts';
 import { storageOptions, type StorageFlags } from './storage.ts';
 import { loadTls, tlsRequired } from './tls.ts';
 import { UserError } from './user-error.ts';
@@ -22,7 +27,7 @@ import { UserError } from './user-error.ts';
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
 
-export interface ServeOptions extends StorageFlags {
+export interface ServeOptions extends StorageFlags, ClusterFlags {
   readonly dataDir: string;
   readonly host: string;
   readonly port: number;
@@ -40,31 +45,35 @@ export async function serve(options: ServeOptions): Promise<void> {
   const logger = pino({ level: options.logLevel, base: null }, pino.destination({ fd: 2, sync: true }));
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
-  const { wire, http } = await bindPorts(options);
+  const isGateway = options.roles.includes('gateway');
+  if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
+  const { wire, http } = isGateway ? await bindPorts(options) : {};
   const pool = threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
-  const store = await openStore(dataDir, pool, options, logger);
+  const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const engine = await Engine.start({
     store,
+    cluster,
     pool,
     logger,
-    dispatcher: localDispatcher(pool),
+    dispatcher: cluster?.dispatcher ?? localDispatcher(pool),
     queryMemory: options.memory * (1 - STORAGE_SHARE),
     maxConnections: options.maxConnections,
-    serverSettings: { port: String(wire.address.port), ssl: options.tlsCert ? 'on' : 'off' },
+    serverSettings: { port: String(wire?.address.port ?? 0), ssl: options.tlsCert ? 'on' : 'off' },
     firstPassword: () => password ?? inventPassword(dataDir),
   });
   const stopping = stopSignal();
-  wire.serve(engine);
-  http.serve(engine, wire.throttle, LINE_PROTOCOL_ROUTES);
+  wire?.serve(engine);
+  http?.serve(engine, wire!.throttle, LINE_PROTOCOL_ROUTES);
   const subscriptions = new Subscriptions(engine);
-  process.stdout.write(greeting(wire.address, http.url, dataDir));
+  if (cluster) process.stdout.write(`Node ${cluster.self.id} has joined the cluster, at ${cluster.self.address}\n`);
+  if (wire) process.stdout.write(greeting(wire.address, http!.url, dataDir));
 
   logger.info({ signal: await stopping }, 'shutting down');
-  wire.close();
-  http.close();
+  wire?.close();
+  http?.close();
   await subscriptions.stop();
   await engine.stop();
-  await http.disconnect();
+  await http?.disconnect();
   await store.close().catch((error: Error) => {
     throw new UserError(`${error.message}. Committed rows are safe in the log, and the next start recovers them.`);
   });
@@ -96,7 +105,12 @@ async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; htt
   };
 }
 
-async function openStore(dataDir: string, pool: Pool, options: ServeOptions, logger: Logger): Promise<Store> {
+async function openStore(
+  dataDir: string,
+  pool: Pool,
+  options: ServeOptions,
+  logger: Logger,
+): Promise<{ store: Database; cluster?: Cluster }> {
   const storage = { dataDir, memory: options.memory * STORAGE_SHARE, ...(await storageOptions(options)) };
   try {
     fs.mkdirSync(dataDir, { recursive: true, mode: 0o700 });
@@ -105,21 +119,16 @@ async function openStore(dataDir: string, pool: Pool, options: ServeOptions, log
     const { code } = error as NodeJS.ErrnoException;
     throw new UserError(`cannot write to the data folder ${dataDir} (${code}). Choose another with --data-dir.`);
   }
-  return Store.open({ ...storage, pool, logger, builtIn: builtInObjects() }).catch((error: Error) => {
+  const storeOptions = { ...storage, pool, logger, builtIn: builtInObjects() };
+  if (options.zookeeper) {
+    const cluster = await (await import('./cluster-node.ts')).joinCluster(options, storeOptions, logger);
+    return { store: cluster.node, cluster };
+  }
+  const store = await Store.open(storeOptions).catch((error: Error) => {
     logger.debug(error);
     throw new UserError(`cannot open the data folder: ${error.message}`);
   });
-}
-
-/** A second signal finds no listener, and ends the process at once. */
-function stopSignal(): Promise<NodeJS.Signals> {
-  return new Promise((resolve) => {
-    const stop = (signal: NodeJS.Signals): void => {
-      process.off('SIGINT', stop).off('SIGTERM', stop);
-      resolve(signal);
-    };
-    process.on('SIGINT', stop).on('SIGTERM', stop);
-  });
+  return { store };
 }
 
 function greeting({ address, family, port }: AddressInfo, httpUrl: string, dataDir: string): string {

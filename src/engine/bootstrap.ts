@@ -112,8 +112,10 @@ export function firstStartChanges(verifier: string): CatalogChange[] {
   ];
 }
 
+const TEMPORARY_PREFIX = 'pg_temp_';
+
 export function temporarySchemaName(pid: number): string {
-  return `pg_temp_${pid}`;
+  return TEMPORARY_PREFIX + pid;
 }
 
 /** Open to every role, because its connection may SET ROLE. Other connections are kept out by name. */
@@ -121,11 +123,11 @@ export function newTemporarySchema(oid: number, database: number, pid: number): 
   return { ...openSchema(oid, temporarySchemaName(pid), database, BOOTSTRAP_ROLE), temporary: true };
 }
 
-/** Removes the temporary schema of one connection or, without a pid, all that an earlier run left behind. */
-export function dropTemporarySchemas(catalog: Catalog, pid?: number): CatalogChange[] {
+/** Removes the temporary schemas of the connections that have ended. */
+export function dropTemporarySchemas(catalog: Catalog, hasEnded: (pid: number) => boolean): CatalogChange[] {
   return catalog
     .all('schema')
-    .filter((schema) => schema.temporary && (pid === undefined || schema.name === temporarySchemaName(pid)))
+    .filter((schema) => schema.temporary && hasEnded(Number(schema.name.slice(TEMPORARY_PREFIX.length))))
     .flatMap((schema) => [...catalog.children(schema.oid), schema])
     .map(({ oid }) => ({ drop: oid }));
 }

@@ -1,32 +1,39 @@
 /** What the connections to one server share. Every front end, whatever it speaks, opens sessions here. */
 import { randomBytes } from 'node:crypto';
 import type { Logger } from 'pino';
-import { BOOTSTRAP_ROLE, type CatalogChange } from '../catalog/objects.ts';
+import { BOOTSTRAP_ROLE } from '../catalog/objects.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Dispatcher } from '../exec/dispatcher.ts';
 import { loadParser, nestedTooDeeply } from '../planner/parse.ts';
+import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
-import type { Store } from '../txn/store.ts';
+import { RoleUsage, type Usage } from '../runtime/role-limits.ts';
+import type { Database } from '../txn/database.ts';
 import { RestartStatement } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import { checkMayConnect, loginVerifier, storedSettings } from './access/login.ts';
 import { dropTemporarySchemas, firstStartChanges } from './bootstrap.ts';
 import type { Client } from './client.ts';
 import { currentTime } from './clock.ts';
+import { commitChanges } from './commit-changes.ts';
 import { makeVerifier, parseVerifier, type Verifier } from './password.ts';
+import { PIDS_PER_SLOT } from './pids.ts';
 import { RetentionKeeper } from './retention/keeper.ts';
-import { RoleUsage } from './role-limits.ts';
 import { RollupKeeper } from './rollups/keeper.ts';
 import { Session } from './session.ts';
+import { dropOrphans } from './temporary-schemas.ts';
 
 /** Connections that other roles leave free, so that an administrator can always get in. */
 const RESERVED_CONNECTIONS = 3;
+const ORPHANS_EVERY_MS = 2000;
 const RESULT_CACHE_SHARE = 1 / 32;
-const MAX_PID = 0x7fffffff;
 
 interface EngineOptions {
-  readonly store: Store;
+  readonly store: Database;
+  /** Present when `store` is a node of one. */
+  readonly cluster?: Cluster;
   readonly pool: Pool;
   readonly dispatcher: Dispatcher;
   readonly logger: Logger;
@@ -46,7 +53,8 @@ export interface Login {
 }
 
 export class Engine {
-  readonly store: Store;
+  readonly store: Database;
+  readonly cluster: Cluster | undefined;
   readonly pool: Pool;
   readonly dispatcher: Dispatcher;
   readonly logger: Logger;
@@ -59,12 +67,14 @@ export class Engine {
   /** Known only to the server, and the same after a restart. */
   readonly secret: Buffer;
   private readonly maxConnections: number;
-  private readonly usage = new Map<number, RoleUsage>();
+  private readonly usage = new Map<number, Usage>();
+  private orphanTimer: NodeJS.Timeout | undefined;
   private readonly rollupKeeper = new RollupKeeper(this);
   private lastPid = 0;
 
   private constructor(options: EngineOptions) {
     ({ store: this.store, pool: this.pool, dispatcher: this.dispatcher, logger: this.logger } = options);
+    this.cluster = options.cluster;
     this.memory = new MemoryBudget(options.queryMemory * (1 - RESULT_CACHE_SHARE));
     this.resultCache = new ResultCache(options.queryMemory * RESULT_CACHE_SHARE);
     this.maxConnections = options.maxConnections;
@@ -79,13 +89,30 @@ export class Engine {
 
   static async start(options: EngineOptions): Promise<Engine> {
     await loadParser();
-    const { store } = options;
-    const isFirstStart = !store.catalog.get(BOOTSTRAP_ROLE);
-    await commitChanges(
-      store,
-      isFirstStart ? firstStartChanges(makeVerifier(options.firstPassword())) : dropTemporarySchemas(store.catalog),
-    );
-    return new Engine(options);
+    const { store, cluster } = options;
+    if (!store.catalog.get(BOOTSTRAP_ROLE)) await firstStart(options);
+    if (!cluster)
+      await commitChanges(
+        store,
+        dropTemporarySchemas(store.catalog, () => true),
+      );
+    const engine = new Engine(options);
+    if (cluster) engine.attend(cluster);
+    return engine;
+  }
+
+  private attend(cluster: Cluster): void {
+    cluster.node.onLeaseLost = (reason) => this.backends.forEach((session) => session.terminate(reason));
+    const tidy = (): void => void dropOrphans(this, cluster).catch((error: unknown) => this.logger.debug(error));
+    this.orphanTimer = setInterval(tidy, ORPHANS_EVERY_MS);
+  }
+
+  /**
+   * Await this before `verifierOf`, since another node may have just changed the role. A node that has lost the
+   * cluster goes by what it last knew, and its statements fail instead.
+   */
+  beforeLogin(): Promise<void> | undefined {
+    return this.cluster?.node.catchUp().catch((error: unknown) => this.logger.debug(error));
   }
 
   /** Undefined when no password lets this user in. */
@@ -111,22 +138,29 @@ export class Engine {
   }
 
   private nextPid(): number {
-    do this.lastPid = (this.lastPid % MAX_PID) + 1;
-    while (this.backends.has(this.lastPid));
-    return this.lastPid;
+    const base = (this.cluster?.self.slot ?? 0) * PIDS_PER_SLOT;
+    do this.lastPid = (this.lastPid % (PIDS_PER_SLOT - 1)) + 1;
+    while (this.backends.has(base + this.lastPid));
+    return base + this.lastPid;
   }
 
   async forget(session: Session): Promise<void> {
     try {
-      if (session.usedTemporarySchema)
-        await commitChanges(this.store, dropTemporarySchemas(this.store.catalog, session.pid));
+      if (!session.usedTemporarySchema) return;
+      await commitChanges(
+        this.store,
+        dropTemporarySchemas(this.store.catalog, (pid) => pid === session.pid),
+      );
+    } catch (error) {
+      // A cluster drops it later, as an orphan.
+      if (!this.cluster) throw error;
     } finally {
       this.backends.delete(session.pid);
     }
   }
 
-  usageOf(role: number): RoleUsage {
-    if (!this.usage.has(role)) this.usage.set(role, new RoleUsage());
+  usageOf(role: number): Usage {
+    if (!this.usage.has(role)) this.usage.set(role, this.cluster?.usageOf(role) ?? new RoleUsage());
     return this.usage.get(role)!;
   }
 
@@ -143,15 +177,19 @@ export class Engine {
 
   /** Ends every session. Commits that are under way finish first. */
   async stop(): Promise<void> {
+    clearInterval(this.orphanTimer);
     const sessions = [...this.backends.values()];
     for (const session of sessions) session.terminate();
     await Promise.all([this.retention.stop(), this.rollupKeeper.stop(), ...sessions.map((session) => session.closed)]);
   }
 }
 
-async function commitChanges(store: Store, changes: readonly CatalogChange[]): Promise<void> {
-  if (changes.length === 0) return;
-  const transaction = store.begin();
-  transaction.changeCatalog(changes);
+/** Several nodes may be starting at once. */
+async function firstStart(options: EngineOptions): Promise<void> {
+  const transaction = options.store.begin();
+  await transaction.lock(BOOTSTRAP_ROLE, 'exclusive', new Interrupt(), 0);
+  if (!transaction.catalog.get(BOOTSTRAP_ROLE)) {
+    transaction.changeCatalog(firstStartChanges(makeVerifier(options.firstPassword())));
+  }
   await transaction.commit();
 }

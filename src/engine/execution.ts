@@ -1,4 +1,5 @@
 /** One run of one statement: its snapshot, its memory and its interrupt. Each is taken only when first needed. */
+import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
@@ -8,7 +9,7 @@ import type { ParsedStatement } from '../planner/parse.ts';
 import type { Query } from '../planner/plan.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
-import type { Store } from '../txn/store.ts';
+import type { Database } from '../txn/database.ts';
 import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
@@ -56,8 +57,12 @@ export class Execution implements StatementContext {
     return { now, session, objects: objectNames(session), ...owner.settings.current.format };
   }
 
-  get store(): Store {
+  get store(): Database {
     return this.owner.engine.store;
+  }
+
+  get cluster(): Cluster | undefined {
+    return this.owner.engine.cluster;
   }
 
   get transaction(): Transaction {
@@ -148,6 +153,7 @@ export class Execution implements StatementContext {
       dispatcher: this.owner.engine.dispatcher,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       systemRows: (oid, columns) => systemRows(oid, columns, this),
+      reserveValues: this.cluster && ((oid, count) => this.session.reserveValues(oid, count)),
       // A query that deferred work runs would otherwise wait for itself.
       settle: this.session.isSettling ? () => undefined : () => this.session.settle(),
     };

@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { ServerServices, SessionServices } from '../functions/context.ts';
+import type { Drawing } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from './access/index.ts';
 import type { Execution } from './execution.ts';
@@ -25,6 +26,7 @@ export class Services implements SessionServices {
   private settling: Promise<void> | undefined;
   /** A column's default draws from one sequence for row after row, and need be checked only once. */
   private drawing: Sequence | undefined;
+  private source: Drawing | undefined;
 
   constructor(private readonly execution: Execution) {}
 
@@ -93,15 +95,32 @@ export class Services implements SessionServices {
     return hasPrivilege(this, table, 'INSERT');
   }
 
-  nextValue(oid: number): bigint {
-    if (this.drawing?.oid !== oid) {
-      const sequence = this.sequence(oid);
-      if (!this.feedsInsertableIdentity(sequence)) requirePrivilege(this, sequence, 'USAGE', 'UPDATE');
-      if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('nextval()');
-      this.drawing = sequence;
+  private get values(): Drawing {
+    return (this.source ??= this.execution.store.drawing());
+  }
+
+  private drawable(oid: number): Sequence {
+    if (this.drawing?.oid === oid) return this.drawing;
+    const sequence = this.sequence(oid);
+    if (!this.feedsInsertableIdentity(sequence)) requirePrivilege(this, sequence, 'USAGE', 'UPDATE');
+    if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('nextval()');
+    return (this.drawing = sequence);
+  }
+
+  /** Draws nothing that `nextValue` would refuse, and leaves the refusal to it. */
+  async reserveValues(oid: number, count: number): Promise<void> {
+    let sequence: Sequence;
+    try {
+      sequence = this.drawable(oid);
+    } catch {
+      return;
     }
-    const { sequences, engine } = this.owner;
-    const value = engine.store.nextValue(this.drawing);
+    await this.execution.interrupt.race(this.values.reserve!(sequence, count));
+  }
+
+  nextValue(oid: number): bigint {
+    const { sequences } = this.owner;
+    const value = this.values.next(this.drawable(oid));
     sequences.values.set(oid, value);
     sequences.last = oid;
     return value;
@@ -123,7 +142,8 @@ export class Services implements SessionServices {
     const sequence = this.sequence(oid);
     requirePrivilege(this, sequence, 'UPDATE');
     if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('setval()');
-    this.execution.store.setValue(sequence, value, called);
+    const rest = this.values.set(sequence, value, called);
+    if (rest) this.defer(rest);
     if (called) this.owner.sequences.values.set(oid, value);
   }
 

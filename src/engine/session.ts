@@ -30,6 +30,13 @@ import { endsFailure } from './statements/transaction.ts';
 import { TransactionBlock } from './transaction-block.ts';
 
 const ACTIVITY_QUERY_CHARACTERS = 1023;
+const NEED_NO_DATA = ['TransactionStmt', 'VariableShowStmt', 'FetchStmt', 'ClosePortalStmt', 'DeallocateStmt'];
+const SETTINGS_OF_ROLES = ['role', 'session_authorization'];
+
+function needsNoData(node: ParsedStatement['node']): boolean {
+  if ('VariableSetStmt' in node) return !SETTINGS_OF_ROLES.includes(node.VariableSetStmt.name ?? '');
+  return NEED_NO_DATA.some((kind) => kind in node);
+}
 /** What follows these words may hold a broker's password. */
 const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 
@@ -135,6 +142,7 @@ export class Session implements Backend {
     for (const [index, statement] of statements.entries()) {
       if (index > 0) await this.watch(script, async () => script.breathe());
       this.refuseIfFailed(statement);
+      if (this.engine.cluster) await this.catchUp(statement);
       this.block.startedAt ??= this.queryStart;
       if (statements.length > 1 && this.block.state === 'none') this.block.state = 'implicit';
       const execution = new Execution(this, statement);
@@ -174,6 +182,7 @@ export class Session implements Backend {
     const [statement, another] = await parseText(text, this.engine.pool);
     if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     this.refuseIfFailed(statement);
+    if (this.engine.cluster) await this.catchUp(statement);
     this.statements.add(name, new Prepared(text, statement, new Execution(this), types));
   }
 
@@ -182,6 +191,14 @@ export class Session implements Backend {
     const columns = resultColumns(prepared, new Execution(this));
     if (columns) this.refuseIfFailed(prepared.statement);
     return columns;
+  }
+
+  /** In a cluster, await this before a statement is bound: it brings what other nodes have committed. */
+  async catchUp(statement: ParsedStatement | undefined): Promise<void> {
+    if (!statement || needsNoData(statement.node)) return;
+    if ('SelectStmt' in statement.node && this.settings.value('varve.read_consistency') === 'last_known') return;
+    const interrupt = new Interrupt();
+    await this.watch(interrupt, () => interrupt.race(this.engine.cluster!.node.catchUp()));
   }
 
   openPortal(name: string, prepared: Prepared, readParameters: (format: FormatContext) => Value[]): Portal {
@@ -265,7 +282,13 @@ export class Session implements Backend {
     const { statementTimeout, limits } = this.settings.current;
     if (limits && isCounted) {
       const admitted = work;
-      work = () => this.watch(interrupt, () => this.engine.usageOf(this.role).admit(limits, interrupt, admitted));
+      work = () =>
+        this.watch(interrupt, () =>
+          this.engine
+            .usageOf(this.role)
+            .enter(limits, interrupt)
+            .then((leave) => admitted().finally(leave)),
+        );
     }
     if (statementTimeout === 0) return work();
     const timer = setTimeout(() => this.cancel('statement timeout'), statementTimeout);

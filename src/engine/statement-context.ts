@@ -1,11 +1,12 @@
 /** What a utility statement or a system relation may ask of the connection that runs it. */
+import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches } from '../exec/context.ts';
 import type { FunctionContext, SessionServices } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
 import type { Query } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
-import type { Store } from '../txn/store.ts';
+import type { Database } from '../txn/database.ts';
 import type { Statement, Transaction } from '../txn/transaction.ts';
 import type { ErrorFields } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
@@ -85,7 +86,8 @@ export interface CursorRow {
 }
 
 export interface StatementContext {
-  readonly store: Store;
+  readonly store: Database;
+  readonly cluster: Cluster | undefined;
   readonly transaction: Transaction;
   /** Pinned when first read. */
   readonly statement: Statement;

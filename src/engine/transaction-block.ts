@@ -1,5 +1,6 @@
 /** A connection's transaction: whether there is one, its savepoints, and all that ends or is undone with it. */
 import type { Catalog } from '../catalog/catalog.ts';
+import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
 import type { Savepoint, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import { Execution } from './execution.ts';
@@ -63,6 +64,11 @@ export class TransactionBlock {
       this.session.checkAlive();
       if (this.current) await this.current.commit();
       committed = true;
+    } catch (error) {
+      // The record may yet appear, and an error alone would be taken for a rollback.
+      if (this.session.engine.cluster && (error as SqlError).code === OUTCOME_UNKNOWN)
+        this.session.terminate(error as SqlError);
+      throw error;
     } finally {
       this.end(committed);
     }

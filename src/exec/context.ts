@@ -39,6 +39,8 @@ export interface QueryEnvironment {
   systemRows(oid: number, columns: readonly number[]): Batch | Promise<Batch>;
   /** Runs the work that function bodies have deferred; undefined when there is none. */
   settle(): Promise<void> | undefined;
+  /** Present where `nextval` can give only what this has fetched. */
+  readonly reserveValues?: (sequence: number, count: number) => Promise<void>;
   /** Filled in when given. */
   readonly profile?: Map<Plan, NodeProfile>;
 }

@@ -17,6 +17,7 @@ import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
 import { timeProbe } from './operators/time-probe.ts';
+import { reservingValues } from './reserve-values.ts';
 import { window } from './window.ts';
 
 type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
@@ -65,7 +66,9 @@ export function startExecution(
 }
 
 function operate(plan: Plan, execution: Execution): Selections {
-  return (OPERATORS[plan.kind] as Operator)(plan, execution);
+  const operator = OPERATORS[plan.kind] as Operator;
+  if (!execution.environment?.reserveValues) return operator(plan, execution);
+  return reservingValues(plan, execution, (reserving) => operator(plan, reserving));
 }
 
 async function* inFragments(plan: Plan, execution: Execution): Selections {

@@ -42,6 +42,8 @@ export interface Signature {
   readonly strict?: boolean;
   /** Uses `context.session`, so it runs only on the connection's thread. */
   readonly needsSession?: boolean;
+  /** Advances the sequence that is its first argument. */
+  readonly drawsValue?: boolean;
   /** One sentence for the manual. */
   readonly doc: string;
 }

@@ -44,6 +44,7 @@ export class Logins {
       throw new SqlError('53300', `more than ${MAX_PENDING_LOGINS} requests are waiting to log in`);
     this.pending++;
     try {
+      await this.engine.beforeLogin();
       const matches = await this.matches(password, this.verifierOf(user));
       const delay = this.throttle.delay(address, user, matches);
       if (delay > 0) await sleep(delay, undefined, { ref: false });

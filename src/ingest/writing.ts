@@ -49,6 +49,7 @@ export async function inTransaction<Result>(
     ['application_name', application],
     ['default_transaction_isolation', 'read committed'],
   ] as const;
+  await engine.cluster?.node.catchUp();
   const session = engine.connect({ user, database, settings }, client);
   try {
     const result = await work(session);

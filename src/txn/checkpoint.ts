@@ -13,7 +13,7 @@ import type { TabletEntry } from '../storage/zones/stored-tablet.ts';
 import { inMemory, type TabletRows } from '../storage/zones/table-version.ts';
 import { SqlError } from '../types/errors.ts';
 import { asBuffer } from '../types/vector.ts';
-import type { SequenceMark } from './commit.ts';
+import type { Placement, SequenceMark } from './commit.ts';
 import type { History } from './history.ts';
 
 const CHECKPOINT_FORMAT = 1;
@@ -40,6 +40,7 @@ export interface Checkpoint {
   readonly catalog: readonly CatalogObject[];
   readonly sequences: readonly SequenceMark[];
   readonly manifests: readonly Manifest[];
+  readonly placement?: Placement;
 }
 
 function manifestItem(state: TabletRows): ManifestItem {
@@ -58,6 +59,7 @@ export function checkpointOf(history: History): Checkpoint {
     nextOid: history.nextOid,
     catalog: history.catalog.stored(),
     sequences: [...history.sequences.values()],
+    placement: history.placement,
     manifests: Array.from(history.tables, ([storage, { tablets }]) => ({
       storage,
       nextTablet: history.nextTablets.get(storage)!,
@@ -70,12 +72,12 @@ function headerOf(json: Uint8Array): string {
   return `${crc32(json).toString(16).padStart(8, '0')}\n`;
 }
 
-/** Deletes the older checkpoints once this one is durable. */
+/** Deletes the older checkpoints once this one is durable. A newer one is a later coordinator's. */
 export async function saveCheckpoint(objects: ObjectStore, checkpoint: Checkpoint): Promise<void> {
   const key = PREFIX + String(checkpoint.number).padStart(16, '0');
   const json = Buffer.from(JSON.stringify(checkpoint));
   await objects.put(key, Buffer.concat([Buffer.from(headerOf(json)), json]));
-  for (const other of await objects.list(PREFIX)) if (other !== key) await objects.delete(other);
+  for (const other of await objects.list(PREFIX)) if (other < key) await objects.delete(other);
 }
 
 export async function hasCheckpoint(objects: ObjectStore): Promise<boolean> {
@@ -85,7 +87,10 @@ export async function hasCheckpoint(objects: ObjectStore): Promise<boolean> {
 export async function loadCheckpoint(objects: ObjectStore): Promise<Checkpoint | undefined> {
   const key = (await objects.list(PREFIX)).findLast((candidate) => KEY.test(candidate));
   if (key === undefined) return undefined;
-  const bytes = asBuffer((await objects.get(key))!);
+  const found = await objects.get(key);
+  // A cluster's coordinator has replaced it since the listing.
+  if (!found) return loadCheckpoint(objects);
+  const bytes = asBuffer(found);
   const json = bytes.subarray(HEADER_BYTES);
   if (json.length === 0 || bytes.toString('latin1', 0, HEADER_BYTES) !== headerOf(json)) {
     throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is damaged`);

@@ -3,6 +3,7 @@
  * out, in order, as the record's batches.
  */
 import type { CatalogChange } from '../catalog/objects.ts';
+import type { CheckedRange } from '../storage/checksum.ts';
 import { Bitmap, type StoredBitmap } from '../storage/zones/bitmap.ts';
 import type { Chunk } from '../storage/zones/memory-rows.ts';
 import { StoredTablet, type TabletEntry } from '../storage/zones/stored-tablet.ts';
@@ -13,12 +14,38 @@ import type { LogRecord } from './commit-log.ts';
 /** Where a sequence resumes after a restart. `last` is decimal text. */
 export type SequenceMark = readonly [storage: number, last: string, called: boolean];
 
+/** Who does what in a cluster. */
+export interface Placement {
+  /** The number of the record with which the coordinator took office. */
+  readonly term: number;
+  /** Its address. */
+  readonly coordinator: string;
+  /** The ids of the nodes among which micro-partitions are divided. */
+  readonly owners: readonly string[];
+  /** By `storage/partition`; 1 where absent. */
+  readonly epochs: Readonly<Record<string, number>>;
+}
+
+/** Where a cluster's other nodes find the `Move` of each tablet that a record removes. */
+export interface StoredMoves {
+  readonly key: string;
+  readonly range: CheckedRange;
+  readonly starts: readonly number[];
+  /** Of each source. */
+  readonly rows: readonly number[];
+}
+
 export interface Commit {
   readonly catalog?: readonly CatalogChange[];
   readonly tables?: readonly TableChange[];
   readonly sequences?: readonly SequenceMark[];
   /** Above every OID that this record or an earlier one uses. */
   readonly nextOid?: number;
+  /** This and the following are only in a cluster's records. */
+  readonly placement?: Placement;
+  readonly moves?: StoredMoves;
+  /** Lets a gateway that lost its answer find out whether it committed. */
+  readonly transaction?: string;
 }
 
 interface StoredChange extends Pick<TableChange, 'storage' | 'removed'> {

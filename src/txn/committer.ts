@@ -18,15 +18,18 @@ export interface Proposal {
   readonly alone?: boolean;
   /** Files written for it, which are removed if it comes to nothing. */
   readonly files?: readonly StoredTablet[];
-  /** The record, given the state now; undefined if there is no longer a point in one. */
-  prepare(): Commit | undefined;
+  /**
+   * The record, given the state now; undefined if there is no longer a point in one. `logTablet` names the log zone's
+   * tablet that takes a table's appends.
+   */
+  prepare(logTablet: (storage: number) => number): Commit | undefined;
   /** Called in the same tick as the record becomes visible. */
   applied?(): void;
 }
 
 interface Queued {
   readonly proposal: Proposal;
-  readonly resolve: () => void;
+  readonly resolve: (commit: Commit | undefined) => void;
   readonly reject: (error: unknown) => void;
 }
 
@@ -38,13 +41,14 @@ export class Committer {
   private readonly openTablets = new Map<number, number>();
 
   constructor(
-    private readonly log: CommitLog,
+    private readonly log: Pick<CommitLog, 'append'>,
     private readonly history: History,
     private readonly sequences: Sequences,
     private readonly garbage: Garbage,
   ) {}
 
-  propose(proposal: Proposal): Promise<void> {
+  /** Resolves with the record, if one was made. */
+  propose(proposal: Proposal): Promise<Commit | undefined> {
     return new Promise((resolve, reject) => {
       this.queue.push({ proposal, resolve, reject });
       if (!this.draining) void this.drain();
@@ -52,14 +56,13 @@ export class Committer {
   }
 
   /** Writes a record with no change of its own. It carries the sequences' reservations, as any record does. */
-  sync(): Promise<void> {
-    return this.propose({ prepare: () => ({}) });
+  async sync(): Promise<void> {
+    await this.propose({ prepare: () => ({}) });
   }
 
-  /** For `prepare`. */
-  openTablet(storage: number): number {
-    if (!this.openTablets.has(storage)) this.openTablets.set(storage, this.history.allocateTablet(storage));
-    return this.openTablets.get(storage)!;
+  /** Resolves when the group under way has been applied or has failed. */
+  settled(): Promise<void> {
+    return this.underWay;
   }
 
   /** Sends later appends to a new tablet. Resolves when this one has all its rows. */
@@ -67,6 +70,11 @@ export class Committer {
     if (this.openTablets.get(storage) === tablet) this.openTablets.delete(storage);
     return this.underWay;
   }
+
+  private readonly openTablet = (storage: number): number => {
+    if (!this.openTablets.has(storage)) this.openTablets.set(storage, this.history.allocateTablets(storage, 1));
+    return this.openTablets.get(storage)!;
+  };
 
   private async drain(): Promise<void> {
     this.draining = true;
@@ -82,7 +90,7 @@ export class Committer {
   private async commit(group: readonly Queued[]): Promise<void> {
     let commits: (Commit | undefined)[];
     try {
-      commits = group.map(({ proposal }) => proposal.prepare());
+      commits = group.map(({ proposal }) => proposal.prepare(this.openTablet));
       await this.append(commits);
     } catch (error) {
       for (const { proposal, reject } of group) {
@@ -96,11 +104,12 @@ export class Committer {
       const commit = commits[at];
       if (commit) {
         this.garbage.retire(this.history.apply(commit));
+        if (commit.moves) this.garbage.retireObjects([commit.moves.key]);
         proposal.applied?.();
       } else {
         this.garbage.abandon(proposal.files ?? []);
       }
-      resolve();
+      resolve(commit);
     });
   }
 

@@ -7,14 +7,21 @@ export class Garbage {
   /** Each object's key, and the horizon from which it can go. */
   private readonly waiting = new Map<string, number>();
 
+  /** `horizon` takes in every node's snapshots. */
   constructor(
     private readonly history: History,
     private readonly files: TabletFiles,
+    private readonly horizon = async (): Promise<number> => history.horizon,
   ) {}
 
   /** For tablets that the last record took out of their table. */
   retire(tablets: readonly StoredTablet[]): void {
     this.add(tablets, this.history.number);
+  }
+
+  /** For objects that the state after the last record does not need. */
+  retireObjects(keys: readonly string[]): void {
+    for (const key of keys) this.waiting.set(key, this.history.number);
   }
 
   /** For tablets that no record will name. Another writer may still be looking for keys in them. */
@@ -23,8 +30,9 @@ export class Garbage {
   }
 
   async collect(): Promise<void> {
-    const { horizon } = this.history;
-    for (const [key, from] of [...this.waiting]) {
+    const waiting = [...this.waiting];
+    const horizon = waiting.length > 0 ? await this.horizon() : 0;
+    for (const [key, from] of waiting) {
       if (from > horizon) continue;
       await this.files.delete(key);
       this.waiting.delete(key);

@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { FIRST_USER_OID, type CatalogChange, type Table } from '../catalog/objects.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles, memoryBytes, TableVersion, type TableChange } from '../storage/zones/table-version.ts';
-import type { Commit, SequenceMark } from './commit.ts';
+import type { Commit, Placement, SequenceMark } from './commit.ts';
 
 export interface Snapshot {
   readonly number: number;
@@ -17,6 +17,8 @@ export class History {
   /** Of the last record applied. */
   number = 0;
   nextOid = FIRST_USER_OID;
+  /** Only in a cluster. */
+  placement: Placement | undefined;
   /** The memory that the log zone takes. */
   logBytes = 0;
   /** By storage number, as are the next three. */
@@ -59,10 +61,15 @@ export class History {
     if (--snapshot.pins === 0) this.pinned.delete(snapshot);
   }
 
-  allocateTablet(storage: number): number {
-    const id = this.nextTablets.get(storage) ?? 1;
-    this.nextTablets.set(storage, id + 1);
-    return id;
+  /** Returns the first of so many ids. */
+  allocateTablets(storage: number, count: number): number {
+    const first = this.nextTablets.get(storage) ?? 1;
+    this.nextTablets.set(storage, first + count);
+    return first;
+  }
+
+  storedTablets(): StoredTablet[] {
+    return [...this.versions.values()].flatMap(({ tablets }) => inFiles(tablets).map(({ tablet }) => tablet));
   }
 
   setVersion(storage: number, version: TableVersion): void {
@@ -77,6 +84,7 @@ export class History {
     this.number++;
     this.newest = undefined;
     this.nextOid = Math.max(this.nextOid, commit.nextOid ?? 0);
+    this.placement = commit.placement ?? this.placement;
     for (const mark of commit.sequences ?? []) this.sequences.set(mark[0], mark);
     if (commit.catalog) this.changeCatalog(commit.catalog);
     const changes = commit.tables ?? [];

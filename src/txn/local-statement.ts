@@ -13,9 +13,11 @@ import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
-import { affectedTwice, decide, DuplicateKey, everyRow, type OnDuplicate, type Verdict } from './duplicates.ts';
+import { claimKeys, type Placed } from './claim-keys.ts';
+import type { Claims } from './claims.ts';
+import { affectedTwice, decide, DuplicateKey, everyRow, type OnDuplicate } from './duplicates.ts';
 import type { History, Snapshot } from './history.ts';
-import { findInVersion, judge, probe, type Blocked } from './key-conflicts.ts';
+import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenKeys } from './key-conflicts.ts';
 import type { Resource } from './locks.ts';
 import { changedSince, holderOfAny, undeletedRows } from './row-conflicts.ts';
 import { RestartStatement, type LockMode, type Statement, type Transaction, type Upserted } from './transaction.ts';
@@ -25,6 +27,7 @@ import type { Staged, Writer } from './writer.ts';
 export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog' | 'lock'> {
   readonly history: History;
   readonly party: Party;
+  readonly remote: Claims | undefined;
   holds(resource: Resource, mode: LockMode): boolean;
   writerOf(storage: number): Writer;
   /** Returns a check that fails once the transaction has rolled anything back, or has ended. */
@@ -45,15 +48,27 @@ interface Write {
   readonly table: Table;
   readonly writer: Writer;
   readonly checkRunning: () => void;
-}
-
-interface Placed extends Verdict {
-  /** For each conflict, the other row as this transaction knows it. */
-  readonly addresses: readonly RowAddress[];
+  /** Where the table's other writers are kept off, if they can be on other nodes. */
+  readonly remote: Claims | undefined;
 }
 
 function serializationFailure(cause: string): SqlError {
   return new SqlError('40001', `could not serialize access due to concurrent ${cause}`);
+}
+
+function placeRows(
+  searches: readonly KeySearch[],
+  taken: TakenKeys,
+  onDuplicate: OnDuplicate | undefined,
+  oldAddress: OldAddress | undefined,
+): Placed {
+  const { inserted, conflicts } = decide(searches, taken, onDuplicate);
+  const addresses = conflicts.map(({ row, index, holder }) => {
+    const address = oldAddress && holder.committed ? oldAddress(index, row, holder) : holder.address;
+    if (!address) throw serializationFailure('update');
+    return address;
+  });
+  return { inserted, conflicts, addresses };
 }
 
 export class LocalStatement implements Statement {
@@ -116,11 +131,16 @@ export class LocalStatement implements Statement {
     const write = await this.beginWrite(table);
     const { writer } = write;
     await this.letStarvedGoFirst(write);
+    const undeleted = (): ReturnType<typeof undeletedRows> => {
+      write.checkRunning();
+      const found = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
+      if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.storage))) return found;
+      throw this.stale(writer);
+    };
+    while (write.remote && !(await write.remote.claim(table.storage, { deleted: undeleted().rows }, this.patience)));
     let deleted!: Int32Array;
     await this.owner.party.until(() => {
-      write.checkRunning();
-      const { positions, rows } = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
-      if (changedSince(rows, positions.length, this.owner.history.version(table.storage))) throw this.stale(writer);
+      const { positions, rows } = undeleted();
       const holder = holderOfAny(rows, writer.others);
       if (holder) return { holders: [holder] };
       writer.delete(rows);
@@ -188,7 +208,8 @@ export class LocalStatement implements Statement {
     if (!owner.holds(table.oid, 'exclusive') && !isDeepStrictEqual(owner.catalog.get(table.oid), table)) {
       throw new RestartStatement();
     }
-    return { table, writer: owner.writerOf(table.storage), checkRunning };
+    const remote = owner.holds(table.oid, 'exclusive') ? undefined : owner.remote;
+    return { table, writer: owner.writerOf(table.storage), checkRunning, remote };
   }
 
   private async letStarvedGoFirst({ writer, checkRunning }: Write): Promise<void> {
@@ -249,24 +270,33 @@ export class LocalStatement implements Statement {
     searches: readonly KeySearch[],
     onDuplicate?: OnDuplicate,
   ): Promise<Placed | Blocked> {
-    const { table, writer } = write;
+    const { table, writer, remote } = write;
     const { history } = this.owner;
-    const oldAddress = onDuplicate && this.repeatable && (await findInVersion(this.viewOf(table).committed, searches));
-    const found = await probe(history, writer, searches);
+    const oldAddress =
+      onDuplicate && this.repeatable ? await findInVersion(this.viewOf(table).committed, searches) : undefined;
+    const place = (taken: TakenKeys): Placed => placeRows(searches, taken, onDuplicate, oldAddress);
+    const toChange = !!onDuplicate && onDuplicate.action !== 'skip';
+    const version = (): TableVersion => history.version(table.storage);
+    const taken = remote
+      ? await claimKeys({
+          searches,
+          action: onDuplicate?.action,
+          version,
+          place,
+          look: async () => judge(await probe(history, writer, searches), version(), writer, toChange) as TakenKeys,
+          claim: (wanted) => remote.claim(table.storage, wanted, this.patience),
+          lost: () => this.owner.restarting(writer),
+        })
+      : judge(await probe(history, writer, searches), version(), writer, toChange);
     // Nothing waits from here on, so what is judged is what is staged against.
     write.checkRunning();
-    const taken = judge(found, history.version(table.storage), writer, !!onDuplicate && onDuplicate.action !== 'skip');
     if ('party' in taken) return taken;
-    const { inserted, conflicts } = decide(searches, taken, onDuplicate);
-    const addresses = conflicts.map(({ row, index, holder }) => {
-      const address = oldAddress && holder.committed ? oldAddress(index, row, holder) : holder.address;
-      if (!address) throw serializationFailure('update');
-      return address;
-    });
+    const placed = place(taken);
+    const { inserted, addresses } = placed;
     if (onDuplicate?.action === 'replace') writer.delete(RowSet.at(addresses));
     if (onDuplicate?.action === 'lock') this.lockForUpsert(writer, addresses);
     this.append(write, inserted.length === rows.length ? rows : takeBatch(rows, inserted));
-    return { inserted, conflicts, addresses };
+    return placed;
   }
 
   private lockForUpsert(writer: Writer, addresses: readonly RowAddress[]): void {

@@ -4,13 +4,12 @@ import type { CatalogChange } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
+import type { Claims } from './claims.ts';
 import type { Commit } from './commit.ts';
-import type { Committer } from './committer.ts';
-import type { Flusher } from './flusher.ts';
 import type { History, Snapshot } from './history.ts';
 import { LocalStatement, type StatementOwner } from './local-statement.ts';
 import type { Claim, Locks, Resource } from './locks.ts';
-import type { Sequences } from './sequences.ts';
+import type { Steward } from './steward.ts';
 import type { Isolation, LockMode, Savepoint, Statement, Transaction } from './transaction.ts';
 import { Party } from './waits.ts';
 import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
@@ -19,18 +18,19 @@ import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
 const RESTARTS_BEFORE_PRIORITY = 3;
 const NO_TABLES: ReadonlyMap<number, Staged> = new Map();
 
-export interface TransactionServices {
+export type TransactionServices = {
   readonly history: History;
-  readonly committer: Committer;
-  readonly sequences: Sequences;
   readonly locks: Locks;
   readonly writers: Writers;
-  readonly flusher: Flusher;
-  readonly report: (error: unknown) => void;
-}
+} & (
+  | { readonly steward: Steward; readonly remote?: undefined }
+  /** In a cluster, where `locks` is the transaction's own. */
+  | { readonly steward?: undefined; readonly remote: Claims }
+);
 
 interface LocalSavepoint extends Savepoint {
   readonly claims: number;
+  readonly remoteClaims: number;
   readonly staged: ReadonlyMap<number, Staged>;
 }
 
@@ -38,6 +38,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
   isolation: Isolation = 'read committed';
   readonly party = new Party();
   readonly history: History;
+  readonly remote: Claims | undefined;
   private state: 'active' | 'committing' | 'ended' = 'active';
   private rollbacks = 0;
   private restarts = 0;
@@ -53,7 +54,8 @@ export class LocalTransaction implements Transaction, StatementOwner {
 
   constructor(private readonly services: TransactionServices) {
     this.history = services.history;
-    this.sequenceUses = services.sequences.uses;
+    this.remote = services.remote;
+    this.sequenceUses = services.steward?.sequences.uses ?? 0;
   }
 
   get catalog(): Catalog {
@@ -74,6 +76,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     const { locks } = this.services;
     const claim = { party: this.party, resource, mode };
     const checkRunning = this.guard();
+    if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.party.waits++;
     try {
       await this.party.until(
         (jumpQueue) => {
@@ -115,27 +118,36 @@ export class LocalTransaction implements Transaction, StatementOwner {
   }
 
   restarting(writer: Writer): void {
-    if (++this.restarts >= RESTARTS_BEFORE_PRIORITY) writer.peers.starved.add(this.party);
+    if (++this.restarts < RESTARTS_BEFORE_PRIORITY) return;
+    if (this.remote) this.remote.goFirst(writer.storage);
+    else writer.peers.starved.add(this.party);
   }
 
   statementEnded(): void {
     if (this.restarts === 0) return;
+    if (this.restarts >= RESTARTS_BEFORE_PRIORITY) this.remote?.giveWay();
     this.restarts = 0;
     for (const { peers } of this.writers.values()) if (peers.starved.delete(this.party)) this.party.release();
   }
 
   savepoint(): LocalSavepoint {
-    return { position: this.changes.length, claims: this.claims.length, staged: this.stagedNow() };
+    return {
+      position: this.changes.length,
+      claims: this.claims.length,
+      remoteClaims: this.remote?.count ?? 0,
+      staged: this.stagedNow(),
+    };
   }
 
   rollbackTo(savepoint: Savepoint): void {
     if (this.state !== 'active') return;
-    const { position, claims, staged } = savepoint as LocalSavepoint;
+    const { position, claims, remoteClaims, staged } = savepoint as LocalSavepoint;
     if (position < this.changes.length) this.changed = undefined;
     this.changes.length = position;
     for (const [storage, writer] of this.writers) writer.restore(staged.get(storage) ?? NOTHING_STAGED);
     this.rollbacks++;
     this.unlockFrom(claims);
+    this.remote?.keep(remoteClaims);
   }
 
   async commit(): Promise<void> {
@@ -144,7 +156,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     try {
       const writers = await this.readyWriters();
       if (writers.length + this.changes.length > 0) await this.publish(writers);
-      else await this.syncSequences();
+      else await this.services.steward?.secureSequences(this.sequenceUses);
     } finally {
       this.end();
     }
@@ -180,7 +192,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     for (const writer of this.writers.values()) writer.restore(NOTHING_STAGED);
   }
 
-  /** The writers that have something to commit, once their files are durable and the log zone has room. */
+  /** The writers that have something to commit, once their files are durable. */
   private async readyWriters(): Promise<Writer[]> {
     if (this.changes.length > 0) {
       const named = new Set(this.catalog.all('table').map(({ storage }) => storage));
@@ -189,7 +201,6 @@ export class LocalTransaction implements Transaction, StatementOwner {
     const writers = [...this.writers.values()].filter(({ staged }) => staged.tablets.length + staged.deleted.count > 0);
     try {
       for (const writer of writers) await writer.awaitSpills(0);
-      if (writers.some(({ staged }) => staged.tablets.length > 0)) await this.services.flusher.admit();
     } catch (error) {
       this.discardRows();
       throw error;
@@ -197,20 +208,15 @@ export class LocalTransaction implements Transaction, StatementOwner {
     return writers;
   }
 
-  private async publish(writers: readonly Writer[]): Promise<void> {
-    const { committer, flusher } = this.services;
-    const prepare = (): Commit => ({
+  private publish(writers: readonly Writer[]): Promise<void> {
+    const { steward, remote } = this.services;
+    const prepare = (logTablet: (storage: number) => number): Commit => ({
       catalog: this.changes.length > 0 ? this.changes : undefined,
-      tables: writers.flatMap((writer) => writer.change(() => committer.openTablet(writer.storage)) ?? []),
+      tables: writers.flatMap((writer) => writer.change(() => logTablet(writer.storage)) ?? []),
     });
-    await committer.propose({ files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() });
-    for (const { storage } of writers) flusher.afterCommit(storage);
-  }
-
-  /** A client may keep a value that it drew. The use may as well be another transaction's, so this one never fails. */
-  private async syncSequences(): Promise<void> {
-    const { sequences, committer, report } = this.services;
-    if (sequences.uses !== this.sequenceUses && sequences.pending.length > 0) await committer.sync().catch(report);
+    const proposal = { files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() };
+    const addsRows = writers.some(({ staged }) => staged.tablets.length > 0);
+    return remote ? remote.commit(proposal) : steward.commit(proposal, addsRows);
   }
 
   private end(): void {
@@ -222,5 +228,6 @@ export class LocalTransaction implements Transaction, StatementOwner {
     if (this.snapshot) this.history.unpin(this.snapshot);
     this.snapshot = undefined;
     this.unlockFrom(0);
+    this.remote?.end();
   }
 }

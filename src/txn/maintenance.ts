@@ -1,8 +1,7 @@
 /** The work in the background: flushes, compactions, checkpoints and the collection of files. */
 import { Semaphore } from '../runtime/semaphore.ts';
 import { ioError } from '../storage/io-error.ts';
-import type { ObjectStore } from '../storage/object-store.ts';
-import { checkpointOf, saveCheckpoint } from './checkpoint.ts';
+import { checkpointOf, type Checkpoint } from './checkpoint.ts';
 import type { CommitLog } from './commit-log.ts';
 import type { Compactor } from './compactor.ts';
 import type { Flusher } from './flusher.ts';
@@ -16,8 +15,8 @@ const CHECKPOINT_EVERY_MS_WHILE_LOADING = 2000;
 
 export interface Upkeep {
   readonly history: History;
-  readonly log: CommitLog;
-  readonly objects: ObjectStore;
+  readonly log: Pick<CommitLog, 'trim'>;
+  readonly save: (checkpoint: Checkpoint) => Promise<void>;
   readonly flusher: Flusher;
   readonly compactor: Compactor;
   readonly garbage: Garbage;
@@ -46,12 +45,12 @@ export class Maintenance {
 
   /** Saves the state and lets go of the log and the files that it does not need. */
   async checkpoint(): Promise<void> {
-    const { history, objects, log, garbage } = this.upkeep;
+    const { history, save, log, garbage } = this.upkeep;
     try {
       await this.saving.run(async () => {
         if (history.number === this.saved.number) return;
         const checkpoint = checkpointOf(history);
-        await saveCheckpoint(objects, checkpoint);
+        await save(checkpoint);
         await log.trim(checkpoint.flushedThrough + 1);
         this.saved = { number: checkpoint.number, at: performance.now() };
       });

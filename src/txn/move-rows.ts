@@ -1,15 +1,26 @@
+import type { Table } from '../catalog/objects.ts';
 import type { SegmentMeta } from '../storage/segment/meta.ts';
 import { RowSet, translate } from '../storage/zones/row-set.ts';
-import type { Rewritten, TabletFiles } from '../storage/zones/tablet-files.ts';
-import type { TableChange } from '../storage/zones/table-version.ts';
+import type { Rewritten } from '../storage/zones/tablet-files.ts';
+import type { TableChange, TabletRows } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
+import type { StoredMoves } from './commit.ts';
 import type { Committer } from './committer.ts';
 import type { History } from './history.ts';
+
+export interface Rewrite extends Rewritten {
+  readonly stored?: StoredMoves;
+}
+
+/** As `TabletFiles` does it, here or on another node. */
+export interface Rewriter {
+  rewrite(table: Table, states: readonly TabletRows[], zone: SegmentMeta['zone']): Promise<Rewrite>;
+}
 
 export interface Mover {
   readonly history: History;
   readonly committer: Committer;
-  readonly files: TabletFiles;
+  readonly rewriter: Rewriter;
 }
 
 /** Carries over the deletes that were committed while the new files were being written. */
@@ -34,7 +45,7 @@ function swap(
  * their place with one record. Files are durable before the record names them. Does nothing to a dropped table.
  */
 export async function moveRows(
-  { history, committer, files }: Mover,
+  { history, committer, rewriter }: Mover,
   storage: number,
   sources: readonly Tablet[],
   zone: SegmentMeta['zone'],
@@ -43,11 +54,12 @@ export async function moveRows(
   if (!table) return;
   const snapshot = history.pin();
   const states = sources.map((tablet) => history.version(storage).stateOf(tablet)!);
-  const rewritten = await files.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
+  const rewritten = await rewriter.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
   await committer.propose({
     alone: true,
     files: rewritten.tablets,
-    prepare: () => (history.definition(storage) ? { tables: [swap(history, storage, sources, rewritten)] } : undefined),
+    prepare: () =>
+      history.definition(storage) && { tables: [swap(history, storage, sources, rewritten)], moves: rewritten.stored },
     applied: () => sources.forEach((tablet, at) => (tablet.moved = rewritten.moves[at])),
   });
 }

@@ -13,7 +13,7 @@ import type { FileSystem } from '../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { SqlError } from '../types/errors.ts';
 import { hasCheckpoint } from './checkpoint.ts';
-import { claimStorage } from './storage-claim.ts';
+import { claimStorage, type ClusterClaim } from './storage-claim.ts';
 
 export interface StorageOptions {
   readonly dataDir: string;
@@ -22,6 +22,8 @@ export interface StorageOptions {
   /** The bytes of `objectStore` to cache in `dataDir`. None unless given. */
   readonly diskCache?: number;
   readonly masterKeys?: MasterKeys;
+  /** Who owns `objectStore`, if not the data folder. */
+  readonly cluster?: ClusterClaim;
 }
 
 export interface OpenStorage {
@@ -51,7 +53,9 @@ export async function openStorage(files: FileSystem, options: StorageOptions): P
   const { dataDir, objectStore, masterKeys } = options;
   const base = objectStore ?? new FolderStore(files, path.join(dataDir, 'storage'));
   const key = await keyFor(base, new FolderStore(files, dataDir), masterKeys);
-  const withdraw = objectStore ? await claimStorage(base, files, dataDir) : async (): Promise<void> => {};
+  const withdraw = objectStore
+    ? await claimStorage(base, files, dataDir, options.cluster)
+    : async (): Promise<void> => {};
   if (key && !key.saved) await saveDataKey(base, key.dataKey, masterKeys!.current);
   const diskCache = options.diskCache
     ? new DiskCache(base, await files.open(path.join(dataDir, 'cache'), 'create'), options.diskCache)

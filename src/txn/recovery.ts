@@ -18,8 +18,9 @@ function restoredTablet(storage: number, item: ManifestItem): TabletRows {
   return { ...state, deleted: Bitmap.fromJSON(item.deleted) };
 }
 
-function restore(history: History, { number, nextOid, catalog, sequences, manifests }: Checkpoint): void {
-  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid });
+function restore(history: History, checkpoint: Checkpoint): void {
+  const { number, nextOid, catalog, sequences, manifests, placement } = checkpoint;
+  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid, placement });
   history.number = number;
   for (const { storage, nextTablet, tablets } of manifests) {
     history.nextTablets.set(storage, nextTablet);
@@ -53,7 +54,8 @@ export async function recover(history: History, checkpoint: Checkpoint | undefin
   if (!checkpoint && number > 1) {
     throw new SqlError(DATA_CORRUPTED, 'the storage has no checkpoint, so it is not the one that this log belongs to');
   }
-  // The others are of sequences whose creation or restart was rolled back.
+  // The others are of sequences whose creation or restart was rolled back, or on another node may yet commit.
+  if (history.placement) return;
   const named = new Set(history.catalog.all('sequence').map(({ storage }) => storage));
   for (const storage of history.sequences.keys()) if (!named.has(storage)) history.sequences.delete(storage);
 }

@@ -27,6 +27,11 @@ interface Cursor {
   reserved: number;
 }
 
+export function loggedState(history: History, sequence: Sequence): SequenceState {
+  const [, last, called] = history.sequences.get(sequence.storage) ?? [sequence.storage, sequence.start, false];
+  return { last: BigInt(last), called };
+}
+
 export class Sequences {
   /** Counts the calls that change a sequence. */
   uses = 0;
@@ -47,8 +52,7 @@ export class Sequences {
   state(sequence: Sequence): SequenceState {
     const cursor = this.cursors.get(sequence.storage);
     if (cursor) return { last: cursor.last, called: cursor.called };
-    const [, last, called] = this.history.sequences.get(sequence.storage) ?? [sequence.storage, sequence.start, false];
-    return { last: BigInt(last), called };
+    return loggedState(this.history, sequence);
   }
 
   next(sequence: Sequence): bigint {
@@ -57,7 +61,7 @@ export class Sequences {
     cursor.called = true;
     this.uses++;
     if (cursor.reserved > 0) cursor.reserved--;
-    else this.reserve(cursor);
+    else this.reserveBlock(cursor);
     return cursor.last;
   }
 
@@ -83,7 +87,7 @@ export class Sequences {
     this.unlogged.set(storage, [storage, String(cursor.last), cursor.called]);
   }
 
-  private reserve(cursor: Cursor): void {
+  private reserveBlock(cursor: Cursor): void {
     const { definition, last, increment, min, max } = cursor;
     const left = ((increment > 0n ? max : min) - last) / increment;
     const count = left > BLOCK_VALUES ? BLOCK_VALUES : left > 0n ? left : 0n;

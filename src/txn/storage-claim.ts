@@ -1,7 +1,7 @@
 /**
- * Ties storage outside the data folder to that one folder, since a server deletes the files that it does not know.
+ * Ties storage outside the data folder to that one folder, or to one cluster, since a server deletes the files that it does not know.
  *
- * A claim is an object under `owners/`, named for the folder's random id and its path. A server writes its claim and
+ * A claim is an object under `owners/`, named for the owner's random id and its place. A server writes its claim and
  * then lists them all, so of two that race at least one sees the other. That needs no conditional write.
  */
 import { createHash, randomUUID } from 'node:crypto';
@@ -14,8 +14,15 @@ import { asBuffer } from '../types/vector.ts';
 const PREFIX = 'owners/';
 const CLAIM = /\/[0-9a-f-]+\.[0-9a-f]+$/;
 const ID_FILE = 'ID';
+const CLUSTER = 'a cluster';
 
-async function folderId(folder: FolderStore): Promise<string> {
+export interface ClusterClaim {
+  readonly id: string;
+  /** Any other cluster has claimed its storage already. */
+  readonly isNew: boolean;
+}
+
+export async function folderId(folder: FolderStore): Promise<string> {
   const found = await folder.get(ID_FILE);
   if (found) return asBuffer(found).toString().trim();
   const id = randomUUID();
@@ -23,10 +30,14 @@ async function folderId(folder: FolderStore): Promise<string> {
   return id;
 }
 
-async function refusal(objects: ObjectStore, claim: string, id: string): Promise<SqlError> {
+async function refusal(objects: ObjectStore, claim: string, id: string, place: string): Promise<SqlError> {
   const owner = asBuffer((await objects.get(claim)) ?? new Uint8Array())
     .toString()
     .trim();
+  if (owner === CLUSTER || place === CLUSTER) {
+    const advice = `If that is stopped for good, delete "${objects.address(claim)}" to take its data over.`;
+    return new SqlError('55006', `the storage "${objects.address('')}" is in other use, by ${owner}. ${advice}`);
+  }
   const advice = claim.startsWith(PREFIX + id)
     ? `If that folder was moved here and no server runs on a copy of it, delete "${objects.address(claim)}".`
     : 'Start with that folder, or choose another --storage.';
@@ -41,17 +52,24 @@ export async function claimStorage(
   objects: ObjectStore,
   files: FileSystem,
   dataDir: string,
+  cluster?: ClusterClaim,
 ): Promise<() => Promise<void>> {
-  const id = await folderId(new FolderStore(files, dataDir));
-  const place = path.resolve(dataDir);
+  const id = cluster?.id ?? (await folderId(new FolderStore(files, dataDir)));
+  const place = cluster ? CLUSTER : path.resolve(dataDir);
   const own = `${PREFIX}${id}.${createHash('sha256').update(place).digest('hex').slice(0, 16)}`;
   const checkAlone = async (): Promise<boolean> => {
     const claims = (await objects.list(PREFIX)).filter((key) => CLAIM.test(key));
     const other = claims.find((key) => key !== own);
-    if (other) throw await refusal(objects, other, id);
+    if (other) throw await refusal(objects, other, id, place);
     return claims.includes(own);
   };
   if (await checkAlone()) return async () => {};
+  if (cluster && !cluster.isNew) {
+    throw new SqlError(
+      '55006',
+      `the storage "${objects.address('')}" is not the cluster's. Give every node the same --storage.`,
+    );
+  }
   const withdraw = (): Promise<void> => objects.delete(own);
   await objects.put(own, Buffer.from(`${place}\n`));
   await checkAlone().catch(async (error: unknown) => {

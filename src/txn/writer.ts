@@ -58,13 +58,13 @@ export class TableWriters {
 /** All writers, and what they share. */
 export class Writers {
   stagedBytes = 0;
-  /** By storage number. */
-  readonly tables = new Map<number, TableWriters>();
 
+  /** `tables` is by storage number. Without it writers do not see one another, and `Claims` keep them apart. */
   constructor(
     readonly files: TabletFiles,
     readonly garbage: Garbage,
     readonly limits: Limits,
+    readonly tables?: Map<number, TableWriters>,
   ) {}
 }
 
@@ -80,8 +80,8 @@ export class Writer {
     readonly storage: number,
     private readonly all: Writers,
   ) {
-    this.peers = all.tables.get(storage) ?? new TableWriters();
-    all.tables.set(storage, this.peers);
+    this.peers = all.tables?.get(storage) ?? new TableWriters();
+    all.tables?.set(storage, this.peers);
     this.peers.members.add(this);
   }
 
@@ -167,7 +167,7 @@ export class Writer {
     this.set(NOTHING_STAGED);
     this.peers.starved.delete(this.party);
     this.peers.members.delete(this);
-    if (this.peers.members.size === 0) this.all.tables.delete(this.storage);
+    if (this.peers.members.size === 0) this.all.tables?.delete(this.storage);
   }
 
   private set(state: Staged): void {

@@ -68,7 +68,9 @@ export class Conversation {
           .prepare(message.name, message.text, message.types.map(declaredType))
           .then(() => channel.send(backend.PARSE_COMPLETE));
       case 'bind':
-        return this.bind(message);
+        return session.engine.cluster
+          ? session.catchUp(session.statements.get(message.statement).statement).then(() => this.bind(message))
+          : this.bind(message);
       case 'describe':
         return message.target === 'statement'
           ? this.describeStatement(message.name)

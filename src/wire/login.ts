@@ -54,6 +54,7 @@ export async function logIn(
   const { user, database, options = '', replication = 'off', ...rest } = Object.fromEntries(parameters);
   if (!user) throw new SqlError('28000', 'no PostgreSQL user name specified in startup packet');
   if (!/^(false|off|no|0)$/i.test(replication)) throw new SqlError('0A000', 'replication is not supported');
+  await gate.engine.beforeLogin();
   await authenticate(channel, user, address, gate);
 
   const settings = [...commandLineSettings(options), ...Object.entries(rest)];

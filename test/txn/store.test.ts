@@ -77,7 +77,7 @@ describe('sequences', () => {
     const bounds = { start: '1', increment: '1', min: '1', max: '1000', cycle: false, ...shape };
     const sequence = { kind: 'sequence', oid, storage: oid, name: 's', parent: 0, ...bounds };
     await commitCatalog(store, sequence);
-    const draw = (count) => Array.from({ length: count }, () => store.nextValue(sequence));
+    const draw = (count) => Array.from({ length: count }, () => store.drawing().next(sequence));
     return { disk, store, insert, sequence, draw };
   }
 
@@ -85,7 +85,7 @@ describe('sequences', () => {
     const { disk, store, sequence, draw } = await withSequence();
     draw(3);
     await store.close();
-    expect((await openStore(disk)).nextValue(sequence)).toBe(4n);
+    expect((await openStore(disk)).drawing().next(sequence)).toBe(4n);
   });
 
   test('repeat no committed value after a crash, even if their reservation failed at first', async () => {
@@ -95,13 +95,13 @@ describe('sequences', () => {
     await expect(insert(rowsFrom(0, 1))).rejects.toMatchObject({ code: '53100' });
     disk.fault = () => undefined;
     await insert(rowsFrom(0, 1));
-    expect((await openStore(disk.afterPowerLoss())).nextValue(sequence)).toBeGreaterThan(last);
+    expect((await openStore(disk.afterPowerLoss())).drawing().next(sequence)).toBeGreaterThan(last);
   });
 
   test('keep a value set by a transaction that writes no row', async () => {
     const { disk, store, sequence } = await withSequence();
-    await inTransaction(store, () => store.setValue(sequence, 500n, false));
-    expect((await openStore(disk.afterPowerLoss())).nextValue(sequence)).toBe(500n);
+    await inTransaction(store, () => store.drawing().set(sequence, 500n, false));
+    expect((await openStore(disk.afterPowerLoss())).drawing().next(sequence)).toBe(500n);
   });
 
   test('stop or cycle at their bounds', async () => {

@@ -95,7 +95,8 @@ export function restartSequence(context: StatementContext, sequence: Sequence, v
   checkWithin('RESTART', value, sequence);
   const restarted = { ...sequence, storage: context.store.allocateOid() };
   put(context, restarted);
-  context.store.setValue(restarted, value, false);
+  const rest = context.store.drawing().set(restarted, value, false);
+  if (rest) context.session.defer(rest);
 }
 
 function store(context: StatementContext, sequence: Sequence, options: Options): void {

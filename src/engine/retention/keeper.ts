@@ -60,6 +60,7 @@ export class RetentionKeeper {
   }
 
   private tick(): void {
+    if (this.engine.cluster?.isCoordinator === false) return;
     this.running ??= this.applyAll().finally(() => (this.running = undefined));
   }
 

@@ -59,6 +59,12 @@ const CONNECTION: Setting[] = [
   integer('statement_timeout', 0, MILLISECONDS, 'Cancels a statement that runs for longer; 0 is no limit.'),
   integer('lock_timeout', 0, MILLISECONDS, 'Cancels a statement that waits longer for a lock; 0 is no limit.'),
   integer('idle_in_transaction_session_timeout', 0, MILLISECONDS, 'Ends a connection left idle in a transaction.'),
+  choice(
+    'varve.read_consistency',
+    'latest',
+    ['latest', 'last_known'],
+    "With last_known, a cluster's node answers queries from what it has, even when cut off.",
+  ),
   integer('idle_session_timeout', 0, MILLISECONDS, 'Ends a connection left idle outside a transaction.'),
 ];
 

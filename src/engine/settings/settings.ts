@@ -1,7 +1,7 @@
 /** One connection's settings. A change makes a new `SettingValues`, so undoing it is going back to the old one. */
 import { SqlError } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
-import type { Limits } from '../role-limits.ts';
+import type { Limits } from '../../runtime/role-limits.ts';
 import type { SettingRow } from '../statement-context.ts';
 import { SETTINGS } from './definitions.ts';
 import { text, type Setting, type SettingScope } from './kinds.ts';

@@ -71,6 +71,7 @@ async function runDefinition(node: Node, execution: Execution): Promise<string> 
   if (!('LockStmt' in node)) execution.owner.block.forQuery();
   const tag = await restarting(execution, () => runDdl(node, execution));
   if (tag === undefined) throw unsupported(statementName(node));
+  await execution.session.settle();
   execution.interrupt.check();
   execution.release();
   return tag;

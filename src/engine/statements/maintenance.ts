@@ -105,7 +105,7 @@ export function discard(target: DiscardMode, execution: Execution): string {
   }
   if (all || target === 'DISCARD_SEQUENCES') owner.sequences = new SequenceMemory();
   if ((all || target === 'DISCARD_TEMP') && owner.usedTemporarySchema) {
-    execution.transaction.changeCatalog(dropTemporarySchemas(owner.catalog, owner.pid));
+    execution.transaction.changeCatalog(dropTemporarySchemas(owner.catalog, (pid) => pid === owner.pid));
   }
   return target.replace('_', ' ');
 }

@@ -6,19 +6,23 @@ import type { Batch } from '../../types/vector.ts';
 import type { AggregateState } from '../aggregate/aggregator.ts';
 import type { Piece } from '../scan/piece.ts';
 
-export interface Fragment {
+/** What the fragments of one scan have in common. */
+export interface FragmentPlan {
   /** An `Aggregate` here stops at its partial state. */
   readonly plan: Plan;
   /** The nodes from under the aggregate or limit down to the scan. */
   readonly nodes: readonly Plan[];
   readonly scan: Scan;
-  readonly pieces: readonly Piece[];
   readonly builds: ReadonlyMap<Join, Batch>;
   readonly parameters: readonly Value[];
   readonly settings: FormatSettings;
   readonly memoryLimit: number;
-  readonly cancelFlag: Int32Array;
   readonly profiled: boolean;
+}
+
+export interface Fragment extends FragmentPlan {
+  readonly pieces: readonly Piece[];
+  readonly cancelFlag: Int32Array;
 }
 
 export interface FragmentResult {

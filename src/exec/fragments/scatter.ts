@@ -9,10 +9,10 @@ import type { Batches } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { readBuildSide } from '../join/build.ts';
 import { loadedRows, loadPieces, quietly } from '../scan/load.ts';
-import type { Piece } from '../scan/piece.ts';
-import { pruneScan, type BlockRead, type ScanReads } from '../scan/prune.ts';
+import { pruneScan, type ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
 import { isWorthSendingAlone, pipelineOf, runsAnywhere, type Pipeline } from './pipeline.ts';
+import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
 
 /** Below this, the hop to other threads costs more than it saves. */
 const SCATTER_ROWS = 120_000;
@@ -79,25 +79,6 @@ export async function* batchesOf(results: AsyncIterable<FragmentResult>): Batche
   for await (const { batches } of results) yield* batches!;
 }
 
-/** Shares of about equal size, as many as a multiple of the threads. */
-function divide(reads: readonly BlockRead[], threads: number, mostRows: number): BlockRead[][] {
-  const total = reads.reduce((sum, { rows }) => sum + rows, 0);
-  const size = total / (threads * Math.ceil(total / (threads * mostRows)));
-  const shares: BlockRead[][] = [];
-  let before = 0;
-  for (const read of reads) {
-    (shares[Math.floor((before + read.rows / 2) / size)] ??= []).push(read);
-    before += read.rows;
-  }
-  return shares.filter((share) => share.length > 0);
-}
-
-/** A fragment holds all its blocks at once, so a wide or selective scan needs smaller shares than its rows suggest. */
-function limitLoad(share: readonly BlockRead[], mostRows: number): BlockRead[][] {
-  const size = Math.ceil(share.length / Math.max(1, Math.ceil(loadedRows(share) / mostRows)));
-  return Array.from({ length: Math.ceil(share.length / size) }, (_, at) => share.slice(at * size, (at + 1) * size));
-}
-
 async function* gather(
   plan: Plan,
   { nodes, scan }: Pipeline,
@@ -114,24 +95,23 @@ async function* gather(
     builds,
     parameters: scope.parameters,
     settings: settingsOf(scope.functions),
-    memoryLimit: memory.limit / dispatcher.width,
-    cancelFlag: interrupt.flag,
+    memoryLimit: memory.limit / dispatcher.pool.size,
     profiled: profile !== undefined,
   };
   const total = loadedRows(pruned.reads);
   let started = 0;
-  const start = async (reads: readonly BlockRead[]): Promise<FragmentResult> => {
-    const pieces: Piece[] = [];
+  const start = ({ site, reads }: Share): Promise<FragmentResult> => {
     const place = { before: started, total };
     started += loadedRows(reads);
-    for await (const piece of loadPieces(scan, { reads, range: pruned.range }, place)) pieces.push(piece);
-    return dispatcher.run({ ...common, pieces });
+    return site.run(common, { reads, range: pruned.range, place }, interrupt);
   };
-  const inFlight = 2 * dispatcher.width;
+  const sites = dispatcher.place(scan.table, pruned.reads);
+  const inFlight = 2 * [...new Set(sites)].reduce((sum, { width }) => sum + width, 0);
   const mostLoaded =
     (IN_FLIGHT_SHARE * budget.limit) / (inFlight * TYPICAL_VALUE_BYTES * Math.max(1, scan.columns.length));
   const mostRows = plan === nodes[0] ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS;
-  const shares = divide(pruned.reads, dispatcher.width, mostRows).flatMap((share) => limitLoad(share, mostLoaded));
+  const divide = plan.kind === 'aggregate' ? sharesBySite : sharesInOrder;
+  const shares = divide(pruned.reads, sites, { rows: mostRows, loaded: mostLoaded });
   const running: Promise<FragmentResult>[] = [];
   while (shares.length + running.length > 0) {
     while (shares.length > 0 && running.length < inFlight) running.push(quietly(start(shares.shift()!)));

@@ -12,7 +12,7 @@ import { trimToEnds } from './series-ends.ts';
 const READ_AHEAD = 4;
 
 /** Where some reads stand in their whole scan, in rows of blocks. The caches use it to resist a large one. */
-interface ScanPlace {
+export interface ScanPlace {
   readonly before: number;
   readonly total: number;
 }

@@ -7,7 +7,7 @@ const COUNTER = { returns: 'int8', volatility: 'volatile' } as const;
 
 export const sequenceFunctions: readonly FunctionDefinition[] = [
   defineSessionFunction(
-    { ...COUNTER, name: 'nextval', args: ['regclass'], doc: 'Advances a sequence.' },
+    { ...COUNTER, name: 'nextval', drawsValue: true, args: ['regclass'], doc: 'Advances a sequence.' },
     (session) => (oid: number) => session.nextValue(oid),
   ),
   defineSessionFunction(

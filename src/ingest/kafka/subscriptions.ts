@@ -1,4 +1,4 @@
-/** Keeps a consumer running for each enabled subscription in the committed catalog. */
+/** Keeps a consumer running for each enabled subscription in the committed catalog. In a cluster the coordinator does. */
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Subscription } from '../../catalog/objects.ts';
 import type { Engine } from '../../engine/engine.ts';
@@ -20,10 +20,11 @@ export class Subscriptions {
   }
 
   private follow(): void {
-    const { catalog } = this.engine.store;
+    const { store, cluster } = this.engine;
+    const catalog = cluster?.isCoordinator === false ? undefined : store.catalog;
     if (catalog === this.followed) return;
     this.followed = catalog;
-    const active = catalog.all('subscription').filter(({ enabled, failure }) => enabled && !failure?.stopped);
+    const active = (catalog?.all('subscription') ?? []).filter(({ enabled, failure }) => enabled && !failure?.stopped);
     const wanted = new Map(
       active.map((subscription) => [`${subscription.oid} ${subscription.revision}`, subscription]),
     );

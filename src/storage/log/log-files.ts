@@ -31,15 +31,15 @@ export class LogFiles {
     private readonly folder: string,
   ) {}
 
+  /** The number from which everything that is left can be replayed. */
+  async oldest(): Promise<number> {
+    await this.listFiles();
+    return this.starts[0] ?? 1;
+  }
+
   /** Yields the pieces of each record from number `from` on, and then readies the log for appends. */
   async *replay(from: number): AsyncGenerator<Uint8Array[]> {
-    await this.files.makeDirectory(this.folder);
-    await this.files.syncDirectory(path.dirname(this.folder));
-    const names = (await this.files.list(this.folder)).map(({ name }) => name);
-    this.starts = names
-      .filter((name) => FILE_NAME.test(name))
-      .sort()
-      .map((name) => parseInt(name));
+    await this.listFiles();
     const needed = this.starts.filter((_, at) => !this.endsBefore(at, from));
     this.next = Math.min(needed[0] ?? 1, from);
     for (const start of needed) {
@@ -70,6 +70,19 @@ export class LogFiles {
     });
   }
 
+  /** A record that has been appended and not trimmed, and those after it in the same file. */
+  async readFrom(number: number): Promise<Uint8Array[][]> {
+    const bytes = await this.readFile(this.pathOf(this.starts.findLast((start) => start <= number)!));
+    const found: Uint8Array[][] = [];
+    for (let header, offset = 0; (header = readHeader(bytes, offset)); offset = header.end) {
+      if (header.first + header.records <= number) continue;
+      const records = readRecords(bytes, offset, header);
+      if (!records) break;
+      for (const record of records.slice(Math.max(number - header.first, 0))) found.push(record);
+    }
+    return found;
+  }
+
   /** Removes the files that hold only records below `before`. */
   async trim(before: number): Promise<void> {
     const spent = await this.turn.run(async () => {
@@ -78,12 +91,28 @@ export class LogFiles {
     });
     for (const start of spent) {
       await this.files.remove(this.pathOf(start));
+      // Or a crash could bring an older file back without this one.
+      await this.files.syncDirectory(this.folder);
       this.starts = this.starts.filter((other) => other !== start);
     }
   }
 
   close(): Promise<void> {
     return this.turn.run(() => this.closeTail());
+  }
+
+  private async listFiles(): Promise<void> {
+    await this.files.makeDirectory(this.folder);
+    await this.files.syncDirectory(path.dirname(this.folder));
+    const names = (await this.files.list(this.folder)).map(({ name }) => name);
+    this.starts = names
+      .filter((name) => FILE_NAME.test(name))
+      .sort()
+      .map((name) => parseInt(name));
+  }
+
+  private async readFile(name: string): Promise<Buffer> {
+    return asBuffer(await withFile(this.files, name, 'read', async (file) => file.read(0, await file.size())));
   }
 
   private pathOf(start: number): string {
@@ -100,7 +129,7 @@ export class LogFiles {
 
   private async *replayFile(start: number, from: number): AsyncGenerator<Uint8Array[]> {
     const name = this.pathOf(start);
-    const bytes = asBuffer(await withFile(this.files, name, 'read', async (file) => file.read(0, await file.size())));
+    const bytes = await this.readFile(name);
     const newest = start === this.starts.at(-1);
     let offset = 0;
     for (let header; (header = readHeader(bytes, offset)); offset = header.end) {

@@ -7,9 +7,16 @@ import { Tablet } from './tablet.ts';
 
 export const SEGMENT_PREFIX = 'segments/';
 
+/** The `term` in the name of a tablet's file, or 0. */
+export function termOfKey(key: string): number {
+  return Number(/\.t(\d+)\./.exec(key)?.[1] ?? 0);
+}
+
 /** What a manifest says of one tablet. Plain JSON. */
 export interface TabletEntry {
   readonly id: number;
+  /** In a cluster, the term of the coordinator that gave the id. The next one may give it again, for other files. */
+  readonly term?: number;
   readonly segment: SegmentMeta;
   /** Of the columns, as the data file has them. */
   readonly names: readonly string[];
@@ -31,7 +38,8 @@ export class StoredTablet extends Tablet {
   }
 
   get name(): string {
-    return `${SEGMENT_PREFIX}${this.storage}-${this.id}`;
+    const { term } = this.entry;
+    return `${SEGMENT_PREFIX}${this.storage}-${this.id}${term ? `.t${term}` : ''}`;
   }
 
   get objectKeys(): string[] {

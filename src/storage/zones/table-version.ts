@@ -90,11 +90,16 @@ export class TableVersion {
   static readonly EMPTY = new TableVersion([]);
 
   private cachedSnapshot: TableSnapshot | undefined;
+  private cachedById: Map<number, TabletRows> | undefined;
 
   constructor(readonly tablets: readonly TabletRows[]) {}
 
   get snapshot(): TableSnapshot {
     return (this.cachedSnapshot ??= snapshotOf(this.tablets));
+  }
+
+  byId(): ReadonlyMap<number, TabletRows> {
+    return (this.cachedById ??= new Map(this.tablets.map((state) => [state.tablet.id, state])));
   }
 
   stateOf(tablet: Tablet): TabletRows | undefined {

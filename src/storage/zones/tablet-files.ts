@@ -23,6 +23,12 @@ export interface Rewritten {
   readonly moves: readonly Move[];
 }
 
+/** Gives out ids for so many new tablets of a table. */
+export type TabletNamer = (
+  storage: number,
+  count: number,
+) => Promise<{ readonly first: number; readonly term?: number }>;
+
 export class TabletFiles {
   private readonly segments: SegmentStore;
   private readonly requests = new Semaphore(PARALLEL_REQUESTS);
@@ -31,7 +37,7 @@ export class TabletFiles {
     private readonly objects: ObjectStore,
     private readonly pool: Pool,
     private readonly cache: ColumnCache,
-    private readonly allocateTablet: (storage: number) => number,
+    private readonly namer: TabletNamer,
   ) {
     this.segments = new SegmentStore(objects, pool, cache);
   }
@@ -82,10 +88,10 @@ export class TabletFiles {
 
   private async store(table: Table, built: readonly BuiltTablet[]): Promise<StoredTablet[]> {
     const names = table.columns.map(({ name }) => name);
-    const tablets = built.map(({ segment, runs }) => {
-      const id = this.allocateTablet(table.storage);
+    const { first, term } = await this.namer(table.storage, built.length);
+    const tablets = built.map(({ segment, runs }, at) => {
       const runMetas = Object.fromEntries(runs.map(([index, { meta }]) => [index, meta]));
-      return new StoredTablet(table.storage, { id, segment: segment.meta, names, runs: runMetas });
+      return new StoredTablet(table.storage, { id: first + at, term, segment: segment.meta, names, runs: runMetas });
     });
     try {
       await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));

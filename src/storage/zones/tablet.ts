@@ -26,6 +26,10 @@ export class Tablet {
   }
 }
 
+export function tabletOf(block: Block): number {
+  return Number(block.firstRowId >> 32n);
+}
+
 export function firstOffset(block: Block): number {
   return Number(BigInt.asUintN(32, block.firstRowId));
 }

@@ -2,6 +2,8 @@
 import type { Table } from '../../../catalog/objects.ts';
 import { hasPrivilege } from '../../../catalog/privileges.ts';
 import type { CacheReport } from '../../../storage/cache-tier.ts';
+import type { NodeReport } from '../../../cluster/cluster.ts';
+import { ROLES } from '../../../cluster/members.ts';
 import { DEFAULT_FORMAT } from '../../../types/format-context.ts';
 import { textParser } from '../../../types/forms.ts';
 import { T } from '../../../types/sql-type.ts';
@@ -11,7 +13,7 @@ import { indexesOf, nameOf, relationsOf, type Producers, type Row } from './shar
 import { subscriptionRows } from './subscriptions.ts';
 
 /** A single process is a cluster of one node, which has every role and has owned every partition from the start. */
-const NODE = { id: 'local', roles: ['gateway', 'ingest', 'historical', 'coordinator'], epoch: 1n };
+const NODE = { id: 'local', roles: ROLES };
 
 export function tableUsage(
   { store }: StatementContext,
@@ -74,11 +76,30 @@ function layoutRow({ columns, layout, options }: Table): Row {
 function cacheRow({ tier, contents, bytes, softLimit, limit, hits, misses, evictions }: CacheReport): Row {
   const counts = { bytes, soft_limit_bytes: softLimit, limit_bytes: limit, hits, misses, evictions };
   return {
-    node_id: NODE.id,
     tier,
     contents,
     hit_rate: hits + misses === 0 ? null : hits / (hits + misses),
     ...Object.fromEntries(Object.entries(counts).map(([name, count]) => [name, BigInt(Math.round(count))])),
+  };
+}
+
+function nodeRow({
+  id,
+  roles,
+  startedAt,
+  address,
+  isCoordinator,
+  rowsScanned = 0,
+  bytesGathered = 0,
+}: NodeReport): Row {
+  return {
+    node_id: id,
+    roles: sqlArray([...roles]),
+    started_at: BigInt(startedAt) * 1000n,
+    address,
+    is_coordinator: isCoordinator,
+    rows_scanned: BigInt(Math.round(rowsScanned)),
+    bytes_gathered: BigInt(bytesGathered),
   };
 }
 
@@ -91,10 +112,20 @@ export const VARVE_ROWS: Producers = {
       }),
     ),
   partitions: (context) =>
-    perReadableTable(context, ({ layout }) =>
-      Array.from({ length: layout.partitions }, (_, partition) => ({ partition, owner: NODE.id, epoch: NODE.epoch })),
+    perReadableTable(context, (table) =>
+      Array.from({ length: table.layout.partitions }, (_, partition) => {
+        const { owner, epoch } = context.cluster?.ownership(table, partition) ?? { owner: NODE.id, epoch: 1 };
+        return { partition, owner, epoch: BigInt(epoch) };
+      }),
     ),
   subscriptions: subscriptionRows,
-  nodes: ({ serverStart }) => [{ node_id: NODE.id, roles: sqlArray(NODE.roles), started_at: serverStart }],
-  cache: ({ store, resultCache }) => [...store.caches(), resultCache.report()].map(cacheRow),
+  nodes: ({ cluster, serverStart }) =>
+    cluster?.nodes().map(nodeRow) ?? [
+      { node_id: NODE.id, roles: sqlArray([...NODE.roles]), started_at: serverStart, is_coordinator: true },
+    ],
+  cache: ({ store, cluster, resultCache }) =>
+    [...store.caches(), resultCache.report()].map((cache) => ({
+      ...cacheRow(cache),
+      node_id: cluster?.self.id ?? NODE.id,
+    })),
 };

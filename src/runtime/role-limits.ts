@@ -1,6 +1,6 @@
 /** Limits on what all the connections of one role may do together. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Interrupt } from '../runtime/interrupt.ts';
+import type { Interrupt } from './interrupt.ts';
 import { SqlError } from '../types/errors.ts';
 
 /** 0 is no limit. */
@@ -27,24 +27,26 @@ class TokenBucket {
   }
 }
 
-export class RoleUsage {
+export interface Usage {
+  /** Admits a statement. Resolves with the function to call when it has ended. */
+  enter(limits: Limits, interrupt: Interrupt): Promise<() => void>;
+  wrote(rows: number, limits: Limits, interrupt: Interrupt): Promise<void>;
+}
+
+export class RoleUsage implements Usage {
   private running = 0;
   private readonly statements = new TokenBucket();
   private readonly rows = new TokenBucket();
 
   /** One statement too many is refused: if it waited, it could be waiting for a statement that waits for its locks. */
-  async admit<Result>(limits: Limits, interrupt: Interrupt, work: () => Promise<Result>): Promise<Result> {
+  async enter(limits: Limits, interrupt: Interrupt): Promise<() => void> {
     await this.statements.take(1, limits.statementsPerSecond, interrupt);
     if (limits.concurrentStatements > 0 && this.running >= limits.concurrentStatements) {
       const detail = `varve.max_concurrent_statements is ${limits.concurrentStatements}.`;
       throw new SqlError('53400', 'too many concurrent statements for this role', { detail });
     }
     this.running++;
-    try {
-      return await work();
-    } finally {
-      this.running--;
-    }
+    return () => this.running--;
   }
 
   wrote(rows: number, limits: Limits, interrupt: Interrupt): Promise<void> {

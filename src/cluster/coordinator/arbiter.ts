@@ -1,0 +1,187 @@
+/** The locks, keys and rows that the cluster's open transactions hold. All waits are here, so deadlocks are seen at once. */
+import { Bitmap } from '../../storage/zones/bitmap.ts';
+import { RowSet } from '../../storage/zones/row-set.ts';
+import type { History } from '../../txn/history.ts';
+import { Locks, type Resource } from '../../txn/locks.ts';
+import { changedSince } from '../../txn/row-conflicts.ts';
+import type { LockMode } from '../../txn/transaction.ts';
+import { Party, type Obstacle } from '../../txn/waits.ts';
+import type { Request } from '../net/rpc.ts';
+import type { Asking, NamedRows, RowsWanted } from './calls.ts';
+import { claimsLost, fence } from './fencing.ts';
+import { TableClaims, type RowClaim } from './table-claims.ts';
+
+interface Holder {
+  readonly party: Party;
+  /** How to undo each claim, by its number. */
+  readonly claims: Map<number, () => void>;
+  /** By storage number. */
+  readonly tables: Map<number, Contest>;
+  readonly forgetLink: () => void;
+  /** Never rejects. Its claims are kept until this settles, whatever becomes of its node. */
+  committing?: Promise<unknown>;
+}
+
+/** The transactions that want one table's rows. */
+interface Contest {
+  readonly holders: Map<Party, TableClaims>;
+  /** As in `TableWriters`. */
+  readonly starved: Set<Party>;
+}
+
+export class Arbiter {
+  private readonly locks = new Locks();
+  private readonly holders = new Map<string, Holder>();
+  private readonly contests = new Map<number, Contest>();
+
+  constructor(private readonly history: History) {}
+
+  async lock(asking: Asking & { resource: Resource; mode: LockMode }, request: Request): Promise<boolean> {
+    const holder = this.admit(asking, request);
+    const { party } = holder;
+    const { waits } = party;
+    const claim = { party, resource: asking.resource, mode: asking.mode };
+    holder.claims.set(asking.claim, () => this.locks.withdraw(claim));
+    await this.wait(holder, asking, request, (jumpQueue) => this.locks.request(claim, jumpQueue));
+    return party.waits !== waits;
+  }
+
+  async claim(asking: Asking & RowsWanted, request: Request): Promise<boolean> {
+    const holder = this.admit(asking, request);
+    const { storage } = asking;
+    const named = this.resolve(asking);
+    if (!named) return false;
+    const contest = this.enter(holder, storage);
+    const own = contest.holders.get(holder.party)!;
+    let granted = false;
+    holder.claims.set(asking.claim, () => {});
+    await this.wait(holder, asking, request, (jumpQueue) => {
+      const [deleted, locked, watched] = named.map((rows) => rows.upToDate());
+      const newest = this.history.version(storage);
+      if ([deleted, locked, watched].some((rows, at) => changedSince(rows, named[at].count, newest))) return undefined;
+      const claim = { keys: asking.keys ?? [], deleted, locked, watched };
+      const obstacle = obstacleTo(claim, holder.party, contest, jumpQueue);
+      if (obstacle) return obstacle;
+      own.add(claim);
+      holder.claims.set(asking.claim, () => own.remove(claim));
+      granted = true;
+      return undefined;
+    });
+    return granted;
+  }
+
+  release(transaction: string, claims: readonly number[]): void {
+    const holder = this.holders.get(transaction);
+    if (!holder) return;
+    for (const claim of claims) {
+      holder.claims.get(claim)?.();
+      holder.claims.delete(claim);
+    }
+    holder.party.wake();
+    holder.party.release();
+  }
+
+  goFirst(transaction: string, storage: number | undefined): void {
+    const holder = this.holders.get(transaction);
+    if (!holder) return;
+    if (storage !== undefined) return void this.enter(holder, storage).starved.add(holder.party);
+    for (const { starved } of holder.tables.values()) starved.delete(holder.party);
+    holder.party.release();
+  }
+
+  /** `publish` resolves with whether it made a record, which ends the transaction. */
+  commit(transaction: string, request: Request, publish: () => Promise<boolean>): Promise<boolean> {
+    const holder = this.admit({ transaction, opens: false }, request);
+    const outcome = publish().then((published) => {
+      if (published) this.drop(transaction);
+      return published;
+    });
+    holder.committing = Promise.allSettled([outcome]);
+    return outcome;
+  }
+
+  async end(transaction: string): Promise<void> {
+    const committing = this.holders.get(transaction)?.committing;
+    if (committing) await committing;
+    this.drop(transaction);
+  }
+
+  /** For a term that is over: the next one starts with no claims. */
+  endAll(): void {
+    for (const transaction of this.holders.keys()) this.drop(transaction);
+  }
+
+  private admit({ transaction, opens }: Pick<Asking, 'transaction' | 'opens'>, { onHangUp }: Request): Holder {
+    fence(opens || this.holders.has(transaction));
+    if (!this.holders.has(transaction)) {
+      const end = (): void => void this.end(transaction);
+      onHangUp.add(end);
+      const forgetLink = (): void => void onHangUp.delete(end);
+      this.holders.set(transaction, { party: new Party(), claims: new Map(), tables: new Map(), forgetLink });
+    }
+    return this.holders.get(transaction)!;
+  }
+
+  private drop(transaction: string): void {
+    const holder = this.holders.get(transaction);
+    if (!holder) return;
+    for (const [storage, { holders, starved }] of holder.tables) {
+      holders.delete(holder.party);
+      starved.delete(holder.party);
+      if (holders.size === 0) this.contests.delete(storage);
+    }
+    this.release(transaction, [...holder.claims.keys()].reverse());
+    this.holders.delete(transaction);
+    holder.forgetLink();
+  }
+
+  private async wait(
+    holder: Holder,
+    { transaction, claim, lockTimeout }: Asking,
+    { interrupt }: Request,
+    attempt: (jumpQueue: boolean) => Obstacle | undefined,
+  ): Promise<void> {
+    const checked = (jumpQueue: boolean): Obstacle | undefined => {
+      if (!holder.claims.has(claim)) throw claimsLost();
+      return attempt(jumpQueue);
+    };
+    try {
+      await holder.party.until(checked, { interrupt, lockTimeout });
+    } catch (error) {
+      this.release(transaction, [claim]);
+      throw error;
+    }
+  }
+
+  private enter(holder: Holder, storage: number): Contest {
+    const contest = this.contests.get(storage) ?? { holders: new Map(), starved: new Set() };
+    this.contests.set(storage, contest);
+    holder.tables.set(storage, contest);
+    if (!contest.holders.has(holder.party)) contest.holders.set(holder.party, new TableClaims());
+    return contest;
+  }
+
+  /** Undefined when a tablet is not in the newest version. */
+  private resolve({ storage, deleted, locked, watched }: RowsWanted): RowSet[] | undefined {
+    const all = [deleted, locked, watched];
+    if (all.every(({ length }) => length === 0)) return all.map(() => RowSet.EMPTY);
+    const tablets = this.history.version(storage).byId();
+    if (!all.flat().every(([id]) => tablets.has(id))) return undefined;
+    const resolved = (rows: NamedRows): RowSet =>
+      RowSet.of(rows.map(([id, offsets]) => [tablets.get(id)!.tablet, Bitmap.fromJSON(offsets)]));
+    return all.map(resolved);
+  }
+}
+
+function obstacleTo(
+  claim: RowClaim,
+  party: Party,
+  { holders, starved }: Contest,
+  jumpQueue: boolean,
+): Obstacle | undefined {
+  for (const [other, claims] of holders) if (other !== party && claims.opposes(claim)) return { holders: [other] };
+  if (jumpQueue || claim.deleted.count + claim.locked.count === 0) return undefined;
+  const queue = [...starved];
+  const previous = queue[(starved.has(party) ? queue.indexOf(party) : queue.length) - 1];
+  return previous && { holders: [], ahead: [previous] };
+}

@@ -1,0 +1,258 @@
+/**
+ * One node's time as coordinator. It alone appends to the commit log, so it is a single node's `Steward` with the
+ * cluster's log under it. A term starts with a record, whose number names it, and is over as soon as another node
+ * has appended, or may have.
+ */
+import type { Sequence } from '../../catalog/objects.ts';
+import { decodeBatch } from '../../storage/batch-codec.ts';
+import { OUTCOME_UNKNOWN } from '../../storage/log/log-files.ts';
+import { SEGMENT_PREFIX, termOfKey } from '../../storage/zones/stored-tablet.ts';
+import type { TableChange } from '../../storage/zones/table-version.ts';
+import { saveCheckpoint, type Checkpoint } from '../../txn/checkpoint.ts';
+import type { LogRecord } from '../../txn/commit-log.ts';
+import type { Commit } from '../../txn/commit.ts';
+import type { Proposal } from '../../txn/committer.ts';
+import { Garbage } from '../../txn/garbage.ts';
+import type { Limits } from '../../txn/limits.ts';
+import { Steward } from '../../txn/steward.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { Appender, Follower } from '../follower.ts';
+import type { Lease } from '../lease.ts';
+import { Superseded, type SharedLog } from '../log/shared-log.ts';
+import { withRole } from '../members.ts';
+import type { Membership } from '../membership.ts';
+import type { Handler, Rpc } from '../net/rpc.ts';
+import { Unavailable } from '../patience.ts';
+import { epochsAfter } from '../placement.ts';
+import type { State } from '../state.ts';
+import { Arbiter } from './arbiter.ts';
+import * as calls from './calls.ts';
+import { OwnersRewriter } from './rewrites.ts';
+import { RoleLedger } from './role-ledger.ts';
+
+export interface TermServices {
+  readonly state: State;
+  readonly follower: Follower;
+  readonly log: SharedLog;
+  readonly lease: Lease;
+  readonly membership: Membership;
+  readonly rpc: Rpc;
+  readonly limits: Limits;
+  readonly report: (error: unknown) => void;
+}
+
+export class Term implements Appender {
+  readonly number: number;
+  over = false;
+  private readonly arbiter: Arbiter;
+  private readonly garbage: Garbage;
+  private readonly steward: Steward;
+  private checkpointed = 0;
+
+  constructor(private readonly services: TermServices) {
+    const { state, rpc, membership, limits, report } = services;
+    const { history, files } = state;
+    this.number = history.number + 1;
+    this.arbiter = new Arbiter(history);
+    this.garbage = new Garbage(history, files, () => this.horizon());
+    this.steward = new Steward({
+      history,
+      limits,
+      report,
+      garbage: this.garbage,
+      log: { append: (first, records) => this.append(first, records), trim: (before) => this.trim(before) },
+      save: (checkpoint) => this.save(checkpoint),
+      rewriter: new OwnersRewriter(this, state, rpc, () => membership.members),
+    });
+  }
+
+  async start(): Promise<void> {
+    await this.place();
+    this.check();
+    this.serveCalls();
+    this.steward.maintenance.start();
+    this.inBackground(this.secure().then(() => this.sweep()));
+  }
+
+  /** Places the partitions on the ingest nodes that there are now. */
+  async followMembers(): Promise<void> {
+    const [before, now] = [this.services.state.history.placement!.owners, this.owners()];
+    if (String(before) === String(now)) return;
+    await this.place();
+    if (before.some((id) => !now.includes(id))) this.inBackground(this.secure());
+  }
+
+  /** Leaves nothing that only the replicas have. */
+  secure(): Promise<void> {
+    return this.steward.checkpoint();
+  }
+
+  settled(): Promise<void> {
+    return this.steward.committer.settled();
+  }
+
+  end(): void {
+    if (this.over) return;
+    this.over = true;
+    this.arbiter.endAll();
+    void this.steward.maintenance.stop();
+  }
+
+  check(): void {
+    if (this.over) throw new Unavailable('this node is no longer the coordinator');
+  }
+
+  private inBackground(work: Promise<void>): void {
+    work.catch((error: unknown) => this.over || this.services.report(error));
+  }
+
+  private owners(): string[] {
+    return withRole(this.services.membership.members, 'ingest')
+      .map(({ id }) => id)
+      .sort();
+  }
+
+  private async place(): Promise<void> {
+    const { state, rpc } = this.services;
+    const prepare = (): Commit => {
+      const owners = this.owners();
+      const epochs = epochsAfter(state.history.placement, owners, state.history.catalog);
+      return { placement: { term: this.number, coordinator: rpc.address, owners, epochs } };
+    };
+    await this.steward.committer.propose({ alone: true, prepare });
+  }
+
+  private async append(first: number, records: readonly LogRecord[]): Promise<void> {
+    this.check();
+    try {
+      await this.services.log.append(first, records);
+    } catch (error) {
+      if (error instanceof Superseded || (error as SqlError).code === OUTCOME_UNKNOWN) this.end();
+      throw error;
+    }
+  }
+
+  private async trim(before: number): Promise<void> {
+    const { applied } = await this.services.lease.slowest();
+    if (applied > 0) await this.services.log.trim(Math.min(before, applied + 1));
+  }
+
+  /** An ended term's state follows the next coordinator's, who may be saving the same checkpoint. */
+  private async save(checkpoint: Checkpoint): Promise<void> {
+    this.check();
+    await saveCheckpoint(this.services.state.objects, checkpoint);
+    this.checkpointed = checkpoint.number;
+  }
+
+  /** The newest checkpoint keeps its files too, since it is what is left if ZooKeeper's data is lost. */
+  private async horizon(): Promise<number> {
+    const { checkpointed } = this;
+    return Math.min(checkpointed, (await this.services.lease.slowest()).horizon);
+  }
+
+  /** A file of an earlier term that no table names now never will be named. */
+  private async sweep(): Promise<void> {
+    const { history, objects } = this.services.state;
+    const earlier = (await objects.list(SEGMENT_PREFIX)).filter((key) => termOfKey(key) < this.number);
+    const named = new Set(history.storedTablets().flatMap(({ objectKeys }) => objectKeys));
+    this.garbage.retireObjects(earlier.filter((key) => !named.has(key)));
+  }
+
+  private serve<Input, Output>(call: calls.CoordinatorCall<Input, Output>, handler: Handler<Input, Output>): void {
+    const { rpc, state } = this.services;
+    rpc.serve(call, async ({ term, input }, request) => {
+      this.check();
+      if (term !== this.number) throw new Unavailable('the coordinator has changed');
+      const output = await handler(input, request);
+      return { number: state.history.number, output };
+    });
+  }
+
+  private serveCalls(): void {
+    const { arbiter, steward } = this;
+    const { history } = this.services.state;
+    this.serve(calls.LOCK, (asking, request) => this.whileInOffice(arbiter.lock(asking, request)));
+    this.serve(calls.CLAIM, (asking, request) => this.whileInOffice(arbiter.claim(asking, request)));
+    this.serve(calls.RELEASE, ({ transaction, claims }) => arbiter.release(transaction, claims));
+    this.serve(calls.GO_FIRST, ({ transaction, storage }) => arbiter.goFirst(transaction, storage));
+    this.serve(calls.COMMIT, ({ transaction, body, batches }, request) => {
+      const record = { body, batches: batches.map((parts) => decodeBatch(Buffer.concat(parts))) };
+      return arbiter.commit(transaction, request, () => this.publish(record));
+    });
+    this.serve(calls.END, (transaction) => this.whileInOffice(arbiter.end(transaction)));
+    this.serve(calls.ALLOCATE_TABLETS, ({ storage, count }) => history.allocateTablets(storage, count));
+    this.serve(calls.ALLOCATE_OIDS, (count) => this.logged((history.nextOid += count) - count));
+    this.serve(calls.DRAW, ({ sequence, count }) => this.logged(this.draw(sequence, count)));
+    this.serve(calls.SET_VALUE, ({ sequence, last, called }) =>
+      this.logged(steward.sequences.set(sequence, last, called)),
+    );
+    this.serve(calls.CHECKPOINT, () => this.whileInOffice(steward.checkpoint()));
+    this.serve(calls.VACUUM, (storage) => this.whileInOffice(steward.vacuum(storage)));
+    const roles = new RoleLedger();
+    this.serve(calls.ENTER, ({ role, limits, ticket }, request) => roles.enter(role, limits, ticket, request));
+    this.serve(calls.LEAVE, (ticket) => roles.leave(ticket));
+    this.serve(calls.WROTE, ({ role, limits, rows }, { interrupt }) =>
+      roles.usageOf(role).wrote(rows, limits, interrupt),
+    );
+  }
+
+  /** What ends together with the term says nothing, and the caller goes to the next coordinator. */
+  private whileInOffice<Result>(work: Promise<Result>): Promise<Result> {
+    return work.finally(() => this.check());
+  }
+
+  /** Every record carries the counters, so one that follows makes `handedOut` final. */
+  private async logged<Result>(handedOut: Result): Promise<Result> {
+    await this.whileInOffice(this.steward.committer.sync());
+    return handedOut;
+  }
+
+  /** Nothing is reserved ahead, so the history has each sequence's exact state for every node to show. */
+  private draw(sequence: Sequence, count: number): calls.Drawn {
+    const { sequences } = this.steward;
+    const values = new BigInt64Array(count);
+    let drawn = 0;
+    try {
+      for (; drawn < count; drawn++) values[drawn] = sequences.next(sequence);
+      return { values };
+    } catch (error) {
+      if (!(error instanceof SqlError)) throw error;
+      return { values: values.slice(0, drawn), exhausted: { code: error.code, message: error.message } };
+    } finally {
+      sequences.unreserve();
+    }
+  }
+
+  private async publish(record: LogRecord): Promise<boolean> {
+    const { state, follower } = this.services;
+    const commit = await state.open(record);
+    const { tables = [], transaction } = commit;
+    let published = false;
+    const proposal: Proposal = {
+      prepare: (logTablet) => {
+        if (!tables.every((change) => this.stillApplies(change))) return undefined;
+        const placed = tables.map(({ appended, ...change }) => ({
+          ...change,
+          appended: appended && { ...appended, tablet: logTablet(change.storage) },
+        }));
+        return { ...commit, tables: placed };
+      },
+      applied: () => {
+        published = true;
+        if (follower.awaited.has(transaction!)) follower.awaited.set(transaction!, true);
+      },
+    };
+    await this.steward.commit(
+      proposal,
+      tables.some(({ appended }) => appended),
+    );
+    return published;
+  }
+
+  private stillApplies({ storage, deleted = [], added = [] }: TableChange): boolean {
+    if (deleted.length === 0) return true;
+    const present = this.services.state.history.version(storage).byId();
+    const own = new Set(added.map(({ id }) => id));
+    return deleted.every(([id]) => present.has(id) || own.has(id));
+  }
+}

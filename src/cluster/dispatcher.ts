@@ -1,0 +1,150 @@
+/**
+ * Sends a scan's fragments to the historical nodes. A fragment names its blocks and brings what is hidden in them, so
+ * any node that has the segments open gives the same answer. One that fails is run on the segments' other holder, and
+ * then here.
+ */
+import type { Table } from '../catalog/objects.ts';
+import { localSite, type Dispatcher, type ShareOfScan, type Site } from '../exec/dispatcher.ts';
+import type { FragmentPlan, FragmentResult } from '../exec/fragments/fragment.ts';
+import type { BlockRead } from '../exec/scan/prune.ts';
+import type { Interrupt } from '../runtime/interrupt.ts';
+import type { Block } from '../storage/block.ts';
+import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import { firstOffset, tabletOf } from '../storage/zones/tablet.ts';
+import { SqlError } from '../types/errors.ts';
+import { shareBatch } from '../types/shared.ts';
+import { holdersOf } from './historical.ts';
+import { withRole, type Member } from './members.ts';
+import { defineCall, messageBytes } from './net/rpc.ts';
+import type { ClusterNode } from './node.ts';
+import { Unavailable } from './patience.ts';
+
+/** Errors of these classes are about a node or its storage, and not about the query. */
+const NODE_FAULTS = ['53', '57P', '58', '72', 'XX'];
+
+interface NamedRead extends Omit<BlockRead, 'block'> {
+  readonly tablet: number;
+  readonly block: number;
+}
+
+interface Order extends Omit<ShareOfScan, 'reads'> {
+  /** A record at which the segments were in the table. */
+  readonly number: number;
+  readonly fragment: FragmentPlan;
+  readonly reads: readonly NamedRead[];
+}
+
+const FRAGMENT = defineCall<Order, FragmentResult>('fragment');
+
+/** What one node has done for this one's queries. */
+export interface Work {
+  rowsScanned: number;
+  bytesGathered: number;
+}
+
+function rowsIn(reads: readonly BlockRead[]): number {
+  return reads.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+export class ClusterDispatcher implements Dispatcher {
+  readonly pool: Dispatcher['pool'];
+  /** By node id. */
+  readonly work = new Map<string, Work>();
+  private readonly local: Site;
+
+  constructor(private readonly node: ClusterNode) {
+    this.pool = node.services.pool;
+    this.local = localSite(this.pool);
+    node.services.rpc.serve(FRAGMENT, (order, { interrupt }) => this.serve(order, interrupt));
+  }
+
+  /** Each segment goes to whichever of its two holders has less of this scan so far. The log zone is read here. */
+  place(table: Table, reads: readonly BlockRead[]): Site[] {
+    const { members, self } = this.node.current.membership;
+    const historicals = withRole(members, 'historical');
+    const sites = new Map<string, Site & { rows: number }>();
+    const siteOf = (member: Member): Site & { rows: number } => {
+      if (!sites.has(member.id)) {
+        sites.set(member.id, { rows: 0, width: member.workers, run: (...share) => this.runAt(member, ...share) });
+      }
+      return sites.get(member.id)!;
+    };
+    return reads.map(({ block, rows }) => {
+      const tablet = this.segmentOf(table, block);
+      const holders = tablet && historicals.length > 0 ? holdersOf(tablet, historicals) : [self];
+      const site = holders.map(siteOf).reduce((best, other) => (other.rows < best.rows ? other : best));
+      site.rows += rows;
+      return site;
+    });
+  }
+
+  /** Undefined for rows in memory, rows that are only staged, and a segment that has been replaced. */
+  private segmentOf({ storage }: Table, block: Block): StoredTablet | undefined {
+    const state = this.node.current.state.history.version(storage).byId().get(tabletOf(block));
+    return state?.kind === 'stored' && state.tablet.segment.blocks[blockIn(state.tablet, block)] === block
+      ? state.tablet
+      : undefined;
+  }
+
+  private async runAt(
+    first: Member,
+    fragment: FragmentPlan,
+    share: ShareOfScan,
+    interrupt: Interrupt,
+  ): Promise<FragmentResult> {
+    const { members, self } = this.node.current.membership;
+    const tablet = this.segmentOf(fragment.scan.table, share.reads[0].block);
+    const others = tablet ? holdersOf(tablet, withRole(members, 'historical')).filter(({ id }) => id !== first.id) : [];
+    for (const member of [first, ...others]) {
+      if (member.id === self.id) break;
+      try {
+        const result = await this.node.services.rpc.call(
+          member.address,
+          FRAGMENT,
+          this.orderFor(fragment, share),
+          interrupt,
+        );
+        this.count(member, share, messageBytes(result));
+        return result;
+      } catch (error) {
+        interrupt.check();
+        if (!(error instanceof SqlError && NODE_FAULTS.some((prefix) => error.code.startsWith(prefix)))) throw error;
+      }
+    }
+    const result = await this.local.run(fragment, share, interrupt);
+    this.count(self, share, 0);
+    return result;
+  }
+
+  private orderFor(fragment: FragmentPlan, { reads, ...share }: ShareOfScan): Order {
+    const named = reads.map((read): NamedRead => {
+      const tablet = this.segmentOf(fragment.scan.table, read.block);
+      if (!tablet) throw new Unavailable('a segment has been replaced');
+      return { ...read, tablet: tablet.id, block: blockIn(tablet, read.block) };
+    });
+    return { number: this.node.current.state.history.number, fragment, reads: named, ...share };
+  }
+
+  private count({ id }: Member, { reads }: ShareOfScan, bytes: number): void {
+    const { rowsScanned = 0, bytesGathered = 0 } = this.work.get(id) ?? {};
+    this.work.set(id, { rowsScanned: rowsScanned + rowsIn(reads), bytesGathered: bytesGathered + bytes });
+  }
+
+  /** The gateway's lease keeps the files. */
+  private async serve({ number, fragment, reads, ...share }: Order, interrupt: Interrupt): Promise<FragmentResult> {
+    const { current } = this.node;
+    if (current.state.history.number < number) await current.follower.advanceTo(number);
+    const present = current.state.history.version(fragment.scan.table.storage).byId();
+    const found = reads.map((read): BlockRead => {
+      const state = present.get(read.tablet);
+      if (state?.kind !== 'stored') throw new Unavailable('a segment has been replaced');
+      return { ...read, block: state.tablet.segment.blocks[read.block] };
+    });
+    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, shareBatch(batch)]));
+    return this.local.run({ ...fragment, builds }, { reads: found, ...share }, interrupt);
+  }
+}
+
+function blockIn({ entry }: StoredTablet, block: Block): number {
+  return firstOffset(block) / entry.segment.blockRows;
+}

@@ -1,0 +1,81 @@
+/** Ties a path in ZooKeeper to a storage, and starts the commit log there if this is the cluster's first node. */
+import { Catalog } from '../catalog/catalog.ts';
+import type { Sealer } from '../storage/encryption/sealer.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import { checkpointOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from '../txn/checkpoint.ts';
+import { History } from '../txn/history.ts';
+import type { OpenStorage } from '../txn/open-storage.ts';
+import type { ClusterClaim } from '../txn/storage-claim.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Keeper } from './keeper/keeper.ts';
+import { LEASES } from './lease.ts';
+import { emptyLog } from './log/shared-log.ts';
+import { MEMBERS } from './membership.ts';
+import { persist, Unavailable } from './patience.ts';
+
+const ID = '/id';
+const FOUNDER = '/founder';
+/** The records after a lost cluster's last checkpoint are not known, so their numbers, which name files, are skipped. */
+const NUMBERS_SKIPPED = 2 ** 32;
+
+export interface Founding {
+  readonly keeper: Keeper;
+  readonly sealer: Sealer;
+  readonly newId: () => string;
+  readonly openStorage: (claim: ClusterClaim) => Promise<OpenStorage>;
+  /** Whether this node's folder has a single server's log that goes on after the given record. */
+  readonly hasLogAfter: (number: number, objects: ObjectStore) => Promise<boolean>;
+  readonly warn: (message: string) => void;
+}
+
+export async function readClusterId(keeper: Keeper): Promise<string | undefined> {
+  return (await keeper.read(ID))?.toString();
+}
+
+/** The caller closes the session afterwards. */
+export async function attach(founding: Founding): Promise<{ readonly id: string; readonly storage: OpenStorage }> {
+  const { keeper, sealer, newId } = founding;
+  const [proposed, mark] = [newId(), newId()].map((text) => Buffer.from(text));
+  const { id, isNew } = await persist(async () => {
+    await keeper.write([{ create: ID, data: proposed }]);
+    await keeper.write([{ create: FOUNDER, data: mark, kind: 'ephemeral' }]);
+    const [found, founder, members] = await Promise.all([
+      readClusterId(keeper),
+      keeper.read(FOUNDER),
+      keeper.read(MEMBERS),
+    ]);
+    if (members || founder?.equals(mark)) return { id: found!, isNew: !members };
+    throw new Unavailable('another node is setting the cluster up');
+  });
+  const storage = await founding.openStorage({ id, isNew });
+  if (!isNew) return { id, storage };
+  const first = await firstCheckpoint(founding, storage.objects).catch(async (error: unknown) => {
+    await storage.withdraw();
+    throw error;
+  });
+  await saveCheckpoint(storage.objects, first);
+  await persist(() => keeper.write([...emptyLog(sealer, first.number), { create: LEASES }, { create: MEMBERS }]));
+  return { id, storage };
+}
+
+async function firstCheckpoint({ hasLogAfter, warn }: Founding, objects: ObjectStore): Promise<Checkpoint> {
+  const found = (await loadCheckpoint(objects)) ?? checkpointOf(new History(Catalog.of([])));
+  if (found.placement) {
+    warn("the storage is another cluster's: going on from its last checkpoint, without what was only in its log");
+    return withoutLogZone(found);
+  }
+  if (found.flushedThrough === found.number && !(await hasLogAfter(found.number, objects))) return found;
+  throw new SqlError(
+    '55000',
+    "the storage lacks rows that are in a single server's log. Start that server and stop it cleanly first.",
+  );
+}
+
+function withoutLogZone(checkpoint: Checkpoint): Checkpoint {
+  const number = checkpoint.number + NUMBERS_SKIPPED;
+  const manifests = checkpoint.manifests.map((manifest) => ({
+    ...manifest,
+    tablets: manifest.tablets.filter((item) => 'stored' in item),
+  }));
+  return { ...checkpoint, number, flushedThrough: number, manifests };
+}

@@ -1,0 +1,37 @@
+/**
+ * Where other nodes write too, a transaction cannot see its rivals. It asks an arbiter for what it needs instead, and
+ * does all its waiting there. Each call returns once this node has applied all that was committed before the answer.
+ */
+import type { RowSet } from '../storage/zones/row-set.ts';
+import type { BytesVector } from '../types/vector.ts';
+import type { Proposal } from './committer.ts';
+import type { Resource } from './locks.ts';
+import type { LockMode } from './transaction.ts';
+import type { Patience } from './waits.ts';
+
+/** Of one table. Rows that are not committed are nobody else's concern, and are ignored. */
+export interface Wanted {
+  /** Keys to insert, with the OID of their index. */
+  readonly keys?: readonly (readonly [index: number, keys: BytesVector])[];
+  readonly deleted?: RowSet;
+  readonly locked?: RowSet;
+  /** Rows that are relied on to be there. This waits for whoever is deleting them, and holds nothing. */
+  readonly watched?: RowSet;
+}
+
+export interface Claims {
+  /** Counts the claims held. */
+  readonly count: number;
+  /** Resolves with whether it had to wait. */
+  lock(resource: Resource, mode: LockMode, patience: Patience): Promise<boolean>;
+  /** Resolves with a function that gives the claim back, or undefined if one of the rows has been deleted or moved. */
+  claim(storage: number, wanted: Wanted, patience: Patience): Promise<(() => void) | undefined>;
+  /** Gives back all but the first so many. */
+  keep(count: number): void;
+  /** The table's other writers let this one change rows first, until `giveWay`. */
+  goFirst(storage: number): void;
+  giveWay(): void;
+  /** The proposal may be prepared more than once. */
+  commit(proposal: Proposal): Promise<void>;
+  end(): void;
+}

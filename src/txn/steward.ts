@@ -1,0 +1,71 @@
+/** All that only the writer of the commit log does: it orders commits, hands out sequences, and keeps the files in shape. */
+import type { Checkpoint } from './checkpoint.ts';
+import type { CommitLog } from './commit-log.ts';
+import { Committer, type Proposal } from './committer.ts';
+import { Compactor } from './compactor.ts';
+import { Flusher } from './flusher.ts';
+import type { Garbage } from './garbage.ts';
+import type { History } from './history.ts';
+import type { Limits } from './limits.ts';
+import { Maintenance } from './maintenance.ts';
+import type { Rewriter } from './move-rows.ts';
+import { Sequences } from './sequences.ts';
+
+export interface StewardServices {
+  readonly history: History;
+  readonly log: Pick<CommitLog, 'append' | 'trim'>;
+  readonly save: (checkpoint: Checkpoint) => Promise<void>;
+  readonly rewriter: Rewriter;
+  readonly garbage: Garbage;
+  readonly limits: Limits;
+  readonly report: (error: unknown) => void;
+}
+
+export class Steward {
+  readonly sequences: Sequences;
+  readonly committer: Committer;
+  readonly maintenance: Maintenance;
+  private readonly flusher: Flusher;
+  private readonly compactor: Compactor;
+
+  constructor(private readonly services: StewardServices) {
+    const { history, log, rewriter, garbage, limits, report } = services;
+    this.sequences = new Sequences(history);
+    this.committer = new Committer(log, history, this.sequences, garbage);
+    const mover = { history, committer: this.committer, rewriter };
+    this.flusher = new Flusher(mover, limits, report);
+    this.compactor = new Compactor(mover, limits);
+    this.maintenance = new Maintenance({ ...services, flusher: this.flusher, compactor: this.compactor });
+  }
+
+  /** A transaction's record. If it adds rows, it first waits for room in the log zone. */
+  async commit(proposal: Proposal, addsRows: boolean): Promise<void> {
+    try {
+      if (addsRows) await this.flusher.admit();
+    } catch (error) {
+      this.services.garbage.abandon(proposal.files ?? []);
+      throw error;
+    }
+    const committed = await this.committer.propose(proposal);
+    for (const { storage } of committed?.tables ?? []) this.flusher.afterCommit(storage);
+  }
+
+  /** A client may keep a value that it drew. The use may as well be another transaction's, so this never fails. */
+  async secureSequences(usesBefore: number): Promise<void> {
+    const { sequences, committer } = this;
+    if (sequences.uses !== usesBefore && sequences.pending.length > 0)
+      await committer.sync().catch(this.services.report);
+  }
+
+  /** Resolves when the rows committed before the call are in segments. */
+  async checkpoint(): Promise<void> {
+    await this.flusher.flushNow();
+    await this.maintenance.checkpoint();
+  }
+
+  async vacuum(storage: number): Promise<void> {
+    await this.flusher.flushNow(storage);
+    await this.compactor.vacuum(storage);
+    await this.maintenance.checkpoint();
+  }
+}
