@@ -74,7 +74,7 @@ async function* gatherStretches(
   const waiting = stretches.filter(({ states }) => !states).reverse();
   const running: AsyncIterable<FragmentResult>[] = [];
   for (const { reads, states, key } of stretches) {
-    while (waiting.length > 0 && running.length < Math.max(2, dispatcher.width))
+    while (waiting.length > 0 && running.length < Math.max(2, dispatcher.pool.size))
       running.push(started(gather(waiting.pop()!.reads)));
     const computed: AggregateState[] = [];
     for await (const result of states?.map((state) => ({ state, rowCounts: [] })) ?? running.shift()!) {
