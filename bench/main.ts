@@ -5,6 +5,7 @@ import { Argument, program } from 'commander';
 import { scratchFolder } from '../test/support/varve.ts';
 import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
+import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
 import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
@@ -17,6 +18,7 @@ const SUITES = {
   fresh,
   connections,
   ingest,
+  dashboards,
   'ten-times': tenTimes,
 };
 

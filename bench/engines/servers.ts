@@ -49,9 +49,12 @@ function folderBytes(folder) {
   return files.reduce((sum, file) => sum + (file?.isFile() ? file.size : 0), 0);
 }
 
-/** Its disk is the whole data folder: segments, synopses, indexes and log. */
+/** Its disk is the whole data folder: segments, synopses, indexes and log. Every query reads its rows. */
 export async function varveEngine(options = {}) {
   const server = await startVarve(options);
+  const admin = await server.connect();
+  await admin.query('ALTER ROLE postgres SET varve.result_cache = off; ALTER ROLE postgres SET varve.rollups = off');
+  await admin.end();
   return engineOf('Varve', server, () => ({
     diskBytes: () => folderBytes(server.dataDir),
     peakMemory: () => 1024 * kilobytesIn(`/proc/${server.pid}/status`, 'VmHWM'),

@@ -68,6 +68,24 @@ test('the background catches up with late rows and deletes, and the view is exac
   expect(await count('hourly')).toBe(2876);
 });
 
+test('outlives the rows that retention drops, while queries on the table see only what is left', async () => {
+  const { client, count } = await setUp();
+  const totals = async () => [await count('hourly'), await count('(SELECT count(*) FROM m) t')];
+  const dropFirstDay = `drop_chunks('m', timestamptz '2024-01-02Z')`;
+  const before = await client.rows('TABLE hourly ORDER BY 1, 2');
+  expect(await failure(client.query(`SELECT ${dropFirstDay}, ${dropFirstDay}`))).toBe('27000');
+  await client.query(`BEGIN; SELECT ${dropFirstDay}; ROLLBACK; SELECT ${dropFirstDay}`);
+  await client.query('VACUUM m');
+  await client.query('REFRESH MATERIALIZED VIEW hourly');
+  expect(await client.rows('TABLE hourly ORDER BY 1, 2')).toEqual(before);
+  await client.query(`INSERT INTO m VALUES ('h0', '2024-01-01 00:00:30Z', 1)`);
+  expect(await totals()).toEqual([2881, 1441]);
+  await client.query(`ALTER TABLE m SET (retention = '1 day')`);
+  await eventually(totals, 200).toEqual([2881, 0]);
+  await client.query('TRUNCATE m');
+  expect(await totals()).toEqual([0, 0]);
+});
+
 test('follows TRUNCATE, a rewrite and renames', async () => {
   const { client, count, rawRows } = await setUp();
   await client.query(

@@ -12,6 +12,7 @@ import { T, type SqlType } from '../../types/sql-type.ts';
 import { checkAccess } from '../access/index.ts';
 import { countRows } from '../cursor.ts';
 import { refreshRollup } from '../rollups/refresh.ts';
+import { lockRollupsOf } from '../rollups/retire.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { checkColumnType } from './columns.ts';
 import { isTimeType } from './layout.ts';
@@ -91,6 +92,8 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
   if (!table || bound.viewSources.length > 1 || bound.writes || bound.query.ctes.length > 0)
     throw unsupported('a continuous aggregate that is not a GROUP BY over one table');
   requireOwner(session, table);
+  await lockRollupsOf(context, table, 'exclusive');
+  context.refreshStatement();
   const schema = await creationSchema(context, rel!);
   if (schema.temporary ?? transaction.catalog.getAs('schema', table.parent)!.temporary)
     throw new SqlError('0A000', 'materialized views must not be temporary or use temporary tables');

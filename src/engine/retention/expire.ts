@@ -7,6 +7,8 @@
 import type { Table } from '../../catalog/objects.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
+import { SqlError } from '../../types/errors.ts';
+import { retireRows } from '../rollups/retire.ts';
 import type { WorkContext } from '../turn.ts';
 
 export async function expireRows(context: WorkContext, table: Table, span: TimeSpan): Promise<void> {
@@ -14,9 +16,11 @@ export async function expireRows(context: WorkContext, table: Table, span: TimeS
   const parts = partsInSpan(table, statement.read(table), span);
   if (parts.length === 0) return;
   await statement.lockForWriting(table);
-  // What must outlive the rows is taken here: `statement` sees in the span exactly the rows that go.
+  const isRolledUp = await retireRows(context, table, span);
   for await (const rowIds of rowsInSpan(table, parts, span)) {
-    await statement.delete(table, rowIds);
+    const deleted = await statement.delete(table, rowIds);
+    if (isRolledUp && deleted.length < rowIds.length)
+      throw new SqlError('27000', 'rows to be dropped were already removed by the current command');
     await interrupt.breathe();
   }
 }

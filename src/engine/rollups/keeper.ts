@@ -2,71 +2,17 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
-import type { Batches } from '../../exec/context.ts';
-import { execute } from '../../exec/execute.ts';
-import { optimize } from '../../planner/optimize.ts';
-import type { Query } from '../../planner/plan.ts';
 import { Interrupt } from '../../runtime/interrupt.ts';
-import { MemoryBudget } from '../../runtime/memory.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
-import { RestartStatement, type LockMode, type Statement, type Transaction } from '../../txn/transaction.ts';
 import { SqlError } from '../../types/errors.ts';
-import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import type { Engine } from '../engine.ts';
-import { refreshRollup, type RefreshContext } from './refresh.ts';
+import { gaveWay, Turn } from '../turn.ts';
+import { refreshRollup } from './refresh.ts';
 
 const TICK_MS = 1000;
 /** A refresh gives way to other holders of its locks, and holds them itself for about this long at most. */
 const LOCK_TIMEOUT_MS = 1;
 const TURN_MS = 500;
-
-/** One transaction that belongs to no connection. */
-class Turn implements RefreshContext {
-  readonly transaction: Transaction;
-  private readonly memory: MemoryBudget;
-  private pinned: Statement | undefined;
-
-  constructor(
-    private readonly engine: Engine,
-    private readonly interrupt: Interrupt,
-  ) {
-    this.transaction = engine.store.begin();
-    this.memory = new MemoryBudget(engine.memory.limit, engine.memory);
-  }
-
-  get statement(): Statement {
-    return (this.pinned ??= this.transaction.beginStatement(this.interrupt, LOCK_TIMEOUT_MS, DEFAULT_FORMAT));
-  }
-
-  lock(resource: number | string, mode: LockMode): Promise<void> {
-    return this.transaction.lock(resource, mode, this.interrupt, LOCK_TIMEOUT_MS);
-  }
-
-  refreshStatement(): void {
-    this.pinned?.release();
-    this.pinned = undefined;
-  }
-
-  run(query: Query): Batches {
-    const { statement, interrupt, memory } = this;
-    const shared = { functions: DEFAULT_FORMAT, parameters: [] };
-    return execute(optimize(query, { ...shared, snapshot: (table) => statement.read(table) }), {
-      ...shared,
-      statement,
-      interrupt,
-      memory,
-      dispatcher: this.engine.dispatcher,
-      systemRows: () => Promise.reject(new Error('a rollup reads only its table')),
-      settle: () => undefined,
-    });
-  }
-
-  end(): void {
-    this.refreshStatement();
-    this.memory.release();
-    this.transaction.rollback();
-  }
-}
 
 interface Progress {
   /** The segments at the last look. A segment waits for a second look, as most new ones are soon merged. */
@@ -110,9 +56,11 @@ export class RollupKeeper {
       this.catalog = catalog;
     }
     for (const [view, progress] of this.rollups) {
-      const turn = new Turn(this.engine, this.interrupt);
+      const turn = new Turn(this.engine, this.interrupt, LOCK_TIMEOUT_MS);
       await this.refresh(turn, view, progress)
-        .catch((error: unknown) => this.report(error, view))
+        .catch((err: unknown) => {
+          if (!gaveWay(err)) this.engine.logger.warn({ err, rollup: view.name }, 'a rollup could not be refreshed');
+        })
         .finally(() => turn.end());
     }
   }
@@ -139,10 +87,5 @@ export class RollupKeeper {
     turn.refreshStatement();
     await turn.transaction.commit();
     progress.settled = left.every((tag) => failing.has(tag));
-  }
-
-  private report(error: unknown, view: RollupView): void {
-    const gaveWay = error instanceof RestartStatement || ['55P03', '57014', '40001'].includes((error as SqlError).code);
-    if (!gaveWay) this.engine.logger.warn({ err: error, rollup: view.name }, 'a rollup could not be refreshed');
   }
 }

@@ -17,10 +17,7 @@ import { ROW_ID } from '../../storage/block.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
 import { T } from '../../types/sql-type.ts';
 import { constantVector, valuesOf, vectorOf, type FixedVector } from '../../types/vector.ts';
-import type { StatementContext } from '../statement-context.ts';
-
-/** A statement's context, or the one that the background gives. */
-export type RefreshContext = Pick<StatementContext, 'transaction' | 'statement' | 'run' | 'lock' | 'refreshStatement'>;
+import type { WorkContext } from '../turn.ts';
 
 function queryOf(build: (ids: Ids) => Plan): Query {
   let nextId = 1;
@@ -30,7 +27,7 @@ function queryOf(build: (ids: Ids) => Plan): Query {
 
 /** Groups those of the table's rows that `rows` picks, and stores the results under the tag. */
 export async function storePartials(
-  context: RefreshContext,
+  context: WorkContext,
   rollup: Rollup,
   tag: string,
   { filters = [], segments }: Pick<Scan, 'filters' | 'segments'>,
@@ -44,7 +41,7 @@ export async function storePartials(
     await context.statement.insert(stored, { length, columns: [constantVector(tag, T.text, length), ...columns] });
 }
 
-async function storedTags(context: RefreshContext, { tags: table }: Rollup): Promise<Set<string>> {
+async function storedTags(context: WorkContext, { tags: table }: Rollup): Promise<Set<string>> {
   const columnOf = (ids: Ids): Column => freshColumn('tag', T.text, ids);
   const tags = new Set<string>();
   for await (const { columns } of context.run(
@@ -54,7 +51,7 @@ async function storedTags(context: RefreshContext, { tags: table }: Rollup): Pro
   return tags;
 }
 
-async function forget(context: RefreshContext, rollup: Rollup, tags: readonly string[]): Promise<void> {
+async function forget(context: WorkContext, rollup: Rollup, tags: readonly string[]): Promise<void> {
   for (const table of [rollup.stored, rollup.tags]) {
     const query = queryOf((ids) => {
       const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
@@ -76,7 +73,7 @@ async function forget(context: RefreshContext, rollup: Rollup, tags: readonly st
  * Returns the tags of the segments that are still not covered. The transaction is READ COMMITTED, or made the rollup.
  */
 export async function refreshRollup(
-  context: RefreshContext,
+  context: WorkContext,
   view: RollupView,
   wanted: (tag: string) => boolean = () => true,
 ): Promise<string[]> {
