@@ -73,7 +73,7 @@ test('outlives the rows that retention drops, while queries on the table see onl
   const totals = async () => [await count('hourly'), await count('(SELECT count(*) FROM m) t')];
   const dropFirstDay = `drop_chunks('m', timestamptz '2024-01-02Z')`;
   const before = await client.rows('TABLE hourly ORDER BY 1, 2');
-  expect(await failure(client.query(`SELECT ${dropFirstDay}, ${dropFirstDay}`))).toBe('27000');
+  expect(await failure(client.query(`SELECT ${dropFirstDay}, drop_chunks('m', now())`))).toBe('27000');
   await client.query(`BEGIN; SELECT ${dropFirstDay}; ROLLBACK; SELECT ${dropFirstDay}`);
   await client.query('VACUUM m');
   await client.query('REFRESH MATERIALIZED VIEW hourly');
