@@ -88,6 +88,16 @@ test('every visible row comes back once, sorted, with true runs and bounds', asy
   await fc.assert(property, { seed: 2, numRuns: 25, endOnFailure: true });
 });
 
+test('small integer keys go to the same partitions, in the same order, as when they are hashed', () => {
+  const columns = describeColumns([T.int4]);
+  const small = Array.from({ length: 100 }, (_, row) => [(row * 7) % 13]);
+  const arranged = (rows) =>
+    build(columns, batchOf(rows, [T.int4]), { seriesKey: [1], partitions: 3 })
+      .sort((a, b) => a.meta.partition - b.meta.partition)
+      .map(({ sourceRows }) => [...sourceRows].filter((row) => row < small.length));
+  expect(arranged(small)).toEqual(arranged([...small, [-1]]));
+});
+
 test('a window is a day, or wider where days would be tiny', () => {
   const windows = (times) =>
     build(
