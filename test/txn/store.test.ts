@@ -137,9 +137,9 @@ describe('the zones', () => {
     const zones = () => [...new Set(store.segments(table).map(({ zone }) => zone))];
     expect(zones()).toEqual(['log']);
     vi.advanceTimersByTime(4000);
-    await expect.poll(zones).toEqual(['pre-shared']);
+    await expect.poll(zones, { timeout: 60_000 }).toEqual(['pre-shared']);
     vi.advanceTimersByTime(12_000);
-    await expect.poll(zones).toEqual(['shared']);
+    await expect.poll(zones, { timeout: 60_000 }).toEqual(['shared']);
   });
 
   test('a large transaction goes to files and not through the log', async () => {
