@@ -1,4 +1,4 @@
-// Compiles the kernels and bundles the server. Usage: node scripts/build.mjs [folder inside the package]
+// Compiles the kernels and bundles the server and the console. Usage: node scripts/build.mjs [folder inside the package]
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -31,5 +31,17 @@ await build({
   format: 'esm',
   target: 'node20',
   sourcemap: true,
+  logLevel: 'warning',
+});
+
+await build({
+  absWorkingDir: root,
+  entryPoints: ['main.ts', 'style.css', 'index.html', 'icon.svg'].map((name) => `console/${name}`),
+  outdir: path.join(outdir, 'console'),
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
   logLevel: 'warning',
 });

@@ -84,7 +84,9 @@ export function importCommand(): Command {
     .addHelpText(
       'after',
       '\nIt connects as psql does, by PGHOST, PGPORT, PGUSER, PGPASSWORD, PGDATABASE and PGSSLMODE.' +
-        '\nWithout them it logs in as postgres at 127.0.0.1:5433.',
+        '\nWithout them it logs in as postgres at 127.0.0.1:5433.' +
+        '\n\nExamples:\n  varve import readings.csv' +
+        '\n  varve import 2024-*.csv.gz --table readings --timezone Europe/Berlin --date-order dmy',
     )
     .action(async (files: string[], options: ImportOptions) => (await import('./import.ts')).runImport(files, options));
 }

@@ -1,12 +1,21 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { importCommand } from './import-command.ts';
-import { clusterCommand, serveCommand } from './serve-command.ts';
+import { clusterCommand, demoCommand, serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
+
+const EXAMPLES = `
+Examples:
+  varve demo                                   try it, with data to look at
+  varve serve --data-dir ./data                keep data of your own
+  varve import readings.csv --table readings   load a file into the running server
+  varve help serve                             a command's flags`;
 
 const program = new Command('varve')
   .description('A time-series and event database that speaks PostgreSQL')
+  .addHelpText('after', EXAMPLES)
   .addCommand(serveCommand())
+  .addCommand(demoCommand())
   .addCommand(clusterCommand())
   .addCommand(importCommand());
 

@@ -1,4 +1,4 @@
-/** The flags of `varve serve` and `varve cluster`. */
+/** The flags of `varve serve`, `varve demo` and `varve cluster`. */
 import os from 'node:os';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { ROLES, type Role } from '../cluster/members.ts';
@@ -9,6 +9,12 @@ const MB = 2 ** 20;
 const MIN_MEMORY = 128 * MB;
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 
+const EXAMPLES = `
+Examples:
+  varve serve --data-dir /var/lib/varve --memory 8GB
+  varve serve --host 0.0.0.0 --tls-cert varve.crt --tls-key varve.key
+  varve serve --storage s3://my-bucket/varve`;
+
 /** `--some-flag` can also be given as `VARVE_SOME_FLAG`. */
 function flag(syntax: string, description: string): Option {
   const option = new Option(syntax, description);
@@ -17,7 +23,7 @@ function flag(syntax: string, description: string): Option {
 
 function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
 }
@@ -78,6 +84,10 @@ export function serveCommand(): Command {
     flag('--http-port <number>', 'the port for HTTP, or with a certificate for HTTPS; 0 picks a free one')
       .argParser(wholeNumber(0, 65_535))
       .default(5480),
+    flag(
+      '--http-names <names>',
+      'host names besides localhost by which plain HTTP may come, with commas between',
+    ).argParser((text) => text.split(',')),
     flag('--memory <size>', 'memory for the cache, fresh rows and queries together')
       .argParser(memorySize)
       .default(defaultMemory(), "4GB, or half of the machine's if that is less"),
@@ -99,6 +109,9 @@ export function serveCommand(): Command {
       .argParser(wholeNumber(1, 9))
       .default(3),
     flag('--lease <seconds>', 'how long a silent node stays in the cluster').argParser(wholeNumber(1, 600)).default(6),
+    flag('--slow-query-ms <number>', 'log statements that take this long, without their values; -1 logs none')
+      .argParser(wholeNumber(-1, 2 ** 31 - 1))
+      .default(1000),
     flag('--log-level <level>', 'the least severe messages logged to stderr').choices(LOG_LEVELS).default('info'),
   ];
   const command = new Command('serve')
@@ -109,7 +122,18 @@ export function serveCommand(): Command {
         '\nthat VARVE_PASSWORD_FILE names. Without either, it makes one up and keeps it in the data folder.' +
         '\nWith VARVE_MASTER_KEY or VARVE_MASTER_KEY_FILE at the first start, all data is encrypted.',
     )
+    .addHelpText('after', EXAMPLES)
     .action(async (options: ServeOptions) => (await import('./serve.ts')).serve(options));
   for (const option of flags) command.addOption(option);
+  return command;
+}
+
+/** It takes only the ports, so no variable that is meant for a real server can lead it to real data. */
+export function demoCommand(): Command {
+  const serving = serveCommand();
+  const command = new Command('demo')
+    .description('run a throwaway server with a live feed of made-up sensors')
+    .action(async (ports: object) => (await import('./demo.ts')).demo({ ...serving.opts<ServeOptions>(), ...ports }));
+  for (const option of serving.options) if (['port', 'http-port'].includes(option.name())) command.addOption(option);
   return command;
 }

@@ -10,7 +10,9 @@ import { ROLES } from '../cluster/members.ts';
 import { builtInObjects } from '../engine/bootstrap.ts';
 import { Engine } from '../engine/engine.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
+import { consoleRoutes } from '../http/console/routes.ts';
 import { LINE_PROTOCOL_ROUTES } from '../http/line-protocol.ts';
+import { monitoringRoutes } from '../http/monitoring.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
@@ -32,6 +34,7 @@ export interface ServeOptions extends StorageFlags, ClusterFlags {
   readonly host: string;
   readonly port: number;
   readonly httpPort: number;
+  readonly httpNames?: readonly string[];
   readonly memory: number;
   readonly workers: number;
   readonly maxConnections: number;
@@ -39,10 +42,15 @@ export interface ServeOptions extends StorageFlags, ClusterFlags {
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly logLevel: string;
+  readonly slowQueryMs: number;
 }
 
-export async function serve(options: ServeOptions): Promise<void> {
-  const logger = pino({ level: options.logLevel, base: null }, pino.destination({ fd: 2, sync: true }));
+/** `alongside` is called once the server is up. Its signal is aborted when the server begins to shut down. */
+export async function serve(
+  options: ServeOptions,
+  alongside?: (engine: Engine, signal: AbortSignal) => void,
+): Promise<void> {
+  const logger = createLogger(options.logLevel);
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
   const isGateway = options.roles.includes('gateway');
@@ -58,17 +66,25 @@ export async function serve(options: ServeOptions): Promise<void> {
     dispatcher: cluster?.dispatcher ?? localDispatcher(pool),
     queryMemory: options.memory * (1 - STORAGE_SHARE),
     maxConnections: options.maxConnections,
-    serverSettings: { port: String(wire?.address.port ?? 0), ssl: options.tlsCert ? 'on' : 'off' },
+    serverSettings: {
+      port: String(wire?.address.port ?? 0),
+      ssl: options.tlsCert ? 'on' : 'off',
+      log_min_duration_statement: String(options.slowQueryMs),
+    },
     firstPassword: () => password ?? inventPassword(dataDir),
   });
   const stopping = stopSignal();
   wire?.serve(engine);
-  http?.serve(engine, wire!.throttle, LINE_PROTOCOL_ROUTES);
+  const page = new URL('console/', import.meta.url);
+  http?.serve(engine, wire!.throttle, [...LINE_PROTOCOL_ROUTES, ...monitoringRoutes(), ...consoleRoutes(page)]);
   const subscriptions = new Subscriptions(engine);
   if (cluster) process.stdout.write(`Node ${cluster.self.id} has joined the cluster, at ${cluster.self.address}\n`);
   if (wire) process.stdout.write(greeting(wire.address, http!.url, dataDir));
+  const running = new AbortController();
+  alongside?.(engine, running.signal);
 
   logger.info({ signal: await stopping }, 'shutting down');
+  running.abort();
   wire?.close();
   http?.close();
   await subscriptions.stop();
@@ -80,8 +96,14 @@ export async function serve(options: ServeOptions): Promise<void> {
   await pool.close();
 }
 
+function createLogger(level: string): Logger {
+  const formatters = { level: (label: string): object => ({ level: label }) };
+  const options = { level, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime };
+  return pino(options, pino.destination({ fd: 2, sync: true }));
+}
+
 async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; http: HttpServer }> {
-  const { host, port, httpPort } = options;
+  const { host, port, httpPort, httpNames = [] } = options;
   const tls = loadTls(options.tlsCert, options.tlsKey);
   const { address } = await lookup(host).catch(() => {
     throw new UserError(`cannot find the address of --host ${host}`);
@@ -101,7 +123,9 @@ async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; htt
     wire: await WireServer.bind({ ...common, port, tls: tls && createSecureContext(tls) }).catch(
       explain('--port', port),
     ),
-    http: await HttpServer.bind({ ...common, port: httpPort, tls }).catch(explain('--http-port', httpPort)),
+    http: await HttpServer.bind({ ...common, port: httpPort, tls, names: [host, ...httpNames] }).catch(
+      explain('--http-port', httpPort),
+    ),
   };
 }
 
@@ -139,6 +163,10 @@ function greeting({ address, family, port }: AddressInfo, httpUrl: string, dataD
     ? [`  PGPASSWORD="$(cat '${file.replaceAll("'", "'\\''")}')" ${psql}`]
     : [`  ${psql}`, '', 'The password is the one given in VARVE_PASSWORD at the first start.'];
   const listening = `Varve is listening on ${family === 'IPv6' ? `[${address}]` : address}:${port}`;
-  const places = [listening, `Its HTTP address is ${httpUrl}`, `Its data is in ${dataDir}`];
+  const places = [
+    listening,
+    `Its HTTP address is ${httpUrl} (the console, line protocol and metrics)`,
+    `Its data is in ${dataDir}`,
+  ];
   return [...places, '', 'Connect with any PostgreSQL client:', ...howTo, ''].join('\n');
 }

@@ -18,6 +18,7 @@ import { dropTemporarySchemas, firstStartChanges } from './bootstrap.ts';
 import type { Client } from './client.ts';
 import { currentTime } from './clock.ts';
 import { commitChanges } from './commit-changes.ts';
+import { Monitor } from './monitor.ts';
 import { makeVerifier, parseVerifier, type Verifier } from './password.ts';
 import { PIDS_PER_SLOT } from './pids.ts';
 import { RetentionKeeper } from './retention/keeper.ts';
@@ -60,6 +61,7 @@ export class Engine {
   readonly logger: Logger;
   readonly memory: MemoryBudget;
   readonly resultCache: ResultCache;
+  readonly monitor: Monitor;
   readonly serverSettings: ReadonlyMap<string, string>;
   readonly startedAt = currentTime();
   private readonly retention = new RetentionKeeper(this);
@@ -77,6 +79,7 @@ export class Engine {
     this.cluster = options.cluster;
     this.memory = new MemoryBudget(options.queryMemory * (1 - RESULT_CACHE_SHARE));
     this.resultCache = new ResultCache(options.queryMemory * RESULT_CACHE_SHARE);
+    this.monitor = new Monitor(options.logger);
     this.maxConnections = options.maxConnections;
     this.serverSettings = new Map(Object.entries(options.serverSettings)).set(
       'max_connections',

@@ -59,6 +59,8 @@ export class Session implements Backend {
   queryStart: bigint | undefined;
   stateChange = this.backendStart;
   private active = false;
+  /** Since when the time counts towards the next statement, so that its parsing and planning do too. */
+  private busySince = 0;
   private scope: NameScope | undefined;
   private idleTimer: NodeJS.Timeout | undefined;
   private termination: SqlError | undefined;
@@ -228,6 +230,7 @@ export class Session implements Backend {
   }
 
   fail(): void {
+    this.engine.monitor.errors.inc();
     this.block.fail();
   }
 
@@ -250,6 +253,7 @@ export class Session implements Backend {
     this.checkAlive();
     clearTimeout(this.idleTimer);
     if (!this.active || source !== this.source) this.queryStart = this.stateChange = currentTime();
+    if (!this.active) this.busySince = performance.now();
     this.active = true;
     this.source = source;
     this.block.startedAt ??= this.queryStart;
@@ -269,12 +273,24 @@ export class Session implements Backend {
       return await this.limit(interrupt, true, () => this.watch(interrupt, () => work(execution)));
     } finally {
       execution.release();
+      this.record(undefined);
     }
   }
 
-  private supervise(portal: Portal, maxRows: number): Promise<string | undefined> {
-    const isCounted = !('TransactionStmt' in portal.prepared.statement!.node);
-    return this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
+  private async supervise(portal: Portal, maxRows: number): Promise<string | undefined> {
+    const statement = portal.prepared.statement!;
+    const isCounted = !('TransactionStmt' in statement.node);
+    try {
+      return await this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
+    } finally {
+      this.record(statement);
+    }
+  }
+
+  private record(statement: ParsedStatement | undefined): void {
+    const now = performance.now();
+    this.engine.monitor.record(this, statement, now - this.busySince);
+    this.busySince = now;
   }
 
   /** Runs `work` under the statement timeout and, if it is counted, the role's limits. */

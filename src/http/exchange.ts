@@ -1,5 +1,8 @@
 /** What a route is given and gives back. */
 import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import type { Client } from '../engine/client.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
@@ -17,8 +20,15 @@ export interface Exchange {
 export interface Reply {
   readonly status: number;
   readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: string | Uint8Array;
+  readonly body?: string | Uint8Array | Readable;
 }
+
+export const NO_CONTENT: Reply = { status: 204 };
+export const PASS: Reply = {
+  status: 200,
+  headers: { 'content-type': 'application/json' },
+  body: '{"status":"pass"}\n',
+};
 
 export interface Route {
   readonly method: 'GET' | 'POST';
@@ -84,6 +94,11 @@ export function errorReply(error: HttpError | SqlError): Reply {
   };
   const retry = status === 429 || status === 503 ? { 'retry-after': '1' } : undefined;
   return { status, headers: { 'content-type': 'application/json', ...retry }, body: `${JSON.stringify(body)}\n` };
+}
+
+export function peerOf(request: IncomingMessage): Client['peer'] {
+  const { remoteAddress: address = '', remotePort: port = 0, encrypted: tls = false } = request.socket as TLSSocket;
+  return { address, port, tls };
 }
 
 /** The result is alone in its buffer. */

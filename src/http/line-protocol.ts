@@ -1,14 +1,11 @@
 /** InfluxDB's endpoints for writing. */
 import type { IncomingMessage } from 'node:http';
-import type { TLSSocket } from 'node:tls';
 import type { Session } from '../engine/session.ts';
 import { PRECISIONS, type Precision } from '../ingest/lines/parse.ts';
 import { MAX_TEXT_BYTES } from '../ingest/lines/task.ts';
 import { writeLines } from '../ingest/lines/write.ts';
 import { inTransaction } from '../ingest/writing.ts';
-import { HttpError, readBody, type Exchange, type Reply, type Route } from './exchange.ts';
-
-const NO_CONTENT: Reply = { status: 204 };
+import { HttpError, NO_CONTENT, peerOf, readBody, type Exchange, type Reply, type Route } from './exchange.ts';
 
 function precisionOf(query: URLSearchParams): Precision {
   const given = query.get('precision') || 'ns';
@@ -34,13 +31,13 @@ function isGzipped({ headers }: IncomingMessage): boolean {
 
 /** A request is a connection for as long as it lasts, and one statement in one transaction. */
 async function write({ engine, request, query, signal, logIn }: Exchange, parameter: string): Promise<Reply> {
-  const { remoteAddress: address = '', remotePort: port = 0, encrypted: tls = false } = request.socket as TLSSocket;
+  const peer = peerOf(request);
   const user = await logIn();
   const writer = {
     user,
     database: databaseOf(query, parameter),
     application: 'line protocol',
-    peer: { address, port, tls },
+    peer,
   };
   const [precision, gzipped] = [precisionOf(query), isGzipped(request)];
   const memory = engine.memory.share();

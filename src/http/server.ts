@@ -2,12 +2,13 @@
 import { once } from 'node:events';
 import http, { type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { isIP, type AddressInfo } from 'node:net';
+import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
 import type { Engine } from '../engine/engine.ts';
 import type { LoginThrottle } from '../wire/login-throttle.ts';
-import { errorReply, HttpError, type Exchange, type Reply, type Route } from './exchange.ts';
+import { errorReply, HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
 import { Logins } from './login.ts';
 
 const MAX_SOCKETS = 10_000;
@@ -21,6 +22,8 @@ export interface HttpOptions {
   readonly port: number;
   /** With it, the port speaks only HTTPS. */
   readonly tls?: SecureContextOptions;
+  /** What plain HTTP may call the server, besides localhost and an IP address. */
+  readonly names: readonly string[];
   /** Milliseconds. */
   readonly loginTimeout: number;
 }
@@ -31,6 +34,19 @@ function refuseOtherSites({ method, headers }: IncomingMessage): void {
   const { origin, host, 'sec-fetch-site': site = 'same-origin' } = headers;
   if (site !== 'same-origin' || (origin !== undefined && origin.replace(/^https?:\/\//, '') !== host))
     throw new HttpError(403, "requests from other sites' pages are not accepted");
+}
+
+/**
+ * A site can point a name of its own at this machine, and its pages then count as ours (DNS rebinding).
+ * Over TLS the browser refuses them itself, since the certificate does not have that name.
+ */
+function refuseOtherNames({ headers: { host = 'localhost' } }: IncomingMessage, { tls, names }: HttpOptions): void {
+  const name = host
+    .toLowerCase()
+    .replace(/:\d*$/, '')
+    .replace(/^\[(.*)\]$/, '$1');
+  if (tls || name === 'localhost' || isIP(name) || names.some((known) => known.toLowerCase() === name)) return;
+  throw new HttpError(403, 'the server does not go by this name. Use localhost, or add the name to --http-names');
 }
 
 function routeFor(routes: readonly Route[], method: string | undefined, path: string): Route {
@@ -83,7 +99,7 @@ export class HttpServer {
         if (!this.listener.listening) throw new HttpError(503, 'the server is shutting down');
         return user;
       };
-      void answer(routes, path, { engine, request, query, signal: gone.signal, logIn }).then((reply) =>
+      void answer(routes, path, this.options, { engine, request, query, signal: gone.signal, logIn }).then((reply) =>
         send(response, reply),
       );
     });
@@ -101,16 +117,24 @@ export class HttpServer {
     this.listener.closeAllConnections();
   }
 
+  /** All but the health check, or a supervisor would kill a server that is only recovering or flushing. */
   private refuseAll(reason: string): void {
+    const refusal = errorReply(new HttpError(503, reason));
     this.listener
       .removeAllListeners('request')
-      .on('request', (_, response) => send(response, errorReply(new HttpError(503, reason))));
+      .on('request', ({ url }, response) => send(response, url === '/health' ? PASS : refusal));
   }
 }
 
-async function answer(routes: readonly Route[], path: string, exchange: Exchange): Promise<Reply> {
+async function answer(
+  routes: readonly Route[],
+  path: string,
+  options: HttpOptions,
+  exchange: Exchange,
+): Promise<Reply> {
   const { engine, request, signal } = exchange;
   try {
+    refuseOtherNames(request, options);
     refuseOtherSites(request);
     return await routeFor(routes, request.method, path).handle(exchange);
   } catch (error) {
@@ -125,5 +149,7 @@ async function answer(routes: readonly Route[], path: string, exchange: Exchange
 /** What is left of the request is read and dropped: many clients hear no answer until they have sent it all. */
 function send(response: ServerResponse, { status, headers, body }: Reply): void {
   response.req.resume();
-  response.writeHead(status, { ...COMMON_HEADERS, ...headers }).end(body);
+  response.writeHead(status, { ...COMMON_HEADERS, ...headers });
+  if (body instanceof Readable) body.pipe(response).flushHeaders();
+  else response.end(body);
 }

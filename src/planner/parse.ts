@@ -26,6 +26,10 @@ const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
 
 const NEWER_NUMBER = /\b(0[xob]|\d+_)/i;
 
+const MAX_LOGGED_CHARACTERS = 2000;
+/** How numbers, and strings of every kind, begin. */
+const CONSTANT = /^(?:\.?\d|(?:[bex]|u&)?'|\$(?!\d))/i;
+
 export async function loadParser(): Promise<void> {
   await loadModule();
 }
@@ -66,6 +70,20 @@ function rejectNewerNumbers(sql: string): void {
       throw new SqlError('42601', `trailing junk after numeric literal at or near "${text}"`, { location: start });
     }
   }
+}
+
+/** A statement for the log: `?` stands for each constant, and comments are left out. */
+export function withoutConstants(text: string): string {
+  const isLong = text.length > MAX_LOGGED_CHARACTERS;
+  // The scanner takes only whole tokens, so a long text is cut before anything that could be left open.
+  const head = isLong ? text.slice(0, MAX_LOGGED_CHARACTERS).split(/['"$]|\/\*/)[0] : text;
+  const whole = isLong ? head.slice(0, head.lastIndexOf(' ') + 1) : head;
+  const { tokens } = scanSync(`${whole.replace(/(?![\r\n])\p{Cc}/gu, ' ')} `);
+  const words = tokens.map((token, at) => {
+    const gap = token.start > tokens[at - 1]?.end ? ' ' : '';
+    return token.tokenName.endsWith('COMMENT') ? ' ' : gap + (CONSTANT.test(token.text) ? '?' : token.text);
+  });
+  return words.join('').trim() + (isLong ? ' ...' : '');
 }
 
 function rawStatements(sql: string): RawStmt[] {

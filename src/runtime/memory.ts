@@ -9,6 +9,10 @@ export class MemoryBudget {
     private readonly parent?: MemoryBudget,
   ) {}
 
+  get reserved(): number {
+    return this.used;
+  }
+
   reserve(bytes: number): void {
     if (this.used + bytes > this.limit) {
       throw new SqlError('53200', 'out of memory', {

@@ -1,5 +1,5 @@
-import type { Zone } from '../storage/block.ts';
-import type { TabletRows } from '../storage/zones/table-version.ts';
+import type { Block, Zone } from '../storage/block.ts';
+import { blocksOf, type TabletRows } from '../storage/zones/table-version.ts';
 
 export interface SegmentInfo {
   readonly zone: Zone;
@@ -13,10 +13,11 @@ export interface SegmentInfo {
   readonly bytes: number;
   /** Of the synopsis and the index runs. */
   readonly indexBytes: number;
+  readonly blocks: readonly Block[];
 }
 
 export function segmentInfo(state: TabletRows): SegmentInfo {
-  const common = { tablet: state.tablet.id, rows: state.rows, deletedRows: state.deleted.count };
+  const common = { tablet: state.tablet.id, rows: state.rows, deletedRows: state.deleted.count, blocks: blocksOf(state) };
   if (state.kind === 'memory') {
     return { ...common, zone: 'log', partition: null, path: null, bytes: state.bytes, indexBytes: 0 };
   }

@@ -65,6 +65,9 @@ const CONNECTION: Setting[] = [
     ['latest', 'last_known'],
     "With last_known, a cluster's node answers queries from what it has, even when cut off.",
   ),
+  restricted(
+    integer('log_min_duration_statement', -1, { min: -1, unit: 'ms' }, 'Logs statements this slow; -1 logs none.'),
+  ),
   integer('idle_session_timeout', 0, MILLISECONDS, 'Ends a connection left idle outside a transaction.'),
 ];
 

@@ -3,7 +3,8 @@ import type { Declarations } from './declaration.ts';
 /** The views of the varve schema. A column without a type is text. */
 // prettier-ignore
 export const VARVE_VIEWS = {
-  segments: [13900, `table_name zone path rows:int8 bytes:int8 schema_name partition:int4 deleted_rows:int8`],
+  segments: [13900, `table_name zone path rows:int8 bytes:int8 schema_name partition:int4 deleted_rows:int8
+    min_time:timestamptz max_time:timestamptz`],
   partitions: [13901, `table_name partition:int4 owner epoch:int8 schema_name`],
   nodes: [13902, `node_id roles:text[] started_at:timestamptz address is_coordinator:bool rows_scanned:int8 bytes_gathered:int8`],
   cache: [13903, `node_id tier contents bytes:int8 soft_limit_bytes:int8 limit_bytes:int8 hits:int8 misses:int8

@@ -4,6 +4,7 @@ import { hasPrivilege } from '../../../catalog/privileges.ts';
 import type { CacheReport } from '../../../storage/cache-tier.ts';
 import type { NodeReport } from '../../../cluster/cluster.ts';
 import { ROLES } from '../../../cluster/members.ts';
+import type { SegmentInfo } from '../../../txn/segment-info.ts';
 import { DEFAULT_FORMAT } from '../../../types/format-context.ts';
 import { textParser } from '../../../types/forms.ts';
 import { T } from '../../../types/sql-type.ts';
@@ -73,6 +74,16 @@ function layoutRow({ columns, layout, options }: Table): Row {
   };
 }
 
+function segmentRow({ layout }: Table, { zone, path, partition, rows, bytes, deletedRows, blocks }: SegmentInfo): Row {
+  const time = (end: 'min' | 'max'): bigint | null => {
+    if (layout.timeColumn === undefined) return null;
+    const ends = blocks.flatMap((block) => (block.synopsis(layout.timeColumn!)?.[end] ?? []) as bigint | []);
+    return ends.length === 0 ? null : ends.reduce((a, b) => (a < b === (end === 'min') ? a : b));
+  };
+  const counts = { rows: BigInt(rows), bytes: BigInt(bytes), deleted_rows: BigInt(deletedRows) };
+  return { zone, path, partition, ...counts, min_time: () => time('min'), max_time: () => time('max') };
+}
+
 function cacheRow({ tier, contents, bytes, softLimit, limit, hits, misses, evictions }: CacheReport): Row {
   const counts = { bytes, soft_limit_bytes: softLimit, limit_bytes: limit, hits, misses, evictions };
   return {
@@ -106,11 +117,7 @@ function nodeRow({
 export const VARVE_ROWS: Producers = {
   tables: (context) => perReadableTable(context, (table) => [layoutRow(table)]),
   segments: (context) =>
-    perReadableTable(context, (table) =>
-      context.store.segments(table).map(({ zone, path, partition, rows, bytes, deletedRows }) => {
-        return { zone, path, partition, rows: BigInt(rows), bytes: BigInt(bytes), deleted_rows: BigInt(deletedRows) };
-      }),
-    ),
+    perReadableTable(context, (table) => context.store.segments(table).map((segment) => segmentRow(table, segment))),
   partitions: (context) =>
     perReadableTable(context, (table) =>
       Array.from({ length: table.layout.partitions }, (_, partition) => {

@@ -1,0 +1,61 @@
+/** The login form, and then the frame around the pages. */
+import { ActivityPage } from './activity-page.ts';
+import { Connection } from './connection.ts';
+import { button, element, fill, logo, Tabs } from './dom.ts';
+import { QueryPage } from './query-page.ts';
+import { StoragePage } from './storage-page.ts';
+
+const REFRESH_MS = 2000;
+
+function logIn(): Promise<Connection> {
+  const user = element('input', { value: 'postgres', autocomplete: 'username', required: true });
+  const password = element('input', { type: 'password', autocomplete: 'current-password', required: true });
+  const database = element('input', { value: 'postgres', required: true });
+  const refusal = element('div', { className: 'report error', role: 'alert' });
+  const fields = Object.entries({ User: user, Password: password, Database: database });
+  const labels = fields.map(([label, input]) => element('label', '', label, input));
+  const form = element('form', 'login card', logo(), labels, refusal, element('button', 'primary', 'Log in'));
+  fill(document.body, form);
+  password.focus();
+  return new Promise((resolve) => {
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      Connection.logIn(user.value, password.value, database.value).then(resolve, (error: Error) =>
+        fill(refusal, error.message),
+      );
+    };
+  });
+}
+
+async function showPages(connection: Connection): Promise<never> {
+  const pages = {
+    Query: new QueryPage(connection),
+    Storage: new StoragePage(connection),
+    Activity: new ActivityPage(connection),
+  };
+  const tabs = new Tabs(Object.keys(pages) as (keyof typeof pages)[], (chosen) => {
+    for (const page of Object.values(pages)) page.element.hidden = page !== pages[chosen];
+    void pages[chosen].refresh();
+  });
+  const who = element('span', 'muted end', `${connection.user} @ ${connection.database}`);
+  const header = element(
+    'header',
+    'bar',
+    logo(),
+    tabs.element,
+    who,
+    button('Log out', () => connection.logOut(), 'small'),
+  );
+  fill(
+    document.body,
+    header,
+    Object.values(pages).map((page) => page.element),
+  );
+  tabs.select('Query');
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    if (tabs.current !== 'Query' && !document.hidden) await pages[tabs.current].refresh();
+  }
+}
+
+await showPages(Connection.restore() ?? (await logIn()));

@@ -1,0 +1,55 @@
+/** Counts and times statements, and logs the slow ones without their values. */
+import type { Logger } from 'pino';
+import { Counter, Histogram, Registry } from 'prom-client';
+import { withoutConstants, type ParsedStatement } from '../planner/parse.ts';
+import type { Session } from './session.ts';
+
+const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
+
+const KINDS: Readonly<Record<string, string>> = {
+  SelectStmt: 'select',
+  FetchStmt: 'select',
+  InsertStmt: 'insert',
+  UpdateStmt: 'update',
+  DeleteStmt: 'delete',
+  CopyStmt: 'copy',
+};
+
+/** In these a secret need not be quoted, so nothing of them is logged but their type. */
+const MAY_HOLD_SECRETS = /Role|Subscription|Set/;
+
+export class Monitor {
+  readonly registry = new Registry();
+  readonly errors = new Counter({
+    name: 'varve_statement_errors_total',
+    help: 'Errors in SQL that clients were told of.',
+    registers: [this.registry],
+  });
+  private readonly durations = new Histogram({
+    name: 'varve_statement_duration_seconds',
+    help: 'How long statements took, the sending of their rows included.',
+    labelNames: ['kind'],
+    buckets: BUCKETS,
+    registers: [this.registry],
+  });
+
+  constructor(private readonly logger: Logger) {}
+
+  /** Without a statement, the work was a front end's own, which the session's source describes. */
+  record(session: Session, statement: ParsedStatement | undefined, milliseconds: number): void {
+    const type = statement ? Object.keys(statement.node)[0] : '';
+    this.durations.observe({ kind: statement ? (KINDS[type] ?? 'other') : 'ingest' }, milliseconds / 1000);
+    const threshold = Number(session.settings.value('log_min_duration_statement'));
+    if (threshold < 0 || milliseconds < threshold) return;
+    const { catalog } = session.engine.store;
+    const entry = {
+      ms: Math.round(milliseconds),
+      pid: session.pid,
+      user: catalog.get(session.role)?.name,
+      database: catalog.get(session.database)?.name,
+      application: session.applicationName,
+      statement: !statement ? session.source : MAY_HOLD_SECRETS.test(type) ? type : withoutConstants(statement.text),
+    };
+    this.logger.warn(entry, 'slow statement');
+  }
+}

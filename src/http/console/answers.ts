@@ -1,0 +1,73 @@
+/** A session's client for the console. It streams PostgreSQL's own messages, so workers encode the rows as ever. */
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
+import type { Client, Result } from '../../engine/client.ts';
+import type { Notice } from '../../engine/statement-context.ts';
+import type { Batches } from '../../exec/context.ts';
+import type { ResultColumn } from '../../planner/binder/index.ts';
+import type { Pool } from '../../runtime/pool.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import { sliceBatch } from '../../types/vector-ops.ts';
+import * as backend from '../../wire/backend.ts';
+import { rowMessages } from '../../wire/row-messages.ts';
+
+/** What a page can hold: of one result, and of a whole run. */
+const MAX_ROWS = 200_000;
+const MAX_MEGABYTES = 128;
+
+function tooMuch(limit: string): SqlError {
+  return new SqlError('54000', `the console takes at most ${limit}`, {
+    detail: 'The statement was stopped there, and its transaction rolled back.',
+    hint: 'Aggregate, add a LIMIT, or export with \\copy in psql.',
+  });
+}
+
+export class Answers implements Client {
+  readonly stream = new PassThrough();
+  private bytes = 0;
+
+  constructor(
+    private readonly pool: Pool,
+    readonly peer: Client['peer'],
+    readonly hangUp: Client['hangUp'],
+  ) {}
+
+  describe(columns: readonly ResultColumn[]): void {
+    this.stream.write(backend.rowDescription(columns, []));
+  }
+
+  async rows(result: Result): Promise<number> {
+    const { stream } = this;
+    const { interrupt } = result;
+    let room = MAX_ROWS;
+    async function* capped(): Batches {
+      for await (const batch of result.batches) {
+        yield batch.length > room ? sliceBatch(batch, 0, room) : batch;
+        if ((room -= batch.length) < 0) return;
+      }
+    }
+    for await (const { bytes } of rowMessages({ ...result, batches: capped() }, { binary: [] }, this.pool)) {
+      if ((this.bytes += bytes.length) > MAX_MEGABYTES * 2 ** 20) throw tooMuch(`${MAX_MEGABYTES} MB`);
+      if (!stream.write(bytes)) await interrupt.race(once(stream, 'drain'));
+      await interrupt.breathe();
+    }
+    if (room < 0) throw tooMuch(`${MAX_ROWS.toLocaleString('en')} rows`);
+    return MAX_ROWS - room;
+  }
+
+  complete(tag: string | undefined): void {
+    if (tag !== undefined) this.stream.write(backend.commandComplete(tag));
+  }
+
+  notice(notice: Notice): void {
+    this.stream.write(backend.noticeResponse(notice));
+  }
+
+  copyIn(): never {
+    throw unsupported('COPY in the console').with({ hint: 'Load files with varve import, or with \\copy in psql.' });
+  }
+
+  copyOut(): never {
+    throw unsupported('COPY in the console').with({ hint: 'Run the query itself, and download its result.' });
+  }
+}

@@ -1,0 +1,43 @@
+/**
+ * Who is logged in to the console. The page holds a token and sends it in a header. There is no cookie, so a browser
+ * never adds a login to a request that another site's page makes.
+ */
+import { randomBytes } from 'node:crypto';
+import { HttpError, type Exchange } from '../exchange.ts';
+
+const LIFETIME_MS = 12 * 3_600_000;
+const MAX_TOKENS = 10_000;
+
+interface Holder {
+  readonly user: string;
+  /** Of the password that the user logged in with. A new password ends the login. */
+  readonly storedKey: Buffer | undefined;
+  readonly expires: number;
+}
+
+function tokenIn({ request }: Exchange): string {
+  return request.headers.authorization?.replace(/^Bearer /, '') ?? '';
+}
+
+export class Tokens {
+  /** The oldest first. */
+  private readonly holders = new Map<string, Holder>();
+
+  async issue({ engine, logIn }: Exchange): Promise<string> {
+    const user = await logIn();
+    const token = randomBytes(32).toString('base64url');
+    this.holders.set(token, { user, storedKey: engine.verifierOf(user)?.storedKey, expires: Date.now() + LIFETIME_MS });
+    if (this.holders.size > MAX_TOKENS) this.holders.delete(this.holders.keys().next().value!);
+    return token;
+  }
+
+  userOf(exchange: Exchange): string {
+    const { user = '', storedKey, expires = 0 } = this.holders.get(tokenIn(exchange)) ?? {};
+    if (storedKey && expires > Date.now() && exchange.engine.verifierOf(user)?.storedKey.equals(storedKey)) return user;
+    throw new HttpError(401, 'log in again');
+  }
+
+  revoke(exchange: Exchange): void {
+    this.holders.delete(tokenIn(exchange));
+  }
+}
