@@ -1,0 +1,74 @@
+// Keeps a server of its own busy at a modest pace, and reports whether what it holds stays level. Needs Linux's /proc.
+// Usage: npm run soak -- [minutes]
+import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { startVarve } from '../support/varve.ts';
+import { activities, SCHEMA } from './activities.ts';
+
+const SAMPLES = 120;
+/** A measure is level if it grows by no more than a tenth and this much. */
+const SLACK = { memoryMB: 16, handles: 4, files: 10, diskMB: 16, connections: 4 };
+
+const duration = 60_000 * Number(process.argv[2] ?? 20);
+const server = await startVarve({ args: ['--memory', '256MB', '--workers', '2'] });
+const observer = await server.connect();
+const rounds = {};
+const failures = [];
+let running = true;
+
+async function measure() {
+  const status = fs.readFileSync(`/proc/${server.pid}/status`, 'utf8');
+  const files = fs
+    .readdirSync(server.dataDir, { recursive: true })
+    .map((name) => fs.statSync(`${server.dataDir}/${name}`, { throwIfNoEntry: false }))
+    .filter((stats) => stats?.isFile());
+  return {
+    memoryMB: Math.round(Number(/VmRSS:\s*(\d+)/.exec(status)[1]) / 1024),
+    handles: fs.readdirSync(`/proc/${server.pid}/fd`).length,
+    files: files.length,
+    diskMB: Math.round(files.reduce((sum, { size }) => sum + size, 0) / 2 ** 20),
+    connections: Number((await observer.rows('SELECT count(*) FROM pg_stat_activity'))[0][0]),
+  };
+}
+
+async function repeat([name, [pause, round]]) {
+  for (rounds[name] = 0; running; rounds[name]++) {
+    try {
+      const client = await server.connect();
+      await round(client).finally(() => client.end());
+    } catch (error) {
+      failures.push(`${name}: ${error.message}`);
+    }
+    await sleep(pause);
+  }
+}
+
+/** The first half warms the server up. Medians of the last two quarters then look past the saw of compactions. */
+function verdict(samples, name) {
+  const [before, after] = [2, 3].map((quarter) => {
+    const values = samples.slice((quarter * SAMPLES) / 4, ((quarter + 1) * SAMPLES) / 4).map((sample) => sample[name]);
+    return values.sort((a, b) => a - b)[values.length >> 1];
+  });
+  const peak = Math.max(...samples.map((sample) => sample[name]));
+  return { 'third quarter': before, 'last quarter': after, peak, level: after <= 1.1 * before + SLACK[name] };
+}
+
+try {
+  await observer.query(SCHEMA);
+  const working = Promise.all(Object.entries(activities(server)).map(repeat));
+  const samples = [];
+  while (samples.length < SAMPLES) {
+    await sleep(duration / SAMPLES);
+    if (samples.push(await measure()) % 6 === 0)
+      console.log(`${samples.length}/${SAMPLES}`, JSON.stringify(samples.at(-1)));
+  }
+  running = false;
+  await working;
+  const verdicts = Object.fromEntries(Object.keys(SLACK).map((name) => [name, verdict(samples, name)]));
+  console.table(verdicts);
+  console.log('Rounds:', rounds, '\nFailures:', failures);
+  if (failures.length > 0 || Object.values(verdicts).some(({ level }) => !level)) process.exitCode = 1;
+} finally {
+  running = false;
+  await server.stop();
+}
