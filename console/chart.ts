@@ -10,6 +10,16 @@ const COLORS = [
   '#d667b0', '#9c7a54', '#31b0d5', '#b5a61f', '#7c8796', '#e76f3c',
 ];
 const LEGEND_PIXELS = 56;
+const DATE = '\n{YYYY}-{MM}-{DD}';
+/** From which step, in seconds; the label; and what is added to it when the year, the month or the day changes. */
+const TIME_LABELS = [
+  [365 * 86_400, '{YYYY}', null, null, null, null, null, null, 1],
+  [28 * 86_400, '{MMM}', '\n{YYYY}', null, null, null, null, null, 1],
+  [86_400, '{MMM} {D}', '\n{YYYY}', null, null, null, null, null, 1],
+  [60, '{HH}:{mm}', DATE, null, DATE, null, null, null, 1],
+  [1, '{HH}:{mm}:{ss}', DATE, null, DATE, null, null, null, 1],
+  [0.001, '{mm}:{ss}.{fff}', DATE, null, DATE, null, null, null, 1],
+];
 const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?: ([\d:.]+)(?:([-+]\d\d)(:\d\d)?(?::\d\d)?)?)?$/;
 
 /** The points of each line, by time in seconds. */
@@ -59,7 +69,10 @@ function optionsFor(labels: readonly string[]): uPlot.Options {
     width: 0,
     height: 0,
     tzDate: (time) => uPlot.tzDate(new Date(1000 * time), 'UTC'),
-    axes: [axis, { ...axis, size: 70 }],
+    axes: [
+      { ...axis, space: 80, values: TIME_LABELS },
+      { ...axis, size: 70 },
+    ],
     series: [
       { label: 'UTC', value: (_, time: number | null) => (time === null ? '' : instant(time)) },
       ...labels.map((label, at) => ({ label, stroke: COLORS[at], width: 1.5 })),

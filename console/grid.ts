@@ -4,16 +4,17 @@ import { cellsOf, type Cell, type Column, type Result } from './messages.ts';
 
 const ROW_PIXELS = 26;
 const SPARE_ROWS = 10;
-const SAMPLED_ROWS = 200;
+/** Widths are judged by the first rows and the last. */
+const SAMPLED_ROWS = 500;
 const MAX_COLUMN_CHARACTERS = 60;
 const MAX_SHOWN_CHARACTERS = 10_000;
 
 function columnWidths({ columns, rows }: Result): string {
   const widths = columns.map(({ name }) => Math.max(name.length, 'NULL'.length));
-  for (let row = 0; row < rows.length; row += Math.ceil(rows.length / SAMPLED_ROWS))
-    cellsOf(rows[row]).forEach((cell, at) => (widths[at] = Math.max(widths[at], cell?.length ?? 0)));
+  for (const row of new Set([...rows.slice(0, SAMPLED_ROWS), ...rows.slice(-SAMPLED_ROWS)]))
+    cellsOf(row).forEach((cell, at) => (widths[at] = Math.max(widths[at], cell?.length ?? 0)));
   const limit = columns.length === 1 ? MAX_SHOWN_CHARACTERS : MAX_COLUMN_CHARACTERS;
-  return [String(rows.length).length, ...widths].map((width) => `${Math.min(width, limit) + 5}ch`).join(' ');
+  return [String(rows.length).length, ...widths].map((width) => `${Math.min(width, limit) + 4}ch`).join(' ');
 }
 
 function cellView(cell: Cell, { kind }: Column): HTMLElement {

@@ -71,7 +71,7 @@ function relationView(columns: Relation, open: Open): HTMLDetailsElement {
       element(
         'span',
         'muted end',
-        type.replace(' with time zone', 'tz').replace(' without time zone', '').replace(' precision', ''),
+        type.replace(' with time zone', 'tz').replace(' without time zone', '').replace('double precision', 'float8'),
       ),
     );
   return element(

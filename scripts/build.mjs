@@ -19,8 +19,9 @@ if (sources.some((source) => modified(source) > modified(kernels))) {
   });
 }
 
-await build({
+const server = await build({
   absWorkingDir: root,
+  metafile: true,
   entryPoints: { varve: 'src/cli/main.ts', worker: 'src/cli/worker.ts' },
   outdir,
   bundle: true,
@@ -34,8 +35,14 @@ await build({
   logLevel: 'warning',
 });
 
-await build({
+// Chunks are named by their contents, so those of earlier builds would pile up in the package.
+const current = new Set(Object.keys(server.metafile.outputs).map((file) => path.basename(file)));
+for (const name of fs.readdirSync(outdir))
+  if (/-[A-Z\d]{8}\.js(\.map)?$/.test(name) && !current.has(name)) fs.rmSync(path.join(outdir, name));
+
+const page = await build({
   absWorkingDir: root,
+  metafile: true,
   entryPoints: ['main.ts', 'style.css', 'index.html', 'icon.svg'].map((name) => `console/${name}`),
   outdir: path.join(outdir, 'console'),
   loader: { '.html': 'copy', '.svg': 'copy' },
@@ -45,3 +52,12 @@ await build({
   target: 'es2023',
   logLevel: 'warning',
 });
+
+// The page carries copies of its libraries, so their licences go with it.
+const libraries = Object.keys(page.metafile.inputs).flatMap(
+  (file) => file.match(/.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+);
+const licences = [...new Set(libraries)].map(
+  (folder) => `${folder.split('node_modules/').at(-1)}\n\n${fs.readFileSync(path.resolve(root, folder, 'LICENSE'))}`,
+);
+fs.writeFileSync(path.join(outdir, 'console/LICENSES.txt'), licences.join('\n\n'));

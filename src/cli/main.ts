@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
 import { importCommand } from './import-command.ts';
 import { clusterCommand, demoCommand, serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
@@ -13,6 +14,7 @@ Examples:
 
 const program = new Command('varve')
   .description('A time-series and event database that speaks PostgreSQL')
+  .version(manifest.version)
   .addHelpText('after', EXAMPLES)
   .addCommand(serveCommand())
   .addCommand(demoCommand())

@@ -79,7 +79,7 @@ function readings(engine: Engine): Registry {
 
 export function monitoringRoutes(): Route[] {
   const ofProcess = new Registry();
-  collectDefaultMetrics({ register: ofProcess, eventLoopMonitoringPrecision: 100 });
+  collectDefaultMetrics({ register: ofProcess });
   return [
     { method: 'GET', path: '/health', handle: () => PASS },
     { method: 'GET', path: '/ready', handle: () => PASS },

@@ -117,7 +117,7 @@ export class HttpServer {
     this.listener.closeAllConnections();
   }
 
-  /** All but the health check, or a supervisor would kill a server that is only recovering or flushing. */
+  /** All but the health check, or a supervisor would kill a server that is only recovering. */
   private refuseAll(reason: string): void {
     const refusal = errorReply(new HttpError(503, reason));
     this.listener

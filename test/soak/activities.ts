@@ -25,12 +25,11 @@ function drop(client) {
 
 /** By name: the pause between rounds in milliseconds, and one round, which gets a connection of its own. */
 export function activities(server) {
-  const post = (path, body, signal = undefined) =>
+  const post = (path, body, authorization = `Token postgres:${server.options.password}`) =>
     fetch(`http://127.0.0.1:${server.httpPort}${path}`, {
       method: 'POST',
-      headers: { authorization: `Token postgres:${server.options.password}` },
+      headers: { authorization },
       body,
-      signal,
     });
   return {
     copy: [1000, (client) => pipeline([readings()], client.query(copyFrom('COPY readings FROM STDIN')))],
@@ -64,6 +63,17 @@ export function activities(server) {
         while (!code) await sleep(50).then(() => client.query('SELECT pg_cancel_backend($1)', [victim.processID]));
         await victim.end();
         assert.equal(code, '57014');
+      },
+    ],
+    console: [
+      5000,
+      async () => {
+        const token = await (await post('/console/login')).text();
+        const result = await post('/console/run?database=postgres', 'TABLE readings', `Bearer ${token}`);
+        assert.equal(result.status, 200);
+        await result.body.cancel();
+        await post('/console/logout', undefined, `Bearer ${token}`);
+        assert.match(await (await fetch(`http://127.0.0.1:${server.httpPort}/metrics`)).text(), /^varve_/m);
       },
     ],
     dropInCopy: [

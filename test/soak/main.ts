@@ -6,8 +6,8 @@ import { startVarve } from '../support/varve.ts';
 import { activities, SCHEMA } from './activities.ts';
 
 const SAMPLES = 120;
-/** A measure is level if it grows by no more than a tenth and this much. */
-const SLACK = { memoryMB: 16, handles: 4, files: 10, diskMB: 16, connections: 4 };
+/** A measure is level if it grows by no more than a tenth and this much. The log is trimmed 32 MB at a time. */
+const SLACK = { memoryMB: 16, handles: 4, files: 10, diskMB: 32, connections: 4 };
 
 const duration = 60_000 * Number(process.argv[2] ?? 20);
 const server = await startVarve({ args: ['--memory', '256MB', '--workers', '2'] });

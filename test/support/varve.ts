@@ -17,12 +17,18 @@ export function scratchFolder() {
 }
 
 /** `stop` removes the data folder unless the caller supplied it. */
-export async function startVarve({ dataDir = undefined, args = [], env = {} } = {}) {
+export async function startVarve({
+  dataDir = undefined,
+  args = [],
+  env = {},
+  bin = varveBin(),
+  stderr = 'inherit',
+} = {}) {
   const folder = dataDir ?? scratchFolder();
-  const command = [varveBin(), 'serve', '--data-dir', folder, '--port', '0', '--http-port', '0', ...args];
+  const command = [bin, 'serve', '--data-dir', folder, '--port', '0', '--http-port', '0', ...args];
   const child = spawn(process.execPath, command, {
     env: { ...process.env, VARVE_PASSWORD: PASSWORD, VARVE_LOG_LEVEL: 'error', ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
+    stdio: ['ignore', 'pipe', stderr],
   });
   const exited = once(child, 'exit');
   const greeting = /listening on \S+:(\d+)\s+Its HTTP address is \S+:(\d+)\s/;

@@ -33,11 +33,10 @@ export class Answers implements Client {
   ) {}
 
   describe(columns: readonly ResultColumn[]): void {
-    this.stream.write(backend.rowDescription(columns, []));
+    this.send(backend.rowDescription(columns, []));
   }
 
   async rows(result: Result): Promise<number> {
-    const { stream } = this;
     const { interrupt } = result;
     let room = MAX_ROWS;
     async function* capped(): Batches {
@@ -47,12 +46,17 @@ export class Answers implements Client {
       }
     }
     for await (const { bytes } of rowMessages({ ...result, batches: capped() }, { binary: [] }, this.pool)) {
-      if ((this.bytes += bytes.length) > MAX_MEGABYTES * 2 ** 20) throw tooMuch(`${MAX_MEGABYTES} MB`);
-      if (!stream.write(bytes)) await interrupt.race(once(stream, 'drain'));
+      if (!this.send(bytes)) await interrupt.race(once(this.stream, 'drain'));
       await interrupt.breathe();
     }
     if (room < 0) throw tooMuch(`${MAX_ROWS.toLocaleString('en')} rows`);
     return MAX_ROWS - room;
+  }
+
+  /** Returns whether the page is keeping up. */
+  private send(messages: Uint8Array): boolean {
+    if ((this.bytes += messages.length) > MAX_MEGABYTES * 2 ** 20) throw tooMuch(`${MAX_MEGABYTES} MB`);
+    return this.stream.write(messages);
   }
 
   complete(tag: string | undefined): void {
