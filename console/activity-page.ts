@@ -14,7 +14,10 @@ const SECTIONS = [
   ],
   [
     'Nodes',
-    `SELECT n.*, (SELECT count(*) FROM varve.partitions WHERE owner = n.node_id) AS partitions FROM varve.nodes n ORDER BY 1`,
+    `SELECT node_id, address, array_to_string(roles, ', ') AS roles, CASE WHEN is_coordinator THEN 'yes' END AS leads,
+       date_trunc('second', started_at) AS started,
+       (SELECT count(*) FROM varve.partitions WHERE owner = node_id) AS partitions
+     FROM varve.nodes ORDER BY 1`,
     '',
   ],
   [

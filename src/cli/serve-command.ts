@@ -13,7 +13,8 @@ const EXAMPLES = `
 Examples:
   varve serve --data-dir /var/lib/varve --memory 8GB
   varve serve --host 0.0.0.0 --tls-cert varve.crt --tls-key varve.key
-  varve serve --storage s3://my-bucket/varve`;
+  varve serve --storage s3://my-bucket/varve
+  varve serve --storage s3://my-bucket/varve --zookeeper zk1:2181,zk2:2181,zk3:2181/varve`;
 
 /** `--some-flag` can also be given as `VARVE_SOME_FLAG`. */
 function flag(syntax: string, description: string): Option {

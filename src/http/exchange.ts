@@ -13,8 +13,8 @@ export interface Exchange {
   readonly query: URLSearchParams;
   /** Aborted when the client has gone. */
   readonly signal: AbortSignal;
-  /** The name of the role whose password the request carries. */
-  logIn(): Promise<string>;
+  /** The name of the role whose password the request carries, or else the one that `identify` finds. */
+  logIn(identify?: () => Promise<string>): Promise<string>;
 }
 
 export interface Reply {

@@ -1,7 +1,7 @@
 /** What Prometheus and a load balancer ask. No login is needed, so nothing here names a table, a role or a statement. */
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import type { Engine } from '../engine/engine.ts';
-import { PASS, type Route } from './exchange.ts';
+import { HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
 
 const ZONES = ['log', 'pre-shared', 'shared'];
 const STATES = ['active', 'idle', 'idle in transaction', 'idle in transaction (aborted)'];
@@ -10,6 +10,7 @@ type Labels = Record<string, string>;
 type Add = (name: keyof typeof HELP, value: number, labels?: Labels) => void;
 
 const HELP = {
+  nodes: 'Nodes of the cluster that this one knows to be in it.',
   connections: 'Open connections.',
   query_memory_bytes: 'Memory that running statements hold.',
   query_memory_limit_bytes: 'Memory that statements may hold together.',
@@ -24,14 +25,15 @@ const HELP = {
   subscriptions_failing: 'Enabled subscriptions that are retrying or have stopped.',
 };
 
-function connections({ backends, memory }: Engine, add: Add): void {
+function server({ cluster, backends, memory }: Engine, add: Add): void {
+  add('nodes', cluster?.nodes().length ?? 1);
   for (const state of STATES) add('connections', 0, { state });
   for (const { state } of backends.values()) add('connections', 1, { state });
   add('query_memory_bytes', memory.reserved);
   add('query_memory_limit_bytes', memory.limit);
 }
 
-function storage({ store }: Engine, add: Add): void {
+function storage({ store, resultCache }: Engine, add: Add): void {
   const segments = store.catalog.all('table').flatMap((table) => store.segments(table));
   for (const zone of ZONES) {
     const inZone = segments.filter((segment) => segment.zone === zone);
@@ -47,7 +49,7 @@ function storage({ store }: Engine, add: Add): void {
       { zone },
     );
   }
-  for (const { tier, contents, bytes, hits, misses, evictions } of store.caches()) {
+  for (const { tier, contents, bytes, hits, misses, evictions } of [...store.caches(), resultCache.report()]) {
     add('cache_bytes', bytes, { tier, contents });
     add('cache_hits_total', hits, { tier, contents });
     add('cache_misses_total', misses, { tier, contents });
@@ -73,8 +75,16 @@ function readings(engine: Engine): Registry {
     const metric = registry.getSingleMetric(name) ?? new (key.endsWith('_total') ? Counter : Gauge)(definition);
     (metric as Counter).inc(labels, value);
   };
-  for (const read of [connections, storage, subscriptions]) read(engine, add);
+  for (const read of [server, storage, subscriptions]) read(engine, add);
   return registry;
+}
+
+/** Takes the step with which a cluster's node begins every statement. */
+async function readiness({ engine }: Exchange): Promise<Reply> {
+  await engine.cluster?.node.catchUp().catch(() => {
+    throw new HttpError(503, 'this node is cut off from its cluster');
+  });
+  return PASS;
 }
 
 export function monitoringRoutes(): Route[] {
@@ -82,7 +92,7 @@ export function monitoringRoutes(): Route[] {
   collectDefaultMetrics({ register: ofProcess });
   return [
     { method: 'GET', path: '/health', handle: () => PASS },
-    { method: 'GET', path: '/ready', handle: () => PASS },
+    { method: 'GET', path: '/ready', handle: readiness },
     {
       method: 'GET',
       path: '/metrics',

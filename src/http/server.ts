@@ -94,8 +94,8 @@ export class HttpServer {
       response.once('close', () => response.writableEnded || gone.abort());
       const [path, search] = request.url!.split(/\?(.*)/s);
       const query = new URLSearchParams(search);
-      const logIn = async (): Promise<string> => {
-        const user = await logins.logIn(request, query);
+      const logIn = async (identify = () => logins.logIn(request, query)): Promise<string> => {
+        const user = await identify();
         if (!this.listener.listening) throw new HttpError(503, 'the server is shutting down');
         return user;
       };

@@ -17,7 +17,12 @@ export interface SegmentInfo {
 }
 
 export function segmentInfo(state: TabletRows): SegmentInfo {
-  const common = { tablet: state.tablet.id, rows: state.rows, deletedRows: state.deleted.count, blocks: blocksOf(state) };
+  const common = {
+    tablet: state.tablet.id,
+    rows: state.rows,
+    deletedRows: state.deleted.count,
+    blocks: blocksOf(state),
+  };
   if (state.kind === 'memory') {
     return { ...common, zone: 'log', partition: null, path: null, bytes: state.bytes, indexBytes: 0 };
   }

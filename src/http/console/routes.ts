@@ -47,7 +47,7 @@ export function consoleRoutes(folder: URL): Route[] {
       tokens.revoke(exchange);
       return NO_CONTENT;
     }),
-    post('run', (exchange) => runs.start(exchange, tokens.userOf(exchange))),
+    post('run', async (exchange) => runs.start(exchange, await exchange.logIn(() => tokens.userOf(exchange)))),
     post('cancel', ({ query }) => {
       runs.cancel(query.get('run') ?? '');
       return NO_CONTENT;

@@ -41,6 +41,7 @@ export class Runs {
 
   async start(exchange: Exchange, user: string): Promise<Reply> {
     const { engine, request, query, signal } = exchange;
+    signal.throwIfAborted();
     const answers = new Answers(engine.pool, peerOf(request), () => void (request.complete || request.destroy()));
     const settings: [string, string][] = [
       ['application_name', 'console'],

@@ -31,8 +31,9 @@ export class Tokens {
     return token;
   }
 
-  userOf(exchange: Exchange): string {
+  async userOf(exchange: Exchange): Promise<string> {
     const { user = '', storedKey, expires = 0 } = this.holders.get(tokenIn(exchange)) ?? {};
+    if (storedKey) await exchange.engine.beforeLogin();
     if (storedKey && expires > Date.now() && exchange.engine.verifierOf(user)?.storedKey.equals(storedKey)) return user;
     throw new HttpError(401, 'log in again');
   }
