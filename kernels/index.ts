@@ -5,3 +5,5 @@ export * from './bucket';
 export * from './filter';
 export * from './reduce';
 export * from './runs';
+export * from './row-text';
+export { setPowersOfTen } from './float-text';

@@ -2,9 +2,8 @@
  * The WebAssembly SIMD kernels in kernels/. Each thread has its own instance; a call copies its operands into that
  * instance's memory and takes at most `KERNEL_ROWS` rows.
  */
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import type { FixedArray } from '../types/vector.ts';
+import { instantiateKernels } from './kernel-module.ts';
 
 export const KERNEL_ROWS = 65_536;
 
@@ -15,7 +14,6 @@ type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, ou
 
 type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> &
   Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
-    readonly memory: WebAssembly.Memory;
     readonly selectI32: Select<number>;
     readonly selectI64: Select<bigint>;
     readonly selectF64: Select<number>;
@@ -25,19 +23,15 @@ type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, co
     fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number, counts: number): void;
   };
 
-const binary = readFileSync(createRequire(import.meta.url).resolve('#kernels'));
-const wasm = new WebAssembly.Instance(new WebAssembly.Module(binary)).exports as unknown as Exports;
-
 // Five areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
-const PAGE = 65_536;
 const AREA = KERNEL_ROWS * 8 + 1024;
-const base = wasm.memory.grow(Math.ceil((5 * AREA) / PAGE)) * PAGE;
+const { wasm, buffer, base } = instantiateKernels<Exports>(5 * AREA);
 const [LEFT, RIGHT, FLAGS, OUT, COUNTS] = [0, 1, 2, 3, 4].map((area) => base + area * AREA);
 
-const bytes = new Uint8Array(wasm.memory.buffer);
-const ints = new Int32Array(wasm.memory.buffer);
-const longs = new BigInt64Array(wasm.memory.buffer);
-const floats = new Float64Array(wasm.memory.buffer);
+const bytes = new Uint8Array(buffer);
+const ints = new Int32Array(buffer);
+const longs = new BigInt64Array(buffer);
+const floats = new Float64Array(buffer);
 
 function copyIn(values: FixedArray, address: number): void {
   if (values instanceof Float64Array) floats.set(values, address / 8);

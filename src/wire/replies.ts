@@ -6,7 +6,7 @@ import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
 import { SqlError } from '../types/errors.ts';
-import { encodeCopyHeader, encodeCopyTrailer } from '../types/rows/encode.ts';
+import { encodeCopyHeader, encodeCopyTrailer } from './rows/encode.ts';
 import { asBuffer } from '../types/vector.ts';
 import * as backend from './backend.ts';
 import type { Channel } from './channel.ts';

@@ -6,11 +6,12 @@ import type { Batches } from '../exec/context.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import type { CopyOptions } from '../types/copy/options.ts';
 import type { FormatContext } from '../types/format-context.ts';
-import { encodeCopyRows, encodeDataRows } from '../types/rows/encode.ts';
+import { encodeCopyRows, encodeDataRows } from './rows/encode.ts';
 import { shareBatch } from '../types/shared.ts';
 import { layoutOf, type SqlType } from '../types/sql-type.ts';
 import { sliceBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
+import { printsQuickly } from './rows/text-cells.ts';
 
 /** Fewer values than this take less time to encode than to send to a worker and back. */
 const MIN_WORKER_VALUES = 16_384;
@@ -58,8 +59,9 @@ async function* piecesOf(batches: Result['batches'], maxRows: number): Batches {
 export function rowMessages({ columns, batches, format }: Result, style: RowStyle, pool: Pool): AsyncIterable<Encoded> {
   const types = columns.map(({ type }) => type);
   const pieces = piecesOf(batches, Math.ceil(MAX_PIECE_VALUES / (types.length + 1)));
+  const isQuick = !('copy' in style) && types.every(printsQuickly);
   return mapInOrder(pieces, pool.size + 1, (batch) =>
-    batch.length * types.length < MIN_WORKER_VALUES || types.some(staysHere)
+    isQuick || batch.length * types.length < MIN_WORKER_VALUES || types.some(staysHere)
       ? encode({ batch, types, style, format })
       : pool.run(encodeRowsTask, { batch: shareBatch(batch), types, style, format: plainSettings(format) }),
   );

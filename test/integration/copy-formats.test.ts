@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import copyStreams from 'pg-copy-streams';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
-import { encodeCopyRows } from '../../src/types/rows/encode.ts';
+import { encodeCopyRows } from '../../src/wire/rows/encode.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { batchOf } from '../../src/types/vector.ts';
 import { bodiesOf, copyTarget, decodeAll } from '../support/copy-data.ts';

@@ -4,7 +4,7 @@ import { BinaryReader } from '../../src/types/binary-reader.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { binaryFormatter, textFormatter, textParser } from '../../src/types/forms.ts';
 import { withModifiers } from '../../src/types/modifiers.ts';
-import { encodeCopyHeader, encodeCopyRows, encodeCopyTrailer, encodeDataRows } from '../../src/types/rows/encode.ts';
+import { encodeCopyHeader, encodeCopyRows, encodeCopyTrailer, encodeDataRows } from '../../src/wire/rows/encode.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { batchFrom, columnsOf } from '../support/columns.ts';
 import { bodiesOf, copyTarget, decodeAll } from '../support/copy-data.ts';

@@ -1,6 +1,6 @@
 /** What the writers of text and binary values have in common. */
-import type { ByteWriter } from '../byte-writer.ts';
-import type { BytesVector, DictionaryVector } from '../vector.ts';
+import type { ByteWriter } from '../../types/byte-writer.ts';
+import type { BytesVector, DictionaryVector } from '../../types/vector.ts';
 
 /** Appends the form of one row's value, which is not NULL. */
 export type CellWriter = (out: ByteWriter, row: number) => void;

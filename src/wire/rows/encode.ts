@@ -1,14 +1,15 @@
-/** Batches as protocol messages, one for each row. Pure, so any thread can do it; each result has its own buffer. */
-import { ByteWriter } from '../byte-writer.ts';
-import type { CopyOptions } from '../copy/options.ts';
-import { BINARY_SIGNATURE, LF } from '../copy/syntax.ts';
-import type { FormatContext } from '../format-context.ts';
-import { T, type SqlType } from '../sql-type.ts';
-import { batchOf, type Batch } from '../vector.ts';
+/** Batches as protocol messages, one for each row. Pure, so any thread can do it. */
+import { frameRows, type Printable } from '../../runtime/text-kernels.ts';
+import { ByteWriter } from '../../types/byte-writer.ts';
+import type { CopyOptions } from '../../types/copy/options.ts';
+import { BINARY_SIGNATURE, LF } from '../../types/copy/syntax.ts';
+import type { FormatContext } from '../../types/format-context.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import { batchOf, type Batch, type BytesVector } from '../../types/vector.ts';
 import { binaryCellWriter } from './binary-cells.ts';
 import type { CellWriter } from './cells.ts';
 import { csvQuoting, textEscaping } from './escaping.ts';
-import { textCellWriter } from './text-cells.ts';
+import { textCellWriter, textSource } from './text-cells.ts';
 
 const DATA_ROW = 'D'.charCodeAt(0);
 const COPY_DATA = 'd'.charCodeAt(0);
@@ -82,6 +83,10 @@ export function encodeDataRows(
   binary: readonly boolean[],
   context: FormatContext,
 ): Buffer {
+  const sourceOf = (type: SqlType, column: number): Printable | BytesVector =>
+    textSource(batch.columns[column], type, context);
+  const framed = binary.includes(true) ? undefined : frameRows(types.map(sourceOf), batch.length);
+  if (framed) return framed;
   const writers = types.map((type, column) =>
     (binary[column] ? binaryCellWriter : textCellWriter)(batch.columns[column], type, context),
   );

@@ -1,7 +1,7 @@
 /** Protects the values in COPY's text and CSV formats. Few need it, so each is written first and mended after. */
-import type { ByteWriter } from '../byte-writer.ts';
-import type { CopyOptions } from '../copy/options.ts';
-import { BACKSLASH, byteSet, CR, LETTER_ESCAPES, LF } from '../copy/syntax.ts';
+import type { ByteWriter } from '../../types/byte-writer.ts';
+import type { CopyOptions } from '../../types/copy/options.ts';
+import { BACKSLASH, byteSet, CR, LETTER_ESCAPES, LF } from '../../types/copy/syntax.ts';
 
 /** The value is what `out` holds from `start` on. */
 type Protection = (out: ByteWriter, start: number, column: number) => void;

@@ -1,10 +1,10 @@
 /** Writes binary forms, straight from the vector where the type allows. */
-import { POSTGRES_EPOCH_DAYS, isFiniteDate } from '../datetime/calendar.ts';
-import type { FormatContext } from '../format-context.ts';
-import { binaryFormatter } from '../forms.ts';
-import { EPOCH_SHIFT_HIGH, EPOCH_SHIFT_LOW, isOrdinaryTime, Quick, quickKind } from '../quick-kind.ts';
-import type { SqlType } from '../sql-type.ts';
-import { readerOf, wordsOf, type BytesVector, type FixedVector, type Vector } from '../vector.ts';
+import { POSTGRES_EPOCH_DAYS, isFiniteDate } from '../../types/datetime/calendar.ts';
+import type { FormatContext } from '../../types/format-context.ts';
+import { binaryFormatter } from '../../types/forms.ts';
+import { EPOCH_SHIFT_HIGH, EPOCH_SHIFT_LOW, isOrdinaryTime, Quick, quickKind } from '../../types/quick-kind.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import { readerOf, wordsOf, type BytesVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { storedBytesWriter, type CellWriter } from './cells.ts';
 
 function wideWriter(words: Int32Array): CellWriter {

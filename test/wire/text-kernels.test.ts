@@ -1,0 +1,55 @@
+// The kernels that print columns, against the scalar text forms.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { printColumn } from '../../src/runtime/text-kernels.ts';
+import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
+import { textFormatter } from '../../src/types/forms.ts';
+import { T } from '../../src/types/sql-type.ts';
+import { valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { textSource } from '../../src/wire/rows/text-cells.ts';
+
+function expectLikeScalar(type, values, timeZone = 'UTC') {
+  const format = { ...DEFAULT_FORMAT, timeZone };
+  const printed = valuesOf(printColumn(textSource(vectorOf(values, type), type, format)), T.text);
+  expect(printed).toEqual(values.map(textFormatter(type, format)));
+}
+
+const sample = (arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 20_000 });
+const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => from + index);
+const decimals = sample(fc.tuple(fc.integer({ min: -99_999, max: 99_999 }), fc.integer({ min: -30, max: 30 }))).map(
+  ([digits, power]) => Number(`${digits}e${power}`),
+);
+const SPECIAL = [0, -0, NaN, Infinity, -Infinity];
+
+test('float8', () => {
+  const powers = [
+    ...range(-1074, 1023).map((power) => 2 ** power),
+    ...range(-323, 308).map((power) => Number(`1e${power}`)),
+  ];
+  expectLikeScalar(T.float8, [...SPECIAL, ...powers, ...decimals, ...sample(fc.double({ noNaN: true }))]);
+});
+
+test('float4', () => {
+  const powers = range(-149, 127).map((power) => 2 ** power);
+  expectLikeScalar(T.float4, [
+    ...SPECIAL,
+    ...powers,
+    ...decimals.map(Math.fround),
+    ...sample(fc.float({ noNaN: true })),
+  ]);
+});
+
+test('integers', () => {
+  expectLikeScalar(T.int4, [...range(-200, 200), ...sample(fc.integer())]);
+  expectLikeScalar(T.int8, [-(2n ** 63n), 2n ** 63n - 1n, ...sample(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n))]);
+});
+
+test('timestamps', () => {
+  const times = sample(fc.bigInt(-62_000_000_000_000_000n, 253_000_000_000_000_000n));
+  expectLikeScalar(T.timestamp, times);
+  const recent = times
+    .slice(0, 2000)
+    .map((time, at) => (time % 4_000_000_000n) * 1_000_000n + BigInt(at % 3) * 120_000n)
+    .sort();
+  for (const zone of ['UTC', 'Asia/Kathmandu', 'America/St_Johns']) expectLikeScalar(T.timestamptz, recent, zone);
+});
