@@ -22,6 +22,7 @@ import { orderJoins } from './rules/order-joins.ts';
 import { pruneColumns } from './rules/prune-columns.ts';
 import { pullProjections } from './rules/pull-projections.ts';
 import { pushPredicates } from './rules/push-predicates.ts';
+import { semiJoinAsList } from './rules/semi-join-as-list.ts';
 import { removeSubqueries } from './rules/subqueries/remove.ts';
 import { exprsOf, someExpr, somePlan } from './traverse.ts';
 
@@ -66,7 +67,7 @@ export function optimize(query: Query, environment: OptimizeContext): Query {
   function finish(plan: Plan): Plan {
     const filtered = pushPredicates(pullProjections(plan), [], context);
     const joined = aggregateBeforeJoin(orderJoins(dropSorts(filtered), context), context);
-    const pruned = pruneColumns(useRollups(joined, context));
+    const pruned = pruneColumns(semiJoinAsList(useRollups(joined, context), context));
     if (failures.size > 0) raiseFailure(pruned, failures);
     return planPhysical(annotate(pruned, context.estimator), { ...environment, nextId: context.nextId });
   }

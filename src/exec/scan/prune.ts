@@ -7,6 +7,7 @@ import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
+import { candidateBlocks } from './spans.ts';
 
 export interface BlockRead extends VisibleBlock {
   /** The runs wanted of a sorted block. */
@@ -29,7 +30,7 @@ export function pruneScan(scan: Scan, execution: Execution): ScanReads {
   const { range } = conditions;
   let reads: BlockRead[] = [];
   for (const part of range.low <= range.high ? chosenParts(scan, parts, execution) : []) {
-    for (const visible of part.blocks) {
+    for (const visible of candidateBlocks(part, scan.table, conditions.all)) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }

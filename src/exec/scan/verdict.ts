@@ -16,9 +16,10 @@ import { asConstantComparison, type ConstantComparison } from '../expr/predicate
 
 /** For how many of a block's rows the condition is true. */
 export type Verdict = 'none' | 'some' | 'all';
-export type Judge = (block: Block) => Verdict;
+export type Summarised = Pick<Block, 'rows' | 'synopsis'>;
+export type Judge = (block: Summarised) => Verdict;
 
-type Summary = (block: Block) => ColumnSynopsis | undefined;
+type Summary = (block: Summarised) => ColumnSynopsis | undefined;
 
 const undecided: Judge = () => 'some';
 
