@@ -9,9 +9,9 @@ import { SqlError } from '../../types/errors.ts';
 import { toMicros } from '../epochs.ts';
 import { badLine, excerpt, Measurement, type Field, type Points } from './points.ts';
 
-export const MAX_MEASUREMENTS = 1000;
+const MAX_MEASUREMENTS = 1000;
 /** Points times columns, NULLs included, so that sparse points cannot fill the memory. */
-export const MAX_CELLS = 16 * 2 ** 20;
+const MAX_CELLS = 16 * 2 ** 20;
 
 /** How many of a timestamp's digits are below a second, and the seconds in a unit of the rest. */
 const SCALES = { ns: [9, 1], us: [6, 1], ms: [3, 1], s: [0, 1], m: [0, 60], h: [0, 3600] } as const;
