@@ -152,6 +152,7 @@ export class Execution implements StatementContext {
       profile,
       dispatcher: this.owner.engine.dispatcher,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
+      wrote: (rows) => this.wrote(rows),
       systemRows: (oid, columns) => systemRows(oid, columns, this),
       reserveValues: this.cluster && ((oid, count) => this.session.reserveValues(oid, count)),
       // A query that deferred work runs would otherwise wait for itself.

@@ -5,7 +5,6 @@ import { countRows } from '../engine/cursor.ts';
 import type { Engine } from '../engine/engine.ts';
 import type { Execution } from '../engine/execution.ts';
 import type { Session } from '../engine/session.ts';
-import { paced } from '../engine/statements/query.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
 import { sliceBatch } from '../types/vector-ops.ts';
@@ -72,12 +71,12 @@ export async function insertBatch(
   columns: readonly TableColumn[],
   batch: Batch,
 ): Promise<void> {
-  const { query } = bindCopyInto(
+  const query = bindCopyInto(
     table,
     columns.map(({ id }) => id),
     execution.bindContext,
   );
-  await countRows(paced(execution.run(query, new Map([[COPY_BUFFER_ID, pieces(batch)]])), execution));
+  await countRows(execution.run(query, new Map([[COPY_BUFFER_ID, pieces(batch)]])));
   execution.interrupt.check();
   execution.refreshStatement();
 }

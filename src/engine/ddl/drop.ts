@@ -20,6 +20,7 @@ import {
   withArticle,
   type Member,
 } from './objects.ts';
+import { dropPolicy } from './options-policy.ts';
 import { isIdentitySequence } from './sequences.ts';
 import { nameOfNode, objectWords, partsOf } from './syntax.ts';
 
@@ -101,6 +102,7 @@ async function lockForDrop(
 }
 
 export async function drop(statement: DropStmt, context: StatementContext): Promise<void> {
+  if (statement.removeType === 'OBJECT_POLICY') return dropPolicy(statement, context);
   const objects: CatalogObject[] = [];
   for (const node of statement.objects!) {
     const target = await lockForDrop(context, node, statement);

@@ -12,6 +12,7 @@ import { createExtension } from './extensions.ts';
 import { grant } from './grants.ts';
 import { createIndex } from './indexes.ts';
 import { grantRole } from './memberships.ts';
+import { createPolicy } from './options-policy.ts';
 import { alterOwner, dropOwned, reassignOwned } from './ownership.ts';
 import { rename, renameTag, setSchema } from './rename.ts';
 import { alterRole, alterRoleSet, createRole, dropRole } from './roles.ts';
@@ -53,6 +54,7 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
   AlterObjectSchemaStmt: [({ objectType }) => `ALTER ${objectWords(objectType!)}`, setSchema],
   AlterOwnerStmt: [({ objectType }) => `ALTER ${objectWords(objectType!)}`, alterOwner],
   DropStmt: [({ removeType }) => `DROP ${objectWords(removeType!)}`, drop],
+  CreatePolicyStmt: ['CREATE POLICY', createPolicy],
   CommentStmt: ['COMMENT', comment],
   TruncateStmt: ['TRUNCATE TABLE', truncate],
   LockStmt: ['LOCK TABLE', lockTables],

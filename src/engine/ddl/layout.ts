@@ -37,6 +37,10 @@ function invalidOption(name: string, value: string, detail: string): SqlError {
 export function readTableOptions(nodes?: readonly Node[]): Options {
   const { oids = 'false', ...options } = readOptions(nodes);
   if (oids !== 'false') throw new SqlError('0A000', 'tables declared WITH OIDS are not supported');
+  return checkTableOptions(options);
+}
+
+export function checkTableOptions(options: Options): Options {
   const unknown = Object.keys(options).find((name) => !VARVE_OPTIONS.includes(name) && !HEAP_OPTIONS.test(name));
   if (unknown !== undefined) throw new SqlError('22023', `unrecognized parameter "${unknown}"`);
 

@@ -18,7 +18,6 @@ import { mapInOrder } from '../in-order.ts';
 import { needsCatalog, plainSettings } from '../portable.ts';
 import { isTemporary } from '../services.ts';
 import type { CopyProgress } from '../statement-context.ts';
-import { paced } from './query.ts';
 
 /** A smaller chunk takes less time to decode than to send to a worker. */
 const MIN_WORKER_BYTES = 32 * 1024;
@@ -50,7 +49,7 @@ export async function lockForLoad(find: () => Table, execution: Execution): Prom
 }
 
 function insertion({ table, columns, where }: Load, { bindContext }: Execution): Query {
-  const { query } = bindCopyInto(
+  const query = bindCopyInto(
     table,
     columns.map(({ id }) => id),
     bindContext,
@@ -95,6 +94,6 @@ async function* decoded({ table, columns, options, progress }: Load, execution: 
 export async function loadRows(load: Load, execution: Execution): Promise<void> {
   const inputs = new Map([[COPY_BUFFER_ID, decoded(load, execution)]]);
   const inserted = execution.run(insertion(load, execution), inputs);
-  for await (const batch of paced(inserted, execution)) load.progress.rows += batch.length;
+  for await (const batch of inserted) load.progress.rows += batch.length;
   execution.interrupt.check();
 }

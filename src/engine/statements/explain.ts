@@ -16,7 +16,7 @@ import { isQuery, type Prepared } from '../prepared.ts';
 import { textOption, unknownOption } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 import { applyArguments } from './prepare.ts';
-import { authorize, paced, restarting } from './query.ts';
+import { authorize, restarting } from './query.ts';
 
 const FLAGS = ['analyze', 'verbose', 'costs', 'timing', 'summary'] as const;
 const UNSUPPORTED_FLAGS = ['buffers', 'wal', 'settings'];
@@ -63,8 +63,7 @@ async function planLines(prepared: Prepared, options: Options, execution: Execut
   if (!options.analyze) return explain(query, shown);
 
   const profile = new Map<Plan, NodeProfile>();
-  const rows = execute(query, execution.environment(profile));
-  await countRows(bound.writes ? paced(rows, execution) : rows);
+  await countRows(execute(query, execution.environment(profile)));
   return explain(
     query,
     { ...shown, executionTime: options.summary ? performance.now() - planned : undefined },

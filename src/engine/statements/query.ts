@@ -1,5 +1,4 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
-import type { Batches } from '../../exec/context.ts';
 import type { BoundStatement } from '../../planner/binder/index.ts';
 import { RestartStatement } from '../../txn/transaction.ts';
 import { checkAccess } from '../access/index.ts';
@@ -44,14 +43,6 @@ export async function restarting<Result>(execution: Execution, attempt: () => Pr
   }
 }
 
-/** Holds changed rows back to the rate at which the role may write. */
-export async function* paced(changed: Batches, execution: Execution): Batches {
-  for await (const batch of changed) {
-    await execution.wrote(batch.length);
-    yield batch;
-  }
-}
-
 /** A statement that writes runs to its end before any row is sent, since it may have to start again. */
 export async function runQuery(prepared: Prepared, execution: Execution): Promise<Outcome> {
   const first = prepared.bound(execution);
@@ -59,7 +50,7 @@ export async function runQuery(prepared: Prepared, execution: Execution): Promis
   return restarting(execution, async () => {
     const bound = prepared.bound(execution);
     authorize(bound, execution);
-    const changed = paced(execution.run(bound.query), execution);
+    const changed = execution.run(bound.query);
     const rows = bound.columns && (await execution.collect(changed));
     const count = await countRows(rows ?? changed);
     execution.interrupt.check();

@@ -29,7 +29,7 @@ function relationOid(session: SessionServices, text: string): number {
 }
 
 function typeOid(text: string): number {
-  const pseudo = Object.entries(PSEUDO_TYPES).find(([name]) => text === quoteIdent(name));
+  const pseudo = Object.entries(PSEUDO_TYPES).find(([name]) => text.replace(/^pg_catalog\./, '') === quoteIdent(name));
   if (pseudo) return pseudo[1];
 
   try {

@@ -71,6 +71,13 @@ export const informationFunctions: readonly FunctionDefinition[] = [
     doc: 'Empty, as it is for the built-in tablespaces.',
     body: () => '',
   }),
+  defineScalar({
+    name: 'pg_stat_get_numscans',
+    args: ['oid'],
+    returns: 'int8',
+    doc: 'NULL, as in the statistics views: scans are not counted.',
+    body: () => null,
+  }),
   defineSet({
     name: 'pg_get_keywords',
     args: [],

@@ -1,4 +1,5 @@
 /** has_table_privilege and its kin, and the functions over aclitem. */
+import { spellType } from '../../catalog/names.ts';
 import { aclArray, aclItem, PRIVILEGE_LETTERS } from '../../catalog/acl.ts';
 import { PUBLIC_ROLE, type Privilege } from '../../catalog/objects.ts';
 import {
@@ -154,6 +155,15 @@ const inquiryFunctions = [
     (_, { session, objects }, routine: Reference, list: string) => {
       const oid = typeof routine === 'number' ? routine : objects!.oidOf('regprocedure', routine);
       return session!.server.routineSignature(oid) ? anyListed(list, ['EXECUTE'], (_, option) => !option) : null;
+    },
+  ),
+  ...inquiries(
+    'has_type_privilege',
+    'Whether a role may use a type, as every role may.',
+    NAME_OR_OID,
+    (_, { session, objects }, type: Reference, list: string) => {
+      const oid = typeof type === 'number' ? type : objects!.oidOf('regtype', type);
+      return spellType(session!, oid, null) ? anyListed(list, ['USAGE'], (_, option) => !option) : null;
     },
   ),
   ...inquiries(

@@ -3,7 +3,6 @@ import type { NameContext } from '../../catalog/lookup.ts';
 import type { Privilege, ViewSource } from '../../catalog/objects.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import type { SqlType } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
 
@@ -58,13 +57,4 @@ export interface BoundTableExpression {
   readonly expr: Expr;
   /** Those that `expr` reads, in table order. Each has its table column's id and name. */
   readonly columns: readonly Column[];
-}
-
-export interface BoundCopy {
-  readonly query: Query;
-  /**
-   * Set when the table has no checks and every column left out has a constant default, so the plan need not run:
-   * the values of those columns by id.
-   */
-  readonly constants?: ReadonlyMap<number, Value>;
 }

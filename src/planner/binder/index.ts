@@ -3,14 +3,9 @@ import type { Node } from '@pgsql/types';
 import type { Table } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
+import type { Query } from '../plan.ts';
 import { Binding } from './binding.ts';
-import type {
-  BindContext,
-  BoundCopy,
-  BoundStatement,
-  BoundTableExpression,
-  TableExpressionOptions,
-} from './context.ts';
+import type { BindContext, BoundStatement, BoundTableExpression, TableExpressionOptions } from './context.ts';
 import { bindCopyRows } from './insert.ts';
 import { Scope } from './scope.ts';
 import { bindQuery, commandOf } from './statement.ts';
@@ -69,6 +64,6 @@ export function bindTableExpression(
 }
 
 /** COPY FROM: inserts the rows buffered under `COPY_BUFFER_ID`, which hold `columnIds` in that order. */
-export function bindCopyInto(table: Table, columnIds: readonly number[], context: BindContext): BoundCopy {
+export function bindCopyInto(table: Table, columnIds: readonly number[], context: BindContext): Query {
   return bindCopyRows(table, columnIds, new Scope(new Binding(context)));
 }

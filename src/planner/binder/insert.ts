@@ -2,10 +2,9 @@
 import type { InsertStmt, Node, OverridingKind, ResTarget, SelectStmt } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { Value } from '../../types/value.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
-import type { Computed, Modify, Plan } from '../plan.ts';
+import type { Computed, Modify, Plan, Query } from '../plan.ts';
 import { COPY_BUFFER_ID } from './binding.ts';
 import { constant, oneRow, project } from './build.ts';
 import {
@@ -18,7 +17,6 @@ import {
   targetColumn,
 } from './changes.ts';
 import { assign, foldCast } from './coerce.ts';
-import type { BoundCopy } from './context.ts';
 import { bindWith } from './ctes.ts';
 import { itemsOf, unwrap } from './nodes.ts';
 import { bindOnConflict } from './on-conflict.ts';
@@ -191,18 +189,11 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
 }
 
 /** COPY may give values to identity columns. */
-export function bindCopyRows(table: Table, columnIds: readonly number[], scope: Scope): BoundCopy {
+export function bindCopyRows(table: Table, columnIds: readonly number[], scope: Scope): Query {
   const listed = columnIds.map((id) => table.columns.find((column) => column.id === id)!);
   const columns = listed.map(({ name, type }) => scope.binding.column(name, type));
   const given = new Map(listed.map((column, index) => [column, columnRef(columns[index])]));
   const row = wholeRow(table, given, scope);
   const input: Plan = { kind: 'buffered', id: COPY_BUFFER_ID, name: 'copy', columns, sources: [...columns.keys()] };
-  const constants = new Map<number, Value>();
-  for (const [index, { expr }] of row.entries())
-    if (expr.kind === 'constant') constants.set(table.columns[index].id, expr.value);
-  const isTrivial = table.checks.length === 0 && given.size + constants.size === row.length;
-  return {
-    query: scope.binding.query(insertInto(table, input, row, freshColumns(table, scope), scope)),
-    constants: isTrivial ? constants : undefined,
-  };
+  return scope.binding.query(insertInto(table, input, row, freshColumns(table, scope), scope));
 }

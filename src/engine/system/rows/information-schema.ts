@@ -1,8 +1,15 @@
 /** information_schema, but for its columns. It shows a role only what it owns or has a privilege on. */
 import { displaySql } from '../../../catalog/definitions.ts';
 import { COLLATIONS } from '../../../catalog/names.ts';
-import { PG_CATALOG_SCHEMA, PUBLIC_ROLE, type Relation, type Table } from '../../../catalog/objects.ts';
-import { grantsOf, hasAnyPrivilege, hasPrivilegesOf, isMemberOf } from '../../../catalog/privileges.ts';
+import { PG_CATALOG_SCHEMA, PUBLIC_ROLE, type Privilege, type Relation, type Table } from '../../../catalog/objects.ts';
+import {
+  grantsOf,
+  hasAnyPrivilege,
+  hasPrivilege,
+  hasPrivilegesOf,
+  isMemberOf,
+  PRIVILEGES_OF,
+} from '../../../catalog/privileges.ts';
 import { bindOver } from '../../ddl/expressions.ts';
 import type { StatementContext } from '../../statement-context.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
@@ -76,17 +83,25 @@ function constraintsOf(context: StatementContext, table: Table): Constraint[] {
   ];
 }
 
-function perConstraint(rowsOf: (constraint: Constraint) => Row[]): (context: StatementContext) => Row[] {
+/** A table's constraints are shown to its owner, and to those who hold one of `privileges`. */
+function perConstraint(
+  privileges: readonly Privilege[],
+  rowsOf: (constraint: Constraint) => Row[],
+): (context: StatementContext) => Row[] {
+  const isShown = ({ session }: StatementContext, table: Table): boolean =>
+    hasPrivilegesOf(session, table.owner) || privileges.some((privilege) => hasPrivilege(session, table, privilege));
   return (context) =>
-    visibleRelations(context, 'table').flatMap((table) =>
-      constraintsOf(context, table).flatMap((constraint) => {
-        const names = {
-          ...named(context, 'table', table),
-          ...named(context, 'constraint', { ...constraint, parent: table.parent }),
-        };
-        return rowsOf(constraint).map((row) => ({ ...names, ...row }));
-      }),
-    );
+    visibleRelations(context, 'table')
+      .filter((table) => isShown(context, table))
+      .flatMap((table) =>
+        constraintsOf(context, table).flatMap((constraint) => {
+          const names = {
+            ...named(context, 'table', table),
+            ...named(context, 'constraint', { ...constraint, parent: table.parent }),
+          };
+          return rowsOf(constraint).map((row) => ({ ...names, ...row }));
+        }),
+      );
 }
 
 export function privilegeRows(context: StatementContext, relation: Relation): Row[] {
@@ -201,21 +216,24 @@ export const INFORMATION_ROWS: Producers = {
         increment: sequence.increment,
         cycle_option: yesNo(sequence.cycle),
       })),
-  table_constraints: perConstraint(({ type }) => [
-    {
-      constraint_type: type,
-      is_deferrable: 'NO',
-      initially_deferred: 'NO',
-      enforced: 'YES',
-      nulls_distinct: type === 'UNIQUE' ? 'YES' : null,
-    },
-  ]),
-  check_constraints: perConstraint(({ clause }) => (clause ? [{ check_clause: clause }] : [])),
-  key_column_usage: perConstraint(({ type, columns }) =>
+  table_constraints: perConstraint(
+    PRIVILEGES_OF.table.filter((privilege) => privilege !== 'SELECT'),
+    ({ type }) => [
+      {
+        constraint_type: type,
+        is_deferrable: 'NO',
+        initially_deferred: 'NO',
+        enforced: 'YES',
+        nulls_distinct: type === 'UNIQUE' ? 'YES' : null,
+      },
+    ],
+  ),
+  check_constraints: perConstraint([], ({ clause }) => (clause ? [{ check_clause: clause }] : [])),
+  key_column_usage: perConstraint(['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'], ({ type, columns }) =>
     type === 'CHECK' ? [] : columns().map((name, position) => ({ column_name: name, ordinal_position: position + 1 })),
   ),
-  constraint_column_usage: perConstraint(({ columns }) => columns().map((name) => ({ column_name: name }))),
-  constraint_table_usage: perConstraint(({ type }) => (type === 'CHECK' ? [] : [{}])),
+  constraint_column_usage: perConstraint([], ({ columns }) => columns().map((name) => ({ column_name: name }))),
+  constraint_table_usage: perConstraint([], ({ type }) => (type === 'CHECK' ? [] : [{}])),
   table_privileges: tablePrivileges,
   role_table_grants: tablePrivileges,
   enabled_roles: (context) =>

@@ -11,6 +11,7 @@ import { sqlArray } from '../../../types/value.ts';
 import { bindOver } from '../../ddl/expressions.ts';
 import { INDEX_METHODS, keyName, plainKey } from '../../ddl/indexes.ts';
 import { VARVE_OPTIONS } from '../../ddl/layout.ts';
+import { OPTIONS_POLICY, optionsPolicyCondition } from '../../ddl/options-policy.ts';
 import type { StatementContext } from '../../statement-context.ts';
 import { attributesOf, type Attribute } from '../attributes.ts';
 import { viewDefinition } from '../view-definition.ts';
@@ -38,7 +39,7 @@ function placement(context: StatementContext, relation: Relation): Row {
   return { relnamespace: relation.parent, relowner: relation.owner, relpersistence, relispopulated: true };
 }
 
-/** Varve's own options are left to `varve.tables`, so that a dump restores into PostgreSQL. */
+/** Varve's own options are left to `varve.tables` and `pg_policy`, so that a dump restores into PostgreSQL. */
 function tableFacts(context: StatementContext, table: Table): Row {
   return {
     relfilenode: table.storage,
@@ -228,6 +229,14 @@ export const RELATION_ROWS: Producers = {
   pg_index: (context) => indexesOf(context).map((found) => indexRow(context, found)),
   pg_constraint: (context) => relationsOf(context, 'table').flatMap((table) => constraintRows(context, table)),
   // A view's rule has the view's OID.
+  pg_policy: (context) =>
+    relationsOf(context, 'table').flatMap((table) => {
+      const polqual = optionsPolicyCondition(table);
+      const { oid } = table;
+      return polqual
+        ? { oid, polname: OPTIONS_POLICY, polrelid: oid, polcmd: '*', polroles: sqlArray([0]), polqual }
+        : [];
+    }),
   pg_rewrite: (context) =>
     relationsOf(context, 'view').map(({ oid, sql }) => {
       return {
