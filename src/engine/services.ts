@@ -2,10 +2,11 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
-import type { ServerServices, SessionServices } from '../functions/context.ts';
+import type { AdvisoryLocks, ServerServices, SessionServices } from '../functions/context.ts';
 import type { Drawing } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from './access/index.ts';
+import { advisoryLocks } from './advisory-locks.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';
 import { serverServices } from './system/index.ts';
@@ -64,6 +65,10 @@ export class Services implements SessionServices {
 
   get statementStart(): bigint {
     return this.execution.startedAt;
+  }
+
+  get advisoryLocks(): AdvisoryLocks {
+    return advisoryLocks(this.execution);
   }
 
   get server(): ServerServices {

@@ -8,10 +8,13 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
+import type { LockState } from '../txn/transaction.ts';
+import { Party } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
+import { SessionLocks } from './advisory-locks.ts';
 import type { Client } from './client.ts';
 import { currentTime } from './clock.ts';
 import type { Engine, Login } from './engine.ts';
@@ -43,6 +46,9 @@ const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
   private readonly templates = new Templates();
+  /** Shared by its transactions, which therefore never wait for each other. */
+  readonly party = new Party();
+  readonly locks = new SessionLocks(() => this.engine.store.begin(this.party));
   readonly portals = new Portals();
   readonly random = { next: Math.random };
   readonly statements = new PreparedStatements();
@@ -102,6 +108,10 @@ export class Session implements Backend {
 
   get transactionStart(): bigint | undefined {
     return this.block.startedAt;
+  }
+
+  get lockStates(): LockState[] {
+    return [...this.block.lockStates, ...this.locks.holders.flatMap((holder) => holder.lockStates)];
   }
 
   get query(): string {
@@ -347,6 +357,7 @@ export class Session implements Backend {
     clearTimeout(this.idleTimer);
     this.portals.closeSince(0);
     this.block.rollback();
+    this.locks.unlockAll();
     await this.engine.forget(this).finally(this.markClosed);
   }
 }

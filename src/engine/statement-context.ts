@@ -7,7 +7,7 @@ import type { BindContext } from '../planner/binder/index.ts';
 import type { Query } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Database } from '../txn/database.ts';
-import type { Statement, Transaction } from '../txn/transaction.ts';
+import type { LockState, Statement, Transaction } from '../txn/transaction.ts';
 import type { ErrorFields } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 
@@ -42,6 +42,7 @@ export interface Backend {
   readonly state: 'active' | 'idle' | 'idle in transaction' | 'idle in transaction (aborted)';
   readonly query: string;
   readonly copy?: CopyProgress;
+  readonly lockStates: readonly LockState[];
   /** Neither of these checks who is asking. */
   cancel(): void;
   terminate(): void;

@@ -1,7 +1,7 @@
 /** A connection's transaction: whether there is one, its savepoints, and all that ends or is undone with it. */
 import type { Catalog } from '../catalog/catalog.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
-import type { Savepoint, Transaction } from '../txn/transaction.ts';
+import type { LockState, Savepoint, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import { Execution } from './execution.ts';
 import type { Session } from './session.ts';
@@ -35,7 +35,11 @@ export class TransactionBlock {
   }
 
   get transaction(): Transaction {
-    return (this.current ??= this.session.engine.store.begin());
+    return (this.current ??= this.session.engine.store.begin(this.session.party));
+  }
+
+  get lockStates(): readonly LockState[] {
+    return this.current?.lockStates ?? [];
   }
 
   get catalog(): Catalog {

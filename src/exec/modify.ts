@@ -11,6 +11,7 @@ import type { Execution } from './execution.ts';
 import { positionOf } from './expr/compile.ts';
 import { keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
 import { compileConstraints } from './modify/constraints.ts';
+import { lockRows } from './modify/lock.ts';
 import { upsert } from './modify/upsert.ts';
 
 const CONSTRAINT_CLASS = '23';
@@ -80,6 +81,7 @@ function asSeenBy({ scope }: Execution, { table }: Modify, error: unknown): unkn
 export async function* modify(plan: Modify, execution: Execution): Batches {
   const environment = execution.environment!;
   await environment.statement.lockForWriting(plan.table);
+  if (plan.action === 'lock') return yield* lockRows(plan, execution);
   const change = changeOf(plan, execution);
   for await (const input of execution.run(plan.input)) {
     const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));

@@ -25,8 +25,24 @@ export interface SessionServices {
   /** Bodies are synchronous. Work queued here is awaited, in order, before the current batch moves on. */
   defer(work: (signal: AbortSignal) => Promise<void>): void;
   notice(message: string): void;
+  readonly advisoryLocks: AdvisoryLocks;
   /** From `serverServices` in engine/system/services.ts. */
   readonly server: ServerServices;
+}
+
+export interface AdvisoryLock {
+  /** One int8 or two int4. */
+  readonly key: readonly (bigint | number)[];
+  readonly mode: 'shared' | 'exclusive';
+}
+
+export interface AdvisoryLocks {
+  /** Takes effect with the deferred work. */
+  lock(lock: AdvisoryLock, scope: 'session' | 'transaction'): void;
+  tryLock(lock: AdvisoryLock, scope: 'session' | 'transaction'): boolean;
+  /** False, with a warning, when the session does not hold it. */
+  unlock(lock: AdvisoryLock): boolean;
+  unlockAll(): void;
 }
 
 export interface HypertableRequest {
@@ -69,8 +85,6 @@ export interface ServerServices {
   /** Undefined when no function has the OID. */
   routineSignature(oid: number): RoutineSignature | undefined;
   tableBytes(table: Table): number;
-  /** Pass this to `defer`. The lock lasts as long as the transaction. */
-  advisoryLock(key: string, mode: 'shared' | 'exclusive'): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
   /** Pass this to `defer`. */

@@ -286,11 +286,12 @@ export interface OnConflict {
 
 /**
  * INSERT, UPDATE or DELETE. Outputs a row for each row changed: the input's columns, then `columns`, which is the
- * table's row as written (for DELETE, nothing). RETURNING is a projection above.
+ * table's row as written (for DELETE, nothing). RETURNING is a projection above. 'lock' is SELECT ... FOR UPDATE,
+ * which passes on its input in order.
  */
 export interface Modify {
   readonly kind: 'modify';
-  readonly action: 'insert' | 'update' | 'delete';
+  readonly action: 'insert' | 'update' | 'delete' | 'lock';
   readonly table: Table;
   readonly input: Plan;
   /** Input columns that hold the whole new row in table order, cast and with defaults. Empty for DELETE. */
@@ -300,6 +301,10 @@ export interface Modify {
   readonly columns: readonly Column[];
   readonly checks: readonly RowCheck[];
   readonly onConflict?: OnConflict;
+  /** For 'lock': what to do with a row that another transaction holds. */
+  readonly ifLocked?: 'wait' | 'fail' | 'skip';
+  /** For 'lock': no row is locked before it is asked for. */
+  readonly singly?: boolean;
 }
 
 export type Plan = (

@@ -5,6 +5,7 @@ import type { CacheReport } from '../storage/cache-tier.ts';
 import type { SegmentInfo } from './segment-info.ts';
 import type { SequenceState } from './sequences.ts';
 import type { Transaction } from './transaction.ts';
+import type { Party } from './waits.ts';
 
 /** One statement's use of sequences. Function bodies are synchronous, so what needs another node is done around them. */
 export interface Drawing {
@@ -19,7 +20,8 @@ export interface Drawing {
 export interface Database {
   /** The newest committed catalog. */
   readonly catalog: Catalog;
-  begin(): Transaction;
+  /** On a single node, the transactions of one `party` never wait for each other. */
+  begin(party?: Party): Transaction;
   /** Also for `Table.storage` and `Sequence.storage`. */
   allocateOid(): number;
   drawing(): Drawing;

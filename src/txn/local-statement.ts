@@ -21,7 +21,7 @@ import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenK
 import type { Resource } from './locks.ts';
 import { changedSince, holderOfAny, undeletedRows } from './row-conflicts.ts';
 import { RestartStatement, type LockMode, type Statement, type Transaction, type Upserted } from './transaction.ts';
-import type { Party, Patience } from './waits.ts';
+import { NO_WAIT, type Party, type Patience } from './waits.ts';
 import type { Staged, Writer } from './writer.ts';
 
 export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog' | 'lock'> {
@@ -128,25 +128,45 @@ export class LocalStatement implements Statement {
   }
 
   async delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array> {
+    return this.takeRows(await this.beginWrite(table), rowIds, 'delete', this.patience);
+  }
+
+  async lockRows(table: Table, rowIds: BigInt64Array, wait: boolean): Promise<boolean> {
     const write = await this.beginWrite(table);
-    const { writer } = write;
-    await this.letStarvedGoFirst(write);
+    try {
+      await this.takeRows(write, rowIds, 'lock', wait ? this.patience : { ...this.patience, lockTimeout: NO_WAIT });
+      return true;
+    } catch (error) {
+      if (!wait && error instanceof SqlError && error.code === '55P03') return false;
+      throw error;
+    }
+  }
+
+  /** Every wait for the rows is under `patience`, not the statement's own. */
+  private async takeRows(
+    write: Write,
+    rowIds: BigInt64Array,
+    action: 'delete' | 'lock',
+    patience: Patience,
+  ): Promise<Int32Array> {
+    const { table, writer } = write;
+    if (patience.lockTimeout !== NO_WAIT) await this.letStarvedGoFirst(write);
     const undeleted = (): ReturnType<typeof undeletedRows> => {
       write.checkRunning();
       const found = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
       if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.storage))) return found;
       throw this.stale(writer);
     };
-    while (write.remote && !(await write.remote.claim(table.storage, { deleted: undeleted().rows }, this.patience)));
+    while (write.remote && !(await write.remote.claim(table.storage, { deleted: undeleted().rows }, patience)));
     let deleted!: Int32Array;
     await this.owner.party.until(() => {
       const { positions, rows } = undeleted();
       const holder = holderOfAny(rows, writer.others);
       if (holder) return { holders: [holder] };
-      writer.delete(rows);
+      writer[action](rows);
       deleted = positions;
       return undefined;
-    }, this.patience);
+    }, patience);
     return deleted;
   }
 

@@ -2,7 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
-import { SqlError } from '../types/errors.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Claims } from './claims.ts';
 import type { Commit } from './commit.ts';
@@ -10,7 +10,7 @@ import type { History, Snapshot } from './history.ts';
 import { LocalStatement, type StatementOwner } from './local-statement.ts';
 import type { Claim, Locks, Resource } from './locks.ts';
 import type { Steward } from './steward.ts';
-import type { Isolation, LockMode, Savepoint, Statement, Transaction } from './transaction.ts';
+import type { Isolation, LockMode, LockState, Savepoint, Statement, Transaction } from './transaction.ts';
 import { Party } from './waits.ts';
 import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
 
@@ -36,7 +36,6 @@ interface LocalSavepoint extends Savepoint {
 
 export class LocalTransaction implements Transaction, StatementOwner {
   isolation: Isolation = 'read committed';
-  readonly party = new Party();
   readonly history: History;
   readonly remote: Claims | undefined;
   private state: 'active' | 'committing' | 'ended' = 'active';
@@ -48,11 +47,15 @@ export class LocalTransaction implements Transaction, StatementOwner {
   /** In the order granted, each with the mode held before it. */
   private readonly claims: (readonly [Claim, LockMode | undefined])[] = [];
   private readonly held = new Map<Resource, LockMode>();
+  private wanted: Claim | undefined;
   /** By storage number. */
   private readonly writers = new Map<number, Writer>();
   private readonly sequenceUses: number;
 
-  constructor(private readonly services: TransactionServices) {
+  constructor(
+    private readonly services: TransactionServices,
+    readonly party = new Party(),
+  ) {
     this.history = services.history;
     this.remote = services.remote;
     this.sequenceUses = services.steward?.sequences.uses ?? 0;
@@ -76,8 +79,9 @@ export class LocalTransaction implements Transaction, StatementOwner {
     const { locks } = this.services;
     const claim = { party: this.party, resource, mode };
     const checkRunning = this.guard();
-    if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.party.waits++;
     try {
+      this.wanted = claim;
+      if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.party.waits++;
       await this.party.until(
         (jumpQueue) => {
           checkRunning();
@@ -91,7 +95,26 @@ export class LocalTransaction implements Transaction, StatementOwner {
       locks.withdraw(claim);
       this.party.release();
       throw error;
+    } finally {
+      this.wanted = undefined;
     }
+  }
+
+  tryLock(resource: Resource, mode: LockMode): boolean {
+    if (this.remote)
+      throw unsupported('in a cluster, an advisory lock that is only tried or that outlasts its transaction');
+    if (this.holds(resource, mode)) return true;
+    const { locks } = this.services;
+    const claim = { party: this.party, resource, mode };
+    const obstacle = locks.request(claim, false);
+    if (obstacle) locks.withdraw(claim);
+    else this.take(claim);
+    return !obstacle;
+  }
+
+  get lockStates(): LockState[] {
+    const held = Array.from(this.held, ([resource, mode]) => ({ resource, mode, granted: true }));
+    return this.wanted ? [...held, { ...this.wanted, granted: false }] : held;
   }
 
   holds(resource: Resource, mode: LockMode): boolean {

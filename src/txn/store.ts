@@ -24,6 +24,7 @@ import { segmentInfo, type SegmentInfo } from './segment-info.ts';
 import type { SequenceState } from './sequences.ts';
 import { Steward } from './steward.ts';
 import type { Transaction } from './transaction.ts';
+import type { Party } from './waits.ts';
 import { Writers } from './writer.ts';
 
 export interface StoreOptions extends StorageOptions {
@@ -86,8 +87,8 @@ export class Store implements Database {
     return this.services.history.catalog;
   }
 
-  begin(): Transaction {
-    return new LocalTransaction(this.services);
+  begin(party?: Party): Transaction {
+    return new LocalTransaction(this.services, party);
   }
 
   allocateOid(): number {

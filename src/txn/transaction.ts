@@ -9,6 +9,12 @@ import type { Batch } from '../types/vector.ts';
 export type Isolation = 'read committed' | 'repeatable read';
 export type LockMode = 'shared' | 'exclusive';
 
+export interface LockState {
+  readonly resource: number | string;
+  readonly mode: LockMode;
+  readonly granted: boolean;
+}
+
 /**
  * The statement met a change committed after its snapshot, and has waited for it. The engine rolls back to a
  * savepoint taken before the statement, and binds and runs it again on a new snapshot.
@@ -45,6 +51,8 @@ export interface Statement {
   insertOrLock(table: Table, rows: Batch, arbiters: readonly number[]): Promise<Upserted>;
   /** Takes `ROW_ID`s that this statement was given. Returns the positions of those not deleted before. */
   delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array>;
+  /** Keeps other writers off the rows, as `delete` does. Without `wait`, locks none and gives false if one is held. */
+  lockRows(table: Table, rowIds: BigInt64Array, wait: boolean): Promise<boolean>;
   /** Stages the new versions of deleted rows. A duplicate always fails. */
   reinsert(table: Table, rows: Batch): Promise<void>;
   /** Unpins the snapshot. A cursor's statement outlives the ones that follow it. */
@@ -67,6 +75,10 @@ export interface Transaction {
    * Fails with 40P01 on a deadlock. Read `catalog` again afterwards.
    */
   lock(resource: number | string, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void>;
+  /** Like `lock`, but gives false where that would wait. A cluster cannot tell at once, and fails with 0A000. */
+  tryLock(resource: number | string, mode: LockMode): boolean;
+  /** What `lock` has granted, and what it is waiting for. */
+  readonly lockStates: readonly LockState[];
   /**
    * The caller holds exclusive locks on what it changes. A table's new unique index needs new `storage`.
    * Put a table in the catalog before writing rows to it.

@@ -2,6 +2,9 @@
 import type { Interrupt } from '../runtime/interrupt.ts';
 import { SqlError } from '../types/errors.ts';
 
+/** The `lockTimeout` that fails at once. */
+export const NO_WAIT = -1;
+
 export interface Patience {
   readonly interrupt: Interrupt;
   /** In milliseconds; 0 waits for ever. */
@@ -19,7 +22,7 @@ interface Wait extends Obstacle {
   readonly end: (jumpQueue: boolean) => void;
 }
 
-/** A transaction, as others see it. */
+/** A transaction, or all those of one connection, as others see it. */
 export class Party {
   /** Counts the times that it has let go of something. */
   releases = 0;
@@ -52,6 +55,7 @@ export class Party {
     let jumpQueue = false;
     for (let obstacle; (obstacle = attempt(jumpQueue));) {
       interrupt.check();
+      if (lockTimeout === NO_WAIT) throw new SqlError('55P03', 'could not obtain lock');
       this.waits++;
       if (await this.waitOnce(obstacle, interrupt.signal, deadline)) jumpQueue = true;
     }

@@ -109,7 +109,9 @@ export async function createView(statement: ViewStmt, context: StatementContext)
     throw new SqlError('42601', 'views cannot be unlogged because they do not have storage');
   // Errors from this first binding point into the client's text.
   if (bindStatement(statement.query!, context.bindContext).writes)
-    throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH');
+    throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH', {
+      hint: 'Nor may they lock rows with FOR UPDATE or FOR SHARE.',
+    });
 
   const sql = queryText(statement, context);
   const bound = await bindLocked(context, sql);

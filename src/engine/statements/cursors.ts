@@ -35,7 +35,8 @@ export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatemen
     declaring.parameterTypes,
   );
   if (prepared.bound(execution).writes) {
-    throw new SqlError('0A000', 'DECLARE CURSOR must not contain data-modifying statements in WITH');
+    const hint = 'Nor may it lock rows with FOR UPDATE or FOR SHARE.';
+    throw new SqlError('0A000', 'DECLARE CURSOR must not contain data-modifying statements in WITH', { hint });
   }
   const scrollBytes = has('scroll') ? Infinity : has('noScroll') ? 0 : UNASKED_SCROLL_BYTES;
   const portal = owner.portals.add(

@@ -102,6 +102,7 @@ export function discard(target: DiscardMode, execution: Execution): string {
     owner.settings.set('role', null, false);
     owner.settings.resetAll();
     deallocate(undefined, owner);
+    owner.locks.unlockAll();
   }
   if (all || target === 'DISCARD_SEQUENCES') owner.sequences = new SequenceMemory();
   if ((all || target === 'DISCARD_TEMP') && owner.usedTemporarySchema) {

@@ -11,6 +11,7 @@ import { ACTIVITY_ROWS } from './rows/activity.ts';
 import { DEPENDENCY_ROWS } from './rows/dependencies.ts';
 import { INFORMATION_COLUMN_ROWS } from './rows/information-columns.ts';
 import { INFORMATION_ROWS } from './rows/information-schema.ts';
+import { LOCK_ROWS } from './rows/locks.ts';
 import { RELATION_ROWS } from './rows/relations.ts';
 import { ROUTINE_ROWS } from './rows/routines.ts';
 import { SERVER_ROWS } from './rows/server.ts';
@@ -30,6 +31,7 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
     ...SERVER_ROWS,
     ...DEPENDENCY_ROWS,
     ...ACTIVITY_ROWS,
+    ...LOCK_ROWS,
     ...STORAGE_ROWS,
   },
   information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS },

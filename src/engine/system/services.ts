@@ -18,7 +18,6 @@ export function serverServices(context: StatementContext): ServerServices {
       return routine && signatureOf(routine);
     },
     tableBytes: (table) => tableUsage(context, table).bytes,
-    advisoryLock: (key, mode) => context.lock(`advisory ${context.session.database} ${key}`, mode),
     signal: (pid, action) => signalBackend(context, pid, action),
     makeHypertable: (request) => makeHypertable(context, request),
     refreshRollup: (view) => refreshNow(context, view),

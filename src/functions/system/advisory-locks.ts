@@ -1,25 +1,46 @@
-/** Locks on numbers whose meaning the application chooses. They last as long as the transaction. */
+/** Locks on numbers whose meaning the application chooses. */
+import type { AdvisoryLock, SessionServices } from '../context.ts';
 import type { FunctionDefinition } from '../definition.ts';
 import { defineSessionFunction } from './define.ts';
 
-export const advisoryLockFunctions: readonly FunctionDefinition[] = [
-  ...(['exclusive', 'shared'] as const).flatMap((mode) =>
-    ([['int8'], ['int4', 'int4']] as const).map((args) =>
+const MODES = ['exclusive', 'shared'] as const;
+const KEYS = [['int8'], ['int4', 'int4']] as const;
+
+/** One function for each mode and each form of key. */
+function family(
+  name: string,
+  returns: 'void' | 'bool',
+  doc: string,
+  act: (session: SessionServices, lock: AdvisoryLock) => '' | boolean,
+): FunctionDefinition[] {
+  return MODES.flatMap((mode) =>
+    KEYS.map((args) =>
       defineSessionFunction(
-        {
-          name: `pg_advisory_xact_lock${mode === 'shared' ? '_shared' : ''}`,
-          args,
-          returns: 'void',
-          volatility: 'volatile',
-          doc: `Waits for the ${mode} lock on a key, and holds it until the transaction ends.`,
-        },
+        { name: mode === 'shared' ? `${name}_shared` : name, args, returns, volatility: 'volatile', doc },
         (session) =>
-          (...key: (bigint | number)[]) => {
-            session.defer(() => session.server.advisoryLock(key.join(' '), mode));
-            return '';
-          },
+          (...key: (bigint | number)[]) =>
+            act(session, { key, mode }),
       ),
     ),
+  );
+}
+
+export const advisoryLockFunctions: readonly FunctionDefinition[] = [
+  ...(['session', 'transaction'] as const).flatMap((scope) => {
+    const name = scope === 'session' ? 'advisory_lock' : 'advisory_xact_lock';
+    const until = scope === 'session' ? 'until it is released or the connection ends' : 'until the transaction ends';
+    return [
+      ...family(`pg_${name}`, 'void', `Waits for the lock on a key, and holds it ${until}.`, (session, lock) => {
+        session.advisoryLocks.lock(lock, scope);
+        return '';
+      }),
+      ...family(`pg_try_${name}`, 'bool', `Takes the lock on a key if it is free, ${until}.`, (session, lock) =>
+        session.advisoryLocks.tryLock(lock, scope),
+      ),
+    ];
+  }),
+  ...family('pg_advisory_unlock', 'bool', 'Releases a lock that pg_advisory_lock took.', (session, lock) =>
+    session.advisoryLocks.unlock(lock),
   ),
   defineSessionFunction(
     {
@@ -27,8 +48,11 @@ export const advisoryLockFunctions: readonly FunctionDefinition[] = [
       args: [],
       returns: 'void',
       volatility: 'volatile',
-      doc: 'Has nothing to release, since no advisory lock outlasts its transaction.',
+      doc: 'Releases every lock that pg_advisory_lock took.',
     },
-    () => () => '',
+    (session) => () => {
+      session.advisoryLocks.unlockAll();
+      return '';
+    },
   ),
 ];

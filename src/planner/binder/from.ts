@@ -23,7 +23,7 @@ function bindNamed(node: RangeVar, scope: Scope): Source {
   if (common) return derivedSource(common, node.alias ?? { aliasname: node.relname }, scope);
   const relation = resolveRelation(node, scope);
   scope.binding.require(relation.oid, 'SELECT', scope.role);
-  return relationSource(relation, node, scope);
+  return relationSource(relation, node, scope, scope.locking?.cover(node.alias?.aliasname ?? node.relname!, relation));
 }
 
 function bindDerived(
@@ -38,6 +38,7 @@ function bindDerived(
     const hint = `For example, FROM (${example} ...) [AS] foo.`;
     throw new SqlError('42601', `${what} in FROM must have an alias`, { hint, location: startOf(subquery) });
   }
+  scope.locking?.cover(alias.aliasname!);
   const query = scope.within(
     'FROM clause of their own query level',
     () => bindQuery(subquery!, scope),

@@ -3,6 +3,7 @@ import type { Node, SelectStmt, SortBy } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Expr, SortKey } from '../expr.ts';
+import type { Plan } from '../plan.ts';
 import { sameExpr } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import { coerceArgument, foldCast, requireSupport, resolveUnknown } from './coerce.ts';
@@ -163,4 +164,9 @@ export function bindLimits(
     throw new SqlError('2201W', 'row count cannot be null in FETCH FIRST ... WITH TIES clause');
   }
   return { count, offset, withTies: true };
+}
+
+export function sortAndLimit(input: Plan, order: readonly SortKey[], limits: ReturnType<typeof bindLimits>): Plan {
+  if (limits.count ?? limits.offset) return { kind: 'limit', input, groups: [], order, ...limits };
+  return order.length > 0 ? { kind: 'sort', input, keys: order } : input;
 }

@@ -6,6 +6,7 @@ import type { Column, Expr, SortKey } from '../expr.ts';
 import type { AggregateCall, Plan, WindowCall } from '../plan.ts';
 import type { Binding, Slot } from './binding.ts';
 import type { CommonTable } from './ctes.ts';
+import type { Locking } from './locking.ts';
 
 export interface Origin {
   readonly tableOid: number;
@@ -109,6 +110,7 @@ export class Scope {
   /** Visible or not. */
   readonly ranges: Range[] = [];
   ctes?: ReadonlyMap<string, CommonTable>;
+  locking?: Locking;
   windowDefinitions: readonly WindowDef[] = [];
   readonly aggregates: AggregateCall[] = [];
   readonly groupings: { readonly column: Column; readonly args: readonly Expr[] }[] = [];

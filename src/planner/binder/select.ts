@@ -1,6 +1,6 @@
 /** SELECT: binds the clauses in PostgreSQL's order, then stacks their plan nodes in the order that they run. */
 import type { SelectStmt } from '@pgsql/types';
-import { SqlError, unsupported } from '../../types/errors.ts';
+import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
@@ -14,9 +14,10 @@ import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
 import { gapFillingOf } from './gap-filling.ts';
 import { Grouping } from './grouping.ts';
+import { Locking, lockingWords } from './locking.ts';
 import { reference } from './names.ts';
 import { startOf, unwrap } from './nodes.ts';
-import { bindDistinctOn, bindLimits, bindOrderBy, checkDistinct, type Ordering } from './ordering.ts';
+import { bindDistinctOn, bindLimits, bindOrderBy, checkDistinct, sortAndLimit, type Ordering } from './ordering.ts';
 import { derivedSource } from './ranges.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
 import { bindSetOperation } from './set-operations.ts';
@@ -41,13 +42,16 @@ function finish(
   tail: Tail,
   scope: Scope,
 ): BoundQuery {
-  const { binding } = scope;
+  const { binding, locking } = scope;
   const items = targets.map(({ name = 'key' }, index): Computed => {
     const expr = isUnknown(computed[index].type) ? constant(T.text, null) : computed[index];
     return { column: binding.column(name, expr.type), expr };
   });
+  const rowIds = passThrough(locking?.tables.map(({ rowId }) => rowId) ?? []);
   let plan = supply(input, computed, scope);
-  plan = tail.distinct ? { kind: 'aggregate', input: plan, keys: items, aggregates: [] } : project(plan, items);
+  plan = tail.distinct
+    ? { kind: 'aggregate', input: plan, keys: items, aggregates: [] }
+    : project(plan, [...items, ...rowIds]);
   const columnOf = (target: Target): Column => items[targets.indexOf(target)].column;
   let order = tail.order.map(({ target, descending, nullsFirst }) => ({
     expr: columnRef(columnOf(target)),
@@ -59,21 +63,24 @@ function finish(
     plan = { kind: 'limit', input: plan, groups, order, count: constant(T.int8, 1n) };
     if (!tail.limits.withTies) order = [];
   }
-  if (tail.limits.count ?? tail.limits.offset) plan = { kind: 'limit', input: plan, groups: [], order, ...tail.limits };
-  else if (order.length > 0) plan = { kind: 'sort', input: plan, keys: order };
+  plan = locking ? locking.plan(plan, order, tail.limits) : sortAndLimit(plan, order, tail.limits);
   const outputs = targets.flatMap(({ name, origin, expr }, index): Output[] =>
     name === undefined
       ? []
       : [{ name, origin, column: items[index].column, untyped: isUnknown(expr.type) ? expr : undefined }],
   );
   return {
-    plan: outputs.length < items.length ? project(plan, passThrough(outputs.map(({ column }) => column))) : plan,
+    plan:
+      outputs.length < items.length + rowIds.length
+        ? project(plan, passThrough(outputs.map(({ column }) => column)))
+        : plan,
     outputs,
   };
 }
 
 function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): BoundQuery {
   scope.windowDefinitions = unwrap(node.windowClause, 'WindowDef');
+  scope.locking = node.lockingClause && new Locking(node, scope);
   const buildInput = bindFrom(node.fromClause, scope);
   const targets = scope.within('SELECT', () => bindTargets(node.targetList, scope));
   const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
@@ -87,6 +94,7 @@ function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): 
     node.distinctClause && !distinct ? bindDistinctOn(node.distinctClause, targets, order, scope) : undefined;
   const limits = bindLimits(node, scope);
   checkWindowDefinitions(scope);
+  scope.locking?.check();
   if (!keepUntyped) for (const target of targets) target.expr = resolveUnknown(target.expr, scope.binding);
   if (having || scope.aggregates.length + scope.groupings.length > 0) grouping ??= new Grouping(node, targets, scope);
 
@@ -99,7 +107,8 @@ function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): 
   const predicate = having && grouping!.rewrite(having);
   const windows = scope.windows.map((group) => mapExprs({ kind: 'window', input: plan, ...group }, rewrite));
   plan = planWindows(gaps?.plan(predicate) ?? filterBy(plan, predicate, scope), windows, scope);
-  return finish(plan, targets, computed, { order, distinct, distinctOn, limits }, scope);
+  const query = finish(plan, targets, computed, { order, distinct, distinctOn, limits }, scope);
+  return scope.locking?.isolate(query) ?? query;
 }
 
 /** ORDER BY and LIMIT on VALUES, or on a set operation, which can be ordered only by its columns as they are. */
@@ -126,9 +135,13 @@ function bindOrdered(node: SelectStmt, query: BoundQuery, scope: Scope): BoundQu
   );
 }
 
-export function rejectUnsupportedClauses({ intoClause, lockingClause }: SelectStmt): void {
+export function rejectUnsupportedClauses(node: SelectStmt): void {
+  const { intoClause, larg, rarg } = node;
   if (intoClause) throw new SqlError('42601', 'SELECT ... INTO is not allowed here', { location: startOf(intoClause) });
-  if (lockingClause) throw unsupported('SELECT with FOR UPDATE or FOR SHARE');
+  const locks = larg && [node, larg, rarg!].find(({ lockingClause }) => lockingClause);
+  if (locks) throw new SqlError('0A000', `${lockingWords(locks)} is not allowed with UNION/INTERSECT/EXCEPT`);
+  if (node.valuesLists && node.lockingClause)
+    throw new SqlError('0A000', `${lockingWords(node)} cannot be applied to VALUES`);
 }
 
 /** With `keepUntyped`, a literal or parameter in the select list is left for the caller to type. */

@@ -9,6 +9,8 @@ export const CATALOG_VIEWS = {
   pg_cursors: [12077, `name statement is_holdable:bool is_binary:bool is_scrollable:bool creation_time:timestamptz`],
   pg_group: [12010, `groname:name grosysid:oid grolist:oid[]`],
   pg_indexes: [12043, `schemaname:name tablename:name indexname:name tablespace:name indexdef`],
+  pg_locks: [12073, `locktype database:oid relation:oid page:int4 tuple:int2 virtualxid transactionid:xid classid:oid objid:oid
+    objsubid:int2 virtualtransaction pid:int4 mode granted:bool fastpath:bool waitstart:timestamptz`],
   pg_matviews: [12038, `schemaname:name matviewname:name matviewowner:name tablespace:name hasindexes:bool ispopulated:bool
     definition`],
   pg_policies: [12018, `schemaname:name tablename:name policyname:name permissive roles:name[] cmd qual with_check`],

@@ -1,0 +1,32 @@
+/** SELECT ... FOR UPDATE: passes rows on as they are locked. */
+import { outputColumns } from '../../planner/columns.ts';
+import type { Modify } from '../../planner/plan.ts';
+import { SqlError } from '../../types/errors.ts';
+import { sliceBatch } from '../../types/vector-ops.ts';
+import type { Batch, FixedVector } from '../../types/vector.ts';
+import type { Batches } from '../context.ts';
+import type { Execution } from '../execution.ts';
+import { positionOf } from '../expr/compile.ts';
+
+export async function* lockRows(plan: Modify, execution: Execution): Batches {
+  const { table, ifLocked, singly } = plan;
+  const { statement } = execution.environment!;
+  const position = positionOf(plan.rowId!, outputColumns(plan.input));
+
+  async function* locked(rows: Batch): Batches {
+    const vector = rows.columns[position] as FixedVector<BigInt64Array>;
+    const isTried = !singly || rows.length === 1;
+    await execution.interrupt.breathe();
+    if (isTried && (await statement.lockRows(table, vector.values, ifLocked === 'wait'))) {
+      yield rows;
+    } else if (isTried && ifLocked === 'fail') {
+      throw new SqlError('55P03', `could not obtain lock on row in relation "${table.name}"`);
+    } else if (rows.length > 1) {
+      const half = rows.length >> 1;
+      yield* locked(sliceBatch(rows, 0, half));
+      yield* locked(sliceBatch(rows, half, rows.length));
+    }
+  }
+
+  for await (const rows of execution.run(plan.input)) yield* locked(rows);
+}
