@@ -41,8 +41,8 @@ export interface QueryEnvironment {
   settle(): Promise<void> | undefined;
   /** Present where `nextval` can give only what this has fetched. */
   readonly reserveValues?: (sequence: number, count: number) => Promise<void>;
-  /** Waits if the role has been writing rows faster than it may. */
-  wrote(rows: number): Promise<void> | undefined;
+  /** Waits if the role has been writing rows faster than it may. Absent for background work. */
+  wrote?(rows: number): Promise<void> | undefined;
   /** Filled in when given. */
   readonly profile?: Map<Plan, NodeProfile>;
 }

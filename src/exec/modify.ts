@@ -85,7 +85,7 @@ export async function* modify(plan: Modify, execution: Execution): Batches {
   const change = changeOf(plan, execution);
   for await (const input of execution.run(plan.input)) {
     const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));
-    await environment.wrote(output.length);
+    await environment.wrote?.(output.length);
     await (environment.settle() ?? execution.interrupt.breathe());
     if (output.length > 0) yield output;
   }
