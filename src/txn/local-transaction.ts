@@ -16,6 +16,7 @@ import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
 
 /** After so many restarts of one statement, the table's other writers let it go first. */
 const RESTARTS_BEFORE_PRIORITY = 3;
+const MAX_LOCKS = 100_000;
 const NO_TABLES: ReadonlyMap<number, Staged> = new Map();
 
 export type TransactionServices = {
@@ -77,7 +78,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
   async lock(resource: Resource, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void> {
     if (this.holds(resource, mode)) return;
     const { locks } = this.services;
-    const claim = { party: this.party, resource, mode };
+    const claim = this.claimOn(resource, mode);
     const checkRunning = this.guard();
     try {
       this.wanted = claim;
@@ -105,7 +106,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
       throw unsupported('in a cluster, an advisory lock that is only tried or that outlasts its transaction');
     if (this.holds(resource, mode)) return true;
     const { locks } = this.services;
-    const claim = { party: this.party, resource, mode };
+    const claim = this.claimOn(resource, mode);
     const obstacle = locks.request(claim, false);
     if (obstacle) locks.withdraw(claim);
     else this.take(claim);
@@ -194,6 +195,12 @@ export class LocalTransaction implements Transaction, StatementOwner {
   private stagedNow(): ReadonlyMap<number, Staged> {
     if (this.writers.size === 0) return NO_TABLES;
     return new Map(Array.from(this.writers, ([storage, { staged }]) => [storage, staged]));
+  }
+
+  private claimOn(resource: Resource, mode: LockMode): Claim {
+    if (this.claims.length >= MAX_LOCKS)
+      throw new SqlError('54000', `a transaction may hold at most ${MAX_LOCKS} locks, not counting those on rows`);
+    return { party: this.party, resource, mode };
   }
 
   private take(claim: Claim): void {

@@ -10,8 +10,16 @@ const WRITE_BATCH_BYTES = 64 * 1024;
 const WRITE_AHEAD_BYTES = 1024 * 1024;
 /** How long a closing connection waits for the client to take its last message. */
 const LINGER_MS = 2000;
+/** After so long without input, a client has sent all that it will of a refused message. */
+const QUIET_MS = 250;
 
 export class Disconnected extends Error {}
+
+/** libpq drops what it has received, the reason included, if the stream ends while it is still sending. */
+function endWhenQuiet(socket: Socket): void {
+  const timer = setTimeout(() => socket.end(), QUIET_MS).unref();
+  socket.on('data', () => timer.refresh());
+}
 
 export class Channel {
   private input: Buffer[] = [];
@@ -21,6 +29,7 @@ export class Channel {
   /** The bytes that the next frame is known to need. */
   private wanted = 0;
   private inputEnded = false;
+  private refusedInMidMessage = false;
   private output: Uint8Array[] = [];
   private unwritten = 0;
   private waiters: (() => void)[] = [];
@@ -85,7 +94,10 @@ export class Channel {
   private take(type: string, limit: number): Frame | undefined {
     const size = this.input[0].readInt32BE(this.offset + type.length) - 4;
     if (size < 0) throw new ProtocolViolation('invalid message length');
-    if (size > limit) throw new ProtocolViolation(`message of ${size} bytes exceeds the limit of ${limit}`, '54000');
+    if (size > limit) {
+      this.refusedInMidMessage = true;
+      throw new ProtocolViolation(`message of ${size} bytes exceeds the limit of ${limit}`, '54000');
+    }
     const header = type.length + 4;
     if (!this.gather(header + size)) return undefined;
 
@@ -171,7 +183,9 @@ export class Channel {
       // Closing with input unread would reset the connection, and the client could lose the last message.
       const timer = setTimeout(() => socket.destroy(), LINGER_MS).unref();
       socket.once('close', () => clearTimeout(timer));
-      socket.resume().end();
+      socket.off('data', this.receive).resume();
+      if (this.refusedInMidMessage) endWhenQuiet(socket);
+      else socket.end();
     }
     this.wake();
   }

@@ -35,6 +35,7 @@ test.each([
   'INSERT INTO ledger (id) VALUES (9)',
   'UPDATE ledger SET amount = 0',
   'TRUNCATE ledger',
+  'SELECT FROM ledger FOR UPDATE',
   'BEGIN; LOCK ledger',
   'SELECT * FROM ledger_id_seq',
   "SELECT nextval('ledger_id_seq')",
@@ -100,7 +101,24 @@ test('pg_read_all_data reads every table, but changes none and sees no verifier'
   const bi = await as('bi');
   expect(await bi.rows('SELECT amount FROM ledger')).toEqual([['7']]);
   expect(await failure(bi.query('DELETE FROM ledger'))).toBe('42501');
+  expect(await failure(bi.query('SELECT FROM ledger FOR UPDATE'))).toBe('42501');
   expect(await failure(bi.query('SELECT * FROM pg_authid'))).toBe('42501');
+});
+
+test('a role that may only write learns no stored value, even from an error', async () => {
+  const [alice, mallory] = [await as('alice'), await as('mallory')];
+  await alice.query(`
+    CREATE TABLE inbox (id int PRIMARY KEY, note text, n int CHECK (n > 0));
+    INSERT INTO inbox VALUES (1, 'private', 1);
+    GRANT INSERT, UPDATE, DELETE ON inbox TO mallory`);
+  for (const sql of [
+    'UPDATE inbox SET n = note::int',
+    'UPDATE inbox SET n = 1 RETURNING inbox',
+    "DELETE FROM inbox WHERE EXISTS (SELECT WHERE note > 'p')",
+    'INSERT INTO inbox VALUES (1) ON CONFLICT ON CONSTRAINT inbox_pkey DO UPDATE SET n = inbox.note::int',
+  ])
+    expect(await failure(mallory.query(sql)), sql).toBe('42501');
+  await expect(mallory.query('UPDATE inbox SET n = 0')).rejects.toMatchObject({ code: '23514', detail: undefined });
 });
 
 test("temporary tables are closed to the same role's other connections", async () => {

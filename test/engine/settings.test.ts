@@ -94,6 +94,8 @@ test('writes beyond their rate wait', async () => {
   await client.query('CREATE TEMP TABLE written AS SELECT 1 AS n');
   await client.query('SET statement_timeout = 100');
   expect(await failure(client.query('INSERT INTO written SELECT generate_series(1, 10000)'))).toBe('57014');
+  const hidden = 'WITH w AS (INSERT INTO written SELECT generate_series(1, 10000)) SELECT 1';
+  expect(await failure(client.query(hidden))).toBe('57014');
   expect(await failure(client.query('CREATE TEMP TABLE more AS SELECT generate_series(1, 10000)'))).toBe('57014');
   await client.query('RESET statement_timeout; INSERT INTO written VALUES (2)');
   expect(await client.rows('SELECT count(*) FROM written')).toEqual([['2']]);

@@ -1,5 +1,6 @@
 // Real drivers against Varve. test/clients/README.md lists the packages that they need.
-import { afterAll, beforeAll, test } from 'vitest';
+import { spawnSync } from 'node:child_process';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runScript } from '../support/scripts.ts';
 import { startVarve } from '../support/varve.ts';
 
@@ -13,3 +14,8 @@ test.each(['psql', 'jdbc', 'odbc', 'psycopg2', 'psycopg3', 'asyncpg', 'sqlalchem
   '%s',
   (client) => runScript('test/clients/run', [client], server.env),
 );
+
+test('psql is told why a statement past the limit was refused', () => {
+  const input = `SELECT '${'x'.repeat(17 * 2 ** 20)}'`;
+  expect(String(spawnSync('psql', ['-X'], { env: server.env, input }).stderr)).toContain('exceeds the limit');
+});

@@ -21,6 +21,12 @@ test('psql connects with verify-full', () => {
   expect(String(execFileSync('psql', ['-XAtc', 'SHOW ssl'], { env }))).toBe('on\n');
 });
 
+test('pgJDBC connects with verify-full', () => {
+  const url = `jdbc:postgresql://127.0.0.1:${varve.server.port}/postgres?sslmode=verify-full&sslrootcert=${cert}`;
+  const args = ['-cp', '/usr/share/java/postgresql.jar', 'test/integration/Encrypted.java', url, PASSWORD];
+  expect(String(execFileSync('java', args))).toBe('true\n');
+});
+
 test('plain text sent ahead of the handshake is refused', async () => {
   const client = await openRaw(varve.server);
   const reply = await client.exchange(serialize.requestSsl(), serialize.startup({ user: 'postgres' }));

@@ -12,6 +12,9 @@ const CUSTOM_NAME = /^[a-z_\x80-\uffff][\w$\x80-\uffff]*(\.[a-z_\x80-\uffff][\w$
 const REPORTED = [...SETTINGS.values()].filter((setting) => setting.reported);
 const SPARED_BY_RESET_ALL = [...IDENTITY_SETTINGS, ...TRANSACTION_MODES].map(({ name }) => name);
 
+/** Each change copies them all. */
+const MAX_CUSTOM_SETTINGS = 500;
+
 /** Immutable. What every statement reads is worked out once. */
 export class SettingValues {
   readonly format: Omit<FormatSettings, 'now'>;
@@ -170,6 +173,8 @@ export class Settings {
       const detail = 'Custom parameter names must be two or more simple identifiers separated by dots.';
       throw new SqlError('42602', `invalid configuration parameter name "${name}"`, { detail });
     }
+    if (this.custom.size >= MAX_CUSTOM_SETTINGS)
+      throw new SqlError('54000', `a connection may have at most ${MAX_CUSTOM_SETTINGS} settings of its own naming`);
     const setting = text(name, '', '');
     this.custom.set(name.toLowerCase(), setting);
     return setting;

@@ -22,7 +22,8 @@ export class Parameters {
 
   reference(number: number, location: number | undefined): Parameter {
     if (!this.declared || number < 1 || number > MAX_PARAMETERS) {
-      throw new SqlError('42P02', `there is no parameter $${number}`, { location });
+      const hint = number > MAX_PARAMETERS ? `A statement may have at most ${MAX_PARAMETERS} parameters.` : undefined;
+      throw new SqlError('42P02', `there is no parameter $${number}`, { hint, location });
     }
     while (this.types.length < number) this.types.push(undefined);
     const type = this.types[number - 1];

@@ -72,8 +72,7 @@ public class Metadata {
 
   public static void main(String[] args) throws Exception {
     Map<String, String> env = System.getenv();
-    String url = "jdbc:postgresql://%s:%s/%s?%s"
-        .formatted(env.get("PGHOST"), env.get("PGPORT"), env.get("PGDATABASE"), String.join("&", args));
+    String url = "jdbc:postgresql://%s:%s/%s".formatted(env.get("PGHOST"), env.get("PGPORT"), env.get("PGDATABASE"));
     try (Connection db = DriverManager.getConnection(url, env.get("PGUSER"), env.get("PGPASSWORD"))) {
       DatabaseMetaData meta = db.getMetaData();
       callAll(DatabaseMetaData.class, meta);
