@@ -86,7 +86,7 @@ async function load(engines, tables, folder) {
 async function panels(varve, random, { folder, scale, seconds, only, keep }) {
   const wanted = PANELS.filter(({ name }) => only.test(name));
   if (wanted.length === 0) return;
-  const rows = await load([varve], [metricsTable(Math.ceil(50 * scale), random)], folder);
+  const rows = await load([varve], [metricsTable(Math.ceil(100 * scale), random)], folder);
   await varve.client.query(ROLLUP);
   await varve.client.query('CHECKPOINT');
   const engines = [

@@ -25,6 +25,9 @@ SELECT count(*), sum(t.id::int8 * q.id) FROM trades t,
 SELECT sum(id::int8 * (SELECT id FROM quotes WHERE ts <= t.ts - interval '1 min' ORDER BY ts DESC LIMIT 1)) FROM trades t;
 SELECT sum(id::int8 * (SELECT id FROM quotes WHERE sym = t.sym AND seq < t.seq ORDER BY seq DESC LIMIT 1)) FROM trades t;
 SELECT sum(id::int8 * (SELECT id FROM trades WHERE sym = q.sym AND seq >= q.seq ORDER BY seq, id LIMIT 1)) FROM quotes q;
+SELECT sum(id::int8 * (SELECT id FROM quotes WHERE price - 300 > t.seq / 9.0::float8 - 500 ORDER BY price - 300 LIMIT 1)) FROM trades t;
+SELECT sum(id::int8 * (SELECT id FROM trades WHERE venue = t.venue AND seq < t.seq ORDER BY seq DESC, id LIMIT 1)) FROM trades t;
+SELECT sum(id::int8 * (SELECT id FROM quotes WHERE sym = q.sym AND ts < q.ts ORDER BY ts DESC LIMIT 1)) FROM quotes q;
 
 -- A tolerance, a condition on the match, and values that must be NULL without one.
 SELECT count(*), count(q.one), sum(q.gap), count(q.outer_id) FROM trades t LEFT JOIN LATERAL (

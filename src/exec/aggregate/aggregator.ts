@@ -154,7 +154,7 @@ export class Aggregator {
   }
 }
 
-function comparableArrays(vector: Vector): FixedArray[] {
+export function comparableArrays(vector: Vector): FixedArray[] {
   const values = vector.kind === 'dictionary' ? vector.codes : (vector as { values: FixedArray }).values;
   return vector.nulls ? [values, vector.nulls] : [values];
 }

@@ -7,56 +7,48 @@
  */
 import { grown } from '../hash/grow.ts';
 
-/** Signed words whose order, high word first, is the direction in which the join looks back from an outer row. */
-export interface Times {
-  readonly high: Int32Array;
-  readonly low: Int32Array;
-}
+/** The low and high words of 64-bit integers that rise towards the outer row, whichever way the join looks. */
+export type Times = Int32Array;
 
-const CURSOR_STEPS = 4;
+/** Has the sign of the difference, and is exact when that is small. */
+export function timeGap(a: Times, aRow: number, b: Times, bRow: number): number {
+  return (a[2 * aRow + 1] - b[2 * bRow + 1]) * 2 ** 32 + ((a[2 * aRow] >>> 0) - (b[2 * bRow] >>> 0));
+}
 
 export class NearestRows {
   /** For each outer row, its best offer's number among the inner rows that were kept, or -1. */
   private readonly best: Int32Array;
-  private readonly bestHigh: Int32Array;
-  private readonly bestLow: Int32Array;
+  private readonly bestTimes: Times;
   private readonly cursors: Int32Array;
+  /** Of the batch being offered. */
   private winners: Int32Array = new Int32Array(0);
+  private winnerCount = 0;
   private kept = 0;
 
-  /** Key k has the outer rows `[starts[k], starts[k + 1])`. With `strict`, equal times do not match. */
+  /** Key k has the outer rows `[starts[k], starts[k + 1])`. A match is at least `leastGap` before its outer row. */
   constructor(
     private readonly starts: Int32Array,
     private readonly outer: Times,
-    private readonly strict: boolean,
+    private readonly leastGap: 0 | 1,
   ) {
-    const { length } = outer.high;
-    this.best = new Int32Array(length).fill(-1);
-    this.bestHigh = new Int32Array(length);
-    this.bestLow = new Int32Array(length);
+    this.best = new Int32Array(outer.length / 2).fill(-1);
+    this.bestTimes = new Int32Array(outer.length);
     this.cursors = starts.slice();
   }
 
-  /** Takes inner rows, of which those with key -1 match nothing. Returns the ones that the caller must keep. */
-  offer(keys: Int32Array, { high, low }: Times): Int32Array {
-    const { best, bestHigh, bestLow, starts, kept } = this;
-    const winners = (this.winners = grown(this.winners, keys.length));
-    let count = 0;
-    for (let row = 0; row < keys.length; row++) {
-      const key = keys[row];
-      if (key < 0) continue;
-      const slot = this.firstMatching(key, high[row], low[row]);
-      if (slot === starts[key + 1]) continue;
-      const holder = best[slot];
-      if (holder >= 0 && (high[row] < bestHigh[slot] || (high[row] === bestHigh[slot] && low[row] <= bestLow[slot])))
-        continue;
-      if (holder < kept) best[slot] = kept + count++;
-      winners[best[slot] - kept] = row;
-      bestHigh[slot] = high[row];
-      bestLow[slot] = low[row];
+  /**
+   * Takes inner rows, of which run i starts at `heads[i]` and has `keys[i]`, or -1 for a key that no outer row has.
+   * Returns the rows that the caller must keep.
+   */
+  offer(keys: Int32Array, heads: Int32Array, times: Times): Int32Array {
+    const length = times.length / 2;
+    this.winners = grown(this.winners, length);
+    this.kept += this.winnerCount;
+    this.winnerCount = 0;
+    for (let run = 0; run < keys.length; run++) {
+      if (keys[run] >= 0) this.offerRun(keys[run], times, heads[run], run + 1 < keys.length ? heads[run + 1] : length);
     }
-    this.kept += count;
-    return winners.slice(0, count);
+    return this.winners.slice(0, this.winnerCount);
   }
 
   /** For each outer row, its match's number among the kept rows, or -1. */
@@ -68,29 +60,46 @@ export class NearestRows {
     return best;
   }
 
-  private matches(slot: number, high: number, low: number): boolean {
-    const { outer } = this;
-    if (outer.high[slot] !== high) return outer.high[slot] > high;
-    return this.strict ? outer.low[slot] > low : outer.low[slot] >= low;
+  private offerRun(key: number, times: Times, row: number, end: number): void {
+    const { outer, leastGap, best, bestTimes, winners, kept } = this;
+    const lastSlot = this.starts[key + 1];
+    let slot = this.cursors[key];
+    for (; row < end; row++) {
+      slot = this.firstMatching(key, slot, times, row);
+      if (slot === lastSlot) continue;
+      // A later row that still matches the slot beats this one.
+      while (
+        row + 1 < end &&
+        timeGap(outer, slot, times, row + 1) >= leastGap &&
+        timeGap(times, row + 1, times, row) > 0
+      )
+        row++;
+      if (best[slot] >= 0 && timeGap(times, row, bestTimes, slot) <= 0) continue;
+      if (best[slot] < kept) best[slot] = kept + this.winnerCount++;
+      winners[best[slot] - kept] = row;
+      bestTimes[2 * slot] = times[2 * row];
+      bestTimes[2 * slot + 1] = times[2 * row + 1];
+    }
+    this.cursors[key] = slot;
   }
 
-  private firstMatching(key: number, high: number, low: number): number {
+  /** Tries the slot after the cursor and the cursor itself before it searches. */
+  private firstMatching(key: number, cursor: number, times: Times, row: number): number {
+    const { outer, leastGap } = this;
     let from = this.starts[key];
     let to = this.starts[key + 1];
-    const cursor = this.cursors[key];
-    if (cursor > from && this.matches(cursor - 1, high, low)) {
-      to = cursor - 1;
-      if (to === from || !this.matches(to - 1, high, low)) from = to;
+    if (cursor < to && timeGap(outer, cursor, times, row) < leastGap) {
+      from = cursor + 1;
+      if (from === to || timeGap(outer, from, times, row) >= leastGap) return from;
     } else {
-      const stop = Math.min(to, cursor + CURSOR_STEPS);
-      for (from = cursor; from < stop && !this.matches(from, high, low);) from++;
-      if (from < stop) to = from;
+      to = cursor;
+      if (from === to || timeGap(outer, to - 1, times, row) < leastGap) return to;
     }
     while (from < to) {
       const middle = (from + to) >>> 1;
-      if (this.matches(middle, high, low)) to = middle;
+      if (timeGap(outer, middle, times, row) >= leastGap) to = middle;
       else from = middle + 1;
     }
-    return (this.cursors[key] = from);
+    return from;
   }
 }

@@ -1,24 +1,35 @@
 /** An `Apply` with `asOf`. It holds the input, and of the subplan's rows only those that were some row's best match. */
 import { columnRef, outputColumns } from '../../planner/columns.ts';
 import type { Apply } from '../../planner/plan.ts';
+import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import { concatBatches, sliceBatch, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, fixedVector, readerOf, type Batch, type Vector } from '../../types/vector.ts';
+import {
+  BATCH_ROWS,
+  fixedVector,
+  readerOf,
+  wordsOf,
+  type Batch,
+  type FixedVector,
+  type Vector,
+} from '../../types/vector.ts';
+import { comparableArrays } from '../aggregate/aggregator.ts';
 import { beside, collect, heldBytes, inBatches, nullBatch, takePadded } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
-import { rowRange } from '../expr/evaluator.ts';
+import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { groupRows } from '../hash/groups.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { narrowByKeys } from '../join/build.ts';
-import { NearestRows, type Times } from '../join/nearest-rows.ts';
+import { NearestRows, timeGap, type Times } from '../join/nearest-rows.ts';
 import { sortOrder } from '../sort/order.ts';
 import { sortWordsOf } from '../sort/sort-words.ts';
 
 /** The arrays that are kept for each outer row. */
 const BYTES_PER_ROW = 48;
+const MIN_RUN_ROWS = 4;
 
 /** The rows that can match, by key and time. */
 interface Outer {
@@ -33,22 +44,38 @@ function looksForward({ asOf }: Apply): boolean {
 }
 
 function timesOf(vector: Vector, type: SqlType, descending: boolean): Times {
-  const words = sortWordsOf([{ vector: { ...vector, nulls: null }, type, descending, nullsFirst: false }]);
-  for (const column of words) for (let row = 0; row < column.length; row++) column[row] ^= 1 << 31;
-  return { high: words[0], low: words.at(-1)! };
+  const { values } = vector as FixedVector;
+  if (values instanceof BigInt64Array) return descending ? wordsOf(values).map((word) => ~word) : wordsOf(values);
+  const [high, low = high] = sortWordsOf([{ vector: fixedVector(values), type, descending, nullsFirst: false }]);
+  const times = new Int32Array(2 * values.length);
+  for (let row = 0; row < values.length; row++) {
+    times[2 * row] = low[row];
+    times[2 * row + 1] = high[row] ^ (1 << 31);
+  }
+  return times;
 }
 
-/** A NULL key or time matches nothing. */
-function withoutNulls(keys: Int32Array, vectors: readonly Vector[]): Int32Array {
-  for (const { nulls } of vectors) for (let row = 0; nulls && row < keys.length; row++) if (nulls[row]) keys[row] = -1;
-  return keys;
+/** Where each run of equal keys starts, and its keys. Rows that form no long runs are a run each. */
+function keyRuns(columns: readonly Vector[], length: number): { heads: Int32Array; keys: readonly Vector[] } {
+  const isComparable = length <= KERNEL_ROWS && columns.every(({ kind }) => kind === 'fixed' || kind === 'dictionary');
+  const heads = isComparable && findRuns(columns.flatMap(comparableArrays), length, length / MIN_RUN_ROWS);
+  return heads
+    ? { heads, keys: columns.map((column) => takeVector(column, heads)) }
+    : { heads: rowRange(0, length), keys: columns };
 }
 
-function isInOrder(starts: Int32Array, { high, low }: Times): boolean {
+/** Each row's number in the table, or -1 where a NULL key or time keeps it from matching. */
+function insertKeys(table: KeyTable, { length, columns }: Batch, ids: Int32Array): void {
+  const { heads, keys } = keyRuns(columns.slice(1), length);
+  const found = table.insert(keys, heads.length);
+  if (heads.length === length) ids.set(found);
+  else heads.forEach((head, run) => ids.fill(found[run], head, heads[run + 1] ?? length));
+  for (const { nulls } of columns) for (let row = 0; nulls && row < length; row++) if (nulls[row]) ids[row] = -1;
+}
+
+function isInOrder(starts: Int32Array, times: Times): boolean {
   for (let key = 0; key + 1 < starts.length; key++) {
-    for (let at = starts[key] + 1; at < starts[key + 1]; at++) {
-      if (high[at] < high[at - 1] || (high[at] === high[at - 1] && low[at] < low[at - 1])) return false;
-    }
+    for (let at = starts[key] + 1; at < starts[key + 1]; at++) if (timeGap(times, at, times, at - 1) < 0) return false;
   }
   return true;
 }
@@ -59,25 +86,22 @@ async function arrange(plan: Apply, links: Batch, execution: Execution): Promise
   const table = new KeyTable(keyColumns.map((column) => column.type));
   const keys = new Int32Array(links.length);
   let done = 0;
-  for await (const { length, columns } of inBatches(links, execution)) {
-    keys.set(withoutNulls(table.insert(columns.slice(1), length), columns), done);
-    done += length;
-  }
+  for await (const batch of inBatches(links, execution))
+    insertKeys(table, batch, keys.subarray(done, (done += batch.length)));
   const { starts, rows } = groupRows(keys, table.size);
   const vector = takeVector(links.columns[0], rows);
   const times = timesOf(vector, type, descending);
   if (isInOrder(starts, times)) return { table, starts, rows, times };
   const byKey = { vector: fixedVector(takeArray(keys, rows)), type: T.int4, descending: false, nullsFirst: false };
   const order = await sortOrder([byKey, { vector, type, descending, nullsFirst: false }], rows.length, execution);
-  const [high, low] = [takeArray(times.high, order), takeArray(times.low, order)];
-  return { table, starts, rows: takeArray(rows, order), times: { high, low } };
+  return { table, starts, rows: takeArray(rows, order), times: timesOf(takeVector(vector, order), type, descending) };
 }
 
 /** Tells the scan under the subplan which keys can match, and the time beyond which nothing can. */
 function narrowScans(plan: Apply, links: Batch, { starts, rows, times }: Outer, { narrowings }: Execution): void {
   const filled = rowRange(0, starts.length - 1).filter((key) => starts[key + 1] > starts[key]);
   const lasts = filled.map((key) => starts[key + 1] - 1);
-  const last = lasts.reduce((a, b) => ((times.high[a] - times.high[b] || times.low[a] - times.low[b]) > 0 ? a : b));
+  const last = lasts.reduce((a, b) => (timeGap(times, a, times, b) > 0 ? a : b));
   for (const { slot, link } of plan.asOf!.narrowings ?? []) {
     const [vector, { type }] = [links.columns[link], plan.correlated[link]];
     narrowings.set(slot, (column) => {
@@ -101,13 +125,16 @@ async function findMatches(
   if (outer.rows.length === 0) return { kept, matches };
   memory.reserve(outer.table.bytes);
   narrowScans(plan, links, outer, execution);
-  const nearest = new NearestRows(outer.starts, outer.times, !plan.asOf!.operator.endsWith('='));
-  for await (const { length, columns } of execution.run(plan.subplan)) {
-    const inner = columns.slice(0, links.columns.length);
-    const keys = withoutNulls(outer.table.find(inner.slice(1), length), inner);
-    const winners = nearest.offer(keys, timesOf(inner[0], plan.correlated[0].type, looksForward(plan)));
+  const nearest = new NearestRows(outer.starts, outer.times, plan.asOf!.operator.endsWith('=') ? 0 : 1);
+  for await (const batch of execution.run(plan.subplan)) {
+    const { nulls } = batch.columns[0];
+    const { length, columns } = nulls ? takeBatch(batch, positionsOf(nulls, 0)) : batch;
+    if (length === 0) continue;
+    const { heads, keys } = keyRuns(columns.slice(1, links.columns.length), length);
+    const times = timesOf(columns[0], plan.correlated[0].type, looksForward(plan));
+    const winners = nearest.offer(outer.table.find(keys, heads.length), heads, times);
     if (winners.length === 0) continue;
-    kept.push(takeBatch({ length, columns: columns.slice(inner.length) }, winners));
+    kept.push(takeBatch({ length, columns: columns.slice(links.columns.length) }, winners));
     memory.reserve(2 * heldBytes(kept.at(-1)!));
   }
   const best = nearest.finish();
