@@ -2,7 +2,7 @@
 import { comparatorOf } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { takeVector } from '../../types/vector-ops.ts';
-import { valuesOf, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { compareLongs } from '../column-synopsis.ts';
 import { KeyTable } from '../index/key-table.ts';
 import { encodeKeys, hashKey } from '../index/keys.ts';
@@ -24,11 +24,11 @@ interface Series {
   readonly rows: Int32Array;
 }
 
-/** The order of the series whose keys are in the given rows. */
-function orderSeries(samples: Int32Array, keys: readonly Vector[], types: readonly SqlType[]): number[] {
-  const columns = keys.map((key, at) => valuesOf(takeVector(key, samples), types[at]));
+/** The order of the rows of `keys`. */
+function orderSeries(keys: readonly Vector[], types: readonly SqlType[]): number[] {
+  const columns = keys.map((key, at) => valuesOf(key, types[at]));
   const comparators = types.map(comparatorOf);
-  return Array.from(samples.keys()).sort((a, b) => {
+  return Array.from(columns[0].keys()).sort((a, b) => {
     for (let at = 0; at < columns.length; at++) {
       const [left, right] = [columns[at][a], columns[at][b]];
       const order =
@@ -39,6 +39,77 @@ function orderSeries(samples: Int32Array, keys: readonly Vector[], types: readon
   });
 }
 
+function sameCodes(keys: readonly DictionaryVector[], a: number, b: number): boolean {
+  for (let at = 0; at < keys.length; at++) {
+    const { codes, nulls } = keys[at];
+    if (codes[a] !== codes[b] || (nulls !== null && nulls[a] !== nulls[b])) return false;
+  }
+  return true;
+}
+
+/**
+ * Encodes the keys of `rows`; `places` says where in `encoded` each one's is. Keys made only of dictionary codes are
+ * encoded once for all the rows that repeat them.
+ */
+function encodeSeriesKeys(
+  rows: Int32Array,
+  keys: readonly Vector[],
+  types: readonly SqlType[],
+): { encoded: ReturnType<typeof encodeKeys>; places: Int32Array } {
+  if (!keys.every((key) => key.kind === 'dictionary')) return { encoded: encodeKeys(keys, types), places: rows };
+  const { codes, dictionary } = keys.reduce((a, b) => (b.dictionary.length > a.dictionary.length ? b : a));
+  const lastPlace = new Int32Array(dictionary.length).fill(-1);
+  const [places, samples] = [new Int32Array(rows.length), new Int32Array(rows.length)];
+  let count = 0;
+  for (let i = 0; i < rows.length; i++) {
+    const code = codes[rows[i]];
+    if (lastPlace[code] < 0 || !sameCodes(keys, samples[lastPlace[code]], rows[i]))
+      samples[(lastPlace[code] = count++)] = rows[i];
+    places[i] = lastPlace[code];
+  }
+  return {
+    encoded: encodeKeys(
+      keys.map((key) => takeVector(key, samples.subarray(0, count))),
+      types,
+    ),
+    places,
+  };
+}
+
+/** Numbers the distinct keys of the rows from 0. */
+interface Numbering {
+  readonly ids: Int32Array;
+  readonly count: number;
+}
+
+/** For the commonest series key: one small integer, which indexes a table with no hashing. */
+function numberSmallIntegers(rows: Int32Array, values: Int32Array): Numbering | undefined {
+  const known = new Int32Array(rows.length).fill(-1);
+  const ids = new Int32Array(rows.length);
+  let count = 0;
+  for (let i = 0; i < rows.length; i++) {
+    const value = values[rows[i]];
+    if (value < 0 || value >= known.length) return undefined;
+    if (known[value] < 0) known[value] = count++;
+    ids[i] = known[value];
+  }
+  return { ids, count };
+}
+
+function numberKeys(rows: Int32Array, keys: readonly Vector[], types: readonly SqlType[]): Numbering {
+  const [key] = keys;
+  if (keys.length === 1 && key.kind === 'fixed' && key.values instanceof Int32Array && !key.nulls) {
+    const numbering = numberSmallIntegers(rows, key.values);
+    if (numbering) return numbering;
+  }
+  const { encoded, places } = encodeSeriesKeys(rows, keys, types);
+  const idOfPlace = new Int32Array(encoded.length);
+  const table = new KeyTable();
+  const ids = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) ids[i] = (idOfPlace[places[i]] ||= table.add(encoded, places[i]) + 1) - 1;
+  return { ids, count: table.size };
+}
+
 /** A stable counting sort, so that rows that came in time order stay in it. */
 function splitSeries(
   rows: Int32Array,
@@ -47,21 +118,20 @@ function splitSeries(
   partitions: number,
 ): Series[] {
   if (keys.length === 0) return [{ partition: 0, rows }];
-  const encoded = encodeKeys(keys, types);
-  const table = new KeyTable();
-  const ids = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) ids[i] = table.add(encoded, rows[i]);
-  const counts = new Int32Array(table.size);
-  const samples = new Int32Array(table.size);
+  const { ids, count } = numberKeys(rows, keys, types);
+  const counts = new Int32Array(count);
+  const samples = new Int32Array(count);
   for (let i = 0; i < rows.length; i++) if (counts[ids[i]]++ === 0) samples[ids[i]] = rows[i];
 
+  const distinct = keys.map((key) => takeVector(key, samples));
+  const encoded = encodeKeys(distinct, types);
   const sorted = new Int32Array(rows.length);
-  const cursors = new Int32Array(table.size);
+  const cursors = new Int32Array(count);
   let end = 0;
-  const series = orderSeries(samples, keys, types).map((id) => {
+  const series = orderSeries(distinct, types).map((id) => {
     cursors[id] = end;
     end += counts[id];
-    return { partition: (hashKey(encoded, samples[id]) >>> 0) % partitions, rows: sorted.subarray(cursors[id], end) };
+    return { partition: (hashKey(encoded, id) >>> 0) % partitions, rows: sorted.subarray(cursors[id], end) };
   });
   for (let i = 0; i < rows.length; i++) sorted[cursors[ids[i]]++] = rows[i];
   return series;
