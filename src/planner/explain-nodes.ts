@@ -48,7 +48,7 @@ function reading(type: string, name: string, title = type): Heading {
 function headingOf(plan: Plan): Heading {
   switch (plan.kind) {
     case 'scan':
-      return plan.rollup ? reading('Rollup Scan', plan.rollup) : reading('Seq Scan', plan.table.name);
+      return plan.rollup ? reading('Rollup Scan', plan.rollup.name) : reading('Seq Scan', plan.table.name);
     case 'systemScan':
       return reading('System Scan', plan.name);
     case 'buffered':

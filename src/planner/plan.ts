@@ -27,8 +27,8 @@ export interface Scan {
   readonly probeSlot?: number;
   /** Optimizer: reads `only` the segments with these tags, or else all other rows. A text[] that reads no column. */
   readonly segments?: { readonly tags: Expr; readonly only: boolean };
-  /** Optimizer: the name of the rollup whose stored rows these are. */
-  readonly rollup?: string;
+  /** Optimizer: these are a rollup's stored rows. Only those count whose tag, the first column, is of a segment that `table` has now. */
+  readonly rollup?: { readonly name: string; readonly table: Table; readonly withRetired: boolean };
 }
 
 /** A system relation, or the state of a sequence. `sources` are positions in it, from 0. */

@@ -86,6 +86,14 @@ test('counts months, and days across a change of clocks', async () => {
   expect(await column(zoned('1 hour', '2024-03-31 00:00Z', '2024-03-31 03:00Z'))).toBe('31T00:- 31T01:- 31T02:-');
 });
 
+test('takes untyped bounds, with a zone and without', async () => {
+  const count = (args, values = undefined) =>
+    column(`SELECT count(*) FROM (SELECT time_bucket_gapfill('1 day', ts, ${args}) FROM r GROUP BY 1) f`, values);
+  expect(await count(`'2024-01-14Z', '2024-01-17Z'`)).toBe('4');
+  expect(await count(`'Asia/Tokyo', '2024-01-14Z', '2024-01-17Z'`)).toBe('5');
+  expect(await count(`start => $1, finish => $2`, ['2024-01-14Z', '2024-01-17Z'])).toBe('4');
+});
+
 test.each([
   ['SELECT time_bucket_gapfill(10, t) FROM m WHERE t > 0 OR t < 9 GROUP BY 1', '22023'],
   ['SELECT time_bucket_gapfill(0, t, 0, 9) FROM m WHERE false GROUP BY 1', '22023'],

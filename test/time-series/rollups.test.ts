@@ -68,6 +68,41 @@ test('the background catches up with late rows and deletes, and the view is exac
   expect(await count('hourly')).toBe(2876);
 });
 
+test('a prepared statement whose plan is kept follows the segments', async () => {
+  const { client } = await setUp();
+  for (const text of ['SELECT count(*) AS n FROM m', 'SELECT sum(count) AS n FROM hourly']) {
+    const run = async () => Number((await client.query({ name: text, text })).rows[0].n);
+    let before;
+    for (let runs = 0; runs < 10; runs++) before = await run();
+    await client.query('DELETE FROM m WHERE ts = (SELECT min(ts) FROM m)');
+    expect(await run()).toBe(before - 1);
+    await client.query('REFRESH MATERIALIZED VIEW hourly');
+    expect(await run()).toBe(before - 1);
+  }
+});
+
+test('agrees with the table in every statement while others write, refresh and merge', async () => {
+  const { client, database } = await setUp();
+  await client.query('SET varve.rollups = off');
+  const repeat = async (statementAt) => {
+    const other = await varve.connect({ database });
+    for (let step = 0; step < 20; step++) await other.query(statementAt(step));
+  };
+  let isDone = false;
+  const others = Promise.all([
+    repeat((step) => `INSERT INTO m VALUES ('h2', timestamptz '2024-01-01Z' + interval '${step} h', 1)`),
+    repeat((step) => `DELETE FROM m WHERE ts = timestamptz '2024-01-01Z' + interval '${61 * step + 1} min'`),
+    repeat((step) => ['CHECKPOINT', 'REFRESH MATERIALIZED VIEW hourly', 'VACUUM m'][step % 3]),
+    repeat(() => 'REFRESH MATERIALIZED VIEW hourly'),
+  ]).finally(() => (isDone = true));
+  do
+    expect(
+      await client.rows(`(TABLE hourly EXCEPT ALL ${HOURLY}) UNION ALL (${HOURLY} EXCEPT ALL TABLE hourly)`),
+    ).toEqual([]);
+  while (!isDone);
+  await others;
+});
+
 test('outlives the rows that retention drops, while queries on the table see only what is left', async () => {
   const { client, count } = await setUp();
   const totals = async () => [await count('hourly'), await count('(SELECT count(*) FROM m) t')];

@@ -7,6 +7,7 @@ import type { Execution } from '../execution.ts';
 import { constantOf } from '../expr/compile.ts';
 import type { Predicate, Scope } from '../expr/evaluator.ts';
 import { allOf, asConstantComparison, compilePredicate } from '../expr/predicate.ts';
+import { currentTagFilters } from './segments.ts';
 import { judgeOf, type Judge } from './verdict.ts';
 
 /** Both ends included. */
@@ -54,7 +55,11 @@ export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
   const time = scan.columns[timePosition(scan)] as Column | undefined;
   const series = seriesColumns(scan);
   const range = { low: INT64_MIN, high: INT64_MAX };
-  const all = [...(scan.filters ?? []).flatMap(conjuncts), ...learntFilters(scan, execution)].map((expr): Condition => {
+  const all = [
+    ...currentTagFilters(scan, execution),
+    ...(scan.filters ?? []).flatMap(conjuncts),
+    ...learntFilters(scan, execution),
+  ].map((expr): Condition => {
     const limits = time && timeRangeOf(expr, time, scope);
     if (limits && limits.low > range.low) range.low = limits.low;
     if (limits && limits.high < range.high) range.high = limits.high;

@@ -148,6 +148,14 @@ export const gapFilling: readonly FunctionDefinition[] = [
     returns: 'timestamptz',
     doc: 'The same, by the clocks of a time zone.',
   }),
+  // Without this form, untyped bounds would be taken for a zone and a start.
+  defineScalar({
+    ...GAPFILL,
+    args: ['interval', 'timestamptz', 'text', 'text'],
+    defaults: [],
+    returns: 'timestamptz',
+    doc: 'The same in UTC, with start and finish as text.',
+  }),
   defineScalar({
     ...marker('locf', WITHOUT_GAPFILL),
     args: ['anyelement', 'anyelement', 'bool'],

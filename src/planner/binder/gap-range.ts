@@ -60,7 +60,9 @@ export function rangeOfGaps({ args }: Call, where: Expr | undefined, scope: Scop
   const [width, time, zone = constant(T.text, null)] = args.slice(0, -2);
   const [start, finish] = (['start', 'finish'] as const).map((name, at) => {
     const given = args[args.length - 2 + at];
-    return given.kind === 'constant' && given.value === null ? inferred(name, time, where, scope) : given;
+    return given.kind === 'constant' && given.value === null
+      ? inferred(name, time, where, scope)
+      : coerce(given, time.type, scope.binding, 'explicit');
   });
   const unsteady = [width, zone, start, finish].find((expr) => !isSteady(expr, scope));
   if (unsteady) {

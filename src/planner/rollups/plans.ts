@@ -8,6 +8,7 @@ import type { Column, ColumnId, ColumnRef, Expr } from '../expr.ts';
 import type { Aggregate, Computed, Plan, Scan } from '../plan.ts';
 import { castTo, constant, passThrough, project, substitute } from '../rules/build.ts';
 import { columnsUsed, exprsOf, mapExprs } from '../traverse.ts';
+import { TAG_COLUMN } from './definition.ts';
 import { samePartial, type PartialResult } from './partials.ts';
 
 export interface Ids {
@@ -41,7 +42,7 @@ export const TABLE_ROWS: Plan = { kind: 'values', columns: [], rows: [] };
 
 /** Puts a scan under a node whose expressions, like `scan.filters`, read columns by their ids in the table. */
 export function scanned(node: Plan, scan: Pick<Scan, 'table' | 'filters' | 'segments' | 'rollup'>, ids: Ids): Plan {
-  const read = new Set<ColumnId>();
+  const read = new Set<ColumnId>(scan.rollup ? [TAG_COLUMN] : []);
   for (const expr of [...exprsOf(node), ...(scan.filters ?? [])]) columnsUsed(expr, read);
   const stored = scan.table.columns.filter(({ id }) => read.has(id));
   const columns = new Map(stored.map(({ id, name, type }) => [id, freshColumn(name, type, ids)]));

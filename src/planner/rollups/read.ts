@@ -1,18 +1,16 @@
 /** Computes an aggregate from a rollup's stored rows, and from the rows of its table that they do not cover. */
-import { segmentTags } from '../../storage/part-tags.ts';
 import { arrayOf, T } from '../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Aggregate, Plan } from '../plan.ts';
 import { castTo, passThrough, project } from '../rules/build.ts';
 import type { Optimization } from '../rules/optimization.ts';
-import { RETIRED, TAG_COLUMN, type Rollup } from './definition.ts';
+import { TAG_COLUMN, type Rollup } from './definition.ts';
 import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
 import {
   freshColumn,
   grouping,
   inStoredTypes,
-  isAmong,
   merging,
   named,
   positionOfPartial,
@@ -44,15 +42,9 @@ export function storedKey({ stored }: Rollup, position: number): Expr {
 }
 
 function fromStored(reading: Reading, partials: readonly PartialResult[], context: Optimization): Plan {
-  const { rollup } = reading;
-  const tags = segmentTags(rollup.table, context.estimator.snapshot(rollup.table));
-  const list = tagList(reading.withRetired ? [...tags, RETIRED] : tags);
-  const current = context.addScalar({ kind: 'values', columns: [named(list, context).column], rows: [[list]] });
-  const filters = [
-    isAmong(tableColumn(rollup.stored, TAG_COLUMN), current),
-    ...reading.filters.map(({ stored }) => stored),
-  ];
-  const scan = { table: rollup.stored, filters, rollup: rollup.name };
+  const { rollup, withRetired } = reading;
+  const filters = reading.filters.map(({ stored }) => stored);
+  const scan = { table: rollup.stored, filters, rollup: { name: rollup.name, table: rollup.table, withRetired } };
   const keys = reading.keys.map(({ stored }) => named(stored, context));
   const values = partials.map((partial) =>
     storedKey(rollup, rollup.keys.length + positionOfPartial(partial, rollup.partials)),

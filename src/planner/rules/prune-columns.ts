@@ -47,7 +47,9 @@ function prune(plan: Plan, needed: ColumnSet): Plan {
     case 'scan':
     case 'systemScan':
     case 'buffered': {
-      const kept = positionsIn(plan.columns, withReads(plan, needed));
+      const reads = withReads(plan, needed);
+      if (plan.kind === 'scan' && plan.rollup) reads.add(plan.columns[0].id);
+      const kept = positionsIn(plan.columns, reads);
       return { ...plan, columns: pick(plan.columns, kept), sources: pick(plan.sources, kept) };
     }
     case 'values': {
