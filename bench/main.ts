@@ -11,10 +11,13 @@ import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
 import { iot } from './workloads/iot.ts';
+import { web } from './workloads/web.ts';
 
 const SUITES = {
   'cpu-only': (options) => compare(cpuOnly(options), options),
   iot: (options) => compare(iot(options), options),
+  // Like DuckDB, Varve gets enough memory to keep the table's columns.
+  web: (options) => compare(web(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   fresh,
   connections,
   ingest,

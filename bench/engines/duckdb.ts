@@ -36,7 +36,7 @@ export async function duckdbEngine(folder) {
     settle: () => connection.run('ANALYZE; CHECKPOINT'),
     /** The runner keeps the quickest of these. */
     formsOf: (query, sql) =>
-      [sql, ...(query.duckdbForms?.(sql) ?? [])].flatMap((form) => [
+      [query.inDuckdb?.(sql) ?? sql, ...(query.duckdbForms?.(sql) ?? [])].flatMap((form) => [
         withIntervals(form),
         withIntervals(withTruncation(form)),
       ]),

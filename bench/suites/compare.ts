@@ -53,10 +53,10 @@ async function printLoads(title, engines, loads) {
   );
 }
 
-export async function compare(workload, { folder, seed, seconds, peers, only, keep }) {
+export async function compare(workload, { folder, seed, seconds, peers, only, keep, args }) {
   const { name, tables, queries } = workload;
   const files = await writeTables(tables, folder);
-  const engines = [keep(await varveEngine())];
+  const engines = [keep(await varveEngine({ args }))];
   for (const peer of peers) engines.push(keep(await PEERS[peer](folder)));
 
   const loads = [];
