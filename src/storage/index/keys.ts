@@ -133,28 +133,39 @@ export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]
   // Each row's length, then its start, then where its next column goes, and at last its end.
   const cursors = offsets.subarray(1);
   for (const column of columns) addLengths(column, cursors);
+  const data = allocateBytes(toStarts(cursors));
+  const anyNull = columns.some(({ nulls }) => nulls?.includes(1)) ? new Uint8Array(rows) : null;
+  for (const column of columns) writeColumn(valueWriter(column, data), column.nulls, data, cursors, anyNull);
+  return bytesVector(offsets, data, anyNull);
+}
+
+/** Replaces lengths by starts, and returns their sum. */
+function toStarts(lengths: Int32Array): number {
   let size = 0;
-  for (let row = 0; row < rows; row++) {
-    const length = cursors[row];
-    cursors[row] = size;
+  for (let row = 0; row < lengths.length; row++) {
+    const length = lengths[row];
+    lengths[row] = size;
     size += length;
   }
-  const data = allocateBytes(size);
-  let anyNull: Uint8Array | null = null;
-  for (const column of columns) {
-    const { nulls } = column;
-    const write = valueWriter(column, data);
-    for (let row = 0; row < rows; row++) {
-      if (nulls !== null && nulls[row]) {
-        (anyNull ??= new Uint8Array(rows))[row] = 1;
-        data[cursors[row]++] = ABSENT;
-      } else {
-        data[cursors[row]] = PRESENT;
-        cursors[row] = write(row, cursors[row] + 1);
-      }
+  return size;
+}
+
+function writeColumn(
+  write: ValueWriter,
+  nulls: Uint8Array | null,
+  data: Uint8Array,
+  cursors: Int32Array,
+  anyNull: Uint8Array | null,
+): void {
+  for (let row = 0; row < cursors.length; row++) {
+    if (nulls !== null && nulls[row]) {
+      anyNull![row] = 1;
+      data[cursors[row]++] = ABSENT;
+    } else {
+      data[cursors[row]] = PRESENT;
+      cursors[row] = write(row, cursors[row] + 1);
     }
   }
-  return bytesVector(offsets, data, anyNull);
 }
 
 export function compareBytes(left: BytesVector, leftRow: number, right: BytesVector, rightRow: number): number {

@@ -35,6 +35,18 @@ export interface CodedFloats {
   readonly rows: number;
 }
 
+/** Numbers the codes of the rows that are not NULL in the order met, listing them in `used`. Returns how many rows. */
+function renumber(codes: Uint8Array, nulls: Uint8Array | null, out: Uint8Array, used: number[]): number {
+  const renumbered = new Int16Array(MAX_VALUES).fill(-1);
+  let count = 0;
+  for (let row = 0; row < codes.length; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    if (renumbered[codes[row]] < 0) renumbered[codes[row]] = used.push(codes[row]) - 1;
+    out[count++] = renumbered[codes[row]];
+  }
+  return count;
+}
+
 /** Gives codes to a column's values in the order that they lie in memory, so that sorting moves a byte a row. */
 export class FloatCoder {
   private readonly dictionary = new Float64Array(MAX_VALUES);
@@ -56,25 +68,16 @@ export class FloatCoder {
 
   /** The given rows, or all, with a dictionary of their own. */
   take(rows?: Int32Array): CodedFloats {
-    const all = this.codes;
-    const length = rows?.length ?? all.length;
+    const all = rows ? takeArray(this.codes, rows) : this.codes;
     const nulls = rows && this.nulls ? takeArray(this.nulls, rows) : this.nulls;
-    const codes = new Uint8Array(length);
-    const renumbered = new Int16Array(MAX_VALUES).fill(-1);
-    const dictionary = new Float64Array(this.size);
-    let size = 0;
-    let count = 0;
-    for (let row = 0; row < length; row++) {
-      if (nulls !== null && nulls[row] !== 0) continue;
-      const code = all[rows === undefined ? row : rows[row]];
-      if (renumbered[code] < 0) dictionary[(renumbered[code] = size++)] = this.dictionary[code];
-      codes[count++] = renumbered[code];
-    }
+    const codes = new Uint8Array(all.length);
+    const used: number[] = [];
+    const count = renumber(all, nulls, codes, used);
     return {
-      dictionary: dictionary.slice(0, size),
+      dictionary: Float64Array.from(used, (code) => this.dictionary[code]),
       codes: codes.subarray(0, count),
-      nulls: count < length ? nulls : null,
-      rows: length,
+      nulls: count < all.length ? nulls : null,
+      rows: all.length,
     };
   }
 
