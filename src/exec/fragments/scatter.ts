@@ -86,7 +86,7 @@ async function* gather(
   pruned: ScanReads,
   execution: Execution,
 ): AsyncIterable<FragmentResult> {
-  const { scope, interrupt, memory, profile } = execution;
+  const { scope, interrupt, profile } = execution;
   const { dispatcher, memory: budget } = execution.environment!;
   const common = {
     plan,
@@ -95,7 +95,7 @@ async function* gather(
     builds,
     parameters: scope.parameters,
     settings: settingsOf(scope.functions),
-    memoryLimit: memory.limit / dispatcher.pool.size,
+    memoryLimit: execution.environment!.memory.limit / dispatcher.pool.size,
     profiled: profile !== undefined,
   };
   const total = loadedRows(pruned.reads);

@@ -18,6 +18,7 @@ const CATALOG_OF: Readonly<Record<CatalogObject['kind'], string>> = {
   role: 'pg_authid',
   database: 'pg_database',
   schema: 'pg_namespace',
+  subscription: 'pg_subscription',
   extension: 'pg_extension',
   table: 'pg_class',
   view: 'pg_class',
