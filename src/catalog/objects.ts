@@ -136,7 +136,7 @@ export interface IndexKey {
   readonly nullsFirst: boolean;
 }
 
-/** A unique index is a whole btree over plain columns. Any other stores nothing, and may only suggest a layout. */
+/** A unique index is a whole btree over plain columns. Which others are stored is up to `storedIndexes`. */
 export interface Index {
   readonly oid: number;
   readonly name: string;

@@ -23,6 +23,8 @@ export interface NodeProfile {
     blocksSkipped: number;
     segmentsCached?: number;
   };
+  /** For each index that a scan used, by name, the rows that it gave. */
+  indexHits?: Map<string, number>;
 }
 
 /** All that running a query needs from the engine. */

@@ -25,6 +25,7 @@ interface Measured {
   readonly pruning?: Readonly<Record<'segmentsRead' | 'segmentsSkipped' | 'blocksRead' | 'blocksSkipped', number>> & {
     readonly segmentsCached?: number;
   };
+  readonly indexHits?: ReadonlyMap<string, number>;
 }
 
 type Profile = ReadonlyMap<Plan, Measured>;
@@ -81,10 +82,11 @@ function actualText(measured: Measured | undefined, timing: boolean): string {
   return ` (actual ${time}rows=${measured.rows} loops=1)`;
 }
 
-function pruningDetails({ pruning }: Partial<Measured> = {}): Detail[] {
+function pruningDetails({ pruning, indexHits }: Partial<Measured> = {}): Detail[] {
   if (!pruning) return [];
   const cached = pruning.segmentsCached ? ` cached=${pruning.segmentsCached}` : '';
   return [
+    ...Array.from(indexHits ?? [], ([name, rows]): Detail => ['Index', `${name} rows=${rows}`]),
     ['Segments', `read=${pruning.segmentsRead} skipped=${pruning.segmentsSkipped}${cached}`],
     ['Blocks', `read=${pruning.blocksRead} skipped=${pruning.blocksSkipped}`],
   ];
@@ -124,6 +126,7 @@ function jsonOf(node: Node, options: ExplainOptions, profile: Profile | undefine
     ...(time !== undefined && { 'Actual Startup Time': 0, 'Actual Total Time': Number(time.toFixed(3)) }),
     ...(profile && { 'Actual Rows': measured?.rows ?? 0, 'Actual Loops': measured ? 1 : 0 }),
     ...Object.fromEntries(details),
+    'Index Rows': measured?.indexHits?.size ? Object.fromEntries(measured.indexHits) : undefined,
     'Segments Read': measured?.pruning?.segmentsRead,
     'Segments Skipped': measured?.pruning?.segmentsSkipped,
     'Segments Cached': measured?.pruning?.segmentsCached,

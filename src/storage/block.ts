@@ -3,6 +3,7 @@ import type { TableColumn } from '../catalog/objects.ts';
 import type { Value } from '../types/value.ts';
 import type { Vector } from '../types/vector.ts';
 import type { Demand } from './cache-tier.ts';
+import type { IndexRun } from './index/run.ts';
 
 /** Stands for the row's TSN (int8) where a column id is expected. */
 export const ROW_ID = -1;
@@ -39,8 +40,10 @@ export interface Block {
   readonly rows: number;
   /** Row i has the TSN `firstRowId + i`. */
   readonly firstRowId: bigint;
-  /** Absent when the rows are in no order. */
+  /** Absent when the rows are in no order, when the runs are very short, and while they are not in memory. */
   readonly runs?: SeriesRuns;
+  /** What `runs` is when in memory. */
+  loadRuns?(): Promise<SeriesRuns | undefined>;
   /** Undefined when nothing is known, as for a column added later or a type with no cheap order. */
   synopsis(columnId: number): ColumnSynopsis | undefined;
   /** The column if it is in memory now. */
@@ -59,6 +62,8 @@ export interface VisibleBlock {
 export interface Part {
   readonly zone: Zone;
   readonly blocks: readonly VisibleBlock[];
+  /** A segment's, by index OID. They give offsets in the whole part, of hidden rows too. */
+  readonly indexRuns?: ReadonlyMap<number, IndexRun>;
 }
 
 /** Holds each visible row once, and stays readable until the statement that took it is released. */

@@ -1,14 +1,7 @@
 import type { Task } from '../runtime/pool.ts';
-import { buildRun, mergeRuns } from './index/run-tasks.ts';
 import { decodeColumns } from './segment/segment-block.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
 import { buildTablets } from './zones/build-tablets.ts';
 
 /** What a worker must serve for segments and index runs. */
-export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
-  buildTablets,
-  decodeSynopsis,
-  decodeColumns,
-  buildRun,
-  mergeRuns,
-];
+export const STORAGE_TASKS: readonly Task<never, unknown>[] = [buildTablets, decodeSynopsis, decodeColumns];

@@ -2,6 +2,7 @@
 import { memberOid } from '../../catalog/names.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import type { Expr } from '../../planner/expr.ts';
+import { storedIndexes } from '../../storage/zones/stored-indexes.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { candidateNames } from './generated-names.ts';
@@ -13,6 +14,12 @@ import { copyRows, verifyRows } from './rewrite.ts';
 function arrangement({ layout, indexes }: Table): string {
   const keys = indexes.filter(({ unique }) => unique).map(({ oid }) => oid);
   return JSON.stringify([layout.timeColumn, layout.seriesKey, layout.partitions, keys]);
+}
+
+/** Its runs are written with the rows. Those of a dropped index go when their segments are next merged. */
+function gainsIndex(before: Table, after: Table): boolean {
+  const had = new Set(storedIndexes(before).map(({ oid }) => oid));
+  return storedIndexes(after).some(({ oid }) => !had.has(oid));
 }
 
 export class TableDraft {
@@ -82,7 +89,11 @@ export class TableDraft {
     if (!original) {
       await claimName(context, this.table.parent, this.table.name);
       put(context, this.table);
-    } else if (this.mustRewrite || arrangement(original) !== arrangement(this.table)) {
+    } else if (
+      this.mustRewrite ||
+      arrangement(original) !== arrangement(this.table) ||
+      gainsIndex(original, this.table)
+    ) {
       const columns = this.table.columns.map(({ backfill, ...column }) => column);
       this.change({ storage: context.store.allocateOid(), columns });
       await copyRows(context, original, this.table, values);

@@ -9,7 +9,8 @@ import type { Batches } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { readBuildSide } from '../join/build.ts';
 import { loadedRows, loadPieces, quietly } from '../scan/load.ts';
-import { pruneScan, type ScanReads } from '../scan/prune.ts';
+import { findReads } from '../scan/look-up.ts';
+import type { ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
 import { isWorthSendingAlone, pipelineOf, runsAnywhere, type Pipeline } from './pipeline.ts';
 import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
@@ -47,7 +48,7 @@ export async function scatter(
   if (!pipeline) return undefined;
   const builds = new Map<Join, Batch>();
   for (const join of pipeline.joins) builds.set(join, await readBuildSide(join, execution, memory));
-  const pruned = pruneScan(pipeline.scan, execution);
+  const pruned = await findReads(pipeline.scan, execution);
   const rows = pruned.reads.reduce((sum, read) => sum + read.rows, 0);
   const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
   if (rows >= SCATTER_ROWS && broadcastable && [plan, ...pipeline.nodes].every(runsAnywhere)) {

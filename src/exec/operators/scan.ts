@@ -1,12 +1,16 @@
 import type { Scan } from '../../planner/plan.ts';
 import { claim, type Execution, type Selections } from '../execution.ts';
 import { loadPieces } from '../scan/load.ts';
+import { findReads } from '../scan/look-up.ts';
 import { PieceReader } from '../scan/piece-reader.ts';
 import type { Piece } from '../scan/piece.ts';
-import { pruneScan } from '../scan/prune.ts';
+
+async function* findPieces(plan: Scan, execution: Execution): AsyncGenerator<Piece> {
+  yield* loadPieces(plan, await findReads(plan, execution));
+}
 
 export function piecesOf(plan: Scan, execution: Execution): AsyncIterable<Piece> | Iterable<Piece> {
-  return claim(execution.pieces, plan) ?? loadPieces(plan, pruneScan(plan, execution));
+  return claim(execution.pieces, plan) ?? findPieces(plan, execution);
 }
 
 export async function* scan(plan: Scan, execution: Execution): Selections {

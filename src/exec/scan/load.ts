@@ -1,7 +1,8 @@
 /** Fetches the columns of the blocks that pruning kept, and finds the wanted rows in them by search. */
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
-import { ROW_ID, type Block } from '../../storage/block.ts';
+import { ROW_ID, type Block, type SeriesRuns } from '../../storage/block.ts';
+import { takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { timePosition, type TimeRange } from './conditions.ts';
 import type { Piece } from './piece.ts';
@@ -42,7 +43,10 @@ export async function* loadPieces(
     }
     loading.delete(read);
     before += read.block.rows;
-    const piece = pieceOf(read, withRowIds(vectors, scan, read.block), scan, range);
+    const series = read.runs && (read.block.runs ?? (await read.block.loadRuns!()));
+    const piece = read.only
+      ? gathered(read, read.only, vectors, scan)
+      : pieceOf(read, series, withRowIds(vectors, scan, read.block), scan, range);
     if (piece.bounds.length > 0) yield piece;
   }
 }
@@ -72,10 +76,26 @@ function withRowIds(vectors: Vector[], { sources }: Scan, { rows, firstRowId }: 
   return vectors.toSpliced(position, 0, fixedVector(ids));
 }
 
-function pieceOf({ block, hidden, filters, runs }: BlockRead, columns: Vector[], scan: Scan, range: TimeRange): Piece {
+function gathered({ block, filters }: BlockRead, rows: Int32Array, vectors: Vector[], { sources }: Scan): Piece {
+  const columns = vectors.map((vector) => takeVector(vector, rows));
+  if (sources.includes(ROW_ID)) {
+    const ids = BigInt64Array.from(rows, (row) => block.firstRowId + BigInt(row));
+    columns.splice(sources.indexOf(ROW_ID), 0, fixedVector(ids));
+  }
+  const batch = { length: rows.length, columns };
+  return { batch, bounds: Int32Array.of(0, rows.length), ordered: false, hidden: null, filters };
+}
+
+function pieceOf(
+  { block, hidden, filters, runs }: BlockRead,
+  series: SeriesRuns | undefined,
+  columns: Vector[],
+  scan: Scan,
+  range: TimeRange,
+): Piece {
   const batch = { length: block.rows, columns };
   if (!runs) return { batch, bounds: Int32Array.of(0, block.rows), ordered: false, hidden, filters };
-  const { starts, times: ends } = block.runs!;
+  const { starts, times: ends } = series!;
   const times = ends && (columns[timePosition(scan)] as FixedVector<BigInt64Array> | undefined)?.values;
   let bounds = new Int32Array(2 * runs.length);
   let size = 0;

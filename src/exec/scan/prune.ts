@@ -1,7 +1,7 @@
 /** Decides, from synopses alone, which blocks a scan reads and which of their series. */
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
-import type { Block, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import type { Block, Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
@@ -12,6 +12,8 @@ import { candidateBlocks } from './spans.ts';
 export interface BlockRead extends VisibleBlock {
   /** The runs wanted of a sorted block. */
   readonly runs?: Int32Array;
+  /** The only rows that may be wanted, as an index gave them. Rising. */
+  readonly only?: Int32Array;
   /** The conditions left to test row by row. */
   readonly filters: readonly Expr[];
   /** An estimate, before `filters`. */
@@ -24,13 +26,20 @@ export interface ScanReads {
   readonly range: TimeRange;
 }
 
-export function pruneScan(scan: Scan, execution: Execution): ScanReads {
+/** `found` has the offsets of all the rows that may be wanted, for the parts where they are known. */
+export function pruneScan(
+  scan: Scan,
+  execution: Execution,
+  conditions = conditionsOf(scan, execution),
+  found?: ReadonlyMap<Part, Int32Array | undefined>,
+): ScanReads {
   const { parts } = execution.environment!.statement.read(scan.table);
-  const conditions = conditionsOf(scan, execution);
   const { range } = conditions;
   let reads: BlockRead[] = [];
   for (const part of range.low <= range.high ? chosenParts(scan, parts, execution) : []) {
-    for (const visible of candidateBlocks(part, scan.table, conditions.all)) {
+    const offsets = found?.get(part);
+    if (offsets?.length) for (const read of readsAt(part, offsets, conditions)) reads.push(read);
+    for (const visible of offsets ? [] : candidateBlocks(part, scan.table, conditions.all)) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }
@@ -49,6 +58,22 @@ export function pruneScan(scan: Scan, execution: Execution): ScanReads {
     }
   }
   return { reads, range };
+}
+
+function readsAt({ blocks }: Part, offsets: Int32Array, { all }: ScanConditions): BlockRead[] {
+  const filters = all.map(({ expr }) => expr);
+  const reads: BlockRead[] = [];
+  let [next, start] = [0, 0];
+  for (const { block, hidden } of blocks) {
+    const rows: number[] = [];
+    for (; next < offsets.length && offsets[next] < start + block.rows; next++) {
+      if (offsets[next] !== offsets[next - 1] && !hidden?.[offsets[next] - start]) rows.push(offsets[next] - start);
+    }
+    start += block.rows;
+    if (rows.length > 0 && all.every(({ judge }) => judge(block) !== 'none'))
+      reads.push({ block, hidden, filters, rows: rows.length, only: Int32Array.from(rows) });
+  }
+  return reads;
 }
 
 function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions): BlockRead | undefined {

@@ -1,7 +1,7 @@
-/** A Bloom filter over `hashKey`s. All the bits of a key lie in one cache line. About 1% false positives. */
-const BITS_PER_KEY = 12;
+/** A Bloom filter over `hashKey`s. All the bits of a key lie in one cache line. About 0.1% false positives. */
+const BITS_PER_KEY = 16;
 const LINE_BYTES = 64;
-const PROBES = 5;
+const PROBES = 7;
 
 export function emptyBloom(keys: number): Uint8Array {
   return new Uint8Array(LINE_BYTES * Math.max(1, Math.ceil((keys * BITS_PER_KEY) / 8 / LINE_BYTES)));

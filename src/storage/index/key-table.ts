@@ -20,10 +20,6 @@ export class KeyTable {
     return bytesVector(this.offsets.subarray(0, this.size + 1), this.data.subarray(0, this.offsets[this.size]));
   }
 
-  get bytes(): number {
-    return this.slots.byteLength + this.offsets.byteLength + this.data.byteLength;
-  }
-
   /** The id of each row, adding keys that are new. Null flags are ignored. */
   intern(keys: BytesVector): Int32Array {
     const ids = new Int32Array(keys.length);

@@ -21,8 +21,8 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 
-const PRESENT = 1;
-const ABSENT = 2;
+export const PRESENT = 1;
+export const ABSENT = 2;
 const SIGN = 1 << 31;
 const NAN_HIGH_WORD = 0x7ff80000;
 
@@ -187,4 +187,16 @@ export function hashKey({ offsets, data }: BytesVector, row: number): number {
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
   return hash ^ (hash >>> 16);
+}
+
+const hashes = new WeakMap<BytesVector, Int32Array>();
+
+/** Remembered, since the same keys are looked for in one run after another. */
+export function hashesOf(keys: BytesVector): Int32Array {
+  let found = hashes.get(keys);
+  if (!found) {
+    hashes.set(keys, (found = new Int32Array(keys.length)));
+    for (let row = 0; row < keys.length; row++) found[row] = hashKey(keys, row);
+  }
+  return found;
 }

@@ -25,15 +25,6 @@ export class Memtable {
     return this.table.size;
   }
 
-  get bytes(): number {
-    return this.table.bytes + this.rowIds.byteLength;
-  }
-
-  /** In no particular order. */
-  get entries(): IndexEntries {
-    return { keys: this.table.keys, rowIds: this.rowIds.slice(0, this.size) };
-  }
-
   /** Maps key i to `rowIds[i]`, in place of any TSN that it had. */
   put({ keys, rowIds }: IndexEntries): void {
     if (this.size + keys.length > this.rowIds.length) {

@@ -15,14 +15,15 @@ import { bloomAdd, emptyBloom } from './bloom.ts';
 import { hashKey } from './keys.ts';
 
 export const RUN_FORMAT = 1;
-const BLOCK_ENTRIES = 64;
+export const BLOCK_ENTRIES = 64;
 
 /** What a manifest keeps of a run. Plain JSON. */
 export interface RunMeta {
   readonly format: number;
   readonly entries: number;
-  /** The size of the file. */
+  /** The size of the file, and its CRC-32. */
   readonly bytes: number;
+  readonly crc: number;
   readonly directory: CheckedRange;
   readonly bloom: CheckedRange;
 }
@@ -48,7 +49,7 @@ export class RunWriter {
     this.bloom = emptyBloom(mostEntries);
   }
 
-  /** Keys must rise strictly. `words` is `wordsOf` the TSNs. */
+  /** Keys must not fall. `words` is `wordsOf` the TSNs. */
   add(keys: BytesVector, words: Int32Array, row: number): void {
     const { out, previousKey } = this;
     const { data } = keys;
@@ -84,8 +85,9 @@ export class RunWriter {
         return checkedRange(out.length - bytes.length, bytes);
       },
     );
-    const meta = { format: RUN_FORMAT, entries: this.entries, bytes: out.length, directory, bloom };
-    return { meta, data: out.finish() };
+    const data = out.finish();
+    const meta = { format: RUN_FORMAT, entries: this.entries, bytes: data.length, crc: crc32(data), directory, bloom };
+    return { meta, data };
   }
 
   private endBlock(): void {

@@ -1,17 +1,22 @@
 /** An immutable sorted run of an index, on an object store. */
+import { allEnded } from '../../runtime/semaphore.ts';
 import { bytesVector, wordsOf, type BytesVector, type FixedVector } from '../../types/vector.ts';
 import { decodeBatch } from '../batch-codec.ts';
 import { checkFormat, fetchChecked, type CheckedRange } from '../checksum.ts';
 import { CacheSlot, type ColumnCache } from '../column-cache.ts';
+import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { bloomMayHold } from './bloom.ts';
-import { compareBytes, hashKey } from './keys.ts';
-import { RUN_FORMAT, RunBlock, type RunMeta } from './run-format.ts';
-import type { RunContents } from './run-tasks.ts';
+import type { KeyRanges } from './key-ranges.ts';
+import { compareBytes, hashesOf } from './keys.ts';
+import { BLOCK_ENTRIES, RUN_FORMAT, RunBlock, type RunMeta } from './run-format.ts';
 
-/** Blocks that a look-up needs are fetched with one request when they are at most this many apart. */
-const MAX_GAP_BLOCKS = 32;
-const MAX_REQUEST_BLOCKS = 1024;
+/** Blocks are fetched and cached in pages of so many. */
+const PAGE_BLOCKS = 8;
+/** Pages are fetched with one request when they are at most this many apart. */
+const MAX_GAP_PAGES = 4;
+const MAX_REQUEST_PAGES = 128;
+const PARALLEL_REQUESTS = 8;
 
 interface Directory {
   readonly lastKeys: BytesVector;
@@ -19,6 +24,9 @@ interface Directory {
   readonly checksums: Float64Array;
   readonly bloom: Uint8Array;
 }
+
+/** The rows of some keys or ranges, by the block in which to look for them. */
+type Wanted = Map<number, number[]>;
 
 /** The first row of `sorted` that is not less than the key. */
 function lowerBound(sorted: BytesVector, keys: BytesVector, row: number): number {
@@ -32,30 +40,38 @@ function lowerBound(sorted: BytesVector, keys: BytesVector, row: number): number
   return low;
 }
 
-function blockRange({ blockEnds, checksums }: Directory, block: number): CheckedRange {
-  const offset = block === 0 ? 0 : blockEnds[block - 1];
-  return { offset, length: blockEnds[block] - offset, crc: checksums[block] };
+function addTo(lists: Map<number, number[]>, key: number, item: number): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
 }
 
-function requestGroups(blocks: readonly number[]): number[][] {
+function pageRanges({ blockEnds, checksums }: Directory, page: number): CheckedRange[] {
+  const first = page * PAGE_BLOCKS;
+  return Array.from(blockEnds.subarray(first, first + PAGE_BLOCKS), (end, at) => {
+    const offset = blockEnds[first + at - 1] ?? 0;
+    return { offset, length: end - offset, crc: checksums[first + at] };
+  });
+}
+
+function requestGroups(pages: readonly number[]): number[][] {
   const groups: number[][] = [];
-  for (const block of blocks.toSorted((a, b) => a - b)) {
+  for (const page of pages.toSorted((a, b) => a - b)) {
     const last = groups.at(-1);
-    if (last && block - last.at(-1)! <= MAX_GAP_BLOCKS && block - last[0] < MAX_REQUEST_BLOCKS) last.push(block);
-    else groups.push([block]);
+    if (last && page - last.at(-1)! <= MAX_GAP_PAGES && page - last[0] < MAX_REQUEST_PAGES) last.push(page);
+    else groups.push([page]);
   }
   return groups;
 }
 
-const searched = new RunBlock();
-
-function searchBlock(bytes: Uint8Array, keys: BytesVector, rows: readonly number[], found: BigInt64Array): void {
-  searched.read(bytes);
-  for (const row of rows) {
-    const at = lowerBound(searched.keys, keys, row);
-    if (compareBytes(searched.keys, at, keys, row) === 0) found[row] = searched.rowIds[at];
-  }
+/** A vector with a row for each block. */
+function pageOf(blocks: readonly Uint8Array[]): BytesVector {
+  let end = 0;
+  const offsets = Int32Array.from([0, ...blocks.map(({ length }) => (end += length))]);
+  const data = new Uint8Array(end);
+  blocks.forEach((block, at) => data.set(block, offsets[at]));
+  return bytesVector(offsets, data);
 }
+
+const searched = new RunBlock();
 
 /** Reads nothing until it is used; then its directory and Bloom filter stay in memory. */
 export class IndexRun {
@@ -74,37 +90,47 @@ export class IndexRun {
     checkFormat(objects.address(key), meta.format, RUN_FORMAT);
   }
 
-  /** Sets `found[i]` to the TSN of key i, where it is still NOT_FOUND. Keys flagged as NULL are never found. */
+  /**
+   * For a unique index. Sets `found[i]` to the TSN of key i, where it is still NOT_FOUND. Keys flagged as NULL are
+   * never found.
+   */
   async lookup(keys: BytesVector, found: BigInt64Array): Promise<void> {
     const directory = (this.directory ??= await this.readDirectory());
-    const rowsByBlock = this.candidates(directory, keys, wordsOf(found));
-    const absent: number[] = [];
-    for (const [block, rows] of rowsByBlock) {
-      const cached = this.cache.get(this.slotOf(block)) as BytesVector | undefined;
-      if (cached) searchBlock(cached.data, keys, rows, found);
-      else absent.push(block);
+    const { lastKeys, bloom } = directory;
+    const [hashes, foundWords] = [hashesOf(keys), wordsOf(found)];
+    const wanted: Wanted = new Map();
+    for (let row = 0; row < keys.length; row++) {
+      if (!bloomMayHold(bloom, hashes[row]) || foundWords[2 * row + 1] >= 0 || keys.nulls?.[row]) continue;
+      const block = lowerBound(lastKeys, keys, row);
+      if (block < lastKeys.length) addTo(wanted, block, row);
     }
-    for (const blocks of requestGroups(absent)) {
-      const ranges = blocks.map((block) => blockRange(directory, block));
-      const parts = await fetchChecked(this.objects, this.key, ranges);
-      this.cache.counts.index.misses += blocks.length;
-      blocks.forEach((block, at) => {
-        searchBlock(parts[at], keys, rowsByBlock.get(block)!, found);
-        this.cache.admit(
-          this.slotOf(block),
-          bytesVector(Int32Array.of(0, parts[at].length), new Uint8Array(parts[at])),
-        );
-      });
-    }
+    await this.search(directory, wanted, (row) => {
+      const at = lowerBound(searched.keys, keys, row);
+      if (compareBytes(searched.keys, at, keys, row) === 0) found[row] = searched.rowIds[at];
+    });
   }
 
-  /** All of the run, for `mergeRuns`. */
-  async contents(): Promise<RunContents> {
+  /**
+   * The offsets of the rows whose keys are in the ranges, rising. Undefined, and no block is read, if that would take
+   * looking through more than `mostEntries`.
+   */
+  async find({ lows, highs, exact }: KeyRanges, mostEntries: number): Promise<Int32Array | undefined> {
     const directory = (this.directory ??= await this.readDirectory());
-    const { blockEnds } = directory;
-    const ranges = Array.from(blockEnds, (_, block) => blockRange(directory, block));
-    const parts = ranges.length > 0 ? await fetchChecked(this.objects, this.key, ranges, 'past') : [];
-    return { entries: this.meta.entries, data: Buffer.concat(parts), blockEnds };
+    const { lastKeys, bloom } = directory;
+    const wanted: Wanted = new Map();
+    for (let row = 0; row < lows.length; row++) {
+      if (exact && !bloomMayHold(bloom, hashesOf(lows)[row])) continue;
+      const last = Math.min(lowerBound(lastKeys, highs, row), lastKeys.length - 1);
+      const first = lowerBound(lastKeys, lows, row);
+      if (Math.max(wanted.size, last - first) * BLOCK_ENTRIES > mostEntries) return undefined;
+      for (let block = first; block <= last; block++) addTo(wanted, block, row);
+    }
+    const offsets: number[] = [];
+    await this.search(directory, wanted, (row) => {
+      const end = lowerBound(searched.keys, highs, row);
+      for (let at = lowerBound(searched.keys, lows, row); at < end; at++) offsets.push(searched.words[2 * at]);
+    });
+    return Int32Array.from(offsets).sort();
   }
 
   /** Takes its blocks out of the cache. */
@@ -114,26 +140,51 @@ export class IndexRun {
     for (const slot of this.slots.values()) this.cache.drop(slot);
   }
 
-  /** The rows whose keys may be here, by the block that would hold them. */
-  private candidates({ lastKeys, bloom }: Directory, keys: BytesVector, foundWords: Int32Array): Map<number, number[]> {
-    const rowsByBlock = new Map<number, number[]>();
-    for (let row = 0; row < keys.length; row++) {
-      if (foundWords[2 * row + 1] >= 0 || keys.nulls?.[row] || !bloomMayHold(bloom, hashKey(keys, row))) continue;
-      const block = lowerBound(lastKeys, keys, row);
-      if (block === lastKeys.length) continue;
-      if (!rowsByBlock.has(block)) rowsByBlock.set(block, []);
-      rowsByBlock.get(block)!.push(row);
+  /** Calls `visit` for each wanted row while `searched` holds its block. */
+  private async search(directory: Directory, wanted: Wanted, visit: (row: number) => void): Promise<void> {
+    const blocksByPage = new Map<number, number[]>();
+    for (const block of wanted.keys()) addTo(blocksByPage, Math.floor(block / PAGE_BLOCKS), block);
+    const searchPage = (page: number, { offsets, data }: BytesVector): void => {
+      for (const block of blocksByPage.get(page)!) {
+        searched.read(data.subarray(offsets[block % PAGE_BLOCKS], offsets[(block % PAGE_BLOCKS) + 1]));
+        for (const row of wanted.get(block)!) visit(row);
+      }
+    };
+    const absent: number[] = [];
+    for (const page of blocksByPage.keys()) {
+      const cached = this.cache.get(this.slotOf(page)) as BytesVector | undefined;
+      if (cached) searchPage(page, cached);
+      else absent.push(page);
     }
-    return rowsByBlock;
+    const searchGroup = async (pages: readonly number[]): Promise<void> =>
+      (await this.fetchPages(directory, pages)).forEach((fetched, at) => searchPage(pages[at], fetched));
+    const groups = requestGroups(absent);
+    while (groups.length > 0) await allEnded(groups.splice(-PARALLEL_REQUESTS).map(searchGroup));
   }
 
-  private slotOf(block: number): CacheSlot {
-    if (!this.slots.has(block)) this.slots.set(block, new CacheSlot(this.cache.counts.index));
-    return this.slots.get(block)!;
+  private async fetchPages(directory: Directory, pages: readonly number[]): Promise<BytesVector[]> {
+    const blocks = await this.fetch(pages.flatMap((page) => pageRanges(directory, page)));
+    this.cache.counts.index.misses += pages.length;
+    return pages.map((page, at) => {
+      const fetched = pageOf(blocks.slice(at * PAGE_BLOCKS, (at + 1) * PAGE_BLOCKS));
+      if (!this.evicted) this.cache.admit(this.slotOf(page), fetched);
+      return fetched;
+    });
+  }
+
+  private fetch(ranges: readonly CheckedRange[], demand?: 'past'): Promise<Uint8Array[]> {
+    return fetchChecked(this.objects, this.key, ranges, demand).catch((error: unknown) => {
+      throw ioError(`read file "${this.objects.address(this.key)}"`, error);
+    });
+  }
+
+  private slotOf(page: number): CacheSlot {
+    if (!this.slots.has(page)) this.slots.set(page, new CacheSlot(this.cache.counts.index));
+    return this.slots.get(page)!;
   }
 
   private async readDirectory(): Promise<Directory> {
-    const [bytes, bloom] = await fetchChecked(this.objects, this.key, [this.meta.directory, this.meta.bloom], 'past');
+    const [bytes, bloom] = await this.fetch([this.meta.directory, this.meta.bloom], 'past');
     if (!this.evicted) this.unpin ??= this.cache.pin(this.cache.counts.index, bytes.length + bloom.length);
     const [lastKeys, ends, checksums] = decodeBatch(bytes).columns as [BytesVector, ...FixedVector<Float64Array>[]];
     return { lastKeys, blockEnds: ends.values, checksums: checksums.values, bloom };

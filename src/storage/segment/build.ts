@@ -121,6 +121,7 @@ function finish(
       window: arrangement.window,
       rows: arrangement.rows.length,
       bytes: file.bytes.length,
+      crc: checkedRange(0, file.bytes).crc,
       decodedBytes: drafts.reduce((sum, draft) => sum + draft.decodedBytes, 0),
       time: timeRange(drafts, timePosition),
       blockRows,

@@ -18,8 +18,9 @@ export interface SegmentMeta {
   /** Equal for segments of the same time window; otherwise opaque. */
   readonly window: string;
   readonly rows: number;
-  /** The size of the data file. */
+  /** The size of the data file, and its CRC-32. */
   readonly bytes: number;
+  readonly crc: number;
   /** Roughly the memory that all its columns take when decoded. */
   readonly decodedBytes: number;
   /** The least and greatest time, as microseconds in decimal. Absent without a time column, or when it is NULL. */

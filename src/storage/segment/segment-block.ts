@@ -14,6 +14,7 @@ import type { ObjectStore } from '../object-store.ts';
 import { decodeChunk } from '../parquet/chunk.ts';
 import type { FileCipher } from '../parquet/encryption.ts';
 import type { StoredColumn } from './meta.ts';
+import type { HeldRuns } from './runs-budget.ts';
 import type { BlockSynopsis, ChunkSynopsis } from './synopsis.ts';
 
 /** What the blocks of one segment have in common. */
@@ -24,6 +25,7 @@ export interface SegmentFile {
   readonly key: string;
   readonly columns: readonly StoredColumn[];
   readonly cipher: FileCipher | undefined;
+  readonly runs: HeldRuns;
 }
 
 export type BlockExtent = Pick<Block, 'rows' | 'firstRowId'>;
@@ -69,7 +71,6 @@ function adjacentGroups(slots: readonly Slot[]): Slot[][] {
 export class SegmentBlock implements Block {
   readonly rows: number;
   readonly firstRowId: bigint;
-  readonly runs: SeriesRuns;
   /** By column id. */
   private readonly slots: (Slot | undefined)[] = [];
   private evicted = false;
@@ -82,10 +83,17 @@ export class SegmentBlock implements Block {
   ) {
     this.rows = extent.rows;
     this.firstRowId = extent.firstRowId;
-    this.runs = synopsis.runs;
     file.columns.forEach(
       (column, at) => (this.slots[column.id] = new Slot(column, synopsis.chunks[at], file.cache.counts.data)),
     );
+  }
+
+  get runs(): SeriesRuns | undefined {
+    return this.file.runs.peek(this.ordinal);
+  }
+
+  loadRuns(): Promise<SeriesRuns | undefined> {
+    return this.file.runs.load(this.ordinal);
   }
 
   synopsis(columnId: number): ColumnSynopsis | undefined {
@@ -106,6 +114,8 @@ export class SegmentBlock implements Block {
       const share = group.length / columns.length;
       this.startLoading(group, demand === 'past' ? demand : { ...demand, scale: demand.scale / share });
     }
+    // A segment that is read from its file is likely to be pruned again soon.
+    if (absent.size > 0 && demand !== 'past') this.loadRuns().catch(() => {});
     return Promise.all(columns.map(({ id }, at) => present[at] ?? this.slots[id]!.loading!));
   }
 

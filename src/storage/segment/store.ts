@@ -8,8 +8,9 @@ import type { ObjectStore } from '../object-store.ts';
 import { FileCipher } from '../parquet/encryption.ts';
 import type { BuiltSegment } from './build.ts';
 import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
-import { SegmentBlock, unreadableBlock, type BlockExtent } from './segment-block.ts';
-import { decodeSynopsis, synopsisBytes } from './synopsis.ts';
+import { HeldRuns, RunsBudget } from './runs-budget.ts';
+import { SegmentBlock, unreadableBlock, type BlockExtent, type SegmentFile } from './segment-block.ts';
+import { decodeSynopsis, synopsisBytes, type BlockSynopsis } from './synopsis.ts';
 
 export interface Segment {
   readonly meta: SegmentMeta;
@@ -27,18 +28,22 @@ export function segmentKeys(name: string): [data: string, synopsis: string] {
 }
 
 export class SegmentStore {
+  private readonly runsBudget: RunsBudget;
+
   constructor(
     private readonly objects: ObjectStore,
     private readonly pool: Pool,
     readonly cache: ColumnCache,
-  ) {}
+  ) {
+    this.runsBudget = new RunsBudget(cache);
+  }
 
   /** Makes both files durable, opens the segment, and seeds the cache with `built.blocks` while there is room. */
   async write(name: string, built: BuiltSegment, firstRowId: bigint): Promise<Segment> {
     const [dataKey, synopsisKey] = segmentKeys(name);
     await this.objects.put(dataKey, built.data);
     await this.objects.put(synopsisKey, built.synopsis);
-    const segment = await this.describe(dataKey, built.meta, built.synopsis, firstRowId);
+    const segment = this.describe(name, built.meta, await this.decode(built.meta, built.synopsis), firstRowId);
     built.blocks?.forEach((batch, block) => segment.blocks[block].seed(batch.columns));
     return segment;
   }
@@ -48,13 +53,10 @@ export class SegmentStore {
    * fail this call, so that other tables stay usable: it fails each `load` with XX001.
    */
   async open(name: string, meta: SegmentMeta, firstRowId: bigint): Promise<Segment> {
-    const [dataKey, synopsisKey] = segmentKeys(name);
-    const address = this.objects.address(dataKey);
+    const address = this.objects.address(segmentKeys(name)[0]);
     checkFormat(address, meta.format, SEGMENT_FORMAT);
     try {
-      const [synopsis] = await fetchChecked(this.objects, synopsisKey, [meta.synopsis], 'past');
-      this.cache.counts.synopsis.misses++;
-      return await this.describe(dataKey, meta, synopsis, firstRowId);
+      return this.describe(name, meta, await this.readSynopses(name, meta), firstRowId);
     } catch (error) {
       if (!(error instanceof SqlError && error.code === DATA_CORRUPTED)) throw error;
       const blocks = blockExtents(meta, firstRowId).map((extent) => unreadableBlock(extent, error));
@@ -66,24 +68,41 @@ export class SegmentStore {
     for (const key of segmentKeys(name)) await this.objects.delete(key);
   }
 
-  private async describe(
-    key: string,
+  private decode({ columns, seriesKey }: SegmentMeta, bytes: Uint8Array): Promise<BlockSynopsis[]> {
+    return this.pool.run(decodeSynopsis, { bytes, columns, seriesKey });
+  }
+
+  private async readSynopses(name: string, meta: SegmentMeta): Promise<BlockSynopsis[]> {
+    const [bytes] = await fetchChecked(this.objects, segmentKeys(name)[1], [meta.synopsis], 'past');
+    this.cache.counts.synopsis.misses++;
+    return this.decode(meta, bytes);
+  }
+
+  private describe(
+    name: string,
     meta: SegmentMeta,
-    bytes: Uint8Array,
+    synopses: readonly BlockSynopsis[],
     firstRowId: bigint,
-  ): Promise<Segment & { blocks: SegmentBlock[] }> {
+  ): Segment & { blocks: SegmentBlock[] } {
     const { objects, pool, cache } = this;
-    const synopses = await pool.run(decodeSynopsis, { bytes, columns: meta.columns, seriesKey: meta.seriesKey });
+    const [key] = segmentKeys(name);
+    const runs = new HeldRuns(this.runsBudget, synopses, () => this.readSynopses(name, meta));
     const cipher = meta.fileId ? new FileCipher({ dataKey: objects.dataKey!, fileId: meta.fileId }) : undefined;
-    const file = { objects, pool, cache, key, columns: meta.columns, cipher };
-    const blocks = blockExtents(meta, firstRowId).map((extent, at) => new SegmentBlock(file, at, extent, synopses[at]));
+    const file = { objects, pool, cache, key, columns: meta.columns, cipher, runs };
+    const blocks = blocksOf(file, blockExtents(meta, firstRowId), synopses);
     const unpin = cache.pin(cache.counts.synopsis, synopsisBytes(synopses));
     const evict = (): void => {
       unpin();
+      runs.evict();
       for (const block of blocks) block.evict();
     };
     return { meta, address: objects.address(key), blocks, evict };
   }
+}
+
+/** A closure in `describe` that named `synopses` would keep their runs in memory for as long as the segment. */
+function blocksOf(file: SegmentFile, extents: BlockExtent[], synopses: readonly BlockSynopsis[]): SegmentBlock[] {
+  return extents.map((extent, at) => new SegmentBlock(file, at, extent, synopses[at]));
 }
 
 function blockExtents({ rows, blockRows }: SegmentMeta, firstRowId: bigint): BlockExtent[] {

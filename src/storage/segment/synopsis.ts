@@ -27,10 +27,12 @@ export interface ChunkSynopsis {
 
 export interface BlockSynopsis {
   readonly chunks: readonly ChunkSynopsis[];
-  readonly runs: SeriesRuns;
+  readonly runs?: SeriesRuns;
 }
 
 const CHUNK_OBJECT_BYTES = 300;
+/** More runs than this in a block are so short that testing its rows is as quick, so they are not read back. */
+const MAX_USEFUL_RUNS = 16_384;
 
 type Schema = Pick<SegmentMeta, 'columns' | 'seriesKey'>;
 
@@ -85,16 +87,16 @@ function runVectors({ keys, starts, times }: SeriesRuns): Vector[] {
   return [...edges, timeVector(times?.first), timeVector(times?.last), ...keys];
 }
 
-/** Roughly the memory that they take. */
+/** Roughly the memory that they take, but for their runs. */
 export function synopsisBytes(blocks: readonly BlockSynopsis[]): number {
-  const sizes = blocks.flatMap(({ chunks, runs }) => [
-    CHUNK_OBJECT_BYTES * chunks.length,
-    ...runVectors(runs).map(vectorBytes),
-  ]);
-  return sizes.reduce((sum, size) => sum + size, 0);
+  return blocks.reduce((sum, { chunks }) => sum + CHUNK_OBJECT_BYTES * chunks.length, 0);
 }
 
-export function encodeSynopsis(schema: Schema, blocks: readonly BlockSynopsis[]): Uint8Array {
+export function runsBytes(blocks: readonly BlockSynopsis[]): number {
+  return blocks.flatMap(({ runs }) => (runs ? runVectors(runs) : [])).reduce((sum, part) => sum + vectorBytes(part), 0);
+}
+
+export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSynopsis>[]): Uint8Array {
   const chunkPart = batchOf(chunkRows(schema, blocks), CHUNK_TYPES);
   const runParts = blocks.map(({ runs }) => runVectors(runs));
   const runCount = runParts.reduce((sum, [starts]) => sum + starts.length, 0);
@@ -146,7 +148,8 @@ export const decodeSynopsis = defineTask(
       if (end < 0) end = rows;
       blocks.push({
         chunks: allChunks.slice(blocks.length * width, (blocks.length + 1) * width),
-        runs: readRuns(runPart.map((vector) => sliceVector(vector, start, end))),
+        runs:
+          end - start > MAX_USEFUL_RUNS ? undefined : readRuns(runPart.map((part) => sliceVector(part, start, end))),
       });
     }
     return blocks;

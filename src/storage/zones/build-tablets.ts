@@ -4,10 +4,11 @@ import { defineTask } from '../../runtime/pool.ts';
 import { sharedArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
 import { wordsOf } from '../../types/vector.ts';
+import { buildRun } from '../index/build-run.ts';
 import type { BuiltRun } from '../index/run-format.ts';
-import { buildRun } from '../index/run-tasks.ts';
 import { buildSegments, type BuildInput, type BuiltSegment } from '../segment/build.ts';
-import { keyPositions, keysOf, uniqueIndexes } from './unique-keys.ts';
+import { storedIndexes } from './stored-indexes.ts';
+import { keyPositions, keysOf } from './unique-keys.ts';
 
 export interface TabletsInput extends Pick<BuildInput, 'zone' | 'sources' | 'keepColumns' | 'dataKey'> {
   readonly table: Table;
@@ -25,13 +26,13 @@ export interface BuiltTablets {
   readonly places: Int32Array;
 }
 
-/** Entries go in the order that the rows were written, so that of a key's versions the run keeps the newest. */
-async function buildRuns(
+/** Entries go in the order that the rows were written, so that of a unique key's versions the run keeps the newest. */
+function buildRuns(
   { table, sources }: TabletsInput,
   index: Index,
   segments: readonly BuiltSegment[],
   { starts, places }: Omit<BuiltTablets, 'tablets'>,
-): Promise<BuiltRun[]> {
+): BuiltRun[] {
   const columns = keyPositions(table, index).map((at) => concatVectors(sources.map(({ batch }) => batch.columns[at])));
   const runs: BuiltRun[] = [];
   for (const [at, { sourceRows }] of segments.entries()) {
@@ -40,7 +41,7 @@ async function buildRuns(
     const words = wordsOf(rowIds);
     for (let i = 0; i < rows.length; i++) words[2 * i] = places[rows[i]] - starts[at];
     const taken = columns.map((column) => takeVector(column, rows));
-    runs.push(await buildRun.run([{ keys: keysOf(table, index, taken), rowIds }]));
+    runs.push(buildRun({ keys: keysOf(table, index, taken), rowIds }, index.unique));
   }
   return runs;
 }
@@ -58,8 +59,8 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
     for (let i = 0; i < sourceRows.length; i++) places[sourceRows[i]] = place++;
   }
   const runs = new Map<number, BuiltRun[]>();
-  for (const index of uniqueIndexes(table)) {
-    runs.set(index.oid, await buildRuns(input, index, segments, { starts, places }));
+  for (const index of storedIndexes(table)) {
+    runs.set(index.oid, buildRuns(input, index, segments, { starts, places }));
   }
   const tablets = segments.map((segment, at) => ({
     segment,

@@ -5,6 +5,7 @@
  * times that is logarithmic in the table's size, however small the writes.
  */
 import type { Table } from '../../catalog/objects.ts';
+import { storedIndexes } from './stored-indexes.ts';
 import type { StoredRows } from './stored-tablet.ts';
 
 /** Rewriting this much costs less than keeping another file. */
@@ -72,10 +73,11 @@ export function chooseCompaction(segments: readonly StoredRows[], rules: Compact
 }
 
 function isExact(state: StoredRows, table: Table): boolean {
-  const { segment, names } = state.tablet.entry;
+  const { segment, names, runs } = state.tablet.entry;
   return (
     state.deleted.count === 0 &&
     !isPreShared(state) &&
+    Object.keys(runs).length === storedIndexes(table).length &&
     names.length === table.columns.length &&
     table.columns.every(({ id, name }, at) => id === segment.columns[at].id && name === names[at])
   );

@@ -20,11 +20,11 @@ export interface TabletEntry {
   readonly segment: SegmentMeta;
   /** Of the columns, as the data file has them. */
   readonly names: readonly string[];
-  /** By the OID of each unique index. */
+  /** By the OID of each stored index. */
   readonly runs: Readonly<Record<number, RunMeta>>;
 }
 
-/** A segment, and for each unique index the sorted run that maps its keys to their offsets. */
+/** A segment, and for each stored index the sorted run that maps its keys to their offsets. */
 export class StoredTablet extends Tablet {
   /** Set by `TabletFiles` before any snapshot holds the tablet. */
   segment!: Segment;

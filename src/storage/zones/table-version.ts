@@ -43,6 +43,7 @@ function partHiding(state: TabletRows, deleted: Bitmap): Part {
   return {
     zone: state.kind === 'memory' ? 'log' : state.tablet.entry.segment.zone,
     blocks: blocksOf(state).map((block) => visibleBlock(block, deleted)),
+    indexRuns: state.kind === 'stored' ? state.tablet.runs : undefined,
   };
 }
 

@@ -1,0 +1,26 @@
+import type { Index, Table } from '../../catalog/objects.ts';
+import { keyColumns } from './unique-keys.ts';
+
+/** Whether rows are sorted by the column, so that a scan finds its values without an index. */
+export function isInLayout({ layout }: Table, column: number): boolean {
+  return column === layout.timeColumn || layout.seriesKey.includes(column);
+}
+
+/**
+ * An index on the series, on time, or on the series and then time is served by the order of the rows. One on a
+ * measurement and then time is left to the synopses: its run would be larger than the column, and slow every load.
+ */
+function needsRuns(table: Table, index: Index): boolean {
+  const { unique, method, predicate, keys } = index;
+  if (unique) return true;
+  if (method !== undefined || predicate !== undefined || keys.some(({ expression }) => expression)) return false;
+  const columns = keyColumns(table, index);
+  const time = columns.findIndex(({ id }) => id === table.layout.timeColumn);
+  const others = (time < 0 ? columns : columns.slice(0, time)).filter(({ id }) => !isInLayout(table, id));
+  return others.some(({ type }) => time < 0 || (type.name !== 'float4' && type.name !== 'float8'));
+}
+
+/** The indexes that have a run beside each segment. */
+export function storedIndexes(table: Table): Index[] {
+  return table.indexes.filter((index) => needsRuns(table, index));
+}

@@ -1,0 +1,98 @@
+// Each answer that comes through an index is compared with that of a table with the same rows and no index.
+import { expect, test } from 'vitest';
+import { useVarve } from '../support/fixture.ts';
+
+const varve = useVarve();
+const ROWS = 6000;
+
+/** Distinct values of `n`, a number that is scattered over the rows. */
+const KEYS = {
+  int2: 'n - 3000',
+  int4: 'n * 1000',
+  int8: 'n * 10000000000',
+  float4: 'n / 8.0',
+  float8: '(n - 3000) / 7.0',
+  numeric: '(n - 3000) / 16.0',
+  text: `md5(n::text)`,
+  'varchar(40)': `'é' || n`,
+  'char(8)': `n::text`,
+  uuid: 'md5(n::text)',
+  bytea: `decode(md5(n::text), 'hex')`,
+  date: `date '2000-01-01' + n - 3000`,
+  time: `time '00:00' + n * interval '1 second'`,
+  interval: `n * interval '7 hours'`,
+  oid: 'n * 700000::int8',
+  jsonb: `jsonb_build_object('n', n)`,
+  'int4[]': 'ARRAY[n, 1]',
+};
+
+async function twins(name, columns, select, indexes) {
+  const client = await varve.connect();
+  await client.query(`CREATE TABLE ${name}_plain (${columns}); CREATE TABLE ${name} (${columns});
+    INSERT INTO ${name}_plain SELECT ${select} FROM (SELECT i, i * 7919 % ${ROWS} AS n FROM generate_series(1, ${ROWS}) i) s;
+    INSERT INTO ${name} TABLE ${name}_plain; ${indexes}`);
+  await client.query('CHECKPOINT');
+  return {
+    client,
+    both: (sql) => Promise.all([name, `${name}_plain`].map((table) => client.rows(sql.replaceAll('$t', table)))),
+    async check(condition, indexed = true) {
+      const [found, expected] = await this.both(`SELECT i FROM $t WHERE ${condition} ORDER BY i`);
+      expect(found, condition).toEqual(expected);
+      const plan = await client.rows(`EXPLAIN ANALYZE SELECT i FROM ${name} WHERE ${condition}`);
+      expect(plan.join().includes('Index: '), condition).toBe(indexed);
+      return found.length;
+    },
+  };
+}
+
+test.each(Object.keys(KEYS))('keys of type %s', async (type) => {
+  const name = `of_${type.replace(/\W/g, '_')}`;
+  const unique = type.length % 2 ? 'UNIQUE' : '';
+  const select = `i, CASE WHEN n > 10 THEN (${KEYS[type]})::${type} END`;
+  const table = await twins(name, `i int, k ${type}`, select, `CREATE ${unique} INDEX ON ${name} (k)`);
+  const sorted = await table.client.rows(`SELECT quote_literal(k) FROM ${name} ORDER BY k OFFSET 2970 LIMIT 41`);
+  const [[low], [high]] = [sorted[0], sorted[40]];
+  expect(await table.check(`k = ${low}`)).toBe(1);
+  expect(await table.check(`k = ${low} OR ${high} = k OR k = ${low}`)).toBe(2);
+  expect(await table.check(`k > ${low} AND k <= ${high}`, !/jsonb|\[/.test(type))).toBe(40);
+});
+
+test('prefixes, wider constants, joins, updates and deletes', async () => {
+  const indexes = 'CREATE UNIQUE INDEX ON mixed (a, b); CREATE INDEX ON mixed (tag)';
+  const select = `i, n / 10, nullif(n % 10, 3), 't' || n % 500`;
+  const table = await twins('mixed', 'i int, a int, b int2, tag text', select, indexes);
+  expect(await table.check('a = 77')).toBe(10);
+  expect(await table.check('a IN (5, 77, NULL) AND b >= 2')).toBe(14);
+  expect(await table.check('a = 77::int8 AND b = ANY (ARRAY[4, 5, 5000000000])')).toBe(2);
+  expect(await table.check(`tag = 't7' AND a > 100`)).toBe(10);
+  await table.check('a > 100', false);
+  await table.check('b = 4', false);
+  await table.check('a = 77.5', false);
+  await table.client.query('BEGIN');
+  await table.both(`UPDATE $t SET tag = 't7' WHERE a = 77`);
+  await table.both(`DELETE FROM $t WHERE tag = 't7' AND a < 77`);
+  expect(await table.check(`tag = 't7'`)).toBe(20);
+  await table.client.query('COMMIT');
+  expect(await table.check(`tag = 't7'`)).toBe(20);
+  const [found, expected] = await table.both('SELECT i FROM (VALUES (3), (400)) v (x) JOIN $t ON a = x ORDER BY i');
+  expect(found).toEqual(expected);
+  await table.client.query('DROP INDEX mixed_tag_idx');
+  expect(await table.check(`tag = 't7'`, false)).toBe(20);
+});
+
+test('indexes that the layout serves store nothing, and a dropped one goes with VACUUM', async () => {
+  const select = `i, timestamp '2024-01-01' + i * interval '1 second', n % 10, n`;
+  const indexes = ['host, ts DESC', 'ts DESC', 'host', 'usage, ts DESC'].map((keys) => `CREATE INDEX ON cpu (${keys})`);
+  const table = await twins('cpu', 'i int, ts timestamp, host int, usage float8', select, indexes.join(';'));
+  await table.check(`host = 3 AND ts < '2024-01-01 00:01'`, false);
+  await table.check('usage = 5', false);
+  const indexBytes = async (sql) => {
+    await table.client.query(sql);
+    await table.client.query('VACUUM cpu');
+    return Number(await table.client.rows(`SELECT sum(index_bytes) FROM varve.segments WHERE table_name = 'cpu'`));
+  };
+  const bare = await indexBytes('SELECT');
+  expect(await indexBytes('CREATE INDEX ON cpu (usage)')).toBeGreaterThan(bare + 2 * ROWS);
+  await table.check('usage = 5');
+  expect(await indexBytes('DROP INDEX cpu_usage_idx')).toBe(bare);
+});
