@@ -5,29 +5,8 @@ import path from 'node:path';
 import type { Client } from 'pg';
 import { stageFiles, type ImportOptions, type Loaded, type Surroundings } from '../ingest/files/import.ts';
 import { connect } from './connect.ts';
+import { Progress } from './progress.ts';
 import { UserError } from './user-error.ts';
-
-const PROGRESS_INTERVAL_MS = 200;
-
-/** One line on a terminal that is written over and over. Elsewhere, nothing. */
-class Progress {
-  private timer: NodeJS.Timeout | undefined;
-
-  follow(describe: () => string): void {
-    if (!process.stderr.isTTY) return;
-    clearInterval(this.timer);
-    this.timer = setInterval(() => this.show(describe()), PROGRESS_INTERVAL_MS);
-  }
-
-  show(text: string): void {
-    if (process.stderr.isTTY) process.stderr.write(`\r${text.slice(1 - (process.stderr.columns || 80))}\x1b[K`);
-  }
-
-  stop(): void {
-    clearInterval(this.timer);
-    this.show('');
-  }
-}
 
 function summary({ table, rows, columns }: Loaded): string {
   const count = `${rows.toLocaleString('en')} ${rows === 1 ? 'row' : 'rows'}`;

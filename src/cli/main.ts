@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { backupCommand, checkCommand, restoreCommand } from './backup/commands.ts';
 import { importCommand } from './import-command.ts';
 import { clusterCommand, demoCommand, serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
@@ -19,7 +20,10 @@ const program = new Command('varve')
   .addCommand(serveCommand())
   .addCommand(demoCommand())
   .addCommand(clusterCommand())
-  .addCommand(importCommand());
+  .addCommand(importCommand())
+  .addCommand(backupCommand())
+  .addCommand(restoreCommand())
+  .addCommand(checkCommand());
 
 try {
   await program.parseAsync();

@@ -1,7 +1,8 @@
 /** The flags of `varve serve`, `varve demo` and `varve cluster`. */
 import os from 'node:os';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { ROLES, type Role } from '../cluster/members.ts';
+import { dataDirFlag, flag, storageFlag, storageTimeoutFlag, wholeNumber } from './flags.ts';
 import type { LocalClusterOptions } from './local-cluster.ts';
 import type { ServeOptions } from './serve.ts';
 
@@ -15,19 +16,6 @@ Examples:
   varve serve --host 0.0.0.0 --tls-cert varve.crt --tls-key varve.key
   varve serve --storage s3://my-bucket/varve
   varve serve --storage s3://my-bucket/varve --zookeeper zk1:2181,zk2:2181,zk3:2181/varve`;
-
-/** `--some-flag` can also be given as `VARVE_SOME_FLAG`. */
-function flag(syntax: string, description: string): Option {
-  const option = new Option(syntax, description);
-  return option.env(`VARVE_${option.name().toUpperCase().replaceAll('-', '_')}`);
-}
-
-function wholeNumber(min: number, max: number): (text: string) => number {
-  return (text) => {
-    if (/^-?\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
-  };
-}
 
 function memorySize(text: string): number {
   const [, amount, unit = ''] = /^(\d+(?:\.\d+)?) ?([MGT])i?B?$/i.exec(text) ?? [];
@@ -70,11 +58,9 @@ export function clusterCommand(): Command {
 
 export function serveCommand(): Command {
   const flags = [
-    flag('--data-dir <folder>', 'where the data is kept').default('./varve-data'),
-    flag('--storage <place>', 'a folder or s3://bucket/prefix for the segments; the data folder unless given'),
-    flag('--storage-timeout <seconds>', 'how long S3 has to answer a small request')
-      .argParser(wholeNumber(1, 600))
-      .default(10),
+    dataDirFlag(),
+    storageFlag(),
+    storageTimeoutFlag(),
     flag('--disk-cache <size>', 'room in the data folder for copies of what is on S3')
       .argParser(memorySize)
       .default(4096 * MB, '4GB'),

@@ -1,7 +1,7 @@
 /** Turns the flags and secrets that concern storage into what the store is opened with. */
 import { nodeFileSystem } from '../storage/file-system.ts';
 import type { MasterKeys } from '../storage/encryption/key-file.ts';
-import { FolderStore } from '../storage/object-store.ts';
+import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { S3Store } from '../storage/s3-store.ts';
 import type { StorageOptions } from '../txn/open-storage.ts';
 import { readSecret } from './secrets.ts';
@@ -25,17 +25,19 @@ function masterKeys(): MasterKeys | undefined {
   );
 }
 
+/** `givenAs` says in an error where the place came from. */
+export async function objectStoreAt(place: string, timeoutSeconds: number, givenAs: string): Promise<ObjectStore> {
+  if (!place.includes('://')) return new FolderStore(nodeFileSystem, place);
+  const [scheme, bucket, ...folders] = place.split('/').filter((part) => part !== '');
+  if (scheme !== 's3:' || !bucket) throw new UserError(`${givenAs} takes a folder, or s3://bucket/prefix`);
+  const prefix = folders.map((folder) => `${folder}/`).join('');
+  return S3Store.create({ bucket, prefix, timeoutMs: 1000 * timeoutSeconds });
+}
+
 export async function storageOptions(flags: StorageFlags): Promise<Omit<StorageOptions, 'dataDir'>> {
   const { storage, storageTimeout, diskCache } = flags;
   const keys = { masterKeys: masterKeys() };
   if (!storage) return keys;
-  if (!storage.includes('://')) return { ...keys, objectStore: new FolderStore(nodeFileSystem, storage) };
-  const [scheme, bucket, ...folders] = storage.split('/').filter((part) => part !== '');
-  if (scheme !== 's3:' || !bucket) throw new UserError('--storage takes a folder, or s3://bucket/prefix');
-  const prefix = folders.map((folder) => `${folder}/`).join('');
-  return {
-    ...keys,
-    diskCache,
-    objectStore: await S3Store.create({ bucket, prefix, timeoutMs: 1000 * storageTimeout }),
-  };
+  const objectStore = await objectStoreAt(storage, storageTimeout, '--storage');
+  return { ...keys, objectStore, diskCache: storage.includes('://') ? diskCache : undefined };
 }

@@ -10,6 +10,7 @@ import { sealerFor } from '../storage/encryption/sealer.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
+import { takeBackup, type Backup } from '../txn/backup/snapshot-files.ts';
 import { localCommitLog } from '../txn/commit-log.ts';
 import { takeDataFolder } from '../txn/data-folder.ts';
 import type { Database, Drawing } from '../txn/database.ts';
@@ -170,6 +171,10 @@ export class ClusterNode implements Database {
 
   segments({ storage }: Table): SegmentInfo[] {
     return this.current.state.history.version(storage).tablets.map(segmentInfo);
+  }
+
+  backup(): Promise<Backup> {
+    return takeBackup(this.current.state.history, this.storage);
   }
 
   caches(): CacheReport[] {

@@ -68,6 +68,14 @@ export interface RetentionServices {
   expire(table: Table, span: TimeSpan): Promise<void>;
 }
 
+/** Of one connection. Pass those that return a promise to `defer`. */
+export interface BackupServices {
+  start(): Promise<void>;
+  files(): readonly { readonly path: string; readonly version: string; readonly bytes: number }[];
+  open(path: string): Promise<void>;
+  opened(): Uint8Array;
+}
+
 export interface RoutineSignature {
   readonly schema: number;
   readonly arguments: string;
@@ -80,6 +88,8 @@ export interface RoutineSignature {
 export interface ServerServices {
   readonly startedAt: bigint;
   readonly retention: RetentionServices;
+  /** Fails with 42501 for all but superusers. */
+  backup(): BackupServices;
   /** The view's SELECT, spelled so that it means the same under the current names and search path. */
   viewDefinition(view: View): string;
   /** Undefined when no function has the OID. */

@@ -21,6 +21,10 @@ export function damagedFile(objects: ObjectStore, key: string, detail: string): 
   return new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is damaged`, { detail });
 }
 
+export function missingFile(objects: ObjectStore, key: string): SqlError {
+  return new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
+}
+
 /** Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file. */
 export async function fetchChecked(
   objects: ObjectStore,
@@ -31,7 +35,7 @@ export async function fetchChecked(
   const { offset } = ranges[0];
   const last = ranges[ranges.length - 1];
   const bytes = await objects.get(key, { offset, length: last.offset + last.length - offset }, demand);
-  if (!bytes) throw new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
+  if (!bytes) throw missingFile(objects, key);
   return ranges.map((range) => {
     const part = bytes.subarray(range.offset - offset, range.offset - offset + range.length);
     if (part.length === range.length && crc32(part) === range.crc) return part;

@@ -3,6 +3,7 @@ import { decodeBatch, encodeBatch } from '../storage/batch-codec.ts';
 import type { DataKey } from '../storage/encryption/sealer.ts';
 import { sealedLog } from '../storage/encryption/sealed-log.ts';
 import type { FileSystem } from '../storage/file-system.ts';
+import type { Piece } from '../storage/log/frame.ts';
 import { LogFiles } from '../storage/log/log-files.ts';
 import type { Batch } from '../types/vector.ts';
 
@@ -26,6 +27,10 @@ export interface CommitLog {
   close(): Promise<void>;
 }
 
+export function piecesOf({ body, batches }: LogRecord): Piece[] {
+  return [[body], ...batches.map(encodeBatch)];
+}
+
 export function localCommitLog(fileSystem: FileSystem, folder: string, dataKey?: DataKey): CommitLog {
   const plain = new LogFiles(fileSystem, folder);
   const files = dataKey ? sealedLog(plain, dataKey) : plain;
@@ -33,11 +38,7 @@ export function localCommitLog(fileSystem: FileSystem, folder: string, dataKey?:
     async *replay(from) {
       for await (const [body, ...batches] of files.replay(from)) yield { body, batches: batches.map(decodeBatch) };
     },
-    append: (first, records) =>
-      files.append(
-        first,
-        records.map(({ body, batches }) => [[body], ...batches.map(encodeBatch)]),
-      ),
+    append: (first, records) => files.append(first, records.map(piecesOf)),
     trim: (before) => files.trim(before),
     close: () => files.close(),
   };

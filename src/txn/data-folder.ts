@@ -7,22 +7,38 @@ import { SqlError } from '../types/errors.ts';
 import { asBuffer } from '../types/vector.ts';
 
 const FOLDER_FORMAT = 1;
-const FORMAT_FILE = 'FORMAT';
+export const FORMAT_FILE = 'FORMAT';
+export const LOG_FOLDER = 'log';
+export const STORAGE_FOLDER = 'storage';
+/** What `FORMAT` holds while a restore is under way. */
+export const RESTORING = 'restoring\n';
 
-async function checkOrMark(files: FileSystem, folder: string): Promise<void> {
-  const root = new FolderStore(files, folder);
+export function formatFileBytes(): Uint8Array {
+  return Buffer.from(`${FOLDER_FORMAT}\n`);
+}
+
+/** False when the folder has not been used yet. */
+export async function checkFolderFormat(root: FolderStore): Promise<boolean> {
   const found = await root.get(FORMAT_FILE);
-  if (!found) return root.put(FORMAT_FILE, Buffer.from(`${FOLDER_FORMAT}\n`));
-  const version = parseInt(asBuffer(found).toString());
+  if (!found) return false;
+  const text = asBuffer(found).toString();
+  if (text === RESTORING)
+    throw new SqlError(
+      '55000',
+      `a restore into "${root.address('')}" has not finished. If it failed, empty the folder.`,
+    );
+  const version = parseInt(text);
   if (Number.isNaN(version)) throw new SqlError(DATA_CORRUPTED, `file "${root.address(FORMAT_FILE)}" is damaged`);
   checkFormat(root.address(FORMAT_FILE), version, FOLDER_FORMAT);
+  return true;
 }
 
 export async function takeDataFolder(files: FileSystem, folder: string): Promise<Unlock> {
   await files.makeDirectory(folder);
   const unlock = await files.lock(folder);
   try {
-    await checkOrMark(files, folder);
+    const root = new FolderStore(files, folder);
+    if (!(await checkFolderFormat(root))) await root.put(FORMAT_FILE, formatFileBytes());
     return unlock;
   } catch (error) {
     await unlock();

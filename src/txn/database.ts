@@ -2,6 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence, Table } from '../catalog/objects.ts';
 import type { CacheReport } from '../storage/cache-tier.ts';
+import type { Backup } from './backup/snapshot-files.ts';
 import type { SegmentInfo } from './segment-info.ts';
 import type { SequenceState } from './sequences.ts';
 import type { Transaction } from './transaction.ts';
@@ -31,6 +32,8 @@ export interface Database {
   /** Resolves when the table is compacted and its files hold exactly its live rows. */
   vacuum(table: Table): Promise<void>;
   segments(table: Table): SegmentInfo[];
+  /** Of the newest committed state. */
+  backup(): Promise<Backup>;
   caches(): CacheReport[];
   /** Every transaction has ended. If this fails, the next start recovers as after a crash. */
   close(): Promise<void>;

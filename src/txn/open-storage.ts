@@ -13,6 +13,7 @@ import type { FileSystem } from '../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { SqlError } from '../types/errors.ts';
 import { hasCheckpoint } from './checkpoint.ts';
+import { STORAGE_FOLDER } from './data-folder.ts';
 import { claimStorage, type ClusterClaim } from './storage-claim.ts';
 
 export interface StorageOptions {
@@ -28,6 +29,8 @@ export interface StorageOptions {
 
 export interface OpenStorage {
   readonly objects: ObjectStore;
+  /** What is under the cache and the encryption. */
+  readonly base: ObjectStore;
   readonly diskCache: DiskCache | undefined;
   /** For a start that fails: lets go of storage that this folder had not used before. */
   readonly withdraw: () => Promise<void>;
@@ -51,7 +54,7 @@ async function keyFor(
 /** The caller has locked the data folder. A wrong key is found before anything is written. */
 export async function openStorage(files: FileSystem, options: StorageOptions): Promise<OpenStorage> {
   const { dataDir, objectStore, masterKeys } = options;
-  const base = objectStore ?? new FolderStore(files, path.join(dataDir, 'storage'));
+  const base = objectStore ?? new FolderStore(files, path.join(dataDir, STORAGE_FOLDER));
   const key = await keyFor(base, new FolderStore(files, dataDir), masterKeys);
   const withdraw = objectStore
     ? await claimStorage(base, files, dataDir, options.cluster)
@@ -61,5 +64,5 @@ export async function openStorage(files: FileSystem, options: StorageOptions): P
     ? new DiskCache(base, await files.open(path.join(dataDir, 'cache'), 'create'), options.diskCache)
     : undefined;
   const objects = diskCache ?? base;
-  return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, diskCache, withdraw };
+  return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, base, diskCache, withdraw };
 }

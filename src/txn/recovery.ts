@@ -18,7 +18,7 @@ function restoredTablet(storage: number, item: ManifestItem): TabletRows {
   return { ...state, deleted: Bitmap.fromJSON(item.deleted) };
 }
 
-function restore(history: History, checkpoint: Checkpoint): void {
+export function restoreCheckpoint(history: History, checkpoint: Checkpoint): void {
   const { number, nextOid, catalog, sequences, manifests, placement } = checkpoint;
   history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid, placement });
   history.number = number;
@@ -42,7 +42,7 @@ function refill(history: History, { tables = [] }: Commit): void {
 }
 
 export async function recover(history: History, checkpoint: Checkpoint | undefined, log: CommitLog): Promise<void> {
-  if (checkpoint) restore(history, checkpoint);
+  if (checkpoint) restoreCheckpoint(history, checkpoint);
   let number = checkpoint?.flushedThrough ?? 0;
   for await (const record of log.replay(number + 1)) {
     if (++number > history.number) history.apply(decodeCommit(record));

@@ -9,9 +9,10 @@ import { ColumnCache } from '../storage/column-cache.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
+import { takeBackup, type Backup } from './backup/snapshot-files.ts';
 import { loadCheckpoint, saveCheckpoint } from './checkpoint.ts';
 import { localCommitLog, type CommitLog } from './commit-log.ts';
-import { takeDataFolder } from './data-folder.ts';
+import { LOG_FOLDER, takeDataFolder } from './data-folder.ts';
 import type { Database, Drawing } from './database.ts';
 import { Garbage } from './garbage.ts';
 import { History } from './history.ts';
@@ -72,7 +73,7 @@ export class Store implements Database {
       await unlock();
       throw error;
     });
-    const log = localCommitLog(fileSystem, path.join(dataDir, 'log'), storage.objects.dataKey);
+    const log = localCommitLog(fileSystem, path.join(dataDir, LOG_FOLDER), storage.objects.dataKey);
     const store = new Store(options, log, storage, unlock);
     try {
       await store.start();
@@ -113,6 +114,10 @@ export class Store implements Database {
 
   segments({ storage }: Table): SegmentInfo[] {
     return this.services.history.version(storage).tablets.map(segmentInfo);
+  }
+
+  backup(): Promise<Backup> {
+    return takeBackup(this.services.history, this.storage);
   }
 
   caches(): CacheReport[] {

@@ -1,16 +1,18 @@
 import type { ServerServices } from '../../functions/context.ts';
 import { signalBackend } from '../access/backends.ts';
+import { backupServices } from '../backup.ts';
 import { makeHypertable } from '../ddl/extensions.ts';
 import { refreshNow } from '../ddl/rollups.ts';
+import type { Execution } from '../execution.ts';
 import { retentionServices } from '../retention/services.ts';
-import type { StatementContext } from '../statement-context.ts';
 import { routineByOid, signatureOf } from './routines.ts';
 import { tableUsage } from './rows/storage.ts';
 import { viewDefinition } from './view-definition.ts';
 
-export function serverServices(context: StatementContext): ServerServices {
+export function serverServices(context: Execution): ServerServices {
   return {
     startedAt: context.serverStart,
+    backup: () => backupServices(context),
     retention: retentionServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),
     routineSignature(oid) {

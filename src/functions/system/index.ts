@@ -1,5 +1,6 @@
 import type { FunctionDefinition } from '../definition.ts';
 import { advisoryLockFunctions } from './advisory-locks.ts';
+import { backupFunctions } from './backup.ts';
 import { connectionFunctions } from './connection.ts';
 import { descriptionFunctions } from './descriptions.ts';
 import { hypertableFunctions } from './hypertables.ts';
@@ -20,5 +21,6 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...privilegeFunctions,
   ...sizeFunctions,
   ...retentionFunctions,
+  ...backupFunctions,
   ...advisoryLockFunctions,
 ];

@@ -9,7 +9,7 @@ import { checkFormat, damagedFile } from '../checksum.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { KEY_BYTES, Sealer, type DataKey } from './sealer.ts';
 
-const KEY_FILE = 'KEY';
+export const KEY_FILE = 'KEY';
 const KEY_FORMAT = 1;
 const LABEL = 'varve data key';
 const SCRYPT_COST = { N: 2 ** 14, r: 8, p: 1 };

@@ -18,6 +18,10 @@ export const OUTCOME_UNKNOWN = '08007';
 const FILE_BYTES = 32 * 2 ** 20;
 const FILE_NAME = /^\d{16}\.log$/;
 
+export function logFileName(first: number): string {
+  return `${String(first).padStart(16, '0')}.log`;
+}
+
 export class LogFiles {
   private readonly turn = new Semaphore(1);
   /** The first number of each file, rising. */
@@ -116,7 +120,7 @@ export class LogFiles {
   }
 
   private pathOf(start: number): string {
-    return path.join(this.folder, `${String(start).padStart(16, '0')}.log`);
+    return path.join(this.folder, logFileName(start));
   }
 
   private endsBefore(file: number, record: number): boolean {

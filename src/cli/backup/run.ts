@@ -1,0 +1,47 @@
+/** Turns the flags of `varve backup`, `restore` and `check` into stores, and their failures into messages. */
+import fs from 'node:fs';
+import { objectStoreAt, storageOptions } from '../storage.ts';
+import { UserError } from '../user-error.ts';
+import { Archive } from './archive.ts';
+import { backUp } from './backup.ts';
+import { checkArchive, checkFolder } from './check.ts';
+import { restore } from './restore.ts';
+
+export interface PlaceFlags {
+  readonly dataDir: string;
+  readonly storage?: string;
+  readonly storageTimeout: number;
+}
+
+async function archiveAt(place: string, { storageTimeout }: PlaceFlags): Promise<Archive> {
+  return new Archive(await objectStoreAt(place, storageTimeout, 'the place of backups'));
+}
+
+/** Errors with a code are those of the server, the disk and S3. Any other is a bug, and keeps its stack. */
+async function explaining(failure: string, work: () => Promise<void>): Promise<void> {
+  await work().catch((error: NodeJS.ErrnoException) => {
+    const isExpected = error.code !== undefined || error.message.startsWith('Connection terminated');
+    throw isExpected ? new UserError(`${failure}: ${error.message}`) : error;
+  });
+}
+
+export function runBackup(place: string, flags: PlaceFlags & { readonly keep?: number }): Promise<void> {
+  return explaining('the backup failed', async () => {
+    if (!place.includes('://')) fs.mkdirSync(place, { recursive: true, mode: 0o700 });
+    await backUp(await archiveAt(place, flags), flags.keep);
+  });
+}
+
+export function runRestore(place: string, flags: PlaceFlags & { readonly backup?: string }): Promise<void> {
+  return explaining('the restore failed', async () => {
+    const storage = flags.storage ? await objectStoreAt(flags.storage, flags.storageTimeout, '--storage') : undefined;
+    await restore(await archiveAt(place, flags), flags.backup, flags.dataDir, storage);
+  });
+}
+
+export function runCheck(place: string | undefined, flags: PlaceFlags): Promise<void> {
+  return explaining('cannot check', async () => {
+    if (place !== undefined) return checkArchive(await archiveAt(place, flags));
+    await checkFolder({ dataDir: flags.dataDir, ...(await storageOptions({ ...flags, diskCache: 0 })) });
+  });
+}
