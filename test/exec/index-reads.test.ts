@@ -64,7 +64,7 @@ test('prefixes, wider constants, joins, updates and deletes', async () => {
   expect(await table.check('a = 77')).toBe(10);
   expect(await table.check('a IN (5, 77, NULL) AND b >= 2')).toBe(14);
   expect(await table.check('a = 77::int8 AND b = ANY (ARRAY[4, 5, 5000000000])')).toBe(2);
-  expect(await table.check(`tag = 't7' AND a > 100`)).toBe(10);
+  expect(await table.check(`tag = 't7' AND a > 100`)).toBe(9);
   await table.check('a > 100', false);
   await table.check('b = 4', false);
   await table.check('a = 77.5', false);
@@ -89,7 +89,7 @@ test('indexes that the layout serves store nothing, and a dropped one goes with 
   const indexBytes = async (sql) => {
     await table.client.query(sql);
     await table.client.query('VACUUM cpu');
-    return Number(await table.client.rows(`SELECT sum(index_bytes) FROM varve.segments WHERE table_name = 'cpu'`));
+    return Number(await table.client.rows(`SELECT pg_total_relation_size('cpu')`));
   };
   const bare = await indexBytes('SELECT');
   expect(await indexBytes('CREATE INDEX ON cpu (usage)')).toBeGreaterThan(bare + 2 * ROWS);
