@@ -3,6 +3,7 @@ import type { Scan } from '../../planner/plan.ts';
 import { allEnded } from '../../runtime/semaphore.ts';
 import type { Part } from '../../storage/block.ts';
 import { profileOf, type Execution } from '../execution.ts';
+import { candidateBlocks } from './spans.ts';
 import { conditionsOf, type Condition } from './conditions.ts';
 import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type ScanReads } from './prune.ts';
@@ -23,9 +24,9 @@ interface Candidate {
 }
 
 /** Undefined when the synopses rule out every block. */
-function candidateOf(part: Part, conditions: readonly Condition[]): Candidate | undefined {
+function candidateOf(part: Part, { table }: Scan, conditions: readonly Condition[]): Candidate | undefined {
   let doubtfulRows: number | undefined;
-  for (const { block } of part.blocks) {
+  for (const { block } of candidateBlocks(part, table, conditions)) {
     let doubtful = false;
     const possible = conditions.every(({ judge, about }) => {
       const verdict = judge(block);
@@ -61,7 +62,7 @@ export async function findReads(scan: Scan, execution: Execution): Promise<ScanR
   const candidates: Candidate[] = [];
   for (const part of execution.environment!.statement.read(scan.table).parts) {
     if (!part.indexRuns) continue;
-    const candidate = candidateOf(part, conditions.all);
+    const candidate = candidateOf(part, scan, conditions.all);
     if (!candidate) found.set(part, NO_ROWS);
     else if (candidate.doubtfulRows > FEW_ROWS) candidates.push(candidate);
   }
