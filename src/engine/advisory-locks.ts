@@ -16,12 +16,13 @@ function advisoryResource(database: number, key: AdvisoryLock['key']): string {
 export class SessionLocks {
   /** By mode and resource. A lock taken twice must be released twice. */
   private readonly held = new Map<string, { readonly holder: Transaction; count: number }>();
+  private waiting: Transaction | undefined;
 
   /** `begin` gives a transaction that never waits for the connection's others. */
   constructor(private readonly begin: () => Transaction) {}
 
   get holders(): Transaction[] {
-    return Array.from(this.held.values(), ({ holder }) => holder);
+    return Array.from(this.held.values(), ({ holder }) => holder).concat(this.waiting ?? []);
   }
 
   tryLock(resource: string, mode: LockMode): boolean {
@@ -34,8 +35,8 @@ export class SessionLocks {
   /** Trying first also refuses the lock in a cluster, which could lose it without the connection ever knowing. */
   async lock(resource: string, mode: LockMode, wait: (holder: Transaction) => Promise<void>): Promise<void> {
     if (this.tryLock(resource, mode)) return;
-    const holder = this.holderFor(resource, mode);
-    await wait(holder);
+    const holder = (this.waiting = this.holderFor(resource, mode));
+    await wait(holder).finally(() => (this.waiting = undefined));
     this.count(resource, mode, holder);
   }
 

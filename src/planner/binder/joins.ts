@@ -13,7 +13,15 @@ import { reference } from './names.ts';
 import { namesOf } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import { checkNameConflicts, renameColumns, sourceOf } from './ranges.ts';
-import { fullyVisible, type Range, type RangeColumn, type Scope, type Source, type Visible } from './scope.ts';
+import {
+  shownColumns,
+  fullyVisible,
+  type Range,
+  type RangeColumn,
+  type Scope,
+  type Source,
+  type Visible,
+} from './scope.ts';
 
 /** A function that reads the left side expands its rows directly. */
 export function innerJoin(left: Plan, right: Plan, condition?: Expr): Plan {
@@ -58,7 +66,9 @@ function mergeColumn(
 
 function usingNames({ isNatural, usingClause }: JoinExpr, left: Range, right: Range): string[] {
   const names = isNatural
-    ? left.columns.map(({ name }) => name).filter((name) => right.columns.some((column) => column.name === name))
+    ? shownColumns(left)
+        .map(({ name }) => name)
+        .filter((name) => shownColumns(right).some((column) => column.name === name))
     : namesOf(usingClause);
   const repeated = isNatural ? undefined : names.find((name, index) => names.indexOf(name) < index);
   if (repeated !== undefined)

@@ -7,7 +7,7 @@ import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import { constant, rowOf } from './build.ts';
 import { namesOf } from './nodes.ts';
-import type { Range, RangeColumn, Scope, Visible } from './scope.ts';
+import { shownColumns, type Range, type RangeColumn, type Scope, type Visible } from './scope.ts';
 
 const ROW_VERSION_COLUMNS = ['ctid', 'xmin', 'xmax', 'cmin', 'cmax'];
 
@@ -107,7 +107,7 @@ function lookupRange(parts: readonly string[], scope: Scope, location: number | 
 }
 
 function wholeRow(range: Range, scope: Scope): RangeColumn {
-  const columns = range.columns.map((column) => reference(column, scope));
+  const columns = shownColumns(range).map((column) => reference(column, scope));
   return { name: range.name!, expr: range.scalar ? columns[0].expr : whenPresent(range, rowOf(columns), scope) };
 }
 
@@ -143,5 +143,5 @@ export function expandStar({ fields, location }: ColumnRef, scope: Scope): Range
       ? [lookupRange(namesOf(fields!.slice(0, -1)), scope, location)]
       : scope.visible.filter((entry) => entry.unqualified).map((entry) => entry.range);
   if (ranges.length === 0) throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });
-  return ranges.flatMap((range) => range.columns.map((column) => reference(column, scope)));
+  return ranges.flatMap((range) => shownColumns(range).map((column) => reference(column, scope)));
 }

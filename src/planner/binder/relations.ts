@@ -22,6 +22,7 @@ interface Attribute {
   readonly id: number;
   readonly name: string;
   readonly type: SqlType;
+  readonly hidden?: boolean;
 }
 
 const SEQUENCE_COLUMNS = [
@@ -35,7 +36,7 @@ const viewTrees = new WeakMap<View, Node>();
 function attributesOf(relation: Relation): readonly Attribute[] {
   if (relation.kind === 'table') return relation.columns;
   const columns = relation.kind === 'sequence' ? SEQUENCE_COLUMNS : relation.columns;
-  return columns.map(({ name, type }, index) => ({ id: index + 1, name, type }));
+  return columns.map((column, index) => ({ ...column, id: index + 1 }));
 }
 
 function pinnedSource({ location = 0 }: RangeVar, { view }: Scope): ViewSource | undefined {
@@ -82,7 +83,7 @@ function rangeOver(relation: Relation, columns: readonly Column[], node: RangeVa
     const index = pinned ? attributes.findIndex((attribute) => attribute.id === id) : position;
     // A column that has been dropped is one the view never read, but it still counts in a list of aliases.
     const expr = index < 0 ? constant(T.text, null) : columnRef(columns[index]);
-    return { name, expr, origin: { tableOid: relation.oid, columnId: id } };
+    return { name, expr, hidden: attributes[index]?.hidden, origin: { tableOid: relation.oid, columnId: id } };
   });
   return { name: node.alias?.aliasname ?? node.relname, relation, columns: renameColumns(shown, node.alias) };
 }

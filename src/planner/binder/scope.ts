@@ -31,6 +31,8 @@ export interface RangeColumn {
   readonly name: string;
   readonly expr: Expr;
   readonly origin?: Origin;
+  /** Reached only by name. */
+  readonly hidden?: boolean;
 }
 
 /** An item of FROM. */
@@ -178,4 +180,9 @@ export class Scope {
 
 export function fullyVisible(range: Range): Visible {
   return { range, qualified: true, unqualified: true };
+}
+
+/** What a star, a whole row and NATURAL see. */
+export function shownColumns({ columns }: Range): RangeColumn[] {
+  return columns.filter(({ hidden }) => !hidden);
 }

@@ -10,11 +10,15 @@ SELECT string_agg(word, ',' ORDER BY word) FROM pg_catalog.pg_get_keywords() WHE
 
 -- Columns are read by name, so each catalog needs all of its own
 SELECT x.oid, x.* FROM pg_namespace x WHERE 1 <> 1; SELECT x.* FROM pg_database x WHERE 1 <> 1;
-SELECT x.* FROM pg_class x WHERE 1 <> 1; SELECT x.* FROM pg_attribute x WHERE 1 <> 1; SELECT x.* FROM pg_type x WHERE 1 <> 1;
+SELECT x.* FROM pg_class x WHERE 1 <> 1; SELECT x.* FROM pg_type x WHERE 1 <> 1;
 SELECT x.* FROM pg_attrdef x WHERE 1 <> 1; SELECT x.* FROM pg_constraint x WHERE 1 <> 1; SELECT x.* FROM pg_index x WHERE 1 <> 1;
 SELECT x.* FROM pg_proc x WHERE 1 <> 1; SELECT x.* FROM pg_collation x WHERE 1 <> 1; SELECT x.* FROM pg_extension x WHERE 1 <> 1;
 SELECT x.* FROM pg_enum x WHERE 1 <> 1; SELECT x.* FROM pg_settings x WHERE 1 <> 1; SELECT x.* FROM pg_roles x WHERE 1 <> 1;
 SELECT x.* FROM pg_trigger x WHERE 1 <> 1; SELECT x.* FROM pg_language x WHERE 1 <> 1; SELECT x.* FROM pg_locks x WHERE 1 <> 1;
+
+SELECT attname FROM pg_attribute WHERE attrelid = 'pg_attribute'::regclass AND attnum > 0 ORDER BY attnum;
+
+SELECT to_json(x), x.tableoid::regclass FROM pg_tablespace x NATURAL JOIN (SELECT 0::oid AS tableoid) other ORDER BY oid;
 
 -- fails
 SELECT relhasoids FROM pg_class WHERE 1 <> 1 LIMIT 1;
