@@ -8,6 +8,7 @@ import { openZooKeeper } from '../cluster/keeper/zookeeper.ts';
 import type { Role } from '../cluster/members.ts';
 import { tlsNetwork } from '../cluster/net/tls-network.ts';
 import { ClusterNode } from '../cluster/node.ts';
+import { Unavailable } from '../cluster/patience.ts';
 import { deriveKeys } from '../cluster/secret.ts';
 import type { StoreOptions } from '../txn/store.ts';
 import { readSecret } from './secrets.ts';
@@ -68,6 +69,8 @@ export async function joinCluster(options: Flags, store: StoreOptions, logger: L
   } catch (error) {
     logger.debug(error);
     const { code, message } = error as NodeJS.ErrnoException;
+    if (error instanceof Unavailable)
+      throw new UserError(`cannot join the cluster: ${message}. Check --zookeeper, and that what is named is running.`);
     if (code !== 'EADDRINUSE') throw new UserError(`cannot join the cluster: ${message}`);
     throw new UserError(`port ${clusterPort} on ${options.host} is in use. Choose another with --cluster-port.`);
   }

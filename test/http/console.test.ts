@@ -110,3 +110,9 @@ test('segments show the times that they span, in every zone', async () => {
   await client.query('CHECKPOINT');
   expect(await span()).toEqual(expected);
 });
+
+test('a shutdown ends a run, and tells its page why', async () => {
+  const sleeping = await (await logIn()).start('SELECT pg_sleep(600)');
+  await varve.server.stop();
+  expect((await answerOf(sleeping)).error.code).toBe('57P01');
+});

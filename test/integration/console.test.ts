@@ -107,6 +107,21 @@ test('100,000 rows can be scrolled to their end, with few of them in the page', 
   expect(await page.getByRole('row').count()).toBeLessThan(100);
 });
 
+test('a new table is listed, can be drawn with one click, and is followed by Repeat', async () => {
+  const { page, run } = await open();
+  const insert = (hour) => `INSERT INTO "Recent" VALUES ('2024-01-01 ${hour}:00Z', 7, 1.5)`;
+  await run(
+    `CREATE TABLE "Recent" ("At" timestamptz, id int4, n numeric(3, 1)) WITH (series_key = 'id'); ${insert(10)}`,
+  );
+  const listed = page.locator('details', { hasText: 'Recent' });
+  await listed.locator('summary').click();
+  await listed.getByRole('button', { name: 'Draw' }).click();
+  await page.locator('.u-label', { hasText: '7' }).waitFor();
+  await page.getByLabel('Repeat').check();
+  await (await varve.connect()).query(insert(11));
+  await eventually(() => page.getByRole('status').textContent()).toContain('2 rows');
+});
+
 test('the download holds no formula, and every number as it is', async () => {
   const { page, press, run } = await open();
   await run(`SELECT * FROM (VALUES ('=1+1', -1.50), (' @a', -9007199254740993), ('-5', NULL), ('', 0), (NULL, 1), (E'a,"b"\\nç', 2))
