@@ -28,6 +28,9 @@ SELECT sum(id::int8 * (SELECT id FROM trades WHERE sym = q.sym AND seq >= q.seq 
 SELECT sum(id::int8 * (SELECT id FROM quotes WHERE price - 300 > t.seq / 9.0::float8 - 500 ORDER BY price - 300 LIMIT 1)) FROM trades t;
 SELECT sum(id::int8 * (SELECT id FROM trades WHERE venue = t.venue AND seq < t.seq ORDER BY seq DESC, id LIMIT 1)) FROM trades t;
 SELECT sum(id::int8 * (SELECT id FROM quotes WHERE sym = q.sym AND ts < q.ts ORDER BY ts DESC LIMIT 1)) FROM quotes q;
+SELECT sum((SELECT max(seq) FROM quotes WHERE sym = t.sym AND seq <= t.seq)) FROM trades t;
+SELECT count(*), count(next), sum(next) FROM trades t, LATERAL (SELECT min(seq) AS next FROM quotes WHERE sym = t.sym AND seq > t.seq) q;
+SELECT count(*), sum(next) FROM trades t, LATERAL (SELECT coalesce(min(seq), -1) AS next FROM quotes WHERE sym = t.sym AND seq > t.seq) q;
 
 -- A tolerance, a condition on the match, and values that must be NULL without one.
 SELECT count(*), count(q.one), sum(q.gap), count(q.outer_id) FROM trades t LEFT JOIN LATERAL (

@@ -139,7 +139,7 @@ test('reads its literals under the settings of its creation', async () => {
   await client.query(
     `SET TIME ZONE 'Etc/GMT+1'; ${create('late', `SELECT count(*) FROM m WHERE ts >= '2024-01-02'`)} WITH NO DATA`,
   );
-  await client.query('RESET TIME ZONE');
+  await client.query('RESET TIME ZONE; ALTER MATERIALIZED VIEW late SET (timescaledb.materialized_only = false)');
   expect(await count('late')).toBe(1380);
 });
 

@@ -19,6 +19,7 @@ import { TableDraft } from './draft.ts';
 import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
+import { setRollupOptions } from './rollups.ts';
 import { checkTablespace, objectWords, unwrap, unwrapAll } from './syntax.ts';
 
 type Action = (draft: TableDraft, command: AlterTableCmd) => unknown;
@@ -100,7 +101,10 @@ export async function alterTable(statement: AlterTableStmt, context: StatementCo
   const member = await lockAltered(context, statement.relation!, statement.objtype!, statement.missing_ok);
   if (!member) return;
   const commands = unwrapAll(statement.cmds, 'AlterTableCmd');
-  const changes = commands.filter(({ subtype }) => subtype !== 'AT_ChangeOwner');
+  const isRollupOption = ({ subtype }: AlterTableCmd): boolean =>
+    subtype === 'AT_SetRelOptions' && kindOf(member) === 'materialized view';
+  commands.filter(isRollupOption).forEach(setRollupOptions);
+  const changes = commands.filter((command) => command.subtype !== 'AT_ChangeOwner' && !isRollupOption(command));
   if (changes.length > 0 && kindOf(member) !== 'table') {
     const message = `ALTER action ${actionWords(changes[0])} cannot be performed on relation "${nameOf(member)}"`;
     throw new SqlError('42809', message);

@@ -1,5 +1,5 @@
 /** CREATE MATERIALIZED VIEW ... WITH (timescaledb.continuous), and REFRESH. */
-import type { CallStmt, CreateTableAsStmt, RefreshMatViewStmt } from '@pgsql/types';
+import type { AlterTableCmd, CallStmt, CreateTableAsStmt, Node, RefreshMatViewStmt } from '@pgsql/types';
 import { BOOTSTRAP_ROLE, type RollupView, type Table, type View } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRollup, rollupsOn } from '../../catalog/rollups.ts';
@@ -17,20 +17,30 @@ import type { StatementContext } from '../statement-context.ts';
 import { checkColumnType } from './columns.ts';
 import { isTimeType } from './layout.ts';
 import { claimName, creationSchema, nameOf, put, requireMember } from './objects.ts';
-import { checkTablespace, nameOfRange, optionFlag, stringsOf, unwrapAll } from './syntax.ts';
+import { checkTablespace, nameOfRange, optionFlag, stringsOf, unwrap, unwrapAll } from './syntax.ts';
 import { bindLocked, columnsOf, newView, queryText } from './views.ts';
 
 /** The others ask for an answer that is no newer than the last refresh, or say how TimescaleDB is to store it. */
 const OPTIONS = /^(timescaledb|tsdb)\.(continuous|materialized_only|create_group_indexes|finalized)$/;
 
-function checkOptions({ into }: CreateTableAsStmt): void {
-  let isContinuous = false;
-  for (const option of unwrapAll(into!.options, 'DefElem')) {
+/** Returns the value of `continuous`, if it is given. */
+function readContinuous(options: readonly Node[] | undefined): boolean | undefined {
+  let isContinuous: boolean | undefined;
+  for (const option of unwrapAll(options, 'DefElem')) {
     const name = [option.defnamespace, option.defname].filter(Boolean).join('.');
     if (!OPTIONS.test(name)) throw unsupported(`the materialized view option ${name}`);
-    if (optionFlag(option) && name.endsWith('.continuous')) isContinuous = true;
+    const flag = optionFlag(option);
+    if (name.endsWith('.continuous')) isContinuous = flag;
   }
-  if (!isContinuous) throw unsupported('CREATE MATERIALIZED VIEW without timescaledb.continuous');
+  return isContinuous;
+}
+
+export function setRollupOptions({ def }: AlterTableCmd): void {
+  if (readContinuous(unwrap(def, 'List').items) === false) throw unsupported('switching off timescaledb.continuous');
+}
+
+function checkOptions({ into }: CreateTableAsStmt): void {
+  if (!readContinuous(into!.options)) throw unsupported('CREATE MATERIALIZED VIEW without timescaledb.continuous');
   if (into!.rel!.relpersistence === 'u') throw new SqlError('0A000', 'materialized views cannot be unlogged');
   checkTablespace(into!.tableSpaceName);
 }

@@ -5,7 +5,8 @@
  *
  * or the same with <, or ascending with >= or >. It becomes an `Apply` with `asOf`, which reads each side once.
  */
-import { layoutOf } from '../../../types/sql-type.ts';
+import { functionByKey } from '../../../functions/registry.ts';
+import { layoutOf, T } from '../../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../../columns.ts';
 import type { ColumnRef, CompareOperator, Expr, SortKey } from '../../expr.ts';
 import { keyColumn } from '../../physical/key-filters.ts';
@@ -13,7 +14,7 @@ import type { Apply, Computed, Limit, Plan } from '../../plan.ts';
 import { conjunction, conjuncts, freeColumns, isVolatileNode, sameExpr, somePlan } from '../../traverse.ts';
 import { caseOf, constant, filter, isNull, not, passThrough, project, substitute } from '../build.ts';
 import { newColumn, type Optimization } from '../optimization.ts';
-import { readsAny, type ColumnSet } from '../properties.ts';
+import { outputIds, readsAny, type ColumnSet } from '../properties.ts';
 import { pullProjections } from '../pull-projections.ts';
 import { pushPredicates } from '../push-predicates.ts';
 import { liftCorrelation, readsOnly } from './lift.ts';
@@ -93,12 +94,40 @@ function nearestOf(plan: Plan, outer: ColumnSet): Nearest | undefined {
   return { ...below, items: items.map(({ column, expr }) => ({ column, expr: substitute(expr, definitions) })) };
 }
 
+/** A subquery that selects just max(x) or min(x) gives what the first row in that order would, or NULL without one. */
+function extremeAsLimit(plan: Plan): Plan | undefined {
+  if (plan.kind === 'project') {
+    const input =
+      plan.items.length === 1 && plan.items[0].expr.kind === 'column' ? extremeAsLimit(plan.input) : undefined;
+    return input && readsAny(plan.items[0].expr, outputIds(input)) ? { ...plan, input } : undefined;
+  }
+  if (plan.kind !== 'aggregate' || plan.keys.length > 0 || plan.grouping || plan.aggregates.length !== 1)
+    return undefined;
+  const [
+    {
+      fn,
+      args: [expr],
+      filter: condition,
+      column,
+    },
+  ] = plan.aggregates;
+  const { name } = functionByKey(fn);
+  if (condition || (name !== 'min' && name !== 'max')) return undefined;
+  const order = [{ expr, descending: name === 'max', nullsFirst: false }];
+  return project({ kind: 'limit', input: plan.input, groups: [], order, count: constant(1n, T.int8) }, [
+    { column, expr },
+  ]);
+}
+
 export function joinAsOf(
-  { type, input, guard }: Pick<Apply, 'type' | 'input' | 'guard'>,
-  subplan: Plan,
+  { input, guard, ...apply }: Pick<Apply, 'type' | 'input' | 'guard'>,
+  written: Plan,
   context: Optimization,
 ): Plan | undefined {
-  const nearest = type !== 'exists' && !somePlan(subplan, isVolatileNode) && nearestOf(subplan, freeColumns(subplan));
+  const extreme = extremeAsLimit(written);
+  const [type, subplan] = extreme ? ['left', extreme] : [apply.type, written];
+  const nearest =
+    apply.type !== 'exists' && !somePlan(subplan, isVolatileNode) && nearestOf(subplan, freeColumns(subplan));
   if (!nearest) return undefined;
   const { keys, time, order, after, items } = nearest;
   const links = [time, ...keys];
@@ -116,7 +145,7 @@ export function joinAsOf(
   const found = computed(time.inner);
   const joined: Apply = {
     kind: 'apply',
-    type: type === 'inner' ? type : 'left',
+    type: type === 'inner' ? 'inner' : 'left',
     id: context.nextId(),
     input: project(input, [...outputColumns(input).map(passThrough), ...outers]),
     correlated: outers.map(({ column }) => column),
