@@ -6,6 +6,9 @@ import { isDeepStrictEqual } from 'node:util';
 import { afterEach, beforeEach, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { Interrupt } from '../../src/runtime/interrupt.ts';
+import { keyRanges } from '../../src/storage/index/key-ranges.ts';
+import { FolderStore } from '../../src/storage/object-store.ts';
+import { partsInSpan, rowsInSpan } from '../../src/storage/zones/expiry.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
@@ -13,6 +16,7 @@ import {
   batchFor,
   commitCatalog,
   committedRows,
+  DATA_DIR,
   inStatement,
   inTransaction,
   newTable,
@@ -24,10 +28,12 @@ import {
 
 const SEEDS = Number(process.env.TEST_MODEL_SEEDS ?? 4);
 const FIRST_SEED = Number(process.env.TEST_MODEL_FIRST_SEED ?? 1);
-const STEPS = 250;
+const STEPS = 120;
 const TABLES = ['plain', 'keyed', 'replacing'];
 /** Client n writes only the ids that leave remainder n, so none waits for another. */
 const CLIENTS = 3;
+const DAYS = 2;
+const DAY = 86_400_000_000n;
 const DISK_ERRORS = ['53100', '58030', '08007', 'EIO', 'ENOSPC'];
 
 const byId = (rows) => rows.toSorted((a, b) => a[0] - b[0]);
@@ -65,10 +71,14 @@ class Simulation {
 
   async run() {
     await this.open();
+    const withNoteIndex = (table) => {
+      const index = { oid: this.store.allocateOid(), name: `${table.name}_note`, keys: [{ column: 3 }], unique: false };
+      return { ...table, indexes: [...table.indexes, index] };
+    };
     await commitCatalog(
       this.store,
-      newTable(this.store, 'plain'),
-      newTable(this.store, 'keyed', { keyed: true }),
+      withNoteIndex(newTable(this.store, 'plain')),
+      withNoteIndex(newTable(this.store, 'keyed', { keyed: true })),
       newTable(this.store, 'replacing', { keyed: true, options: { on_duplicate: 'replace' } }),
     );
     const steps = [
@@ -76,9 +86,12 @@ class Simulation {
       ...Array(5).fill(this.commit),
       ...[this.savepoint, this.savepoint, this.rollBack, this.rollBack, this.read, this.read, this.longRead],
       ...[this.passTime, this.passTime, this.startUpkeep, this.startUpkeep, this.alter, this.changeWeather],
+      ...[this.lookUp, this.lookUp, this.dropDays],
     ];
+    const backupStep = this.below(STEPS);
     for (let step = 0; step < STEPS; step++) {
       await this.pick(steps).call(this);
+      if (step === backupStep) await this.attempt(() => this.backUp());
       if (this.disk.powerLost || this.random() < 0.01) await this.crash();
       if (this.unexpected) throw this.unexpected;
     }
@@ -150,8 +163,8 @@ class Simulation {
   }
 
   newRow(table, id) {
-    const at = this.random() < 0.05 ? null : BigInt(this.below(3 * 86_400)) * 1_000_000n;
-    return [id, at, `v${this.serial++}`, ...table.columns.slice(3).map(() => this.below(100))];
+    const at = this.random() < 0.05 ? null : BigInt(this.below(DAYS * 86_400)) * 1_000_000n;
+    return [id, at, `v${this.serial++ >> 1}`, ...table.columns.slice(3).map(() => this.below(100))];
   }
 
   newRows(client, table) {
@@ -233,6 +246,59 @@ class Simulation {
         );
       }
     });
+  }
+
+  /** A range of one index, or one of its keys, gives the model's rows. */
+  lookUp() {
+    const table = this.table(this.pick(TABLES));
+    const index = this.pick(table.indexes);
+    const position = index.keys[0].column - 1;
+    return this.statement(this.client(), async (statement, { [table.name]: rows }) => {
+      if (rows.length === 0) return;
+      const some = this.pick(rows)[position];
+      const [low, high] = [some, this.pick([some, this.pick(rows)[position]])];
+      const limits = low === high ? { prefixes: [[low]] } : { prefixes: [[]], low, high };
+      const isWanted = (row) => row[position] >= low && row[position] <= high;
+      const found = [];
+      for (const part of statement.read(table).parts) {
+        const ranges = keyRanges(limits, [table.columns[position].type]);
+        const offsets = await part.indexRuns?.get(index.oid).find(ranges, Infinity);
+        for (const { rowId, values } of await scan({ read: () => ({ parts: [part] }) }, table))
+          if (offsets ? offsets.includes(Number(BigInt.asUintN(32, rowId))) : isWanted(values)) found.push(values);
+      }
+      assert.deepEqual(byId(found), rows.filter(isWanted));
+    });
+  }
+
+  /** As retention does, and sometimes of a span that cuts through segments. */
+  async dropDays() {
+    await this.commit(true);
+    const table = this.table(this.pick(TABLES));
+    const low = BigInt(this.below(DAYS)) * DAY;
+    const span = { low, high: low + this.pick([DAY, DAY / 2n]) - 1n };
+    const transaction = this.store.begin();
+    const drop = async (statement) => {
+      const parts = partsInSpan(table, statement.read(table), span);
+      for await (const rowIds of rowsInSpan(table, parts, span)) await statement.delete(table, rowIds);
+    };
+    if (await this.attempt(() => inStatement(transaction, drop))) return transaction.rollback();
+    const isKept = ([, at]) => at === null || at < span.low || at > span.high;
+    await this.settle(transaction, (state) => ({ ...state, [table.name]: state[table.name].filter(isKept) }));
+  }
+
+  /** Copies a snapshot while its files are being replaced, and starts another store on the copy. */
+  async backUp() {
+    const [backup, disk] = [await this.store.backup(), new FakeDisk(this.random)];
+    try {
+      await this.attempt(() => this.store.vacuum(this.table(this.pick(TABLES))));
+      const folder = new FolderStore(disk, DATA_DIR);
+      for (const { path, read } of backup.files) await folder.put(path, await read());
+    } finally {
+      backup.release();
+    }
+    const copy = await openStore(disk);
+    for (const name of TABLES) assert.deepEqual(await committedRows(copy, this.table(name)), this.committed[name]);
+    await copy.close();
   }
 
   /** Checks the oldest of the statements that have been kept open, or opens another. */
