@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import v8 from 'node:v8';
 import { afterEach, beforeEach, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { Interrupt } from '../../src/runtime/interrupt.ts';
@@ -26,7 +27,21 @@ import {
   typesOf,
 } from './harness.ts';
 
-const SEEDS = Number(process.env.TEST_MODEL_SEEDS ?? 4);
+// Coding Parquet would take nine tenths of the time, and has tests of its own. Files and checksums stay real.
+vi.mock('../../src/storage/parquet/chunk.ts', () => ({
+  encodeChunk: (vector) => {
+    const bytes = v8.serialize(vector);
+    return { bytes, codec: 0, details: { encodings: [0], uncompressedBytes: bytes.length, dictionaryBytes: 0 } };
+  },
+  decodeChunk: ({ bytes }) => v8.deserialize(bytes),
+}));
+vi.mock('../../src/storage/segment/synopsis.ts', async (original) => ({
+  ...(await original()),
+  encodeSynopsis: (_schema, blocks) => v8.serialize(blocks),
+  decodeSynopsis: { name: 'decode-synopsis', run: ({ bytes }) => v8.deserialize(bytes) },
+}));
+
+const SEEDS = Number(process.env.TEST_MODEL_SEEDS ?? 20);
 const FIRST_SEED = Number(process.env.TEST_MODEL_FIRST_SEED ?? 1);
 const STEPS = 120;
 const TABLES = ['plain', 'keyed', 'replacing'];

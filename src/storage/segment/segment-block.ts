@@ -114,8 +114,6 @@ export class SegmentBlock implements Block {
       const share = group.length / columns.length;
       this.startLoading(group, demand === 'past' ? demand : { ...demand, scale: demand.scale / share });
     }
-    // A segment that is read from its file is likely to be pruned again soon.
-    if (absent.size > 0 && demand !== 'past') this.loadRuns().catch(() => {});
     return Promise.all(columns.map(({ id }, at) => present[at] ?? this.slots[id]!.loading!));
   }
 
