@@ -46,12 +46,15 @@ export const CATALOG_VIEWS = {
     blk_read_time:float8 blk_write_time:float8 session_time:float8 active_time:float8
     idle_in_transaction_time:float8 sessions:int8 sessions_abandoned:int8 sessions_fatal:int8
     sessions_killed:int8 stats_reset:timestamptz`],
+  pg_stat_gssapi: [12253, `pid:int4 gss_authenticated:bool principal encrypted:bool`],
   pg_stat_progress_copy: [12322, `pid:int4 datid:oid datname:name relid:oid command type bytes_processed:int8 bytes_total:int8
     tuples_processed:int8 tuples_excluded:int8`],
   pg_stat_replication: [12227, `pid:int4 usesysid:oid usename:name application_name client_addr client_hostname client_port:int4
     backend_start:timestamptz backend_xmin:xid state sent_lsn write_lsn flush_lsn replay_lsn write_lag:interval
     flush_lag:interval replay_lag:interval sync_priority:int4 sync_state reply_time:timestamptz`],
   pg_stat_ssl: [12249, `pid:int4 ssl:bool version cipher bits:int4 client_dn client_serial:numeric issuer_dn`],
+  pg_stat_user_functions: [12275, `funcid:oid schemaname:name funcname:name calls:int8 total_time:float8
+    self_time:float8`],
   pg_stat_user_indexes: [12192, `relid:oid indexrelid:oid schemaname:name relname:name indexrelname:name idx_scan:int8 idx_tup_read:int8
     idx_tup_fetch:int8`],
   pg_stat_user_tables: [12161, `relid:oid schemaname:name relname:name seq_scan:int8 seq_tup_read:int8 idx_scan:int8 idx_tup_fetch:int8

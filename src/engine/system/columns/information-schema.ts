@@ -4,10 +4,20 @@ import type { Declarations } from './declaration.ts';
 // prettier-ignore
 export const INFORMATION_VIEWS = {
   applicable_roles: [13236, `grantee role_name is_grantable:varchar`],
+  attributes: [13245, `udt_catalog udt_schema udt_name attribute_name ordinal_position:int4 attribute_default:varchar
+    is_nullable:varchar data_type:varchar character_maximum_length:int4 character_octet_length:int4
+    character_set_catalog character_set_schema character_set_name collation_catalog collation_schema collation_name
+    numeric_precision:int4 numeric_precision_radix:int4 numeric_scale:int4 datetime_precision:int4 interval_type:varchar
+    interval_precision:int4 attribute_udt_catalog attribute_udt_schema attribute_udt_name scope_catalog scope_schema
+    scope_name maximum_cardinality:int4 dtd_identifier is_derived_reference_attribute:varchar`],
   character_sets: [13250, `character_set_catalog character_set_schema character_set_name character_repertoire form_of_use
     default_collate_catalog default_collate_schema default_collate_name`],
   check_constraints: [13260, `constraint_catalog constraint_schema constraint_name check_clause:varchar`],
   collations: [13265, `collation_catalog collation_schema collation_name pad_attribute:varchar`],
+  column_column_usage: [13275, `table_catalog table_schema table_name column_name dependent_column`],
+  column_domain_usage: [13280, `domain_catalog domain_schema domain_name table_catalog table_schema table_name
+    column_name`],
+  column_options: [13503, `table_catalog table_schema table_name column_name option_name option_value:varchar`],
   column_privileges: [13285, `grantor grantee table_catalog table_schema table_name column_name privilege_type:varchar is_grantable:varchar`],
   columns: [13295, `table_catalog table_schema table_name column_name ordinal_position:int4 column_default:varchar
     is_nullable:varchar data_type:varchar character_maximum_length:int4 character_octet_length:int4
@@ -20,12 +30,23 @@ export const INFORMATION_VIEWS = {
     is_generated:varchar generation_expression:varchar is_updatable:varchar`],
   constraint_column_usage: [13300, `table_catalog table_schema table_name column_name constraint_catalog constraint_schema constraint_name`],
   constraint_table_usage: [13305, `table_catalog table_schema table_name constraint_catalog constraint_schema constraint_name`],
+  domain_constraints: [13310, `constraint_catalog constraint_schema constraint_name domain_catalog domain_schema
+    domain_name is_deferrable:varchar initially_deferred:varchar`],
+  domain_udt_usage: [13315, `udt_catalog udt_schema udt_name domain_catalog domain_schema domain_name`],
   domains: [13320, `domain_catalog domain_schema domain_name data_type:varchar character_maximum_length:int4
     character_octet_length:int4 character_set_catalog character_set_schema character_set_name collation_catalog
     collation_schema collation_name numeric_precision:int4 numeric_precision_radix:int4 numeric_scale:int4
     datetime_precision:int4 interval_type:varchar interval_precision:int4 domain_default:varchar udt_catalog
     udt_schema udt_name scope_catalog scope_schema scope_name maximum_cardinality:int4 dtd_identifier`],
   enabled_roles: [13325, `role_name`],
+  foreign_data_wrappers: [13515, `foreign_data_wrapper_catalog foreign_data_wrapper_name authorization_identifier
+    library_name:varchar foreign_data_wrapper_language:varchar`],
+  foreign_servers: [13528, `foreign_server_catalog foreign_server_name foreign_data_wrapper_catalog
+    foreign_data_wrapper_name foreign_server_type:varchar foreign_server_version:varchar authorization_identifier`],
+  foreign_table_options: [13537, `foreign_table_catalog foreign_table_schema foreign_table_name option_name
+    option_value:varchar`],
+  foreign_tables: [13541, `foreign_table_catalog foreign_table_schema foreign_table_name foreign_server_catalog
+    foreign_server_name`],
   information_schema_catalog_name: [13227, `catalog_name`],
   key_column_usage: [13329, `constraint_catalog constraint_schema constraint_name table_catalog table_schema table_name column_name
     ordinal_position:int4 position_in_unique_constraint:int4`],
@@ -73,10 +94,20 @@ export const INFORMATION_VIEWS = {
   tables: [13425, `table_catalog table_schema table_name table_type:varchar self_referencing_column_name
     reference_generation:varchar user_defined_type_catalog user_defined_type_schema user_defined_type_name
     is_insertable_into:varchar is_typed:varchar commit_action:varchar`],
+  triggered_update_columns: [13435, `trigger_catalog trigger_schema trigger_name event_object_catalog
+    event_object_schema event_object_table event_object_column`],
   triggers: [13440, `trigger_catalog trigger_schema trigger_name event_manipulation:varchar event_object_catalog
     event_object_schema event_object_table action_order:int4 action_condition:varchar action_statement:varchar
     action_orientation:varchar action_timing:varchar action_reference_old_table action_reference_new_table
     action_reference_old_row action_reference_new_row created:timestamptz`],
+  user_defined_types: [13463, `user_defined_type_catalog user_defined_type_schema user_defined_type_name
+    user_defined_type_category:varchar is_instantiable:varchar is_final:varchar ordering_form:varchar
+    ordering_category:varchar ordering_routine_catalog ordering_routine_schema ordering_routine_name
+    reference_type:varchar data_type:varchar character_maximum_length:int4 character_octet_length:int4
+    character_set_catalog character_set_schema character_set_name collation_catalog collation_schema collation_name
+    numeric_precision:int4 numeric_precision_radix:int4 numeric_scale:int4 datetime_precision:int4 interval_type:varchar
+    interval_precision:int4 source_dtd_identifier ref_dtd_identifier`],
+  user_mappings: [13555, `authorization_identifier foreign_server_catalog foreign_server_name`],
   view_column_usage: [13468, `view_catalog view_schema view_name table_catalog table_schema table_name column_name`],
   view_table_usage: [13478, `view_catalog view_schema view_name table_catalog table_schema table_name`],
   views: [13483, `table_catalog table_schema table_name view_definition:varchar check_option:varchar is_updatable:varchar

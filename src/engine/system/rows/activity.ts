@@ -56,6 +56,10 @@ export const ACTIVITY_ROWS: Producers = {
     [...context.backends.values()].map((backend) =>
       backendRow(context, backend, { ssl: backend.client?.tls ?? false }),
     ),
+  pg_stat_gssapi: (context) =>
+    [...context.backends.values()].map((backend) =>
+      backendRow(context, backend, { gss_authenticated: false, encrypted: false }),
+    ),
   pg_stat_progress_copy: (context) =>
     [...context.backends.values()].flatMap((backend) => {
       if (!backend.copy) return [];
