@@ -29,7 +29,7 @@ export function gapFillingOf(plan: Plan, where: Expr | undefined, scope: Scope):
   return new GapFilling(plan, keys[0].column, rangeOfGaps(keys[0].expr as Call, where, scope), scope);
 }
 
-export class GapFilling {
+class GapFilling {
   /** The bucket and the aggregates under new ids, since the old ones stand for their values with the gaps filled. */
   private readonly measured = new Map<ColumnId, ColumnRef>();
   private readonly calls: WindowCall[] = [];
