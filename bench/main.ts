@@ -7,6 +7,7 @@ import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
 import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
+import { keys } from './suites/keys.ts';
 import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
@@ -21,6 +22,7 @@ const SUITES = {
   fresh,
   connections,
   ingest,
+  keys,
   dashboards,
   'ten-times': tenTimes,
 };

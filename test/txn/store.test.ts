@@ -2,7 +2,9 @@ import fs from 'node:fs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
+import { FolderStore } from '../../src/storage/object-store.ts';
 import { chooseCompaction } from '../../src/storage/zones/compaction-policy.ts';
+import { loadCheckpoint, saveCheckpoint } from '../../src/txn/checkpoint.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { scratchFolder } from '../support/varve.ts';
 import {
@@ -47,6 +49,24 @@ describe('opening', () => {
     const { disk, store } = await setUp();
     await store.close();
     new Map(disk.files()).get('/data/FORMAT').bytes = Buffer.from('2\n');
+    const before = contents(disk);
+    await expect(openStore(disk)).rejects.toThrow('format version 2');
+    expect(contents(disk)).toEqual(before);
+  });
+
+  test.each([
+    ['checkpoint', (checkpoint) => checkpoint],
+    ['segment', ({ manifests }) => manifests[0].tablets[0].stored.segment],
+    ['run', ({ manifests }) => Object.values(manifests[0].tablets[0].stored.runs)[0]],
+  ])('a newer %s is refused and nothing changes', async (_, partOf) => {
+    const { disk, store, insert } = await setUp({ keyed: true });
+    await insert(rowsFrom(0, 10));
+    await store.close();
+    const objects = new FolderStore(disk, '/data/storage');
+    const checkpoint = await loadCheckpoint(objects);
+    partOf(checkpoint).format++;
+    await saveCheckpoint(objects, checkpoint);
+    await objects.put('segments/of-a-later-kind', Buffer.from('kept'));
     const before = contents(disk);
     await expect(openStore(disk)).rejects.toThrow('format version 2');
     expect(contents(disk)).toEqual(before);
@@ -168,6 +188,20 @@ describe('the zones', () => {
     disk.fault = () => undefined;
     await insert(rowsFrom(count, 500));
     expect(await committedRows(store, table)).toEqual(rowsFrom(0, count + 500));
+  });
+
+  test('a disk with no room at all fails writes, serves reads and backups, and then recovers', async () => {
+    const { disk, store, table, insert } = await setUp({ keyed: true });
+    await insert(rowsFrom(0, 10));
+    disk.fault = (operation) => (['write', 'create'].includes(operation) ? 'ENOSPC' : undefined);
+    for (const work of [() => insert(rowsFrom(10, 5)), () => store.checkpoint(), () => store.vacuum(table)])
+      await expect(work()).rejects.toMatchObject({ code: '53100' });
+    expect(await committedRows(store, table)).toEqual(rowsFrom(0, 10));
+    (await store.backup()).release();
+    disk.fault = () => undefined;
+    await insert(rowsFrom(10, 5));
+    await store.vacuum(table);
+    expect(await committedRows(await openStore(disk.afterPowerLoss()), table)).toEqual(rowsFrom(0, 15));
   });
 
   test("a dropped table's files stay for as long as a reader needs them", async () => {

@@ -65,6 +65,9 @@ function chooseIn(group: readonly StoredRows[], { maxBytes, fanIn, idleSince }: 
 
 /** The next merge that is worth its cost, if there is one. */
 export function chooseCompaction(segments: readonly StoredRows[], rules: CompactionRules): StoredRows[] | undefined {
+  // Dropping these writes no file, so it frees a disk on which merges fail.
+  const [emptied] = groupsOf(segments.filter(({ rows, deleted }) => deleted.count === rows));
+  if (emptied) return emptied.slice(0, rules.fanIn);
   for (const group of groupsOf(segments)) {
     const chosen = chooseIn(group, rules);
     if (chosen.length > 0) return chosen;
