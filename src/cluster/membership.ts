@@ -12,7 +12,8 @@ export const MEMBERS = '/members';
 export const HEARTBEAT_MS = 400;
 const MISSED_HEARTBEATS = 2.5;
 
-const IDENTIFY = defineCall<undefined, string>('identify');
+/** Takes the caller's incarnation. A link can fail in one direction, so the answer says how the other one is. */
+const IDENTIFY = defineCall<string, { readonly incarnation: string; readonly reachesCaller: boolean }>('identify');
 
 export class Membership {
   /** Oldest first. */
@@ -23,6 +24,8 @@ export class Membership {
   private entries = new Map<string, Member>();
   /** Those that were alive but out of reach when last probed. */
   private readonly cutOff = new WeakSet<Member>();
+  /** Those that said they could not reach this node. */
+  private readonly deaf = new WeakSet<Member>();
   private readonly suspects = new Set<Member>();
 
   constructor(
@@ -32,7 +35,10 @@ export class Membership {
     readonly self: Member,
     private readonly changed: () => void,
   ) {
-    rpc.serve(IDENTIFY, () => self.incarnation);
+    rpc.serve(IDENTIFY, (caller) => ({
+      incarnation: self.incarnation,
+      reachesCaller: !this.members.some((member) => member.incarnation === caller && this.cutOff.has(member)),
+    }));
   }
 
   /** Fails while another process has this node's id. */
@@ -45,12 +51,15 @@ export class Membership {
   }
 
   get reachesMost(): boolean {
-    return this.members.filter((member) => this.cutOff.has(member)).length <= this.members.length / 2;
+    return (
+      this.members.filter((member) => this.cutOff.has(member) || this.deaf.has(member)).length <=
+      this.members.length / 2
+    );
   }
 
   /** Makes this node the youngest, so that another is elected. */
   async stepBack(): Promise<void> {
-    for (const member of this.members) this.cutOff.delete(member);
+    for (const member of this.members) for (const marked of [this.cutOff, this.deaf]) marked.delete(member);
     await this.strikeOff(this.self);
   }
 
@@ -59,8 +68,11 @@ export class Membership {
     if (this.suspects.has(member)) return;
     this.suspects.add(member);
     try {
-      const answer = await this.rpc.call(member.address, IDENTIFY, undefined).catch(() => undefined);
-      if (answer === member.incarnation) return void this.cutOff.delete(member);
+      const answer = await this.rpc.call(member.address, IDENTIFY, this.self.incarnation).catch(() => undefined);
+      if (answer?.incarnation === member.incarnation) {
+        this.cutOff.delete(member);
+        return void (answer.reachesCaller ? this.deaf.delete(member) : this.deaf.add(member));
+      }
       const imprint = await this.lease.imprintOf(member.slot);
       await pause(MISSED_HEARTBEATS * HEARTBEAT_MS);
       if (imprint === (await this.lease.imprintOf(member.slot))) await this.strikeOff(member);

@@ -36,6 +36,7 @@ interface Queued {
 export class Committer {
   private queue: Queued[] = [];
   private draining = false;
+  private refusal: Error | undefined;
   private underWay: Promise<void> = Promise.resolve();
   /** The log zone's tablet that takes each table's appends, by storage number. */
   private readonly openTablets = new Map<number, number>();
@@ -65,6 +66,11 @@ export class Committer {
     return this.underWay;
   }
 
+  /** Fails every proposal that is not under way, without preparing it. */
+  stop(reason: Error): void {
+    this.refusal = reason;
+  }
+
   /** Sends later appends to a new tablet. Resolves when this one has all its rows. */
   seal(storage: number, tablet: number): Promise<void> {
     if (this.openTablets.get(storage) === tablet) this.openTablets.delete(storage);
@@ -90,6 +96,7 @@ export class Committer {
   private async commit(group: readonly Queued[]): Promise<void> {
     let commits: (Commit | undefined)[];
     try {
+      if (this.refusal) throw this.refusal;
       commits = group.map(({ proposal }) => proposal.prepare(this.openTablet));
       await this.append(commits);
     } catch (error) {

@@ -31,13 +31,15 @@ export async function startVarve({
     stdio: ['ignore', 'pipe', stderr],
   });
   const exited = once(child, 'exit');
-  const greeting = /listening on \S+:(\d+)\s+Its HTTP address is \S+:(\d+)\s/;
+  const isGateway = !args.some((arg) => arg.startsWith('--roles=') && !arg.includes('gateway'));
+  const greeting = isGateway ? /listening on \S+:(\d+)\s+Its HTTP address is \S+:(\d+)\s/ : /has joined the cluster/;
   const [, port, httpPort] = await waitForLine(child, child.stdout, greeting);
   return {
     ...endpoint(Number(port), PASSWORD),
     httpPort: Number(httpPort),
     pid: child.pid,
     dataDir: folder,
+    exited: () => child.exitCode !== null || child.signalCode !== null,
     async stop(signal = 'SIGTERM') {
       child.kill(signal);
       await exited;

@@ -7,8 +7,8 @@ export function claimsLost(): SqlError {
 }
 
 /**
- * A transaction that the coordinator does not know was opened under another term, or on a link that has closed. Its
- * claims may have gone to others since, so it may neither go on nor commit.
+ * A transaction that the coordinator does not know was opened on a link that has closed. Its claims may have gone to
+ * others since, so it may neither go on nor commit. One that was opened under another term never gets this far.
  */
 export function fence(isOpen: boolean): void {
   if (!isOpen) throw claimsLost();

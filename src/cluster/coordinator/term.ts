@@ -41,6 +41,10 @@ export interface TermServices {
   readonly report: (error: unknown) => void;
 }
 
+function outOfOffice(): Unavailable {
+  return new Unavailable('this node is no longer the coordinator');
+}
+
 export class Term implements Appender {
   readonly number: number;
   over = false;
@@ -50,7 +54,7 @@ export class Term implements Appender {
   private checkpointed = 0;
 
   constructor(private readonly services: TermServices) {
-    const { state, rpc, membership, limits, report } = services;
+    const { state, rpc, membership, limits } = services;
     const { history, files } = state;
     this.number = history.number + 1;
     this.arbiter = new Arbiter(history);
@@ -58,7 +62,7 @@ export class Term implements Appender {
     this.steward = new Steward({
       history,
       limits,
-      report,
+      report: (error) => this.report(error),
       garbage: this.garbage,
       log: { append: (first, records) => this.append(first, records), trim: (before) => this.trim(before) },
       save: (checkpoint) => this.save(checkpoint),
@@ -94,16 +98,21 @@ export class Term implements Appender {
   end(): void {
     if (this.over) return;
     this.over = true;
+    this.steward.committer.stop(outOfOffice());
     this.arbiter.endAll();
     void this.steward.maintenance.stop();
   }
 
   check(): void {
-    if (this.over) throw new Unavailable('this node is no longer the coordinator');
+    if (this.over) throw outOfOffice();
   }
 
   private inBackground(work: Promise<void>): void {
-    work.catch((error: unknown) => this.over || this.services.report(error));
+    work.catch((error: unknown) => this.report(error));
+  }
+
+  private report(error: unknown): void {
+    if (!this.over) this.services.report(error);
   }
 
   private owners(): string[] {
@@ -123,7 +132,6 @@ export class Term implements Appender {
   }
 
   private async append(first: number, records: readonly LogRecord[]): Promise<void> {
-    this.check();
     try {
       await this.services.log.append(first, records);
     } catch (error) {

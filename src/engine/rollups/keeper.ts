@@ -1,4 +1,4 @@
-/** Brings rollups up to date in the background. Any number of nodes may do so at once. */
+/** Brings rollups up to date in the background. In a cluster the coordinator does, though two at once would do no harm. */
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
@@ -39,6 +39,7 @@ export class RollupKeeper {
   }
 
   private tick(): void {
+    if (this.engine.cluster?.isCoordinator === false) return;
     this.running ??= this.refreshAll().finally(() => (this.running = undefined));
   }
 

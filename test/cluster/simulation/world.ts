@@ -1,0 +1,193 @@
+// Whole nodes, with the code that they run in production, over a fake clock, network, ZooKeeper, disks and storage.
+import { seeded } from '../../../bench/random.ts';
+import { ROLES } from '../../../src/cluster/members.ts';
+import { ClusterNode } from '../../../src/cluster/node.ts';
+import { deriveKeys } from '../../../src/cluster/secret.ts';
+import { inlinePool } from '../../../src/runtime/pool.ts';
+import { SqlError } from '../../../src/types/errors.ts';
+import { FakeDisk } from '../../support/fake-disk.ts';
+import { History } from '../history.ts';
+import { Clock, Process } from './clock.ts';
+import { FakeZooKeeper } from './keeper.ts';
+import { FakeNetwork } from './network.ts';
+import { createTables, look, tidy, tolerating, write } from './workload.ts';
+
+const LEASE = 2000;
+const FAULTS = 4;
+const RECOVERY_MS = 120_000;
+const KEYS = deriveKeys('simulated');
+/** So little that the larger transactions go to files. */
+const MEMORY = 2 ** 18;
+
+class World {
+  readonly clock = new Clock();
+  readonly history = new History();
+  readonly faults = [];
+  private random;
+  private network;
+  private zooKeeper;
+  private objects = new Map();
+  private machines;
+  private busy = false;
+  /** Two lost disks could be the two that acknowledged a write. */
+  private wiped = false;
+
+  constructor(seed) {
+    this.random = seeded(seed);
+    this.network = new FakeNetwork(this.clock, this.random);
+    this.zooKeeper = new FakeZooKeeper(this.clock, this.random, LEASE);
+    const names = ['a', 'b', 'c', 'd'].slice(0, this.random.next() < 0.75 ? 3 : 4);
+    this.machines = names.map((name) => ({ name, disk: new FakeDisk(this.random.next) }));
+  }
+
+  async live() {
+    const { clock, random, machines } = this;
+    for (const machine of machines) this.boot(machine);
+    await this.until('the nodes start', () => machines.every(({ node }) => node));
+    await this.on(machines[0], createTables);
+    this.busy = true;
+    this.zooKeeper.loss = random.pick([0, 0.01, 0.05]);
+    for (let count = 0; count < FAULTS; count++) {
+      await clock.sleep(random.below(1200));
+      await this.injectFault();
+    }
+    this.zooKeeper.loss = 0;
+    await this.until('the nodes return', () => machines.every(({ node }) => node));
+    const { acknowledged } = this.history;
+    await this.until('writes resume', () => this.history.acknowledged > acknowledged + 1);
+    this.busy = false;
+    for (const machine of machines) {
+      const { length } = this.history.reads.filter(({ isFinal }) => isFinal);
+      const readLast = (node) => tolerating(node, () => this.history.read(machine.name, () => look(node), true));
+      await this.until(`${machine.name} answers`, async () => {
+        await this.on(machine, readLast);
+        return this.history.reads.filter(({ isFinal }) => isFinal).length > length;
+      });
+    }
+  }
+
+  private async until(goal, isReached) {
+    const deadline = this.clock.now + RECOVERY_MS;
+    while (!(await isReached())) {
+      if (this.clock.now > deadline) throw new Error(`waited in vain until ${goal}`);
+      await this.clock.sleep(100);
+    }
+  }
+
+  private on({ node, process }, work) {
+    const { clock } = this;
+    return new Promise((resolve, reject) => {
+      const back = (settle) => (result) => clock.after(0, () => settle(result), clock.world);
+      clock.after(0, () => work(node).then(back(resolve), back(reject)), process);
+    });
+  }
+
+  private async injectFault() {
+    const { clock, random, network, zooKeeper, machines } = this;
+    const leader = machines.find(({ node }) => node?.current.election.office);
+    const victim = leader && random.next() < 0.6 ? leader : random.pick(machines);
+    const others = machines.filter((machine) => machine !== victim).map(({ name }) => name);
+    const meanwhile = () => clock.sleep(random.below(2 * LEASE));
+    const restart = async (victims, diskAfter) => {
+      for (const machine of victims) this.kill(machine, diskAfter);
+      await meanwhile();
+      for (const machine of victims) this.boot(machine);
+    };
+    const during = async (set, members) => {
+      for (const member of members) set.add(member);
+      await meanwhile();
+      set.clear();
+    };
+    const faults = {
+      kill: () => restart([victim], (disk) => disk.afterKill()),
+      'power cut': () => restart(machines, (disk) => disk.afterPowerLoss()),
+      wipe: () => (this.wiped ? undefined : ((this.wiped = true), restart([victim], () => new FakeDisk(random.next)))),
+      freeze: () => ((victim.process.state = 'frozen'), meanwhile().then(() => clock.thaw(victim.process))),
+      isolate: () =>
+        during(
+          network.cuts,
+          others.flatMap((name) => [`${name} ${victim.name}`, `${victim.name} ${name}`]),
+        ),
+      deafen: () =>
+        during(
+          network.cuts,
+          others.map((name) => `${name} ${victim.name}`),
+        ),
+      reset: () => network.reset(victim.name),
+      'lose ZooKeeper': () => during(zooKeeper.cut, [victim.name]),
+      'stop ZooKeeper': () => during(zooKeeper.cut, [victim.name, ...others]),
+    };
+    await faults[random.pick(Object.keys(faults))]();
+  }
+
+  private kill(machine, diskAfter) {
+    machine.process.state = 'dead';
+    this.network.reset(machine.name);
+    Object.assign(machine, { node: undefined, disk: diskAfter(machine.disk) });
+  }
+
+  private boot(machine) {
+    const { clock, random } = this;
+    const process = (machine.process = new Process(machine.name));
+    machine.disk.pause = () => clock.sleep(random.between(0, 2));
+    const options = {
+      dataDir: '/data',
+      fileSystem: machine.disk,
+      objectStore: this.storage(),
+      network: this.network.for(process),
+      openKeeper: () => this.zooKeeper.open(process),
+      newId: () => random.below(2 ** 32).toString(16) + random.below(2 ** 32).toString(16),
+      logger: { info() {}, warn: ({ err }) => err && !(err instanceof SqlError) && this.faults.push(err.stack) },
+      nodeId: machine.name,
+      ...{ pool: inlinePool, builtIn: [], memory: MEMORY, keys: KEYS, roles: ROLES, replicas: 3, lease: LEASE },
+    };
+    const start = async () => {
+      try {
+        this.drive(machine.name, (machine.node = await ClusterNode.start(options)));
+      } catch (error) {
+        // Its supervisor starts it again.
+        if (['57P03', '72000'].includes(error.code)) clock.after(200, start);
+        else this.faults.push(error.stack);
+      }
+    };
+    clock.after(random.below(50), start, process);
+  }
+
+  private drive(name, node) {
+    const { clock, random, history } = this;
+    const repeat = async (pause, work) => {
+      for (;;) {
+        await clock.sleep(random.below(pause));
+        if (this.busy) await tolerating(node, work).catch((error) => this.faults.push(error.stack));
+      }
+    };
+    void repeat(500, () => write(node, history, random, clock));
+    void repeat(500, () => write(node, history, random, clock));
+    void repeat(1000, () => history.read(name, () => look(node)));
+    void repeat(12_000, () => tidy(node, random));
+  }
+
+  private storage() {
+    const { objects } = this;
+    const slowly =
+      (work) =>
+      (...args) =>
+        this.clock.sleep(this.random.between(0.5, 15)).then(() => work(...args));
+    return {
+      put: slowly((key, bytes) => void objects.set(key, Buffer.from(bytes))),
+      get: slowly((key, { offset = 0, length = Infinity } = {}) =>
+        objects.has(key) ? new Uint8Array(objects.get(key).subarray(offset, offset + length)) : undefined,
+      ),
+      delete: slowly((key) => void objects.delete(key)),
+      list: slowly((prefix) => [...objects.keys()].filter((key) => key.startsWith(prefix)).sort()),
+      address: (key) => `/storage/${key}`,
+    };
+  }
+}
+
+/** The same seed gives the same history. */
+export async function simulate(seed) {
+  const world = new World(seed);
+  await world.clock.run(() => world.live()).catch((error) => world.faults.push(error.stack));
+  return { history: world.history, faults: [...world.faults, ...world.history.faults()], endedAt: world.clock.now };
+}
