@@ -2,10 +2,14 @@
 import type { Table } from '../catalog/objects.ts';
 import type { Usage } from '../runtime/role-limits.ts';
 import { ClusterDispatcher, type Work } from './dispatcher.ts';
-import type { Member } from './members.ts';
+import { withRole, type Member } from './members.ts';
+import type { Call, Rpc } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
+import { pause } from './patience.ts';
 import { ownershipOf, type Ownership } from './placement.ts';
 import { ClusterUsage } from './role-usage.ts';
+
+const GATEWAY_WAIT_MS = 2000;
 
 export interface NodeReport extends Member, Partial<Work> {
   readonly isCoordinator: boolean;
@@ -20,6 +24,10 @@ export class Cluster {
 
   get self(): Member {
     return this.node.current.membership.self;
+  }
+
+  get rpc(): Rpc {
+    return this.node.services.rpc;
   }
 
   get isCoordinator(): boolean {
@@ -42,6 +50,20 @@ export class Cluster {
   /** Those of the leases that have not run out. */
   takenSlots(): Promise<number[]> {
     return this.node.current.lease.takenSlots();
+  }
+
+  /** The answers of those that give one soon. */
+  async askOtherGateways<Input, Output>(call: Call<Input, Output>, input: Input): Promise<Output[]> {
+    const others = withRole(this.node.current.membership.members, 'gateway').filter(({ id }) => id !== this.self.id);
+    const answers: Output[] = [];
+    const asked = others.map(async ({ address }) => answers.push(await this.rpc.call(address, call, input)));
+    await Promise.race([Promise.allSettled(asked), pause(GATEWAY_WAIT_MS)]);
+    return answers.slice();
+  }
+
+  tellSlot<Input>(slot: number, call: Call<Input, unknown>, input: Input): void {
+    const member = this.node.current.membership.members.find((each) => each.slot === slot);
+    if (member) this.rpc.tell(member.address, call, input);
   }
 
   usageOf(role: number): Usage {

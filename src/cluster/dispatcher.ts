@@ -13,7 +13,7 @@ import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { firstOffset, tabletOf } from '../storage/zones/tablet.ts';
 import { SqlError } from '../types/errors.ts';
 import { shareBatch } from '../types/shared.ts';
-import { holdersOf } from './historical.ts';
+import { holdersOf, Warmer } from './historical.ts';
 import { withRole, type Member } from './members.ts';
 import { defineCall, messageBytes } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
@@ -51,14 +51,16 @@ export class ClusterDispatcher implements Dispatcher {
   /** By node id. */
   readonly work = new Map<string, Work>();
   private readonly local: Site;
+  private readonly warmer: Warmer;
 
   constructor(private readonly node: ClusterNode) {
     this.pool = node.services.pool;
     this.local = localSite(this.pool);
+    this.warmer = new Warmer(node);
     node.services.rpc.serve(FRAGMENT, (order, { interrupt }) => this.serve(order, interrupt));
   }
 
-  /** Each segment goes to whichever of its two holders has less of this scan so far. The log zone is read here. */
+  /** Each block goes to whichever of its segment's two holders has less of this scan so far. The log zone is read here. */
   place(table: Table, reads: readonly BlockRead[]): Site[] {
     const { members, self } = this.node.current.membership;
     const historicals = withRole(members, 'historical');
@@ -69,9 +71,10 @@ export class ClusterDispatcher implements Dispatcher {
       }
       return sites.get(member.id)!;
     };
+    let [last, holders]: [StoredTablet | undefined, Member[]] = [undefined, [self]];
     return reads.map(({ block, rows }) => {
-      const tablet = this.segmentOf(table, block);
-      const holders = tablet && historicals.length > 0 ? holdersOf(tablet, historicals) : [self];
+      const tablet = historicals.length > 0 ? this.segmentOf(table, block) : undefined;
+      if (tablet !== last) [last, holders] = [tablet, tablet ? holdersOf(tablet, historicals) : [self]];
       const site = holders.map(siteOf).reduce((best, other) => (other.rows < best.rows ? other : best));
       site.rows += rows;
       return site;
@@ -133,6 +136,7 @@ export class ClusterDispatcher implements Dispatcher {
   /** The gateway's lease keeps the files. */
   private async serve({ number, fragment, reads, ...share }: Order, interrupt: Interrupt): Promise<FragmentResult> {
     const { current } = this.node;
+    if (!this.warmer.isWarm) throw new Unavailable('this node is still loading its segments');
     if (current.state.history.number < number) await current.follower.advanceTo(number);
     const present = current.state.history.version(fragment.scan.table.storage).byId();
     const found = reads.map((read): BlockRead => {

@@ -9,6 +9,7 @@ import { LocalTransaction } from '../txn/local-transaction.ts';
 import { Locks } from '../txn/locks.ts';
 import { recover } from '../txn/recovery.ts';
 import type { Transaction } from '../txn/transaction.ts';
+import { Party } from '../txn/waits.ts';
 import { Writers } from '../txn/writer.ts';
 import { ALLOCATE_TABLETS } from './coordinator/calls.ts';
 import { CoordinatorClient } from './coordinator/client.ts';
@@ -56,6 +57,7 @@ export class Incarnation {
   private readonly writers: Writers;
   private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS);
   private readonly attend = inRounds(() => this.followMembership());
+  private readonly parties = new WeakMap<Party, string>();
   private loaded = false;
 
   private constructor(
@@ -112,10 +114,12 @@ export class Incarnation {
     this.currentAt = performance.now();
   }
 
-  begin(): Transaction {
+  begin(party = new Party()): Transaction {
     const { client, state, follower, writers, oids } = this;
     const { newId } = this.services;
+    if (!this.parties.has(party)) this.parties.set(party, newId());
     const remote = new RemoteClaims({
+      party: this.parties.get(party)!,
       client,
       state,
       follower,
@@ -123,7 +127,7 @@ export class Incarnation {
       newId,
       readyForDdl: () => oids.topUp(),
     });
-    return new LocalTransaction({ history: state.history, locks: new Locks(), writers, remote });
+    return new LocalTransaction({ history: state.history, locks: new Locks(), writers, remote }, party);
   }
 
   private checkLease(): void {
@@ -134,7 +138,10 @@ export class Incarnation {
   private async load(): Promise<void> {
     const { history, files, objects } = this.state;
     const { rpc } = this.services;
-    await recover(history, await loadCheckpoint(objects), this.log);
+    const checkpoint = await loadCheckpoint(objects);
+    // This node's ZooKeeper server may be behind the checkpoint.
+    await persist(this.lease.renew);
+    await recover(history, checkpoint, this.log);
     await files.open(history.storedTablets());
     this.lease.progress = () => ({ applied: history.number, horizon: Math.min(history.horizon, history.number) });
     this.loaded = true;

@@ -21,6 +21,7 @@ import { loggedState, type SequenceState } from '../txn/sequences.ts';
 import { folderId } from '../txn/storage-claim.ts';
 import type { StoreOptions } from '../txn/store.ts';
 import type { Transaction } from '../txn/transaction.ts';
+import type { Party } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import { CHECKPOINT, VACUUM } from './coordinator/calls.ts';
 import { RemoteDrawing } from './drawing.ts';
@@ -145,8 +146,8 @@ export class ClusterNode implements Database {
     return persist(attempt, Math.max(this.current.currentAt + PATIENCE_MS - performance.now(), LEAST_PATIENCE_MS));
   }
 
-  begin(): Transaction {
-    return this.current.begin();
+  begin(party?: Party): Transaction {
+    return this.current.begin(party);
   }
 
   allocateOid(): number {

@@ -19,6 +19,7 @@ import {
   GO_FIRST,
   LOCK,
   RELEASE,
+  WATCH,
   type Asking,
   type CoordinatorCall,
   type NamedRows,
@@ -33,6 +34,8 @@ import type { State } from './state.ts';
 const ANY_TABLET = 0;
 
 export interface ClaimServices {
+  /** Transactions of one party never wait for each other. */
+  readonly party: string;
   readonly client: CoordinatorClient;
   readonly state: State;
   readonly follower: Follower;
@@ -91,12 +94,21 @@ export class RemoteClaims implements Claims {
     this.tell(GO_FIRST, {});
   }
 
+  async confirm(): Promise<void> {
+    if (this.held.length > 0) await this.touch();
+  }
+
+  watch(lost: (reason: SqlError) => void): void {
+    const { office, transaction } = this.opened!;
+    this.services.client.askAt(office, WATCH, transaction).catch(() => this.ended || lost(claimsLost()));
+  }
+
   async commit(proposal: Proposal): Promise<void> {
     const { state, garbage } = this.services;
     const files = proposal.files ?? [];
     const forget = state.expect(files);
     try {
-      if (!this.opened) await this.lock('commit', 'shared', { interrupt: new Interrupt(), lockTimeout: 0 });
+      if (!this.opened) await this.touch();
       while (!(await this.offer(proposal)));
       this.opened = undefined;
       proposal.applied?.();
@@ -113,6 +125,11 @@ export class RemoteClaims implements Claims {
     if (this.opened) this.services.client.tell(this.opened.office, END, this.opened.transaction);
     this.opened = undefined;
     this.ended = true;
+  }
+
+  /** Takes a lock that nobody opposes. */
+  private touch(): Promise<boolean> {
+    return this.lock('commit', 'shared', { interrupt: new Interrupt(), lockTimeout: 0 });
   }
 
   private name(storage: number, rows: RowSet | undefined): NamedRows {
@@ -139,14 +156,19 @@ export class RemoteClaims implements Claims {
     input: () => Input,
     { interrupt, lockTimeout }: Patience,
   ): Promise<{ claim: number; output: Output }> {
-    const { client, newId } = this.services;
+    const { client, newId, party } = this.services;
     const claim = ++this.lastClaim;
     const send = async (office: Office): Promise<Output> => {
       if (this.ended || !this.held.includes(claim, -1)) throw claimsLost();
       const opens = !this.opened;
       const { transaction } = (this.opened ??= { office, transaction: newId() });
       try {
-        return await client.askAt(office, call, { ...input(), transaction, opens, claim, lockTimeout }, interrupt);
+        return await client.askAt(
+          office,
+          call,
+          { ...input(), transaction, party, opens, claim, lockTimeout },
+          interrupt,
+        );
       } catch (error) {
         if (!(error instanceof Unavailable)) throw error;
         if (!opens) throw claimsLost();

@@ -1,6 +1,8 @@
 import type { AdvisoryLock, AdvisoryLocks } from '../functions/context.ts';
+import type { Interrupt } from '../runtime/interrupt.ts';
 import type { LockMode, Transaction } from '../txn/transaction.ts';
-import { SqlError } from '../types/errors.ts';
+import { NO_WAIT } from '../txn/waits.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import type { Execution } from './execution.ts';
 
 const MAX_SESSION_LOCKS = 10_000;
@@ -18,8 +20,11 @@ export class SessionLocks {
   private readonly held = new Map<string, { readonly holder: Transaction; count: number }>();
   private waiting: Transaction | undefined;
 
-  /** `begin` gives a transaction that never waits for the connection's others. */
-  constructor(private readonly begin: () => Transaction) {}
+  /** `begin` gives a transaction that never waits for the connection's others. Only a cluster can lose a lock. */
+  constructor(
+    readonly begin: () => Transaction,
+    private readonly lost: (reason: SqlError) => void,
+  ) {}
 
   get holders(): Transaction[] {
     return Array.from(this.held.values(), ({ holder }) => holder).concat(this.waiting ?? []);
@@ -32,11 +37,19 @@ export class SessionLocks {
     return isTaken;
   }
 
-  /** Trying first also refuses the lock in a cluster, which could lose it without the connection ever knowing. */
   async lock(resource: string, mode: LockMode, wait: (holder: Transaction) => Promise<void>): Promise<void> {
-    if (this.tryLock(resource, mode)) return;
-    const holder = (this.waiting = this.holderFor(resource, mode));
-    await wait(holder).finally(() => (this.waiting = undefined));
+    const holder = this.holderFor(resource, mode);
+    if (holder.lockStates.length === 0) {
+      try {
+        await wait((this.waiting = holder));
+      } catch (error) {
+        holder.rollback();
+        throw error;
+      } finally {
+        this.waiting = undefined;
+      }
+      holder.watchLocks(this.lost);
+    }
     this.count(resource, mode, holder);
   }
 
@@ -68,16 +81,58 @@ export class SessionLocks {
   }
 }
 
+/**
+ * A cluster cannot answer a try at once. So the locks that a batch may try are taken beforehand by a transaction of
+ * their own, which keeps others off until the connection has taken those that it did try.
+ */
+export class TriedLocks {
+  /** Whether each was free, by mode and resource. */
+  private readonly outcomes = new Map<string, boolean>();
+
+  constructor(private readonly holder: Transaction) {}
+
+  async attempt(resource: string, mode: LockMode, interrupt: Interrupt): Promise<void> {
+    try {
+      await this.holder.lock(resource, mode, interrupt, NO_WAIT);
+      this.outcomes.set(`${mode} ${resource}`, true);
+    } catch (error) {
+      if ((error as SqlError).code !== '55P03') throw error;
+      this.outcomes.set(`${mode} ${resource}`, false);
+    }
+  }
+
+  outcome(resource: string, mode: LockMode): boolean | undefined {
+    return this.outcomes.get(`${mode} ${resource}`);
+  }
+
+  release(): void {
+    this.holder.rollback();
+  }
+}
+
 export function advisoryLocks(execution: Execution): AdvisoryLocks {
   const { owner, session, interrupt } = execution;
+  const lock: AdvisoryLocks['lock'] = ({ key, mode }, scope) => {
+    const resource = advisoryResource(owner.database, key);
+    const wait = (holder: Transaction): Promise<void> =>
+      holder.lock(resource, mode, interrupt, owner.settings.current.lockTimeout);
+    session.defer(() => (scope === 'session' ? owner.locks.lock(resource, mode, wait) : wait(execution.transaction)));
+  };
   return {
-    tryLock: ({ key, mode }, scope) =>
-      (scope === 'session' ? owner.locks : execution.transaction).tryLock(advisoryResource(owner.database, key), mode),
-    lock({ key, mode }, scope) {
+    lock,
+    async tryAhead(locks) {
+      const tried = (execution.triedLocks ??= new TriedLocks(owner.locks.begin()));
+      for (const { key, mode } of locks) await tried.attempt(advisoryResource(owner.database, key), mode, interrupt);
+    },
+    tryLock({ key, mode }, scope) {
       const resource = advisoryResource(owner.database, key);
-      const wait = (holder: Transaction): Promise<void> =>
-        holder.lock(resource, mode, interrupt, owner.settings.current.lockTimeout);
-      session.defer(() => (scope === 'session' ? owner.locks.lock(resource, mode, wait) : wait(execution.transaction)));
+      if (!execution.cluster)
+        return (scope === 'session' ? owner.locks : execution.transaction).tryLock(resource, mode);
+      const isFree = execution.triedLocks?.outcome(resource, mode);
+      if (isFree === undefined)
+        throw unsupported('in a cluster, trying a lock in a join condition or on a volatile key');
+      if (isFree) lock({ key, mode }, scope);
+      return isFree;
     },
     unlock({ key, mode }) {
       if (owner.locks.unlock(advisoryResource(owner.database, key), mode)) return true;

@@ -19,11 +19,13 @@ import type { Client } from './client.ts';
 import { currentTime } from './clock.ts';
 import { commitChanges } from './commit-changes.ts';
 import { Monitor } from './monitor.ts';
+import { OtherGateways } from './other-gateways.ts';
 import { makeVerifier, parseVerifier, type Verifier } from './password.ts';
 import { PIDS_PER_SLOT } from './pids.ts';
 import { RetentionKeeper } from './retention/keeper.ts';
 import { RollupKeeper } from './rollups/keeper.ts';
 import { Session } from './session.ts';
+import type { Backend } from './statement-context.ts';
 import { dropOrphans } from './temporary-schemas.ts';
 
 /** Connections that other roles leave free, so that an administrator can always get in. */
@@ -56,6 +58,7 @@ export interface Login {
 export class Engine {
   readonly store: Database;
   readonly cluster: Cluster | undefined;
+  readonly otherGateways: OtherGateways | undefined;
   readonly pool: Pool;
   readonly dispatcher: Dispatcher;
   readonly logger: Logger;
@@ -77,6 +80,7 @@ export class Engine {
   private constructor(options: EngineOptions) {
     ({ store: this.store, pool: this.pool, dispatcher: this.dispatcher, logger: this.logger } = options);
     this.cluster = options.cluster;
+    this.otherGateways = this.cluster && new OtherGateways(this, this.cluster);
     this.memory = new MemoryBudget(options.queryMemory * (1 - RESULT_CACHE_SHARE));
     this.resultCache = new ResultCache(options.queryMemory * RESULT_CACHE_SHARE);
     this.monitor = new Monitor(options.logger);
@@ -123,8 +127,17 @@ export class Engine {
     return parseVerifier(loginVerifier(this.store.catalog.role(user), currentTime()) ?? '');
   }
 
+  /** For `connect`: those of a cluster's other gateways, if the role or the database has a limit. */
+  async connectionsThatCount({ user, database }: Login): Promise<readonly Backend[] | undefined> {
+    const { catalog } = this.store;
+    const isLimited = [catalog.role(user), catalog.database(database)].some(
+      (each) => each && each.connectionLimit >= 0,
+    );
+    return isLimited ? this.otherGateways?.backends() : undefined;
+  }
+
   /** The caller has authenticated the user, and must close the session. */
-  connect(login: Login, client: Client): Session {
+  connect(login: Login, client: Client, elsewhere: readonly Backend[] = []): Session {
     const { catalog } = this.store;
     const role = catalog.role(login.user);
     if (!role) throw new SqlError('28000', `role "${login.user}" does not exist`);
@@ -133,7 +146,7 @@ export class Engine {
       const detail = `The server takes ${this.maxConnections} connections (--max-connections).`;
       throw new SqlError('53300', 'sorry, too many clients already', { detail });
     }
-    const database = checkMayConnect(catalog, role, login.database, this.backends);
+    const database = checkMayConnect(catalog, role, login.database, [...this.backends.values(), ...elsewhere]);
     const session = new Session(this, client, this.nextPid(), role.oid, database.oid);
     session.configure(storedSettings(role, database), login.settings);
     this.backends.set(session.pid, session);

@@ -17,13 +17,14 @@ import type { Value } from '../types/value.ts';
 import { batchBytes } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
+import type { TriedLocks } from './advisory-locks.ts';
 import { newTemporarySchema, temporarySchemaName } from './bootstrap.ts';
 import type { RowSource } from './cursor.ts';
 import { planOf } from './plan-cache/generic-plans.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
 import type { Backend, CursorRow, Notice, PreparedRow, SettingRow, StatementContext } from './statement-context.ts';
-import { objectNames, systemRows } from './system/index.ts';
+import { listsConnections, objectNames, systemRows } from './system/index.ts';
 
 const SHORTEST_WAIT_MS = 1;
 
@@ -36,6 +37,8 @@ export class Execution implements StatementContext {
   readonly startedAt: bigint;
   parameters: readonly Value[] = [];
   parameterTypes: readonly SqlType[] | undefined;
+  triedLocks: TriedLocks | undefined;
+  private elsewhere: readonly Backend[] | undefined;
   private pinned: Statement | undefined;
 
   constructor(
@@ -91,7 +94,14 @@ export class Execution implements StatementContext {
   }
 
   get backends(): ReadonlyMap<number, Backend> {
-    return this.owner.engine.backends;
+    const { backends } = this.owner.engine;
+    return this.elsewhere
+      ? new Map([...backends, ...this.elsewhere.map((backend) => [backend.pid, backend] as const)])
+      : backends;
+  }
+
+  async findBackends(): Promise<void> {
+    this.elsewhere = await this.owner.engine.otherGateways?.backends();
   }
 
   get resultCache(): ResultCache {
@@ -153,8 +163,11 @@ export class Execution implements StatementContext {
       dispatcher: this.owner.engine.dispatcher,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
-      systemRows: (oid, columns) => systemRows(oid, columns, this),
-      reserveValues: this.cluster && ((oid, count) => this.session.reserveValues(oid, count)),
+      systemRows: (oid, columns) =>
+        this.cluster && listsConnections(oid, this)
+          ? this.findBackends().then(() => systemRows(oid, columns, this))
+          : systemRows(oid, columns, this),
+      looksAhead: this.cluster !== undefined,
       // A query that deferred work runs would otherwise wait for itself.
       settle: this.session.isSettling ? () => undefined : () => this.session.settle(),
     };
@@ -212,6 +225,8 @@ export class Execution implements StatementContext {
 
   release(): void {
     this.refreshStatement();
+    this.triedLocks?.release();
+    this.triedLocks = undefined;
     this.memory.release();
   }
 }

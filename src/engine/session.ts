@@ -48,7 +48,10 @@ export class Session implements Backend {
   private readonly templates = new Templates();
   /** Shared by its transactions, which therefore never wait for each other. */
   readonly party = new Party();
-  readonly locks = new SessionLocks(() => this.engine.store.begin(this.party));
+  readonly locks = new SessionLocks(
+    () => this.engine.store.begin(this.party),
+    (reason) => this.terminate(reason),
+  );
   readonly portals = new Portals();
   readonly random = { next: Math.random };
   readonly statements = new PreparedStatements();
@@ -58,6 +61,8 @@ export class Session implements Backend {
   readonly closed: Promise<void>;
   readonly backendStart = currentTime();
   sequences = new SequenceMemory();
+  /** Set by a front end that takes cancel requests. */
+  cancelSecret: number | undefined;
   usedTemporarySchema = false;
   copy: CopyProgress | undefined;
   /** The text of the current step, which an error's location refers to. */
@@ -340,6 +345,11 @@ export class Session implements Backend {
 
   cancel(cause = 'user request'): void {
     for (const interrupt of this.running) interrupt.raise(new SqlError('57014', `canceling statement due to ${cause}`));
+  }
+
+  /** For a cancel request, which comes on a connection of its own. */
+  cancelIfSecret(secret: number): void {
+    if (secret === this.cancelSecret) this.cancel();
   }
 
   terminate(reason = new SqlError('57P01', 'terminating connection due to administrator command')): void {

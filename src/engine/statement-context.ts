@@ -110,6 +110,8 @@ export interface StatementContext {
   readonly serverStart: bigint;
   readonly resultCache: ResultCache;
 
+  /** In a cluster, adds the other gateways' connections, as they are now, to `backends`. */
+  findBackends(): Promise<void>;
   /** Waits under `lock_timeout`. With `noWait`, fails with 55P03 instead. */
   lock(resource: number | string, mode: 'shared' | 'exclusive', noWait?: boolean): Promise<void>;
   /** Makes `statement` a new one, which sees what this one wrote and, in READ COMMITTED, newer commits. */

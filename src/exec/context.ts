@@ -41,8 +41,8 @@ export interface QueryEnvironment {
   systemRows(oid: number, columns: readonly number[]): Batch | Promise<Batch>;
   /** Runs the work that function bodies have deferred; undefined when there is none. */
   settle(): Promise<void> | undefined;
-  /** Present where `nextval` can give only what this has fetched. */
-  readonly reserveValues?: (sequence: number, count: number) => Promise<void>;
+  /** Set in a cluster: see `Signature.ahead`. */
+  readonly looksAhead?: boolean;
   /** Waits if the role has been writing rows faster than it may. Absent for background work. */
   wrote?(rows: number): Promise<void> | undefined;
   /** Filled in when given. */

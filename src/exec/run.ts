@@ -4,6 +4,7 @@ import { dense } from './batches.ts';
 import type { Batches, NodeProfile } from './context.ts';
 import { profileOf, type Execution, type Selections } from './execution.ts';
 import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
+import { lookingAhead } from './look-ahead.ts';
 import { modify } from './modify.ts';
 import { aggregate } from './operators/aggregate.ts';
 import { apply } from './operators/apply.ts';
@@ -17,7 +18,6 @@ import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
 import { timeProbe } from './operators/time-probe.ts';
-import { reservingValues } from './reserve-values.ts';
 import { window } from './window.ts';
 
 type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
@@ -67,8 +67,8 @@ export function startExecution(
 
 function operate(plan: Plan, execution: Execution): Selections {
   const operator = OPERATORS[plan.kind] as Operator;
-  if (!execution.environment?.reserveValues) return operator(plan, execution);
-  return reservingValues(plan, execution, (reserving) => operator(plan, reserving));
+  if (!execution.environment?.looksAhead) return operator(plan, execution);
+  return lookingAhead(plan, execution, (announcing) => operator(plan, announcing));
 }
 
 async function* inFragments(plan: Plan, execution: Execution): Selections {

@@ -18,6 +18,8 @@ export interface SessionServices {
   /** Undefined for an unknown name. */
   getSetting(name: string): string | undefined;
   setSetting(name: string, value: string | null, local: boolean): string;
+  /** In a cluster, `nextValue` gives only what this has fetched. */
+  reserveValues(sequence: number, count: number): Promise<void>;
   nextValue(sequence: number): bigint;
   /** Of the sequence used last when none is given. */
   currentValue(sequence?: number): bigint;
@@ -39,6 +41,8 @@ export interface AdvisoryLock {
 export interface AdvisoryLocks {
   /** Takes effect with the deferred work. */
   lock(lock: AdvisoryLock, scope: 'session' | 'transaction'): void;
+  /** In a cluster, `tryLock` knows only of the locks that this has tried. */
+  tryAhead(locks: readonly AdvisoryLock[]): Promise<void>;
   tryLock(lock: AdvisoryLock, scope: 'session' | 'transaction'): boolean;
   /** False, with a warning, when the session does not hold it. */
   unlock(lock: AdvisoryLock): boolean;
@@ -95,6 +99,8 @@ export interface ServerServices {
   /** Undefined when no function has the OID. */
   routineSignature(oid: number): RoutineSignature | undefined;
   tableBytes(table: Table): number;
+  /** In a cluster, `signal` knows of other gateways' connections only after this. */
+  findBackends(): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
   /** Pass this to `defer`. */

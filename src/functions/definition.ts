@@ -1,7 +1,7 @@
 /** How functions and operators are declared. The binder, the executor, pg_proc and the manual all read these. */
 import type { BaseTypeName, SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
-import type { FunctionContext } from './context.ts';
+import type { FunctionContext, SessionServices } from './context.ts';
 
 export type PseudoType = 'any' | 'anyelement' | 'anynonarray' | 'anyarray' | 'anycompatible' | 'anycompatiblearray';
 export type TypeSpec = BaseTypeName | `${BaseTypeName}[]` | PseudoType;
@@ -42,8 +42,8 @@ export interface Signature {
   readonly strict?: boolean;
   /** Uses `context.session`, so it runs only on the connection's thread. */
   readonly needsSession?: boolean;
-  /** Advances the sequence that is its first argument. */
-  readonly drawsValue?: boolean;
+  /** In a cluster, awaited before each batch, with the arguments of every call that the batch could make. */
+  readonly ahead?: (session: SessionServices, calls: readonly never[]) => Promise<void>;
   /** One sentence for the manual. */
   readonly doc: string;
 }

@@ -3,6 +3,7 @@
  * does all its waiting there. Each call returns once this node has applied all that was committed before the answer.
  */
 import type { RowSet } from '../storage/zones/row-set.ts';
+import type { SqlError } from '../types/errors.ts';
 import type { BytesVector } from '../types/vector.ts';
 import type { Proposal } from './committer.ts';
 import type { Resource } from './locks.ts';
@@ -31,6 +32,10 @@ export interface Claims {
   /** The table's other writers let this one change rows first, until `giveWay`. */
   goFirst(storage: number): void;
   giveWay(): void;
+  /** Fails with 40001 if the claims have been lost. */
+  confirm(): Promise<void>;
+  /** Has `lost` called if they are, before the transaction ends. */
+  watch(lost: (reason: SqlError) => void): void;
   /** The proposal may be prepared more than once. */
   commit(proposal: Proposal): Promise<void>;
   end(): void;

@@ -21,7 +21,7 @@ export interface Drawing {
 export interface Database {
   /** The newest committed catalog. */
   readonly catalog: Catalog;
-  /** On a single node, the transactions of one `party` never wait for each other. */
+  /** The transactions of one `party` never wait for each other. */
   begin(party?: Party): Transaction;
   /** Also for `Table.storage` and `Sequence.storage`. */
   allocateOid(): number;

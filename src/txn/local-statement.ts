@@ -14,7 +14,7 @@ import type { FormatContext } from '../types/format-context.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { claimKeys, type Placed } from './claim-keys.ts';
-import type { Claims } from './claims.ts';
+import type { Claims, Wanted } from './claims.ts';
 import { affectedTwice, decide, DuplicateKey, everyRow, type OnDuplicate } from './duplicates.ts';
 import type { History, Snapshot } from './history.ts';
 import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenKeys } from './key-conflicts.ts';
@@ -157,7 +157,8 @@ export class LocalStatement implements Statement {
       if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.storage))) return found;
       throw this.stale(writer);
     };
-    while (write.remote && !(await write.remote.claim(table.storage, { deleted: undeleted().rows }, patience)));
+    const wanted = (): Wanted => ({ [action === 'lock' ? 'locked' : 'deleted']: undeleted().rows });
+    while (write.remote && !(await write.remote.claim(table.storage, wanted(), patience)));
     let deleted!: Int32Array;
     await this.owner.party.until(() => {
       const { positions, rows } = undeleted();

@@ -2,7 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
+import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Claims } from './claims.ts';
 import type { Commit } from './commit.ts';
@@ -102,8 +102,6 @@ export class LocalTransaction implements Transaction, StatementOwner {
   }
 
   tryLock(resource: Resource, mode: LockMode): boolean {
-    if (this.remote)
-      throw unsupported('in a cluster, an advisory lock that is only tried or that outlasts its transaction');
     if (this.holds(resource, mode)) return true;
     const { locks } = this.services;
     const claim = this.claimOn(resource, mode);
@@ -111,6 +109,10 @@ export class LocalTransaction implements Transaction, StatementOwner {
     if (obstacle) locks.withdraw(claim);
     else this.take(claim);
     return !obstacle;
+  }
+
+  watchLocks(lost: (reason: SqlError) => void): void {
+    this.remote?.watch(lost);
   }
 
   get lockStates(): LockState[] {
@@ -180,7 +182,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     try {
       const writers = await this.readyWriters();
       if (writers.length + this.changes.length > 0) await this.publish(writers);
-      else await this.services.steward?.secureSequences(this.sequenceUses);
+      else await (this.remote?.confirm() ?? this.services.steward?.secureSequences(this.sequenceUses));
     } finally {
       this.end();
     }

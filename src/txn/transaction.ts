@@ -3,6 +3,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange, Table } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { TableSnapshot } from '../storage/block.ts';
+import type { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Batch } from '../types/vector.ts';
 
@@ -75,8 +76,10 @@ export interface Transaction {
    * Fails with 40P01 on a deadlock. Read `catalog` again afterwards.
    */
   lock(resource: number | string, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void>;
-  /** Like `lock`, but gives false where that would wait. A cluster cannot tell at once, and fails with 0A000. */
+  /** Like `lock`, but gives false where that would wait. Not for a cluster, which cannot tell at once. */
   tryLock(resource: number | string, mode: LockMode): boolean;
+  /** A cluster can take back the locks granted so far. The transaction's next step then fails, but `lost` is told at once. */
+  watchLocks(lost: (reason: SqlError) => void): void;
   /** What `lock` has granted, and what it is waiting for. */
   readonly lockStates: readonly LockState[];
   /**

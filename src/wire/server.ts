@@ -38,7 +38,6 @@ export class WireServer {
     allowHalfOpen: true,
   });
   private readonly loggingIn = new Set<Channel>();
-  private readonly cancelSecrets = new Map<number, number>();
 
   private constructor(private readonly options: WireOptions) {}
 
@@ -75,7 +74,9 @@ export class WireServer {
     try {
       const request = await receiveRequest(channel, gate.tls);
       if (request.kind === 'cancel') {
-        if (this.cancelSecrets.get(request.pid) === request.secret) gate.engine.backends.get(request.pid)?.cancel();
+        const { backends, otherGateways } = gate.engine;
+        if (backends.has(request.pid)) backends.get(request.pid)!.cancelIfSecret(request.secret);
+        else otherGateways?.forwardCancel(request.pid, request.secret);
         return;
       }
       if (!channel.encrypted && !isLoopback(address)) {
@@ -83,18 +84,17 @@ export class WireServer {
         throw new SqlError('28000', 'connections from other machines must use TLS', { hint });
       }
       const login = await logIn(channel, request, address, gate);
+      const elsewhere = await gate.engine.connectionsThatCount(login);
       clearTimeout(timer);
       if (!this.loggingIn.delete(channel)) return;
 
       const replies = new Replies(channel, gate.engine.pool, { address, port, tls: channel.encrypted });
-      const session = gate.engine.connect(login, replies);
-      const secret = randomBytes(4).readInt32BE();
-      this.cancelSecrets.set(session.pid, secret);
+      const session = gate.engine.connect(login, replies, elsewhere);
+      session.cancelSecret = randomBytes(4).readInt32BE();
       socket.once('close', () => session.cancel());
       try {
-        await new Conversation(channel, session).run(secret);
+        await new Conversation(channel, session).run(session.cancelSecret);
       } finally {
-        this.cancelSecrets.delete(session.pid);
         await session.close();
       }
     } catch (error) {

@@ -17,7 +17,7 @@ interface Holder {
   readonly claims: Map<number, () => void>;
   /** By storage number. */
   readonly tables: Map<number, Contest>;
-  readonly forgetLink: () => void;
+  readonly atEnd: (() => void)[];
   /** Never rejects. Its claims are kept until this settles, whatever becomes of its node. */
   committing?: Promise<unknown>;
 }
@@ -32,6 +32,7 @@ interface Contest {
 export class Arbiter {
   private readonly locks = new Locks();
   private readonly holders = new Map<string, Holder>();
+  private readonly parties = new Map<string, { readonly party: Party; transactions: number }>();
   private readonly contests = new Map<number, Contest>();
 
   constructor(private readonly history: History) {}
@@ -91,7 +92,7 @@ export class Arbiter {
 
   /** `publish` resolves with whether it made a record, which ends the transaction. */
   commit(transaction: string, request: Request, publish: () => Promise<boolean>): Promise<boolean> {
-    const holder = this.admit({ transaction, opens: false }, request);
+    const holder = this.admit({ transaction, party: transaction, opens: false }, request);
     const outcome = publish().then((published) => {
       if (published) this.drop(transaction);
       return published;
@@ -106,20 +107,31 @@ export class Arbiter {
     this.drop(transaction);
   }
 
+  ended(transaction: string): Promise<void> {
+    const holder = this.holders.get(transaction);
+    return new Promise((resolve, reject) => (holder ? holder.atEnd.push(resolve) : reject(claimsLost())));
+  }
+
   /** For a term that is over: the next one starts with no claims. */
   endAll(): void {
     for (const transaction of this.holders.keys()) this.drop(transaction);
   }
 
-  private admit({ transaction, opens }: Pick<Asking, 'transaction' | 'opens'>, { onHangUp }: Request): Holder {
+  private admit({ transaction, party, opens }: Omit<Asking, 'claim' | 'lockTimeout'>, { onHangUp }: Request): Holder {
     fence(opens || this.holders.has(transaction));
-    if (!this.holders.has(transaction)) {
-      const end = (): void => void this.end(transaction);
-      onHangUp.add(end);
-      const forgetLink = (): void => void onHangUp.delete(end);
-      this.holders.set(transaction, { party: new Party(), claims: new Map(), tables: new Map(), forgetLink });
-    }
-    return this.holders.get(transaction)!;
+    if (this.holders.has(transaction)) return this.holders.get(transaction)!;
+    const shared = this.parties.get(party) ?? { party: new Party(), transactions: 0 };
+    const end = (): void => void this.end(transaction);
+    const forget = (): void => {
+      onHangUp.delete(end);
+      if (--shared.transactions === 0) this.parties.delete(party);
+    };
+    const holder = { party: shared.party, claims: new Map(), tables: new Map(), atEnd: [forget] };
+    shared.transactions++;
+    onHangUp.add(end);
+    this.parties.set(party, shared);
+    this.holders.set(transaction, holder);
+    return holder;
   }
 
   private drop(transaction: string): void {
@@ -132,7 +144,7 @@ export class Arbiter {
     }
     this.release(transaction, [...holder.claims.keys()].reverse());
     this.holders.delete(transaction);
-    holder.forgetLink();
+    for (const action of holder.atEnd) action();
   }
 
   private async wait(

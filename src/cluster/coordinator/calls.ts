@@ -22,6 +22,7 @@ export type NamedRows = readonly (readonly [tablet: number, offsets: StoredBitma
 
 export interface Asking {
   readonly transaction: string;
+  readonly party: string;
   /** Set on a transaction's first call. */
   readonly opens: boolean;
   /** Numbers the claim within its transaction. */
@@ -56,6 +57,9 @@ export const COMMIT = define<
 >('commit');
 /** Once this is answered, the transaction's record is among those applied, or there will never be one. */
 export const END = define<string>('end');
+
+/** Is answered when the transaction ends, and fails if its claims are lost first. */
+export const WATCH = define<string>('watch');
 
 /** Gives the first of so many. */
 export const ALLOCATE_OIDS = define<number, number>('allocate-oids');

@@ -187,6 +187,7 @@ export class Term implements Appender {
       const record = { body, batches: batches.map((parts) => decodeBatch(Buffer.concat(parts))) };
       return arbiter.commit(transaction, request, () => this.publish(record));
     });
+    this.serve(calls.WATCH, (transaction) => this.whileInOffice(arbiter.ended(transaction)));
     this.serve(calls.END, (transaction) => this.whileInOffice(arbiter.end(transaction)));
     this.serve(calls.ALLOCATE_TABLETS, ({ storage, count }) => history.allocateTablets(storage, count));
     this.serve(calls.ALLOCATE_OIDS, (count) => this.logged((history.nextOid += count) - count));

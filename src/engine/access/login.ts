@@ -15,10 +15,10 @@ export function checkMayConnect(
   catalog: Catalog,
   role: Role,
   databaseName: string,
-  backends: ReadonlyMap<number, Backend>,
+  backends: readonly Backend[],
 ): Database {
   const isFull = (limit: number, counts: (backend: Backend) => boolean): boolean =>
-    !role.superuser && limit >= 0 && [...backends.values()].filter(counts).length >= limit;
+    !role.superuser && limit >= 0 && backends.filter(counts).length >= limit;
 
   if (!role.login) throw new SqlError('28000', `role "${role.name}" is not permitted to log in`);
   if (isFull(role.connectionLimit, (backend) => backend.role === role.oid))

@@ -68,14 +68,18 @@ export async function createDatabase(statement: CreatedbStmt, context: Statement
   put(context, database, publicSchema(context.store.allocateOid(), database.oid));
 }
 
-function connectionsTo({ backends }: StatementContext, { oid }: Database): Backend[] {
-  return [...backends.values()].filter(({ database }) => database === oid);
+async function connectionsTo(context: StatementContext, { oid }: Database): Promise<Backend[]> {
+  await context.findBackends();
+  return [...context.backends.values()].filter(({ database }) => database === oid);
 }
 
 async function awaitUnused(context: StatementContext, database: Database): Promise<void> {
-  for (let waited = 0; connectionsTo(context, database).length > 0; waited += CLOSING_POLL_MS) {
+  for (
+    let waited = 0, count;
+    (count = (await connectionsTo(context, database)).length) > 0;
+    waited += CLOSING_POLL_MS
+  ) {
     if (waited >= CLOSING_WAIT_MS) {
-      const count = connectionsTo(context, database).length;
       const detail = `There ${count === 1 ? 'is 1 other session' : `are ${count} other sessions`} using the database.`;
       throw new SqlError('55006', `database "${database.name}" is being accessed by other users`, { detail });
     }
@@ -91,7 +95,7 @@ export async function dropDatabase(statement: DropdbStmt, context: StatementCont
   const database = await lockOwnDatabase(context, name);
   if (database.oid === context.session.database) throw new SqlError('55006', 'cannot drop the currently open database');
   if (optionsByName(statement.options).has('force'))
-    for (const { pid } of connectionsTo(context, database)) signalBackend(context, pid, 'terminate');
+    for (const { pid } of await connectionsTo(context, database)) signalBackend(context, pid, 'terminate');
   await awaitUnused(context, database);
   await dropObjects(context, [database], 'quietly');
 }

@@ -38,6 +38,7 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
   varve: VARVE_ROWS,
 };
 
+const LIST_CONNECTIONS = ['pg_stat_activity', 'pg_stat_ssl', 'pg_stat_progress_copy', 'pg_stat_database', 'pg_locks'];
 const ZEROS = { bool: false, i32: 0, i64: 0n, f64: 0, bytes: '', boxed: sqlArray([]) };
 
 function rowsOf(relation: Relation, context: StatementContext): readonly Row[] {
@@ -55,6 +56,10 @@ function valuesOf(rows: readonly Row[], { name, type, nullable, hidden }: Declar
     const field = row[name];
     return (typeof field === 'function' ? field() : field) ?? absent;
   });
+}
+
+export function listsConnections(oid: number, { session }: StatementContext): boolean {
+  return LIST_CONNECTIONS.includes(session.catalog.relationByOid(oid)?.name ?? '');
 }
 
 /** The given columns (positions from 0) of a system relation or sequence. */

@@ -20,6 +20,7 @@ export function serverServices(context: Execution): ServerServices {
       return routine && signatureOf(routine);
     },
     tableBytes: (table) => tableUsage(context, table).bytes,
+    findBackends: () => context.findBackends(),
     signal: (pid, action) => signalBackend(context, pid, action),
     makeHypertable: (request) => makeHypertable(context, request),
     refreshRollup: (view) => refreshNow(context, view),

@@ -12,11 +12,25 @@ function family(
   returns: 'void' | 'bool',
   doc: string,
   act: (session: SessionServices, lock: AdvisoryLock) => '' | boolean,
+  ahead?: (session: SessionServices, locks: AdvisoryLock[]) => Promise<void>,
 ): FunctionDefinition[] {
   return MODES.flatMap((mode) =>
     KEYS.map((args) =>
       defineSessionFunction(
-        { name: mode === 'shared' ? `${name}_shared` : name, args, returns, volatility: 'volatile', doc },
+        {
+          name: mode === 'shared' ? `${name}_shared` : name,
+          args,
+          returns,
+          volatility: 'volatile',
+          doc,
+          ahead:
+            ahead &&
+            ((session, keys) =>
+              ahead(
+                session,
+                keys.map((key) => ({ key, mode })),
+              )),
+        },
         (session) =>
           (...key: (bigint | number)[]) =>
             act(session, { key, mode }),
@@ -34,8 +48,12 @@ export const advisoryLockFunctions: readonly FunctionDefinition[] = [
         session.advisoryLocks.lock(lock, scope);
         return '';
       }),
-      ...family(`pg_try_${name}`, 'bool', `Takes the lock on a key if it is free, ${until}.`, (session, lock) =>
-        session.advisoryLocks.tryLock(lock, scope),
+      ...family(
+        `pg_try_${name}`,
+        'bool',
+        `Takes the lock on a key if it is free, ${until}.`,
+        (session, lock) => session.advisoryLocks.tryLock(lock, scope),
+        (session, locks) => session.advisoryLocks.tryAhead(locks),
       ),
     ];
   }),

@@ -1,13 +1,20 @@
 import { qualifiedName } from '../../catalog/names.ts';
 import { SqlError } from '../../types/errors.ts';
+import type { SessionServices } from '../context.ts';
 import type { FunctionDefinition } from '../definition.ts';
 import { defineSessionFunction } from './define.ts';
 
 const COUNTER = { returns: 'int8', volatility: 'volatile' } as const;
 
+async function reserveValues(session: SessionServices, calls: readonly [oid: number][]): Promise<void> {
+  const counts = new Map<number, number>();
+  for (const [oid] of calls) counts.set(oid, (counts.get(oid) ?? 0) + 1);
+  for (const [oid, count] of counts) await session.reserveValues(oid, count);
+}
+
 export const sequenceFunctions: readonly FunctionDefinition[] = [
   defineSessionFunction(
-    { ...COUNTER, name: 'nextval', drawsValue: true, args: ['regclass'], doc: 'Advances a sequence.' },
+    { ...COUNTER, name: 'nextval', ahead: reserveValues, args: ['regclass'], doc: 'Advances a sequence.' },
     (session) => (oid: number) => session.nextValue(oid),
   ),
   defineSessionFunction(

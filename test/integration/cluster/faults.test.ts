@@ -1,4 +1,5 @@
 // Three nodes and three ZooKeeper servers, with writers and readers on every node, while things break.
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -171,7 +172,14 @@ async function kill(run, name, { wipe = false } = {}) {
 
 const FAULTS = {
   'a node is killed and its disk wiped': async (run) => kill(run, others(await run.coordinator())[0], { wipe: true }),
-  'the coordinator is killed': async (run) => kill(run, await run.coordinator()),
+  async 'the coordinator is killed'(run) {
+    const name = await run.coordinator();
+    const locker = await run.cluster.nodes[others(name)[0]].connect();
+    await locker.query('SELECT pg_advisory_lock(1)');
+    const told = once(locker, 'error');
+    await kill(run, name);
+    expect((await told)[0].code).toBe('40001');
+  },
   async 'the coordinator is frozen past its lease'(run) {
     const name = await run.coordinator();
     process.kill(run.cluster.nodes[name].pid, 'SIGSTOP');

@@ -104,6 +104,17 @@ test('a sequence counts on from node to node', async () => {
   expect(await b.rows("SELECT nextval('serials_id_seq')")).toEqual([['41']]);
 });
 
+test('advisory locks hold across nodes, and one that is only tried in passing is not kept', async () => {
+  await b.query('SELECT pg_advisory_lock(1)');
+  const tried = 'SELECT g FROM generate_series(1, 4) g WHERE CASE WHEN g < 4 THEN pg_try_advisory_lock(g) END';
+  expect(await c.rows(tried)).toEqual([['2'], ['3']]);
+  expect(await waits(a, 'SELECT pg_advisory_xact_lock(2)')).toBe(true);
+  await a.query('SELECT pg_advisory_xact_lock(4)');
+  const waiting = codeOf(a.query('SELECT pg_advisory_lock(1)'));
+  await b.query('SELECT pg_advisory_unlock(1)');
+  expect(await waiting).toBe('ok');
+});
+
 test('temporary tables belong to one connection, and go with it', async () => {
   const visitor = await server.cluster.nodes.b.connect();
   await visitor.query('CREATE TEMP TABLE mine AS SELECT 1');
