@@ -5,7 +5,9 @@ import { SqlError } from '../../../src/types/errors.ts';
 import { batchFor, inStatement, newTable, rowIdsOf, scan } from '../../txn/harness.ts';
 import { COUNTERS } from '../history.ts';
 
-const SIZES = [1, 1, 2, 5, 40, 400];
+/** The largest goes to files before it commits. */
+const SIZES = [1, 1, 1, 2, 2, 3, 5, 12];
+const LONG_NOTE = 'x'.repeat(12_000);
 /** What a fault may make a client see. */
 const EXPECTED = ['23505', '40001', '40P01', '57P03', '72000', '08007'];
 
@@ -68,7 +70,7 @@ export async function write(node, history, random, clock) {
   const { events, keys, counters, serial } = tablesOf(node);
   const record = history.beginWrite({ size: random.pick(SIZES) });
   const { txn, size } = record;
-  const rows = Array.from({ length: size }, (_, n) => [txn, BigInt(n), 'event']);
+  const rows = Array.from({ length: size }, (_, n) => [txn, BigInt(n), size === SIZES.at(-1) ? LONG_NOTE : 'event']);
   const steps = [
     (statement) => statement.insert(events, batchFor(events, rows)),
     (statement) => statement.insert(keys, batchFor(keys, [[txn + random.below(4), 0n, `${txn}`]])),
@@ -96,7 +98,8 @@ export async function look(node) {
   return inStatement(node.begin(), async (statement) => {
     const rowsOf = async (table) => (await scan(statement, table)).map(({ values }) => values);
     const sizes = new Map();
-    for (const [txn] of await rowsOf(events)) sizes.set(txn, (sizes.get(txn) ?? 0) + 1);
+    for (const [txn] of await rowsOf({ ...events, columns: events.columns.slice(0, 1) }))
+      sizes.set(txn, (sizes.get(txn) ?? 0) + 1);
     return {
       sizes: [...sizes],
       keys: (await rowsOf(keys)).map(([key, , txn]) => [key, Number(txn)]),

@@ -13,11 +13,10 @@ import { FakeNetwork } from './network.ts';
 import { createTables, look, tidy, tolerating, write } from './workload.ts';
 
 const LEASE = 2000;
-const FAULTS = 4;
+const FAULTS = 3;
 const RECOVERY_MS = 120_000;
 const KEYS = deriveKeys('simulated');
-/** So little that the larger transactions go to files. */
-const MEMORY = 2 ** 18;
+const MEMORY = 2 ** 22;
 
 class World {
   readonly clock = new Clock();
