@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { Argument, program } from 'commander';
 import { scratchFolder } from '../test/support/varve.ts';
+import { cluster } from './suites/cluster.ts';
 import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
 import { dashboards } from './suites/dashboards.ts';
@@ -21,6 +22,7 @@ const SUITES = {
   web: (options) => compare(web(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   fresh,
   connections,
+  cluster,
   ingest,
   keys,
   dashboards,

@@ -50,8 +50,8 @@ function folderBytes(folder) {
 }
 
 /** Its disk is the whole data folder: segments, synopses, indexes and log. Every query reads its rows. */
-export async function varveEngine(options = {}) {
-  const server = await startVarve(options);
+export async function varveEngine(options = {}, start = startVarve) {
+  const server = await start(options);
   const admin = await server.connect();
   await admin.query('ALTER ROLE postgres SET varve.result_cache = off; ALTER ROLE postgres SET varve.rollups = off');
   await admin.end();
