@@ -1,7 +1,6 @@
 /** Ties a path in ZooKeeper to a storage, and starts the commit log there if this is the cluster's first node. */
 import { Catalog } from '../catalog/catalog.ts';
 import type { Sealer } from '../storage/encryption/sealer.ts';
-import type { ObjectStore } from '../storage/object-store.ts';
 import { checkpointOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from '../txn/checkpoint.ts';
 import { History } from '../txn/history.ts';
 import type { OpenStorage } from '../txn/open-storage.ts';
@@ -23,8 +22,8 @@ export interface Founding {
   readonly sealer: Sealer;
   readonly newId: () => string;
   readonly openStorage: (claim: ClusterClaim) => Promise<OpenStorage>;
-  /** Whether this node's folder has a single server's log that goes on after the given record. */
-  readonly hasLogAfter: (number: number, objects: ObjectStore) => Promise<boolean>;
+  /** If this node's folder was a single server's, or has a restored backup, moves the rows in its log to the storage. */
+  readonly emptyOwnLog: (storage: OpenStorage) => Promise<void>;
   readonly warn: (message: string) => void;
 }
 
@@ -49,7 +48,7 @@ export async function attach(founding: Founding): Promise<{ readonly id: string;
   });
   const storage = await founding.openStorage({ id, isNew });
   if (!isNew) return { id, storage };
-  const first = await firstCheckpoint(founding, storage.objects).catch(async (error: unknown) => {
+  const first = await firstCheckpoint(founding, storage).catch(async (error: unknown) => {
     await storage.withdraw();
     throw error;
   });
@@ -58,16 +57,19 @@ export async function attach(founding: Founding): Promise<{ readonly id: string;
   return { id, storage };
 }
 
-async function firstCheckpoint({ hasLogAfter, warn }: Founding, objects: ObjectStore): Promise<Checkpoint> {
-  const found = (await loadCheckpoint(objects)) ?? checkpointOf(new History(Catalog.of([])));
-  if (found.placement) {
+async function firstCheckpoint({ emptyOwnLog, warn }: Founding, storage: OpenStorage): Promise<Checkpoint> {
+  const found = await loadCheckpoint(storage.objects);
+  if (found?.placement) {
     warn("the storage is another cluster's: going on from its last checkpoint, without what was only in its log");
     return withoutLogZone(found);
   }
-  if (found.flushedThrough === found.number && !(await hasLogAfter(found.number, objects))) return found;
+  await emptyOwnLog(storage);
+  const first = (await loadCheckpoint(storage.objects)) ?? checkpointOf(new History(Catalog.of([])));
+  const isRestored = first.number === 0 && first.catalog.length > 0;
+  if (first.flushedThrough === first.number && !isRestored) return first;
   throw new SqlError(
     '55000',
-    "the storage lacks rows that are in a single server's log. Start that server and stop it cleanly first.",
+    "the storage lacks rows that are in a data folder's log. Start the first node with that --data-dir.",
   );
 }
 

@@ -9,17 +9,16 @@ import { ColumnCache } from '../storage/column-cache.ts';
 import { sealerFor } from '../storage/encryption/sealer.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
-import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
+import { FolderStore } from '../storage/object-store.ts';
 import { takeBackup, type Backup } from '../txn/backup/snapshot-files.ts';
-import { localCommitLog } from '../txn/commit-log.ts';
-import { takeDataFolder } from '../txn/data-folder.ts';
+import { LOG_FOLDER, takeDataFolder } from '../txn/data-folder.ts';
 import type { Database, Drawing } from '../txn/database.ts';
 import { limitsFor } from '../txn/limits.ts';
 import { openStorage, type OpenStorage } from '../txn/open-storage.ts';
 import { segmentInfo, type SegmentInfo } from '../txn/segment-info.ts';
 import { loggedState, type SequenceState } from '../txn/sequences.ts';
 import { folderId } from '../txn/storage-claim.ts';
-import type { StoreOptions } from '../txn/store.ts';
+import { Store, type StoreOptions } from '../txn/store.ts';
 import type { Transaction } from '../txn/transaction.ts';
 import type { Party } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
@@ -54,17 +53,6 @@ export interface NodeOptions extends StoreOptions {
   readonly lease: number;
   /** Random unless given. */
   readonly newId?: () => string;
-}
-
-async function hasLogAfter(files: FileSystem, dataDir: string, number: number, objects: ObjectStore): Promise<boolean> {
-  if ((await new FolderStore(files, dataDir).list('log/')).length === 0) return false;
-  const log = localCommitLog(files, path.join(dataDir, 'log'), objects.dataKey);
-  const { done } = await log
-    .replay(number + 1)
-    [Symbol.asyncIterator]()
-    .next();
-  await log.close();
-  return !done;
 }
 
 export class ClusterNode implements Database {
@@ -107,6 +95,7 @@ export class ClusterNode implements Database {
     unlock: Unlock,
   ): Promise<ClusterNode> {
     const { dataDir, keys, pool, roles, newId = randomUUID } = options;
+    const folder = new FolderStore(files, dataDir);
     await rpc.start(options.lease);
     const keeper = await options.openKeeper();
     const { id: clusterId, storage } = await attach({
@@ -114,7 +103,9 @@ export class ClusterNode implements Database {
       newId,
       sealer: keys.entries,
       openStorage: (cluster) => openStorage(files, { ...options, cluster }),
-      hasLogAfter: (number, objects) => hasLogAfter(files, dataDir, number, objects),
+      async emptyOwnLog(opened) {
+        if ((await folder.list(`${LOG_FOLDER}/`)).length > 0) await Store.emptyLog(options, opened);
+      },
       warn: (message) => options.logger.warn(message),
     }).finally(() => keeper.close());
     const { objects } = storage;
@@ -126,7 +117,7 @@ export class ClusterNode implements Database {
       limits.tablet,
       sealer,
     );
-    const id = options.nodeId ?? (await folderId(new FolderStore(files, dataDir))).slice(0, ID_CHARACTERS);
+    const id = options.nodeId ?? (await folderId(folder)).slice(0, ID_CHARACTERS);
     const self = { id, roles, address: rpc.address, workers: pool.size, startedAt: Date.now() };
     const cache = new ColumnCache(limits.cache);
     const services = { ...options, self, rpc, report, newId, objects, cache, limits, replicaStore };

@@ -84,6 +84,15 @@ export class Store implements Database {
     }
   }
 
+  /** Moves the rows in the folder's log to `storage`, which then stands alone. The caller has locked the folder. */
+  static async emptyLog(options: StoreOptions, storage: OpenStorage): Promise<void> {
+    const { dataDir, fileSystem = nodeFileSystem } = options;
+    const log = localCommitLog(fileSystem, path.join(dataDir, LOG_FOLDER), storage.objects.dataKey);
+    const store = new Store(options, log, { ...storage, diskCache: undefined }, async () => {});
+    await store.start().catch((error: unknown) => log.close().then(() => Promise.reject(error)));
+    await store.close();
+  }
+
   get catalog(): Catalog {
     return this.services.history.catalog;
   }

@@ -83,14 +83,15 @@ test('too few replicas refuse rows, and strangers are kept out', async () => {
   expect(await ask(node, 'SELECT node_id FROM varve.nodes')).toEqual([['a']]);
 });
 
-test("a single server's storage starts a cluster, whose last checkpoint starts another", async () => {
+test("a single server's backup starts a cluster, whose last checkpoint starts another", async () => {
   const env = { VARVE_MASTER_KEY: 'sixteen characters or more' };
   const first = cluster({ args: ['--replicas', '1'], env });
-  const dataDir = path.join(first.folder, 'single');
-  const single = await startVarve({ dataDir, env });
+  const [single, archive] = [await startVarve({ env }), path.join(first.folder, 'archive')];
+  const varve = (...args) => promisify(execFile)(process.execPath, [varveBin(), ...args], { env: single.env });
   await ask(single, "CREATE TABLE t (id serial PRIMARY KEY, note text); INSERT INTO t (note) VALUES ('alone')");
-  await single.stop();
-  fs.renameSync(path.join(dataDir, 'storage'), first.storage);
+  await varve('backup', archive).finally(single.stop);
+  await varve('restore', archive, '--data-dir', path.join(first.folder, 'a'), '--storage', first.storage);
+  expect(await refusal(first, [], env)).toMatch(/Start the first node with that --data-dir/);
   const node = await first.start('a');
   await ask(node, "INSERT INTO t (note) VALUES ('clustered')", 'CHECKPOINT');
   await node.stop('SIGKILL');
@@ -108,7 +109,7 @@ test("a single server's storage starts a cluster, whose last checkpoint starts a
     "INSERT INTO t (note) VALUES ('recovered')",
     'SELECT * FROM t ORDER BY id',
   );
-  expect(rows.map(String)).toEqual(['1,alone', '2,clustered', '3,recovered']);
+  expect(rows.map(([, note]) => note)).toEqual(['alone', 'clustered', 'recovered']);
 });
 
 test('a node that has lost ZooKeeper refuses statements, but for last-known reads, until it has a new lease', async () => {
