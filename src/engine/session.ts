@@ -148,7 +148,7 @@ export class Session implements Backend {
     this.begin(text);
     this.statements.close('');
     const repeated = this.fromTemplate(text);
-    if (repeated) {
+    if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated)))) {
       const tag = await this.runOnce(repeated, new Execution(this));
       await this.sync();
       return this.front.complete(tag);
@@ -176,6 +176,13 @@ export class Session implements Backend {
     return instance && new Prepared(text, instance.statement, execution, declared, instance);
   }
 
+  /** Whether it was bound in the catalog that is still the newest. */
+  private async outlastsCatchUp({ statement }: Prepared): Promise<boolean> {
+    const { catalog } = this;
+    await this.catchUp(statement);
+    return this.catalog === catalog;
+  }
+
   private async runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> {
     this.portals.close('');
     const statement = prepared.statement!;
@@ -195,7 +202,8 @@ export class Session implements Backend {
     this.begin(text);
     if (name === '') this.statements.close(name);
     const repeated = types.length === 0 ? this.fromTemplate(text, []) : undefined;
-    if (repeated) return this.statements.add(name, repeated);
+    if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated))))
+      return this.statements.add(name, repeated);
     const [statement, another] = await parseText(text, this.engine.pool);
     if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     this.refuseIfFailed(statement);
