@@ -3,7 +3,7 @@ import type { Transferable } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
 import { takeSharedBytes } from '../types/shared.ts';
-import { collectGarbage, Epochs } from './shared-memory.ts';
+import { collectGarbage, Epochs, spaceOutCollections } from './shared-memory.ts';
 
 /** Input and output are plain data. A view of an unshared buffer is copied with the whole of that buffer. */
 export interface Task<Input, Output> {
@@ -54,6 +54,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
 
 /** `memory` is the size that the whole process should keep to. */
 export function threadPool(entry: URL, size: number, memory = Infinity): Pool {
+  spaceOutCollections();
   const threads = new Piscina<Request, Reply>({
     filename: entry.href,
     minThreads: size,

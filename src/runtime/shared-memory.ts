@@ -38,3 +38,11 @@ export class Epochs {
     return true;
   }
 }
+
+/**
+ * V8 counts newly made vectors against the room that a heap has to grow. Ours are small, so by default a scan would
+ * cause a full collection every few megabytes. This fixes the room at the most that V8 would choose by itself.
+ */
+export function spaceOutCollections(): void {
+  setFlagsFromString('--heap-growing-percent=300');
+}
