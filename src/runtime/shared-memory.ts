@@ -11,6 +11,9 @@ import { runInNewContext } from 'node:vm';
 /** Of the server's memory: what is allocated in one epoch, and the resident size under which none ends. */
 const EPOCH_SHARE = 1 / 8;
 const RELAXED_SHARE = 3 / 4;
+/** A larger `--memory` is room for data, and not for garbage. */
+const MOST_EPOCH_BYTES = 320 * 2 ** 20;
+const MOST_RELAXED_BYTES = 2 ** 30;
 
 let collect: (() => void) | undefined;
 
@@ -31,9 +34,9 @@ export class Epochs {
   /** Counts newly shared bytes, and says whether they end the epoch. */
   endsWith(bytes: number): boolean {
     this.allocated += bytes;
-    if (this.allocated < EPOCH_SHARE * this.memory) return false;
+    if (this.allocated < Math.min(EPOCH_SHARE * this.memory, MOST_EPOCH_BYTES)) return false;
     this.allocated = 0;
-    if (process.memoryUsage.rss() < RELAXED_SHARE * this.memory) return false;
+    if (process.memoryUsage.rss() < Math.min(RELAXED_SHARE * this.memory, MOST_RELAXED_BYTES)) return false;
     this.number++;
     return true;
   }
