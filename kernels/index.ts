@@ -7,3 +7,4 @@ export * from './reduce';
 export * from './runs';
 export * from './row-text';
 export { setPowersOfTen } from './float-text';
+export * from './lines';

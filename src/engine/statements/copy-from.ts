@@ -6,17 +6,15 @@ import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../../planner
 import { columnRef } from '../../planner/columns.ts';
 import type { Modify, Query } from '../../planner/plan.ts';
 import { substitute } from '../../planner/rules/build.ts';
-import { defineTask } from '../../runtime/pool.ts';
 import { decodeCopy } from '../../types/copy/decode.ts';
 import type { CopyOptions, CopyTarget } from '../../types/copy/options.ts';
 import { CopySplitter, type CopyChunk } from '../../types/copy/splitter.ts';
-import type { FormatSettings } from '../../types/format-context.ts';
-import { shareBatch } from '../../types/shared.ts';
 import { checkAccess } from '../access/index.ts';
 import type { Execution } from '../execution.ts';
 import { mapInOrder } from '../in-order.ts';
 import { needsCatalog, plainSettings } from '../portable.ts';
 import { isTemporary } from '../services.ts';
+import { decodeCopyTask } from './copy-decode.ts';
 import type { CopyProgress } from '../statement-context.ts';
 
 /** A smaller chunk takes less time to decode than to send to a worker. */
@@ -29,12 +27,6 @@ interface Load {
   readonly where: Node | undefined;
   readonly progress: CopyProgress;
 }
-
-export const decodeCopyTask = defineTask(
-  'decodeCopy',
-  ({ chunk, target, format }: { chunk: CopyChunk; target: CopyTarget; format: FormatSettings }) =>
-    shareBatch(decodeCopy(chunk, target, format)),
-);
 
 /** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
 export async function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {

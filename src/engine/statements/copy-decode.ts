@@ -1,0 +1,106 @@
+/** Decodes a chunk of COPY data: by kernel when its lines have no quotes or escapes, and otherwise by the scalar code. */
+import { Field, splitLines, type Reading, type SplitColumn } from '../../runtime/line-kernels.ts';
+import { defineTask } from '../../runtime/pool.ts';
+import { ColumnBuilder } from '../../types/copy/column-builder.ts';
+import { decodeCopy } from '../../types/copy/decode.ts';
+import type { CopyTarget } from '../../types/copy/options.ts';
+import type { CopyChunk } from '../../types/copy/splitter.ts';
+import { sessionZone } from '../../types/datetime/zone.ts';
+import { SqlError } from '../../types/errors.ts';
+import type { FormatSettings } from '../../types/format-context.ts';
+import { textParser } from '../../types/forms.ts';
+import { shareArray, shareBatch, sharedArray } from '../../types/shared.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
+import { asBuffer, bytesVector, fixedVector, wordsOf, type Batch, type Vector } from '../../types/vector.ts';
+
+const INTEGER_BITS: Partial<Record<SqlType['name'], number>> = { int2: 16, int4: 32, int8: 64 };
+
+function readingOf({ name, typmod }: SqlType, format: FormatSettings): Reading {
+  const bits = INTEGER_BITS[name];
+  if (bits) return { kind: 'integer', bits };
+  if (name === 'float8') return { kind: 'float' };
+  if (name === 'timestamp' && typmod < 0) return { kind: 'timestamp' };
+  const offset = name === 'timestamptz' && typmod < 0 ? sessionZone(format).fixedOffset : undefined;
+  return offset === undefined ? { kind: 'raw' } : { kind: 'timestamptz', offset };
+}
+
+function nullsOf({ flags, nulls }: SplitColumn): Uint8Array | null {
+  if (nulls === 0) return null;
+  const out = sharedArray(Uint8Array, flags.length);
+  for (let row = 0; row < out.length; row++) out[row] = flags[row] & Field.Null;
+  return out;
+}
+
+function lowWords(words: Int32Array): Int32Array {
+  const out = sharedArray(Int32Array, words.length / 2);
+  for (let row = 0; row < out.length; row++) out[row] = words[2 * row];
+  return out;
+}
+
+/** The values that the kernel read, with the others from the type's own parser. */
+function fixedColumn(split: SplitColumn, type: SqlType, text: Buffer, format: FormatSettings): Vector {
+  const { flags, words } = split;
+  const layout = layoutOf(type);
+  const values =
+    layout === 'i32'
+      ? lowWords(words)
+      : layout === 'i64'
+        ? sharedArray(BigInt64Array, flags.length)
+        : sharedArray(Float64Array, flags.length);
+  if (!(values instanceof Int32Array)) wordsOf(values).set(words);
+  const parse = textParser(type, format);
+  for (let row = -1, left = split.raws; left > 0; left--) {
+    row = flags.indexOf(Field.Raw, row + 1);
+    values[row] = parse(text.toString('utf8', words[2 * row], words[2 * row + 1])) as never;
+  }
+  return fixedVector(values, nullsOf(split));
+}
+
+function rawColumn(split: SplitColumn, type: SqlType, text: Buffer, format: FormatSettings): Vector {
+  const { flags, words } = split;
+  const isStoredAsWritten = type.name === 'text' || (type.name === 'varchar' && type.typmod < 0);
+  if (isStoredAsWritten || (split.raws === 0 && layoutOf(type) === 'bytes')) {
+    const { offsets, data } = split.join();
+    return bytesVector(shareArray(offsets), shareArray(data), nullsOf(split));
+  }
+  const builder = new ColumnBuilder(type, flags.length, format);
+  for (let row = 0; row < flags.length; row++) {
+    if (flags[row] === Field.Null) builder.setNull(row);
+    else builder.setText(row, text, words[2 * row], words[2 * row + 1]);
+  }
+  return builder.finish();
+}
+
+/** Undefined for anything out of the ordinary, faults included: the scalar code knows their lines and their order. */
+export function decodePlainLines(
+  chunk: CopyChunk,
+  { columns, options }: CopyTarget,
+  format: FormatSettings,
+): Batch | undefined {
+  const { bytes, rows, lineEnd, failure, firstLine } = chunk;
+  const forces = options.forceNull.length + options.forceNotNull.length > 0;
+  if (!lineEnd || failure || forces || columns.length === 0 || (firstLine === 1 && options.header)) return undefined;
+  const readings = columns.map(({ type }) => readingOf(type, format));
+  const opener = options.format === 'csv' ? options.quote : '\\';
+  const splits = splitLines(bytes, rows, readings, {
+    delimiter: options.delimiter,
+    lineEnd,
+    opener,
+    nullMarker: options.null,
+  });
+  try {
+    const vectors = splits?.map((split, at) =>
+      (readings[at].kind === 'raw' ? rawColumn : fixedColumn)(split, columns[at].type, asBuffer(bytes), format),
+    );
+    return vectors && { length: rows, columns: vectors };
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
+}
+
+export const decodeCopyTask = defineTask(
+  'decodeCopy',
+  ({ chunk, target, format }: { chunk: CopyChunk; target: CopyTarget; format: FormatSettings }) =>
+    shareBatch(decodePlainLines(chunk, target, format) ?? decodeCopy(chunk, target, format)),
+);

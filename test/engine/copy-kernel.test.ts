@@ -1,0 +1,76 @@
+// The kernel that reads lines of COPY, against the scalar decoder.
+import { expect, test } from 'vitest';
+import { seeded } from '../../bench/random.ts';
+import { decodePlainLines } from '../../src/engine/statements/copy-decode.ts';
+import { decodeCopy } from '../../src/types/copy/decode.ts';
+import { resolveCopyOptions } from '../../src/types/copy/options.ts';
+import { CopySplitter } from '../../src/types/copy/splitter.ts';
+import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
+import { T } from '../../src/types/sql-type.ts';
+import { rowsOf } from '../../src/types/vector.ts';
+
+const TIMES = [
+  '2024-02-29 23:59:59',
+  '1900-03-01T00:00:00.5Z',
+  '0001-01-01 12:00:00.000001-09:30',
+  '2023-12-31 01:02:03.1234567+15',
+  'infinity',
+  '2024-08-31 24:00:00',
+];
+const SPELLINGS = {
+  int2: ['0', '-0', '32767', '-32768', ' 7', '007'],
+  int4: ['2147483647', '-2147483648', '-12', '+5'],
+  int8: ['999999999999999999', '-9223372036854775808', '1'],
+  float8: ['0', '-0', '.5', '5.', '-12.25', '0.1', '9007199254740993', '0.30000000000000004', '1e10', 'NaN'],
+  timestamp: TIMES,
+  timestamptz: TIMES,
+  text: ['', 'x', 'N', 'żółw, a turtle of more than sixteen bytes'],
+  numeric: ['1.50', '-3'],
+  bool: ['t', 'no'],
+  jsonb: ['1', '[]'],
+};
+const NOISE = ['1', '9', '.', '-', ':', '"', '\\', '\t', ';', '\n', 'x', ''];
+
+test('gives the same rows as the scalar decoder, or declines', () => {
+  const random = seeded(1);
+  let accepted = 0;
+  for (let round = 0; round < 4000; round++) {
+    const columns = Array.from({ length: 1 + random.below(4) }, (_, at) => ({
+      name: `c${at}`,
+      type: T[random.pick(Object.keys(SPELLINGS))],
+    }));
+    const given = random.pick([
+      [],
+      [
+        { name: 'format', value: 'csv' },
+        { name: 'delimiter', value: ';' },
+      ],
+      [{ name: 'null', value: 'N' }],
+    ]);
+    const target = {
+      table: 't',
+      columns,
+      options: resolveCopyOptions(
+        given,
+        'from',
+        columns.map(({ name }) => name),
+      ),
+    };
+    const cell = ({ type }) => (random.below(6) ? random.pick(SPELLINGS[type.name]) : target.options.null);
+    const lines = Array.from({ length: 2 + random.below(4) }, () => columns.map(cell).join(target.options.delimiter));
+    const clean = lines.join(random.pick(['\n', '\r\n']));
+    const at = random.below(clean.length);
+    const text = random.below(2) ? clean : clean.slice(0, at) + random.pick(NOISE) + clean.slice(at + 1);
+
+    const splitter = new CopySplitter(target);
+    const format = { ...DEFAULT_FORMAT, timeZone: random.pick(['UTC', '<+05>-05', 'Europe/Madrid']) };
+    const types = columns.map(({ type }) => type);
+    for (const chunk of [...splitter.push(Buffer.from(text)), ...splitter.finish()]) {
+      const batch = decodePlainLines(chunk, target, format);
+      if (!batch) continue;
+      expect(rowsOf(batch, types), text).toEqual(rowsOf(decodeCopy(chunk, target, format), types));
+      accepted++;
+    }
+  }
+  expect(accepted).toBeGreaterThan(2000);
+});
