@@ -47,11 +47,13 @@ async function loads({ folder, scale }) {
   const rows = Math.ceil(LOADED * scale);
   const table = events('loaded', rows);
   const [file] = await writeTables([table], folder);
+  // Each is set beside the last form without a key, whose rows are laid out as its own are.
   const forms = [
-    ['no key', ')'],
+    ['none', ')'],
     ['rising id', ', PRIMARY KEY (id))'],
-    ['series and time', ', PRIMARY KEY (device, ts))'],
     ['random key', ', PRIMARY KEY (token))'],
+    ['none, by series', `) WITH (series_key = 'device')`],
+    ['series and time', ', PRIMARY KEY (device, ts))'],
     ['every row replaces one', `, PRIMARY KEY (device, ts)) WITH (on_duplicate = 'replace')`, true],
   ];
   const engine = await varveEngine();
@@ -71,10 +73,14 @@ async function loads({ folder, scale }) {
   } finally {
     await engine.stop();
   }
-  const lines = Array.from(rates, ([name, rate]) => [name, figure(rate), ratio(rate / rates.get('no key'))]);
+  let append;
+  const lines = Array.from(rates, ([name, rate]) => {
+    if (name.startsWith('none')) append = rate;
+    return [name, figure(rate), ratio(rate / append)];
+  });
   printTable(
     `keys: COPY of ${figure(rows)} rows, until all are in segments`,
-    ['primary key', 'rows/s', 'of no key'],
+    ['primary key', 'rows/s', 'of appends'],
     lines,
   );
 }

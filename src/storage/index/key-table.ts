@@ -1,6 +1,6 @@
 /** A hash table of byte strings on typed arrays, which numbers the distinct ones from 0 in order of arrival. */
 import { allocateBytes, bytesVector, type BytesVector } from '../../types/vector.ts';
-import { hashKey } from './keys.ts';
+import { hashesOf, hashKey } from './keys.ts';
 
 export class KeyTable {
   size = 0;
@@ -23,14 +23,14 @@ export class KeyTable {
   /** The id of each row, adding keys that are new. Null flags are ignored. */
   intern(keys: BytesVector): Int32Array {
     const ids = new Int32Array(keys.length);
-    for (let row = 0; row < ids.length; row++) ids[row] = this.add(keys, row);
+    const hashes = hashesOf(keys);
+    for (let row = 0; row < ids.length; row++) ids[row] = this.add(keys, row, hashes[row]);
     return ids;
   }
 
   /** The id of one row's key, which is added if it is new. */
-  add(keys: BytesVector, row: number): number {
+  add(keys: BytesVector, row: number, hash = hashKey(keys, row)): number {
     if (this.size + 1 === this.offsets.length) this.grow();
-    const hash = hashKey(keys, row);
     const slot = this.probe(keys, row, hash);
     if (this.slots[slot + 1] === 0) {
       this.append(keys, row);
@@ -41,8 +41,8 @@ export class KeyTable {
   }
 
   /** The id of one row's key, or -1. */
-  find(keys: BytesVector, row: number): number {
-    return this.slots[this.probe(keys, row, hashKey(keys, row)) + 1] - 1;
+  find(keys: BytesVector, row: number, hash = hashKey(keys, row)): number {
+    return this.slots[this.probe(keys, row, hash) + 1] - 1;
   }
 
   /** The slot that holds the key, or the empty one where it belongs. */

@@ -169,7 +169,8 @@ function writeColumn(
 }
 
 export function compareBytes(left: BytesVector, leftRow: number, right: BytesVector, rightRow: number): number {
-  const [leftData, rightData] = [left.data, right.data];
+  const leftData = left.data;
+  const rightData = right.data;
   const leftEnd = left.offsets[leftRow + 1];
   const rightEnd = right.offsets[rightRow + 1];
   let a = left.offsets[leftRow];

@@ -1,6 +1,7 @@
 /** The part of an index that is still in memory: each key's newest TSN. */
 import { wordsOf, type BytesVector } from '../../types/vector.ts';
 import { KeyTable } from './key-table.ts';
+import { hashesOf } from './keys.ts';
 
 /** Marks a key that a look-up has not found. TSNs are never negative. */
 export const NOT_FOUND = -1n;
@@ -46,9 +47,10 @@ export class Memtable {
   lookup(keys: BytesVector, found: BigInt64Array): void {
     const from = wordsOf(this.rowIds);
     const to = wordsOf(found);
+    const hashes = hashesOf(keys);
     for (let row = 0; row < keys.length; row++) {
       if (to[2 * row + 1] >= 0 || keys.nulls?.[row]) continue;
-      const id = this.table.find(keys, row);
+      const id = this.table.find(keys, row, hashes[row]);
       if (id < 0) continue;
       to[2 * row] = from[2 * id];
       to[2 * row + 1] = from[2 * id + 1];

@@ -7,15 +7,18 @@
  */
 import { crc32 } from 'node:zlib';
 import { ByteWriter } from '../../types/byte-writer.ts';
+import { takeVector } from '../../types/vector-ops.ts';
 import { bytesVector, fixedVector, wordsOf, type BytesVector } from '../../types/vector.ts';
 import { encodeBatch } from '../batch-codec.ts';
 import { ByteReader } from '../byte-reader.ts';
 import { checkedRange, type CheckedRange } from '../checksum.ts';
 import { bloomAdd, emptyBloom } from './bloom.ts';
-import { hashKey } from './keys.ts';
+import { hashesOf } from './keys.ts';
+import type { IndexEntries } from './memtable.ts';
 
 export const RUN_FORMAT = 1;
 export const BLOCK_ENTRIES = 64;
+const MAX_VARINT_BYTES = 5;
 
 /** What a manifest keeps of a run. Plain JSON. */
 export interface RunMeta {
@@ -33,71 +36,62 @@ export interface BuiltRun {
   readonly data: Uint8Array;
 }
 
-export class RunWriter {
-  private entries = 0;
-  private readonly out = new ByteWriter();
-  private readonly bloom: Uint8Array;
-  private readonly previousKey = new ByteWriter();
-  private previousLow = 0;
-  private previousHigh = 0;
-  private readonly lastKeys = new ByteWriter();
-  private readonly lastKeyOffsets = [0];
-  private readonly blockEnds: number[] = [];
-  private readonly checksums: number[] = [];
+/** As `ByteWriter.varint`, for 32 bits and with the room reserved. Returns the position after it. */
+function writeVarint(bytes: Uint8Array, at: number, value: number): number {
+  for (; value & ~0x7f; value >>>= 7) bytes[at++] = value | 0x80;
+  bytes[at] = value;
+  return at + 1;
+}
 
-  constructor(mostEntries: number) {
-    this.bloom = emptyBloom(mostEntries);
-  }
-
-  /** Keys must not fall. `words` is `wordsOf` the TSNs. */
-  add(keys: BytesVector, words: Int32Array, row: number): void {
-    const { out, previousKey } = this;
-    const { data } = keys;
-    const start = keys.offsets[row];
-    const end = keys.offsets[row + 1];
-    const most = Math.min(previousKey.length, end - start);
+/** `rows` are in key order. `words` is `wordsOf` the TSNs. */
+function writeBlock(out: ByteWriter, { offsets, data }: BytesVector, words: Int32Array, rows: Int32Array): void {
+  let [previous, previousLength, low, high] = [0, 0, 0, 0];
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i];
+    const start = offsets[row];
+    const length = offsets[row + 1] - start;
+    const most = Math.min(previousLength, length);
     let shared = 0;
-    while (shared < most && previousKey.bytes[shared] === data[start + shared]) shared++;
-    out.varint(shared);
-    out.varint(end - start - shared);
-    out.copy(data, start + shared, end);
-    out.varint((words[2 * row] ^ this.previousLow) >>> 0);
-    out.varint((words[2 * row + 1] ^ this.previousHigh) >>> 0);
-    previousKey.length = shared;
-    previousKey.copy(data, start + shared, end);
-    this.previousLow = words[2 * row];
-    this.previousHigh = words[2 * row + 1];
-    bloomAdd(this.bloom, hashKey(keys, row));
-    if (++this.entries % BLOCK_ENTRIES === 0) this.endBlock();
+    while (shared < most && data[previous + shared] === data[start + shared]) shared++;
+    out.reserve(length + 4 * MAX_VARINT_BYTES);
+    const { bytes } = out;
+    let at = writeVarint(bytes, writeVarint(bytes, out.length, shared), length - shared);
+    for (let from = start + shared; from < start + length; from++) bytes[at++] = data[from];
+    at = writeVarint(bytes, at, words[2 * row] ^ low);
+    out.length = writeVarint(bytes, at, words[2 * row + 1] ^ high);
+    previous = start;
+    previousLength = length;
+    low = words[2 * row];
+    high = words[2 * row + 1];
   }
+}
 
-  finish(): BuiltRun {
-    if (this.entries % BLOCK_ENTRIES !== 0) this.endBlock();
-    const { out } = this;
-    const columns = [
-      bytesVector(Int32Array.from(this.lastKeyOffsets), this.lastKeys.finish()),
-      fixedVector(Float64Array.from(this.blockEnds)),
-      fixedVector(Float64Array.from(this.checksums)),
-    ];
-    const [directory, bloom] = [Buffer.concat(encodeBatch({ length: this.blockEnds.length, columns })), this.bloom].map(
-      (bytes) => {
-        out.copy(bytes);
-        return checkedRange(out.length - bytes.length, bytes);
-      },
-    );
-    const data = out.finish();
-    const meta = { format: RUN_FORMAT, entries: this.entries, bytes: data.length, crc: crc32(data), directory, bloom };
-    return { meta, data };
-  }
+function bloomOf(keys: BytesVector, rows: Int32Array): Uint8Array {
+  const [bloom, hashes] = [emptyBloom(rows.length), hashesOf(keys)];
+  for (let i = 0; i < rows.length; i++) bloomAdd(bloom, hashes[rows[i]]);
+  return bloom;
+}
 
-  private endBlock(): void {
-    const { out, lastKeys, previousKey } = this;
-    this.checksums.push(crc32(out.bytes.subarray(this.blockEnds.at(-1) ?? 0, out.length)));
-    this.blockEnds.push(out.length);
-    lastKeys.copy(previousKey.finish());
-    this.lastKeyOffsets.push(lastKeys.length);
-    previousKey.length = this.previousLow = this.previousHigh = 0;
+/** A run of the given rows, whose keys must not fall. */
+export function writeRun({ keys, rowIds }: IndexEntries, rows: Int32Array): BuiltRun {
+  const [out, words] = [new ByteWriter(), wordsOf(rowIds)];
+  const length = Math.ceil(rows.length / BLOCK_ENTRIES);
+  const [lastRows, ends, checksums] = [new Int32Array(length), new Float64Array(length), new Float64Array(length)];
+  for (let block = 0; block < length; block++) {
+    const [start, inBlock] = [out.length, rows.subarray(block * BLOCK_ENTRIES, (block + 1) * BLOCK_ENTRIES)];
+    writeBlock(out, keys, words, inBlock);
+    lastRows[block] = inBlock[inBlock.length - 1];
+    ends[block] = out.length;
+    checksums[block] = crc32(out.bytes.subarray(start, out.length));
   }
+  const columns = [takeVector({ ...keys, nulls: null }, lastRows), fixedVector(ends), fixedVector(checksums)];
+  const [directory, bloom] = [Buffer.concat(encodeBatch({ length, columns })), bloomOf(keys, rows)].map((bytes) => {
+    out.copy(bytes);
+    return checkedRange(out.length - bytes.length, bytes);
+  });
+  const data = out.finish();
+  const meta = { format: RUN_FORMAT, entries: rows.length, bytes: data.length, crc: crc32(data), directory, bloom };
+  return { meta, data };
 }
 
 /** The entries of the block that it last read. Its memory is reused, since blocks are small and many. */

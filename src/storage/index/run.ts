@@ -16,6 +16,8 @@ const PAGE_BLOCKS = 8;
 /** Pages are fetched with one request when they are at most this many apart. */
 const MAX_GAP_PAGES = 4;
 const MAX_REQUEST_PAGES = 128;
+/** While the cache has room to spare, a miss fetches this many, since a request costs far more than its bytes. */
+const READ_AHEAD_PAGES = 32;
 const PARALLEL_REQUESTS = 8;
 
 interface Directory {
@@ -145,7 +147,7 @@ export class IndexRun {
     const blocksByPage = new Map<number, number[]>();
     for (const block of wanted.keys()) addTo(blocksByPage, Math.floor(block / PAGE_BLOCKS), block);
     const searchPage = (page: number, { offsets, data }: BytesVector): void => {
-      for (const block of blocksByPage.get(page)!) {
+      for (const block of blocksByPage.get(page) ?? []) {
         searched.read(data.subarray(offsets[block % PAGE_BLOCKS], offsets[(block % PAGE_BLOCKS) + 1]));
         for (const row of wanted.get(block)!) visit(row);
       }
@@ -158,8 +160,18 @@ export class IndexRun {
     }
     const searchGroup = async (pages: readonly number[]): Promise<void> =>
       (await this.fetchPages(directory, pages)).forEach((fetched, at) => searchPage(pages[at], fetched));
-    const groups = requestGroups(absent);
+    const groups = requestGroups(this.withNeighbours(directory, absent));
     while (groups.length > 0) await allEnded(groups.splice(-PARALLEL_REQUESTS).map(searchGroup));
+  }
+
+  private withNeighbours({ lastKeys }: Directory, pages: readonly number[]): readonly number[] {
+    if (pages.length === 0 || !this.cache.hasRoom(this.cache.limit / 4)) return pages;
+    const all = new Set(pages);
+    for (const first of new Set(pages.map((page) => page - (page % READ_AHEAD_PAGES)))) {
+      const end = Math.min(first + READ_AHEAD_PAGES, lastKeys.length / PAGE_BLOCKS);
+      for (let page = first; page < end; page++) if (!this.slots.get(page)?.vector) all.add(page);
+    }
+    return [...all];
   }
 
   private async fetchPages(directory: Directory, pages: readonly number[]): Promise<BytesVector[]> {

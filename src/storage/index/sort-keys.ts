@@ -23,7 +23,8 @@ function isSorted(keys: BytesVector, order: Int32Array, start: number, end: numb
 /** The rows in order of their bytes: a stable radix sort from the first byte, which leaves sorted stretches alone. */
 export function sortKeys(keys: BytesVector): Int32Array {
   const { offsets, data, length } = keys;
-  const order = new Int32Array(length).map((_, row) => row);
+  const order = new Int32Array(length);
+  for (let row = 0; row < length; row++) order[row] = row;
   const scratch = new Int32Array(length);
   const buckets = new Uint16Array(length);
   const cursors = new Int32Array(BUCKETS);

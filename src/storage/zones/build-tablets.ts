@@ -26,7 +26,12 @@ export interface BuiltTablets {
   readonly places: Int32Array;
 }
 
-/** Entries go in the order that the rows were written, so that of a unique key's versions the run keeps the newest. */
+/** Then a segment's rows are in the index's order already, and those of equal keys in the order of their writing. */
+function followsLayout({ layout: { seriesKey, timeColumn } }: Table, { keys }: Index): boolean {
+  return [...seriesKey, timeColumn].every((column, at) => column !== undefined && keys[at]?.column === column);
+}
+
+/** Equal keys go in the order that their rows were written, so that a unique index's run keeps the newest. */
 function buildRuns(
   { table, sources }: TabletsInput,
   index: Index,
@@ -36,7 +41,7 @@ function buildRuns(
   const columns = keyPositions(table, index).map((at) => concatVectors(sources.map(({ batch }) => batch.columns[at])));
   const runs: BuiltRun[] = [];
   for (const [at, { sourceRows }] of segments.entries()) {
-    const rows = sourceRows.toSorted();
+    const rows = followsLayout(table, index) ? sourceRows : sourceRows.toSorted();
     const rowIds = new BigInt64Array(rows.length);
     const words = wordsOf(rowIds);
     for (let i = 0; i < rows.length; i++) words[2 * i] = places[rows[i]] - starts[at];
