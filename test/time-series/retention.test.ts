@@ -1,12 +1,13 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { eventually, failure, useVarve } from '../support/fixture.ts';
+import { site } from '../support/site.ts';
 
 const varve = useVarve();
 
 /** A row for each hour of the first ten days of 2024, and one without a time. */
-async function tenDays(name, { flushed = true } = {}) {
-  const client = await varve.connect();
+async function tenDays(name, { flushed = true, server = varve } = {}) {
+  const client = await server.connect();
   await client.query(`CREATE TABLE ${name} (ts timestamptz, device int, UNIQUE (device, ts));
     INSERT INTO ${name} SELECT timestamptz '2024-01-01Z' + i * interval '1 hour', i % 3 FROM generate_series(0, 239) i;
     INSERT INTO ${name} VALUES (NULL, 0)`);
@@ -47,7 +48,8 @@ test('it rolls back, spares older snapshots, and then frees the files', async ()
 });
 
 test('it does not read the segments that it drops', async () => {
-  const client = await tenDays('unread');
+  // The counts are the whole server's, and other tables are compacted in the background.
+  const client = await tenDays('unread', { server: await site().start() });
   const misses = `SELECT sum(hits + misses) FROM varve.cache WHERE contents = 'data'`;
   const before = await client.rows(misses);
   await client.query(`SELECT drop_chunks('unread', date '2024-01-06')`);
