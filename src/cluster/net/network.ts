@@ -6,6 +6,8 @@ export interface Link {
 }
 
 export interface LinkEvents {
+  /** Some bytes came: a long message can take more than a link may be silent for. */
+  heard(): void;
   received(message: Uint8Array): void;
   /** Also when the link could not be made. */
   closed(): void;

@@ -73,9 +73,13 @@ class Channel implements LinkEvents {
     return interrupt.race(reply).finally(() => this.calling.has(id) && this.send({ kind: 'cancel', id }));
   }
 
+  heard(): void {
+    this.silentPings = 0;
+  }
+
   received(bytes: Uint8Array): void {
     if (!this.open) return;
-    this.silentPings = 0;
+    this.heard();
     const message = deserialize(bytes) as Message;
     if (message.kind === 'call') void this.answer(message.id, message.name, message.input);
     if (message.kind === 'cancel') this.serving.get(message.id)?.raise(CANCELLED);

@@ -39,6 +39,7 @@ function deliver(socket: TLSSocket, events: LinkEvents): void {
   const length = Buffer.allocUnsafe(LENGTH_BYTES);
   let [target, filled] = [length, 0];
   socket.setNoDelay().on('data', (chunk: Buffer) => {
+    events.heard();
     for (let at = 0; at < chunk.length && !socket.destroyed;) {
       const copied = chunk.copy(target, filled, at);
       at += copied;

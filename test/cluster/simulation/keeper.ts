@@ -5,7 +5,10 @@ import { Unavailable } from '../../../src/cluster/patience.ts';
 const parentOf = (path) => path.slice(0, path.lastIndexOf('/'));
 
 function applyTo(tree, changes) {
-  for (const [path, node] of changes) node ? tree.set(path, node) : tree.delete(path);
+  for (const [path, node] of changes) {
+    if (node) tree.set(path, node);
+    else tree.delete(path);
+  }
 }
 
 export class FakeZooKeeper {
@@ -13,9 +16,9 @@ export class FakeZooKeeper {
   cut = new Set<string>();
   /** The share of calls whose request or answer is lost. */
   loss = 0;
-  private tree = new Map<string, any>([['', {}]]);
+  private tree = new Map([['', {}]]);
   private journal = [];
-  private sessions = new Set<any>();
+  private sessions = new Set();
   private counter = 0;
 
   constructor(

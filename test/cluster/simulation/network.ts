@@ -3,7 +3,7 @@ export class FakeNetwork {
   /** Pairs of names, as "from to". */
   cuts = new Set<string>();
   private listeners = new Map();
-  private ends = new Set<any>();
+  private ends = new Set();
 
   constructor(
     private clock,
