@@ -6,5 +6,6 @@ export * from './filter';
 export * from './reduce';
 export * from './runs';
 export * from './row-text';
+export * from './strings';
 export { setPowersOfTen } from './float-text';
 export * from './lines';

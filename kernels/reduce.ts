@@ -74,3 +74,30 @@ export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32,
     store<i32>(counts + (run << 2), present);
   }
 }
+
+/** Writes two floats: the sum of the values, and 0. */
+export function sumI32(values: usize, count: i32, out: usize): void {
+  let sums = i64x2.splat(0);
+  let row = 0;
+  for (; row + 4 <= count; row += 4) {
+    const four = v128.load(values + (row << 2));
+    sums = i64x2.add(sums, i64x2.add(i64x2.extend_low_i32x4_s(four), i64x2.extend_high_i32x4_s(four)));
+  }
+  let sum = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+  for (; row < count; row++) sum += load<i32>(values + (row << 2));
+  store<f64>(out, f64(sum));
+  store<f64>(out, 0, 8);
+}
+
+/** Writes two floats: the sum of the values' low words, unsigned, and that of their high words. */
+export function sumI64(values: usize, count: i32, out: usize): void {
+  let low: i64 = 0;
+  let high: i64 = 0;
+  for (let row = 0; row < count; row++) {
+    const value = load<i64>(values + (row << 3));
+    low += value & 0xffffffff;
+    high += value >> 32;
+  }
+  store<f64>(out, f64(low));
+  store<f64>(out, f64(high), 8);
+}

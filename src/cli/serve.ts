@@ -16,13 +16,15 @@ import { monitoringRoutes } from '../http/monitoring.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
+import { nodeFileSystem } from '../storage/file-system.ts';
+import { SpillFolder } from '../storage/spill.ts';
 import type { Database } from '../txn/database.ts';
 import { Store } from '../txn/store.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
 import type { ClusterFlags } from './cluster-node.ts';
 import { inventPassword, passwordFile, readSecret } from './secrets.ts';
 import { stopSignal } from './signals.ts';
-import { storageOptions, type StorageFlags } from './storage.ts';
+import { masterKeys, storageOptions, type StorageFlags } from './storage.ts';
 import { loadTls, tlsRequired } from './tls.ts';
 import { UserError } from './user-error.ts';
 
@@ -58,12 +60,14 @@ export async function serve(
   const { wire, http } = isGateway ? await bindPorts(options) : {};
   const pool = threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
+  const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
   const engine = await Engine.start({
     store,
     cluster,
     pool,
     logger,
     dispatcher: cluster?.dispatcher ?? localDispatcher(pool),
+    spills,
     queryMemory: options.memory * (1 - STORAGE_SHARE),
     maxConnections: options.maxConnections,
     serverSettings: {

@@ -15,7 +15,7 @@ export interface StorageFlags {
   readonly diskCache: number;
 }
 
-function masterKeys(): MasterKeys | undefined {
+export function masterKeys(): MasterKeys | undefined {
   const [current, previous] = ['VARVE_MASTER_KEY', 'VARVE_PREVIOUS_MASTER_KEY'].map(readSecret);
   // An empty key is refused too: it is a secret that failed to arrive, not a wish for no encryption.
   if (current === undefined && previous === undefined && process.env.VARVE_MASTER_KEY === undefined) return undefined;

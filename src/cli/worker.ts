@@ -1,7 +1,8 @@
 /** The entry of each worker thread. */
 import { parseTask } from '../engine/prepared.ts';
 import { decodeCopyTask } from '../engine/statements/copy-decode.ts';
-import { fragmentTask } from '../exec/fragments/task.ts';
+import { decodeCopyTask } from '../engine/statements/copy-from.ts';
+import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask } from '../ingest/lines/task.ts';
@@ -12,6 +13,7 @@ import { encodeRowsTask } from '../wire/row-messages.ts';
 export default serveTasks([
   ...STORAGE_TASKS,
   fragmentTask,
+  partitionTask,
   sortTask,
   parseTask,
   decodeCopyTask,

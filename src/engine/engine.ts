@@ -10,6 +10,7 @@ import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
 import { RoleUsage, type Usage } from '../runtime/role-limits.ts';
+import type { SpillFolder } from '../storage/spill.ts';
 import type { Database } from '../txn/database.ts';
 import { RestartStatement } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
@@ -39,6 +40,7 @@ interface EngineOptions {
   readonly cluster?: Cluster;
   readonly pool: Pool;
   readonly dispatcher: Dispatcher;
+  readonly spills: SpillFolder;
   readonly logger: Logger;
   /** Bytes, for all queries together. */
   readonly queryMemory: number;
@@ -63,6 +65,7 @@ export class Engine {
   readonly dispatcher: Dispatcher;
   readonly logger: Logger;
   readonly memory: MemoryBudget;
+  readonly spills: SpillFolder;
   readonly resultCache: ResultCache;
   readonly monitor: Monitor;
   readonly serverSettings: ReadonlyMap<string, string>;
@@ -81,6 +84,7 @@ export class Engine {
     ({ store: this.store, pool: this.pool, dispatcher: this.dispatcher, logger: this.logger } = options);
     this.cluster = options.cluster;
     this.otherGateways = this.cluster && new OtherGateways(this, this.cluster);
+    this.spills = options.spills;
     this.memory = new MemoryBudget(options.queryMemory * (1 - RESULT_CACHE_SHARE));
     this.resultCache = new ResultCache(options.queryMemory * RESULT_CACHE_SHARE);
     this.monitor = new Monitor(options.logger);

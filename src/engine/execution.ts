@@ -161,6 +161,7 @@ export class Execution implements StatementContext {
       memory,
       profile,
       dispatcher: this.owner.engine.dispatcher,
+      spills: this.owner.engine.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
       systemRows: (oid, columns) =>

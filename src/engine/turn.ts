@@ -54,6 +54,7 @@ export class Turn implements WorkContext {
       interrupt,
       memory,
       dispatcher: this.engine.dispatcher,
+      spills: this.engine.spills,
       systemRows: () => Promise.reject(new Error('work in the background reads only tables')),
       settle: () => undefined,
     });

@@ -3,7 +3,7 @@ import { outputColumns } from '../planner/columns.ts';
 import type { Column, Expr } from '../planner/expr.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
-import { batchBytes, concatBatches, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
+import { batchBytes, concatBatches, plainBytes, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
 import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../types/vector.ts';
 import type { Execution, Selection } from './execution.ts';
 import { compileExpr, positionOf } from './expr/compile.ts';
@@ -14,6 +14,11 @@ const VECTOR_OVERHEAD = 256;
 
 export function heldBytes(batch: Batch): number {
   return batchBytes(batch) + VECTOR_OVERHEAD * (batch.columns.length + 1);
+}
+
+/** Lets go of a dictionary that has more entries than the vector has rows. */
+export function compacted(vector: Vector): Vector {
+  return vector.kind === 'dictionary' && vector.dictionary.length > vector.length ? plainBytes(vector) : vector;
 }
 
 export function dense(selection: Selection): Batch {
@@ -35,6 +40,11 @@ export async function collect(plan: Plan, execution: Execution, memory: MemoryBu
     memory.reserve(heldBytes(batch));
     batches.push(batch);
   }
+  return together(batches, plan);
+}
+
+/** Batches of the plan's rows as one, which may be empty. */
+export function together(batches: readonly Batch[], plan: Plan): Batch {
   return batches.length > 0 ? concatBatches(batches) : nullBatch(outputColumns(plan), 0);
 }
 

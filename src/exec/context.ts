@@ -2,6 +2,7 @@ import type { FunctionContext } from '../functions/context.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
+import type { SpillFolder } from '../storage/spill.ts';
 import type { Statement } from '../txn/transaction.ts';
 import type { Value } from '../types/value.ts';
 import type { Batch } from '../types/vector.ts';
@@ -35,6 +36,7 @@ export interface QueryEnvironment {
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
   readonly dispatcher: Dispatcher;
+  readonly spills: SpillFolder;
   /** Absent when it is switched off. */
   readonly resultCache?: ResultCache;
   /** The given columns (positions from 0) of a system relation or sequence. */

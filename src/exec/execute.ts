@@ -1,6 +1,7 @@
 /** Runs an optimized query. */
 import { outputColumns } from '../planner/columns.ts';
 import type { Plan, Query } from '../planner/plan.ts';
+import type { SpillFile } from '../storage/spill.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Value } from '../types/value.ts';
 import { readerOf } from '../types/vector.ts';
@@ -19,12 +20,15 @@ export async function* execute(
   const parameters = environment.parameters.slice(0, query.parameterCount);
   const failures = new Map<number, SqlError>();
   const memory = environment.memory.share();
+  const spilled: SpillFile[] = [];
   const execution = startExecution({
     scope: { functions, parameters, failures },
     interrupt,
     memory,
     environment,
     profile,
+    depth: 0,
+    newSpillFile: () => spilled[spilled.push(environment.spills.newFile()) - 1],
   });
   for (const [id, batches] of inputs ?? []) execution.buffers.set(id, () => batches);
   const ctes = query.ctes.map(({ id, plan, modifies }) => ({ id, modifies, rows: new SharedRows(plan, execution) }));
@@ -46,6 +50,7 @@ export async function* execute(
   } finally {
     for (const { rows } of ctes) await rows.close();
     memory.release();
+    for (const file of spilled) await file.remove();
   }
 }
 

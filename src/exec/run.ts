@@ -44,16 +44,17 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
 };
 
 /** The operators whose output may carry a selection vector. */
-const SELECTING: ReadonlySet<Plan['kind']> = new Set(['scan', 'filter', 'setOperation']);
+const SELECTING: ReadonlySet<Plan['kind']> = new Set(['scan', 'filter']);
 
 export function startExecution(
-  given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile'>,
+  given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'>,
 ): Execution {
   const execution: Execution = {
     ...given,
     buffers: new Map(),
     narrowings: new Map(),
     builds: new Map(),
+    aggregations: new Map(),
     pieces: new Map(),
     run: (plan) => (SELECTING.has(plan.kind) ? densely(execution.select(plan)) : execution.select(plan)),
     select(plan) {

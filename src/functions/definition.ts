@@ -49,7 +49,23 @@ export interface Signature {
 }
 
 /** Vectorised stand-ins for hot scalar bodies; the body stays their test oracle. */
-export type ScalarKernel = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo' | 'bucket';
+export type ScalarKernel = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo' | 'bucket' | 'characters' | 'octets';
+
+/** Every text that a pattern matches is these parts, of which there are at least two, with anything between them. */
+export interface Sieve {
+  readonly parts: readonly string[];
+  /** The parts are in lower case, and the case of the text's ASCII letters is ignored. */
+  readonly caseless?: boolean;
+  /** The pattern matches every such text. */
+  readonly decides: boolean;
+  /** The function is true where the pattern does not match. */
+  readonly negated?: boolean;
+}
+
+type GridOf = (
+  args: readonly (Value | undefined)[],
+  context: FunctionContext,
+) => { width: bigint; origin: bigint } | undefined;
 
 export type ScalarFunction = Signature &
   Implementation<Value> & {
@@ -59,10 +75,13 @@ export type ScalarFunction = Signature &
      * For the 'bucket' kernel. Given the other arguments (the one at `monotoneIn` is undefined), says that the call
      * floors finite times to `origin + k × width` microseconds, or returns undefined when it does not.
      */
-    readonly grid?: (
-      args: readonly (Value | undefined)[],
-      context: FunctionContext,
-    ) => { width: bigint; origin: bigint } | undefined;
+    readonly grid?: GridOf;
+    /** Like `grid`, but says only that the result is the same for all the times in one bucket. */
+    readonly steadyOn?: GridOf;
+    /** Likewise, says that the call adds so many microseconds to finite times. */
+    readonly shift?: (args: readonly (Value | undefined)[], context: FunctionContext) => bigint | undefined;
+    /** For a test of a text against a pattern, which is the second argument. */
+    readonly sieve?: (pattern: string) => Sieve | undefined;
     /** The result never falls as this argument rises and the others stay fixed, and is NULL only if one of them is. */
     readonly monotoneIn?: number;
   };
@@ -112,6 +131,8 @@ export interface WindowPartition {
 
 export interface WindowFunction extends Signature {
   readonly kind: 'window';
+  /** The result is the first argument, so many rows on for each unit of the second, or NULL past the partition's end. */
+  readonly shifts?: number;
   /** Called once for a partition; the result is called for each row in order. */
   readonly over: (partition: WindowPartition) => (row: number) => Value;
 }

@@ -128,6 +128,13 @@ export interface Aggregate {
   readonly grouping?: { readonly sets: readonly (readonly number[])[]; readonly column: Column };
   /** Set in a rollup's own view. The optimizer starts by replacing the node. */
   readonly rollup?: Rollup;
+  /** Optimizer: only the first `count` groups in this order matter. Only a hint. */
+  readonly first?: { readonly order: readonly SortKey[]; readonly count: number };
+  /**
+   * Executor: a step for one partition of one of the node's hash tables. To `merge`, the input is that table's partial
+   * results. To `fold`, it is the merged rows of the table of a call with DISTINCT.
+   */
+  readonly stage?: { readonly kind: 'merge' | 'fold'; readonly table: number };
 }
 
 export interface FrameBound {

@@ -18,6 +18,8 @@ type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, co
     readonly selectI64: Select<bigint>;
     readonly selectF64: Select<number>;
     bucket(times: number, count: number, width: bigint, origin: bigint): number;
+    sumI32(values: number, count: number, out: number): void;
+    sumI64(values: number, count: number, out: number): void;
     markChanges(values: number, count: number, shift: number, flags: number): void;
     collectFlagged(flags: number, count: number, most: number, out: number): number;
     fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number, counts: number): void;
@@ -86,6 +88,13 @@ export function findRuns(arrays: readonly FixedArray[], count: number, most: num
   }
   const found = wasm.collectFlagged(FLAGS, count, most, OUT);
   return found < 0 ? undefined : ints.slice(OUT / 4, OUT / 4 + found);
+}
+
+/** The sum of the values is `low + high × 2^32`. */
+export function sumWords(values: Int32Array | BigInt64Array): { low: number; high: number } {
+  copyIn(values, LEFT);
+  (values instanceof Int32Array ? wasm.sumI32 : wasm.sumI64)(LEFT, values.length, OUT);
+  return { low: floats[OUT / 8], high: floats[OUT / 8 + 1] };
 }
 
 const IDENTITY = { sum: -0, min: Infinity, max: -Infinity };

@@ -1,5 +1,8 @@
 import { SqlError } from '../types/errors.ts';
 
+/** Holding less than this is never a reason to spill. */
+const NEGLIGIBLE_BYTES = 2 ** 20;
+
 /** Bytes that operators may hold. A statement's budget draws on the server's, and hands all back when it ends. */
 export class MemoryBudget {
   private used = 0;
@@ -11,6 +14,10 @@ export class MemoryBudget {
 
   get reserved(): number {
     return this.used;
+  }
+
+  get available(): number {
+    return Math.min(this.limit - this.used, this.parent?.available ?? Infinity);
   }
 
   reserve(bytes: number): void {
@@ -28,6 +35,13 @@ export class MemoryBudget {
   resize(bytes: number): void {
     if (bytes > this.used) this.reserve(bytes - this.used);
     else this.release(this.used - bytes);
+  }
+
+  /** For an operator that can spill: resizes only if that leaves as much for others as it takes. */
+  tryResize(bytes: number): boolean {
+    if (bytes > this.used && bytes > NEGLIGIBLE_BYTES && 2 * bytes > this.used + this.available) return false;
+    this.resize(bytes);
+    return true;
   }
 
   /** A budget that draws on this one, for an operator to release in one go. */

@@ -1,4 +1,5 @@
 /** Moving rows between vectors. None of this looks at SQL types. */
+import { copyRange, viewOf } from './byte-ranges.ts';
 import {
   allocateBytes,
   boxedVector,
@@ -72,16 +73,9 @@ function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint
     outOffsets[i + 1] = size;
   }
   const out = allocateBytes(size);
-  for (let i = 0, at = 0; i < rows.length; i++) {
-    const start = offsets[rows[i]];
-    const end = offsets[rows[i] + 1];
-    if (end - start > 64) {
-      out.set(data.subarray(start, end), at);
-      at += end - start;
-    } else {
-      for (let from = start; from < end; from++) out[at++] = data[from];
-    }
-  }
+  const [from, to] = [viewOf(data), viewOf(out)];
+  for (let i = 0; i < rows.length; i++)
+    copyRange(from, offsets[rows[i]], outOffsets[i + 1] - outOffsets[i], to, outOffsets[i]);
   return bytesVector(outOffsets, out, nulls);
 }
 

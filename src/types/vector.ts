@@ -142,7 +142,29 @@ export function vectorOf(values: readonly Value[], type: SqlType): Vector {
   return fixedVector(packed, nullFlags(values));
 }
 
+/** Many short strings are encoded as one, since each call into the runtime costs more than its text does. */
+function packStrings(values: readonly (string | Uint8Array | null)[]): BytesVector | undefined {
+  const offsets = new Int32Array(values.length + 1);
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row] ?? '';
+    if (typeof value !== 'string' || (offsets[row + 1] = offsets[row] + value.length) > 2 ** 24) return undefined;
+  }
+  const all = values.join('');
+  const data = new Uint8Array(Buffer.byteLength(all));
+  asBuffer(data).write(all);
+  for (let row = 1, at = 0, units = 0; data.length > all.length && row <= values.length; offsets[row++] = at) {
+    for (const end = offsets[row]; units < end;) {
+      const lead = data[at];
+      at += lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+      units += lead < 0xf0 ? 1 : 2;
+    }
+  }
+  return bytesVector(offsets, data, nullFlags(values));
+}
+
 function packBytes(values: readonly (string | Uint8Array | null)[]): BytesVector {
+  const packed = values.length >= 16 && packStrings(values);
+  if (packed) return packed;
   const offsets = new Int32Array(values.length + 1);
   let size = 0;
   for (let row = 0; row < values.length; row++) {
@@ -161,9 +183,13 @@ function packBytes(values: readonly (string | Uint8Array | null)[]): BytesVector
 }
 
 /** Offsets are 32 bits wide, which bounds the text in one vector. */
-export function allocateBytes(size: number): Uint8Array {
+export function checkedTextSize(size: number): number {
   if (size > 0x7fffffff) throw new SqlError('54000', 'the text in one column of an intermediate result exceeds 2 GB');
-  return new Uint8Array(size);
+  return size;
+}
+
+export function allocateBytes(size: number): Uint8Array {
+  return new Uint8Array(checkedTextSize(size));
 }
 
 export function constantVector(value: Value, type: SqlType, length: number): Vector {

@@ -5,15 +5,16 @@ import { holds } from '../../src/exec/expr/comparison.ts';
 import { compileExpr } from '../../src/exec/expr/compile.ts';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { KeyTable } from '../../src/exec/hash/key-table.ts';
+import { split } from '../../src/exec/partition/split.ts';
 import { sortedRows } from '../../src/exec/sort/radix-sort.ts';
 import { sortWordsOf } from '../../src/exec/sort/sort-words.ts';
 import { bodyOf } from '../../src/functions/definition.ts';
 import { functionByKey } from '../../src/functions/registry.ts';
-import { findRuns, reduceRuns } from '../../src/runtime/kernels.ts';
+import { findRuns, reduceRuns, sumWords } from '../../src/runtime/kernels.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
-import { batchOf, valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { batchOf, dictionaryVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
 
 const scope = { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() };
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
@@ -148,5 +149,90 @@ test.each(Object.keys(VALUES))('sorting and hashing %s', (name) => {
     expect(ids.map((id) => ids.indexOf(id))).toEqual(
       values.map((value) => values.findIndex((other) => order(value, other) === 0)),
     );
+  });
+});
+
+const stringOf = (maxLength, ...units) => fc.string({ unit: fc.constantFrom(...units), maxLength, size: 'max' });
+const longTexts = columnOf(stringOf(40, 'a', 'a', 'a', 'B', 'b', 'é', '🌧')).map((values) =>
+  values.map((value) => [value]),
+);
+const text = column(0, T.text);
+
+test.each(['~~', '!~~', '~~*', '~', '!~'])('%s on text', (operator) => {
+  const wild = operator.includes('~~') ? ['%', '%', '_'] : ['.*', 'b?', '(a|é)', '$'];
+  check(longTexts, stringOf(6, 'a', 'aa', 'b', 'é', ...wild), (rows, pattern) =>
+    expectLikeBody(`${operator}(text,text)`, [text, constant(pattern, T.text)], [text], rows),
+  );
+});
+
+test.each(['length', 'octet_length', 'upper'])('%s of text', (name) => {
+  check(longTexts, (rows) => expectLikeBody(`${name}(text)`, [text], [text], rows));
+  expectLikeBody(
+    `${name}(text)`,
+    [text],
+    [text],
+    [['é'.repeat(100_000)], ['a'.repeat(100_000)], ['é'.repeat(200_000)]],
+  );
+});
+
+test('fields and shifts of times', () => {
+  const time = column(0, T.timestamptz);
+  const times = fc.oneof({ weight: 200, arbitrary: fc.bigInt(-(2n ** 38n), 2n ** 38n) }, fc.constant(2n ** 63n - 1n));
+  const units = fc.constantFrom('minute', 'hour', 'dow', 'month', 'second');
+  check(columnOf(times), units, fc.integer({ min: -3, max: 3 }), fc.bigInt(), (values, unit, days, micros) => {
+    const rows = values.map((value) => [value]);
+    expectLikeBody('extract(text,timestamptz)', [constant(unit, T.text), time], [time], rows);
+    const interval = constant({ months: 0, days, micros: BigInt.asIntN(58, micros) }, T.interval);
+    expectLikeBody('-(timestamptz,interval)', [time, interval], [time], rows);
+  });
+});
+
+test.each(['int4', 'int8'])('sums of %s', (name) => {
+  check(fc.array(VALUES[name], { maxLength: 90, size: 'max' }), (values) => {
+    const { low, high } = sumWords(vectorOf(values, T[name]).values);
+    expect(BigInt(low) + (BigInt(high) << 32n)).toBe(values.reduce((sum, value) => sum + BigInt(value), 0n));
+  });
+});
+
+test('dense keys get the ids that hashing gives them', () => {
+  const dictionary = vectorOf(['a', 'b', 'a', ''], T.text);
+  const row = fc.tuple(fc.nat(3), fc.option(fc.bigInt(-4n, 4n)), fc.option(fc.boolean()));
+  const batch = fc.tuple(fc.array(row, { minLength: 100, maxLength: 200 }), fc.boolean(), fc.bigInt(0n, 9n));
+  fc.assert(
+    fc.property(fc.array(batch, { maxLength: 5 }), (batches) => {
+      const [table, ids] = [new KeyTable([T.text, T.int8, T.bool]), new Map()];
+      for (const [drawn, inserts, shift] of batches) {
+        const rows = drawn.map(([code, number, flag]) => [code, number === null ? null : number + shift, flag]);
+        const [codes, ...rest] = batchOf(rows, [T.int4, T.int8, T.bool]).columns;
+        const found = table[inserts ? 'insert' : 'find'](
+          [dictionaryVector(codes.values, dictionary), ...rest],
+          rows.length,
+        );
+        const keys = rows.map(([code, number, flag]) => `${code === 2 ? 0 : code} ${number} ${flag}`);
+        for (const key of inserts ? keys : []) if (!ids.has(key)) ids.set(key, ids.size);
+        expect([...found]).toEqual(keys.map((key) => ids.get(key) ?? -1));
+      }
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
+
+test.each(Object.keys(VALUES))('splitting keeps equal %s keys together and in order', (name) => {
+  const type = T[name];
+  const keyOf = (value) => (value === 0 ? 0 : value);
+  check(columnOf(VALUES[name]), columnOf(VALUES[name]), (first, second) => {
+    const rows = [...first, ...second].map((value, row) => [value, row]);
+    const batches = [rows.slice(0, first.length), rows.slice(first.length)].map((part) =>
+      batchOf(part, [type, T.int4]),
+    );
+    const { columns, starts } = split(batches, { types: [type], depth: 0, keysOf: (batch) => [batch.columns[0]] });
+    const numbers = [...columns[1].values];
+    expect(valuesOf(columns[0], type)).toEqual(numbers.map((row) => rows[row][0]));
+    const parts = Array.from(starts.subarray(1), (end, at) => numbers.slice(starts[at], end));
+    const expected = parts.map((part) => {
+      const keys = new Set(part.map((row) => keyOf(rows[row][0])));
+      return rows.filter(([value]) => keys.has(keyOf(value))).map(([, row]) => row);
+    });
+    expect([parts, numbers.length]).toEqual([expected, rows.length]);
   });
 });

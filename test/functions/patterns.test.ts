@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { compileLike } from '../../src/functions/patterns/like.ts';
 import { backtrackingEngine } from '../../src/functions/patterns/regex/backtrack.ts';
 import { linearEngine } from '../../src/functions/patterns/regex/linear.ts';
+import { nativeEngine } from '../../src/functions/patterns/regex/native.ts';
 import { parseRegex } from '../../src/functions/patterns/regex/parse.ts';
 import { compileRegex } from '../../src/functions/patterns/regex/regex.ts';
 
@@ -41,4 +42,30 @@ test('patterns past a limit are refused', () => {
   expect(() => compileLike(`%${'a_'.repeat(2000)}b%`)(text)).toThrow(failure('54000'));
   expect(() => compileRegex('((a{255}){255}){255}')).toThrow(failure('2201B'));
   expect(() => compileRegex('('.repeat(10_000))).toThrow(failure('2201B'));
+});
+
+test("the runtime's engine finds the same match and groups as the linear one", () => {
+  const pieces = [
+    'a',
+    'b*',
+    '.',
+    '.*',
+    '(a|ab)',
+    '(a|b)+',
+    '(?:ab)?',
+    '([^b]+)',
+    '(b+?)',
+    'a{1,2}',
+    '(b|)',
+    '\\y',
+    '$',
+    '^',
+  ];
+  const agrees = fc.property(texts, stringOf(...pieces), fc.constantFrom('', 'n'), (text, pattern, flags) => {
+    const { tree } = parseRegex(pattern, flags);
+    const linear = linearEngine(tree);
+    const outcome = (engine) => [engine.test(text), engine.searcher(text)(0)];
+    expect(outcome(nativeEngine(tree, linear))).toEqual(outcome(linear));
+  });
+  fc.assert(agrees, { seed: 1, numRuns: 5000 });
 });

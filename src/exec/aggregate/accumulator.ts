@@ -1,4 +1,4 @@
-import type { Vector } from '../../types/vector.ts';
+import type { FixedArray, FixedVector, Vector } from '../../types/vector.ts';
 
 /**
  * The rows of a batch, by group. Run i belongs to `groups[i]`, and is rows `[bounds[2i], bounds[2i + 1])`,
@@ -10,16 +10,18 @@ export interface GroupRuns {
 }
 
 /** One aggregate's state for every group, indexed by group number. */
-export interface Accumulator<State = unknown> {
+export interface Accumulator {
+  /** How many vectors its state has. */
+  readonly width: number;
   /** An estimate of the memory held. */
   readonly bytes: number;
   /** Called before any group below `groups` is used. */
   reserve(groups: number): void;
   add(args: readonly Vector[], runs: GroupRuns): void;
-  /** Plain data. */
-  state(): State;
-  /** Folds in another accumulator's state, whose group i is `groups[i]` here. */
-  merge(state: State, groups: Int32Array): void;
+  /** Plain data, with a row for each of the first `groups` groups. */
+  state(groups: number): Vector[];
+  /** Folds in rows of another accumulator's state, of which row i belongs to `groups[i]` here. */
+  merge(state: readonly Vector[], groups: Int32Array): void;
   /** The results of the first `groups` groups. `directArgs` has a row for each. */
   finish(groups: number, directArgs: readonly Vector[]): Vector | Promise<Vector>;
 }
@@ -29,4 +31,8 @@ export function emptyGroups(counts: Float64Array, groups: number): Uint8Array | 
   let nulls: Uint8Array | null = null;
   for (let group = 0; group < groups; group++) if (counts[group] === 0) (nulls ??= new Uint8Array(groups))[group] = 1;
   return nulls;
+}
+
+export function arrayIn<Values extends FixedArray = Float64Array>(vector: Vector): Values {
+  return (vector as FixedVector<Values>).values;
 }

@@ -1,80 +1,101 @@
 /** Computes an `Aggregate` node. Its state is mergeable, so threads can each take a part of the input. */
 import { outputColumns } from '../../planner/columns.ts';
+import type { Expr } from '../../planner/expr.ts';
 import type { Aggregate } from '../../planner/plan.ts';
 import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
-import { T } from '../../types/sql-type.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
 import { takeArray, takeBatch } from '../../types/vector-ops.ts';
 import { constantVector, type Batch, type FixedArray, type Vector } from '../../types/vector.ts';
+import { beside, dense } from '../batches.ts';
 import type { Execution, Selection } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { countOf, narrow, positionsOf, type Evaluator, type Rows } from '../expr/evaluator.ts';
+import type { Chunk, Splitter } from '../partition/split.ts';
 import type { GroupRuns } from './accumulator.ts';
-import { collects } from './choose.ts';
-import { Grouping, type GroupingState } from './grouping.ts';
+import { collects, isDistinctApart } from './choose.ts';
+import { firstGroups } from './first-groups.ts';
+import { Grouping } from './grouping.ts';
 
-export type AggregateState = readonly GroupingState[];
+/** The partial results of each of an aggregator's tables. */
+export type AggregateState = readonly (readonly Chunk[])[];
 
 /** Runs of equal keys are worth finding when they are this long on average. */
 const MIN_RUN_ROWS = 6;
 /** After a batch without long runs, this many go by before the next look. */
 const RUN_BACKOFF_BATCHES = 15;
+/** With fewer groups for each that a limit keeps, it is as quick to finish them all. */
+const GROUPS_PER_KEPT = 32;
 
 interface CompiledCall {
   readonly args: readonly Evaluator[];
   readonly filter?: Evaluator;
   readonly needsEachRow: boolean;
+  /** Where its distinct values go, for each grouping set. */
+  readonly distinctTables?: readonly Grouping[];
 }
 
 export class Aggregator {
-  private readonly sets: readonly (readonly number[])[];
+  readonly sets: readonly (readonly number[])[];
+  /** One for each grouping set. Then, for each call whose DISTINCT is apart and each set, one of keys and values. */
+  readonly tables: Grouping[];
   private readonly groupings: readonly Grouping[];
+  private readonly distincts = new Map<number, { set: number; call: number }>();
   private readonly keys: readonly Evaluator[];
   private readonly calls: readonly CompiledCall[];
+  /** When every row reaches a table of distinct values, the groups come from there. */
+  private readonly groupsEachRow: boolean;
   private runBackoff = 0;
 
   constructor(
     private readonly plan: Aggregate,
     private readonly execution: Execution,
   ) {
-    const { keys, aggregates, grouping, input } = plan;
+    const { keys, aggregates, grouping, input, stage } = plan;
     const columns = outputColumns(input);
-    const { scope } = execution;
+    const compile = (exprs: readonly Expr[]): Evaluator[] =>
+      stage ? [] : exprs.map((expr) => compileExpr(expr, columns, execution.scope));
     this.sets = grouping?.sets ?? [keys.map((_, position) => position)];
-    this.groupings = this.sets.map(
-      (set) =>
-        new Grouping(
-          set.map((position) => keys[position].expr.type),
-          aggregates,
-          execution,
-        ),
-    );
-    this.keys = keys.map(({ expr }) => compileExpr(expr, columns, scope));
-    this.calls = aggregates.map((call) => ({
-      args: [...call.args, ...(call.order ?? []).map(({ expr }) => expr)].map((arg) =>
-        compileExpr(arg, columns, scope),
-      ),
-      filter: call.filter && compileExpr(call.filter, columns, scope),
-      needsEachRow: call.filter !== undefined || collects(call),
+    const typesOf = (set: readonly number[]): SqlType[] => set.map((position) => keys[position].expr.type);
+    this.groupings = this.sets.map((set) => new Grouping(typesOf(set), aggregates, execution));
+    this.tables = [...this.groupings];
+    this.keys = compile(keys.map(({ expr }) => expr));
+    this.calls = aggregates.map((call, at) => ({
+      args: compile([...call.args, ...(call.order ?? []).map(({ expr }) => expr)]),
+      filter: call.filter && compile([call.filter])[0],
+      needsEachRow: (call.filter !== undefined || collects(call)) && !isDistinctApart(call),
+      distinctTables: isDistinctApart(call) ? this.sets.map((_, set) => this.addDistinctTable(set, at)) : undefined,
     }));
+    this.groupsEachRow = aggregates.length === 0 || aggregates.some((call) => call.filter || !isDistinctApart(call));
   }
 
   get bytes(): number {
-    return this.groupings.reduce((sum, { bytes }) => sum + bytes, 0);
+    return this.tables.reduce((sum, { bytes }) => sum + bytes, 0);
+  }
+
+  splitterOf(table: number): Splitter {
+    const { types } = this.tables[table];
+    return { types, depth: this.execution.depth, keysOf: ({ columns }) => columns.slice(0, types.length) };
   }
 
   add(selection: Selection): void {
+    if (this.plan.stage) return this.fold(this.plan.stage.table, dense(selection));
     const rows = selection.rows ?? null;
     const length = countOf(selection, rows);
-    const keys = this.keys.map((evaluate) => evaluate(selection, rows));
-    const runs = this.sets.map((set, index) =>
-      this.runsOf(this.groupings[index], { length, columns: set.map((position) => keys[position]) }),
-    );
+    const values = this.keys.map((evaluate) => evaluate(selection, rows));
+    const keys = this.sets.map((set) => ({ length, columns: set.map((position) => values[position]) }));
+    const runs = this.groupsEachRow ? keys.map((batch, set) => this.runsOf(this.groupings[set], batch)) : [];
     const eachRow = this.calls.some(({ needsEachRow }) => needsEachRow)
       ? runs.map((run) => groupOfEachRow(run, length))
       : [];
-    this.calls.forEach(({ args, filter, needsEachRow }, call) => {
+    this.calls.forEach(({ args, filter, needsEachRow, distinctTables }, call) => {
       const passed = filter && passingPositions(filter, selection, rows);
       const vectors = args.map((evaluate) => evaluate(selection, passed ? narrow(rows, passed) : rows));
+      if (distinctTables) {
+        distinctTables.forEach((table, set) =>
+          table.groupsOf(beside(passed ? takeBatch(keys[set], passed) : keys[set], vectors)),
+        );
+        return;
+      }
       this.groupings.forEach(({ accumulators }, set) => {
         const perRow = needsEachRow && {
           groups: passed ? takeArray(eachRow[set], passed) : eachRow[set],
@@ -83,6 +104,15 @@ export class Aggregator {
         accumulators[call].add(vectors, perRow || runs[set]);
       });
     });
+  }
+
+  /** Gives a call the rows of its table of distinct values, once no other row can equal them. */
+  fold(table: number, { length, columns }: Batch): void {
+    if (length === 0) return;
+    const { set, call } = this.distincts.get(table)!;
+    const grouping = this.groupings[set];
+    const runs = this.runsOf(grouping, { length, columns: columns.slice(0, grouping.types.length) });
+    grouping.accumulators[call].add(columns.slice(grouping.types.length), runs);
   }
 
   /** Adds runs in each of which no key changes. Only for calls whose arguments are plain columns, with no FILTER or order. */
@@ -104,32 +134,30 @@ export class Aggregator {
     });
   }
 
-  state(): AggregateState {
-    return this.groupings.map((grouping) => grouping.state());
-  }
-
-  merge(state: AggregateState): void {
-    this.groupings.forEach((grouping, set) => grouping.merge(state[set]));
-  }
-
-  /** A batch of any size, even none, for each grouping set. */
-  async *finish(): AsyncGenerator<Batch> {
-    const { keys, aggregates, grouping } = this.plan;
-    const keyColumns = keys.map(({ column }) => column);
-    for (const [index, set] of this.sets.entries()) {
-      const { length, columns: found } = this.groupings[index].keys();
-      const columns = keyColumns.map(
-        ({ type }, position) => found[set.indexOf(position)] ?? constantVector(null, type, length),
-      );
-      for (const [call, { directArgs = [] }] of aggregates.entries()) {
-        const direct = directArgs.map((arg) =>
-          compileExpr(arg, keyColumns, this.execution.scope)({ length, columns }, null),
-        );
-        columns.push(await this.groupings[index].accumulators[call].finish(length, direct));
-      }
-      if (grouping) columns.push(constantVector(index, T.int4, length));
-      yield { length, columns };
+  /** A batch of any size, even none: a grouping set's output, or the rows of a table of distinct values. */
+  async finish(table: number): Promise<Batch> {
+    const { plan, execution } = this;
+    if (this.distincts.has(table)) return this.tables[table].keys();
+    const all = this.groupings[table];
+    const isLimited = plan.first && all.size > GROUPS_PER_KEPT * plan.first.count;
+    const grouping = isLimited ? await firstGroups(plan, all, execution) : all;
+    const { length, columns: found } = grouping.keys();
+    const keyColumns = plan.keys.map(({ column }) => column);
+    const columns = keyColumns.map(
+      ({ type }, position) => found[this.sets[table].indexOf(position)] ?? constantVector(null, type, length),
+    );
+    for (const [call, { directArgs = [] }] of plan.aggregates.entries()) {
+      const direct = directArgs.map((arg) => compileExpr(arg, keyColumns, execution.scope)({ length, columns }, null));
+      columns.push(await grouping.accumulators[call].finish(length, direct));
     }
+    if (plan.grouping) columns.push(constantVector(table, T.int4, length));
+    return { length, columns };
+  }
+
+  private addDistinctTable(set: number, call: number): Grouping {
+    const types = [...this.groupings[set].types, ...this.plan.aggregates[call].args.map(({ type }) => type)];
+    this.distincts.set(this.tables.length, { set, call });
+    return this.tables[this.tables.push(new Grouping(types, [], this.execution)) - 1];
   }
 
   private runsOf(grouping: Grouping, keys: Batch): GroupRuns {

@@ -15,12 +15,24 @@ export function collects({ distinct, order }: AggregateCall): boolean {
   return distinct === true || (order !== undefined && order.length > 0);
 }
 
+/** A call with DISTINCT whose result is the same in any order. Its distinct values have a hash table of their own. */
+export function isDistinctApart({ fn, distinct, order, args }: AggregateCall): boolean {
+  if (!distinct || order?.length) return false;
+  const { kernel } = functionByKey<AggregateFunction>(fn);
+  return kernel === 'count' || (kernel !== undefined && layoutOf(args[0].type) !== 'f64');
+}
+
+/** Whether the call's state grows with its input. */
+export function keepsRows(call: AggregateCall): boolean {
+  return functionByKey<AggregateFunction>(call.fn).keepsInput === true || (collects(call) && !isDistinctApart(call));
+}
+
 export function accumulatorOf(call: AggregateCall, execution: Execution): Accumulator {
   const definition = functionByKey<AggregateFunction>(call.fn);
   const argTypes = [...(call.directArgs ?? []), ...call.args].map(({ type }) => type);
   const site = { argTypes, returnType: call.column.type, context: execution.scope.functions, order: call.order };
   const inner = kernelAccumulator(definition, site) ?? new ScalarAccumulator(definition, site);
-  return collects(call) ? new CollectingAccumulator(call, inner, definition.kernel !== 'count', execution) : inner;
+  return collects(call) && !isDistinctApart(call) ? new CollectingAccumulator(call, inner, execution) : inner;
 }
 
 function kernelAccumulator({ kernel }: AggregateFunction, { argTypes, returnType }: CallSite): Accumulator | undefined {

@@ -1,8 +1,18 @@
 /** For DISTINCT and ORDER BY in an aggregate: holds the rows until the end, then feeds them in order. */
 import type { AggregateCall } from '../../planner/plan.ts';
-import { T } from '../../types/sql-type.ts';
-import { concatBatches, takeArray, takeBatch } from '../../types/vector-ops.ts';
-import { fixedVector, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
+import {
+  batchOf,
+  boxedVector,
+  fixedVector,
+  rowsOf,
+  type Batch,
+  type BoxedVector,
+  type FixedVector,
+  type Vector,
+} from '../../types/vector.ts';
 import { heldBytes, inBatches } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
@@ -14,7 +24,8 @@ function groupsOf(batch: Batch): Int32Array {
 }
 
 /** Its arguments are the call's, then the values of its sort keys. A held row is its group, then those. */
-export class CollectingAccumulator implements Accumulator<readonly Batch[]> {
+export class CollectingAccumulator implements Accumulator {
+  readonly width = 1;
   private readonly held: Batch[] = [];
   private heldSize = 0;
   private readonly seen: KeyTable | undefined;
@@ -22,7 +33,6 @@ export class CollectingAccumulator implements Accumulator<readonly Batch[]> {
   constructor(
     private readonly call: AggregateCall,
     private readonly inner: Accumulator,
-    private readonly ordered: boolean,
     private readonly execution: Execution,
   ) {
     this.seen = call.distinct ? new KeyTable([T.int4, ...call.args.map(({ type }) => type)]) : undefined;
@@ -49,17 +59,28 @@ export class CollectingAccumulator implements Accumulator<readonly Batch[]> {
     this.heldSize += heldBytes(batch);
   }
 
-  state(): readonly Batch[] {
-    return this.held;
+  /** Each group's rows, as lists of values. */
+  state(groups: number): Vector[] {
+    const lists = Array.from({ length: groups }, (): Value[][] => []);
+    for (const batch of this.held) {
+      const rows = rowsOf({ length: batch.length, columns: batch.columns.slice(1) }, this.types);
+      groupsOf(batch).forEach((group, row) => lists[group].push(rows[row]));
+    }
+    return [boxedVector(lists as unknown as Value[], null)];
   }
 
-  merge(held: readonly Batch[], groups: Int32Array): void {
-    for (const batch of held)
-      this.add(batch.columns.slice(1), { groups: takeArray(groups, groupsOf(batch)), bounds: null });
+  merge([state]: readonly Vector[], groups: Int32Array): void {
+    const lists = (state as BoxedVector).values as unknown as Value[][][];
+    const each = Int32Array.from(lists.flatMap((rows, at) => rows.map(() => groups[at])));
+    if (each.length > 0) this.add(batchOf(lists.flat(), this.types).columns, { groups: each, bounds: null });
+  }
+
+  private get types(): SqlType[] {
+    return [...this.call.args, ...(this.call.order ?? []).map(({ expr }) => expr)].map(({ type }) => type);
   }
 
   async finish(groups: number, directArgs: readonly Vector[]): Promise<Vector> {
-    for await (const batch of this.ordered && this.held.length > 0 ? this.inOrder() : this.held) {
+    for await (const batch of this.held.length > 0 ? this.inOrder() : []) {
       this.inner.add(batch.columns.slice(1, 1 + this.call.args.length), { groups: groupsOf(batch), bounds: null });
     }
     return this.inner.finish(groups, directArgs);

@@ -1,8 +1,13 @@
 import { fixedVector, wordsOf, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
-import type { Accumulator, GroupRuns } from './accumulator.ts';
+import { arrayIn, type Accumulator, type GroupRuns } from './accumulator.ts';
 
-export class CountAccumulator implements Accumulator<Float64Array> {
+function countEach(counts: Float64Array, groups: Int32Array): void {
+  for (let row = 0; row < groups.length; row++) counts[groups[row]]++;
+}
+
+export class CountAccumulator implements Accumulator {
+  readonly width = 1;
   private counts = new Float64Array(0);
 
   get bytes(): number {
@@ -16,6 +21,7 @@ export class CountAccumulator implements Accumulator<Float64Array> {
   add(args: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const { counts } = this;
     const nulls = args.length > 0 ? args[0].nulls : null;
+    if (!bounds && !nulls) return countEach(counts, groups);
     for (let run = 0; run < groups.length; run++) {
       const start = bounds ? bounds[2 * run] : run;
       const end = bounds ? bounds[2 * run + 1] : run + 1;
@@ -25,12 +31,13 @@ export class CountAccumulator implements Accumulator<Float64Array> {
     }
   }
 
-  state(): Float64Array {
-    return this.counts;
+  state(groups: number): Vector[] {
+    return [fixedVector(this.counts.subarray(0, groups))];
   }
 
-  merge(counts: Float64Array, groups: Int32Array): void {
-    for (let group = 0; group < groups.length; group++) this.counts[groups[group]] += counts[group];
+  merge(state: readonly Vector[], groups: Int32Array): void {
+    const [{ counts }, partial] = [this, arrayIn(state[0])];
+    for (let row = 0; row < groups.length; row++) counts[groups[row]] += partial[row];
   }
 
   finish(groups: number): Vector {

@@ -4,15 +4,10 @@ import { SqlError } from '../../types/errors.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
 import { boundedRows } from '../scan/piece.ts';
-import { emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
+import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
 
 /** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */
 const KERNEL_MIN_ROWS = 1024;
-
-interface FloatState {
-  readonly values: Float64Array;
-  readonly counts: Float64Array;
-}
 
 const START = { sum: -0, avg: 0, min: NaN, max: -Infinity };
 
@@ -30,7 +25,8 @@ function combine(reduction: Reduction, current: number, value: number): number {
   return current > value || current !== current ? current : value;
 }
 
-export class FloatAccumulator implements Accumulator<FloatState> {
+export class FloatAccumulator implements Accumulator {
+  readonly width = 2;
   private values = new Float64Array(0);
   private counts = new Float64Array(0);
   private readonly reduction: Reduction;
@@ -85,12 +81,12 @@ export class FloatAccumulator implements Accumulator<FloatState> {
     }
   }
 
-  state(): FloatState {
-    return { values: this.values, counts: this.counts };
+  state(groups: number): Vector[] {
+    return [this.values, this.counts].map((array) => fixedVector(array.subarray(0, groups)));
   }
 
-  merge({ values, counts }: FloatState, groups: Int32Array): void {
-    this.fold(values, counts, groups);
+  merge([values, counts]: readonly Vector[], groups: Int32Array): void {
+    this.fold(arrayIn(values), arrayIn(counts), groups);
   }
 
   finish(groups: number): Vector {

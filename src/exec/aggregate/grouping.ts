@@ -1,52 +1,74 @@
-/** The groups of one grouping set, and their aggregates. */
+/** A table of groups and their aggregates. A partial result is rows: the keys, then each accumulator's state. */
 import type { AggregateCall } from '../../planner/plan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
-import { batchBytes, concatVectors, takeBatch } from '../../types/vector-ops.ts';
+import { batchBytes, concatVectors, sliceVector, takeBatch } from '../../types/vector-ops.ts';
 import { constantVector, type Batch, type Vector } from '../../types/vector.ts';
+import { beside } from '../batches.ts';
 import type { Execution } from '../execution.ts';
+import { rowRange } from '../expr/evaluator.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
+import type { Chunk } from '../partition/split.ts';
 import type { Accumulator } from './accumulator.ts';
-import { accumulatorOf } from './choose.ts';
+import { accumulatorOf, keepsRows } from './choose.ts';
 
-export interface GroupingState {
-  readonly keys: Batch;
-  readonly states: readonly unknown[];
-}
+/** A table is full once it outgrows the processor's cache, and at half that size if most rows make a new group. */
+const MOST_GROUPS = 2 ** 17;
+const FEW_ROWS_PER_GROUP = 1.25;
+/** After such a table, this many tables' worth of rows go by without a look-up, each as a group of its own. */
+const UNHASHED_TABLES = 15;
 
 export class Grouping {
-  readonly accumulators: readonly Accumulator[];
-  private readonly table: KeyTable;
+  size = 0;
+  accumulators: readonly Accumulator[] = [];
+  private table: KeyTable | undefined;
   /** The keys of the groups, in the order of their numbers. */
-  private readonly found: Batch[] = [];
-  private foundBytes = 0;
+  private found: Batch[] = [];
+  private extraBytes = 0;
+  private rowsSeen = 0;
+  private unhashedTables = 0;
 
   constructor(
-    private readonly types: readonly SqlType[],
-    calls: readonly AggregateCall[],
-    execution: Execution,
+    readonly types: readonly SqlType[],
+    private readonly calls: readonly AggregateCall[],
+    private readonly execution: Execution,
   ) {
-    this.table = new KeyTable(types);
-    this.accumulators = calls.map((call) => accumulatorOf(call, execution));
+    this.reset();
     // With no keys there is one group, even of no rows.
     if (types.length === 0) this.groupsOf({ length: 1, columns: [] });
   }
 
   get bytes(): number {
-    return this.accumulators.reduce((sum, { bytes }) => sum + bytes, this.table.bytes + 2 * this.foundBytes);
+    return this.accumulators.reduce((sum, { bytes }) => sum + bytes, (this.table?.bytes ?? 0) + this.extraBytes);
+  }
+
+  get isFull(): boolean {
+    return this.size >= (this.isFutile ? MOST_GROUPS / 2 : MOST_GROUPS);
+  }
+
+  private get isFutile(): boolean {
+    return this.rowsSeen < FEW_ROWS_PER_GROUP * this.size;
+  }
+
+  /** Makes room for the groups of so many rows, up to a full table. */
+  expect(rows: number): void {
+    const groups = Math.min(rows, MOST_GROUPS);
+    this.table?.reserve(groups);
+    for (const accumulator of this.accumulators) accumulator.reserve(groups);
   }
 
   /** Each row's group, adding those that are new. */
   groupsOf(keys: Batch): Int32Array {
-    const before = this.table.size;
-    const groups = this.table.insert(keys.columns, keys.length);
-    const { size } = this.table;
-    if (size === before) return groups;
-    const added = takeBatch(keys, firstRows(groups, before, size));
+    const { table, size: before } = this;
+    const groups = table ? table.insert(keys.columns, keys.length) : rowRange(before, before + keys.length);
+    this.rowsSeen += keys.length;
+    this.size = table ? table.size : before + keys.length;
+    if (this.size === before) return groups;
+    const added = this.size - before === keys.length ? keys : takeBatch(keys, firstRows(groups, before, this.size));
     this.found.push(added);
-    this.foundBytes += added.columns.some(({ kind }) => kind === 'dictionary')
-      ? 32 * added.length * added.columns.length
-      : batchBytes(added);
-    for (const accumulator of this.accumulators) accumulator.reserve(size);
+    this.extraBytes += added.columns.some(({ kind }) => kind === 'dictionary')
+      ? 64 * added.length * added.columns.length
+      : 2 * batchBytes(added);
+    for (const accumulator of this.accumulators) accumulator.reserve(this.size);
     return groups;
   }
 
@@ -55,15 +77,45 @@ export class Grouping {
     const columns = this.types.map((type, position) =>
       this.found.length > 0 ? concatVectors(vectorsAt(position)) : constantVector(null, type, 0),
     );
-    return { length: this.table.size, columns };
+    return { length: this.size, columns };
   }
 
-  state(): GroupingState {
-    return { keys: this.keys(), states: this.accumulators.map((accumulator) => accumulator.state()) };
+  /** Empties the table and returns its partial result. From then on, equal keys may be given different groups. */
+  drain(): Chunk[] {
+    const { size, bytes, found } = this;
+    const states = this.accumulators.flatMap((accumulator) => accumulator.state(size));
+    this.unhashedTables = this.table && this.isFutile ? UNHASHED_TABLES : this.unhashedTables - 1;
+    this.reset();
+    let end = 0;
+    return found.map((keys) => {
+      end += keys.length;
+      const slices = states.map((vector) => sliceVector(vector, end - keys.length, end));
+      return { ...beside(keys, slices), bytes: (bytes * keys.length) / size };
+    });
   }
 
-  merge({ keys, states }: GroupingState): void {
-    const groups = this.groupsOf(keys);
-    this.accumulators.forEach((accumulator, index) => accumulator.merge(states[index], groups));
+  merge({ length, columns, bytes }: Chunk): void {
+    let at = this.types.length;
+    const groups = this.groupsOf({ length, columns: columns.slice(0, at) });
+    for (const accumulator of this.accumulators)
+      accumulator.merge(columns.slice(at, (at += accumulator.width)), groups);
+    if (this.calls.some(keepsRows)) this.extraBytes += bytes;
+  }
+
+  /** A table of just these groups. */
+  only(groups: Int32Array, keys: Batch): Grouping {
+    const states = this.accumulators.flatMap((accumulator) => accumulator.state(this.size));
+    const kept = new Grouping(this.types, this.calls, this.execution);
+    kept.merge({ ...takeBatch(beside(keys, states), groups), bytes: 0 });
+    return kept;
+  }
+
+  private reset(): void {
+    const wasFull = this.isFull;
+    this.table = this.unhashedTables > 0 ? undefined : new KeyTable(this.types);
+    this.accumulators = this.calls.map((call) => accumulatorOf(call, this.execution));
+    this.found = [];
+    if (wasFull) this.expect(this.size);
+    this.size = this.rowsSeen = this.extraBytes = 0;
   }
 }

@@ -1,22 +1,37 @@
 /** sum, avg, min and max of 32-bit and 64-bit integers, exact and without BigInt in the loops. */
 import { averageOfIntegers } from '../../functions/aggregates/index.ts';
+import { sumWords } from '../../runtime/kernels.ts';
 import { outOfRange } from '../../types/errors.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { fixedVector, vectorOf, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
-import { emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
+import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
 
 type Integers = FixedVector<Int32Array | BigInt64Array>;
 
 const WORD = 2 ** 32;
-/** A limb below this stays exact when a batch's worth of words is added to it. */
-const CARRY_AT = 2 ** 51;
-/** For each group: the count, then limbs worth 1, 2^32 and 2^64. */
-const STRIDE = 4;
+const KERNEL_MIN_ROWS = 512;
 
-export class IntegerSumAccumulator implements Accumulator<Float64Array> {
-  private sums = new Float64Array(0);
+/** The words of the first `groups` values, as one 64-bit value each. */
+function longsOf(words: Int32Array, groups: number): Vector {
+  return fixedVector(new BigInt64Array(words.buffer, 0, groups));
+}
+
+function addWords(words: Int32Array, tops: Int32Array, group: number, low: number, high: number): void {
+  const lowSum = (words[2 * group] >>> 0) + low;
+  const highSum = words[2 * group + 1] + high + Math.floor(lowSum / WORD);
+  words[2 * group] = lowSum;
+  words[2 * group + 1] = highSum;
+  if (highSum !== (highSum | 0)) tops[group] += (highSum - (highSum | 0)) / WORD;
+}
+
+/** A group's sum is the signed 64-bit value of its two `words`, plus its `tops` times 2^64. */
+export class IntegerSumAccumulator implements Accumulator {
+  readonly width = 3;
+  private counts = new Float64Array(0);
+  private words = new Int32Array(0);
+  private tops = new Int32Array(0);
 
   constructor(
     private readonly kernel: 'sum' | 'avg',
@@ -24,85 +39,105 @@ export class IntegerSumAccumulator implements Accumulator<Float64Array> {
   ) {}
 
   get bytes(): number {
-    return this.sums.byteLength;
+    return this.counts.byteLength + this.words.byteLength + this.tops.byteLength;
   }
 
   reserve(groups: number): void {
-    this.sums = grown(this.sums, STRIDE * groups);
+    this.counts = grown(this.counts, groups);
+    this.words = grown(this.words, 2 * groups);
+    this.tops = grown(this.tops, groups);
   }
 
   add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const { values, nulls } = vector as Integers;
+    if (bounds) this.addRuns(values, nulls, groups, bounds);
+    else if (values instanceof Int32Array) this.addInts(values, nulls, groups);
+    else this.addLongs(wordsOf(values), nulls, groups);
+  }
+
+  private addInts(values: Int32Array, nulls: Uint8Array | null, groups: Int32Array): void {
+    const { counts, words, tops } = this;
+    for (let row = 0; row < groups.length; row++) {
+      if (nulls !== null && nulls[row]) continue;
+      const group = groups[row];
+      const low = words[2 * group];
+      const sum = (low + values[row]) | 0;
+      counts[group]++;
+      // While the low word keeps its top bit, nothing carries.
+      if ((sum ^ low) >= 0) words[2 * group] = sum;
+      else addWords(words, tops, group, values[row], 0);
+    }
+  }
+
+  private addLongs(values: Int32Array, nulls: Uint8Array | null, groups: Int32Array): void {
+    const { counts, words, tops } = this;
+    for (let row = 0; row < groups.length; row++) {
+      if (nulls !== null && nulls[row]) continue;
+      counts[groups[row]]++;
+      addWords(words, tops, groups[row], values[2 * row] >>> 0, values[2 * row + 1]);
+    }
+  }
+
+  /** A run is no longer than a block, so the sums of its words are exact as floats. */
+  private addRuns(values: Integers['values'], nulls: Uint8Array | null, groups: Int32Array, bounds: Int32Array): void {
     const wide = values instanceof BigInt64Array;
     const words = wide ? wordsOf(values) : values;
     for (let run = 0; run < groups.length; run++) {
-      const end = bounds ? bounds[2 * run + 1] : run + 1;
-      let count = 0;
-      let low = 0;
-      let high = 0;
-      for (let row = bounds ? bounds[2 * run] : run; row < end; row++) {
+      const start = bounds[2 * run];
+      const end = bounds[2 * run + 1];
+      const totals = nulls || end - start < KERNEL_MIN_ROWS ? undefined : sumWords(values.subarray(start, end));
+      let count = totals ? end - start : 0;
+      let low = totals ? totals.low : 0;
+      let high = totals ? totals.high : 0;
+      for (let row = start; !totals && row < end; row++) {
         if (nulls && nulls[row]) continue;
         count++;
         low += wide ? words[2 * row] >>> 0 : words[row];
         if (wide) high += words[2 * row + 1];
       }
-      this.addLimbs(STRIDE * groups[run], count, low, high);
+      this.counts[groups[run]] += count;
+      addWords(this.words, this.tops, groups[run], low, high);
     }
   }
 
-  private addLimbs(at: number, count: number, low: number, high: number): void {
-    const { sums } = this;
-    sums[at] += count;
-    if (Math.abs((sums[at + 1] += low)) > CARRY_AT) this.carry(at + 1);
-    if (Math.abs((sums[at + 2] += high)) > CARRY_AT) this.carry(at + 2);
+  state(groups: number): Vector[] {
+    const { counts, words, tops } = this;
+    return [fixedVector(counts.subarray(0, groups)), longsOf(words, groups), fixedVector(tops.subarray(0, groups))];
   }
 
-  private carry(limb: number): void {
-    const carried = Math.floor(this.sums[limb] / WORD);
-    this.sums[limb] -= carried * WORD;
-    this.sums[limb + 1] += carried;
-  }
-
-  state(): Float64Array {
-    return this.sums;
-  }
-
-  merge(sums: Float64Array, groups: Int32Array): void {
-    for (let group = 0, at = 0; group < groups.length; group++, at += STRIDE) {
-      this.addLimbs(STRIDE * groups[group], sums[at], sums[at + 1], sums[at + 2]);
-      this.sums[STRIDE * groups[group] + 3] += sums[at + 3];
+  merge(state: readonly Vector[], groups: Int32Array): void {
+    const [counts, words, tops] = [arrayIn(state[0]), wordsOf(arrayIn(state[1])), arrayIn<Int32Array>(state[2])];
+    for (let row = 0; row < groups.length; row++) {
+      const group = groups[row];
+      if (this.counts[group] === 0) {
+        this.words[2 * group] = words[2 * row];
+        this.words[2 * group + 1] = words[2 * row + 1];
+      } else {
+        addWords(this.words, this.tops, group, words[2 * row] >>> 0, words[2 * row + 1]);
+      }
+      this.counts[group] += counts[row];
+      this.tops[group] += tops[row];
     }
   }
 
   finish(groups: number): Vector {
-    return vectorOf(
-      Array.from({ length: groups }, (_, group) => this.result(STRIDE * group)),
-      this.resultType,
-    );
-  }
-
-  private result(at: number): Value {
-    const { sums } = this;
-    if (sums[at] === 0) return null;
-    const low = BigInt(sums[at + 1]);
-    const sum =
-      sums[at + 2] === 0 && sums[at + 3] === 0
-        ? low
-        : low + (BigInt(sums[at + 2]) << 32n) + (BigInt(sums[at + 3]) << 64n);
-    if (this.kernel === 'avg') return averageOfIntegers(sum, sums[at]);
-    if (this.resultType.name === 'numeric') return { digits: sum, scale: 0 };
-    if (sum !== BigInt.asIntN(64, sum)) throw outOfRange('bigint');
-    return sum;
+    const sums = new BigInt64Array(this.words.buffer, 0, groups);
+    if (this.resultType.name === 'int8') {
+      if (this.tops.some(Boolean)) throw outOfRange('bigint');
+      return fixedVector(sums.slice(), emptyGroups(this.counts, groups));
+    }
+    const resultOf = (low: bigint, group: number): Value => {
+      if (this.counts[group] === 0) return null;
+      const sum = this.tops[group] === 0 ? low : low + (BigInt(this.tops[group]) << 64n);
+      return this.kernel === 'avg' ? averageOfIntegers(sum, this.counts[group]) : { digits: sum, scale: 0 };
+    };
+    return vectorOf(Array.from(sums, resultOf), this.resultType);
   }
 }
 
-interface ExtremeState {
+export class IntegerExtremeAccumulator implements Accumulator {
+  readonly width = 1;
   /** The low and high word of each group's value. */
-  readonly words: Int32Array;
-  readonly counts: Float64Array;
-}
-
-export class IntegerExtremeAccumulator implements Accumulator<ExtremeState> {
   private words = new Int32Array(0);
   private counts = new Float64Array(0);
   private readonly sign: number;
@@ -146,14 +181,12 @@ export class IntegerExtremeAccumulator implements Accumulator<ExtremeState> {
     counts[group] = 1;
   }
 
-  state(): ExtremeState {
-    return { words: this.words, counts: this.counts };
+  state(groups: number): Vector[] {
+    return [{ ...longsOf(this.words, groups), nulls: emptyGroups(this.counts, groups) }];
   }
 
-  merge({ words, counts }: ExtremeState, groups: Int32Array): void {
-    for (let group = 0; group < groups.length; group++) {
-      if (counts[group] > 0) this.offer(groups[group], words[2 * group], words[2 * group + 1]);
-    }
+  merge(state: readonly Vector[], groups: Int32Array): void {
+    this.add(state, { groups, bounds: null });
   }
 
   finish(groups: number): Vector {

@@ -2,13 +2,15 @@
 import type { AggregateFunction, CallSite, Reducer } from '../../functions/definition.ts';
 import type { Value } from '../../types/value.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
-import { readerOf, vectorOf, type Vector } from '../../types/vector.ts';
+import { boxedVector, readerOf, vectorOf, type BoxedVector, type Vector } from '../../types/vector.ts';
+import { compacted } from '../batches.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 const STATE_BYTES = 128;
 const KEPT_VALUE_BYTES = 32;
 
-export class ScalarAccumulator implements Accumulator<readonly unknown[]> {
+export class ScalarAccumulator implements Accumulator {
+  readonly width = 1;
   private readonly states: unknown[] = [];
   private readonly reducer: Reducer;
   private keptBytes = 0;
@@ -45,16 +47,17 @@ export class ScalarAccumulator implements Accumulator<readonly unknown[]> {
       }
     }
     if (keepsInput) {
-      for (const vector of args) this.keptBytes += vectorBytes(vector) + KEPT_VALUE_BYTES * vector.length;
+      for (const vector of args) this.keptBytes += vectorBytes(compacted(vector)) + KEPT_VALUE_BYTES * vector.length;
     }
   }
 
-  state(): readonly unknown[] {
-    return this.states;
+  state(groups: number): Vector[] {
+    return [boxedVector(this.states.slice(0, groups) as Value[], null)];
   }
 
-  merge(states: readonly unknown[], groups: Int32Array): void {
-    groups.forEach((group, from) => (this.states[group] = this.reducer.merge(this.states[group], states[from])));
+  merge([state]: readonly Vector[], groups: Int32Array): void {
+    const { values } = state as BoxedVector;
+    groups.forEach((group, row) => (this.states[group] = this.reducer.merge(this.states[group], values[row])));
   }
 
   finish(groups: number, directArgs: readonly Vector[]): Vector {

@@ -81,7 +81,7 @@ async function* gatherStretches(
       if (key) computed.push(result.state!);
       yield result;
     }
-    if (key) resultCache!.set(key, computed, MOST_BYTES_PER_ROW * rowsIn(reads));
+    if (key && computed.every(Boolean)) resultCache!.set(key, computed, MOST_BYTES_PER_ROW * rowsIn(reads));
     await execution.interrupt.breathe();
   }
 }

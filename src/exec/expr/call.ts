@@ -1,15 +1,19 @@
 /** Function calls and casts. */
 import { castBody } from '../../functions/casts.ts';
 import type { FunctionContext } from '../../functions/context.ts';
+import { steadyGridOf } from '../../functions/dates/truncate.ts';
 import { bodyOf, type ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Call, Cast } from '../../planner/expr.ts';
 import { bucketTimes } from '../../runtime/kernels.ts';
+import { sessionZone } from '../../types/datetime/zone.ts';
 import { layoutOf, sameType, type SqlType } from '../../types/sql-type.ts';
 import { constantVector, fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { arithmetic } from './arithmetic.ts';
 import type { Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
+import { lengthKernel, patternKernel } from './text.ts';
+import { oncePerBucket, shiftKernel } from './times.ts';
 
 export function compileCall(call: Call, args: readonly Evaluator[], context: FunctionContext): Evaluator {
   const definition = functionByKey<ScalarFunction>(call.fn);
@@ -27,8 +31,10 @@ function kernelOf(
   context: FunctionContext,
 ): Shortcut | undefined {
   const { kernel } = definition;
-  if (!kernel || args.every((arg) => arg.constant)) return undefined;
-  if (kernel === 'bucket') return bucketKernel(definition, call, args, context);
+  if (args.every((arg) => arg.constant)) return undefined;
+  if (kernel === 'characters' || kernel === 'octets') return lengthKernel(kernel);
+  if (!kernel || kernel === 'bucket')
+    return (kernel && bucketKernel(definition, call, args, context)) ?? hintedKernel(definition, call, args, context);
   if (!call.args.every((arg) => sameType(arg.type, call.type))) return undefined;
   return (vectors) => {
     const [left, right] = args.map(({ constant }, position) =>
@@ -38,6 +44,23 @@ function kernelOf(
     );
     return arithmetic(kernel, call.type, left, right);
   };
+}
+
+/** From what a definition says about a call in which one argument varies. */
+function hintedKernel(
+  { sieve, steadyOn, shift }: ScalarFunction,
+  call: Call,
+  args: readonly Evaluator[],
+  context: FunctionContext,
+): Shortcut | undefined {
+  const constants = args.map((arg) => arg.constant?.value);
+  const varying = constants.indexOf(undefined);
+  if (varying !== constants.lastIndexOf(undefined) || constants.includes(null)) return undefined;
+  const pattern = varying === 0 ? sieve?.(constants[1] as string) : undefined;
+  if (pattern) return patternKernel(pattern);
+  if (!call.args[varying].type.name.startsWith('timestamp')) return undefined;
+  const [grid, micros] = [steadyOn?.(constants, context), shift?.(constants, context)];
+  return grid ? oncePerBucket(grid) : micros === undefined ? undefined : shiftKernel(micros);
 }
 
 function bucketKernel(
@@ -110,5 +133,8 @@ export function compileCast(cast: Cast, arg: Evaluator, context: FunctionContext
   const widen = wideningOf(from, cast.type);
   if (widen) return (batch, rows) => widen(arg(batch, rows));
   const body = castBody(from, cast.type, cast.explicit, context);
-  return lift({ body, argTypes: [from], type: cast.type, strict: true, volatile: false }, [arg]);
+  const days = cast.type.name === 'date' && from.name.startsWith('timestamp');
+  const grid = days && steadyGridOf('day', from.name === 'timestamp' ? 0 : sessionZone(context).fixedOffset);
+  const scalar = { body, argTypes: [from], type: cast.type, strict: true, volatile: false };
+  return lift(scalar, [arg], grid ? oncePerBucket(grid) : undefined);
 }

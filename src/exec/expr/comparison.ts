@@ -6,12 +6,13 @@ import {
   constantVector,
   fixedVector,
   readerOf,
+  vectorOf,
   wordsOf,
   type BytesVector,
   type DictionaryVector,
   type Vector,
 } from '../../types/vector.ts';
-import { overEntries } from './dictionary.ts';
+import { overEntries, perEntry } from './dictionary.ts';
 import { eitherNull, type Evaluator } from './evaluator.ts';
 
 /** Bit 0 is the answer when the left is less, bit 1 when they are equal, and bit 2 when it is greater. */
@@ -81,6 +82,18 @@ function compareTexts(left: Text, right: Text, truth: number, out: Uint8Array): 
   }
 }
 
+function compareWithText({ data, offsets, length }: BytesVector, text: Uint8Array, truth: number): Uint8Array {
+  const out = new Uint8Array(length);
+  const onlyEquality = truth === TRUTH['='] || truth === TRUTH['<>'];
+  for (let row = 0; row < length; row++) {
+    const order =
+      (onlyEquality && offsets[row + 1] - offsets[row] - text.length) ||
+      compareByteRanges(data, offsets[row], offsets[row + 1], text, 0, text.length);
+    out[row] = (truth >> (order < 0 ? 0 : order > 0 ? 2 : 1)) & 1;
+  }
+  return out;
+}
+
 export function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, right: Vector): Vector {
   const truth = TRUTH[operator];
   const out = new Uint8Array(left.length);
@@ -109,5 +122,12 @@ export function compileCompare({ operator, args: [{ type }] }: Compare, left: Ev
   if (!constant) return (batch, rows) => compareVectors(operator, type, left(batch, rows), right(batch, rows));
   const compare = (vector: Vector): Vector =>
     compareVectors(operator, type, vector, constantVector(constant.value, type, vector.length));
-  return (batch, rows) => overEntries(left(batch, rows), compare);
+  if (!ordersAsBytes(type) || constant.value === null || operator === 'distinct' || operator === 'notDistinct')
+    return (batch, rows) => overEntries(left(batch, rows), compare);
+  const { data } = vectorOf([constant.value], type) as BytesVector;
+  const test = perEntry((texts) => compareWithText(texts, data, TRUTH[operator]));
+  return (batch, rows) => {
+    const texts = left(batch, rows) as Text;
+    return fixedVector(test(texts)!, texts.nulls);
+  };
 }

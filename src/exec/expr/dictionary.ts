@@ -1,9 +1,37 @@
-import { takeVector } from '../../types/vector-ops.ts';
-import { dictionaryVector, type Vector } from '../../types/vector.ts';
+import { plainBytes, takeArray, takeVector } from '../../types/vector-ops.ts';
+import {
+  dictionaryVector,
+  type BytesVector,
+  type DictionaryVector,
+  type FixedArray,
+  type Vector,
+} from '../../types/vector.ts';
+
+/** A dictionary is worked through whole when it has at most this many entries for each row of a batch. */
+const ENTRIES_PER_ROW = 8;
+
+/**
+ * Applies a row-wise `compute` that cannot fail to a whole dictionary, once for all the batches that share it.
+ * `compute` may decline.
+ */
+export function perEntry<Values extends FixedArray>(
+  compute: (texts: BytesVector) => Values | undefined,
+): (vector: BytesVector | DictionaryVector) => Values | undefined {
+  let last: { dictionary: BytesVector; results: Values | undefined } | undefined;
+  return (vector) => {
+    if (vector.kind === 'bytes') return compute(vector);
+    const { dictionary, codes } = vector;
+    if (dictionary !== last?.dictionary) {
+      if (dictionary.length > ENTRIES_PER_ROW * codes.length) return compute(plainBytes(vector));
+      last = { dictionary, results: compute(dictionary) };
+    }
+    return last.results && takeArray(last.results, codes);
+  };
+}
 
 /** Applies a pure, row-wise `compute` to each distinct entry that a dictionary vector uses, and not to each row. */
 export function overEntries(vector: Vector, compute: (vector: Vector) => Vector): Vector {
-  if (vector.kind !== 'dictionary' || vector.length < 16 || vector.dictionary.length > 8 * vector.length)
+  if (vector.kind !== 'dictionary' || vector.length < 16 || vector.dictionary.length > ENTRIES_PER_ROW * vector.length)
     return compute(vector);
   const { codes, nulls, dictionary } = vector;
   const nullCode = dictionary.length;

@@ -1,9 +1,11 @@
 /** Lifts a scalar body to vectors. */
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { readerOf, vectorOf, type Vector } from '../../types/vector.ts';
+import { takeVector } from '../../types/vector-ops.ts';
+import { vectorOf, type BytesVector, type Vector } from '../../types/vector.ts';
 import { overEntries } from './dictionary.ts';
 import { countOf, type Evaluator } from './evaluator.ts';
+import { bulkReaderOf } from './text.ts';
 
 export interface ScalarCall {
   readonly body: (...args: Value[]) => Value;
@@ -13,17 +15,24 @@ export interface ScalarCall {
   readonly volatile: boolean;
 }
 
-/** A kernel's result, or undefined to leave the batch to the scalar body. Receives the arguments that vary. */
-export type Shortcut = (vectors: readonly Vector[]) => Vector | undefined;
+/**
+ * A kernel's result, or undefined to leave the batch to the scalar body. Receives the arguments that vary, and, for
+ * when there is just one, a way to run the scalar body on some of its values.
+ */
+export type Shortcut = (vectors: readonly Vector[], scalar: (values: Vector) => Vector) => Vector | undefined;
+
+/** Smaller batches are not worth remembering a dictionary's results for. */
+const REMEMBERED_ROWS = 256;
 
 export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Shortcut): Evaluator {
   const varying = args.flatMap((arg, position) => (arg.constant ? [] : [position]));
   const operands = args.map((arg) => arg.constant?.value ?? null);
   const alwaysNull = call.strict && args.some((arg) => arg.constant?.value === null);
+  let remembered: { dictionary: BytesVector; results: (Value | undefined)[] } | undefined;
 
-  function applyToRows(vectors: readonly Vector[], count: number): Vector {
+  function applyToRows(vectors: readonly Vector[], count: number): Value[] {
     const { body, strict } = call;
-    const readers = vectors.map((vector, index) => readerOf(vector, call.argTypes[varying[index]]));
+    const readers = vectors.map((vector, index) => bulkReaderOf(vector, call.argTypes[varying[index]]));
     const results = new Array<Value>(count);
     for (let row = 0; row < count; row++) {
       let skip = alwaysNull;
@@ -32,14 +41,38 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
       }
       results[row] = skip ? null : body(...operands);
     }
-    return vectorOf(results, call.type);
+    return results;
   }
+
+  /** The batches of one block share a dictionary, so an entry's result serves them all. */
+  function applyToEntries(entries: Vector): Value[] {
+    if (entries.kind !== 'dictionary' || entries.length < REMEMBERED_ROWS)
+      return applyToRows([entries], entries.length);
+    const { dictionary, codes, nulls } = entries;
+    if (dictionary !== remembered?.dictionary) {
+      if (dictionary.length > 64 * codes.length) return applyToRows([entries], entries.length);
+      remembered = { dictionary, results: new Array<Value | undefined>(dictionary.length + 1) };
+    }
+    const { results } = remembered;
+    const slots = nulls ? codes.map((code, row) => (nulls[row] ? dictionary.length : code)) : codes;
+    const unknown = new Int32Array(slots.length);
+    let count = 0;
+    for (let row = 0; row < slots.length; row++) if (results[slots[row]] === undefined) unknown[count++] = row;
+    const found = applyToRows([takeVector(entries, unknown.subarray(0, count))], count);
+    for (let at = 0; at < count; at++) results[slots[unknown[at]]] = found[at];
+    const values = new Array<Value>(slots.length);
+    for (let row = 0; row < slots.length; row++) values[row] = results[slots[row]]!;
+    return values;
+  }
+
+  const scalar = (values: Vector): Vector =>
+    overEntries(values, (entries) => vectorOf(applyToEntries(entries), call.type));
 
   return (batch, rows) => {
     const vectors = varying.map((position) => args[position](batch, rows));
-    const quick = alwaysNull ? undefined : shortcut?.(vectors);
+    const quick = alwaysNull ? undefined : shortcut?.(vectors, scalar);
     if (quick) return quick;
-    if (vectors.length !== 1 || call.volatile) return applyToRows(vectors, countOf(batch, rows));
-    return overEntries(vectors[0], (entries) => applyToRows([entries], entries.length));
+    if (vectors.length === 1 && !call.volatile) return scalar(vectors[0]);
+    return vectorOf(applyToRows(vectors, countOf(batch, rows)), call.type);
   };
 }

@@ -1,9 +1,10 @@
 /** Recognises the parts of a plan that can be divided by blocks of a table and run on other threads. */
-import type { AggregateFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Join, Plan, Scan } from '../../planner/plan.ts';
 import { exprsOf, someExpr } from '../../planner/traverse.ts';
+import { keepsRows } from '../aggregate/choose.ts';
+import type { Execution } from '../execution.ts';
 import { sidesOf } from '../join/sides.ts';
 
 /** Operators that stream the rows of one scan. */
@@ -38,10 +39,13 @@ function needsConnection(expr: Expr): boolean {
   return needsSession === true || volatility === 'volatile';
 }
 
-export function runsAnywhere(node: Plan): boolean {
-  if (node.kind === 'aggregate' && node.aggregates.some(({ fn }) => functionByKey<AggregateFunction>(fn).keepsInput))
-    return false;
+function runsAnywhere(node: Plan): boolean {
+  if (node.kind === 'aggregate' && node.aggregates.some(keepsRows)) return false;
   return !exprsOf(node).some((expr) => someExpr(expr, needsConnection));
+}
+
+export function canLeaveThread(nodes: readonly Plan[], { environment, scope }: Execution): boolean {
+  return environment !== undefined && scope.failures.size === 0 && nodes.every(runsAnywhere);
 }
 
 /** Whether the pipeline computes enough for each row to repay sending its rows back. A join could multiply them without bound. */

@@ -1,19 +1,25 @@
 /** Divides a large pipeline into fragments and gathers their results, in the order of the table's blocks. */
-import type { Join, Plan } from '../../planner/plan.ts';
+import type { Expr } from '../../planner/expr.ts';
+import type { Join, Plan, Scan } from '../../planner/plan.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
-import { settingsOf } from '../../types/format-context.ts';
+import { layoutOf } from '../../types/sql-type.ts';
 import { shareBatch } from '../../types/shared.ts';
 import type { Batch } from '../../types/vector.ts';
 import { gatherWithCache } from '../cache/cached-gather.ts';
 import type { Batches } from '../context.ts';
-import { profileOf, type Execution } from '../execution.ts';
-import { readBuildSide } from '../join/build.ts';
+import type { Execution } from '../execution.ts';
+import { BROADCAST_ROWS, joinExchange, readBuildSide } from '../join/build.ts';
+import { runPartitions } from '../partition/exchange.ts';
+import { Partitions } from '../partition/partitions.ts';
+import { ignoresOrder, overPartitions } from '../partition/sources.ts';
 import { loadedRows, loadPieces, quietly } from '../scan/load.ts';
 import { findReads } from '../scan/look-up.ts';
 import type { ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
-import { isWorthSendingAlone, pipelineOf, runsAnywhere, type Pipeline } from './pipeline.ts';
+import { countRows, runHere, unlessOutOfMemory } from './here.ts';
+import { canLeaveThread, isWorthSendingAlone, pipelineOf, type Pipeline } from './pipeline.ts';
 import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
+import { surroundingsOf } from './task.ts';
 
 /** Below this, the hop to other threads costs more than it saves. */
 const SCATTER_ROWS = 120_000;
@@ -24,13 +30,26 @@ const STREAMED_FRAGMENT_ROWS = 65_536;
 /** The part of a query's memory that its fragments' blocks may take while they are in flight. */
 const IN_FLIGHT_SHARE = 0.25;
 const TYPICAL_VALUE_BYTES = 8;
-/** Each fragment hashes the build sides again. */
-const BROADCAST_ROWS = 100_000;
+const TYPICAL_TEXT_BYTES = 48;
+/** Above a partitioned join, the build sides of other joins are hashed again for each range. */
+const SMALL_BUILD_ROWS = 20_000;
+
+interface Extras {
+  readonly partitionBy?: readonly Expr[];
+  /** Takes out the reads that the caller can answer by itself. */
+  readonly sift?: (pruned: ScanReads) => ScanReads;
+}
 
 /** The pipeline under `top`, if it is not running already and its table is large enough to look further. */
-function scatterable(top: Plan, { environment, pieces, scope }: Execution): Pipeline | undefined {
+function scatterable(top: Plan, { environment, pieces, builds, scope }: Execution): Pipeline | undefined {
   const pipeline = environment && pipelineOf(top);
-  if (!pipeline || pieces.has(pipeline.scan) || scope.failures.size > 0) return undefined;
+  if (
+    !pipeline ||
+    pieces.has(pipeline.scan) ||
+    pipeline.joins.some((join) => builds.has(join)) ||
+    scope.failures.size > 0
+  )
+    return undefined;
   return environment.statement.read(pipeline.scan.table).rows >= SCATTER_ROWS ? pipeline : undefined;
 }
 
@@ -43,18 +62,34 @@ export async function scatter(
   top: Plan,
   execution: Execution,
   memory: MemoryBudget,
+  { partitionBy, sift }: Extras = {},
 ): Promise<AsyncIterable<FragmentResult> | undefined> {
   const pipeline = scatterable(top, execution);
-  if (!pipeline) return undefined;
+  if (!pipeline) return plan === top ? undefined : overPartitions(plan, top, execution, memory);
+  const { nodes } = pipeline;
+  const leaves = canLeaveThread([plan, ...nodes], execution);
+  const mostRows = leaves && ignoresOrder(plan) ? BROADCAST_ROWS : Infinity;
   const builds = new Map<Join, Batch>();
-  for (const join of pipeline.joins) builds.set(join, await readBuildSide(join, execution, memory));
-  const pruned = await findReads(pipeline.scan, execution);
+  for (const join of pipeline.joins) {
+    const build = await readBuildSide(join, execution, memory, mostRows);
+    if (!(build instanceof Partitions)) {
+      builds.set(join, build);
+    } else if (leaves && [...builds.values()].every(({ length }) => length > 0 && length <= SMALL_BUILD_ROWS)) {
+      const exchange = await joinExchange(join, build, execution, memory);
+      return runPartitions(plan, nodes.slice(0, nodes.indexOf(join) + 1), exchange, execution, builds);
+    } else {
+      for (const [upper, held] of [...builds, [join, build] as const]) execution.builds.set(upper, held);
+      return undefined;
+    }
+  }
+  const found = await findReads(pipeline.scan, execution);
+  const pruned = sift && !execution.profile ? sift(found) : found;
   const rows = pruned.reads.reduce((sum, read) => sum + read.rows, 0);
   const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
-  if (rows >= SCATTER_ROWS && broadcastable && [plan, ...pipeline.nodes].every(runsAnywhere)) {
+  if (rows >= SCATTER_ROWS && broadcastable && leaves) {
     for (const [join, batch] of builds) builds.set(join, shareBatch(batch));
     return gatherWithCache(plan, pruned.reads, execution, (reads) =>
-      gather(plan, pipeline, builds, { ...pruned, reads }, execution),
+      gather(plan, pipeline, builds, { ...pruned, reads }, execution, partitionBy),
     );
   }
   for (const [join, batch] of builds) execution.builds.set(join, batch);
@@ -80,46 +115,49 @@ export async function* batchesOf(results: AsyncIterable<FragmentResult>): Batche
   for await (const { batches } of results) yield* batches!;
 }
 
+function rowBytesOf({ columns }: Scan): number {
+  const sizes = columns.map(({ type }) => (layoutOf(type) === 'bytes' ? TYPICAL_TEXT_BYTES : TYPICAL_VALUE_BYTES));
+  return sizes.reduce((sum, size) => sum + size, 0) || TYPICAL_VALUE_BYTES;
+}
+
 async function* gather(
   plan: Plan,
   { nodes, scan }: Pipeline,
   builds: Map<Join, Batch>,
   pruned: ScanReads,
   execution: Execution,
+  partitionBy: readonly Expr[] | undefined,
 ): AsyncIterable<FragmentResult> {
-  const { scope, interrupt, profile } = execution;
+  const { interrupt } = execution;
   const { dispatcher, memory: budget } = execution.environment!;
-  const common = {
-    plan,
-    nodes,
-    scan,
-    builds,
-    parameters: scope.parameters,
-    settings: settingsOf(scope.functions),
-    memoryLimit: execution.environment!.memory.limit / dispatcher.pool.size,
-    profiled: profile !== undefined,
-  };
+  const common = { ...surroundingsOf(execution), plan, nodes, scan, builds, partitionBy };
   const total = loadedRows(pruned.reads);
   let started = 0;
-  const start = ({ site, reads }: Share): Promise<FragmentResult> => {
+  const start = ({ site, reads }: Share): Promise<FragmentResult | undefined> => {
     const place = { before: started, total };
     started += loadedRows(reads);
-    return site.run(common, { reads, range: pruned.range, place }, interrupt);
+    return unlessOutOfMemory(site.run(common, { reads, range: pruned.range, place }, interrupt));
   };
+  const here = ({ reads }: Share): AsyncIterable<FragmentResult> =>
+    runHere(nodes, execution, (nested) => {
+      nested.pieces.set(scan, loadPieces(scan, { ...pruned, reads }));
+      for (const [join, batch] of builds) nested.builds.set(join, batch);
+    });
   const sites = dispatcher.place(scan.table, pruned.reads);
   const inFlight = 2 * [...new Set(sites)].reduce((sum, { width }) => sum + width, 0);
-  const mostLoaded =
-    (IN_FLIGHT_SHARE * budget.limit) / (inFlight * TYPICAL_VALUE_BYTES * Math.max(1, scan.columns.length));
-  const mostRows = plan === nodes[0] ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS;
+  const mostLoaded = (IN_FLIGHT_SHARE * budget.limit) / (inFlight * rowBytesOf(scan));
+  const mostRows = plan === nodes[0] && !partitionBy ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS;
   const divide = plan.kind === 'aggregate' ? sharesBySite : sharesInOrder;
   const shares = divide(pruned.reads, sites, { rows: mostRows, loaded: mostLoaded });
-  const running: Promise<FragmentResult>[] = [];
+  const running: { share: Share; sent: Promise<FragmentResult | undefined> }[] = [];
   while (shares.length + running.length > 0) {
-    while (shares.length > 0 && running.length < inFlight) running.push(quietly(start(shares.shift()!)));
-    const result = await interrupt.race(running.shift()!);
-    result.rowCounts.forEach((rows, index) => {
-      if (nodes[index] !== plan) profileOf(nodes[index], execution)!.rows += rows;
-    });
-    yield result;
+    for (const share of shares.splice(0, inFlight - running.length))
+      running.push({ share, sent: quietly(start(share)) });
+    const { share, sent } = running.shift()!;
+    const done = await interrupt.race(sent);
+    for await (const result of done ? [done] : here(share)) {
+      countRows(result, plan, nodes, execution);
+      yield result;
+    }
   }
 }

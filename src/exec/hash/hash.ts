@@ -13,9 +13,10 @@ export function finishHash(hash: number): number {
   return product ^ (product >>> 13);
 }
 
-/** Moves an open-addressed table of (hash, id + 1) pairs into a larger one. Small tables grow in larger steps. */
-export function widenSlots(old: Int32Array): Int32Array<ArrayBuffer> {
-  const slots = new Int32Array(old.length * (old.length < 2 ** 14 ? 16 : 2));
+/** An open-addressed table of (hash, id + 1) pairs with room for `size`: `old`, or its pairs in a larger one. */
+export function slotsFor(old: Int32Array, size: number): Int32Array {
+  if (4 * size <= old.length) return old;
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(4 * size)));
   const mask = slots.length - 2;
   for (let from = 0; from < old.length; from += 2) {
     if (old[from + 1] === 0) continue;

@@ -1,10 +1,13 @@
 /** Turns key columns into 32-bit words that are equal exactly when the values are. */
 import { inspect } from 'node:util';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
-import { layoutOf, type SqlType } from '../../types/sql-type.ts';
+import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { plainBytes, takeArray } from '../../types/vector-ops.ts';
 import {
-  readerOf,
+  dictionaryVector,
+  valuesOf,
+  vectorOf,
   wordsOf,
   type BytesVector,
   type DictionaryVector,
@@ -20,6 +23,8 @@ export interface KeyEncoder {
   /** Writes row i at `out[offset + i × stride]`. Without `insert`, a value never seen gets words that no key has. */
   encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void;
 }
+
+const REMEMBERED_VALUES = 512;
 
 const narrowEncoder: KeyEncoder = {
   width: 1,
@@ -59,47 +64,52 @@ const floatEncoder: KeyEncoder = {
   },
 };
 
+function spread(ids: Int32Array, out: Int32Array, offset: number, stride: number): void {
+  for (let row = 0; row < ids.length; row++) out[offset + row * stride] = ids[row];
+}
+
 export class BytesEncoder implements KeyEncoder {
   readonly width = 1;
   readonly interner = new ByteInterner();
   private dictionary: BytesVector | undefined;
   /** For each code of `dictionary`: its id + 2, or 0 before it is looked up. */
-  private known: Int32Array | undefined;
+  private known = new Int32Array(0);
+  private knownByInsert = false;
 
   get bytes(): number {
     return this.interner.bytes;
   }
 
   encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void {
-    if (vector.kind === 'dictionary') return this.encodeCodes(vector, out, offset, stride, insert);
-    const { data, offsets, length } = vector as BytesVector;
-    for (let row = 0; row < length; row++) {
-      out[offset + row * stride] = this.interner.idOf(data, offsets[row], offsets[row + 1], insert);
-    }
+    spread(this.idsOf(vector as BytesVector | DictionaryVector, insert), out, offset, stride);
   }
 
-  private encodeCodes(
-    { codes, dictionary }: DictionaryVector,
-    out: Int32Array,
-    offset: number,
-    stride: number,
-    insert: boolean,
-  ): void {
-    if (dictionary !== this.dictionary) {
-      this.dictionary = dictionary;
-      this.known = dictionary.length <= 64 * codes.length ? new Int32Array(dictionary.length) : undefined;
-    }
-    const { known, interner } = this;
-    const { data, offsets } = dictionary;
-    for (let row = 0; row < codes.length; row++) {
-      const code = codes[row];
-      let id = known ? known[code] - 2 : -2;
-      if (id < (insert ? 0 : -1)) {
-        id = interner.idOf(data, offsets[code], offsets[code + 1], insert);
-        if (known) known[code] = id + 2;
+  idsOf(vector: BytesVector | DictionaryVector, insert: boolean): Int32Array {
+    if (vector.kind === 'bytes') return this.interner.idsOf(vector, insert);
+    const { codes, dictionary } = vector;
+    if (dictionary !== this.dictionary || insert !== this.knownByInsert) {
+      if (dictionary.length > 64 * codes.length) {
+        if (insert && !this.knownByInsert) this.dictionary = undefined;
+        return this.interner.idsOf(plainBytes(vector), insert);
       }
-      out[offset + row * stride] = id;
+      this.dictionary = dictionary;
+      this.known = new Int32Array(dictionary.length);
+      this.knownByInsert = insert;
     }
+    const { known } = this;
+    const ids = new Int32Array(codes.length);
+    let unknown = 0;
+    for (let row = 0; row < codes.length; row++) {
+      if (known[codes[row]] !== 0) continue;
+      known[codes[row]] = 1;
+      ids[unknown++] = codes[row];
+    }
+    if (unknown > 0) {
+      const found = this.interner.idsOf(plainBytes(dictionaryVector(ids.subarray(0, unknown), dictionary)), insert);
+      for (let i = 0; i < unknown; i++) known[ids[i]] = found[i] + 2;
+    }
+    for (let row = 0; row < codes.length; row++) ids[row] = known[codes[row]] - 2;
+    return ids;
   }
 }
 
@@ -117,14 +127,19 @@ class ScalarEncoder implements KeyEncoder {
     return this.interner.bytes;
   }
 
+  /** A value that was computed once for many rows is one object, and is spelt out once. */
   encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void {
-    const read = readerOf(vector, this.type);
-    for (let row = 0; row < vector.length; row++) {
-      const value = read(row);
-      if (value === null) continue;
-      const key = Buffer.from(this.keyOf(value));
-      out[offset + row * stride] = this.interner.idOf(key, 0, key.length, insert);
+    const values = vector.kind === 'boxed' ? vector.values : valuesOf(vector, this.type);
+    const keys: string[] = [];
+    const places = new Map<Value, number>();
+    const ids = new Int32Array(values.length);
+    for (let row = 0, place = 0; row < ids.length; ids[row++] = place) {
+      const value = values[row];
+      if (row > 0 && value === values[row - 1]) continue;
+      place = places.get(value) ?? keys.push(value === null ? '' : this.keyOf(value)) - 1;
+      if (places.size < REMEMBERED_VALUES) places.set(value, place);
     }
+    spread(takeArray(this.interner.idsOf(vectorOf(keys, T.text) as BytesVector, insert), ids), out, offset, stride);
   }
 }
 

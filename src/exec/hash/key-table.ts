@@ -1,21 +1,30 @@
 import type { SqlType } from '../../types/sql-type.ts';
-import type { Vector } from '../../types/vector.ts';
+import { sliceVector } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
+import { DenseKeys } from './dense-keys.ts';
 import { grown } from './grow.ts';
-import { finishHash, HASH_SEED, mixWord, widenSlots } from './hash.ts';
+import { finishHash, HASH_SEED, mixWord, slotsFor } from './hash.ts';
 import { keyEncoderOf, type KeyEncoder } from './key-encoders.ts';
+
+/** Fewer rows than this are not worth a look for dense keys. */
+const DENSE_ROWS = 128;
 
 /** Holds one batch's encoded keys. Encoding and probing never yield, so a thread needs just one. */
 let scratch = new Int32Array(4096);
 
-function hashWords(words: Int32Array, at: number, width: number): number {
-  let hash = HASH_SEED;
-  for (let word = 0; word < width; word++) hash = mixWord(hash, words[at + word]);
-  return finishHash(hash);
+/** Keys have at least two words. */
+function hashKeys(words: Int32Array, width: number, hashes: Int32Array): void {
+  for (let row = 0, at = 0; row < hashes.length; row++, at += width) {
+    let hash = mixWord(mixWord(HASH_SEED, words[at]), words[at + 1]);
+    for (let word = 2; word < width; word++) hash = mixWord(hash, words[at + word]);
+    hashes[row] = finishHash(hash);
+  }
 }
 
 function sameWords(a: Int32Array, aAt: number, b: Int32Array, bAt: number, width: number): boolean {
-  for (let word = 0; word < width; word++) if (a[aAt + word] !== b[bAt + word]) return false;
-  return true;
+  let difference = (a[aAt] ^ b[bAt]) | (a[aAt + 1] ^ b[bAt + 1]);
+  for (let word = 2; word < width; word++) difference |= a[aAt + word] ^ b[bAt + word];
+  return difference === 0;
 }
 
 /**
@@ -30,7 +39,9 @@ export class KeyTable {
   private readonly nullsOffset: number;
   private keys = new Int32Array(16);
   /** Pairs of hash and id + 1, open-addressed. */
-  private slots = new Int32Array(16);
+  private slots: Int32Array = new Int32Array(16);
+  /** It remembers absent keys too, so it lasts only while the calls are all inserts or all finds. */
+  private dense: { readonly keys: DenseKeys; readonly insert: boolean } | undefined;
 
   constructor(types: readonly SqlType[], encoderOf: (type: SqlType) => KeyEncoder = keyEncoderOf) {
     this.encoders = types.map(encoderOf);
@@ -40,6 +51,12 @@ export class KeyTable {
 
   get bytes(): number {
     return this.encoders.reduce((sum, encoder) => sum + encoder.bytes, this.keys.byteLength + this.slots.byteLength);
+  }
+
+  /** Makes room for this many keys in all. */
+  reserve(size: number): void {
+    this.keys = grown(this.keys, size * this.width);
+    this.slots = slotsFor(this.slots, size);
   }
 
   /** Each row's id. */
@@ -52,10 +69,32 @@ export class KeyTable {
     return this.lookUp(columns, count, false);
   }
 
+  private lookUp(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
+    if (columns.length === 0) {
+      if (insert && count > 0) this.size = 1;
+      return new Int32Array(count).fill(this.size - 1);
+    }
+    if (count > BATCH_ROWS) return this.lookUpInBatches(columns, count, insert);
+    if (this.dense?.insert !== insert) this.dense = undefined;
+    const probe = (keys: readonly Vector[], rows: number): Int32Array => this.probe(keys, rows, insert);
+    if (count < DENSE_ROWS) return probe(columns, count);
+    this.dense ??= { keys: new DenseKeys(), insert };
+    return this.dense.keys.idsOf(columns, count, probe) ?? probe(columns, count);
+  }
+
+  private lookUpInBatches(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
+    const ids = new Int32Array(count);
+    for (let start = 0; start < count; start += BATCH_ROWS) {
+      const end = Math.min(count, start + BATCH_ROWS);
+      const slices = columns.map((column) => sliceVector(column, start, end));
+      ids.set(this.lookUp(slices, end - start, insert), start);
+    }
+    return ids;
+  }
+
   private encode(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
     const { width, nullsOffset } = this;
-    const size = count * width;
-    const words = size > 2 ** 20 ? new Int32Array(size) : (scratch = grown(scratch, size)).fill(0, 0, size);
+    const words = (scratch = grown(scratch, count * width)).fill(0, 0, count * width);
     let offset = 0;
     for (let index = 0; index < columns.length; index++) {
       const encoder = this.encoders[index];
@@ -71,44 +110,52 @@ export class KeyTable {
     return words;
   }
 
-  private lookUp(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
+  private probe(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
     const words = this.encode(columns, count, insert);
     const ids = new Int32Array(count);
-    const { width } = this;
-    for (let row = 0, at = 0; row < count; row++, at += width) {
-      if (row > 0 && sameWords(words, at, words, at - width, width)) {
-        ids[row] = ids[row - 1];
-        continue;
-      }
-      const hash = hashWords(words, at, width);
-      const { slots, keys } = this;
-      const mask = slots.length - 2;
-      let slot = (hash << 1) & mask;
-      let id = slots[slot + 1] - 1;
-      while (id >= 0 && !(slots[slot] === hash && sameWords(words, at, keys, id * width, width))) {
-        slot = (slot + 2) & mask;
-        id = slots[slot + 1] - 1;
-      }
-      ids[row] = id < 0 && insert ? this.add(words, at, hash, slot) : id;
-    }
+    hashKeys(words, this.width, ids);
+    if (insert) this.reserve(this.size + count);
+    this.size = probeAll(this.slots, this.keys, this.width, this.size, words, ids, insert);
     return ids;
   }
+}
 
-  private add(words: Int32Array, at: number, hash: number, slot: number): number {
-    const { width } = this;
-    const id = this.size++;
-    if (this.size * width > this.keys.length) this.keys = grown(this.keys, Math.max(this.size * width, 256));
-    for (let word = 0; word < width; word++) this.keys[id * width + word] = words[at + word];
-    this.slots[slot] = hash;
-    this.slots[slot + 1] = id + 1;
-    if (4 * this.size > this.slots.length) this.slots = widenSlots(this.slots);
-    return id;
+/** Replaces each hash in `ids` by its key's id, and returns the table's new size. */
+function probeAll(
+  slots: Int32Array,
+  keys: Int32Array,
+  width: number,
+  size: number,
+  words: Int32Array,
+  ids: Int32Array,
+  insert: boolean,
+): number {
+  const mask = slots.length - 2;
+  for (let row = 0, at = 0; row < ids.length; row++, at += width) {
+    const hash = ids[row];
+    let slot = (hash << 1) & mask;
+    let id = slots[slot + 1] - 1;
+    while (id >= 0 && !(slots[slot] === hash && sameWords(words, at, keys, id * width, width))) {
+      slot = (slot + 2) & mask;
+      id = slots[slot + 1] - 1;
+    }
+    if (id < 0 && insert) {
+      id = size++;
+      for (let word = 0, to = id * width; word < width; word++) keys[to + word] = words[at + word];
+      slots[slot] = hash;
+      slots[slot + 1] = size;
+    }
+    ids[row] = id;
   }
+  return size;
 }
 
 /** The first row that has each id from `firstId` up to `size`, given the ids that an insert returned. */
 export function firstRows(ids: Int32Array, firstId: number, size: number): Int32Array {
   const rows = new Int32Array(size - firstId);
-  for (let row = 0, next = firstId; next < size; row++) if (ids[row] === next) rows[next++ - firstId] = row;
+  for (let row = 0, next = firstId; next < size; row++) {
+    rows[next - firstId] = row;
+    next += Number(ids[row] === next);
+  }
   return rows;
 }

@@ -2,14 +2,14 @@
 import type { Buffered, Plan, Recursive } from '../../planner/plan.ts';
 import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
-import { heldBytes } from '../batches.ts';
+import { heldBytes, inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
 
 export async function* buffered({ id, sources }: Buffered, execution: Execution): Batches {
   for await (const { length, columns } of execution.buffers.get(id)!()) {
-    yield { length, columns: sources.map((source) => columns[source]) };
+    yield* inBatches({ length, columns: sources.map((source) => columns[source]) }, execution);
     await execution.interrupt.breathe();
   }
 }

@@ -2,15 +2,21 @@ import type { Join } from '../../planner/plan.ts';
 import { inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import { claim, type Execution } from '../execution.ts';
-import { abandon } from '../fragments/scatter.ts';
-import { readBuildSide } from '../join/build.ts';
+import { abandon, batchesOf } from '../fragments/scatter.ts';
+import { joinExchange, readBuildSide } from '../join/build.ts';
 import { HashJoin } from '../join/hash-join.ts';
 import { sidesOf } from '../join/sides.ts';
+import { runPartitions } from '../partition/exchange.ts';
+import { Partitions } from '../partition/partitions.ts';
 
 export async function* join(plan: Join, execution: Execution): Batches {
   const memory = execution.memory.share();
   try {
     const held = claim(execution.builds, plan) ?? (await readBuildSide(plan, execution, memory));
+    if (held instanceof Partitions) {
+      const exchange = await joinExchange(plan, held, execution, memory);
+      return yield* batchesOf(runPartitions(plan, [plan], exchange, execution));
+    }
     const { probe } = sidesOf(plan);
     if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return abandon(probe.plan, execution);
 

@@ -8,6 +8,8 @@ import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
 import { batchesOf, scatter } from '../fragments/scatter.ts';
+import { resumable } from '../partition/rows.ts';
+import { firstSorted } from '../sort/first-sorted.ts';
 import { Ranking } from '../sort/ranking.ts';
 
 /** A worker returns up to this many rows for each group, or else the limit is not worth applying there. */
@@ -52,9 +54,16 @@ async function* firstRanked(plan: Limit, offset: number, keep: number, execution
       count: { kind: 'constant', type: T.int8, value: BigInt(keep) },
     });
     const results = keep <= PARTIAL_LIMIT_ROWS ? await scatter(partial(), plan.input, execution, memory) : undefined;
-    const ranking = new Ranking(plan, keep, execution, memory.share());
-    for await (const selection of results ? batchesOf(results) : execution.select(plan.input))
-      await ranking.add(selection);
+    const ranking = new Ranking(plan, keep, execution, memory.share(), execution.newSpillFile !== undefined);
+    const source = (results ? batchesOf(results) : execution.select(plan.input))[Symbol.asyncIterator]();
+    try {
+      for await (const selection of resumable(source)) {
+        await ranking.add(selection);
+        if (ranking.isCrowded) return yield* firstSorted(plan, offset, keep, ranking.remainder(source), execution);
+      }
+    } finally {
+      await source.return?.();
+    }
     const ranked = await ranking.finish(offset);
     if (ranked) yield* inBatches(ranked.batch, execution, ranked.order);
   } finally {

@@ -1,38 +1,29 @@
 import { outputColumns } from '../../planner/columns.ts';
-import type { Sort } from '../../planner/plan.ts';
-import { concatBatches } from '../../types/vector-ops.ts';
-import type { Batch } from '../../types/vector.ts';
-import { extensionOf, heldBytes, inBatches } from '../batches.ts';
+import type { SortKey } from '../../planner/expr.ts';
+import type { Plan, Sort } from '../../planner/plan.ts';
+import { extensionOf } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
-import { sortColumns, sortOrder } from '../sort/order.ts';
+import { sortedBatches } from '../sort/external-sort.ts';
+import { RowOrder } from '../sort/row-order.ts';
+
+/** The plan's rows in order. Keys that are not among its columns come after them. */
+export function sortedInput(
+  input: Plan,
+  keys: readonly SortKey[],
+  execution: Execution,
+): { batches: Batches; positions: readonly number[] } {
+  const exprs = keys.map(({ expr }) => expr);
+  const { extend, positions } = extensionOf(exprs, outputColumns(input), execution.scope);
+  async function* extended(): Batches {
+    for await (const batch of execution.run(input)) yield extend(batch);
+  }
+  const batches = keys.length > 0 ? sortedBatches(extended(), new RowOrder(keys, positions), execution) : extended();
+  return { batches, positions };
+}
 
 export async function* sort({ input, keys }: Sort, execution: Execution): Batches {
-  const columns = outputColumns(input);
-  const { extend, positions } = extensionOf(
-    keys.map(({ expr }) => expr),
-    columns,
-    execution.scope,
-  );
-  const memory = execution.memory.share();
-  try {
-    const batches: Batch[] = [];
-    for await (const batch of execution.run(input)) {
-      batches.push(extend(batch));
-      memory.reserve(2 * heldBytes(batches.at(-1)!));
-    }
-    if (batches.length === 0) return;
-    const { length, columns: vectors } = concatBatches(batches.splice(0));
-    const order = await sortOrder(
-      sortColumns(
-        keys,
-        positions.map((position) => vectors[position]),
-      ),
-      length,
-      execution,
-    );
-    yield* inBatches({ length, columns: vectors.slice(0, columns.length) }, execution, order);
-  } finally {
-    memory.release();
-  }
+  const width = outputColumns(input).length;
+  for await (const { length, columns } of sortedInput(input, keys, execution).batches)
+    yield { length, columns: columns.slice(0, width) };
 }

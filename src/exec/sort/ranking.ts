@@ -1,21 +1,28 @@
 /** Keeps the first rows of each group in a given order, in memory proportional to what it keeps. */
 import { outputColumns } from '../../planner/columns.ts';
-import type { Column, Expr } from '../../planner/expr.ts';
+import type { Column } from '../../planner/expr.ts';
 import type { Limit } from '../../planner/plan.ts';
 import { isVolatile } from '../../planner/traverse.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
-import { T } from '../../types/sql-type.ts';
 import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, readerOf, type Batch } from '../../types/vector.ts';
-import { dense, extensionOf, heldBytes, type Extension } from '../batches.ts';
+import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
+import { compacted, dense, extensionOf, heldBytes, type Extension } from '../batches.ts';
+import type { Batches } from '../context.ts';
 import type { Execution, Selection } from '../execution.ts';
-import type { Predicate } from '../expr/evaluator.ts';
-import { compilePredicate } from '../expr/predicate.ts';
+import { rowRange, type Predicate } from '../expr/evaluator.ts';
 import { KeyTable } from '../hash/key-table.ts';
+import { comesBefore } from './bar.ts';
 import { sortColumns, sortOrder } from './order.ts';
+import { RowOrder } from './row-order.ts';
 import { compareRows, sortWordsOf, type SortColumn } from './sort-words.ts';
 
+/** The bar is first set after this many rows. */
+const FIRST_ROWS = 256;
+
 export class Ranking {
+  /** It holds more than its memory allows, and the caller must sort the `remainder` in its place. */
+  isCrowded = false;
+  private heldSize = 0;
   private readonly columns: readonly Column[];
   private readonly keys: Extension;
   private held: Batch[] = [];
@@ -29,13 +36,23 @@ export class Ranking {
     private readonly keep: number,
     private readonly execution: Execution,
     private readonly memory: MemoryBudget,
+    private readonly spills = false,
   ) {
     this.columns = outputColumns(plan.input);
     this.keys = extensionOf([...plan.order.map(({ expr }) => expr), ...plan.groups], this.columns, execution.scope);
-    this.reduceAt = Math.max(BATCH_ROWS, 2 * keep);
+    this.reduceAt = Math.max(plan.groups.length > 0 ? BATCH_ROWS : FIRST_ROWS, 2 * keep);
   }
 
   async add(selection: Selection): Promise<void> {
+    const { length } = selection.rows ?? selection;
+    if (this.contends || this.plan.groups.length > 0 || length <= this.reduceAt) return this.offer(selection);
+    const rows = selection.rows ?? rowRange(0, length);
+    const first = this.reduceAt;
+    await this.offer({ ...selection, rows: rows.subarray(0, first) });
+    await this.offer({ ...selection, rows: rows.subarray(first) });
+  }
+
+  private async offer(selection: Selection): Promise<void> {
     const rows = this.contends?.(selection, selection.rows ?? null);
     if (rows?.length === 0) return;
     this.hold(this.keys.extend(rows ? takeBatch(selection, rows) : dense(selection)));
@@ -56,14 +73,29 @@ export class Ranking {
     return { batch, order: await sortOrder(this.orderOf(kept), kept.length, this.execution) };
   }
 
-  private hold(batch: Batch): void {
-    this.memory.reserve(2 * heldBytes(batch));
+  /** The rows that it holds and then the rest of its input, with their keys after their columns. */
+  remainder(rest: AsyncIterator<Selection>): { batches: Batches; positions: readonly number[] } {
+    const { held, keys, memory } = this;
+    async function* batches(): Batches {
+      memory.release();
+      for (held.reverse(); held.length > 0;) yield held.pop()!;
+      for (let step = await rest.next(); !step.done; step = await rest.next()) yield keys.extend(dense(step.value));
+    }
+    return { batches: batches(), positions: keys.positions };
+  }
+
+  private hold({ length, columns }: Batch): void {
+    const batch = { length, columns: columns.map(compacted) };
+    this.heldSize += 2 * heldBytes(batch);
+    if (this.spills) this.isCrowded ||= !this.memory.tryResize(this.heldSize);
+    else this.memory.resize(this.heldSize);
     this.held.push(batch);
     this.heldRows += batch.length;
   }
 
   private takeHeld(): Batch {
-    this.heldRows = 0;
+    this.heldRows = this.heldSize = 0;
+    this.isCrowded = false;
     this.memory.release();
     return concatBatches(this.held.splice(0));
   }
@@ -99,25 +131,10 @@ export class Ranking {
   }
 
   private raiseBar(kept: Batch): void {
-    const { expr, descending, nullsFirst } = this.plan.order[0];
-    const value = readerOf(kept.columns[this.keys.positions[0]], expr.type)(kept.length - 1);
-    if (value === null || isVolatile(expr)) return;
-    const reaches: Expr = {
-      kind: 'compare',
-      type: T.bool,
-      operator: descending ? '>=' : '<=',
-      args: [expr, { kind: 'constant', type: expr.type, value }],
-    };
-    const isNull: Expr = { kind: 'isNull', type: T.bool, args: [expr] };
-    const { scope } = this.execution;
-    const withNulls = compilePredicate(
-      nullsFirst ? { kind: 'or', type: T.bool, args: [reaches, isNull] } : reaches,
-      this.columns,
-      scope,
-    );
-    const withoutNulls = compilePredicate(reaches, this.columns, scope);
-    const position = this.keys.positions[0];
-    this.contends = (batch, rows) => (batch.columns[position]?.nulls === null ? withoutNulls : withNulls)(batch, rows);
+    const { order, withTies = false } = this.plan;
+    if (order.some(({ expr }) => isVolatile(expr))) return;
+    const bar = new RowOrder(order, this.keys.positions).keyAt(kept, kept.length - 1);
+    this.contends = comesBefore(order, bar, withTies, this.columns, this.execution.scope);
   }
 }
 

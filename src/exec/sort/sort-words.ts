@@ -1,10 +1,18 @@
 /** Turns sort keys into columns of unsigned 32-bit words whose order, first column first, is the order asked for. */
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
-import { valuesOf, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
-import { compareByteRanges } from '../expr/comparison.ts';
+import { takeArray } from '../../types/vector-ops.ts';
+import {
+  valuesOf,
+  wordsOf,
+  type BytesVector,
+  type DictionaryVector,
+  type FixedArray,
+  type Vector,
+} from '../../types/vector.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { BytesEncoder } from '../hash/key-encoders.ts';
+import { ranksOfTexts } from './text-ranks.ts';
 
 export interface SortColumn {
   readonly vector: Vector;
@@ -54,14 +62,8 @@ function ranksOf(items: Int32Array, size: number, compare: (a: number, b: number
 
 function textRanks(vector: Vector): Int32Array {
   const encoder = new BytesEncoder();
-  const ids = new Int32Array(vector.length);
-  encoder.encode(vector, ids, 0, 1, true);
-  const { data, offsets, length } = encoder.interner.entries();
-  const ranks = ranksOf(rowRange(0, length), length, (a, b) =>
-    compareByteRanges(data, offsets[a], offsets[a + 1], data, offsets[b], offsets[b + 1]),
-  );
-  for (let row = 0; row < ids.length; row++) ids[row] = ranks[ids[row]];
-  return ids;
+  const ids = encoder.idsOf(vector as BytesVector | DictionaryVector, true);
+  return takeArray(ranksOfTexts(encoder.interner.entries()), ids);
 }
 
 function scalarRanks(vector: Vector, type: SqlType): Int32Array {

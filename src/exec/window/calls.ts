@@ -16,7 +16,7 @@ import type { SortedRows, Span } from './sorted-rows.ts';
 /** Is called for each row in order. Undefined means that it has done a slice of the work and must be asked again. */
 export type Cursor = (row: number) => Value | undefined;
 
-interface Input {
+export interface Input {
   readonly batch: Batch;
   readonly columns: readonly Column[];
   readonly rows: SortedRows;

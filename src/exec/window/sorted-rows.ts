@@ -41,7 +41,9 @@ export class SortedRows {
   }
 
   partitionFrom(start: number): Span {
-    return { start, end: this.opensPartition.indexOf(1, start + 1) };
+    let end = start + 1;
+    while (!this.opensPartition[end]) end++;
+    return { start, end };
   }
 
   peersStart(row: number): number {

@@ -59,7 +59,7 @@ function memberOf(
   };
 }
 
-const gathering = { strict: false, orderSensitive: true } as const;
+const gathering = { strict: false, orderSensitive: true, keepsInput: true } as const;
 const asJson = { ...gathering, volatility: 'stable' } as const;
 const joinDoc = 'The values that are not NULL, each after the first preceded by its delimiter.';
 

@@ -33,7 +33,7 @@ function continuous<Item extends Value>(interpolate: (low: Item, high: Item, sha
 }
 
 function percentiles(name: string, doc: string, [one, many]: TypeSpec[], percentile: Percentile): AggregateFunction[] {
-  const common = { name, directArgs: 1, orderSensitive: true };
+  const common = { name, directArgs: 1, orderSensitive: true, keepsInput: true };
   const at = (sorted: readonly Value[], fraction: Value): Value =>
     fraction === null ? null : percentile(sorted, checkedFraction(fraction as number));
   const atEach = (sorted: readonly Value[], fractions: SqlArray | null): Value =>

@@ -31,6 +31,7 @@ import { lowerAscii } from '../../types/identifiers.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
 import { defineScalar, type CallSite, type ScalarFunction } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
+import { steadyGridOf } from './truncate.ts';
 import { badUnit } from './unit-errors.ts';
 
 /** The two results are computed apart, because PostgreSQL's float is not always the nearest to its numeric. */
@@ -193,6 +194,9 @@ function extractor(
     returns: result === 'exact' ? 'numeric' : 'float8',
     volatility: type === 'timestamptz' ? 'stable' : 'immutable',
     doc: 'One field, such as year, dow or epoch.',
+    steadyOn: type.startsWith('timestamp')
+      ? ([unit], context) => steadyGridOf(unit, type === 'timestamp' ? 0 : sessionZone(context).fixedOffset)
+      : undefined,
     bind: (site) => {
       const parts = partsAt(site);
       const readerOf = rememberLast((unit: string): ((source: never) => Value) => {

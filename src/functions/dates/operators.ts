@@ -1,4 +1,4 @@
-import { checkDate, isFiniteDate } from '../../types/datetime/calendar.ts';
+import { checkDate, DAY, isFiniteDate } from '../../types/datetime/calendar.ts';
 import { dateToTimestamp, timeOfDay, timeToInterval } from '../../types/datetime/conversions.ts';
 import {
   addIntervals,
@@ -40,9 +40,20 @@ function shifts(type: TypeSpec, returns: TypeSpec, bind: (site: CallSite) => Shi
     const negate = rememberLast(negateInterval);
     return (value, interval) => shift(value, negate(interval));
   };
+  const shiftBy =
+    (sign: bigint): ScalarFunction['shift'] =>
+    (args, context) => {
+      const { months, days, micros } = (args[0] ?? args[1]) as Interval;
+      if (!type.startsWith('timestamp') || months !== 0) return undefined;
+      const hasEvenDays = type === 'timestamp' || sessionZone(context).fixedOffset !== undefined;
+      // Days and time of opposite signs could pass out of range between the two steps.
+      return days === 0 || (hasEvenDays && BigInt(days) * micros >= 0n)
+        ? sign * (BigInt(days) * DAY + micros)
+        : undefined;
+    };
   return [
-    ...eitherWay(defineScalar({ ...shared, name: '+', doc: 'Adds an interval.', bind })),
-    defineScalar({ ...shared, name: '-', doc: 'Subtracts an interval.', bind: backwards }),
+    ...eitherWay(defineScalar({ ...shared, name: '+', doc: 'Adds an interval.', bind, shift: shiftBy(1n) })),
+    defineScalar({ ...shared, name: '-', doc: 'Subtracts an interval.', bind: backwards, shift: shiftBy(-1n) }),
   ];
 }
 

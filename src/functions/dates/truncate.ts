@@ -49,6 +49,8 @@ const MONTHS: Partial<Record<Unit, number>> = {
   millennium: 12_000,
 };
 
+const DAY_FIELDS = ['dow', 'isodow', 'doy', 'isoyear'];
+
 type Span = { readonly width: bigint; readonly months?: undefined } | { readonly months: number };
 
 function spanOf(unitName: string, type: BaseTypeName): Span {
@@ -90,6 +92,15 @@ function gridOf(unitName: Value | undefined, offset: number | undefined): Grid |
   return width && offset !== undefined ? { width, origin: DEFAULT_ORIGIN - microsOf(offset) } : undefined;
 }
 
+/** Buckets in which no field as coarse as the unit changes, in a zone with this fixed offset. */
+export function steadyGridOf(unitName: Value | undefined, offset: number | undefined): Grid | undefined {
+  const word = typeof unitName === 'string' ? lowerAscii(unitName) : '';
+  const unit = unitNamed(word);
+  if (unit === 'minute' || unit === 'hour') return gridOf(unit, offset);
+  const isCalendar = unit === 'day' || unit === 'week' || (unit && MONTHS[unit]) || DAY_FIELDS.includes(word);
+  return isCalendar ? gridOf('day', offset) : undefined;
+}
+
 function spanReader(type: BaseTypeName): (unit: string) => Span {
   return rememberLast((unit) => spanOf(unit, type));
 }
@@ -103,6 +114,7 @@ export const truncators: readonly ScalarFunction[] = [
     kernel: 'bucket',
     monotoneIn: 1,
     grid: ([unit]) => gridOf(unit, 0),
+    steadyOn: ([unit]) => steadyGridOf(unit, 0),
     bind: () => {
       const span = spanReader('timestamp');
       return (unit: string, local: bigint) =>
@@ -117,6 +129,7 @@ export const truncators: readonly ScalarFunction[] = [
     doc: "The start of the enclosing unit in the session's time zone.",
     kernel: 'bucket',
     grid: ([unit], context) => gridOf(unit, sessionZone(context).fixedOffset),
+    steadyOn: ([unit], context) => steadyGridOf(unit, sessionZone(context).fixedOffset),
     bind: ({ context }) => {
       const span = spanReader('timestamptz');
       const zone = sessionZone(context);

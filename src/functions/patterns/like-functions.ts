@@ -1,13 +1,18 @@
 import { lowerAscii } from '../../types/identifiers.ts';
 import { asBuffer } from '../../types/vector.ts';
-import { defineScalar, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type ScalarFunction, type Sieve } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
-import { compileLike, likeEscape, type TextTest } from './like.ts';
+import { compileLike, likeEscape, likeSieve, type TextTest } from './like.ts';
 import { matchOperators } from './predicates.ts';
 
 function compileCaseless(pattern: string): TextTest {
   const test = compileLike(lowerAscii(pattern));
   return (text) => test(lowerAscii(text));
+}
+
+function caselessSieve(pattern: string): Sieve | undefined {
+  const sieve = likeSieve(lowerAscii(pattern));
+  return sieve && { ...sieve, caseless: true };
 }
 
 function latin1(bytes: Uint8Array): string {
@@ -17,8 +22,8 @@ function latin1(bytes: Uint8Array): string {
 const ESCAPE = { name: 'like_escape', doc: 'Rewrites a LIKE pattern to use the backslash as its escape.' };
 
 export const likeFunctions: readonly ScalarFunction[] = [
-  ...matchOperators('~~', 'LIKE.', compileLike),
-  ...matchOperators('~~*', 'ILIKE, which ignores the case of ASCII letters.', compileCaseless),
+  ...matchOperators('~~', 'LIKE.', compileLike, likeSieve),
+  ...matchOperators('~~*', 'ILIKE, which ignores the case of ASCII letters.', compileCaseless, caselessSieve),
   ...[true, false].map((wanted) =>
     defineScalar({
       name: wanted ? '~~' : '!~~',

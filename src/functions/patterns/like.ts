@@ -3,6 +3,7 @@
  * place for it is always the best one and nothing is ever retried.
  */
 import { SqlError } from '../../types/errors.ts';
+import type { Sieve } from '../definition.ts';
 import { charLength, TextBuilder, unitsAt, unitsBefore } from '../strings/characters.ts';
 
 /** Literal runs with one `_` between each and the next. */
@@ -71,17 +72,30 @@ function testOf(segments: readonly Segment[]): TextTest {
   };
 }
 
-export function compileLike(pattern: string): TextTest {
-  if (pattern.length > MAX_PATTERN_LENGTH) throw tooComplex();
+/** Undefined when the pattern ends in an escape. */
+function segmentsOf(pattern: string): Segment[] | undefined {
   const segments: Segment[] = [['']];
   for (let at = 0; at < pattern.length; at++) {
     const segment = segments.at(-1)!;
     if (pattern[at] === '%') segments.push(['']);
     else if (pattern[at] === '_') segment.push('');
-    else if (pattern[at] === '\\' && ++at === pattern.length) return failOnReaching(pattern.slice(0, -1));
+    else if (pattern[at] === '\\' && ++at === pattern.length) return undefined;
     else segment[segment.length - 1] += pattern[at];
   }
-  return testOf(segments);
+  return segments;
+}
+
+export function compileLike(pattern: string): TextTest {
+  if (pattern.length > MAX_PATTERN_LENGTH) throw tooComplex();
+  const segments = segmentsOf(pattern);
+  return segments ? testOf(segments) : failOnReaching(pattern.slice(0, -1));
+}
+
+/** A `_` is taken for a `%`, which lets too much through. */
+export function likeSieve(pattern: string): Sieve | undefined {
+  const segments = pattern.length <= MAX_PATTERN_LENGTH ? segmentsOf(pattern) : undefined;
+  const parts = segments?.flat() ?? [];
+  return parts.length > 1 ? { parts, decides: parts.length === segments!.length } : undefined;
 }
 
 /** A dangling escape is an error only for a text that matches up to it. */

@@ -3,7 +3,12 @@ import { rememberLast } from '../remember.ts';
 import type { TextTest } from './like.ts';
 
 /** A matching operator and its negation, for each string type. A bpchar is matched with its padding. */
-export function matchOperators(name: string, doc: string, compile: (pattern: string) => TextTest): ScalarFunction[] {
+export function matchOperators(
+  name: string,
+  doc: string,
+  compile: (pattern: string) => TextTest,
+  sieveOf?: ScalarFunction['sieve'],
+): ScalarFunction[] {
   return (['text', 'bpchar', 'name'] as const).flatMap((type) =>
     [true, false].map((wanted) =>
       defineScalar({
@@ -11,6 +16,10 @@ export function matchOperators(name: string, doc: string, compile: (pattern: str
         args: [type, 'text'],
         returns: 'bool',
         doc: wanted ? doc : `The opposite of ${name}.`,
+        sieve(pattern) {
+          const sieve = sieveOf?.(pattern);
+          return sieve && { ...sieve, negated: !wanted };
+        },
         bind: () => {
           const testOf = rememberLast(compile);
           return (text: string, pattern: string) => testOf(pattern)(text) === wanted;

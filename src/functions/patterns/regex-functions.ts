@@ -1,6 +1,13 @@
 import { SqlError } from '../../types/errors.ts';
 import { sqlArray, type SqlArray } from '../../types/value.ts';
-import { defineScalar, defineSet, type Body, type FunctionDefinition, type TypeSpec } from '../definition.ts';
+import {
+  defineScalar,
+  defineSet,
+  type Body,
+  type FunctionDefinition,
+  type Sieve,
+  type TypeSpec,
+} from '../definition.ts';
 import { simple, withOptionalArgs } from '../overloads.ts';
 import { rememberLast } from '../remember.ts';
 import { advance, charLength, collect, positionAt, TextBuilder } from '../strings/characters.ts';
@@ -28,6 +35,17 @@ function tester(flags: string): (pattern: string) => TextTest {
     const regex = compileRegex(pattern, flags);
     return (text) => regex.test(text);
   };
+}
+
+/** A pattern's error is left to the first row that reaches it. */
+function regexSieve(pattern: string): Sieve | undefined {
+  try {
+    const { literals } = compileRegex(pattern);
+    return literals.length > 0 ? { parts: ['', ...literals, ''], decides: false } : undefined;
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
 }
 
 function groupText(text: string, spans: Spans, group: number): string | null {
@@ -135,7 +153,7 @@ function regexFunction(
 const REPLACE = { name: 'regexp_replace', returns: 'text' } as const;
 
 export const regexFunctions: readonly FunctionDefinition[] = [
-  ...matchOperators('~', 'Whether a regular expression matches.', tester('')),
+  ...matchOperators('~', 'Whether a regular expression matches.', tester(''), regexSieve),
   ...matchOperators('~*', 'The same, ignoring the case of ASCII letters.', tester('i')),
   ...withOptionalArgs(
     1,

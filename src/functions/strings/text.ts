@@ -151,14 +151,17 @@ const LENGTH_ALIASES = ['char_length', 'character_length'];
 const byteLength = (text: string): number => Buffer.byteLength(text);
 
 export const textFunctions: readonly ScalarFunction[] = [
-  ...withAliases(LENGTH_ALIASES, simple('length', ['text'], 'int4', 'The number of characters.', charLength)),
+  ...withAliases(LENGTH_ALIASES, {
+    ...simple('length', ['text'], 'int4', 'The number of characters.', charLength),
+    kernel: 'characters' as const,
+  }),
   ...withAliases(
     LENGTH_ALIASES,
     simple('length', ['bpchar'], 'int4', 'The number of characters, without padding.', (text: string) =>
       charLength(trimPadding(text)),
     ),
   ),
-  simple('octet_length', ['text'], 'int4', 'The number of bytes.', byteLength),
+  { ...simple('octet_length', ['text'], 'int4', 'The number of bytes.', byteLength), kernel: 'octets' },
   simple('octet_length', ['bpchar'], 'int4', 'The number of bytes, with padding.', byteLength),
   simple('bit_length', ['text'], 'int4', 'The number of bits.', (text: string) => byteLength(text) * 8),
   simple('lower', ['text'], 'text', 'Puts ASCII letters in lower case.', lowerAscii),

@@ -16,6 +16,7 @@ function shifts(name: string, direction: number, word: string): WindowFunction[]
       args,
       returns: args[0],
       strict: false,
+      shifts: direction,
       over: (partition) => (row) => {
         const distance = args.length > 1 ? (partition.arg(1, row) as number | null) : 1;
         if (distance === null) return null;

@@ -3,6 +3,7 @@ import type { FunctionContext } from '../../functions/context.ts';
 import type { Plan } from '../plan.ts';
 import { mapInputs } from '../traverse.ts';
 import { narrowAsOf } from './as-of.ts';
+import { hintFirstGroups } from './first-groups.ts';
 import { addKeyFilters } from './key-filters.ts';
 import { aggregateSeriesEnds, limitToSeriesEnds } from './series-ends.ts';
 import { addTimeProbe } from './time-probe.ts';
@@ -23,7 +24,7 @@ export function planPhysical(root: Plan, context: PhysicalContext): Plan {
     case 'aggregate':
       return aggregateSeriesEnds(plan);
     case 'limit':
-      return addTimeProbe(limitToSeriesEnds(plan), context.functions, nextId);
+      return addTimeProbe(limitToSeriesEnds(hintFirstGroups(plan)), context.functions, nextId);
     default:
       return plan;
   }

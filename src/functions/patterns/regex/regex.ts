@@ -2,8 +2,9 @@ import { SqlError } from '../../../types/errors.ts';
 import { unitsAt } from '../../strings/characters.ts';
 import { backtrackingEngine } from './backtrack.ts';
 import { linearEngine, runsInLinearTime } from './linear.ts';
+import { nativeEngine } from './native.ts';
 import { parseRegex } from './parse.ts';
-import type { Engine, Spans } from './tree.ts';
+import { literalsOf, type Engine, type Spans } from './tree.ts';
 
 export type { Spans };
 
@@ -16,13 +17,18 @@ export class Regex {
   readonly groupCount: number;
   /** The `g` flag, which is for the caller to honour or refuse. */
   readonly global: boolean;
+  /** Texts that every match contains, in this order. */
+  readonly literals: readonly string[];
   private readonly engine: Engine;
 
   constructor(source: string, flags: string) {
     const { tree, groupCount } = parseRegex(source, flags.replaceAll('g', ''));
     this.groupCount = groupCount;
+    this.literals = literalsOf(tree);
     this.global = flags.includes('g');
-    this.engine = runsInLinearTime(tree) ? linearEngine(tree) : backtrackingEngine(tree, groupCount);
+    this.engine = runsInLinearTime(tree)
+      ? nativeEngine(tree, linearEngine(tree))
+      : backtrackingEngine(tree, groupCount);
   }
 
   test(text: string): boolean {

@@ -46,6 +46,20 @@ export function contains(node: Node, test: (node: Node) => boolean): boolean {
     : 'item' in node && contains(node.item, test);
 }
 
+/** Texts that every match contains, in this order. */
+export function literalsOf(tree: Node): string[] {
+  const literals = [''];
+  const visit = (node: Node): void => {
+    const [low, high] = node.kind === 'set' && node.set.length === 1 ? node.set[0] : [0, -1];
+    if (node.kind === 'sequence') node.items.forEach(visit);
+    else if (node.kind === 'group') visit(node.item);
+    else if (low === high && (low < 0xd800 || low > 0xdfff)) literals[literals.length - 1] += String.fromCodePoint(low);
+    else literals.push('');
+  };
+  visit(tree);
+  return literals.filter((literal) => literal !== '');
+}
+
 /** In PostgreSQL the first quantifier or choice decides whether a whole expression matches as much or as little as it can. */
 export function preferenceOf(node: Node): Preference | undefined {
   switch (node.kind) {

@@ -1,0 +1,59 @@
+import type { Aggregate, Scan } from '../../planner/plan.ts';
+import { profileOf, type Execution } from '../execution.ts';
+import { piecesOf } from '../operators/scan.ts';
+import { PieceReader } from '../scan/piece-reader.ts';
+import { boundedRows } from '../scan/piece.ts';
+import type { Aggregator } from './aggregator.ts';
+import { runFinderOf, type RunFinder } from './sorted-runs.ts';
+
+/** Is called between batches, to account for the aggregator's memory or make it hold less. */
+type Relieve = () => Promise<void> | undefined;
+
+/** Adds all of the node's input, on this thread. */
+export async function feed(
+  aggregator: Aggregator,
+  plan: Aggregate,
+  execution: Execution,
+  relieve: Relieve,
+): Promise<void> {
+  const { input } = plan;
+  const findRuns = input.kind === 'scan' ? runFinderOf(plan, input, execution.scope) : undefined;
+  if (findRuns) return feedRuns(aggregator, input as Scan, findRuns, execution, relieve);
+  for await (const selection of execution.select(input)) {
+    aggregator.add(selection);
+    await relieve();
+    await execution.environment?.settle();
+  }
+}
+
+async function feedRuns(
+  aggregator: Aggregator,
+  scan: Scan,
+  findRuns: RunFinder,
+  execution: Execution,
+  relieve: Relieve,
+): Promise<void> {
+  const reader = new PieceReader(scan.columns, execution.scope);
+  const profile = profileOf(scan, execution) ?? { rows: 0 };
+  const addAll = async (selections: ReturnType<PieceReader['flush']>): Promise<void> => {
+    for (const selection of selections) {
+      aggregator.add(selection);
+      profile.rows += (selection.rows ?? selection).length;
+      const relief = relieve() ?? execution.interrupt.breathe();
+      if (relief) await relief;
+    }
+  };
+  for await (const piece of piecesOf(scan, execution)) {
+    const bounds = findRuns(piece);
+    if (bounds) {
+      await addAll(reader.flush());
+      aggregator.addRuns(piece.batch, bounds);
+      profile.rows += boundedRows(piece.bounds);
+    } else {
+      await addAll(reader.read(piece));
+    }
+    await relieve();
+    await execution.interrupt.breathe();
+  }
+  await addAll(reader.flush());
+}

@@ -1,0 +1,64 @@
+/** Answers count, min and max for whole blocks from their synopses. */
+import type { AggregateFunction } from '../../functions/definition.ts';
+import { functionByKey } from '../../functions/registry.ts';
+import type { Aggregate, AggregateCall, Scan } from '../../planner/plan.ts';
+import type { Block } from '../../storage/block.ts';
+import { fixedVector, vectorOf } from '../../types/vector.ts';
+import type { TimeRange } from '../scan/conditions.ts';
+import type { BlockRead, ScanReads } from '../scan/prune.ts';
+import type { Aggregator } from './aggregator.ts';
+import { collects } from './choose.ts';
+
+function kernelOf({ fn }: AggregateCall): AggregateFunction['kernel'] {
+  return functionByKey<AggregateFunction>(fn).kernel;
+}
+
+/** Floats are left out, since a synopsis does not say which of the two zeros came last. */
+function isAnswerable(call: AggregateCall): boolean {
+  if (call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')) return false;
+  const kernel = kernelOf(call);
+  return kernel === 'count' || ((kernel === 'min' || kernel === 'max') && !call.column.type.name.startsWith('float'));
+}
+
+function isWhole({ block, hidden, filters, runs }: BlockRead, { low, high }: TimeRange): boolean {
+  if (hidden || filters.length > 0) return false;
+  if (!block.runs) return true;
+  const { starts, times } = block.runs;
+  if (runs?.length !== starts.length - 1) return false;
+  return !times || (times.first.every((time) => time >= low) && times.last.every((time) => time <= high));
+}
+
+function sourceOf({ args: [arg] }: AggregateCall, { columns, sources }: Scan): number | undefined {
+  return arg?.kind === 'column' ? sources[columns.findIndex(({ id }) => id === arg.id)] : undefined;
+}
+
+function addBlocks(blocks: readonly Block[], plan: Aggregate, { tables: [table] }: Aggregator): void {
+  const groups = new Int32Array(blocks.length);
+  plan.aggregates.forEach((call, at) => {
+    const [kernel, source] = [kernelOf(call), sourceOf(call, plan.input as Scan)];
+    if (kernel === 'min' || kernel === 'max') {
+      const extremes = blocks.map((block) => block.synopsis(source!)![kernel]);
+      return table.accumulators[at].add([vectorOf(extremes, call.column.type)], { groups, bounds: null });
+    }
+    const present = (block: Block): number => block.rows - (source === undefined ? 0 : block.synopsis(source)!.nulls);
+    table.accumulators[at].merge([fixedVector(Float64Array.from(blocks, present))], groups);
+  });
+}
+
+/** Returns a function that adds what it can of a scan to the aggregator, and leaves the rest to be read. */
+export function synopsisReader(plan: Aggregate, aggregator: Aggregator): ((all: ScanReads) => ScanReads) | undefined {
+  const { input, keys, grouping, aggregates } = plan;
+  if (input.kind !== 'scan' || input.seriesEnd || keys.length > 0 || grouping || !aggregates.every(isAnswerable))
+    return undefined;
+  const sources = aggregates.flatMap((call) => sourceOf(call, input) ?? []);
+  return (all) => {
+    const blocks: Block[] = [];
+    const reads = all.reads.filter((read) => {
+      const answered = isWhole(read, all.range) && sources.every((source) => read.block.synopsis(source));
+      if (answered) blocks.push(read.block);
+      return !answered;
+    });
+    addBlocks(blocks, plan, aggregator);
+    return { ...all, reads };
+  };
+}
