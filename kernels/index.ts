@@ -7,5 +7,6 @@ export * from './reduce';
 export * from './runs';
 export * from './row-text';
 export * from './strings';
+export * from './tables';
 export { setPowersOfTen } from './float-text';
 export * from './lines';

@@ -1,7 +1,6 @@
 /** The entry of each worker thread. */
 import { parseTask } from '../engine/prepared.ts';
 import { decodeCopyTask } from '../engine/statements/copy-decode.ts';
-import { decodeCopyTask } from '../engine/statements/copy-from.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';

@@ -4,6 +4,7 @@ import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
 import { takeSharedBytes } from '../types/shared.ts';
 import { collectGarbage, Epochs, spaceOutCollections } from './shared-memory.ts';
+import { startTask } from './task-memory.ts';
 
 /** Input and output are plain data. A view of an unshared buffer is copied with the whole of that buffer. */
 export interface Task<Input, Output> {
@@ -43,6 +44,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
       lastEpoch = epoch;
       collectGarbage();
     }
+    startTask();
     try {
       return { output: await byName.get(name)!.run(input as never), sharedBytes: takeSharedBytes() };
     } catch (error) {

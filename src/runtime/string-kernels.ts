@@ -1,6 +1,6 @@
 /** The kernels that read UTF-8 text. A vector is copied into their memory a stretch of rows at a time. */
 import type { BytesVector } from '../types/vector.ts';
-import { instantiateKernels } from './kernel-module.ts';
+import { operandArea, taskKernels } from './task-memory.ts';
 
 type Kernel = (offsets: number, data: number, count: number, out: number, ...rest: number[]) => void;
 
@@ -16,15 +16,12 @@ const STRETCH_BYTES = 2 ** 18;
 const STRETCH_ROWS = 8192;
 /** A search may compare a whole part at every position, so patterns are kept short. */
 const PATTERN_BYTES = 256;
-const SLACK = 64;
 
-const ROWS_AREA = 4 * STRETCH_ROWS + SLACK;
-const PARTS_AREA = 4 * PATTERN_BYTES + SLACK;
-const { wasm, buffer, base } = instantiateKernels<Exports>(2 * (ROWS_AREA + PARTS_AREA) + STRETCH_BYTES + SLACK);
-const [OFFSETS, OUT, PARTS] = [0, 1, 2].map((area) => base + area * ROWS_AREA);
-const [PATTERN, DATA] = [1, 2].map((area) => PARTS + area * PARTS_AREA);
-const bytes = Buffer.from(buffer);
-const ints = new Int32Array(buffer);
+const wasm = taskKernels.wasm as Exports;
+const [OFFSETS, OUT] = [operandArea(4 * STRETCH_ROWS), operandArea(4 * STRETCH_ROWS)];
+const [PARTS, PATTERN, DATA] = [4 * PATTERN_BYTES, PATTERN_BYTES, STRETCH_BYTES].map(operandArea);
+const bytes = Buffer.from(taskKernels.buffer);
+const ints = new Int32Array(taskKernels.buffer);
 
 /** Where the longest stretch from `from` that fits ends. It has at least one row. */
 function endOfStretch(offsets: Int32Array, from: number): number {
@@ -54,13 +51,22 @@ function overStretches(
   return results;
 }
 
-function fitsWhole({ offsets, length }: BytesVector): boolean {
+export function fitsWhole({ offsets, length }: BytesVector): boolean {
+  if (offsets[length] - offsets[0] <= STRETCH_BYTES) return true;
   for (let row = 0; row < length; row++) if (offsets[row + 1] - offsets[row] > STRETCH_BYTES) return false;
   return true;
 }
 
-export function hashTexts(texts: BytesVector, seed: number): Int32Array {
-  return overStretches(texts, (data, count) => wasm.hashTexts(OFFSETS, data, count, OUT, seed));
+/** `then` is given the addresses of each stretch while it is at hand, and may replace the hashes. */
+export function hashTexts(
+  texts: BytesVector,
+  seed: number,
+  then?: (hashes: number, count: number, offsets: number, data: number) => void,
+): Int32Array {
+  return overStretches(texts, (data, count) => {
+    wasm.hashTexts(OFFSETS, data, count, OUT, seed);
+    then?.(OUT, count, OFFSETS, data);
+  });
 }
 
 /** Undefined when a text is too long for the kernel. */

@@ -13,6 +13,11 @@ function copyLongRange(from: DataView, start: number, length: number, to: DataVi
   );
 }
 
+function copyEight(from: DataView, start: number, to: DataView, at: number): void {
+  to.setInt32(at, from.getInt32(start, true), true);
+  to.setInt32(at + 4, from.getInt32(start + 4, true), true);
+}
+
 export function copyRange(from: DataView, start: number, length: number, to: DataView, at: number): void {
   if (length >= LONG_RANGE) return copyLongRange(from, start, length, to, at);
   if (length < 8) {
@@ -21,8 +26,8 @@ export function copyRange(from: DataView, start: number, length: number, to: Dat
   }
   // The last step overlaps the one before it.
   const last = length - 8;
-  for (let i = 0; i < last; i += 8) to.setBigInt64(at + i, from.getBigInt64(start + i, true), true);
-  to.setBigInt64(at + last, from.getBigInt64(start + last, true), true);
+  for (let i = 0; i < last; i += 8) copyEight(from, start + i, to, at + i);
+  copyEight(from, start + last, to, at + last);
 }
 
 export function sameRanges(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {

@@ -11,6 +11,7 @@ import { sortWordsOf } from '../../src/exec/sort/sort-words.ts';
 import { bodyOf } from '../../src/functions/definition.ts';
 import { functionByKey } from '../../src/functions/registry.ts';
 import { findRuns, reduceRuns, sumWords } from '../../src/runtime/kernels.ts';
+import { startTask } from '../../src/runtime/task-memory.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
@@ -235,4 +236,22 @@ test.each(Object.keys(VALUES))('splitting keeps equal %s keys together and in or
     });
     expect([parts, numbers.length]).toEqual([expected, rows.length]);
   });
+});
+
+test('tables in the memory of the kernels number keys as a Map does, also when they outgrow it', () => {
+  const types = [T.text, T.int8, T.text];
+  const row = fc.tuple(fc.option(stringOf(40, 'a')), fc.option(VALUES.int8), VALUES.text);
+  const batches = fc.array(fc.tuple(fc.array(row, { maxLength: 200, size: 'max' }), fc.boolean()));
+  const agrees = fc.property(batches, fc.nat(20), (all, outgrowsAt) => {
+    startTask();
+    const [table, ids] = [new KeyTable(types), new Map()];
+    for (const [at, [rows, inserts]] of [...all, ...all].entries()) {
+      if (at === outgrowsAt) table.reserve(2 ** 21);
+      const found = table[inserts ? 'insert' : 'find'](batchOf(rows, types).columns, rows.length);
+      const keys = rows.map((values) => values.map(String).join());
+      for (const key of inserts ? keys : []) if (!ids.has(key)) ids.set(key, ids.size);
+      expect([...found]).toEqual(keys.map((key) => ids.get(key) ?? -1));
+    }
+  });
+  fc.assert(agrees, { seed: 1, numRuns: 25 });
 });

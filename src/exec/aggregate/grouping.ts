@@ -2,7 +2,7 @@
 import type { AggregateCall } from '../../planner/plan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { batchBytes, concatVectors, sliceVector, takeBatch } from '../../types/vector-ops.ts';
-import { constantVector, type Batch, type Vector } from '../../types/vector.ts';
+import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../../types/vector.ts';
 import { beside } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
@@ -12,7 +12,7 @@ import type { Accumulator } from './accumulator.ts';
 import { accumulatorOf, keepsRows } from './choose.ts';
 
 /** A table is full once it outgrows the processor's cache, and at half that size if most rows make a new group. */
-const MOST_GROUPS = 2 ** 17;
+const MOST_GROUPS = 2 ** 17 - BATCH_ROWS;
 const FEW_ROWS_PER_GROUP = 1.25;
 /** After such a table, this many tables' worth of rows go by without a look-up, each as a group of its own. */
 const UNHASHED_TABLES = 15;
@@ -42,7 +42,7 @@ export class Grouping {
   }
 
   get isFull(): boolean {
-    return this.size >= (this.isFutile ? MOST_GROUPS / 2 : MOST_GROUPS);
+    return this.size >= (this.isFutile ? MOST_GROUPS / 2 - BATCH_ROWS : MOST_GROUPS);
   }
 
   private get isFutile(): boolean {
@@ -51,7 +51,7 @@ export class Grouping {
 
   /** Makes room for the groups of so many rows, up to a full table. */
   expect(rows: number): void {
-    const groups = Math.min(rows, MOST_GROUPS);
+    const groups = Math.min(rows, MOST_GROUPS + BATCH_ROWS);
     this.table?.reserve(groups);
     for (const accumulator of this.accumulators) accumulator.reserve(groups);
   }
@@ -112,10 +112,12 @@ export class Grouping {
 
   private reset(): void {
     const wasFull = this.isFull;
-    this.table = this.unhashedTables > 0 ? undefined : new KeyTable(this.types);
+    const reused = wasFull ? this.table : undefined;
+    reused?.clear();
+    this.table = this.unhashedTables > 0 ? undefined : (reused ?? new KeyTable(this.types));
     this.accumulators = this.calls.map((call) => accumulatorOf(call, this.execution));
     this.found = [];
-    if (wasFull) this.expect(this.size);
+    if (wasFull) for (const accumulator of this.accumulators) accumulator.reserve(this.size);
     this.size = this.rowsSeen = this.extraBytes = 0;
   }
 }

@@ -1,29 +1,41 @@
 import { hashTexts } from '../../runtime/string-kernels.ts';
+import { probeTexts } from '../../runtime/table-kernels.ts';
+import { taskArray } from '../../runtime/task-memory.ts';
 import { copyRange, sameRanges, viewOf } from '../../types/byte-ranges.ts';
 import { bytesVector, type BytesVector } from '../../types/vector.ts';
-import { grown } from './grow.ts';
+import { grownForTask } from './grow.ts';
 import { HASH_SEED, slotsFor } from './hash.ts';
 
 /** Numbers distinct byte strings from 0, in the order that it meets them. */
 export class ByteInterner {
   size = 0;
-  private data = new Uint8Array(64);
-  private offsets = new Int32Array(16);
+  data = taskArray<Uint8Array>(Uint8Array, 64);
+  offsets = taskArray<Int32Array>(Int32Array, 16);
   /** Pairs of hash and id + 1, open-addressed. */
-  private slots: Int32Array = new Int32Array(16);
+  slots = taskArray<Int32Array>(Int32Array, 16);
 
   get bytes(): number {
     return this.data.byteLength + this.offsets.byteLength + this.slots.byteLength;
   }
 
+  /** A view, which lasts no longer than a worker's task. */
   entries(): BytesVector {
     return bytesVector(this.offsets.subarray(0, this.size + 1), this.data);
   }
 
+  clear(): void {
+    this.size = 0;
+    this.slots.fill(0);
+  }
+
   /** Each text's id, or -1 for a new one unless `insert` is set. Null flags are not read. */
   idsOf(texts: BytesVector, insert: boolean): Int32Array {
-    const ids = hashTexts(texts, HASH_SEED);
     if (insert) this.makeRoom(texts);
+    return probeTexts(this, texts, HASH_SEED, insert) ?? this.probe(texts, insert);
+  }
+
+  private probe(texts: BytesVector, insert: boolean): Int32Array {
+    const ids = hashTexts(texts, HASH_SEED);
     const { slots, offsets } = this;
     const [source, held] = [viewOf(texts.data), viewOf(this.data)];
     const bounds = texts.offsets;
@@ -52,8 +64,8 @@ export class ByteInterner {
 
   /** For the case that every text is new. */
   private makeRoom({ offsets, length }: BytesVector): void {
-    this.data = grown(this.data, this.offsets[this.size] + offsets[length] - offsets[0]);
-    this.offsets = grown(this.offsets, this.size + length + 1);
+    this.data = grownForTask(this.data, this.offsets[this.size] + offsets[length] - offsets[0]);
+    this.offsets = grownForTask(this.offsets, this.size + length + 1);
     this.slots = slotsFor(this.slots, this.size + length);
   }
 }

@@ -1,4 +1,5 @@
 import { randomInt } from 'node:crypto';
+import { taskArray } from '../../runtime/task-memory.ts';
 
 /** Chosen at start, so that no stored data set collides on every server. */
 export const HASH_SEED = randomInt(2 ** 31);
@@ -16,7 +17,7 @@ export function finishHash(hash: number): number {
 /** An open-addressed table of (hash, id + 1) pairs with room for `size`: `old`, or its pairs in a larger one. */
 export function slotsFor(old: Int32Array, size: number): Int32Array {
   if (4 * size <= old.length) return old;
-  const slots = new Int32Array(2 ** Math.ceil(Math.log2(4 * size)));
+  const slots = taskArray<Int32Array>(Int32Array, 2 ** Math.ceil(Math.log2(4 * size)));
   const mask = slots.length - 2;
   for (let from = 0; from < old.length; from += 2) {
     if (old[from + 1] === 0) continue;

@@ -20,6 +20,8 @@ export interface KeyEncoder {
   /** Words for each value. */
   readonly width: number;
   readonly bytes: number;
+  /** Forgets the values that it has seen. */
+  clear?(): void;
   /** Writes row i at `out[offset + i × stride]`. Without `insert`, a value never seen gets words that no key has. */
   encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void;
 }
@@ -84,6 +86,11 @@ export class BytesEncoder implements KeyEncoder {
     spread(this.idsOf(vector as BytesVector | DictionaryVector, insert), out, offset, stride);
   }
 
+  clear(): void {
+    this.interner.clear();
+    this.dictionary = undefined;
+  }
+
   idsOf(vector: BytesVector | DictionaryVector, insert: boolean): Int32Array {
     if (vector.kind === 'bytes') return this.interner.idsOf(vector, insert);
     const { codes, dictionary } = vector;
@@ -125,6 +132,10 @@ class ScalarEncoder implements KeyEncoder {
 
   get bytes(): number {
     return this.interner.bytes;
+  }
+
+  clear(): void {
+    this.interner.clear();
   }
 
   /** A value that was computed once for many rows is one object, and is spelt out once. */

@@ -1,24 +1,21 @@
+import { keyWords, probeKeys } from '../../runtime/table-kernels.ts';
+import { taskArray } from '../../runtime/task-memory.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { sliceVector } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
 import { DenseKeys } from './dense-keys.ts';
-import { grown } from './grow.ts';
+import { grownForTask } from './grow.ts';
 import { finishHash, HASH_SEED, mixWord, slotsFor } from './hash.ts';
 import { keyEncoderOf, type KeyEncoder } from './key-encoders.ts';
 
 /** Fewer rows than this are not worth a look for dense keys. */
 const DENSE_ROWS = 128;
 
-/** Holds one batch's encoded keys. Encoding and probing never yield, so a thread needs just one. */
-let scratch = new Int32Array(4096);
-
 /** Keys have at least two words. */
-function hashKeys(words: Int32Array, width: number, hashes: Int32Array): void {
-  for (let row = 0, at = 0; row < hashes.length; row++, at += width) {
-    let hash = mixWord(mixWord(HASH_SEED, words[at]), words[at + 1]);
-    for (let word = 2; word < width; word++) hash = mixWord(hash, words[at + word]);
-    hashes[row] = finishHash(hash);
-  }
+function hashKey(words: Int32Array, at: number, width: number): number {
+  let hash = mixWord(mixWord(HASH_SEED, words[at]), words[at + 1]);
+  for (let word = 2; word < width; word++) hash = mixWord(hash, words[at + word]);
+  return finishHash(hash);
 }
 
 function sameWords(a: Int32Array, aAt: number, b: Int32Array, bAt: number, width: number): boolean {
@@ -35,11 +32,11 @@ export class KeyTable {
   size = 0;
   private readonly encoders: readonly KeyEncoder[];
   /** A key is its columns' words, then a bit for each column that is NULL. */
-  private readonly width: number;
+  readonly width: number;
   private readonly nullsOffset: number;
-  private keys = new Int32Array(16);
+  keys = taskArray<Int32Array>(Int32Array, 16);
   /** Pairs of hash and id + 1, open-addressed. */
-  private slots: Int32Array = new Int32Array(16);
+  slots = taskArray<Int32Array>(Int32Array, 16);
   /** It remembers absent keys too, so it lasts only while the calls are all inserts or all finds. */
   private dense: { readonly keys: DenseKeys; readonly insert: boolean } | undefined;
 
@@ -53,9 +50,17 @@ export class KeyTable {
     return this.encoders.reduce((sum, encoder) => sum + encoder.bytes, this.keys.byteLength + this.slots.byteLength);
   }
 
+  /** Forgets its keys and keeps its memory. */
+  clear(): void {
+    this.size = 0;
+    this.slots.fill(0);
+    this.dense = undefined;
+    for (const encoder of this.encoders) encoder.clear?.();
+  }
+
   /** Makes room for this many keys in all. */
   reserve(size: number): void {
-    this.keys = grown(this.keys, size * this.width);
+    this.keys = grownForTask(this.keys, size * this.width);
     this.slots = slotsFor(this.slots, size);
   }
 
@@ -94,7 +99,8 @@ export class KeyTable {
 
   private encode(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
     const { width, nullsOffset } = this;
-    const words = (scratch = grown(scratch, count * width)).fill(0, 0, count * width);
+    // Encoding and probing never yield, so a thread needs just one place for the keys.
+    const words = count * width <= keyWords.length ? keyWords.fill(0, 0, count * width) : new Int32Array(count * width);
     let offset = 0;
     for (let index = 0; index < columns.length; index++) {
       const encoder = this.encoders[index];
@@ -112,42 +118,37 @@ export class KeyTable {
 
   private probe(columns: readonly Vector[], count: number, insert: boolean): Int32Array {
     const words = this.encode(columns, count, insert);
-    const ids = new Int32Array(count);
-    hashKeys(words, this.width, ids);
     if (insert) this.reserve(this.size + count);
-    this.size = probeAll(this.slots, this.keys, this.width, this.size, words, ids, insert);
+    return (words === keyWords && probeKeys(this, count, HASH_SEED, insert)) || this.probeWords(words, count, insert);
+  }
+
+  private probeWords(words: Int32Array, count: number, insert: boolean): Int32Array {
+    const { slots, keys, width } = this;
+    const ids = new Int32Array(count);
+    const mask = slots.length - 2;
+    let { size } = this;
+    for (let row = 0, at = 0; row < count; row++, at += width) {
+      const hash = hashKey(words, at, width);
+      let slot = (hash << 1) & mask;
+      let id = slots[slot + 1] - 1;
+      while (id >= 0 && !(slots[slot] === hash && sameWords(words, at, keys, Math.imul(id, width), width))) {
+        slot = (slot + 2) & mask;
+        id = slots[slot + 1] - 1;
+      }
+      if (id < 0 && insert) {
+        id = size++;
+        const to = Math.imul(id, width);
+        keys[to] = words[at];
+        keys[to + 1] = words[at + 1];
+        for (let word = 2; word < width; word++) keys[to + word] = words[at + word];
+        slots[slot] = hash;
+        slots[slot + 1] = size;
+      }
+      ids[row] = id;
+    }
+    this.size = size;
     return ids;
   }
-}
-
-/** Replaces each hash in `ids` by its key's id, and returns the table's new size. */
-function probeAll(
-  slots: Int32Array,
-  keys: Int32Array,
-  width: number,
-  size: number,
-  words: Int32Array,
-  ids: Int32Array,
-  insert: boolean,
-): number {
-  const mask = slots.length - 2;
-  for (let row = 0, at = 0; row < ids.length; row++, at += width) {
-    const hash = ids[row];
-    let slot = (hash << 1) & mask;
-    let id = slots[slot + 1] - 1;
-    while (id >= 0 && !(slots[slot] === hash && sameWords(words, at, keys, id * width, width))) {
-      slot = (slot + 2) & mask;
-      id = slots[slot + 1] - 1;
-    }
-    if (id < 0 && insert) {
-      id = size++;
-      for (let word = 0, to = id * width; word < width; word++) keys[to + word] = words[at + word];
-      slots[slot] = hash;
-      slots[slot + 1] = size;
-    }
-    ids[row] = id;
-  }
-  return size;
 }
 
 /** The first row that has each id from `firstId` up to `size`, given the ids that an insert returned. */

@@ -18,7 +18,7 @@ import type { Partitions, Range } from './partitions.ts';
 import { PARTITIONS } from './split.ts';
 
 /** Enough rows to repay a task, and few enough for their table to stay in the processor's cache. */
-const RANGE_ROWS = 65_536;
+const RANGE_ROWS = 49_152;
 /** The memory that working on a range takes, for each byte of it. */
 const WORKING_FACTOR = 4;
 
