@@ -4,8 +4,10 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // Most tests wait for a server of their own, so one file for each core keeps the cores busy.
+    maxWorkers: '100%',
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
     projects: [
       { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/integration/**'] } },
       { extends: true, test: { name: 'integration', include: ['test/integration/**/*.test.ts'] } },

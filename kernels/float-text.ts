@@ -79,7 +79,8 @@ export function putFloat(at: usize, value: f64, single: bool): usize {
   const size = abs(value);
   if (size < 1e6 && size === trunc(size)) return inline.always(putInteger(at, i64(size)));
   if (size === Infinity) {
-    store<u64>(at, 0x7974696e69666e49); // Infinity
+    store<u32>(at, 0x69666e49); // Infi
+    store<u32>(at, 0x7974696e, 4); // nity
     return at + 8;
   }
   const fractionBits: u64 = single ? 23 : 52;
