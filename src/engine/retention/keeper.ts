@@ -2,9 +2,9 @@
 import type { Table } from '../../catalog/objects.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { wholeDays } from '../../functions/system/retention.ts';
-import { Interrupt } from '../../runtime/interrupt.ts';
+import type { Interrupt } from '../../runtime/interrupt.ts';
 import { addToTimestamp, negateInterval } from '../../types/datetime/interval.ts';
-import { SqlError } from '../../types/errors.ts';
+import type { SqlError } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
 import { T } from '../../types/sql-type.ts';
@@ -12,6 +12,7 @@ import type { Interval } from '../../types/value.ts';
 import { currentTime } from '../clock.ts';
 import type { Engine } from '../engine.ts';
 import { gaveWay, Turn } from '../turn.ts';
+import { Upkeep } from '../upkeep.ts';
 import { expireRows } from './expire.ts';
 
 const TICK_MS = 5000;
@@ -46,25 +47,12 @@ export async function applyRetention(engine: Engine, oid: number, interrupt: Int
   }
 }
 
-export class RetentionKeeper {
-  private readonly interrupt = new Interrupt();
-  private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
-  private running: Promise<void> | undefined;
-
-  constructor(private readonly engine: Engine) {}
-
-  async stop(): Promise<void> {
-    clearInterval(this.timer);
-    this.interrupt.raise(new SqlError('57014', 'the server is stopping'));
-    await this.running;
+export class RetentionKeeper extends Upkeep {
+  constructor(engine: Engine) {
+    super(engine, TICK_MS);
   }
 
-  private tick(): void {
-    if (this.engine.cluster?.isCoordinator === false) return;
-    this.running ??= this.applyAll().finally(() => (this.running = undefined));
-  }
-
-  private async applyAll(): Promise<void> {
+  protected async round(): Promise<void> {
     const { engine, interrupt } = this;
     for (const { oid, name, options } of engine.store.catalog.all('table')) {
       if (!('retention' in options)) continue;

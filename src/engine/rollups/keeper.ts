@@ -2,11 +2,11 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
-import { Interrupt } from '../../runtime/interrupt.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Engine } from '../engine.ts';
 import { gaveWay, Turn } from '../turn.ts';
+import { Upkeep } from '../upkeep.ts';
 import { refreshRollup } from './refresh.ts';
 
 const TICK_MS = 1000;
@@ -23,27 +23,15 @@ interface Progress {
   readonly failing: Set<string>;
 }
 
-export class RollupKeeper {
-  private readonly interrupt = new Interrupt();
-  private readonly timer = setInterval(() => this.tick(), TICK_MS).unref();
-  private running: Promise<void> | undefined;
+export class RollupKeeper extends Upkeep {
   private catalog: Catalog | undefined;
   private rollups = new Map<RollupView, Progress>();
 
-  constructor(private readonly engine: Engine) {}
-
-  async stop(): Promise<void> {
-    clearInterval(this.timer);
-    this.interrupt.raise(new SqlError('57014', 'the server is stopping'));
-    await this.running;
+  constructor(engine: Engine) {
+    super(engine, TICK_MS);
   }
 
-  private tick(): void {
-    if (this.engine.cluster?.isCoordinator === false) return;
-    this.running ??= this.refreshAll().finally(() => (this.running = undefined));
-  }
-
-  private async refreshAll(): Promise<void> {
+  protected async round(): Promise<void> {
     const { catalog } = this.engine.store;
     if (catalog !== this.catalog) {
       const progressOf = (view: RollupView): Progress =>
