@@ -12,7 +12,8 @@ const COLUMNS = `
   JOIN pg_namespace n ON n.oid = c.relnamespace
   JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
   LEFT JOIN varve.tables t ON t.schema_name = n.nspname AND t.table_name = c.relname
-  WHERE c.relkind IN ('r', 'v') AND n.nspname !~ '^(pg_|information_schema$)' AND has_table_privilege(c.oid, 'SELECT')
+  WHERE c.relkind IN ('r', 'v', 'm')
+    AND n.nspname !~ '^(pg_|information_schema$)' AND has_table_privilege(c.oid, 'SELECT')
   ORDER BY n.nspname = 'varve', n.nspname <> 'public', 1, 2, a.attnum`;
 
 const NUMERIC = /^(?:smallint|integer|bigint|real|double precision|numeric[\d(,)]*)$/;
