@@ -18,7 +18,7 @@ export interface File {
   close(): Promise<void>;
 }
 
-export interface DirectoryEntry {
+interface DirectoryEntry {
   readonly name: string;
   readonly directory: boolean;
 }

@@ -2,8 +2,6 @@
 import { SqlError } from './errors.ts';
 import { KEYWORDS } from './keywords.ts';
 
-export { KEYWORDS };
-
 /** Case folding in the C locale touches only ASCII letters. */
 export function lowerAscii(text: string): string {
   return /[\u0080-\uffff]/.test(text) ? text.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : text.toLowerCase();

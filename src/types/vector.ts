@@ -8,7 +8,6 @@ import { SqlError } from './errors.ts';
 import { layoutOf, type Layout, type SqlType } from './sql-type.ts';
 import type { Value } from './value.ts';
 
-export type FixedLayout = Exclude<Layout, 'bytes' | 'boxed'>;
 export type FixedArray = Uint8Array | Int32Array | BigInt64Array | Float64Array;
 
 interface VectorBase {
@@ -51,7 +50,7 @@ export interface Batch {
 
 export const BATCH_ROWS = 8192;
 
-export const FIXED_ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f64: Float64Array } as const;
+const FIXED_ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f64: Float64Array } as const;
 
 export function fixedVector<Values extends FixedArray>(
   values: Values,

@@ -67,7 +67,7 @@ function disguise(values, type, asDictionary) {
 }
 
 /** `{ type, values, vector }` with `length` rows. */
-export function columnOf([type, value], length) {
+function columnOf([type, value], length) {
   return fc
     .tuple(
       fc.array(fc.option(value), { minLength: 1, maxLength: 12 }),

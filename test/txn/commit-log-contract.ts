@@ -12,7 +12,7 @@ export function record(name, batches = 1) {
   };
 }
 
-export async function replayed(log, from = 1) {
+async function replayed(log, from = 1) {
   const records = [];
   for await (const found of log.replay(from)) records.push(found);
   return records;

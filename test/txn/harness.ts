@@ -13,7 +13,7 @@ export function openStore(fileSystem, { memory = 2 ** 26, dataDir = DATA_DIR, on
   return Store.open({ dataDir, fileSystem, pool: inlinePool, builtIn: [], memory, logger });
 }
 
-export function uniqueIndex(store, name, columns, kind = 'unique') {
+function uniqueIndex(store, name, columns, kind = 'unique') {
   const keys = columns.map((column) => ({ column, descending: false, nullsFirst: false }));
   return { oid: store.allocateOid(), name, keys, unique: true, constraint: { oid: store.allocateOid(), kind } };
 }

@@ -5,8 +5,6 @@ import type { Access } from '../../planner/binder/index.ts';
 import { SqlError } from '../../types/errors.ts';
 import { temporarySchemaName } from '../bootstrap.ts';
 
-export { checkMayConnect, loginVerifier, storedSettings } from './login.ts';
-
 type Connection = Pick<SessionServices, 'catalog' | 'database' | 'backendPid'>;
 
 export function refuseOthersTemporary({ catalog, backendPid }: Connection, object: Securable): void {

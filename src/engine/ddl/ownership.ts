@@ -11,7 +11,7 @@ import { currentDatabase, findLocked, lockOwnDatabase, lockOwnSchema, pin, put, 
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords, partsOf, unwrapAll } from './syntax.ts';
 
-export type OwnedObject = Exclude<CatalogObject, Role>;
+type OwnedObject = Exclude<CatalogObject, Role>;
 
 export function requireMembership({ session }: StatementContext, role: Role): void {
   if (!isMemberOf(session, role.oid)) throw new SqlError('42501', `must be member of role "${role.name}"`);

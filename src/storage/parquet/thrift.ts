@@ -17,7 +17,7 @@ export const i16 = (value: number): SizedInteger => new SizedInteger(I16, value)
 export const i64 = (value: number): SizedInteger => new SizedInteger(I64, value);
 
 /** A plain number is written as an i32, and every integer is read as one. */
-export type ThriftValue = boolean | number | SizedInteger | string | Uint8Array | readonly ThriftValue[] | ThriftStruct;
+type ThriftValue = boolean | number | SizedInteger | string | Uint8Array | readonly ThriftValue[] | ThriftStruct;
 
 /** By field id. */
 export interface ThriftStruct {

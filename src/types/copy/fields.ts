@@ -6,8 +6,8 @@ import { BACKSLASH, badCopyData, byteSet, CR, LETTER_ESCAPES, LF } from './synta
 
 /** A field is NULL, or its text is in the data as it stands, or in `unescaped`. */
 export const NULL_FIELD = 0;
-export const RAW_FIELD = 1;
-export const UNESCAPED_FIELD = 2;
+const RAW_FIELD = 1;
+const UNESCAPED_FIELD = 2;
 
 const ESCAPED_BYTES = Uint8Array.from({ length: 256 }, (_, byte) => new Map(LETTER_ESCAPES).get(byte) ?? byte);
 const LETTER_X = 0x78;

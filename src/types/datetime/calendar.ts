@@ -131,7 +131,7 @@ export function dayOfWeek(days: number): number {
   return floorMod(days + 4, 7);
 }
 
-export function mondayOf(days: number): number {
+function mondayOf(days: number): number {
   return days - floorMod(days + 3, 7);
 }
 

@@ -43,7 +43,7 @@ function splitNumber(text: string): { value: number; rest: string } {
   return { value: Number(digits), rest: text.slice(digits.length) };
 }
 
-export function isPastMidnight(fields: Fields): boolean {
+function isPastMidnight(fields: Fields): boolean {
   return secondOfDay(fields) * 1e6 + fields.micro > 86_400e6;
 }
 

@@ -56,7 +56,7 @@ const OTHER_WORDS = new Set(
   ),
 );
 
-export function isDateWord(word: string): boolean {
+function isDateWord(word: string): boolean {
   return OTHER_WORDS.has(word) || MONTH_WORDS.has(word) || WEEKDAY_WORDS.has(word);
 }
 
