@@ -5,7 +5,7 @@
  * Vectors are immutable plain data. The slot of a NULL holds an arbitrary value of the layout.
  */
 import { SqlError } from './errors.ts';
-import { layoutOf, type Layout, type SqlType } from './sql-type.ts';
+import { layoutOf, type SqlType } from './sql-type.ts';
 import type { Value } from './value.ts';
 
 export type FixedArray = Uint8Array | Int32Array | BigInt64Array | Float64Array;
