@@ -38,10 +38,10 @@ async function workOf({ client }) {
 
 async function printShares(cluster) {
   const rows = [];
-  await cluster.client.query('SET varve.result_cache = off');
+  const [[quarter]] = await cluster.answer('SELECT min(time) + (max(time) - min(time)) / 4 FROM cpu');
   for (const [groupBy, where] of [
     ['tags_id', 'true'],
-    ['tags_id', 'time < (SELECT min(time) + (max(time) - min(time)) / 4 FROM cpu)'],
+    ['tags_id', `time < '${quarter}'`],
     ["tags_id, time_bucket('1 hour', time)", 'true'],
   ]) {
     const before = await workOf(cluster);

@@ -19,9 +19,9 @@ test('without fencing the checker finds a fault, and its seed replays it', async
   vi.mocked(fence).mockImplementation(() => {});
   try {
     let [seed, run] = [0, undefined];
-    while (!run?.faults.length && seed < 100) run = await simulate(++seed);
+    while (!run?.faults.length && seed < 100) run = await simulate(++seed, ['reset']);
     expect(run.faults.join()).toMatch(/duplicate|lost update/);
-    const again = await simulate(seed);
+    const again = await simulate(seed, ['reset']);
     expect(JSON.stringify([again.faults, again.endedAt, again.history.reads])).toBe(
       JSON.stringify([run.faults, run.endedAt, run.history.reads]),
     );

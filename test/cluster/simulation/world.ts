@@ -31,7 +31,10 @@ class World {
   /** Two lost disks could be the two that acknowledged a write. */
   private wiped = false;
 
-  constructor(seed) {
+  constructor(
+    seed,
+    private only,
+  ) {
     this.random = seeded(seed);
     this.network = new FakeNetwork(this.clock, this.random);
     this.zooKeeper = new FakeZooKeeper(this.clock, this.random, LEASE);
@@ -116,7 +119,7 @@ class World {
       'lose ZooKeeper': () => during(zooKeeper.cut, [victim.name]),
       'stop ZooKeeper': () => during(zooKeeper.cut, [victim.name, ...others]),
     };
-    await faults[random.pick(Object.keys(faults))]();
+    await faults[random.pick(this.only ?? Object.keys(faults))]();
   }
 
   private kill(machine, diskAfter) {
@@ -184,9 +187,9 @@ class World {
   }
 }
 
-/** The same seed gives the same history. */
-export async function simulate(seed) {
-  const world = new World(seed);
+/** The same seed gives the same history. `only` names the kinds of fault to choose from. */
+export async function simulate(seed, only = undefined) {
+  const world = new World(seed, only);
   await world.clock.run(() => world.live()).catch((error) => world.faults.push(error.stack));
   return { history: world.history, faults: [...world.faults, ...world.history.faults()], endedAt: world.clock.now };
 }
