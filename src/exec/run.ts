@@ -18,6 +18,7 @@ import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
 import { timeProbe } from './operators/time-probe.ts';
+import { pacerFor } from './pacing.ts';
 import { window } from './window.ts';
 
 type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
@@ -67,6 +68,11 @@ export function startExecution(
 }
 
 function operate(plan: Plan, execution: Execution): Selections {
+  const pacer = pacerFor(plan, execution);
+  return pacer ? pacer.output(startOperator(plan, pacer.feeding(execution))) : startOperator(plan, execution);
+}
+
+function startOperator(plan: Plan, execution: Execution): Selections {
   const operator = OPERATORS[plan.kind] as Operator;
   if (!execution.environment?.looksAhead) return operator(plan, execution);
   return lookingAhead(plan, execution, (announcing) => operator(plan, announcing));

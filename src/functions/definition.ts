@@ -23,6 +23,8 @@ type Implementation<Result> =
   | { readonly body: Body<Result>; readonly bind?: undefined }
   | { readonly bind: (site: CallSite) => Body<Result>; readonly body?: undefined };
 
+export type PatternCost = 'low' | 'medium' | 'high';
+
 export interface Signature {
   /** An operator is a function named by its symbol, with one argument (prefix) or two. */
   readonly name: string;
@@ -44,6 +46,8 @@ export interface Signature {
   readonly needsSession?: boolean;
   /** In a cluster, awaited before each batch, with the arguments of every call that the batch could make. */
   readonly ahead?: (session: SessionServices, calls: readonly never[]) => Promise<void>;
+  /** Set when the second argument is a pattern: how long that could take on one text. See exec/pacing.ts. */
+  readonly patternCost?: (pattern: string) => PatternCost;
   /** One sentence for the manual. */
   readonly doc: string;
 }

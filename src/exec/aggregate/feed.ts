@@ -1,6 +1,8 @@
 import type { Aggregate, Scan } from '../../planner/plan.ts';
+import { exprsOf } from '../../planner/traverse.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { piecesOf } from '../operators/scan.ts';
+import { rowsAtOnce } from '../pacing.ts';
 import { PieceReader } from '../scan/piece-reader.ts';
 import { boundedRows } from '../scan/piece.ts';
 import type { Aggregator } from './aggregator.ts';
@@ -17,7 +19,8 @@ export async function feed(
   relieve: Relieve,
 ): Promise<void> {
   const { input } = plan;
-  const findRuns = input.kind === 'scan' ? runFinderOf(plan, input, execution.scope) : undefined;
+  const direct = input.kind === 'scan' && rowsAtOnce([...exprsOf(plan), ...(input.filters ?? [])], execution.scope) === Infinity;
+  const findRuns = direct ? runFinderOf(plan, input, execution.scope) : undefined;
   if (findRuns) return feedRuns(aggregator, input as Scan, findRuns, execution, relieve);
   for await (const selection of execution.select(input)) {
     aggregator.add(selection);

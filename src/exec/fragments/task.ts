@@ -9,6 +9,7 @@ import { partialAggregate } from '../aggregate/partial.ts';
 import { compacted } from '../batches.ts';
 import type { NodeProfile } from '../context.ts';
 import type { Execution } from '../execution.ts';
+import { pacerFor } from '../pacing.ts';
 import { splitterOf } from '../partition/rows.ts';
 import { split } from '../partition/split.ts';
 import { startExecution } from '../run.ts';
@@ -39,7 +40,8 @@ async function resultOf(work: Work, inputs: readonly Batch[], execution: Executi
   const { plan, nodes, partitionBy } = work;
   if (plan.kind === 'aggregate' && plan !== nodes[0]) {
     const inputRows = inputs.reduce((sum, { length }) => sum + length, 0);
-    return { state: await partialAggregate(plan, execution, inputRows), rowCounts: rowCountsOf(nodes, execution) };
+    const paced = pacerFor(plan, execution)?.feeding(execution) ?? execution;
+    return { state: await partialAggregate(plan, paced, inputRows), rowCounts: rowCountsOf(nodes, execution) };
   }
   const batches: Batch[] = [];
   for await (const batch of execution.run(plan)) batches.push(batch);

@@ -3,7 +3,7 @@
  * place for it is always the best one and nothing is ever retried.
  */
 import { SqlError } from '../../types/errors.ts';
-import type { Sieve } from '../definition.ts';
+import type { PatternCost, Sieve } from '../definition.ts';
 import { charLength, TextBuilder, unitsAt, unitsBefore } from '../strings/characters.ts';
 
 /** Literal runs with one `_` between each and the next. */
@@ -15,6 +15,10 @@ const MAX_PATTERN_LENGTH = 1_000_000;
 /** A search costs up to the text's length times the segment's `_`s, and cannot be cancelled, so it is bounded. */
 const BASE_STEPS = 20_000_000;
 const STEPS_PER_CHAR = 32;
+
+export function likeCost(pattern: string): PatternCost {
+  return pattern.split('_', STEPS_PER_CHAR).length < STEPS_PER_CHAR ? 'low' : 'high';
+}
 
 function tooComplex(): SqlError {
   return new SqlError('54000', 'LIKE pattern is too complex');

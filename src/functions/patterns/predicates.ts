@@ -1,4 +1,4 @@
-import { defineScalar, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type ScalarFunction, type Signature } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
 import type { TextTest } from './like.ts';
 
@@ -7,6 +7,7 @@ export function matchOperators(
   name: string,
   doc: string,
   compile: (pattern: string) => TextTest,
+  patternCost: Signature['patternCost'],
   sieveOf?: ScalarFunction['sieve'],
 ): ScalarFunction[] {
   return (['text', 'bpchar', 'name'] as const).flatMap((type) =>
@@ -16,6 +17,7 @@ export function matchOperators(
         args: [type, 'text'],
         returns: 'bool',
         doc: wanted ? doc : `The opposite of ${name}.`,
+        patternCost,
         sieve(pattern) {
           const sieve = sieveOf?.(pattern);
           return sieve && { ...sieve, negated: !wanted };

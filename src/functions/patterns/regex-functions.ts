@@ -13,7 +13,7 @@ import { rememberLast } from '../remember.ts';
 import { advance, charLength, collect, positionAt, TextBuilder } from '../strings/characters.ts';
 import type { TextTest } from './like.ts';
 import { matchOperators } from './predicates.ts';
-import { compileRegex, type Regex, type Spans } from './regex/regex.ts';
+import { compileRegex, regexCost, type Regex, type Spans } from './regex/regex.ts';
 import { similarToRegex } from './similar.ts';
 
 type Compile = (pattern: string, flags?: string) => Regex;
@@ -146,15 +146,22 @@ function regexFunction(
 ): FunctionDefinition[] {
   return withOptionalArgs(
     2,
-    defineScalar({ name, args: ['text', 'text', ...optional], returns, doc, bind: () => make(compiler(name)) }),
+    defineScalar({
+      name,
+      args: ['text', 'text', ...optional],
+      returns,
+      doc,
+      patternCost: regexCost,
+      bind: () => make(compiler(name)),
+    }),
   );
 }
 
-const REPLACE = { name: 'regexp_replace', returns: 'text' } as const;
+const REPLACE = { name: 'regexp_replace', returns: 'text', patternCost: regexCost } as const;
 
 export const regexFunctions: readonly FunctionDefinition[] = [
-  ...matchOperators('~', 'Whether a regular expression matches.', tester(''), regexSieve),
-  ...matchOperators('~*', 'The same, ignoring the case of ASCII letters.', tester('i')),
+  ...matchOperators('~', 'Whether a regular expression matches.', tester(''), regexCost, regexSieve),
+  ...matchOperators('~*', 'The same, ignoring the case of ASCII letters.', tester('i'), regexCost),
   ...withOptionalArgs(
     1,
     simple(
@@ -172,14 +179,15 @@ export const regexFunctions: readonly FunctionDefinition[] = [
     'The first group of the first match, or all of it.',
     (compile) => (text: string, pattern: string) => firstCapture(text, compile(pattern)),
   ),
-  simple(
-    'substring',
-    ['text', 'text', 'text'],
-    'text',
-    'The marked part of a SIMILAR TO pattern.',
-    (text: string, pattern: string, escape: string) =>
+  defineScalar({
+    name: 'substring',
+    args: ['text', 'text', 'text'],
+    returns: 'text',
+    doc: 'The marked part of a SIMILAR TO pattern.',
+    patternCost: regexCost,
+    body: (text: string, pattern: string, escape: string) =>
       firstCapture(text, compileRegex(similarToRegex(pattern, escape))),
-  ),
+  }),
   ...regexFunction(
     'regexp_like',
     ['text'],
@@ -247,6 +255,7 @@ export const regexFunctions: readonly FunctionDefinition[] = [
     2,
     defineSet({
       name: 'regexp_split_to_table',
+      patternCost: regexCost,
       args: ['text', 'text', 'text'],
       returns: 'text',
       doc: 'The parts between matches.',
@@ -260,6 +269,7 @@ export const regexFunctions: readonly FunctionDefinition[] = [
     2,
     defineSet({
       name: 'regexp_matches',
+      patternCost: regexCost,
       args: ['text', 'text', 'text'],
       returns: 'text[]',
       doc: 'The groups of the first match, or with the g flag of every match.',

@@ -1,5 +1,6 @@
 /** Runs a tree on re2js, in time linear in the text. */
 import { RE2JS, RE2JSSyntaxException, type Matcher } from 're2js';
+import { withinTime } from './time-limit.ts';
 import {
   contains,
   preferenceOf,
@@ -21,6 +22,12 @@ const ANCHORS: Record<Anchor, string> = {
   wordStart: '\\b(?<!\\w)',
   wordEnd: '\\b(?<=\\w)',
 };
+
+/** A search costs up to the program's size for each character. Where that could be long, it has a time limit. */
+const SMALL_PROGRAM = 100;
+const UNTIMED_STEPS = 2_000_000;
+const BASE_MS = 1000;
+const MS_PER_CHAR = 0.001;
 
 export function runsInLinearTime(tree: Node): boolean {
   return !contains(tree, (node) => node.kind === 'reference' || (node.kind === 'look' && !node.behind));
@@ -79,18 +86,33 @@ class Program {
 
 export function linearEngine(tree: Node): Engine {
   const shortest = preferenceOf(tree) === 'shortest';
-  const program = new Program(tree, shortest);
+  let program = new Program(tree, shortest);
+  const size = program.compiled.programSize();
   // The lazy program finds where the shortest match lies; its groups still divide it by their own quantifiers.
-  const divider = shortest && contains(tree, ({ kind }) => kind === 'group') ? new Program(tree, false) : undefined;
+  let divider = shortest && contains(tree, ({ kind }) => kind === 'group') ? new Program(tree, false) : undefined;
+
+  function bounded<Result>(length: number, search: () => Result): Result {
+    if (size <= SMALL_PROGRAM || size * length <= UNTIMED_STEPS) return search();
+    try {
+      return withinTime(BASE_MS + MS_PER_CHAR * length, search);
+    } catch (error) {
+      // A program keeps states between searches, and they may be half built.
+      program = new Program(tree, shortest);
+      divider &&= new Program(tree, false);
+      throw error;
+    }
+  }
+
   return {
-    test: (text) => program.compiled.test(text),
+    test: (text) => bounded(text.length, () => program.compiled.test(text)),
     searcher: (text) => {
       const matcher = program.compiled.matcher(text);
-      return (from) => {
-        if (!matcher.find(from)) return undefined;
-        const divided = divider?.compiled.matcher(text.slice(matcher.start(), matcher.end()));
-        return divided?.matches() ? divider!.spansOf(divided, matcher.start()) : program.spansOf(matcher);
-      };
+      return (from) =>
+        bounded(text.length - from, () => {
+          if (!matcher.find(from)) return undefined;
+          const divided = divider?.compiled.matcher(text.slice(matcher.start(), matcher.end()));
+          return divided?.matches() ? divider!.spansOf(divided, matcher.start()) : program.spansOf(matcher);
+        });
     },
   };
 }

@@ -1,4 +1,5 @@
 import { SqlError } from '../../../types/errors.ts';
+import type { PatternCost } from '../../definition.ts';
 import { unitsAt } from '../../strings/characters.ts';
 import { backtrackingEngine } from './backtrack.ts';
 import { linearEngine, runsInLinearTime } from './linear.ts';
@@ -9,7 +10,7 @@ import { literalsOf, type Engine, type Spans } from './tree.ts';
 export type { Spans };
 
 /** One search is linear, but each may read on to the end of the text, so all of them together have a limit. */
-const BASE_MS = 2000;
+const BASE_MS = 1000;
 const MS_PER_CHAR = 0.01;
 const SHORT_TEXT = 500;
 
@@ -53,6 +54,14 @@ export class Regex {
       at = spans[1] > spans[0] ? spans[1] : spans[1] + unitsAt(text, spans[1]);
     }
   }
+}
+
+const SHORT_PATTERN = 200;
+/** A back reference, look-ahead, or a count of ten or more. */
+const COSTLY_SYNTAX = /\\[1-9]|\(\?[=!]|[{,]\s*\d\d/;
+
+export function regexCost(source: string): PatternCost {
+  return source.length > SHORT_PATTERN || COSTLY_SYNTAX.test(source) ? 'high' : 'medium';
 }
 
 const MAX_CACHED = 32;
