@@ -18,7 +18,16 @@ const SLICE_MS = 10;
 const GROWTH = 4;
 /** Cheap rows say little about the next ones, so slices stay this small under a pattern that can be very slow. */
 const WARY_ROWS = 32;
-const PACED: ReadonlySet<Plan['kind']> = new Set(['filter', 'project', 'aggregate', 'expand', 'join']);
+const PACED: ReadonlySet<Plan['kind']> = new Set([
+  'filter',
+  'project',
+  'aggregate',
+  'expand',
+  'join',
+  'sort',
+  'limit',
+  'window',
+]);
 
 /** The most rows that the expressions may be given at once; Infinity when they need no pacing. */
 export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {

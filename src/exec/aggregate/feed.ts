@@ -19,7 +19,8 @@ export async function feed(
   relieve: Relieve,
 ): Promise<void> {
   const { input } = plan;
-  const direct = input.kind === 'scan' && rowsAtOnce([...exprsOf(plan), ...(input.filters ?? [])], execution.scope) === Infinity;
+  const direct =
+    input.kind === 'scan' && rowsAtOnce([...exprsOf(plan), ...(input.filters ?? [])], execution.scope) === Infinity;
   const findRuns = direct ? runFinderOf(plan, input, execution.scope) : undefined;
   if (findRuns) return feedRuns(aggregator, input as Scan, findRuns, execution, relieve);
   for await (const selection of execution.select(input)) {

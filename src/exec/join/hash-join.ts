@@ -3,11 +3,12 @@ import { outputColumns } from '../../planner/columns.ts';
 import type { Join } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
-import { fixedVector, type Batch, type Vector } from '../../types/vector.ts';
+import { BATCH_ROWS, fixedVector, type Batch, type Vector } from '../../types/vector.ts';
 import { beside, nullBatch } from '../batches.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { positionsOf, type Evaluator, type Scope } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
+import { rowsAtOnce } from '../pacing.ts';
 import { JoinTable, type Pairs } from './join-table.ts';
 import { sidesOf, type Side } from './sides.ts';
 
@@ -20,6 +21,7 @@ export class HashJoin {
   private readonly buildKeys: readonly Evaluator[];
   private readonly probeKeys: readonly Evaluator[];
   private readonly condition: PairFilter | undefined;
+  private readonly mostPairs: number;
   private readonly outputsPairs: boolean;
   private readonly buildMatched: Uint8Array;
   /** Without a condition a match is a matter of keys, so whole groups are flagged and no pairs are made. */
@@ -39,6 +41,7 @@ export class HashJoin {
     this.probeKeys = compileKeys(this.probe);
     this.table = new JoinTable(plan.keys ?? []);
     this.condition = this.compileCondition(scope);
+    this.mostPairs = Math.min(BATCH_ROWS, rowsAtOnce(plan.condition ? [plan.condition] : [], scope));
     this.outputsPairs = plan.type === 'inner' || plan.type === 'left' || plan.type === 'full';
     this.buildMatched = new Uint8Array(this.build.tracked ? held.length : 0);
   }
@@ -56,7 +59,7 @@ export class HashJoin {
     if (!this.outputsPairs && !this.condition) {
       this.flagByKey(ids, matched);
     } else {
-      for (const candidates of this.table.pairs(ids, this.outputsPairs ? undefined : matched)) {
+      for (const candidates of this.table.pairs(ids, this.mostPairs, this.outputsPairs ? undefined : matched)) {
         const pairs = this.condition?.(candidates, batch) ?? candidates;
         if (matched) flag(matched, pairs.probe);
         if (this.build.tracked) flag(this.buildMatched, pairs.build);

@@ -1,5 +1,5 @@
 import type { JoinKey } from '../../planner/plan.ts';
-import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
+import { type Vector } from '../../types/vector.ts';
 import { groupRows, type GroupedRows } from '../hash/groups.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { grown } from '../hash/grow.ts';
@@ -45,10 +45,10 @@ export class JoinTable {
   }
 
   /** Pairs each probe row with the rows of its group, a batch at a time. A row's pairs stop once it is `settled`. */
-  *pairs(ids: Int32Array, settled?: Uint8Array): Generator<Pairs> {
+  *pairs(ids: Int32Array, most: number, settled?: Uint8Array): Generator<Pairs> {
     const { starts, rows } = (this.grouped ??= groupRows(this.ids, this.groups));
     const position = { row: 0, match: 0 };
-    const capacity = rows.length <= this.groups && ids.length <= BATCH_ROWS ? ids.length : BATCH_ROWS;
+    const capacity = rows.length <= this.groups && ids.length <= most ? ids.length : most;
     while (position.row < ids.length) {
       const pairs = { probe: new Int32Array(capacity), build: new Int32Array(capacity) };
       if (settled?.[position.row]) Object.assign(position, { row: position.row + 1, match: 0 });
