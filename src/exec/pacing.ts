@@ -98,7 +98,12 @@ function sliceOf(selection: Selection, start: number, end: number): Selection {
   return rows ? { ...selection, rows: rows.subarray(start, end) } : sliceBatch(selection, start, end);
 }
 
+function evaluatedBy(plan: Plan): Expr[] {
+  if (plan.kind !== 'expand') return exprsOf(plan);
+  return plan.calls.map(({ fn, args, columns }) => ({ kind: 'call', type: columns[0].type, fn, args }));
+}
+
 export function pacerFor(plan: Plan, { scope, interrupt }: Execution): Pacer | undefined {
-  const most = PACED.has(plan.kind) ? rowsAtOnce(exprsOf(plan), scope) : Infinity;
+  const most = PACED.has(plan.kind) ? rowsAtOnce(evaluatedBy(plan), scope) : Infinity;
   return most < Infinity ? new Pacer(most, interrupt) : undefined;
 }

@@ -18,6 +18,7 @@ test.each([
   `SELECT i FROM s ORDER BY t ~ ${SLOW} LIMIT 1`,
   `SELECT 1 FROM s a JOIN s b ON a.i = b.i AND a.t || b.i ~ ${SLOW}`,
   `SELECT 1 FROM s a JOIN s b ON a.t || b.i ~ ${SLOW}`,
+  `SELECT regexp_matches(t, ${SLOW}) FROM s`,
   `UPDATE s SET i = 0 WHERE t ~ ${SLOW}`,
 ])('a slow pattern is stopped between values: %s', async (sql) => {
   const client = await varve.connect();
