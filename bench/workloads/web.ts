@@ -30,10 +30,48 @@ function trait(id, salt) {
 }
 
 /** Zipf's law: rank r comes up in proportion to 1/r. */
-const zipf = (chance, limit) => Math.floor((limit + 1) ** chance) - 1;
+const zipf = (chance, limit) => Math.floor(Math.exp(chance * Math.log(limit + 1))) - 1;
 const uniform = (chance, limit) => Math.floor(chance * limit);
-/** Spread over most of int8's range, and different for each id. */
-const longId = (id, salt) => `${1e8 + uniform(trait(id, salt), 8e8)}${1e9 + id}`;
+/** The digits of a number that is spread over most of int8's range, and different for each id. */
+const longId = (id, salt) => [1e8 + uniform(trait(id, salt), 8e8), 1e9 + id];
+
+/** Writes COPY text as bytes, which is several times quicker than joining strings. */
+class Lines {
+  bytes = Buffer.allocUnsafeSlow(1024 * CHUNK_ROWS);
+  size = 0;
+
+  /** Of characters below U+0800. */
+  text(text) {
+    const { bytes } = this;
+    let { size } = this;
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code >= 0x80) bytes[size++] = 0xc0 | (code >> 6);
+      bytes[size++] = code < 0x80 ? code : 0x80 | (code & 0x3f);
+    }
+    this.size = size;
+    return this;
+  }
+
+  whole(number) {
+    for (let power = 1; power === 1 || power <= number; power *= 10) this.size++;
+    let [at, rest] = [this.size, number | 0];
+    do this.bytes[--at] = 48 + (rest % 10);
+    while ((rest = (rest / 10) | 0) > 0);
+    return this;
+  }
+
+  /** Starts a cell other than the first. */
+  next() {
+    this.bytes[this.size++] = 9;
+    return this;
+  }
+
+  id(id, salt) {
+    const [high, low] = longId(id, salt);
+    return this.next().whole(high).whole(low);
+  }
+}
 
 function vocabulary(random) {
   const word = () => Array.from({ length: 2 + random.below(3) }, () => random.pick(SYLLABLES)).join('');
@@ -42,7 +80,8 @@ function vocabulary(random) {
 
 function modelOf(seed, events) {
   const words = vocabulary(seeded(seed));
-  const word = (id, salt) => words[zipf(trait(id, seed + salt), words.length)];
+  const drawn = Array.from({ length: 2 ** 16 }, (_, at) => words[zipf(at / 2 ** 16, words.length)]);
+  const word = (id, salt) => drawn[uniform(trait(id, seed + salt), drawn.length)];
   const hosts = Array.from({ length: SITES }, (_, site) => {
     return `http${site % 5 ? 's' : ''}://${site % 3 ? 'www.' : ''}${words[site]}.example`;
   });
@@ -51,51 +90,71 @@ function modelOf(seed, events) {
     words,
     siteOf,
     userOf: (session) => uniform(trait(session, seed + 2) ** 2, events / 4),
-    urlOf: (page) =>
-      `${hosts[siteOf(page)]}/${word(page, 3)}/${word(page, 4)}-${word(page, 5)}${page % 4 ? '/' : '?item='}${page}`,
-    titleOf: (page) => `${word(page >> 1, 6)} ${word(page >> 1, 7)} ${word(page >> 1, 8)} | ${words[siteOf(page)]}`,
-    phraseOf: (phrase) => `${word(phrase, 9)} ${word(phrase, 10)}${phrase % 2 ? ` ${word(phrase, 11)}` : ''}`,
+    writeUrl(out, page) {
+      out.text(hosts[siteOf(page)]).text('/').text(word(page, 3)).text('/').text(word(page, 4)).text('-');
+      out
+        .text(word(page, 5))
+        .text(page % 4 ? '/' : '?item=')
+        .whole(page);
+    },
+    writeTitle(out, page) {
+      for (let salt = 6; salt <= 8; salt++) out.text(word(page >> 1, salt)).text(' ');
+      out.text('| ').text(words[siteOf(page)]);
+    },
+    writePhrase(out, phrase) {
+      out.text(word(phrase, 9)).text(' ').text(word(phrase, 10));
+      if (phrase % 2) out.text(' ').text(word(phrase, 11));
+    },
   };
 }
 
-function eventLine({ words, siteOf, userOf, urlOf, titleOf, phraseOf }, random, event, events, stamp) {
+function writeEvent(out, { words, siteOf, userOf, writeUrl, writeTitle, writePhrase }, random, event, events) {
   const session = Math.max(0, Math.floor(event / EVENTS_PER_SESSION) - random.below(OPEN_SESSIONS));
   const user = userOf(session);
   const page = zipf(random.next(), events);
-  const referrer = random.next() < 0.4 ? '' : urlOf(zipf(random.next(), events));
-  const phrase = random.next() < 0.87 ? '' : phraseOf(zipf(random.next() ** 0.5, events));
-  const phone = trait(user, 12) < 0.8 ? '' : `${words[zipf(trait(user, 13), 160)]} phone`;
-  const campaign = random.next() < 0.98 ? 0 : 1 + zipf(random.next(), 40);
-  const address = uniform(trait(trait(session, 14) < 0.8 ? user : ~session, 15), 2 ** 31);
-  const status = random.next() < 0.97 ? 200 : random.pick([301, 404, 404, 500]);
-  const revenue = random.next() < 0.99 ? '\\N' : random.below(20_000) / 100;
-  return (
-    `${stamp}\t${longId(event, 16)}\t${longId(user, 17)}\t${longId(session, 18)}\t${siteOf(page)}\t` +
-    `${zipf(trait(user, 19), 4000)}\t${address}\t${urlOf(page)}\t${titleOf(page)}\t${referrer}\t${phrase}\t` +
-    `${BROWSERS[zipf(trait(user, 20), BROWSERS.length)]}\t${phone}\t${campaign}\t` +
-    `${WIDTHS[zipf(trait(user, 21), WIDTHS.length)]}\t${status}\t${random.next() < 0.1 ? 't' : 'f'}\t` +
-    `${20 + zipf(random.next(), 30_000)}\t${300 + zipf(random.next(), 5e6)}\t${revenue}\n`
-  );
+  out.id(event, 16).id(user, 17).id(session, 18);
+  out.next().whole(siteOf(page));
+  out.next().whole(zipf(trait(user, 19), 4000));
+  out.next().whole(uniform(trait(trait(session, 14) < 0.8 ? user : ~session, 15), 2 ** 31));
+  writeUrl(out.next(), page);
+  writeTitle(out.next(), page);
+  out.next();
+  if (random.next() < 0.6) writeUrl(out, zipf(random.next(), events));
+  out.next();
+  if (random.next() < 0.13) writePhrase(out, zipf(Math.sqrt(random.next()), events));
+  out.next().text(BROWSERS[zipf(trait(user, 20), BROWSERS.length)]);
+  out.next();
+  if (trait(user, 12) < 0.2) out.text(words[zipf(trait(user, 13), 160)]).text(' phone');
+  out.next().whole(random.next() < 0.98 ? 0 : 1 + zipf(random.next(), 40));
+  out.next().whole(WIDTHS[zipf(trait(user, 21), WIDTHS.length)]);
+  out.next().whole(random.next() < 0.97 ? 200 : random.pick([301, 404, 404, 500]));
+  out.next().text(random.next() < 0.1 ? 't' : 'f');
+  out.next().whole(20 + zipf(random.next(), 30_000));
+  out.next().whole(300 + zipf(random.next(), 5e6));
+  out.next().text(random.next() < 0.99 ? '\\N' : `${random.below(20_000) / 100}`);
 }
 
-function sessionLine({ words, userOf }, session, stamp) {
+function writeSession(out, { words, userOf }, session) {
   const user = userOf(session);
-  const channel = CHANNELS[zipf(trait(session, 22), CHANNELS.length)];
-  const [country, age] = [words[zipf(trait(user, 23), 200)], 16 + uniform(trait(user, 24), 60)];
-  return `${stamp}\t${longId(session, 18)}\t${longId(user, 17)}\t${channel}\t${country}\t${age}\n`;
+  out.id(session, 18).id(user, 17);
+  out.next().text(CHANNELS[zipf(trait(session, 22), CHANNELS.length)]);
+  out.next().text(words[zipf(trait(user, 23), 200)]);
+  out.next().whole(16 + uniform(trait(user, 24), 60));
 }
 
-/** Rows spread evenly over the month, with times in whole seconds. */
-function* linesOf(rows, line) {
+/** Rows spread evenly over the month. Each starts with its time, in whole seconds. */
+function* linesOf(rows, writeRest) {
+  const out = new Lines();
   let [second, stamp] = [-1, ''];
   for (let start = 0; start < rows; start += CHUNK_ROWS) {
-    let chunk = '';
+    out.size = 0;
     for (let row = start; row < Math.min(rows, start + CHUNK_ROWS); row++) {
       const now = uniform(row / rows, DURATION / 1000);
       if (now !== second) stamp = timestamp(START + 1000 * (second = now));
-      chunk += line(row, stamp);
+      writeRest(out.text(stamp), row);
+      out.text('\n');
     }
-    yield chunk;
+    yield Buffer.from(out.bytes.subarray(0, out.size));
   }
 }
 
@@ -112,16 +171,16 @@ export function web({ seed, scale = 1 }) {
     name: 'web',
     tables: [
       tableOf('events', EVENT_COLUMNS, () =>
-        linesOf(events, (event, stamp) => eventLine(model, random, event, events, stamp)),
+        linesOf(events, (out, event) => writeEvent(out, model, random, event, events)),
       ),
       tableOf('sessions', SESSION_COLUMNS, () =>
-        linesOf(Math.ceil(events / EVENTS_PER_SESSION), (session, stamp) => sessionLine(model, session, stamp)),
+        linesOf(Math.ceil(events / EVENTS_PER_SESSION), (out, session) => writeSession(out, model, session)),
       ),
     ],
     queries: webQueries({
       duration: DURATION,
       word: (dice) => model.words[20 + dice.below(200)],
-      user: (dice) => longId(model.userOf(dice.below(events / EVENTS_PER_SESSION)), 17),
+      user: (dice) => longId(model.userOf(dice.below(events / EVENTS_PER_SESSION)), 17).join(''),
     }),
   };
 }

@@ -137,6 +137,8 @@ export interface WindowFunction extends Signature {
   readonly kind: 'window';
   /** The result is the first argument, so many rows on for each unit of the second, or NULL past the partition's end. */
   readonly shifts?: number;
+  /** The result counts the partition's rows up to this one, those before its peers, or its groups of peers. */
+  readonly counts?: 'rows' | 'rowsBeforePeers' | 'groups';
   /** Called once for a partition; the result is called for each row in order. */
   readonly over: (partition: WindowPartition) => (row: number) => Value;
 }

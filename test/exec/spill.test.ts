@@ -34,6 +34,10 @@ const QUERIES = {
   'NOT EXISTS': inAnyOrder('SELECT n FROM t a WHERE NOT EXISTS (SELECT FROM t b WHERE b.s = a.s AND b.n > a.n)'),
   EXCEPT: inAnyOrder('SELECT s || s FROM t EXCEPT SELECT s || s FROM t WHERE g < 100'),
   'INTERSECT ALL': inAnyOrder('SELECT s, g FROM t WHERE n % 2 = 0 INTERSECT ALL SELECT s, g FROM t'),
+  'a window with large partitions': inOrder(`
+    SELECT n, row_number() OVER w, rank() OVER w, dense_rank() OVER w, lag(s, 3) OVER w, lead(n, 2, 0) OVER w,
+      sum(k) OVER w, count(g) OVER (w ROWS UNBOUNDED PRECEDING), max(k) OVER (w ROWS BETWEEN 20 PRECEDING AND 1 FOLLOWING)
+    FROM t WINDOW w AS (PARTITION BY n < 100, n > 299000 ORDER BY f)`),
   'a window with partitions': inOrder(`
     SELECT n, rank() OVER w, lag(s) OVER w, sum(k) OVER w FROM t WINDOW w AS (PARTITION BY g ORDER BY f, n)`),
 };

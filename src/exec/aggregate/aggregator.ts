@@ -174,9 +174,12 @@ export class Aggregator {
   private findHeads({ length, columns }: Batch): Int32Array | undefined {
     if (length > KERNEL_ROWS) return undefined;
     if (columns.length === 0) return Int32Array.of(0);
-    if (length < 64 || this.runBackoff-- > 0 || !columns.every(({ kind }) => kind === 'fixed' || kind === 'dictionary'))
-      return undefined;
-    const heads = findRuns(columns.flatMap(comparableArrays), length, length / MIN_RUN_ROWS);
+    if (length < 64 || this.runBackoff-- > 0 || columns.some(({ kind }) => kind === 'bytes')) return undefined;
+    const heads = findRuns(
+      columns.flatMap((column) => (column.kind === 'boxed' ? [runNumbers(column.values)] : comparableArrays(column))),
+      length,
+      length / MIN_RUN_ROWS,
+    );
     this.runBackoff = heads ? 0 : RUN_BACKOFF_BATCHES;
     return heads;
   }
@@ -185,6 +188,13 @@ export class Aggregator {
 export function comparableArrays(vector: Vector): FixedArray[] {
   const values = vector.kind === 'dictionary' ? vector.codes : (vector as { values: FixedArray }).values;
   return vector.nulls ? [values, vector.nulls] : [values];
+}
+
+/** A boxed value that was computed once for many rows is one object. */
+function runNumbers(values: readonly unknown[]): Int32Array {
+  const numbers = new Int32Array(values.length);
+  for (let row = 1, run = 0; row < values.length; row++) numbers[row] = values[row] === values[row - 1] ? run : ++run;
+  return numbers;
 }
 
 function passingPositions(filter: Evaluator, batch: Batch, rows: Rows): Int32Array {

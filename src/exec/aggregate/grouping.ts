@@ -1,8 +1,8 @@
 /** A table of groups and their aggregates. A partial result is rows: the keys, then each accumulator's state. */
 import type { AggregateCall } from '../../planner/plan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
-import { batchBytes, concatVectors, sliceVector, takeBatch } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../../types/vector.ts';
+import { batchBytes, concatVectors, sliceVector, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, constantVector, dictionaryVector, type Batch, type Vector } from '../../types/vector.ts';
 import { beside } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
@@ -63,7 +63,7 @@ export class Grouping {
     this.rowsSeen += keys.length;
     this.size = table ? table.size : before + keys.length;
     if (this.size === before) return groups;
-    const added = this.size - before === keys.length ? keys : takeBatch(keys, firstRows(groups, before, this.size));
+    const added = this.size - before === keys.length ? keys : this.keysIn(keys, firstRows(groups, before, this.size));
     this.found.push(added);
     this.extraBytes += added.columns.some(({ kind }) => kind === 'dictionary')
       ? 64 * added.length * added.columns.length
@@ -108,6 +108,17 @@ export class Grouping {
     const kept = new Grouping(this.types, this.calls, this.execution);
     kept.merge({ ...takeBatch(beside(keys, states), groups), bytes: 0 });
     return kept;
+  }
+
+  /** A worker holds all its input anyway, so there a text is pointed at and not copied. */
+  private keysIn(keys: Batch, rows: Int32Array): Batch {
+    if (this.execution.environment) return takeBatch(keys, rows);
+    const columns = keys.columns.map((column) =>
+      column.kind === 'bytes' && 8 * rows.length > column.length
+        ? dictionaryVector(rows, { ...column, nulls: null }, column.nulls && takeArray(column.nulls, rows))
+        : takeVector(column, rows),
+    );
+    return { length: rows.length, columns };
   }
 
   private reset(): void {

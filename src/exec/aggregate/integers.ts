@@ -11,6 +11,7 @@ import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumu
 type Integers = FixedVector<Int32Array | BigInt64Array>;
 
 const WORD = 2 ** 32;
+const SIGN = 1 << 31;
 const KERNEL_MIN_ROWS = 512;
 
 /** The words of the first `groups` values, as one 64-bit value each. */
@@ -140,13 +141,14 @@ export class IntegerExtremeAccumulator implements Accumulator {
   /** The low and high word of each group's value. */
   private words = new Int32Array(0);
   private counts = new Float64Array(0);
-  private readonly sign: number;
+  /** Turning over every bit reverses the order. */
+  private readonly flip: number;
 
   constructor(
     kernel: 'min' | 'max',
     private readonly type: SqlType,
   ) {
-    this.sign = kernel === 'max' ? 1 : -1;
+    this.flip = kernel === 'max' ? 0 : -1;
   }
 
   get bytes(): number {
@@ -161,24 +163,24 @@ export class IntegerExtremeAccumulator implements Accumulator {
   add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const { values, nulls } = vector as Integers;
     const wide = values instanceof BigInt64Array;
-    const words = wide ? wordsOf(values) : values;
+    const input = wide ? wordsOf(values) : values;
+    const { words, counts, flip } = this;
     for (let run = 0; run < groups.length; run++) {
+      const group = groups[run];
       const end = bounds ? bounds[2 * run + 1] : run + 1;
       for (let row = bounds ? bounds[2 * run] : run; row < end; row++) {
         if (nulls && nulls[row]) continue;
-        if (wide) this.offer(groups[run], words[2 * row], words[2 * row + 1]);
-        else this.offer(groups[run], words[row], words[row] >> 31);
+        const low = wide ? input[2 * row] : input[row];
+        const high = wide ? input[2 * row + 1] : low >> 31;
+        const best = words[2 * group + 1];
+        const wins =
+          high === best ? (low ^ flip ^ SIGN) > (words[2 * group] ^ flip ^ SIGN) : (high ^ flip) > (best ^ flip);
+        if (!wins && counts[group] > 0) continue;
+        words[2 * group] = low;
+        words[2 * group + 1] = high;
+        counts[group] = 1;
       }
     }
-  }
-
-  private offer(group: number, low: number, high: number): void {
-    const { words, counts } = this;
-    const order = high - words[2 * group + 1] || (low >>> 0) - (words[2 * group] >>> 0);
-    if (order * this.sign <= 0 && counts[group] > 0) return;
-    words[2 * group] = low;
-    words[2 * group + 1] = high;
-    counts[group] = 1;
   }
 
   state(groups: number): Vector[] {

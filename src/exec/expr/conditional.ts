@@ -1,7 +1,7 @@
 /** Expressions that evaluate each argument only for the rows that the earlier ones left undecided. */
 import type { SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
-import { constantVector, fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { constantVector, fixedVector, vectorOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { countOf, narrow, positionsOf, rowRange, type Evaluator } from './evaluator.ts';
 
 type Flags = FixedVector<Uint8Array>;
@@ -60,7 +60,20 @@ class Patchwork {
   }
 }
 
+/** One condition between two constants, as in counting with CASE, is a gather by its flags. */
+function compileChoice(condition: Evaluator, choices: Vector): Evaluator {
+  return (batch, rows) => {
+    const { values, nulls } = condition(batch, rows) as Flags;
+    const chosen = new Int32Array(values);
+    for (let row = 0; nulls && row < chosen.length; row++) chosen[row] &= nulls[row] ^ 1;
+    return takeVector(choices, chosen);
+  };
+}
+
 export function compileCase(args: readonly Evaluator[], type: SqlType): Evaluator {
+  const [whenTrue, otherwise] = [args[1]?.constant, args[2]?.constant];
+  if (args.length === 3 && whenTrue && otherwise)
+    return compileChoice(args[0], vectorOf([otherwise.value, whenTrue.value], type));
   return (batch, rows) => {
     const count = countOf(batch, rows);
     const result = new Patchwork(count, type);

@@ -23,6 +23,11 @@ export class ByteInterner {
     return bytesVector(this.offsets.subarray(0, this.size + 1), this.data);
   }
 
+  reserve(size: number): void {
+    this.offsets = grownForTask(this.offsets, size + 1);
+    this.slots = slotsFor(this.slots, size);
+  }
+
   clear(): void {
     this.size = 0;
     this.slots.fill(0);
@@ -65,7 +70,6 @@ export class ByteInterner {
   /** For the case that every text is new. */
   private makeRoom({ offsets, length }: BytesVector): void {
     this.data = grownForTask(this.data, this.offsets[this.size] + offsets[length] - offsets[0]);
-    this.offsets = grownForTask(this.offsets, this.size + length + 1);
-    this.slots = slotsFor(this.slots, this.size + length);
+    this.reserve(this.size + length);
   }
 }

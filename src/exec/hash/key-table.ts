@@ -2,11 +2,11 @@ import { keyWords, probeKeys } from '../../runtime/table-kernels.ts';
 import { taskArray } from '../../runtime/task-memory.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { sliceVector } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
+import { BATCH_ROWS, type BytesVector, type Vector } from '../../types/vector.ts';
 import { DenseKeys } from './dense-keys.ts';
 import { grownForTask } from './grow.ts';
 import { finishHash, HASH_SEED, mixWord, slotsFor } from './hash.ts';
-import { keyEncoderOf, type KeyEncoder } from './key-encoders.ts';
+import { BytesEncoder, keyEncoderOf, type KeyEncoder } from './key-encoders.ts';
 
 /** Fewer rows than this are not worth a look for dense keys. */
 const DENSE_ROWS = 128;
@@ -34,6 +34,7 @@ export class KeyTable {
   /** A key is its columns' words, then a bit for each column that is NULL. */
   readonly width: number;
   private readonly nullsOffset: number;
+  private readonly isLoneText: boolean;
   keys = taskArray<Int32Array>(Int32Array, 16);
   /** Pairs of hash and id + 1, open-addressed. */
   slots = taskArray<Int32Array>(Int32Array, 16);
@@ -42,6 +43,7 @@ export class KeyTable {
 
   constructor(types: readonly SqlType[], encoderOf: (type: SqlType) => KeyEncoder = keyEncoderOf) {
     this.encoders = types.map(encoderOf);
+    this.isLoneText = types.length === 1 && this.encoders[0] instanceof BytesEncoder;
     this.nullsOffset = this.encoders.reduce((sum, encoder) => sum + encoder.width, 0);
     this.width = this.nullsOffset + Math.ceil(types.length / 32);
   }
@@ -54,12 +56,14 @@ export class KeyTable {
   clear(): void {
     this.size = 0;
     this.slots.fill(0);
+    if (this.isLoneText) this.keys.fill(0);
     this.dense = undefined;
     for (const encoder of this.encoders) encoder.clear?.();
   }
 
   /** Makes room for this many keys in all. */
   reserve(size: number): void {
+    if (this.isLoneText) return (this.encoders[0] as BytesEncoder).interner.reserve(size);
     this.keys = grownForTask(this.keys, size * this.width);
     this.slots = slotsFor(this.slots, size);
   }
@@ -80,11 +84,27 @@ export class KeyTable {
       return new Int32Array(count).fill(this.size - 1);
     }
     if (count > BATCH_ROWS) return this.lookUpInBatches(columns, count, insert);
+    if (this.isLoneText) return this.numberEntries(columns[0] as BytesVector, insert);
     if (this.dense?.insert !== insert) this.dense = undefined;
     const probe = (keys: readonly Vector[], rows: number): Int32Array => this.probe(keys, rows, insert);
     if (count < DENSE_ROWS) return probe(columns, count);
     this.dense ??= { keys: new DenseKeys(), insert };
     return this.dense.keys.idsOf(columns, count, probe) ?? probe(columns, count);
+  }
+
+  /** A lone text has been numbered by its encoder, so it needs no second table. `keys` holds id + 1 for NULL, no entry, then each entry. */
+  private numberEntries(texts: BytesVector, insert: boolean): Int32Array {
+    const encoder = this.encoders[0] as BytesEncoder;
+    const [entries, { nulls }] = [encoder.idsOf(texts, insert), texts];
+    const known = (this.keys = grownForTask(this.keys, encoder.interner.size + 2));
+    let { size } = this;
+    for (let row = 0; row < entries.length; row++) {
+      const at = nulls !== null && nulls[row] ? 0 : entries[row] + 2;
+      if (known[at] === 0 && insert) known[at] = ++size;
+      entries[row] = known[at] - 1;
+    }
+    this.size = size;
+    return entries;
   }
 
   private lookUpInBatches(columns: readonly Vector[], count: number, insert: boolean): Int32Array {

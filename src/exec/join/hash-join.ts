@@ -39,7 +39,7 @@ export class HashJoin {
       side.keys.map((key) => compileExpr(key, outputColumns(side.plan), scope));
     this.buildKeys = compileKeys(this.build);
     this.probeKeys = compileKeys(this.probe);
-    this.table = new JoinTable(plan.keys ?? []);
+    this.table = new JoinTable(plan.keys ?? [], held.length);
     this.condition = this.compileCondition(scope);
     this.mostPairs = Math.min(BATCH_ROWS, rowsAtOnce(plan.condition ? [plan.condition] : [], scope));
     this.outputsPairs = plan.type === 'inner' || plan.type === 'left' || plan.type === 'full';

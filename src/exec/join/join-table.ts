@@ -4,6 +4,9 @@ import { groupRows, type GroupedRows } from '../hash/groups.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { grown } from '../hash/grow.ts';
 
+/** Room is made at once for a key in each row, up to this many. */
+const MOST_RESERVED_KEYS = 2 ** 17;
+
 export interface Pairs {
   readonly probe: Int32Array;
   readonly build: Int32Array;
@@ -16,8 +19,12 @@ export class JoinTable {
   private rows = 0;
   private grouped: GroupedRows | undefined;
 
-  constructor(private readonly keys: readonly JoinKey[]) {
+  constructor(
+    private readonly keys: readonly JoinKey[],
+    rows: number,
+  ) {
     this.table = new KeyTable(keys.map(({ left }) => left.type));
+    this.table.reserve(Math.min(rows, MOST_RESERVED_KEYS));
   }
 
   get bytes(): number {

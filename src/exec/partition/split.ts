@@ -29,7 +29,7 @@ import { BytesEncoder, keyEncoderOf } from '../hash/key-encoders.ts';
 const PARTITION_BITS = 7;
 export const PARTITIONS = 2 ** PARTITION_BITS;
 /** Text is left dictionary-coded when each entry serves this many rows. */
-const ROWS_PER_ENTRY = 64;
+const ROWS_PER_ENTRY = 16;
 
 /** Rows with an estimate of their size. Once they are split, partition p is rows `[starts[p], starts[p + 1])`. */
 export interface Chunk extends Batch {

@@ -2,18 +2,23 @@ import { rowRange } from '../expr/evaluator.ts';
 import { compareRows, type SortWords } from './sort-words.ts';
 
 const INSERTION_SORT_ROWS = 24;
+const MOST_PRESORTED_WORDS = 4;
 
 /** The rows in order. Stable. */
 export function sortedRows(columns: SortWords, count: number): Int32Array {
   let order = rowRange(0, count);
   if (count <= INSERTION_SORT_ROWS) return insertionSort(columns, order);
-  if (isSorted(columns, count)) return order;
+  // The sort is stable, so rows that arrive in the order of the last keys, as by time, need no pass for those.
+  let unsorted = 0;
+  while (unsorted < columns.length && !isSorted(columns.slice(unsorted), count))
+    unsorted = Math.max(unsorted + 1, columns.length - MOST_PRESORTED_WORDS);
+  if (unsorted === 0) return order;
 
   const digitBits = count < 2048 ? 8 : 11;
   const digitMask = (1 << digitBits) - 1;
   const counts = new Int32Array(digitMask + 1);
   let spare: Int32Array = new Int32Array(count);
-  for (let index = columns.length - 1; index >= 0; index--) {
+  for (let index = unsorted - 1; index >= 0; index--) {
     // Bits that are the same in every row need no pass.
     for (let varying = varyingBits(columns[index]); varying !== 0;) {
       const shift = 31 - Math.clz32(varying & -varying);

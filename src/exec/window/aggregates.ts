@@ -14,19 +14,24 @@ const SLICE_ROWS = 16_384;
 const LEAF_ROWS = 8;
 
 /** For frames that start with the partition, and so only grow. */
-export function runningAggregate(reducer: Reducer, feed: Feed, partition: Span, frameOf: FrameOf): ResultAt {
-  let state = reducer.start();
+export function runningAggregate(
+  reducer: Reducer,
+  feed: Feed,
+  partition: Span,
+  frameOf: FrameOf,
+  total: { state?: unknown },
+): ResultAt {
   let fed = partition.start;
   let result: Value | undefined;
   return (row) => {
     const end = frameOf(row)[0]?.end ?? fed;
     if (fed < end) {
       const next = Math.min(end, fed + SLICE_ROWS);
-      state = feed(state, fed, next);
+      total.state = feed(total.state, fed, next);
       fed = next;
       result = undefined;
     }
-    if (fed >= end && result === undefined) result = reducer.finish(state);
+    if (fed >= end && result === undefined) result = reducer.finish(total.state);
     return result;
   };
 }

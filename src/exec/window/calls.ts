@@ -16,7 +16,15 @@ import type { SortedRows, Span } from './sorted-rows.ts';
 /** Is called for each row in order. Undefined means that it has done a slice of the work and must be asked again. */
 export type Cursor = (row: number) => Value | undefined;
 
+/** What a call has made of the earlier pieces of a partition: how far it has counted, or its aggregate's state. */
+export interface Carry {
+  count: bigint;
+  state?: unknown;
+}
+
 export interface Input {
+  /** Applies to the first partition, and is left as of the last. */
+  readonly carry?: Carry;
   readonly batch: Batch;
   readonly columns: readonly Column[];
   readonly rows: SortedRows;
@@ -41,7 +49,7 @@ export function cursorOf(call: WindowCall, input: Input): Cursor {
 }
 
 function overFunction(definition: WindowFunction, call: WindowCall, input: Input): (partition: Span) => Cursor {
-  const { batch, columns, rows, scope } = input;
+  const { batch, columns, rows, scope, carry } = input;
   const args = call.args.map((arg) => readerOf(compileExpr(arg, columns, scope)(batch, null), arg.type));
   const framesIn = input.framer(rows);
   return (partition) => {
@@ -54,7 +62,11 @@ function overFunction(definition: WindowFunction, call: WindowCall, input: Input
       peersEnd: (row) => rows.peersEnd(start + row) - start,
       frameRow: (row, position) => Math.max(rowAt(frameOf(start + row), position) - start, -1),
     });
-    return (row) => valueAt(row - start);
+    const { counts } = definition;
+    if (!carry || !counts) return (row) => valueAt(row - start);
+    const before = start === 0 ? carry.count : 0n;
+    carry.count = before + BigInt(counts === 'groups' ? rows.groups[end - 1] - rows.groups[start] + 1 : end - start);
+    return before === 0n ? (row) => valueAt(row - start) : (row) => (valueAt(row - start) as bigint) + before;
   };
 }
 
@@ -74,7 +86,11 @@ function overAggregate(definition: AggregateFunction, call: WindowCall, input: I
   const framesIn = input.framer(input.rows);
   const { start, exclude } = call.frame;
   if (start.kind === 'unboundedPreceding' && exclude === 'none') {
-    return (partition) => runningAggregate(reducer, feed, partition, framesIn(partition));
+    const carry: Carry = input.carry ?? { count: 0n };
+    return (partition) => {
+      if (partition.start > 0 || carry.state === undefined) carry.state = reducer.start();
+      return runningAggregate(reducer, feed, partition, framesIn(partition), carry);
+    };
   }
   const rounds = layoutOf(call.column.type) === 'f64' && definition.kernel !== 'min' && definition.kernel !== 'max';
   // A result that holds its whole frame gains nothing from a tree.

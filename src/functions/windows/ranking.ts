@@ -26,6 +26,7 @@ function ntile(partition: WindowPartition): (row: number) => Value {
 export const rankingFunctions: readonly WindowFunction[] = [
   defineWindow({
     name: 'row_number',
+    counts: 'rows',
     args: [],
     returns: 'int8',
     over: () => (row) => BigInt(row + 1),
@@ -33,6 +34,7 @@ export const rankingFunctions: readonly WindowFunction[] = [
   }),
   defineWindow({
     name: 'rank',
+    counts: 'rowsBeforePeers',
     args: [],
     returns: 'int8',
     over: (partition) => (row) => BigInt(partition.peersStart(row) + 1),
@@ -40,6 +42,7 @@ export const rankingFunctions: readonly WindowFunction[] = [
   }),
   defineWindow({
     name: 'dense_rank',
+    counts: 'groups',
     args: [],
     returns: 'int8',
     over: denseRank,
