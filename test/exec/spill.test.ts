@@ -17,8 +17,8 @@ const inOrder = (sql) => `SELECT count(*), md5(string_agg(left(md5(q::text), 2),
 const inAnyOrder = (sql) => `SELECT count(*), sum(ascii(md5(q::text)) * length(q::text)) FROM (${sql}) q`;
 
 const QUERIES = {
-  'a sort with ties and NULLs': inOrder('SELECT n, s FROM t ORDER BY g DESC, f'),
-  'a sort by text': inOrder('SELECT n FROM t ORDER BY s DESC'),
+  'a sort with ties and NULLs': inOrder('SELECT n, s FROM (SELECT * FROM t ORDER BY n) t ORDER BY g DESC'),
+  'a sort by text': inOrder('SELECT n FROM t ORDER BY s DESC, n'),
   'a large OFFSET': inOrder('SELECT n, s FROM t ORDER BY k, n OFFSET 250000 LIMIT 1000'),
   'DISTINCT ON': inOrder('SELECT DISTINCT ON (s) s, n FROM t ORDER BY s, n DESC'),
   'GROUP BY': inAnyOrder('SELECT s, count(*), sum(k), avg(g), min(n), max(f), bool_or(g > 5) FROM t GROUP BY s'),
@@ -37,7 +37,7 @@ const QUERIES = {
   'a window with large partitions': inOrder(`
     SELECT n, row_number() OVER w, rank() OVER w, dense_rank() OVER w, lag(s, 3) OVER w, lead(n, 2, 0) OVER w,
       sum(k) OVER w, count(g) OVER (w ROWS UNBOUNDED PRECEDING), max(k) OVER (w ROWS BETWEEN 20 PRECEDING AND 1 FOLLOWING)
-    FROM t WINDOW w AS (PARTITION BY n < 100, n > 299000 ORDER BY f)`),
+    FROM (SELECT * FROM t ORDER BY n) t WINDOW w AS (PARTITION BY n < 100, n > 299000 ORDER BY f)`),
   'a window with partitions': inOrder(`
     SELECT n, rank() OVER w, lag(s) OVER w, sum(k) OVER w FROM t WINDOW w AS (PARTITION BY g ORDER BY f, n)`),
 };
