@@ -58,7 +58,7 @@ const WHOLE_HISTORY = {
     INNER JOIN (SELECT tags_id, avg(current_load) AS mean_load FROM diagnostics GROUP BY tags_id) d ON t.id = d.tags_id
     WHERE t.name IS NOT NULL GROUP BY t.fleet, t.model, t.load_capacity`,
   'daily-activity': `
-    SELECT t.fleet, t.model, y.day, sum(y.reports) / 144 AS activity FROM tags t INNER JOIN (
+    SELECT t.fleet, t.model, y.day, sum(y.reports) / 144.0 AS activity FROM tags t INNER JOIN (
       SELECT time_bucket('24 hours', time) AS day, time_bucket('10 minutes', time) AS slot, tags_id, count(*) AS reports
       FROM diagnostics GROUP BY day, slot, tags_id HAVING avg(status) < 1) y ON y.tags_id = t.id
     WHERE t.name IS NOT NULL GROUP BY t.fleet, t.model, y.day ORDER BY y.day`,
