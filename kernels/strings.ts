@@ -1,6 +1,6 @@
 // Text i is the bytes from `data + offsets[i]` to `data + offsets[i + 1]`. The kernels read up to 16 bytes past the last.
 
-const ODD: u64 = 0x9e3779b97f4a7c15;
+const ODD: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
 function boundAt(offsets: usize, data: usize, row: i32): usize {
   return data + load<i32>(offsets + (row << 2));
@@ -61,7 +61,7 @@ export function lowerLetters(start: usize, end: usize): void {
 }
 
 function sameBytes(a: usize, b: usize, length: usize): bool {
-  for (let at: usize = 0; at < length; at++) if (load<u8>(a + at) != load<u8>(b + at)) return false;
+  for (let at: usize = 0; at < length; at++) if (load<u8>(a + at) !== load<u8>(b + at)) return false;
   return true;
 }
 
@@ -99,6 +99,6 @@ export function matchParts(offsets: usize, data: usize, count: i32, out: usize, 
       const needle = boundAt(parts, 0, part);
       at = inline.always(endOfNeedle(at, end, needle, boundAt(parts, 0, part + 1) - needle));
     }
-    store<i32>(out + (row << 2), i32(at != 0));
+    store<i32>(out + (row << 2), i32(at !== 0));
   }
 }

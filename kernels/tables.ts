@@ -2,7 +2,7 @@
 // hashes at `ids` by ids, with -1 for a new key unless `insert` is set, and returns the table's new size.
 
 /** Keeps loads that only warm the cache from being optimised away. */
-let touched = 0;
+export let touched = 0;
 
 /** No load here waits for another, so their cache misses overlap. `mask` is for a slot's byte offset. */
 function touchSlots(ids: usize, from: i32, to: i32, slots: usize, mask: usize): void {
@@ -16,7 +16,7 @@ function touchEntries(ids: usize, from: i32, to: i32, slots: usize, mask: usize,
   let all = 0;
   for (let row = from; row < to; row++) {
     const next = load<usize>(slots + ((load<usize>(ids + (row << 2)) << 3) & mask), 4);
-    all ^= load<i32>(entries + (next - usize(next != 0)) * stride);
+    all ^= load<i32>(entries + (next - usize(next !== 0)) * stride);
   }
   touched ^= all;
 }
@@ -43,10 +43,10 @@ function sameBytes(a: usize, b: usize, length: usize): bool {
   let at: usize = 0;
   for (; at + 16 <= length; at += 16) if (v128.any_true(v128.xor(v128.load(a + at), v128.load(b + at)))) return false;
   if (at + 8 <= length) {
-    if (load<u64>(a + at) != load<u64>(b + at)) return false;
+    if (load<u64>(a + at) !== load<u64>(b + at)) return false;
     at += 8;
   }
-  return ((load<u64>(a + at) ^ load<u64>(b + at)) & ((u64(1) << u64((length - at) << 3)) - 1)) == 0;
+  return ((load<u64>(a + at) ^ load<u64>(b + at)) & ((u64(1) << u64((length - at) << 3)) - 1)) === 0;
 }
 
 /** May read and write 16 bytes past the end. */
@@ -66,7 +66,7 @@ export function probeKeys(
   stride: usize,
 ): i32 {
   for (let row = 0; row < count; row++, words += stride) {
-    if (row % STEP_ROWS == 0 && mask > 0x3ffff) {
+    if (row % STEP_ROWS === 0 && mask > 0x3ffff) {
       touchSlots(ids, row, min(row + STEP_ROWS, count), slots, mask);
       touchEntries(ids, row, min(row + STEP_ROWS, count), slots, mask, keys, stride);
     }
@@ -74,7 +74,7 @@ export function probeKeys(
     let slot = (usize(hash) << 3) & mask;
     let id = load<i32>(slots + slot, 4) - 1;
     for (; id >= 0; slot = (slot + 8) & mask, id = load<i32>(slots + slot, 4) - 1) {
-      if (load<u32>(slots + slot) == hash && inline.always(sameBytes(words, keys + usize(id) * stride, stride))) break;
+      if (load<u32>(slots + slot) === hash && inline.always(sameBytes(words, keys + usize(id) * stride, stride))) break;
     }
     if (id < 0 && insert) {
       id = size++;
@@ -101,7 +101,7 @@ export function probeTexts(
   held: usize,
 ): i32 {
   for (let row = 0; row < count; row++) {
-    if (row % STEP_ROWS == 0 && mask > 0x3ffff) {
+    if (row % STEP_ROWS === 0 && mask > 0x3ffff) {
       touchSlots(ids, row, min(row + STEP_ROWS, count), slots, mask);
       touchEntries(ids, row, min(row + STEP_ROWS, count), slots, mask, heldOffsets, 4);
     }
@@ -111,9 +111,9 @@ export function probeTexts(
     let slot = (usize(hash) << 3) & mask;
     let id = load<i32>(slots + slot, 4) - 1;
     for (; id >= 0; slot = (slot + 8) & mask, id = load<i32>(slots + slot, 4) - 1) {
-      if (load<u32>(slots + slot) != hash) continue;
+      if (load<u32>(slots + slot) !== hash) continue;
       const start = load<usize>(heldOffsets + (id << 2));
-      if (load<usize>(heldOffsets + (id << 2), 4) - start == length && sameBytes(text, held + start, length)) break;
+      if (load<usize>(heldOffsets + (id << 2), 4) - start === length && sameBytes(text, held + start, length)) break;
     }
     if (id < 0 && insert) {
       id = size++;

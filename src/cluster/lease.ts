@@ -19,7 +19,7 @@ export interface Progress {
 }
 
 /** Holds back everything. */
-export const JOINING: Progress = { applied: 0, horizon: 0 };
+const JOINING: Progress = { applied: 0, horizon: 0 };
 
 export class Lease {
   /**

@@ -3,7 +3,7 @@ import type { BaseTypeName, SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { FunctionContext, SessionServices } from './context.ts';
 
-export type PseudoType = 'any' | 'anyelement' | 'anynonarray' | 'anyarray' | 'anycompatible' | 'anycompatiblearray';
+type PseudoType = 'any' | 'anyelement' | 'anynonarray' | 'anyarray' | 'anycompatible' | 'anycompatiblearray';
 export type TypeSpec = BaseTypeName | `${BaseTypeName}[]` | PseudoType;
 
 /** What is known of one call before any row is read. */
@@ -107,7 +107,7 @@ export interface Reducer<State = unknown> {
   finish(state: State, ...directArgs: never[]): Value;
 }
 
-export type AggregateKernel = 'count' | 'sum' | 'avg' | 'min' | 'max';
+type AggregateKernel = 'count' | 'sum' | 'avg' | 'min' | 'max';
 
 export interface AggregateFunction extends Signature {
   readonly kind: 'aggregate';

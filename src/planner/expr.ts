@@ -59,7 +59,7 @@ export interface Quantified extends Branch<'quantified'> {
 }
 
 /** Field `index` (from 0) of the record `args[0]`. */
-export interface FieldRef extends Branch<'field'> {
+interface FieldRef extends Branch<'field'> {
   readonly index: number;
 }
 

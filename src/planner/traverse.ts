@@ -12,7 +12,7 @@ export type Unary = Extract<Plan, { readonly input: Plan }>;
 type Rewrite<Item> = (item: Item) => Item;
 
 /** `items` itself when no item changes. */
-export function mapItems<Item>(items: readonly Item[], rewrite: Rewrite<Item>): readonly Item[] {
+function mapItems<Item>(items: readonly Item[], rewrite: Rewrite<Item>): readonly Item[] {
   let copy: Item[] | undefined;
   for (let index = 0; index < items.length; index++) {
     const item = rewrite(items[index]);

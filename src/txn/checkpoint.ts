@@ -25,7 +25,7 @@ export type ManifestItem = { readonly deleted: StoredBitmap } & (
   { readonly stored: TabletEntry } | { readonly log: { readonly id: number; readonly firstCommit: number } }
 );
 
-export interface Manifest {
+interface Manifest {
   readonly storage: number;
   readonly nextTablet: number;
   readonly tablets: readonly ManifestItem[];

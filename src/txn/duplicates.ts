@@ -16,7 +16,7 @@ export interface OnDuplicate {
   readonly arbiters: readonly number[];
 }
 
-export interface Conflict {
+interface Conflict {
   readonly row: number;
   /** The position of the index among the searches. */
   readonly index: number;

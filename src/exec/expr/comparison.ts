@@ -94,7 +94,7 @@ function compareWithText({ data, offsets, length }: BytesVector, text: Uint8Arra
   return out;
 }
 
-export function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, right: Vector): Vector {
+function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, right: Vector): Vector {
   const truth = TRUTH[operator];
   const out = new Uint8Array(left.length);
   const nulls = eitherNull(left.nulls, right.nulls);

@@ -12,7 +12,7 @@ import type { Scope } from '../expr/evaluator.ts';
 
 const MAX_SHOWN_BYTES = 64;
 
-export interface Violation {
+interface Violation {
   readonly row: number;
   readonly error: SqlError;
 }

@@ -23,7 +23,7 @@ import { FORMAT_FILE, formatFileBytes, LOG_FOLDER, STORAGE_FOLDER } from '../dat
 import type { History } from '../history.ts';
 import type { OpenStorage } from '../open-storage.ts';
 
-export interface BackupFile {
+interface BackupFile {
   /** In a data folder. */
   readonly path: string;
   /** Files with the same path and version are interchangeable, whichever server or backup they come from. */
