@@ -70,7 +70,7 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
 
   return (batch, rows) => {
     const vectors = varying.map((position) => args[position](batch, rows));
-    const quick = alwaysNull ? undefined : shortcut?.(vectors, scalar);
+    const quick = alwaysNull || vectors.length === 0 ? undefined : shortcut?.(vectors, scalar);
     if (quick) return quick;
     if (vectors.length === 1 && !call.volatile) return scalar(vectors[0]);
     return vectorOf(applyToRows(vectors, countOf(batch, rows)), call.type);
