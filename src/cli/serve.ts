@@ -58,7 +58,7 @@ export async function serve(
   const isGateway = options.roles.includes('gateway');
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
   const { wire, http } = isGateway ? await bindPorts(options) : {};
-  const pool = threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
+  const pool = await threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
   const engine = await Engine.start({

@@ -54,8 +54,11 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
   };
 }
 
-/** `memory` is the size that the whole process should keep to. */
-export function threadPool(entry: URL, size: number, memory = Infinity): Pool {
+/**
+ * `memory` is the size that the whole process should keep to. Resolves once every worker has loaded, because Node
+ * aborts if the process exits while one is in the middle of that.
+ */
+export async function threadPool(entry: URL, size: number, memory: number): Promise<Pool> {
   spaceOutCollections();
   const threads = new Piscina<Request, Reply>({
     filename: entry.href,
@@ -64,12 +67,16 @@ export function threadPool(entry: URL, size: number, memory = Infinity): Pool {
     recordTiming: false,
   });
   const epochs = new Epochs(memory);
+  const wakeAll = (): Promise<unknown> =>
+    Promise.all(
+      Array.from({ length: size }, () => threads.run({ name: wake.name, input: null, epoch: epochs.number })),
+    );
   const endEpoch = (): void => {
-    // They fail only when the pool closes.
-    for (let worker = 0; worker < size; worker++)
-      threads.run({ name: wake.name, input: null, epoch: epochs.number }).catch(() => {});
+    // It fails only when the pool closes.
+    wakeAll().catch(() => {});
     collectGarbage();
   };
+  await wakeAll();
   return {
     size,
     async run<Input, Output>(task: Task<Input, Output>, input: Input, transfer: Transferable[] = []): Promise<Output> {
