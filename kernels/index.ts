@@ -1,5 +1,5 @@
 // AssemblyScript, compiled to WebAssembly SIMD. Arguments of type usize are addresses in this module's memory;
-// src/runtime/kernels.ts copies the operands in and the results out.
+// src/runtime/ supplies that memory, and copies the operands in and the results out.
 export * from './arithmetic';
 export * from './bucket';
 export * from './filter';

@@ -13,6 +13,7 @@ const sources = fs.readdirSync(path.join(root, 'kernels')).map((name) => path.jo
 if (sources.some((source) => modified(source) > modified(kernels))) {
   const compiler = path.join(root, 'node_modules/assemblyscript/bin/asc.js');
   const flags = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort='];
+  flags.push('--importMemory', '--lowMemoryLimit', '65536');
   execFileSync(process.execPath, [compiler, 'kernels/index.ts', '-o', kernels, ...flags], {
     cwd: root,
     stdio: 'inherit',
@@ -22,7 +23,7 @@ if (sources.some((source) => modified(source) > modified(kernels))) {
 const server = await build({
   absWorkingDir: root,
   metafile: true,
-  entryPoints: { varve: 'src/cli/main.ts', worker: 'src/cli/worker.ts' },
+  entryPoints: { varve: 'src/cli/main.ts', worker: 'src/cli/worker.ts', 'storage-worker': 'src/cli/storage-worker.ts' },
   outdir,
   bundle: true,
   // Each command loads only its own libraries.

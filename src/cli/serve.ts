@@ -18,6 +18,7 @@ import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
 import { nodeFileSystem } from '../storage/file-system.ts';
 import { SpillFolder } from '../storage/spill.ts';
+import { STORAGE_TASKS } from '../storage/tasks.ts';
 import type { Database } from '../txn/database.ts';
 import { Store } from '../txn/store.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
@@ -30,6 +31,11 @@ import { UserError } from './user-error.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
+
+const WORKERS = {
+  entry: new URL('worker.js', import.meta.url),
+  apart: { entry: new URL('storage-worker.js', import.meta.url), tasks: STORAGE_TASKS },
+};
 
 export interface ServeOptions extends StorageFlags, ClusterFlags {
   readonly dataDir: string;
@@ -58,7 +64,7 @@ export async function serve(
   const isGateway = options.roles.includes('gateway');
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
   const { wire, http } = isGateway ? await bindPorts(options) : {};
-  const pool = await threadPool(new URL('worker.js', import.meta.url), options.workers, options.memory);
+  const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
   const engine = await Engine.start({

@@ -1,4 +1,4 @@
-/** The entry of each worker thread. */
+/** The entry of each thread that runs queries and decodes input. */
 import { parseTask } from '../engine/prepared.ts';
 import { decodeCopyTask } from '../engine/statements/copy-decode.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
@@ -6,11 +6,9 @@ import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask } from '../ingest/lines/task.ts';
 import { serveTasks } from '../runtime/pool.ts';
-import { STORAGE_TASKS } from '../storage/tasks.ts';
 import { encodeRowsTask } from '../wire/row-messages.ts';
 
 export default serveTasks([
-  ...STORAGE_TASKS,
   fragmentTask,
   partitionTask,
   sortTask,

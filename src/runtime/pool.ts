@@ -54,22 +54,32 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
   };
 }
 
+/** The entry modules of the two kinds of worker, and the tasks of the second kind. */
+export interface Workers {
+  readonly entry: URL;
+  /**
+   * For tasks that grow a WebAssembly memory, which detaches its buffer. Once a thread has detached any buffer, V8
+   * checks for that at every access to a typed array there, and loops over vectors take half as long again.
+   */
+  readonly apart: { readonly entry: URL; readonly tasks: readonly Task<never, unknown>[] };
+}
+
 /**
- * `memory` is the size that the whole process should keep to. Resolves once every worker has loaded, because Node
- * aborts if the process exits while one is in the middle of that.
+ * Starts `size` threads of each kind. `memory` is the size that the whole process should keep to. Resolves once every
+ * worker has loaded, because Node aborts if the process exits while one is in the middle of that.
  */
-export async function threadPool(entry: URL, size: number, memory: number): Promise<Pool> {
+export async function threadPool({ entry, apart }: Workers, size: number, memory: number): Promise<Pool> {
   spaceOutCollections();
-  const threads = new Piscina<Request, Reply>({
-    filename: entry.href,
-    minThreads: size,
-    maxThreads: size,
-    recordTiming: false,
-  });
+  const kinds = [entry, apart.entry].map(
+    ({ href }) =>
+      new Piscina<Request, Reply>({ filename: href, minThreads: size, maxThreads: size, recordTiming: false }),
+  );
   const epochs = new Epochs(memory);
   const wakeAll = (): Promise<unknown> =>
     Promise.all(
-      Array.from({ length: size }, () => threads.run({ name: wake.name, input: null, epoch: epochs.number })),
+      kinds.flatMap((threads) =>
+        Array.from({ length: size }, () => threads.run({ name: wake.name, input: null, epoch: epochs.number })),
+      ),
     );
   const endEpoch = (): void => {
     // It fails only when the pool closes.
@@ -80,7 +90,7 @@ export async function threadPool(entry: URL, size: number, memory: number): Prom
   return {
     size,
     async run<Input, Output>(task: Task<Input, Output>, input: Input, transfer: Transferable[] = []): Promise<Output> {
-      const reply = await threads.run(
+      const reply = await kinds[Number(apart.tasks.includes(task))].run(
         { name: task.name, input, epoch: epochs.number },
         { transferList: transfer as never },
       );
@@ -88,7 +98,7 @@ export async function threadPool(entry: URL, size: number, memory: number): Prom
       if (epochs.endsWith(reply.sharedBytes + takeSharedBytes())) endEpoch();
       return reply.output as Output;
     },
-    close: () => threads.destroy(),
+    close: async () => void (await Promise.all(kinds.map((threads) => threads.destroy()))),
   };
 }
 
