@@ -21,6 +21,7 @@ import { SpillFolder } from '../storage/spill.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
 import type { Database } from '../txn/database.ts';
 import { Store } from '../txn/store.ts';
+import { LoginThrottle } from '../wire/login-throttle.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
 import type { ClusterFlags } from './cluster-node.ts';
 import { inventPassword, passwordFile, readSecret } from './secrets.ts';
@@ -61,9 +62,8 @@ export async function serve(
   const logger = createLogger(options.logLevel);
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
-  const isGateway = options.roles.includes('gateway');
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
-  const { wire, http } = isGateway ? await bindPorts(options) : {};
+  const { wire, http } = await bindPorts(options);
   const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
@@ -86,20 +86,23 @@ export async function serve(
   const stopping = stopSignal();
   wire?.serve(engine);
   const page = new URL('console/', import.meta.url);
-  http?.serve(engine, wire!.throttle, [...LINE_PROTOCOL_ROUTES, ...monitoringRoutes(), ...consoleRoutes(page)]);
+  const forClients = wire ? [...LINE_PROTOCOL_ROUTES, ...consoleRoutes(page)] : [];
+  http.serve(engine, wire?.throttle ?? new LoginThrottle(), [...monitoringRoutes(), ...forClients]);
   const subscriptions = new Subscriptions(engine);
   if (cluster) process.stdout.write(`Node ${cluster.self.id} has joined the cluster, at ${cluster.self.address}\n`);
-  if (wire) process.stdout.write(greeting(wire.address, http!.url, dataDir));
+  process.stdout.write(
+    wire ? greeting(wire.address, http.url, dataDir) : `Its HTTP address is ${http.url} (metrics)\n`,
+  );
   const running = new AbortController();
   alongside?.(engine, running.signal);
 
   logger.info({ signal: await stopping }, 'shutting down');
   running.abort();
   wire?.close();
-  http?.close();
+  http.close();
   await subscriptions.stop();
   await engine.stop();
-  await http?.disconnect();
+  await http.disconnect();
   await store.close().catch((error: Error) => {
     throw new UserError(`${error.message}. Committed rows are safe in the log, and the next start recovers them.`);
   });
@@ -112,7 +115,8 @@ function createLogger(level: string): Logger {
   return pino(options, pino.destination({ fd: 2, sync: true }));
 }
 
-async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; http: HttpServer }> {
+/** Only a gateway has a port for SQL. */
+async function bindPorts(options: ServeOptions): Promise<{ wire?: WireServer; http: HttpServer }> {
   const { host, port, httpPort, httpNames = [] } = options;
   const tls = loadTls(options.tlsCert, options.tlsKey);
   const { address } = await lookup(host).catch(() => {
@@ -130,9 +134,9 @@ async function bindPorts(options: ServeOptions): Promise<{ wire: WireServer; htt
     };
   const common = { host: address, loginTimeout: options.loginTimeout * 1000 };
   return {
-    wire: await WireServer.bind({ ...common, port, tls: tls && createSecureContext(tls) }).catch(
-      explain('--port', port),
-    ),
+    wire: options.roles.includes('gateway')
+      ? await WireServer.bind({ ...common, port, tls: tls && createSecureContext(tls) }).catch(explain('--port', port))
+      : undefined,
     http: await HttpServer.bind({ ...common, port: httpPort, tls, names: [host, ...httpNames] }).catch(
       explain('--http-port', httpPort),
     ),

@@ -50,6 +50,8 @@ export class ClusterDispatcher implements Dispatcher {
   readonly pool: Dispatcher['pool'];
   /** By node id. */
   readonly work = new Map<string, Work>();
+  /** Counts the fragments that are running here for other nodes. */
+  serving = 0;
   private readonly local: Site;
   private readonly warmer: Warmer;
 
@@ -57,7 +59,10 @@ export class ClusterDispatcher implements Dispatcher {
     this.pool = node.services.pool;
     this.local = localSite(this.pool);
     this.warmer = new Warmer(node);
-    node.services.rpc.serve(FRAGMENT, (order, { interrupt }) => this.serve(order, interrupt));
+    node.services.rpc.serve(FRAGMENT, (order, { interrupt }) => {
+      this.serving++;
+      return this.serve(order, interrupt).finally(() => this.serving--);
+    });
   }
 
   /** Each block goes to whichever of its segment's two holders has less of this scan so far. The log zone is read here. */

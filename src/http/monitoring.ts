@@ -11,6 +11,7 @@ type Add = (name: keyof typeof HELP, value: number, labels?: Labels) => void;
 
 const HELP = {
   nodes: 'Nodes of the cluster that this one knows to be in it.',
+  fragments_running: 'Parts of scans that this node is running for other nodes.',
   connections: 'Open connections.',
   query_memory_bytes: 'Memory that running statements hold.',
   query_memory_limit_bytes: 'Memory that statements may hold together.',
@@ -27,6 +28,7 @@ const HELP = {
 
 function server({ cluster, backends, memory }: Engine, add: Add): void {
   add('nodes', cluster?.nodes().length ?? 1);
+  if (cluster) add('fragments_running', cluster.dispatcher.serving);
   for (const state of STATES) add('connections', 0, { state });
   for (const { state } of backends.values()) add('connections', 1, { state });
   add('query_memory_bytes', memory.reserved);

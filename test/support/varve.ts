@@ -31,8 +31,7 @@ export async function startVarve({
     stdio: ['ignore', 'pipe', stderr],
   });
   const exited = once(child, 'exit');
-  const isGateway = !args.some((arg) => arg.startsWith('--roles=') && !arg.includes('gateway'));
-  const greeting = isGateway ? /listening on \S+:(\d+)\s+Its HTTP address is \S+:(\d+)\s/ : /has joined the cluster/;
+  const greeting = /(?:listening on \S+:(\d+)\s+)?Its HTTP address is \S+:(\d+)\s/;
   const [, port, httpPort] = await waitForLine(child, child.stdout, greeting);
   return {
     ...endpoint(Number(port), PASSWORD),

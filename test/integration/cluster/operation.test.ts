@@ -62,6 +62,11 @@ test('each role runs alone, and writes go on without a coordinator node', async 
   );
   expect(await ask(nodes.gateway, 'SELECT node_id FROM varve.nodes WHERE rows_scanned > 0')).toEqual([['historical']]);
   expect(await ask(nodes.gateway, 'SELECT owner FROM varve.partitions')).toEqual([['ingest']]);
+  for (const [role, { httpPort }] of Object.entries(nodes)) {
+    const statusOf = async (path) => (await fetch(`http://127.0.0.1:${httpPort}${path}`)).status;
+    const statuses = await Promise.all(['/health', '/ready', '/metrics', '/', '/ping'].map(statusOf));
+    expect(statuses).toEqual([200, 200, 200, ...(role === 'gateway' ? [200, 204] : [404, 404])]);
+  }
   await nodes.coordinator.stop();
   expect(await ask(nodes.gateway, 'INSERT INTO t VALUES (0)', 'SELECT count(*) FROM t')).toEqual([['200001']]);
 });
