@@ -222,6 +222,10 @@ export interface View extends Owned {
     readonly tags: number;
     /** Those under which its literals were read. */
     readonly settings: Omit<FormatSettings, 'now'>;
+    /** An interval's text: how long buckets are kept. */
+    readonly retention?: string;
+    /** A time in microseconds, as decimal text. Buckets that begin before it have been dropped. */
+    readonly horizon?: string;
   };
 }
 

@@ -121,6 +121,16 @@ test('outlives the rows that retention drops, while queries on the table see onl
   expect(await totals()).toEqual([0, 0]);
 });
 
+test('loses its old buckets to a retention of its own, whether or not the table has their rows', async () => {
+  const { client, count } = await setUp();
+  await client.query(`SELECT drop_chunks('m', timestamptz '2024-01-02Z'); INSERT INTO m VALUES ('h0', now(), 1)`);
+  await client.query(`SELECT add_retention_policy('hourly', interval '30 days')`);
+  expect(await failure(client.query(`SELECT add_retention_policy('hourly', interval '1 day')`))).toBe('42710');
+  await eventually(() => count('hourly'), 200).toBe(1);
+  await client.query(`SELECT remove_retention_policy('hourly'); INSERT INTO m VALUES ('h0', '2024-01-01Z', 1)`);
+  expect([await count('hourly'), await count('(SELECT count(*) FROM m) t')]).toEqual([1, 1442]);
+});
+
 test('follows TRUNCATE, a rewrite and renames', async () => {
   const { client, count, rawRows } = await setUp();
   await client.query(

@@ -1,5 +1,5 @@
-/** Applies each table's `retention` option in the background. Any number of nodes may do so at once. */
-import type { Table } from '../../catalog/objects.ts';
+/** Applies the retention of each table and rollup in the background. Any number of nodes may do so at once. */
+import { isRetainable, retentionOf } from '../../catalog/rollups.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { wholeDays } from '../../functions/system/retention.ts';
 import type { Interrupt } from '../../runtime/interrupt.ts';
@@ -11,6 +11,7 @@ import { T } from '../../types/sql-type.ts';
 import type { Interval } from '../../types/value.ts';
 import { currentTime } from '../clock.ts';
 import type { Engine } from '../engine.ts';
+import { dropBuckets } from '../rollups/retire.ts';
 import { gaveWay, Turn } from '../turn.ts';
 import { Upkeep } from '../upkeep.ts';
 import { expireRows } from './expire.ts';
@@ -19,9 +20,9 @@ const TICK_MS = 5000;
 const LOCK_TIMEOUT_MS = 1000;
 
 /** Undefined when rows are kept for ever, or for longer than time reaches back. */
-function expiredSpan({ options }: Table): TimeSpan | undefined {
-  if (!('retention' in options)) return undefined;
-  const kept = textParser(T.interval, DEFAULT_FORMAT)(options.retention) as Interval;
+function expiredSpan(retention: string | undefined): TimeSpan | undefined {
+  if (retention === undefined) return undefined;
+  const kept = textParser(T.interval, DEFAULT_FORMAT)(retention) as Interval;
   try {
     return wholeDays(null, addToTimestamp(currentTime(), negateInterval(kept)));
   } catch (error) {
@@ -34,10 +35,11 @@ function expiredSpan({ options }: Table): TimeSpan | undefined {
 export async function applyRetention(engine: Engine, oid: number, interrupt: Interrupt): Promise<void> {
   const turn = new Turn(engine, interrupt, LOCK_TIMEOUT_MS);
   try {
-    const table = turn.transaction.catalog.getAs('table', oid);
-    const span = table && expiredSpan(table);
+    const relation = turn.transaction.catalog.get(oid);
+    if (!isRetainable(relation)) return;
+    const span = expiredSpan(retentionOf(relation));
     if (!span) return;
-    await expireRows(turn, table, span);
+    await (relation.kind === 'table' ? expireRows(turn, relation, span) : dropBuckets(turn, relation, span.high + 1n));
     turn.refreshStatement();
     await turn.transaction.commit();
   } catch (error) {
@@ -54,8 +56,9 @@ export class RetentionKeeper extends Upkeep {
 
   protected async round(): Promise<void> {
     const { engine, interrupt } = this;
-    for (const { oid, name, options } of engine.store.catalog.all('table')) {
-      if (!('retention' in options)) continue;
+    const { catalog } = engine.store;
+    const relations = [...catalog.all('table'), ...catalog.all('view')].filter(isRetainable);
+    for (const { oid, name } of relations.filter(retentionOf)) {
       await applyRetention(engine, oid, interrupt).catch((err: unknown) =>
         engine.logger.warn({ err, table: name }, 'old rows could not be dropped; it will be retried'),
       );

@@ -1,24 +1,26 @@
 /** What the retention functions ask of the engine. */
 import { requireOwner } from '../../catalog/privileges.ts';
+import { isRetainable } from '../../catalog/rollups.ts';
 import type { RetentionServices } from '../../functions/context.ts';
 import { partsInSpan } from '../../storage/zones/expiry.ts';
 import { SqlError } from '../../types/errors.ts';
 import { TableDraft } from '../ddl/draft.ts';
 import { checkRetention } from '../ddl/layout.ts';
-import { findLocked } from '../ddl/objects.ts';
+import { findLocked, put } from '../ddl/objects.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { expireRows } from './expire.ts';
 
 async function setPolicy(context: StatementContext, oid: number, retention: string | undefined): Promise<void> {
   if (retention !== undefined) checkRetention(retention);
-  const table = await findLocked(context, () => {
-    const found = context.transaction.catalog.getAs('table', oid);
-    if (!found) throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
+  const relation = await findLocked(context, () => {
+    const found = context.transaction.catalog.get(oid);
+    if (!isRetainable(found)) throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
     requireOwner(context.session, found);
     return found;
   });
-  const draft = new TableDraft(context, table);
-  const { retention: former, ...options } = table.options;
+  if (relation.kind === 'view') return put(context, { ...relation, rollup: { ...relation.rollup, retention } });
+  const draft = new TableDraft(context, relation);
+  const { retention: former, ...options } = relation.options;
   draft.change({ options: retention === undefined ? options : { ...options, retention } });
   await draft.finish();
 }

@@ -1,5 +1,5 @@
 /** Changes what a rollup stores. See planner/rollups/definition.ts for why none of this changes an answer. */
-import type { RollupView } from '../../catalog/objects.ts';
+import type { RollupView, Table } from '../../catalog/objects.ts';
 import type { Column } from '../../planner/expr.ts';
 import type { Plan, Query, Scan } from '../../planner/plan.ts';
 import { rollupOf, TAG_COLUMN, type Rollup } from '../../planner/rollups/definition.ts';
@@ -9,10 +9,12 @@ import {
   inStoredTypes,
   isAmong,
   scanned,
+  tableColumn,
   TABLE_ROWS,
   tagList,
   type Ids,
 } from '../../planner/rollups/plans.ts';
+import { compare, constant } from '../../planner/rules/build.ts';
 import { ROW_ID } from '../../storage/block.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
 import { T } from '../../types/sql-type.ts';
@@ -51,21 +53,27 @@ async function storedTags(context: WorkContext, { tags: table }: Rollup): Promis
   return tags;
 }
 
-async function forget(context: WorkContext, rollup: Rollup, tags: readonly string[]): Promise<void> {
-  for (const table of [rollup.stored, rollup.tags]) {
-    const query = queryOf((ids) => {
-      const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
-      return {
-        kind: 'scan',
-        table,
-        columns,
-        sources: [ROW_ID, TAG_COLUMN],
-        filters: [isAmong(columns[1], tagList(tags))],
-      };
-    });
-    for await (const { columns } of context.run(query))
-      await context.statement.delete(table, (columns[0] as FixedVector<BigInt64Array>).values);
-  }
+/** Deletes the rows with those tags from one of a rollup's own tables: all, or those of the buckets before a time. */
+export async function forget(
+  context: WorkContext,
+  table: Table,
+  tags: readonly string[],
+  before?: bigint,
+): Promise<void> {
+  const query = queryOf((ids) => {
+    const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
+    const sources = [ROW_ID, TAG_COLUMN];
+    const filters = [isAmong(columns[1], tagList(tags))];
+    if (before !== undefined) {
+      const { id, name, type } = tableColumn(table, table.layout.timeColumn!);
+      columns.push(freshColumn(name, type, ids));
+      sources.push(id);
+      filters.push(compare('<', columns[2], constant(before, type)));
+    }
+    return { kind: 'scan', table, columns, sources, filters };
+  });
+  for await (const { columns } of context.run(query))
+    await context.statement.delete(table, (columns[0] as FixedVector<BigInt64Array>).values);
 }
 
 /**
@@ -86,7 +94,7 @@ export async function refreshRollup(
   const current = new Set(segmentTags(rollup.table, context.statement.read(rollup.table)));
   const covered = await storedTags(context, rollup);
   const stale = [...covered].filter((tag) => !current.has(tag));
-  if (stale.length > 0) await forget(context, rollup, stale);
+  if (stale.length > 0) for (const table of [rollup.stored, rollup.tags]) await forget(context, table, stale);
   const left: string[] = [];
   for (const tag of current) {
     if (covered.has(tag)) continue;

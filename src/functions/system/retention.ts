@@ -1,7 +1,8 @@
 /** TimescaleDB's retention functions. Its chunks are UTC days here: a day's rows stay or go together. */
 import { isInOtherDatabase } from '../../catalog/names.ts';
-import type { Table } from '../../catalog/objects.ts';
+import type { RollupView, Table } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
+import { isRetainable, retentionOf, storedTable } from '../../catalog/rollups.ts';
 import { addToTimestamptz, negateInterval } from '../../types/datetime/interval.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -30,16 +31,17 @@ export function wholeDays(from: bigint | null, before: bigint | null): TimeSpan 
   };
 }
 
-function ownTable(session: SessionServices, oid: number | null, command: string): Table {
+function ownRelation(session: SessionServices, oid: number | null, command: string): Table | RollupView {
   if (session.getSetting('transaction_read_only') === 'on')
     throw new SqlError('25006', `cannot execute ${command}() in a read-only transaction`);
   if (oid === null) throw new SqlError('22023', 'relation cannot be NULL');
-  const table = session.catalog.getAs('table', oid);
-  if (!table || isInOtherDatabase(session.catalog, session.database, oid))
-    throw new SqlError('42809', `${command}() takes only a table`);
-  requireOwner(session, table);
-  if (table.layout.timeColumn === undefined) throw new SqlError('42P16', `table "${table.name}" has no time column`);
-  return table;
+  const relation = session.catalog.get(oid);
+  if (!isRetainable(relation) || isInOtherDatabase(session.catalog, session.database, oid))
+    throw new SqlError('42809', `${command}() takes only a table or a continuous aggregate`);
+  requireOwner(session, relation);
+  if (storedTable(session.catalog, relation).layout.timeColumn === undefined)
+    throw new SqlError('42P16', `${relation.kind} "${relation.name}" has no time column`);
+  return relation;
 }
 
 function refuseGiven(command: string, values: Readonly<Record<string, Value>>): void {
@@ -81,7 +83,8 @@ const dropChunks = defineSet({
     ({ context, argTypes }) =>
     (oid: number | null, older: Value, newer: Value, verbose: boolean, created_before: Value, created_after: Value) => {
       const session = context.session!;
-      const table = ownTable(session, oid, 'drop_chunks');
+      const table = ownRelation(session, oid, 'drop_chunks');
+      if (table.kind === 'view') throw unsupported('drop_chunks on a continuous aggregate');
       refuseGiven('drop_chunks', { created_before, created_after });
       const [before, from] = [older, newer].map((value, at) => timeArgument(table, value, argTypes[at + 1], context));
       if (before === null ? from === null : from !== null && from >= before) {
@@ -105,15 +108,15 @@ const addPolicy = defineScalar({
   argNames: 'relation drop_after if_not_exists schedule_interval initial_start timezone drop_created_before'.split(' '),
   defaults: [null, 'false', null, null, null, null],
   returns: 'int4',
-  doc: "Sets the table's `retention` option, which is applied every few seconds whatever the schedule. Returns its OID.",
+  doc: "Sets a table's or a rollup's retention, which is applied every few seconds whatever the schedule. Returns its OID.",
   bind:
     ({ context, argTypes }) =>
     (oid: number | null, dropAfter: Value, ifNotExists: boolean, ...rest: Value[]) => {
       const session = context.session!;
-      const table = ownTable(session, oid, 'add_retention_policy');
+      const table = ownRelation(session, oid, 'add_retention_policy');
       refuseGiven('add_retention_policy', { initial_start: rest[1], drop_created_before: rest[3] });
       const retention = intervalText(dropAfter, argTypes[1], context);
-      if (!('retention' in table.options)) {
+      if (retentionOf(table) === undefined) {
         session.defer(() => session.server.retention.setPolicy(table.oid, retention));
         return table.oid;
       }
@@ -131,14 +134,15 @@ const removePolicy = defineScalar({
   argNames: ['relation', 'if_exists'],
   defaults: ['false'],
   returns: 'void',
-  doc: "Resets the table's `retention` option.",
+  doc: 'Lets a table or a rollup keep its rows for ever.',
   bind:
     ({ context }) =>
     (oid: number | null, ifExists: boolean) => {
       const session = context.session!;
-      const table = ownTable(session, oid, 'remove_retention_policy');
+      const table = ownRelation(session, oid, 'remove_retention_policy');
       const missing = `retention policy not found for hypertable "${table.name}"`;
-      if ('retention' in table.options) session.defer(() => session.server.retention.setPolicy(table.oid, undefined));
+      if (retentionOf(table) !== undefined)
+        session.defer(() => session.server.retention.setPolicy(table.oid, undefined));
       else if (ifExists) session.notice(`${missing}, skipping`);
       else throw new SqlError('42704', missing);
       return '';

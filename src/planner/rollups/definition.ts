@@ -42,6 +42,8 @@ export interface Rollup extends RollupDefinition {
   readonly table: Table;
   readonly stored: Table;
   readonly tags: Table;
+  /** The view shows no bucket that begins before this. */
+  readonly horizon?: bigint;
 }
 
 /** Gives a scan's columns their ids in the table, so that expressions over different scans can be compared. */
@@ -109,5 +111,6 @@ export function rollupOf(view: RollupView, catalog: Catalog): Rollup {
   const { partials, tags, settings } = view.rollup;
   if (!definitions.has(view)) definitions.set(view, defineRollup(view, settings, catalog));
   const [table, stored, tagTable] = [view.sources[0].oid, partials, tags].map((oid) => catalog.getAs('table', oid)!);
-  return { ...definitions.get(view)!, name: view.name, table, stored, tags: tagTable };
+  const horizon = view.rollup.horizon === undefined ? undefined : BigInt(view.rollup.horizon);
+  return { ...definitions.get(view)!, name: view.name, table, stored, tags: tagTable, horizon };
 }

@@ -3,7 +3,7 @@ import { arrayOf, T } from '../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Aggregate, Plan } from '../plan.ts';
-import { castTo, passThrough, project } from '../rules/build.ts';
+import { castTo, compare, constant, disjunction, isNull, passThrough, project } from '../rules/build.ts';
 import type { Optimization } from '../rules/optimization.ts';
 import { TAG_COLUMN, type Rollup } from './definition.ts';
 import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
@@ -102,6 +102,14 @@ export function readRollup(aggregate: Aggregate, reading: Reading, context: Opti
   ]);
 }
 
+/** The table may still have rows of the buckets that the rollup's retention has dropped. */
+function fromHorizon({ horizon, stored }: Rollup, keys: readonly BothWays[]): BothWays[] {
+  if (horizon === undefined) return [];
+  const bucket = keys[stored.layout.timeColumn! - TAG_COLUMN - 1];
+  const isKept = (time: Expr): Expr => disjunction([compare('>=', time, constant(horizon, time.type)), isNull(time)]);
+  return [{ raw: isKept(bucket.raw), stored: isKept(bucket.stored) }];
+}
+
 /** Replaces the aggregate in a rollup's own view. */
 export function readRollupView(plan: Plan, context: Optimization): Plan {
   if (plan.kind !== 'aggregate' || !plan.rollup) return plan;
@@ -109,7 +117,7 @@ export function readRollupView(plan: Plan, context: Optimization): Plan {
   const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
   return readRollup(
     plan,
-    { rollup, keys, results: rollup.results, filters: [], edges: [], withRetired: true },
+    { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), edges: [], withRetired: true },
     context,
   );
 }
