@@ -54,25 +54,68 @@ export function maxRuns(values: usize, bounds: usize, runs: i32, out: usize): vo
   inline.always(reduce(MAX, values, bounds, runs, out));
 }
 
-/** Writes `filler` over the NULL rows of each run, and the number of other rows to `counts`. */
-export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32, filler: f64, counts: usize): void {
+// Sixteen bytes from `TAIL_MASKS + 16 - n` keep the first n of another sixteen.
+const TAIL_MASKS = memory.data<i64>([-1, -1, 0, 0]);
+
+function pairSums(at: usize): v128 {
+  return i16x8.extadd_pairwise_i8x16_u(v128.load(at));
+}
+
+function sumBytes(at: usize, end: usize): i32 {
+  let sums = i32x4.splat(0);
+  for (; at + 64 <= end; at += 64) {
+    const first = i16x8.add(inline.always(pairSums(at)), inline.always(pairSums(at + 16)));
+    const second = i16x8.add(inline.always(pairSums(at + 32)), inline.always(pairSums(at + 48)));
+    sums = i32x4.add(sums, i32x4.extadd_pairwise_i16x8_u(i16x8.add(first, second)));
+  }
+  let rest = i16x8.splat(0);
+  for (; at + 16 <= end; at += 16) rest = i16x8.add(rest, inline.always(pairSums(at)));
+  const tail = v128.and(v128.load(at), v128.load(TAIL_MASKS + 16 - (end - at)));
+  sums = i32x4.add(sums, i32x4.extadd_pairwise_i16x8_u(i16x8.add(rest, i16x8.extadd_pairwise_i8x16_u(tail))));
+  sums = i32x4.add(sums, i32x4.shuffle(sums, sums, 2, 3, 0, 1));
+  return i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1);
+}
+
+/** Writes the number of each run's rows that are not NULL. `nulls` is 0 when none is. */
+export function countRuns(nulls: usize, bounds: usize, runs: i32, counts: usize): void {
+  for (let run = 0; run < runs; run++) {
+    const start = load<i32>(bounds + (run << 3));
+    const end = load<i32>(bounds + (run << 3), 4);
+    store<i32>(counts + (run << 2), end - start - (nulls ? sumBytes(nulls + start, nulls + end) : 0));
+  }
+}
+
+/** For values that are `base` plus a byte. `counts` is what `countRuns` wrote. */
+export function sumNarrowRuns(steps: usize, base: f64, counts: usize, bounds: usize, runs: i32, out: usize): void {
+  for (let run = 0; run < runs; run++) {
+    const start = steps + load<i32>(bounds + (run << 3));
+    const sum = inline.always(sumBytes(start, steps + load<i32>(bounds + (run << 3), 4)));
+    store<f64>(out + (run << 3), base * load<i32>(counts + (run << 2)) + sum);
+  }
+}
+
+/** Writes `filler` over the NULL rows of each run. */
+export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32, filler: f64): void {
   for (let run = 0; run < runs; run++) {
     let row = load<i32>(bounds + (run << 3));
     const end = load<i32>(bounds + (run << 3), 4);
-    let present = end - row;
     while (row < end) {
       if (row + 8 <= end && !load<u64>(nulls + row)) {
         row += 8;
         continue;
       }
-      if (load<u8>(nulls + row)) {
-        store<f64>(values + (row << 3), filler);
-        present--;
-      }
+      if (load<u8>(nulls + row)) store<f64>(values + (row << 3), filler);
       row++;
     }
-    store<i32>(counts + (run << 2), present);
   }
+}
+
+/** Whether each run that has a value has a finite result. */
+export function allFinite(results: usize, counts: usize, runs: i32): bool {
+  for (let run = 0; run < runs; run++) {
+    if (!isFinite<f64>(load<f64>(results + (run << 3))) && load<i32>(counts + (run << 2))) return false;
+  }
+  return true;
 }
 
 /** Writes two floats: the sum of the values, and 0. */

@@ -2,7 +2,7 @@
  * The WebAssembly SIMD kernels in kernels/. Each thread has its own instance; a call copies its operands into that
  * instance's memory and takes at most `KERNEL_ROWS` rows.
  */
-import type { FixedArray } from '../types/vector.ts';
+import type { FixedArray, FixedVector } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 export const KERNEL_ROWS = 65_536;
@@ -22,7 +22,10 @@ type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, co
     sumI64(values: number, count: number, out: number): void;
     markChanges(values: number, count: number, shift: number, flags: number): void;
     collectFlagged(flags: number, count: number, most: number, out: number): number;
-    fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number, counts: number): void;
+    fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number): void;
+    countRuns(nulls: number, bounds: number, runs: number, counts: number): void;
+    sumNarrowRuns(steps: number, base: number, counts: number, bounds: number, runs: number, out: number): void;
+    allFinite(results: number, counts: number, runs: number): number;
   };
 
 // Five areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
@@ -104,28 +107,30 @@ const reduced = { results: floats.subarray(OUT / 8), counts: ints.subarray(COUNT
 /**
  * Reduces rows `[bounds[2i], bounds[2i + 1])` into `results[i]`, with the number that are not NULL in `counts[i]`.
  * Runs ascend and do not overlap. A minimum passes over NaN. The arrays returned are valid until the next kernel call.
+ * Undefined when a result is not finite: only scalar code tells overflow from infinite input, and ranks NaN.
  */
 export function reduceRuns(
   reduction: Reduction,
-  values: Float64Array,
-  nulls: Uint8Array | null,
+  { values, nulls, narrow }: FixedVector<Float64Array>,
   bounds: Int32Array,
-): { readonly results: Float64Array; readonly counts: Int32Array } {
+): { readonly results: Float64Array; readonly counts: Int32Array } | undefined {
   const runs = bounds.length / 2;
-  copyCovered(values, floats, LEFT / 8, bounds);
-  copyIn(bounds, RIGHT);
-  if (nulls) {
-    copyCovered(nulls, bytes, FLAGS, bounds);
-    wasm.fillNulls(LEFT, FLAGS, RIGHT, runs, IDENTITY[reduction], COUNTS);
-  } else {
-    for (let run = 0; run < runs; run++) reduced.counts[run] = bounds[2 * run + 1] - bounds[2 * run];
+  ints.set(bounds, RIGHT / 4);
+  if (nulls) copyCovered(nulls, bytes, FLAGS, bounds);
+  wasm.countRuns(nulls ? FLAGS : 0, RIGHT, runs, COUNTS);
+  if (narrow && reduction === 'sum') {
+    copyCovered(narrow.steps, bytes, LEFT, bounds);
+    wasm.sumNarrowRuns(LEFT, narrow.base, COUNTS, RIGHT, runs, OUT);
+    return reduced;
   }
+  copyCovered(values, floats, LEFT / 8, bounds);
+  if (nulls) wasm.fillNulls(LEFT, FLAGS, RIGHT, runs, IDENTITY[reduction]);
   REDUCE[reduction](LEFT, RIGHT, runs, OUT);
-  return reduced;
+  return wasm.allFinite(OUT, COUNTS, runs) ? reduced : undefined;
 }
 
 /** A gap between runs that is cheaper to copy than to step over. */
-const SMALL_GAP = 256;
+const SMALL_GAP_BYTES = 2048;
 
 function copyCovered<Values extends Float64Array | Uint8Array>(
   values: Values,
@@ -133,8 +138,9 @@ function copyCovered<Values extends Float64Array | Uint8Array>(
   at: number,
   bounds: Int32Array,
 ): void {
+  const gap = SMALL_GAP_BYTES / values.BYTES_PER_ELEMENT;
   for (let first = 0, last = 1; first < bounds.length; first = last + 1, last += 2) {
-    while (last + 1 < bounds.length && bounds[last + 1] - bounds[last] < SMALL_GAP) last += 2;
+    while (last + 1 < bounds.length && bounds[last + 1] - bounds[last] < gap) last += 2;
     area.set(values.subarray(bounds[first], bounds[last]), at + bounds[first]);
   }
 }

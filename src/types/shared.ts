@@ -52,12 +52,15 @@ function shareBytes({ offsets, data, length }: BytesVector, nulls: Uint8Array | 
   return bytesVector(shareArray(rebased), shareArray(data.subarray(first, offsets[length])), nulls);
 }
 
-/** Copies what is not shared yet, and drops null flags that flag nothing. Boxed values stay as they are. */
+/**
+ * Copies what is not shared yet, and drops null flags that flag nothing. Boxed values stay as they are,
+ * and a vector with a narrow form was made shared.
+ */
 export function shareVector(vector: Vector): Vector {
   const nulls = vector.nulls?.includes(1) ? shareArray(vector.nulls) : null;
   switch (vector.kind) {
     case 'fixed':
-      return fixedVector(shareArray(vector.values), nulls);
+      return vector.narrow ? vector : fixedVector(shareArray(vector.values), nulls);
     case 'bytes':
       return shareBytes(vector, nulls);
     case 'dictionary':

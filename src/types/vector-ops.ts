@@ -214,7 +214,7 @@ export function vectorBytes(vector: Vector): number {
   const flags = vector.nulls?.length ?? 0;
   switch (vector.kind) {
     case 'fixed':
-      return flags + vector.values.byteLength;
+      return flags + vector.values.byteLength + (vector.narrow?.steps.length ?? 0);
     case 'bytes':
       return flags + vector.offsets.byteLength + vector.offsets[vector.length] - vector.offsets[0];
     case 'dictionary':

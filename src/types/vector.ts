@@ -19,6 +19,14 @@ interface VectorBase {
 export interface FixedVector<Values extends FixedArray = FixedArray> extends VectorBase {
   readonly kind: 'fixed';
   readonly values: Values;
+  /** The same values in an eighth of the bytes, for a kernel to read instead. Only cached floats may have this. */
+  readonly narrow?: NarrowForm;
+}
+
+/** Row i is the whole number `base + steps[i]`, and never -0. A NULL's step is 0. */
+export interface NarrowForm {
+  readonly base: number;
+  readonly steps: Uint8Array;
 }
 
 /** Row i is `data[offsets[i], offsets[i + 1])`. The first offset need not be 0. */

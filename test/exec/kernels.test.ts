@@ -126,8 +126,7 @@ test('reducing runs', () => {
     (runs, reduction, gap) => {
       const [cells, bounds] = [[], []];
       for (const run of runs) bounds.push(cells.push(...Array(gap).fill(1e99)), cells.push(...run));
-      const { values, nulls } = vectorOf(cells, T.float8);
-      const { results, counts } = reduceRuns(reduction, values, nulls, Int32Array.from(bounds));
+      const { results, counts } = reduceRuns(reduction, vectorOf(cells, T.float8), Int32Array.from(bounds));
       const present = runs.map((run) => run.filter((value) => value !== null));
       expect([...results.subarray(0, runs.length)]).toEqual(present.map(oracles[reduction]));
       expect([...counts.subarray(0, runs.length)]).toEqual(present.map((run) => run.length));

@@ -15,6 +15,7 @@ import type { GroupRuns } from './accumulator.ts';
 import { collects, isDistinctApart } from './choose.ts';
 import { firstGroups } from './first-groups.ts';
 import { Grouping } from './grouping.ts';
+import { headsOf, type BlockRuns } from './sorted-runs.ts';
 
 /** The partial results of each of an aggregator's tables. */
 export type AggregateState = readonly (readonly Chunk[])[];
@@ -116,21 +117,24 @@ export class Aggregator {
   }
 
   /** Adds runs in each of which no key changes. Only for calls whose arguments are plain columns, with no FILTER or order. */
-  addRuns(batch: Batch, bounds: Int32Array): void {
-    const heads = new Int32Array(bounds.length / 2);
-    for (let run = 0; run < heads.length; run++) heads[run] = bounds[2 * run];
-    const keys = this.keys.map((evaluate) => evaluate(batch, heads));
+  addRuns(blocks: readonly BlockRuns[]): void {
+    const heads = headsOf(blocks, this.plan);
+    const keys = this.keys.map((evaluate) => evaluate(heads, null));
     this.groupings.forEach((grouping, set) => {
-      const groups = grouping.groupsOf({
+      const all = grouping.groupsOf({
         length: heads.length,
         columns: this.sets[set].map((position) => keys[position]),
       });
-      this.calls.forEach(({ args }, call) =>
-        grouping.accumulators[call].add(
-          args.map((evaluate) => evaluate(batch, null)),
-          { groups, bounds },
-        ),
-      );
+      let start = 0;
+      for (const { batch, bounds } of blocks) {
+        const runs = { groups: all.subarray(start, (start += bounds.length / 2)), bounds };
+        this.calls.forEach(({ args }, call) =>
+          grouping.accumulators[call].add(
+            args.map((evaluate) => evaluate(batch, null)),
+            runs,
+          ),
+        );
+      }
     });
   }
 

@@ -1,12 +1,17 @@
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { exprsOf } from '../../planner/traverse.ts';
+import { BATCH_ROWS } from '../../types/vector.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { piecesOf } from '../operators/scan.ts';
 import { rowsAtOnce } from '../pacing.ts';
 import { PieceReader } from '../scan/piece-reader.ts';
 import { boundedRows } from '../scan/piece.ts';
 import type { Aggregator } from './aggregator.ts';
-import { runFinderOf, type RunFinder } from './sorted-runs.ts';
+import { runFinderOf, type BlockRuns, type RunFinder } from './sorted-runs.ts';
+
+/** The runs of several blocks find their groups together. These bound the blocks held, and the time between turns. */
+const MOST_WAITING_BLOCKS = 32;
+const MOST_WAITING_ROWS = 200_000;
 
 /** Is called between batches, to account for the aggregator's memory or make it hold less. */
 type Relieve = () => Promise<void> | undefined;
@@ -47,17 +52,32 @@ async function feedRuns(
       if (relief) await relief;
     }
   };
+  let waiting: BlockRuns[] = [];
+  let [runs, rows] = [0, 0];
+  const addWaiting = (): void => {
+    if (waiting.length > 0) aggregator.addRuns(waiting);
+    profile.rows += rows;
+    [waiting, runs, rows] = [[], 0, 0];
+  };
   for await (const piece of piecesOf(scan, execution)) {
     const bounds = findRuns(piece);
     if (bounds) {
-      await addAll(reader.flush());
-      aggregator.addRuns(piece.batch, bounds);
-      profile.rows += boundedRows(piece.bounds);
-    } else {
-      await addAll(reader.read(piece));
+      if (reader.holdsRows) await addAll(reader.flush());
+      runs += bounds.length / 2;
+      rows += boundedRows(piece.bounds);
+      if (
+        waiting.push({ batch: piece.batch, bounds }) < MOST_WAITING_BLOCKS &&
+        rows < MOST_WAITING_ROWS &&
+        runs < BATCH_ROWS
+      )
+        continue;
     }
+    addWaiting();
+    if (!bounds) await addAll(reader.read(piece));
     await relieve();
     await execution.interrupt.breathe();
   }
+  addWaiting();
+  await relieve();
   await addAll(reader.flush());
 }

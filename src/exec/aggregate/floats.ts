@@ -3,7 +3,7 @@ import { reduceRuns, type Reduction } from '../../runtime/kernels.ts';
 import { SqlError } from '../../types/errors.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
-import { boundedRows } from '../scan/piece.ts';
+import { hasRows } from '../scan/piece.ts';
 import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
 
 /** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */
@@ -45,8 +45,10 @@ export class FloatAccumulator implements Accumulator {
   }
 
   add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
-    const { values: input, nulls } = vector as FixedVector<Float64Array>;
-    if (bounds && boundedRows(bounds) >= KERNEL_MIN_ROWS && this.addByKernel(input, nulls, groups, bounds)) return;
+    const floats = vector as FixedVector<Float64Array>;
+    const reduced = bounds && hasRows(bounds, KERNEL_MIN_ROWS) && reduceRuns(this.reduction, floats, bounds);
+    if (reduced) return this.fold(reduced.results, reduced.counts, groups);
+    const { values: input, nulls } = floats;
     const { values, counts, reduction } = this;
     for (let run = 0; run < groups.length; run++) {
       const group = groups[run];
@@ -61,15 +63,6 @@ export class FloatAccumulator implements Accumulator {
       values[group] = value;
       counts[group] += count;
     }
-  }
-
-  /** Declines when a result is not finite: the scalar loop tells overflow from infinite input, and ranks NaN. */
-  private addByKernel(input: Float64Array, nulls: Uint8Array | null, groups: Int32Array, bounds: Int32Array): boolean {
-    const { results, counts } = reduceRuns(this.reduction, input, nulls, bounds);
-    for (let run = 0; run < groups.length; run++)
-      if (results[run] - results[run] !== 0 && counts[run] > 0) return false;
-    this.fold(results, counts, groups);
-    return true;
   }
 
   private fold(partials: Float64Array, partialCounts: Float64Array | Int32Array, groups: Int32Array): void {

@@ -1,17 +1,40 @@
 /** Finds groups in sorted data by search: within a series, a time bucket is a range of rows. */
+import type { ColumnId } from '../../planner/expr.ts';
 import { gridOf, type Grid } from '../../planner/physical/grid.ts';
 import type { Aggregate, Scan } from '../../planner/plan.ts';
-import { wordsOf, type FixedVector } from '../../types/vector.ts';
+import { columnsUsed } from '../../planner/traverse.ts';
+import { MAX_BLOCK_ROWS } from '../../storage/block.ts';
+import { takeFromEach } from '../../types/vector-ops.ts';
+import { wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { seriesColumns, timePosition } from '../scan/conditions.ts';
 import type { Piece } from '../scan/piece.ts';
+import { EXACT_TIME, firstFrom, timeAt } from '../scan/time-search.ts';
 import { collects } from './choose.ts';
 
 /** The bounds of runs in which no key changes, or undefined when the piece must be read row by row. */
 export type RunFinder = (piece: Piece) => Int32Array | undefined;
 
-/** Times are searched as floats, which are exact well beyond this. */
-const EXACT_TIME = 2 ** 52;
+export type BlockRuns = Pick<Piece, 'batch' | 'bounds'>;
+
+/** The first row of each run. Only the columns that the keys read are there. */
+export function headsOf(blocks: readonly BlockRuns[], { keys, input }: Aggregate): Batch {
+  const length = blocks.reduce((sum, { bounds }) => sum + bounds.length / 2, 0);
+  const all = new Int32Array(length);
+  let next = 0;
+  const rowLists = blocks.map(({ bounds }) => {
+    for (let at = 0; at < bounds.length; at += 2) all[next++] = bounds[at];
+    return all.subarray(next - bounds.length / 2, next);
+  });
+  const used = keys.reduce((ids, { expr }) => columnsUsed(expr, ids), new Set<ColumnId>());
+  const columns: Vector[] = [];
+  (input as Scan).columns.forEach(({ id }, position) => {
+    if (!used.has(id)) return;
+    const vectors = blocks.map(({ batch }) => batch.columns[position]);
+    columns[position] = takeFromEach(vectors, rowLists, length);
+  });
+  return { length, columns };
+}
 
 /** Holds when every key is a series column or a bucket of the time column, and every argument is a plain column. */
 export function runFinderOf({ keys, aggregates }: Aggregate, scan: Scan, scope: Scope): RunFinder | undefined {
@@ -28,53 +51,50 @@ export function runFinderOf({ keys, aggregates }: Aggregate, scan: Scan, scope: 
   }
   const widths = grids.map(({ width }) => Number(width));
   const origins = grids.map(({ width, origin }) => Number(origin % width));
+  const joins = keys.length === grids.length;
   return ({ batch, bounds, ordered, hidden, filters }) => {
     if (hidden || filters.length > 0 || (!ordered && keys.length > 0)) return undefined;
     if (grids.length === 0) return bounds;
-    return splitAtBuckets(wordsOf((batch.columns[time] as FixedVector<BigInt64Array>).values), bounds, widths, origins);
+    const words = wordsOf((batch.columns[time] as FixedVector<BigInt64Array>).values);
+    return splitAtBuckets(words, bounds, widths, origins, joins);
   };
 }
 
-function timeAt(words: Int32Array, row: number): number {
-  return words[2 * row + 1] * 2 ** 32 + (words[2 * row] >>> 0);
+/** The first line of any grid after `time`. */
+function nextLine(time: number, widths: readonly number[], origins: readonly number[]): number {
+  let next = Infinity;
+  for (let grid = 0; grid < widths.length; grid++) {
+    const past = time - origins[grid] - Math.floor((time - origins[grid]) / widths[grid]) * widths[grid];
+    next = Math.min(next, time - past + (past < 0 ? 0 : widths[grid]));
+  }
+  return next;
 }
 
+/** A run has a row at least, so this holds those of any block. */
+const split = new Int32Array(2 * MAX_BLOCK_ROWS);
+
+/** With `joins`, a run goes on into the next series for as long as its bucket does. */
 function splitAtBuckets(
   words: Int32Array,
   bounds: Int32Array,
   widths: readonly number[],
   origins: readonly number[],
+  joins: boolean,
 ): Int32Array | undefined {
-  const split: number[] = [];
-  let lastLength = 1;
+  let size = 0;
+  let previous = NaN;
   for (let at = 0; at < bounds.length; at += 2) {
     const end = bounds[at + 1];
-    if (timeAt(words, bounds[at]) < -EXACT_TIME || timeAt(words, end - 1) > EXACT_TIME) return undefined;
-    for (let start = bounds[at]; start < end; start += lastLength) {
+    const last = timeAt(words, end - 1);
+    if (timeAt(words, bounds[at]) < -EXACT_TIME || last > EXACT_TIME) return undefined;
+    for (let start = bounds[at]; start < end;) {
       const time = timeAt(words, start);
-      let next = Infinity;
-      for (let grid = 0; grid < widths.length; grid++) {
-        const past = time - origins[grid] - Math.floor((time - origins[grid]) / widths[grid]) * widths[grid];
-        next = Math.min(next, time - past + (past < 0 ? 0 : widths[grid]));
-      }
-      lastLength = firstFrom(words, start + 1, end, next, start + lastLength) - start;
-      split.push(start, start + lastLength);
+      const next = nextLine(time, widths, origins);
+      if (joins && next === previous && split[size - 1] === start) size--;
+      else split[size++] = start;
+      split[size++] = start = last < next ? end : firstFrom(words, start, end, time, last, next);
+      previous = next;
     }
   }
-  return new Int32Array(split);
-}
-
-/** The first row in `[low, high)` at or after `time`, or `high`. Evenly spaced rows make `guess` right. */
-function firstFrom(words: Int32Array, low: number, high: number, time: number, guess: number): number {
-  if (guess < high) {
-    if (timeAt(words, guess) < time) low = guess + 1;
-    else if (timeAt(words, guess - 1) < time) return guess;
-    else high = guess;
-  }
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (timeAt(words, middle) < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return split.slice(0, size);
 }

@@ -8,6 +8,7 @@ import { timePosition, type TimeRange } from './conditions.ts';
 import type { Piece } from './piece.ts';
 import type { BlockRead, ScanReads } from './prune.ts';
 import { trimToEnds } from './series-ends.ts';
+import { cutToRange } from './time-search.ts';
 
 /** How many blocks are fetched ahead of the one being read. */
 const READ_AHEAD = 4;
@@ -97,28 +98,12 @@ function pieceOf(
   if (!runs) return { batch, bounds: Int32Array.of(0, block.rows), ordered: false, hidden, filters };
   const { starts, times: ends } = series!;
   const times = ends && (columns[timePosition(scan)] as FixedVector<BigInt64Array> | undefined)?.values;
-  let bounds = new Int32Array(2 * runs.length);
-  let size = 0;
+  let bounds: Int32Array = new Int32Array(2 * runs.length);
   for (let i = 0; i < runs.length; i++) {
-    const run = runs[i];
-    let start = starts[run];
-    let end = starts[run + 1];
-    if (times && ends.first[run] < range.low) start = firstAfter(times, start, end, range.low - 1n);
-    if (times && ends.last[run] > range.high) end = firstAfter(times, start, end, range.high);
-    if (start === end) continue;
-    bounds[size++] = start;
-    bounds[size++] = end;
+    bounds[2 * i] = starts[runs[i]];
+    bounds[2 * i + 1] = starts[runs[i] + 1];
   }
-  if (size < bounds.length) bounds = bounds.slice(0, size);
+  if (times) bounds = cutToRange(bounds, runs, ends, times, range);
   if (times && scan.seriesEnd && filters.length === 0) trimToEnds(bounds, times, hidden, scan.seriesEnd);
   return { batch, bounds, ordered: ends !== undefined || scan.table.layout.timeColumn === undefined, hidden, filters };
-}
-
-function firstAfter(times: BigInt64Array, start: number, end: number, time: bigint): number {
-  while (start < end) {
-    const middle = (start + end) >>> 1;
-    if (times[middle] > time) end = middle;
-    else start = middle + 1;
-  }
-  return start;
 }

@@ -20,6 +20,10 @@ export class PieceReader {
     private readonly scope: Scope,
   ) {}
 
+  get holdsRows(): boolean {
+    return this.crumbRows > 0;
+  }
+
   *read(piece: Piece): Generator<Selection> {
     const { batch, bounds, hidden } = piece;
     let short: number[] = [];

@@ -19,3 +19,8 @@ export function boundedRows(bounds: Int32Array): number {
   for (let at = 0; at < bounds.length; at += 2) rows += bounds[at + 1] - bounds[at];
   return rows;
 }
+
+export function hasRows(bounds: Int32Array, least: number): boolean {
+  for (let at = 0; at < bounds.length && least > 0; at += 2) least -= bounds[at + 1] - bounds[at];
+  return least <= 0;
+}

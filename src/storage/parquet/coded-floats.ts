@@ -6,7 +6,7 @@
  */
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { ByteWriter } from '../../types/byte-writer.ts';
-import { sharedArray } from '../../types/shared.ts';
+import { shareArray, sharedArray } from '../../types/shared.ts';
 import { takeArray } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector } from '../../types/vector.ts';
 import { ByteReader } from '../byte-reader.ts';
@@ -22,6 +22,8 @@ const [UNCOMPRESSED, GZIP] = [0, 2];
 const [PLAIN, RLE, RLE_DICTIONARY] = [0, 3, 8];
 /** Higher levels take twice as long, and save under 1%. */
 const GZIP_LEVEL = 3;
+/** Fewer rows never reach a kernel. */
+const FEWEST_NARROW_ROWS = 1024;
 
 export type Floats = FixedVector<Float64Array>;
 type Width = 'float' | 'double';
@@ -145,7 +147,31 @@ export function encodeCodedFloats(coded: CodedFloats, width: Width, compress: bo
   };
 }
 
-export function expandFloats({ dictionary, codes, nulls, rows }: CodedFloats): Floats {
+/** The least of the values, if all are whole numbers that a byte can count from it. */
+function narrowBase(dictionary: Float64Array): number | undefined {
+  const base = Math.min(...dictionary);
+  return dictionary.every((value) => Object.is(value, value | 0) && value - base < MAX_VALUES) ? base : undefined;
+}
+
+function expandNarrow({ dictionary, codes, nulls, rows }: CodedFloats, base: number): Floats {
+  // One buffer, since each costs time in every message to a worker.
+  const { buffer } = sharedArray(Uint8Array, 9 * rows);
+  const values = new Float64Array(buffer, 0, rows);
+  const steps = new Uint8Array(buffer, 8 * rows);
+  const stepOf = Uint8Array.from(dictionary, (value) => value - base);
+  for (let row = 0, at = 0; row < rows; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    const code = codes[at++];
+    values[row] = dictionary[code];
+    steps[row] = stepOf[code];
+  }
+  return { ...fixedVector(values, nulls && shareArray(nulls)), narrow: { base, steps } };
+}
+
+export function expandFloats(coded: CodedFloats): Floats {
+  const { dictionary, codes, nulls, rows } = coded;
+  const base = rows >= FEWEST_NARROW_ROWS ? narrowBase(dictionary) : undefined;
+  if (base !== undefined) return expandNarrow(coded, base);
   const values = sharedArray(Float64Array, rows);
   if (nulls === null) for (let row = 0; row < rows; row++) values[row] = dictionary[codes[row]];
   else for (let row = 0, at = 0; row < rows; row++) if (nulls[row] === 0) values[row] = dictionary[codes[at++]];

@@ -1,0 +1,61 @@
+// The short cuts through sorted blocks against plain loops over their rows.
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { cutToRange } from '../../src/exec/scan/time-search.ts';
+import { reduceRuns } from '../../src/runtime/kernels.ts';
+import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
+import { T } from '../../src/types/sql-type.ts';
+import { INT64_MAX, INT64_MIN } from '../../src/types/value.ts';
+import { valuesOf, vectorOf } from '../../src/types/vector.ts';
+
+const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
+
+test('cutting series to a range of times', () => {
+  const step = fc.oneof({ weight: 8, arbitrary: fc.constant(10n) }, fc.bigInt(0n, 1n), fc.bigInt(0n, 500n));
+  const origin = fc.constantFrom(0n, -700n, 2n ** 32n - 300n, 2n ** 52n - 300n, 2n ** 60n, INT64_MIN + 200n);
+  const series = fc.array(fc.array(step, { minLength: 1, maxLength: 70, size: 'max' }), { minLength: 1 });
+  const bound = fc.option(fc.bigInt(-100n, 1500n));
+  check(origin, series, bound, bound, (start, steps, from, to) => {
+    const each = steps.map((gaps) => gaps.map((_, at) => gaps.slice(0, at + 1).reduce((sum, gap) => sum + gap, start)));
+    const range = { low: from === null ? INT64_MIN : start + from, high: to === null ? INT64_MAX : start + to };
+    const [times, whole, expected] = [[], [], []];
+    for (const run of each) {
+      const inside = run.flatMap((time, at) => (time >= range.low && time <= range.high ? [times.length + at] : []));
+      if (inside.length > 0) expected.push(inside[0], inside.at(-1) + 1);
+      whole.push(times.length, times.push(...run));
+    }
+    const [first, last] = [0, -1].map((at) => BigInt64Array.from(each, (run) => run.at(at)));
+    const runs = Int32Array.from(each.keys());
+    const cut = cutToRange(Int32Array.from(whole), runs, { first, last }, BigInt64Array.from(times), range);
+    expect([...cut]).toEqual(expected);
+  });
+});
+
+function cached(values) {
+  return expandFloats(FloatCoder.of([vectorOf(values, T.float8)]).take());
+}
+
+const repeated = (pattern) => Array.from({ length: 1500 }, (_, row) => pattern[row % pattern.length]);
+
+test('sums of whole numbers in their narrow form', () => {
+  const steps = fc.array(fc.option(fc.oneof(fc.nat(255), fc.constant(255))), { maxLength: 40 });
+  const base = fc.constantFrom(0, -100, -(2 ** 31), 2 ** 31 - 256);
+  check(steps, base, fc.uniqueArray(fc.nat(1500), { minLength: 2 }), (pattern, least, cuts) => {
+    const values = repeated([0, ...pattern].map((step) => (step === null ? null : least + step)));
+    const vector = cached(values);
+    expect(vector.narrow.base).toBe(least);
+    expect(valuesOf(vector, T.float8)).toEqual(values);
+    const bounds = Int32Array.from(cuts.slice(cuts.length % 2)).sort();
+    const { results, counts } = reduceRuns('sum', vector, bounds);
+    for (let run = 0; 2 * run < bounds.length; run++) {
+      const present = values.slice(bounds[2 * run], bounds[2 * run + 1]).filter((value) => value !== null);
+      expect([results[run], counts[run]]).toEqual([present.reduce((sum, value) => sum + value, 0), present.length]);
+    }
+  });
+});
+
+test.each([-0, 0.5, 257, NaN, Infinity, -Infinity])('%s beside 1 has no narrow form', (value) => {
+  const vector = cached(repeated([1, value]));
+  expect(vector.narrow).toBeUndefined();
+  expect(valuesOf(vector, T.float8)).toEqual(repeated([1, value]));
+});
