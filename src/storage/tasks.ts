@@ -1,7 +1,18 @@
 import type { Task } from '../runtime/pool.ts';
+import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/segment-block.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
-import { buildTablets } from './zones/build-tablets.ts';
+import { buildMergedRun, buildTablets } from './zones/build-tablets.ts';
+import { encodeBlock } from './zones/merge/encode-block.ts';
+import { interleave } from './zones/merge/interleave.ts';
 
 /** What a worker must serve for segments and index runs. */
-export const STORAGE_TASKS: readonly Task<never, unknown>[] = [buildTablets, decodeSynopsis, decodeColumns];
+export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
+  buildTablets,
+  interleave,
+  encodeBlock,
+  assembleSegment,
+  buildMergedRun,
+  decodeSynopsis,
+  decodeColumns,
+];

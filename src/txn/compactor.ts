@@ -1,6 +1,6 @@
 /** Merges segments into the shared zone, one merge at a time. */
 import { Semaphore } from '../runtime/semaphore.ts';
-import { chooseCompaction, planVacuum } from '../storage/zones/compaction-policy.ts';
+import { chooseCompaction, isPreShared, planVacuum } from '../storage/zones/compaction-policy.ts';
 import type { StoredRows } from '../storage/zones/stored-tablet.ts';
 import { inFiles } from '../storage/zones/table-version.ts';
 import type { Limits } from './limits.ts';
@@ -35,12 +35,18 @@ export class Compactor {
     return merged;
   }
 
+  /** Merged files are smaller than their sources, so they may merge again. Those flushed meanwhile are left out. */
   vacuum(storage: number): Promise<void> {
     return this.turn.run(async () => {
-      const table = this.mover.history.definition(storage);
-      if (!table) return;
-      for (const sources of planVacuum(this.segmentsOf(storage), table, this.limits.compaction)) {
-        await this.merge(storage, sources);
+      const start = performance.now();
+      for (let again = true; again;) {
+        const table = this.mover.history.definition(storage);
+        const segments = this.segmentsOf(storage).filter(
+          (state) => !isPreShared(state) || state.tablet.createdAt <= start,
+        );
+        const merges = table ? planVacuum(segments, table, this.limits.merge) : [];
+        for (const sources of merges) await this.merge(storage, sources);
+        again = merges.some((sources) => sources.length > 1);
       }
     });
   }
@@ -49,7 +55,7 @@ export class Compactor {
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
     const sources = chooseCompaction(this.segmentsOf(storage), {
-      maxBytes: this.limits.compaction,
+      limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
       idleSince: loading ? -Infinity : now - IDLE_AFTER_MS,
     });

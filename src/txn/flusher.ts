@@ -1,7 +1,7 @@
 /** Moves the log zone's rows to pre-shared segments, and holds writers back when that falls behind. */
 import { allEnded, Semaphore } from '../runtime/semaphore.ts';
 import type { MemoryRows } from '../storage/zones/memory-rows.ts';
-import { inMemory } from '../storage/zones/table-version.ts';
+import { inMemory, type TableChange } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
 import type { Limits } from './limits.ts';
 import { moveRows, type Mover } from './move-rows.ts';
@@ -10,7 +10,7 @@ const FLUSH_AFTER_MS = 3000;
 const PARALLEL_FLUSHES = 2;
 
 export class Flusher {
-  /** When a tablet last filled up, by `performance.now()`: the sign of a bulk load. */
+  /** When a tablet last filled up or a transaction brought files, by `performance.now()`: the sign of a bulk load. */
   lastFull = -Infinity;
   private readonly running = new Map<Tablet, Promise<void>>();
   private readonly slots = new Semaphore(PARALLEL_FLUSHES);
@@ -21,8 +21,9 @@ export class Flusher {
     private readonly report: (error: unknown) => void,
   ) {}
 
-  /** Starts on a table's tablets that are full. */
-  afterCommit(storage: number): void {
+  /** Starts on the changed table's tablets that are full. */
+  afterCommit({ storage, added }: TableChange): void {
+    if (added?.length) this.lastFull = performance.now();
     for (const { tablet, bytes } of inMemory(this.mover.history.version(storage).tablets)) {
       if (bytes < this.limits.tablet || this.running.has(tablet)) continue;
       this.lastFull = performance.now();

@@ -1,3 +1,5 @@
+import type { MergeLimits } from '../storage/zones/merge/capacity.ts';
+
 /** How the store divides its memory. All are bytes. */
 export interface Limits {
   readonly cache: number;
@@ -7,13 +9,15 @@ export interface Limits {
   readonly logZone: number;
   /** While all transactions together have staged more in memory, they write smaller tablets to segments. */
   readonly staged: number;
-  /** The most that one compaction reads, decoded. */
-  readonly compaction: number;
+  readonly merge: MergeLimits;
 }
 
 const MAX_TABLET_BYTES = 48 * 2 ** 20;
+/** A file of half this is full, so they come to about 64 MB. */
+const MAX_FILE_BYTES = 96 * 2 ** 20;
 
 export function limitsFor(memory: number): Limits {
   const tablet = Math.min(memory / 32, MAX_TABLET_BYTES);
-  return { cache: memory / 2, tablet, logZone: 4 * tablet, staged: 4 * tablet, compaction: 4 * tablet };
+  const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
+  return { cache: memory / 2, tablet, logZone: 4 * tablet, staged: 4 * tablet, merge };
 }

@@ -232,7 +232,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     }
     const writers = [...this.writers.values()].filter(({ staged }) => staged.tablets.length + staged.deleted.count > 0);
     try {
-      for (const writer of writers) await writer.awaitSpills(0);
+      for (const writer of writers) await writer.finishFiles();
     } catch (error) {
       this.discardRows();
       throw error;

@@ -47,7 +47,7 @@ export class Steward {
       throw error;
     }
     const committed = await this.committer.propose(proposal);
-    for (const { storage } of committed?.tables ?? []) this.flusher.afterCommit(storage);
+    for (const change of committed?.tables ?? []) this.flusher.afterCommit(change);
   }
 
   /** A client may keep a value that it drew. The use may as well be another transaction's, so this never fails. */

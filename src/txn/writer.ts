@@ -125,17 +125,20 @@ export class Writer {
   /** Starts writing the rows in memory to segments once there are enough, and waits while that is behind. */
   async boundMemory(): Promise<void> {
     const { limits } = this.all;
-    const unspilled = (): MemoryRows[] => inMemory(this.state.tablets).filter((state) => !this.spills.has(state));
-    if (memoryBytes(unspilled()) < limits.tablet * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
+    if (memoryBytes(this.unspilled) < limits.tablet * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
     await this.awaitSpills(PARALLEL_SPILLS - 1);
-    for (const state of unspilled()) {
-      const spill = this.spill(state).finally(() => this.spills.delete(state));
-      this.spills.set(state, spill);
-    }
+    this.startSpills();
+  }
+
+  /** Resolves when its files are durable. The last rows of a bulk load go there too, so that readers find them sorted. */
+  finishFiles(): Promise<void> {
+    const isBulk = this.spills.size + this.files.length > 0;
+    if (isBulk && memoryBytes(this.unspilled) >= this.all.limits.tablet * EARLY_SPILL) this.startSpills();
+    return this.awaitSpills(0);
   }
 
   /** Waits until at most so many spills are running. The rows of one that failed are still in memory. */
-  async awaitSpills(most: number): Promise<void> {
+  private async awaitSpills(most: number): Promise<void> {
     while (this.spills.size > most) await Promise.race(this.spills.values());
     const failure = this.spillFailure;
     this.spillFailure = undefined;
@@ -168,6 +171,17 @@ export class Writer {
     this.peers.starved.delete(this.party);
     this.peers.members.delete(this);
     if (this.peers.members.size === 0) this.all.tables?.delete(this.storage);
+  }
+
+  private get unspilled(): MemoryRows[] {
+    return inMemory(this.state.tablets).filter((state) => !this.spills.has(state));
+  }
+
+  private startSpills(): void {
+    for (const state of this.unspilled) {
+      const spill = this.spill(state).finally(() => this.spills.delete(state));
+      this.spills.set(state, spill);
+    }
   }
 
   private set(state: Staged): void {

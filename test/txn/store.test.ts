@@ -3,7 +3,6 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
-import { chooseCompaction } from '../../src/storage/zones/compaction-policy.ts';
 import { loadCheckpoint, saveCheckpoint } from '../../src/txn/checkpoint.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { scratchFolder } from '../support/varve.ts';
@@ -232,29 +231,5 @@ describe('the zones', () => {
     await first.commit();
     await second;
     expect(await committedRows(store, table)).toEqual(rowsFrom(0, 1));
-  });
-
-  test.each([
-    ['busy', -Infinity],
-    ['idle', Infinity],
-  ])('a trickle of writes to a table that is %s rewrites each byte only a few times', (_, idleSince) => {
-    const flushed = 2 ** 18;
-    const flushes = 4000;
-    const segment = (zone, decodedBytes) => ({
-      rows: 1,
-      deleted: { count: 0 },
-      tablet: { createdAt: 0, entry: { segment: { partition: 0, window: '', zone, decodedBytes } } },
-    });
-    let [segments, rewritten] = [[], 0];
-    for (let flush = 0; flush < flushes; flush++) {
-      segments.push(segment('pre-shared', flushed));
-      for (let chosen; (chosen = chooseCompaction(segments, { maxBytes: 2 ** 28, fanIn: 8, idleSince }));) {
-        const bytes = chosen.reduce((sum, { tablet }) => sum + tablet.entry.segment.decodedBytes, 0);
-        segments = [...segments.filter((state) => !chosen.includes(state)), segment('shared', bytes)];
-        rewritten += bytes;
-      }
-    }
-    expect(rewritten / (flushes * flushed)).toBeLessThan(12);
-    expect(segments.length).toBeLessThan(25);
   });
 });

@@ -5,16 +5,15 @@ import { ByteReader } from '../byte-reader.ts';
 const [TRUE, FALSE, I8, I16, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 8, 9, 12];
 const LONG_LIST = 15;
 
-export class SizedInteger {
-  constructor(
-    readonly wireType: number,
-    readonly value: number,
-  ) {}
+/** Plain data, since a chunk's statistics go from one thread to another. */
+export interface SizedInteger {
+  readonly wireType: number;
+  readonly value: number;
 }
 
-export const i8 = (value: number): SizedInteger => new SizedInteger(I8, value);
-export const i16 = (value: number): SizedInteger => new SizedInteger(I16, value);
-export const i64 = (value: number): SizedInteger => new SizedInteger(I64, value);
+export const i8 = (value: number): SizedInteger => ({ wireType: I8, value });
+export const i16 = (value: number): SizedInteger => ({ wireType: I16, value });
+export const i64 = (value: number): SizedInteger => ({ wireType: I64, value });
 
 /** A plain number is written as an i32, and every integer is read as one. */
 type ThriftValue = boolean | number | SizedInteger | string | Uint8Array | readonly ThriftValue[] | ThriftStruct;
@@ -28,7 +27,7 @@ function wireTypeOf(value: ThriftValue): number {
   if (typeof value === 'boolean') return value ? TRUE : FALSE;
   if (typeof value === 'number') return I32;
   if (typeof value === 'string' || value instanceof Uint8Array) return BINARY;
-  if (value instanceof SizedInteger) return value.wireType;
+  if ('wireType' in value) return value.wireType;
   return Array.isArray(value) ? LIST : STRUCT;
 }
 
@@ -37,7 +36,7 @@ function writeValue(out: ByteWriter, value: ThriftValue): void {
   if (typeof value === 'boolean') return;
   if (typeof value === 'number') {
     out.varint(2 * value);
-  } else if (value instanceof SizedInteger) {
+  } else if (typeof value === 'object' && 'wireType' in value) {
     if (value.wireType === I8) out.byte(value.value);
     else out.varint(2 * value.value);
   } else if (typeof value === 'string') {

@@ -60,16 +60,16 @@ function floatBuilder(parts: readonly Floats[], column: ColumnForm, effort: Effo
   };
 }
 
-/** Rows are numbered through `parts` end to end. */
-export function chunkBuilder(parts: readonly Vector[], type: SqlType, effort: Effort): ChunkBuilder {
+/** Rows are numbered through `parts` end to end. Unless a form is given, their values decide it. */
+export function chunkBuilder(parts: readonly Vector[], type: SqlType, effort: Effort, given?: FormName): ChunkBuilder {
   if (parts.every((part) => countNulls(part) === part.length)) {
-    const form = chooseForm(type, nullColumn(type, 1));
+    const form = given ?? chooseForm(type, nullColumn(type, 1));
     return { form, build: (rows) => fromVector(nullColumn(type, rows.length), { type, form }, effort) };
   }
   if (type.name === 'float4' || type.name === 'float8') {
     return { form: type.name, build: floatBuilder(parts as Floats[], { type, form: type.name }, effort) };
   }
   const whole = concatVectors(parts);
-  const form = chooseForm(type, whole);
+  const form = given ?? chooseForm(type, whole);
   return { form, build: (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort) };
 }

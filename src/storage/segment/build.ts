@@ -1,21 +1,22 @@
 /** Turns a table's rows into sorted segments, one for each partition and time window. */
-import { randomBytes } from 'node:crypto';
 import type { TableColumn, TableLayout } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
-import { shareArray, shareVector } from '../../types/shared.ts';
+import { shareArray } from '../../types/shared.ts';
 import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
-import { MAX_BLOCK_ROWS } from '../block.ts';
-import { checkedRange, type CheckedRange } from '../checksum.ts';
 import type { DataKey } from '../encryption/sealer.ts';
-import type { ByteRange } from '../object-store.ts';
-import { FileCipher } from '../parquet/encryption.ts';
-import { assembleFile, type Chunk } from '../parquet/file.ts';
 import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
-import { chunkBuilder, type BuiltChunk } from './build-chunk.ts';
-import { SEGMENT_FORMAT, type SegmentMeta, type StoredColumn } from './meta.ts';
+import {
+  assemble,
+  blockSizes,
+  encodedColumn,
+  type AssembledSegment,
+  type EncodedBlock,
+  type EncodedColumn,
+} from './assemble.ts';
+import { chunkBuilder } from './build-chunk.ts';
+import type { SegmentMeta } from './meta.ts';
 import { runsOf } from './runs.ts';
-import { encodeSynopsis } from './synopsis.ts';
 
 export interface BuildSource {
   /** One vector for each of `BuildInput.columns`. */
@@ -36,107 +37,24 @@ export interface BuildInput {
   readonly dataKey?: DataKey;
 }
 
-export interface BuiltSegment {
-  readonly meta: SegmentMeta;
-  readonly data: Uint8Array;
-  readonly synopsis: Uint8Array;
+export interface BuiltSegment extends AssembledSegment {
   /** Row i of the segment was row `sourceRows[i]` of all sources end to end, counting hidden rows. */
   readonly sourceRows: Int32Array;
-  /** With `keepColumns`, the rows of each block. */
-  readonly blocks?: readonly Batch[];
 }
 
 /** A block while it is built, column by column. */
-interface Draft {
+interface Draft extends EncodedBlock {
   readonly sourceRows: Int32Array;
-  readonly chunks: Chunk[];
-  readonly facts: BuiltChunk['facts'][];
-  readonly kept: Vector[];
-  decodedBytes: number;
+  readonly columns: EncodedColumn[];
 }
 
-function draftBlocks({ rows }: Arrangement): Draft[] {
-  const count = Math.ceil(rows.length / MAX_BLOCK_ROWS);
-  const size = Math.ceil(rows.length / count);
-  return Array.from({ length: count }, (_, block) => ({
-    sourceRows: rows.subarray(block * size, (block + 1) * size),
-    chunks: [],
-    facts: [],
-    kept: [],
-    decodedBytes: 0,
+function draftBlocks(arrangement: Arrangement, keys: readonly Vector[], time: TimeVector | undefined): Draft[] {
+  return blockSizes(arrangement.rows.length).map((rows, block, [size]) => ({
+    rows,
+    sourceRows: arrangement.rows.subarray(block * size, block * size + rows),
+    runs: runsOf(arrangement, block * size, rows, keys, time),
+    columns: [],
   }));
-}
-
-function addColumn(draft: Draft, { chunk, facts, decodedBytes, vector }: BuiltChunk, keep: boolean): void {
-  draft.chunks.push(chunk);
-  draft.facts.push(facts);
-  draft.decodedBytes += decodedBytes;
-  if (keep) draft.kept.push(shareVector(vector()));
-}
-
-function timeRange(drafts: readonly Draft[], position: number): SegmentMeta['time'] {
-  if (position < 0 || drafts[0].facts[position].nulls > 0) return undefined;
-  const bounds = drafts.map((draft) => draft.facts[position].bounds as { min: bigint; max: bigint });
-  const min = bounds.reduce((least, { min }) => (min < least ? min : least), bounds[0].min);
-  const max = bounds.reduce((greatest, { max }) => (max > greatest ? max : greatest), bounds[0].max);
-  return { min: String(min), max: String(max) };
-}
-
-interface SortColumns {
-  readonly keys: readonly Vector[];
-  readonly time: TimeVector | undefined;
-}
-
-function finish(
-  input: BuildInput,
-  columns: readonly StoredColumn[],
-  sort: SortColumns,
-  arrangement: Arrangement,
-  drafts: readonly Draft[],
-): BuiltSegment {
-  const { seriesKey, timeColumn } = input.layout;
-  const key = input.dataKey && { dataKey: input.dataKey, fileId: randomBytes(16).toString('hex') };
-  const file = assembleFile(
-    columns.map((column, at) => ({ ...column, name: input.columns[at].name })),
-    drafts.map(({ sourceRows, chunks }) => ({ rows: sourceRows.length, chunks })),
-    { 'varve.format': String(SEGMENT_FORMAT), 'varve.columns': JSON.stringify(columns) },
-    key && new FileCipher(key),
-  );
-  const checked = ({ offset, length }: ByteRange): CheckedRange =>
-    checkedRange(offset, file.bytes.subarray(offset, offset + length));
-  const blockRows = drafts[0].sourceRows.length;
-  const synopsis = encodeSynopsis(
-    { columns, seriesKey },
-    drafts.map(({ sourceRows, facts }, block) => ({
-      chunks: facts.map((fact, at) => ({ ...fact, range: checked(file.ranges[block][at]) })),
-      runs: runsOf(arrangement, block * blockRows, sourceRows.length, sort.keys, sort.time),
-    })),
-  );
-  const timePosition = columns.findIndex(({ id }) => id === timeColumn);
-  return {
-    meta: {
-      format: SEGMENT_FORMAT,
-      zone: input.zone,
-      partition: arrangement.partition,
-      window: arrangement.window,
-      rows: arrangement.rows.length,
-      bytes: file.bytes.length,
-      crc: checkedRange(0, file.bytes).crc,
-      decodedBytes: drafts.reduce((sum, draft) => sum + draft.decodedBytes, 0),
-      time: timeRange(drafts, timePosition),
-      blockRows,
-      columns,
-      seriesKey,
-      fileId: key?.fileId,
-      synopsis: checkedRange(0, synopsis),
-    },
-    data: shareArray(file.bytes),
-    synopsis,
-    sourceRows: shareArray(arrangement.rows),
-    blocks: input.keepColumns
-      ? drafts.map(({ sourceRows, kept }) => ({ length: sourceRows.length, columns: kept }))
-      : undefined,
-  };
 }
 
 function visibleRows(sources: readonly BuildSource[]): Int32Array {
@@ -151,24 +69,26 @@ function visibleRows(sources: readonly BuildSource[]): Int32Array {
 
 /** Returns no segment when no row is left. Beside its input it holds one whole column at a time. */
 export const buildSegments = defineTask('build-segments', (input: BuildInput): BuiltSegment[] => {
-  const { layout, sources } = input;
+  const { layout, sources, zone, dataKey } = input;
   const rows = visibleRows(sources);
   if (rows.length === 0) return [];
   const whole = (position: number): Vector => concatVectors(sources.map(({ batch }) => batch.columns[position]));
   const positionOf = (id: number): number => input.columns.findIndex((column) => column.id === id);
   const keyPositions = layout.seriesKey.map(positionOf);
-  const sort = {
-    keys: keyPositions.map(whole),
-    time: layout.timeColumn === undefined ? undefined : (whole(positionOf(layout.timeColumn)) as TimeVector),
-  };
+  const keys = keyPositions.map(whole);
+  const time = layout.timeColumn === undefined ? undefined : (whole(positionOf(layout.timeColumn)) as TimeVector);
   const keyTypes = keyPositions.map((position) => input.columns[position].type);
-  const arrangements = arrange(rows, sort.keys, keyTypes, sort.time, layout.partitions);
-  const drafts = arrangements.map(draftBlocks);
+  const arrangements = arrange(rows, keys, keyTypes, time, layout.partitions);
+  const drafts = arrangements.map((arrangement) => draftBlocks(arrangement, keys, time));
   const columns = input.columns.map(({ id, type }, position) => {
     const parts = sources.map(({ batch }) => batch.columns[position]);
-    const { form, build } = chunkBuilder(parts, type, input.zone === 'shared' ? 'small' : 'quick');
-    for (const draft of drafts.flat()) addColumn(draft, build(draft.sourceRows), input.keepColumns);
+    const { form, build } = chunkBuilder(parts, type, zone === 'shared' ? 'small' : 'quick');
+    for (const draft of drafts.flat()) draft.columns.push(encodedColumn(build(draft.sourceRows), input.keepColumns));
     return { id, type, form };
   });
-  return arrangements.map((arrangement, at) => finish(input, columns, sort, arrangement, drafts[at]));
+  const names = input.columns.map(({ name }) => name);
+  return arrangements.map(({ partition, window, rows }, at) => ({
+    ...assemble({ columns, names, layout, place: { zone, partition, window }, blocks: drafts[at], dataKey }),
+    sourceRows: shareArray(rows),
+  }));
 });

@@ -18,6 +18,8 @@ export interface SegmentMeta {
   /** Equal for segments of the same time window; otherwise opaque. */
   readonly window: string;
   readonly rows: number;
+  /** How many runs of a series its blocks have together. */
+  readonly seriesRuns: number;
   /** The size of the data file, and its CRC-32. */
   readonly bytes: number;
   readonly crc: number;

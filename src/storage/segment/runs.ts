@@ -5,7 +5,7 @@ import type { Arrangement, TimeVector } from './arrange.ts';
 
 /** The runs of the block that holds `length` rows of an arrangement from `start` on. */
 export function runsOf(
-  { rows, seriesStarts }: Arrangement,
+  { rows, seriesStarts }: Pick<Arrangement, 'rows' | 'seriesStarts'>,
   start: number,
   length: number,
   keys: readonly Vector[],

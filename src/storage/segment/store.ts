@@ -6,7 +6,7 @@ import { checkFormat, DATA_CORRUPTED, fetchChecked } from '../checksum.ts';
 import type { ColumnCache } from '../column-cache.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { FileCipher } from '../parquet/encryption.ts';
-import type { BuiltSegment } from './build.ts';
+import type { AssembledSegment } from './assemble.ts';
 import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
 import { HeldRuns, RunsBudget } from './runs-budget.ts';
 import { SegmentBlock, unreadableBlock, type BlockExtent, type SegmentFile } from './segment-block.ts';
@@ -39,7 +39,7 @@ export class SegmentStore {
   }
 
   /** Makes both files durable, opens the segment, and seeds the cache with `built.blocks` while there is room. */
-  async write(name: string, built: BuiltSegment, firstRowId: bigint): Promise<Segment> {
+  async write(name: string, built: AssembledSegment, firstRowId: bigint): Promise<Segment> {
     const [dataKey, synopsisKey] = segmentKeys(name);
     await this.objects.put(dataKey, built.data);
     await this.objects.put(synopsisKey, built.synopsis);

@@ -1,21 +1,22 @@
-/** The worker task behind flushes, compactions and the staging of large transactions. */
+/** The worker tasks behind flushes and the staging of large transactions, and the index runs of merges. */
 import type { Index, Table } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
 import { sharedArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
-import { wordsOf } from '../../types/vector.ts';
+import { wordsOf, type Vector } from '../../types/vector.ts';
 import { buildRun } from '../index/build-run.ts';
 import type { BuiltRun } from '../index/run-format.ts';
-import { buildSegments, type BuildInput, type BuiltSegment } from '../segment/build.ts';
+import type { AssembledSegment } from '../segment/assemble.ts';
+import { buildSegments, type BuildInput } from '../segment/build.ts';
 import { storedIndexes } from './stored-indexes.ts';
 import { keyPositions, keysOf } from './unique-keys.ts';
 
-export interface TabletsInput extends Pick<BuildInput, 'zone' | 'sources' | 'keepColumns' | 'dataKey'> {
+export interface TabletsInput extends Pick<BuildInput, 'sources' | 'keepColumns' | 'dataKey'> {
   readonly table: Table;
 }
 
 export interface BuiltTablet {
-  readonly segment: BuiltSegment;
+  readonly segment: AssembledSegment;
   readonly runs: readonly (readonly [index: number, run: BuiltRun])[];
 }
 
@@ -31,16 +32,25 @@ function followsLayout({ layout: { seriesKey, timeColumn } }: Table, { keys }: I
   return [...seriesKey, timeColumn].every((column, at) => column !== undefined && keys[at]?.column === column);
 }
 
-/** Equal keys go in the order that their rows were written, so that a unique index's run keeps the newest. */
+interface IndexedRows {
+  readonly table: Table;
+  readonly index: Index;
+  /** The index's columns of all sources, end to end. */
+  readonly batches: readonly (readonly Vector[])[];
+}
+
+/**
+ * `segments` has the `sourceRows` of each. Equal keys go in the order that their rows were written, so that a unique
+ * index's run keeps the newest.
+ */
 function buildRuns(
-  { table, sources }: TabletsInput,
-  index: Index,
-  segments: readonly BuiltSegment[],
+  { table, index, batches }: IndexedRows,
+  segments: readonly Int32Array[],
   { starts, places }: Omit<BuiltTablets, 'tablets'>,
 ): BuiltRun[] {
-  const columns = keyPositions(table, index).map((at) => concatVectors(sources.map(({ batch }) => batch.columns[at])));
+  const columns = index.keys.map((_, at) => concatVectors(batches.map((vectors) => vectors[at])));
   const runs: BuiltRun[] = [];
-  for (const [at, { sourceRows }] of segments.entries()) {
+  for (const [at, sourceRows] of segments.entries()) {
     const rows = followsLayout(table, index) ? sourceRows : sourceRows.toSorted();
     const rowIds = new BigInt64Array(rows.length);
     const words = wordsOf(rowIds);
@@ -53,7 +63,12 @@ function buildRuns(
 
 export const buildTablets = defineTask('build-tablets', async (input: TabletsInput): Promise<BuiltTablets> => {
   const { table, sources } = input;
-  const segments = await buildSegments.run({ ...input, columns: table.columns, layout: table.layout });
+  const segments = await buildSegments.run({
+    ...input,
+    zone: 'pre-shared',
+    columns: table.columns,
+    layout: table.layout,
+  });
   if (segments.length === 0) return { tablets: [], starts: [], places: new Int32Array() };
   const rows = sources.reduce((sum, { batch }) => sum + batch.length, 0);
   const places = sharedArray(Int32Array, rows).fill(-1);
@@ -65,7 +80,9 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
   }
   const runs = new Map<number, BuiltRun[]>();
   for (const index of storedIndexes(table)) {
-    runs.set(index.oid, buildRuns(input, index, segments, { starts, places }));
+    const batches = sources.map(({ batch }) => keyPositions(table, index).map((at) => batch.columns[at]));
+    const sourceRows = segments.map((segment) => segment.sourceRows);
+    runs.set(index.oid, buildRuns({ table, index, batches }, sourceRows, { starts, places }));
   }
   const tablets = segments.map((segment, at) => ({
     segment,
@@ -73,3 +90,13 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
   }));
   return { tablets, starts, places };
 });
+
+/** The run of a merged segment of so many rows. */
+export const buildMergedRun = defineTask(
+  'build-merged-run',
+  ({ places, rows, ...indexed }: IndexedRows & { places: Int32Array; rows: number }): BuiltRun => {
+    const sourceRows = new Int32Array(rows);
+    for (let row = 0; row < places.length; row++) if (places[row] >= 0) sourceRows[places[row]] = row;
+    return buildRuns(indexed, [sourceRows], { starts: [0], places })[0];
+  },
+);

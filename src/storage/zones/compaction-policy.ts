@@ -5,15 +5,17 @@
  * times that is logarithmic in the table's size, however small the writes.
  */
 import type { Table } from '../../catalog/objects.ts';
+import { shareOfMerge, type MergeLimits } from './merge/capacity.ts';
 import { storedIndexes } from './stored-indexes.ts';
 import type { StoredRows } from './stored-tablet.ts';
 
 /** Rewriting this much costs less than keeping another file. */
 const TRIVIAL_BYTES = 2 ** 20;
+/** A segment that takes more than this share of a merge is left as it is. */
+const FULL = 1 / 2;
 
 export interface CompactionRules {
-  /** The most that one merge may read, decoded. */
-  readonly maxBytes: number;
+  readonly limits: MergeLimits;
   /** How many segments must gather while more keep coming. */
   readonly fanIn: number;
   /** A partition's window is idle when nothing has been flushed to it after this `performance.now()`. */
@@ -35,26 +37,27 @@ function sizeOf({ tablet }: StoredRows): number {
   return tablet.entry.segment.decodedBytes;
 }
 
-function isPreShared({ tablet }: StoredRows): boolean {
+export function isPreShared({ tablet }: StoredRows): boolean {
   return tablet.entry.segment.zone === 'pre-shared';
 }
 
 /** The most of the smallest segments that fit, with the largest at most `ratio` times the others together. */
-function smallest(bySize: readonly StoredRows[], ratio: number, maxBytes: number): StoredRows[] {
-  let [total, count] = [0, 0];
+function smallest(bySize: readonly StoredRows[], ratio: number, limits: MergeLimits): StoredRows[] {
+  let [total, share, count] = [0, 0, 0];
   for (const [at, state] of bySize.entries()) {
-    if (total + sizeOf(state) > maxBytes) break;
+    share += shareOfMerge(state, limits);
+    if (share > 1) break;
     if (sizeOf(state) <= Math.max(TRIVIAL_BYTES, ratio * total)) count = at + 1;
     total += sizeOf(state);
   }
   return bySize.slice(0, count);
 }
 
-function chooseIn(group: readonly StoredRows[], { maxBytes, fanIn, idleSince }: CompactionRules): StoredRows[] {
+function chooseIn(group: readonly StoredRows[], { limits, fanIn, idleSince }: CompactionRules): StoredRows[] {
   const idle = group.every((state) => (isPreShared(state) ? state.tablet.createdAt : 0) <= idleSince);
-  const bySize = group.filter((state) => sizeOf(state) <= maxBytes / 2).sort((a, b) => sizeOf(a) - sizeOf(b));
+  const bySize = group.filter((state) => shareOfMerge(state, limits) <= FULL).sort((a, b) => sizeOf(a) - sizeOf(b));
   if (idle || bySize.length >= fanIn) {
-    const chosen = new Set(smallest(bySize, idle ? 2 : 0.5, maxBytes));
+    const chosen = new Set(smallest(bySize, idle ? 2 : 0.5, limits));
     if (chosen.size >= (idle ? 2 : 3)) return group.filter((state) => chosen.has(state));
   }
   const alone = group.find(
@@ -86,18 +89,19 @@ function isExact(state: StoredRows, table: Table): boolean {
   );
 }
 
-/** The merges after which the files are as few as fit, and hold exactly the table's columns and live rows. */
-export function planVacuum(segments: readonly StoredRows[], table: Table, maxBytes: number): StoredRows[][] {
+/** The merges after which the files are fewer, and hold exactly the table's columns and live rows. */
+export function planVacuum(segments: readonly StoredRows[], table: Table, limits: MergeLimits): StoredRows[][] {
   const merges: StoredRows[][] = [];
   for (const group of groupsOf(segments)) {
     let total = Infinity;
     for (const state of group) {
-      if (total + sizeOf(state) > maxBytes) {
+      const share = shareOfMerge(state, limits);
+      if (total + share > 1) {
         merges.push([]);
         total = 0;
       }
       merges.at(-1)!.push(state);
-      total += sizeOf(state);
+      total += share;
     }
   }
   return merges.filter((merge) => merge.length > 1 || !isExact(merge[0], table));

@@ -9,12 +9,14 @@ import type { ObjectStore } from '../object-store.ts';
 import type { BuildSource } from '../segment/build.ts';
 import type { SegmentMeta } from '../segment/meta.ts';
 import { SegmentStore } from '../segment/store.ts';
-import { buildTablets, type BuiltTablet } from './build-tablets.ts';
-import { SEGMENT_PREFIX, StoredTablet } from './stored-tablet.ts';
-import { partOf, type TabletRows } from './table-version.ts';
+import { buildTablets, type BuiltTablet, type BuiltTablets } from './build-tablets.ts';
+import { mergeSegments } from './merge/merge-segments.ts';
+import { SEGMENT_PREFIX, StoredTablet, type StoredRows } from './stored-tablet.ts';
+import { inFiles, partOf, type TabletRows } from './table-version.ts';
 import type { Move } from './tablet.ts';
 
 const PARALLEL_REQUESTS = 8;
+const MAX_PASS_BYTES = 64 * 2 ** 20;
 
 export interface Rewritten {
   /** Durable and open, but in no manifest yet. */
@@ -42,22 +44,15 @@ export class TabletFiles {
     this.segments = new SegmentStore(objects, pool, cache);
   }
 
-  /** Sorts the sources' rows, but for the deleted ones, into new tablets with the table's present columns. */
+  /**
+   * Writes the sources' rows, but for the deleted ones, to new tablets with the table's present columns. Rows in memory
+   * go to the pre-shared zone, and segments of one partition and window to the shared one.
+   */
   async rewrite(table: Table, states: readonly TabletRows[], zone: SegmentMeta['zone']): Promise<Rewritten> {
     const live = new Set(states.filter(({ rows, deleted }) => deleted.count < rows));
-    const sources: BuildSource[] = [];
-    for (const { block, hidden } of [...live].flatMap((state) => partOf(state).blocks)) {
-      sources.push({ batch: { length: block.rows, columns: await block.load(table.columns, 'past') }, hidden });
-    }
-    // New rows are the likeliest to be read, but a long load should not fill the cache on a guess.
-    const keepColumns = this.cache.hasRoom(this.cache.limit / 4);
-    const built = await this.pool.run(buildTablets, {
-      table,
-      zone,
-      sources,
-      keepColumns,
-      dataKey: this.objects.dataKey,
-    });
+    const built = await (zone === 'shared' && live.size > 0
+      ? this.merge(table, inFiles([...live]))
+      : this.sort(table, [...live]));
     const tablets = await this.store(table, built.tablets);
     let end = 0;
     const moves = states.map((state) => ({
@@ -84,6 +79,28 @@ export class TabletFiles {
   async deleteAllBut(tablets: readonly StoredTablet[]): Promise<void> {
     const kept = new Set(tablets.flatMap((tablet) => tablet.objectKeys));
     for (const key of await this.objects.list(SEGMENT_PREFIX)) if (!kept.has(key)) await this.delete(key);
+  }
+
+  private async sort(table: Table, states: readonly TabletRows[]): Promise<BuiltTablets> {
+    const sources: BuildSource[] = [];
+    for (const { block, hidden } of states.flatMap((state) => partOf(state).blocks)) {
+      sources.push({ batch: { length: block.rows, columns: await block.load(table.columns, 'past') }, hidden });
+    }
+    // New rows are the likeliest to be read, but a long load should not fill the cache on a guess.
+    const keepColumns = this.cache.hasRoom(this.cache.limit / 4);
+    return this.pool.run(buildTablets, { table, sources, keepColumns, dataKey: this.objects.dataKey });
+  }
+
+  private merge(table: Table, sources: readonly StoredRows[]): Promise<BuiltTablets> {
+    const { cache, objects } = this;
+    const decodedBytes = sources.reduce((sum, { tablet }) => sum + tablet.entry.segment.decodedBytes, 0);
+    return mergeSegments(this.pool, {
+      table,
+      sources,
+      passBytes: Math.min(cache.limit / 8, MAX_PASS_BYTES),
+      keepColumns: cache.hasRoom(decodedBytes),
+      dataKey: objects.dataKey,
+    });
   }
 
   private async store(table: Table, built: readonly BuiltTablet[]): Promise<StoredTablet[]> {

@@ -1,0 +1,107 @@
+/** Frames a segment's encoded blocks as its data file and its synopsis. */
+import { randomBytes } from 'node:crypto';
+import type { TableLayout } from '../../catalog/objects.ts';
+import { defineTask } from '../../runtime/pool.ts';
+import { shareArray, shareVector } from '../../types/shared.ts';
+import type { Batch, Vector } from '../../types/vector.ts';
+import { MAX_BLOCK_ROWS, type SeriesRuns } from '../block.ts';
+import { checkedRange, type CheckedRange } from '../checksum.ts';
+import type { DataKey } from '../encryption/sealer.ts';
+import type { ByteRange } from '../object-store.ts';
+import { FileCipher } from '../parquet/encryption.ts';
+import { assembleFile } from '../parquet/file.ts';
+import type { BuiltChunk } from './build-chunk.ts';
+import { SEGMENT_FORMAT, type SegmentMeta, type StoredColumn } from './meta.ts';
+import { encodeSynopsis } from './synopsis.ts';
+
+/** One column of one block. Plain data. */
+export interface EncodedColumn extends Omit<BuiltChunk, 'vector'> {
+  /** Its values, if they are to seed the cache. */
+  readonly kept: Vector | undefined;
+}
+
+export interface EncodedBlock {
+  readonly rows: number;
+  readonly columns: readonly EncodedColumn[];
+  readonly runs: SeriesRuns;
+}
+
+interface Assembly {
+  readonly columns: readonly StoredColumn[];
+  readonly names: readonly string[];
+  readonly layout: TableLayout;
+  readonly place: Pick<SegmentMeta, 'zone' | 'partition' | 'window'>;
+  /** Of the sizes that `blockSizes` gives. */
+  readonly blocks: readonly EncodedBlock[];
+  readonly dataKey: DataKey | undefined;
+}
+
+export interface AssembledSegment {
+  readonly meta: SegmentMeta;
+  readonly data: Uint8Array;
+  readonly synopsis: Uint8Array;
+  /** The rows of each block, if they were kept. */
+  readonly blocks?: readonly Batch[];
+}
+
+/** As few blocks as hold the rows, all of one size but for the last. */
+export function blockSizes(rows: number): number[] {
+  const size = Math.ceil(rows / Math.ceil(rows / MAX_BLOCK_ROWS));
+  return Array.from({ length: Math.ceil(rows / size) }, (_, block) => Math.min(size, rows - block * size));
+}
+
+export function encodedColumn({ vector, ...encoded }: BuiltChunk, keep: boolean): EncodedColumn {
+  return { ...encoded, kept: keep ? shareVector(vector()) : undefined };
+}
+
+function timeRange(blocks: readonly EncodedBlock[], position: number): SegmentMeta['time'] {
+  if (position < 0 || blocks[0].columns[position].facts.nulls > 0) return undefined;
+  const bounds = blocks.map(({ columns }) => columns[position].facts.bounds as { min: bigint; max: bigint });
+  const min = bounds.reduce((least, { min }) => (min < least ? min : least), bounds[0].min);
+  const max = bounds.reduce((greatest, { max }) => (max > greatest ? max : greatest), bounds[0].max);
+  return { min: String(min), max: String(max) };
+}
+
+function keptRows(blocks: readonly EncodedBlock[]): Batch[] | undefined {
+  if (!blocks[0].columns[0]?.kept) return undefined;
+  return blocks.map(({ rows, columns }) => ({ length: rows, columns: columns.map(({ kept }) => kept!) }));
+}
+
+export function assemble({ columns, names, layout, place, blocks, dataKey }: Assembly): AssembledSegment {
+  const { seriesKey, timeColumn } = layout;
+  const key = dataKey && { dataKey, fileId: randomBytes(16).toString('hex') };
+  const file = assembleFile(
+    columns.map((column, at) => ({ ...column, name: names[at] })),
+    blocks.map(({ rows, columns }) => ({ rows, chunks: columns.map(({ chunk }) => chunk) })),
+    { 'varve.format': String(SEGMENT_FORMAT), 'varve.columns': JSON.stringify(columns) },
+    key && new FileCipher(key),
+  );
+  const checked = ({ offset, length }: ByteRange): CheckedRange =>
+    checkedRange(offset, file.bytes.subarray(offset, offset + length));
+  const synopsis = encodeSynopsis(
+    { columns, seriesKey },
+    blocks.map(({ columns, runs }, block) => ({
+      chunks: columns.map(({ facts }, at) => ({ ...facts, range: checked(file.ranges[block][at]) })),
+      runs,
+    })),
+  );
+  const timePosition = columns.findIndex(({ id }) => id === timeColumn);
+  const meta = {
+    format: SEGMENT_FORMAT,
+    ...place,
+    rows: blocks.reduce((sum, { rows }) => sum + rows, 0),
+    seriesRuns: blocks.reduce((sum, { runs }) => sum + runs.starts.length - 1, 0),
+    bytes: file.bytes.length,
+    crc: checkedRange(0, file.bytes).crc,
+    decodedBytes: blocks.flatMap(({ columns }) => columns).reduce((sum, column) => sum + column.decodedBytes, 0),
+    time: timeRange(blocks, timePosition),
+    blockRows: blocks[0].rows,
+    columns,
+    seriesKey,
+    fileId: key?.fileId,
+    synopsis: checkedRange(0, synopsis),
+  };
+  return { meta, data: shareArray(file.bytes), synopsis, blocks: keptRows(blocks) };
+}
+
+export const assembleSegment = defineTask('assemble-segment', assemble);

@@ -1,0 +1,191 @@
+/**
+ * Merges segments of one partition and window into one, without ever holding them whole.
+ *
+ * It takes a few columns at a time, and goes through them block by block. The first pass has the columns that the rows
+ * are sorted by, and notes which source each row comes from; the others repeat that. So it holds a block or two of a few
+ * columns for each source, and each of its tasks is short.
+ */
+import type { Index, Table, TableColumn } from '../../../catalog/objects.ts';
+import type { Pool } from '../../../runtime/pool.ts';
+import { allEnded, Semaphore } from '../../../runtime/semaphore.ts';
+import { sharedArray } from '../../../types/shared.ts';
+import type { SeriesRuns, VisibleBlock } from '../../block.ts';
+import { backfillColumn } from '../../constant-columns.ts';
+import type { DataKey } from '../../encryption/sealer.ts';
+import type { BuiltRun } from '../../index/run-format.ts';
+import { chooseForm } from '../../parquet/forms.ts';
+import { assembleSegment, blockSizes, type AssembledSegment, type EncodedColumn } from '../../segment/assemble.ts';
+import type { SegmentMeta, StoredColumn } from '../../segment/meta.ts';
+import { buildMergedRun, type BuiltTablets } from '../build-tablets.ts';
+import { storedIndexes } from '../stored-indexes.ts';
+import type { StoredRows } from '../stored-tablet.ts';
+import { partOf } from '../table-version.ts';
+import { keyColumns } from '../unique-keys.ts';
+import { widestChunk } from './capacity.ts';
+import { encodeBlock, type SortPositions } from './encode-block.ts';
+import { interleave } from './interleave.ts';
+import { SourceReader } from './source-reader.ts';
+
+/** So that a query never finds many of a merge's tasks ahead of its own. */
+const PARALLEL_LOADS = 3;
+
+export interface MergeOrder {
+  readonly table: Table;
+  /** Each has live rows. */
+  readonly sources: readonly StoredRows[];
+  /** For the blocks that one pass holds. */
+  readonly passBytes: number;
+  readonly keepColumns: boolean;
+  readonly dataKey: DataKey | undefined;
+}
+
+interface Draft {
+  /** The source of each row. */
+  readonly sources: Uint8Array;
+  /** By position in the table. */
+  readonly columns: EncodedColumn[];
+  runs?: SeriesRuns;
+}
+
+/** Only numerics have a choice of forms, and any of them can be printed. */
+function storedAs(column: TableColumn, metas: readonly SegmentMeta[]): StoredColumn {
+  const { id, type } = column;
+  const form = chooseForm(type, backfillColumn(column, 1));
+  const fits = (stored: StoredColumn): boolean =>
+    stored.id !== id || (stored.form === form && stored.type.typmod === type.typmod);
+  return {
+    id,
+    type,
+    form: type.name !== 'numeric' || metas.every(({ columns }) => columns.every(fits)) ? form : 'printed',
+  };
+}
+
+class Merge {
+  private readonly metas: readonly SegmentMeta[];
+  private readonly blocks: readonly (readonly VisibleBlock[])[];
+  private readonly stored: readonly StoredColumn[];
+  /** Positions in the table. */
+  private readonly sortedBy: readonly number[];
+  private readonly drafts: readonly Draft[];
+  private readonly loads = new Semaphore(PARALLEL_LOADS);
+
+  constructor(
+    private readonly pool: Pool,
+    private readonly order: MergeOrder,
+  ) {
+    const { columns, layout } = order.table;
+    this.metas = order.sources.map(({ tablet }) => tablet.entry.segment);
+    this.blocks = order.sources.map((state) => partOf(state).blocks);
+    this.stored = columns.map((column) => storedAs(column, this.metas));
+    this.sortedBy = layout.seriesKey
+      .concat(layout.timeColumn ?? [])
+      .map((id) => columns.findIndex((column) => column.id === id));
+    const rows = order.sources.reduce((sum, { rows, deleted }) => sum + rows - deleted.count, 0);
+    this.drafts = blockSizes(rows).map((size) => ({ sources: sharedArray(Uint8Array, size), columns: [] }));
+  }
+
+  async encode(): Promise<void> {
+    const { table, passBytes } = this.order;
+    const { seriesKey, timeColumn } = table.layout;
+    const width = Math.ceil(passBytes / this.metas.reduce((sum, meta) => sum + widestChunk(meta), 0));
+    const others = [...table.columns.keys()].filter((position) => !this.sortedBy.includes(position));
+    await this.pass([...this.sortedBy, ...others.splice(0, width - this.sortedBy.length)], {
+      keys: [...seriesKey.keys()],
+      time: timeColumn === undefined ? undefined : seriesKey.length,
+    });
+    while (others.length > 0) await this.pass(others.splice(0, width));
+  }
+
+  assemble(): Promise<AssembledSegment> {
+    const { table, dataKey } = this.order;
+    const [{ partition, window }] = this.metas;
+    return this.pool.run(assembleSegment, {
+      columns: this.stored,
+      names: table.columns.map(({ name }) => name),
+      layout: table.layout,
+      place: { zone: 'shared', partition, window },
+      blocks: this.drafts.map(({ sources, columns, runs }) => ({ rows: sources.length, columns, runs: runs! })),
+      dataKey,
+    });
+  }
+
+  /** As in `Move`, for all sources end to end. */
+  places(): Int32Array {
+    const { sources } = this.order;
+    const next = new Int32Array(sources.length + 1);
+    sources.forEach(({ rows }, source) => (next[source + 1] = next[source] + rows));
+    const places = sharedArray(Int32Array, next[sources.length]);
+    sources.forEach(({ deleted }, source) => deleted.forEach((offset) => (places[next[source] + offset] = -1)));
+    this.drafts.reduce((place, draft) => placeRows(draft.sources, next, places, place), 0);
+    return places;
+  }
+
+  /** This does hold the index's columns whole. */
+  async runOf(index: Index, places: Int32Array, { rows }: SegmentMeta): Promise<BuiltRun> {
+    const { table } = this.order;
+    const columns = keyColumns(table, index);
+    const batches = await allEnded(
+      this.blocks.flat().map(({ block }) => this.loads.run(() => block.load(columns, 'past'))),
+    );
+    return this.pool.run(buildMergedRun, { table, index, batches, places, rows });
+  }
+
+  /** One block is encoded while the rows of the next are read. */
+  private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
+    const { table, keepColumns } = this.order;
+    const wanted = positions.map((position) => table.columns[position]);
+    const columns = positions.map((position) => this.stored[position]);
+    const readers = this.blocks.map((blocks) => new SourceReader(blocks, wanted, this.loads));
+    const read = ({ sources }: Draft): Promise<void> =>
+      sort ? this.decide(readers, sources) : passRows(readers, sources);
+    const encode = async (draft: Draft): Promise<void> => {
+      const pieces = readers.map((reader) => reader.drain());
+      const encoded = await this.pool.run(encodeBlock, { columns, pieces, sources: draft.sources, sort, keepColumns });
+      positions.forEach((position, at) => (draft.columns[position] = encoded.columns[at]));
+      draft.runs ??= encoded.runs;
+    };
+    await read(this.drafts[0]);
+    for (const [at, draft] of this.drafts.entries())
+      await allEnded([encode(draft), ...this.drafts.slice(at + 1, at + 2).map(read)]);
+  }
+
+  /** Fills in `sources`, and passes those rows. */
+  private async decide(readers: readonly SourceReader[], sources: Uint8Array): Promise<void> {
+    const types = this.sortedBy.map((position) => this.stored[position].type);
+    for (let count = 0; count < sources.length;) {
+      await allEnded(readers.map((reader) => reader.fill()));
+      const heads = readers.map(({ head }) => ({ length: head.length, columns: head.columns.slice(0, types.length) }));
+      const next = await this.pool.run(interleave, { heads, types, most: sources.length - count });
+      sources.set(next, count);
+      count += next.length;
+      await passRows(readers, next);
+    }
+  }
+}
+
+async function passRows(readers: readonly SourceReader[], sources: Uint8Array): Promise<void> {
+  const counts = new Int32Array(readers.length);
+  for (let row = 0; row < sources.length; row++) counts[sources[row]]++;
+  await allEnded(readers.map((reader, source) => reader.pass(counts[source])));
+}
+
+/** Gives each source's next live rows their places, from `place` on. Returns the first that is left. */
+function placeRows(sources: Uint8Array, next: Int32Array, places: Int32Array, place: number): number {
+  for (let row = 0; row < sources.length; row++) {
+    const source = sources[row];
+    while (places[next[source]] < 0) next[source]++;
+    places[next[source]++] = place++;
+  }
+  return place;
+}
+
+export async function mergeSegments(pool: Pool, order: MergeOrder): Promise<BuiltTablets> {
+  const merge = new Merge(pool, order);
+  await merge.encode();
+  const segment = await merge.assemble();
+  const places = merge.places();
+  const runs: [number, BuiltRun][] = [];
+  for (const index of storedIndexes(order.table))
+    runs.push([index.oid, await merge.runOf(index, places, segment.meta)]);
+  return { tablets: [{ segment, runs }], starts: [0], places };
+}
