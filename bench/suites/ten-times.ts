@@ -1,87 +1,153 @@
-// Ten times the hosts under `--memory 1GB`, beside the usual size under the same limit, and beside PostgreSQL's load.
+// Ten times the hosts under `--memory 1GB`, beside the usual size under the same limit, and beside a peer's load.
 import fs from 'node:fs';
 import path from 'node:path';
 import { difference } from '../answers.ts';
+import { duckdbEngine } from '../engines/duckdb.ts';
 import { postgresEngine, varveEngine } from '../engines/servers.ts';
-import { loadTables, sweep, writeTables } from '../measure.ts';
+import { sweep } from '../measure.ts';
 import { seeded } from '../random.ts';
-import { figure, printTable, ratio } from '../report.ts';
+import { figure, percentile, printTable, ratio } from '../report.ts';
 import { cpuOnly } from '../workloads/cpu-only.ts';
 
 const ONE_HOST = /^(single-groupby-.-1-|cpu-max-all-1|high-cpu-1)/;
 const FULL_SCAN = /^double-groupby-(1|all)$/;
+const CHECKED = /^(single-groupby|cpu-max-all|high-cpu-1|double-groupby-1|groupby-orderby-limit)/;
+/** About a million rows. Each is committed by itself, so that compaction has to work beside the load. */
+const COPY_BYTES = 64 * 2 ** 20;
+const WARM = { hosts: 5, passes: 60 };
 
-async function measureSize(options, scale) {
-  const { folder, seed, keep } = options;
-  const { tables, queries } = cpuOnly({ seed, scale });
-  const files = await writeTables(tables, folder);
-  const server = { dataDir: fs.mkdtempSync(path.join(folder, 'varve-')), args: ['--memory', '1GB'] };
-  let peak = 0;
-  const withServer = async (use) => {
-    const engine = await varveEngine(server);
+function writeCopies(tables, folder) {
+  return tables.flatMap((table) => {
+    const copies = [];
+    let bytes = COPY_BYTES;
+    for (const chunk of table.lines()) {
+      if (bytes >= COPY_BYTES) {
+        copies.push({ table, file: path.join(folder, `${table.name}-${copies.length}.tsv`) });
+        bytes = 0;
+      }
+      fs.appendFileSync(copies.at(-1).file, chunk);
+      bytes += chunk.length;
+    }
+    for (const { file } of copies) fs.appendFileSync(file, '', { flush: true });
+    return copies;
+  });
+}
+
+async function secondsOf(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+/** One size of the workload, in a data folder that outlives its servers. */
+class Size {
+  peak = 0;
+  times = new Map();
+
+  constructor({ folder, seed }, scale) {
+    const own = fs.mkdtempSync(path.join(folder, 'size-'));
+    Object.assign(this, cpuOnly({ seed, scale }), { seed, dataDir: path.join(own, 'data') });
+    this.copies = writeCopies(this.tables, own);
+  }
+
+  queriesLike(pattern) {
+    return this.queries.filter(({ name }) => pattern.test(name));
+  }
+
+  async withServer(use) {
+    const engine = await varveEngine({ dataDir: this.dataDir, args: ['--memory', '1GB'] });
     try {
       return await use(engine);
     } finally {
-      peak = Math.max(peak, engine.peakMemory());
+      this.peak = Math.max(this.peak, engine.peakMemory());
       await engine.stop();
     }
-  };
-
-  const load = await withServer(async (engine) => {
-    const start = performance.now();
-    const { rows } = await loadTables(engine, tables, files);
-    await engine.client.query('CHECKPOINT');
-    const rate = rows / ((performance.now() - start) / 1000);
-    await engine.settle(tables);
-    return { rows, rate };
-  });
-
-  // Cold is the first query after a start. The files are in the operating system's cache.
-  const times = new Map();
-  for (const query of queries.filter(({ name }) => FULL_SCAN.test(name))) {
-    times.set(`${query.name}, cold`, await withServer((engine) => engine.time(query.sql(seeded(seed)))));
   }
-  const oneHost = queries.filter(({ name }) => ONE_HOST.test(name));
-  const checked = [...oneHost, queries.find(({ name }) => FULL_SCAN.test(name))].map((query) => ({
-    query,
-    sql: query.sql(seeded(seed)),
-  }));
-  await withServer(async (engine) => {
-    // The same ten sets of parameters each time, so that what they read is in the cache.
-    let warm;
-    for (let pass = 0; pass < 20; pass++) warm = await sweep(engine, oneHost, seeded(seed), 10);
-    oneHost.forEach(({ name }, index) => times.set(`${name}, warm`, warm[index]));
-    for (const check of checked) check.answer = await engine.answer(check.sql);
-  });
 
-  const postgres = async () => {
-    const engine = keep(await postgresEngine());
-    const { rows, seconds } = await loadTables(engine, tables, files);
-    await engine.client.query('ANALYZE');
-    for (const { query, sql, answer } of checked) {
-      const problem = difference(await engine.answer(sql), answer, query.unordered);
-      if (problem) throw new Error(`${query.name}: ${problem}`);
+  async secondsToLoad(engine) {
+    for (const table of this.tables) await engine.create(table);
+    return secondsOf(async () => {
+      for (const { table, file } of this.copies) await engine.load(table, file);
+    });
+  }
+
+  /** The same server then runs every type of query, so that the peak covers those on top of what a load leaves. */
+  async load() {
+    await this.withServer(async (engine) => {
+      const files = async () => Number(await engine.answer(`SELECT count(*) FROM varve.segments WHERE zone <> 'log'`));
+      this.loaded = { seconds: await this.secondsToLoad(engine), files: await files() };
+      const more = await secondsOf(() => engine.settle(this.tables));
+      this.merged = { seconds: this.loaded.seconds + more, files: await files() };
+      this.rows = Number(await engine.answer('SELECT count(*) FROM cpu'));
+      await sweep(engine, this.queries, seeded(this.seed), 1);
+      this.answers = [];
+      for (const query of this.queriesLike(CHECKED)) {
+        const sql = query.sql(seeded(this.seed));
+        this.answers.push({ query, sql, answer: await engine.answer(sql) });
+      }
+    });
+  }
+
+  /** The first query after a start. The files are in the operating system's cache. */
+  async timeCold() {
+    for (const query of this.queriesLike(FULL_SCAN)) {
+      const time = await this.withServer((engine) => engine.time(query.sql(seeded(this.seed))));
+      this.times.set(`${query.name}, cold`, time);
     }
-    return rows / seconds;
-  };
-  return { ...load, times, peak, postgres };
+  }
 }
 
+/** The sizes take turns. Every pass asks about the same hosts, so what it reads is in the cache; the first half warms up. */
+async function timeWarm(sizes, engines) {
+  const passes = sizes.map(() => []);
+  for (let pass = 0; pass < WARM.passes; pass++) {
+    for (const [at, size] of sizes.entries())
+      passes[at].push(await sweep(engines[at], size.queriesLike(ONE_HOST), seeded(size.seed), WARM.hosts));
+  }
+  sizes.forEach((size, at) =>
+    size.queriesLike(ONE_HOST).forEach(({ name }, query) => {
+      const times = passes[at].slice(WARM.passes / 2).map((medians) => medians[query]);
+      size.times.set(`${name}, warm`, percentile(times, 0.5));
+    }),
+  );
+}
+
+async function checkAgainst(peer, size) {
+  const seconds = await size.secondsToLoad(peer);
+  await peer.answer('ANALYZE');
+  if (Number(await peer.answer('SELECT count(*) FROM cpu')) !== size.rows) throw new Error('the rows differ in number');
+  for (const { query, sql, answer } of size.answers) {
+    const problem = difference(await peer.answer(peer.formsOf(query, sql)[0]), answer, query.unordered);
+    if (problem) throw new Error(`${query.name}: ${problem}`);
+  }
+  console.log(
+    `\n${peer.name} gave the same answers, and loaded ${figure(size.rows / seconds)} rows/s. Varve's rate is`,
+    `${ratio(seconds / size.loaded.seconds)} that, and ${ratio(seconds / size.merged.seconds)} with its VACUUM.`,
+  );
+}
+
+/** PostgreSQL's load takes most of the time. With `--peers duckdb` the answers are checked sooner. */
 export async function tenTimes(options) {
-  const usual = await measureSize(options, options.scale);
-  const large = await measureSize(options, 10 * options.scale);
-  const beside = (name, small, big) => [name, figure(small), figure(big), ratio(big / small)];
+  const sizes = [1, 10].map((times) => new Size(options, times * options.scale));
+  const [usual, large] = sizes;
+  for (const size of sizes) {
+    await size.load();
+    await size.timeCold();
+  }
+  await usual.withServer((first) => large.withServer((second) => timeWarm(sizes, [first, second])));
+  const row = (name, read) => [name, figure(read(usual)), figure(read(large)), ratio(read(large) / read(usual))];
   printTable(
     'ten-times: under --memory 1GB',
-    ['', `${figure(usual.rows)} rows`, `${figure(large.rows)} rows`, 'ratio'],
+    ['', ...sizes.map(({ rows }) => `${figure(rows)} rows`), 'ratio'],
     [
-      ...[...usual.times].map(([name, time]) => beside(`${name} (ms)`, time, large.times.get(name))),
-      beside('rows/s, until all are in segments', usual.rate, large.rate),
-      beside('peak memory (MB)', usual.peak / 2 ** 20, large.peak / 2 ** 20),
+      ...[...usual.times.keys()].map((name) => row(`${name} (ms)`, ({ times }) => times.get(name))),
+      row('rows/s, to the last commit', ({ rows, loaded }) => rows / loaded.seconds),
+      row('files then', ({ loaded }) => loaded.files),
+      row('rows/s, to the end of VACUUM', ({ rows, merged }) => rows / merged.seconds),
+      row('files then', ({ merged }) => merged.files),
+      row('peak memory (MB)', ({ peak }) => peak / 2 ** 20),
     ],
   );
-  const postgresRate = await large.postgres();
-  console.log(
-    `\nPostgreSQL gave the same answers, and loaded ${figure(postgresRate)} rows/s: Varve's rate is ${ratio(large.rate / postgresRate)} that.`,
-  );
+  const peer = options.peers.includes('postgres') ? postgresEngine() : duckdbEngine(options.folder);
+  await checkAgainst(options.keep(await peer), large);
 }

@@ -45,22 +45,38 @@ function hostTags(random, host) {
   ];
 }
 
+const MOST_LINE_BYTES = 100;
+const LINE_END = Buffer.from('\t\\N\n');
+
+/** A tab and a whole number. Returns where they end. */
+function writeField(text, at, number) {
+  text[at] = 0x09;
+  let end = at + 2;
+  for (let limit = 10; limit <= number; limit *= 10) end++;
+  for (let place = end - 1; place > at; place--, number = (number / 10) | 0) text[place] = 0x30 + (number % 10);
+  return end;
+}
+
 /** One chunk for each tick from `from` up to `to`. Each field is a bounded random walk, reported as a whole number. */
 export function* cpuLines(seed, hosts, from, to) {
   const random = seeded(seed);
   const levels = Float64Array.from({ length: hosts * FIELDS.length }, () => random.between(0, 100));
+  // Joining strings would take several times as long as the load that reads them.
+  const text = Buffer.alloc(hosts * MOST_LINE_BYTES);
   for (let time = from; time < to; time += TICK) {
-    const stamp = timestamp(time);
-    let chunk = '';
+    const stamp = Buffer.from(timestamp(time));
+    let end = 0;
     for (let host = 0, at = 0; host < hosts; host++) {
-      chunk += `${stamp}\t${host + 1}`;
+      text.set(stamp, end);
+      end = writeField(text, end + stamp.length, host + 1);
       for (let field = 0; field < FIELDS.length; field++, at++) {
-        chunk += `\t${Math.trunc(levels[at])}`;
+        end = writeField(text, end, levels[at] | 0);
         levels[at] = clamp(levels[at] + random.normal(), 0, 100);
       }
-      chunk += '\t\\N\n';
+      text.set(LINE_END, end);
+      end += LINE_END.length;
     }
-    yield chunk;
+    yield text.toString('latin1', 0, end);
   }
 }
 
