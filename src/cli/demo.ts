@@ -61,7 +61,7 @@ async function feed(engine: Engine, dataDir: string, signal: AbortSignal): Promi
   const writer = { user: 'postgres', database: 'postgres', application: 'demo feed' };
   const run = (sql: string): Promise<void> => {
     signal.throwIfAborted();
-    return inTransaction(engine, writer, (session) => session.run(sql));
+    return inTransaction(engine, writer, async (session) => session.run(sql));
   };
   await run(SCHEMA);
   for (let day = HISTORY_DAYS; day > 0; day--) {

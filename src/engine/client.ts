@@ -4,6 +4,7 @@ import type { Interrupt } from '../runtime/interrupt.ts';
 import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
 import type { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
+import type { Batch } from '../types/vector.ts';
 import type { RowSource } from './cursor.ts';
 import type { Backend, CopyProgress, Notice } from './statement-context.ts';
 
@@ -22,6 +23,8 @@ export interface Client {
   describe(columns: readonly ResultColumn[], binary: readonly boolean[]): void;
   /** Takes every batch, at the client's pace, and resolves to the number of rows. */
   rows(result: Result, binary: readonly boolean[]): Promise<number>;
+  /** Takes a whole result without waiting, or declines it. */
+  fewRows?(columns: Result['columns'], batch: Batch, format: FormatContext, binary: readonly boolean[]): boolean;
   /** Without a tag, there was no statement. */
   complete(tag: string | undefined): void;
   copyIn(target: CopyTarget, interrupt: Interrupt): AsyncIterable<Uint8Array>;

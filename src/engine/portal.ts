@@ -19,6 +19,10 @@ const CLOSED = new SqlError('34000', 'the portal is closed');
 const MAX_PORTALS = 10_000;
 const FORWARD_ONLY: CursorOptions = { holdable: false, scrollBytes: 0 };
 
+function tagOf(tag: Outcome['tag'], rows: number): string {
+  return typeof tag === 'string' ? tag : tag(rows);
+}
+
 export class Portal {
   /** Undefined when the statement returns no rows. */
   readonly columns: readonly ResultColumn[] | undefined;
@@ -68,6 +72,18 @@ export class Portal {
     }
   }
 
+  /** Like `execute`, for a whole result that needs no waiting. Undefined means that nothing was sent. */
+  executeAtOnce(maxRows: number): string | undefined {
+    const { columns, binary, execution, outcome } = this;
+    const batch = this.cursor || this.options !== FORWARD_ONLY ? undefined : outcome?.atOnce?.();
+    if (!batch) return undefined;
+    const { tag } = outcome!;
+    const isSent =
+      batch.length < maxRows && execution.owner.front.fewRows?.(columns!, batch, execution.currentFunctions(), binary);
+    this.outcome = { tag, rows: isSent || batch.length === 0 ? [] : [batch] };
+    return isSent ? tagOf(tag, batch.length) : undefined;
+  }
+
   /** Sends up to `maxRows` to the client. Returns the command tag, or undefined when there may be more. */
   execute(maxRows: number): Promise<string | undefined> {
     const { columns, binary, execution } = this;
@@ -76,7 +92,7 @@ export class Portal {
       const format = execution.currentFunctions();
       const batches = cursor.forward(maxRows);
       const count = columns ? await owner.front.rows({ columns, batches, format, interrupt }, binary) : 0;
-      return count === maxRows ? undefined : typeof tag === 'string' ? tag : tag(count);
+      return count === maxRows ? undefined : tagOf(tag, count);
     });
   }
 

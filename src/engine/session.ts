@@ -144,17 +144,21 @@ export class Session implements Backend {
   }
 
   /** Runs every statement in `text`. Unless it says otherwise they form one transaction. */
-  async run(text: string): Promise<void> {
+  run(text: string): Promise<void> | undefined {
     this.begin(text);
     this.statements.close('');
-    const repeated = this.fromTemplate(text);
-    if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated)))) {
-      const tag = await this.runOnce(repeated, new Execution(this));
-      await this.sync();
-      return this.front.complete(tag);
-    }
+    const execution = new Execution(this);
+    const repeated = this.fromTemplate(text, execution);
+    if (!repeated) return this.runScript(text);
+    if (!this.engine.cluster) return this.runLast(repeated, execution);
+    return this.outlastsCatchUp(repeated).then((holds) =>
+      holds ? this.runLast(repeated, execution) : this.runScript(text),
+    );
+  }
+
+  private async runScript(text: string): Promise<void> {
     const statements = await parseText(text, this.engine.pool);
-    if (statements.length === 0) return this.sync().then(() => this.front.complete(undefined));
+    if (statements.length === 0) return this.conclude(undefined);
     const script = new Interrupt();
     for (const [index, statement] of statements.entries()) {
       if (index > 0) await this.watch(script, async () => script.breathe());
@@ -163,15 +167,25 @@ export class Session implements Backend {
       this.block.startedAt ??= this.queryStart;
       if (statements.length > 1 && this.block.state === 'none') this.block.state = 'implicit';
       const execution = new Execution(this, statement);
-      const tag = await this.runOnce(new Prepared(text, statement, execution), execution);
-      if (index === statements.length - 1) await this.sync();
-      this.front.complete(tag);
+      const prepared = new Prepared(text, statement, execution);
+      if (index === statements.length - 1) return this.runLast(prepared, execution);
+      this.front.complete(await this.runOnce(prepared, execution));
     }
   }
 
-  private fromTemplate(text: string, declared?: []): Prepared | undefined {
+  private runLast(prepared: Prepared, execution: Execution): Promise<void> | undefined {
+    const tag = this.runOnce(prepared, execution);
+    return typeof tag === 'string' ? this.conclude(tag) : tag.then((ended) => this.conclude(ended));
+  }
+
+  /** The client hears that the last statement is complete only once it has committed. */
+  private conclude(tag: string | undefined): Promise<void> | undefined {
+    const committing = this.sync();
+    return committing ? committing.then(() => this.front.complete(tag)) : void this.front.complete(tag);
+  }
+
+  private fromTemplate(text: string, execution: Execution, declared?: []): Prepared | undefined {
     if (this.block.state === 'failed') return undefined;
-    const execution = new Execution(this);
     const instance = this.templates.instantiate(text, execution);
     return instance && new Prepared(text, instance.statement, execution, declared, instance);
   }
@@ -183,17 +197,19 @@ export class Session implements Backend {
     return this.catalog === catalog;
   }
 
-  private async runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> {
+  private runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> | string {
     this.portals.close('');
     const statement = prepared.statement!;
     const portal = new Portal(prepared, execution);
+    let tag: Promise<string | undefined> | string | undefined;
     try {
       if ('FetchStmt' in statement.node)
         portal.binary = this.portals.find(statement.node.FetchStmt.portalname!)?.binary ?? [];
       if (portal.columns) this.front.describe(portal.columns, portal.binary);
-      return await this.supervise(portal, Infinity);
+      tag = this.supervise(portal, Infinity);
+      return typeof tag === 'string' ? tag : tag.finally(() => portal.close());
     } finally {
-      portal.close();
+      if (typeof tag !== 'object') portal.close();
     }
   }
 
@@ -201,7 +217,7 @@ export class Session implements Backend {
   async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
     this.begin(text);
     if (name === '') this.statements.close(name);
-    const repeated = types.length === 0 ? this.fromTemplate(text, []) : undefined;
+    const repeated = types.length === 0 ? this.fromTemplate(text, new Execution(this), []) : undefined;
     if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated))))
       return this.statements.add(name, repeated);
     const [statement, another] = await parseText(text, this.engine.pool);
@@ -247,9 +263,10 @@ export class Session implements Backend {
   }
 
   /** Commits, unless a transaction block is open. */
-  async sync(): Promise<void> {
-    const { state, startedAt } = this.block;
-    if (startedAt !== undefined && (state === 'none' || state === 'implicit')) await this.block.commit();
+  sync(): Promise<void> | undefined {
+    const { block } = this;
+    if (block.startedAt === undefined || (block.state !== 'none' && block.state !== 'implicit')) return undefined;
+    return block.commitAtOnce() ? undefined : block.commit();
   }
 
   fail(): void {
@@ -300,14 +317,16 @@ export class Session implements Backend {
     }
   }
 
-  private async supervise(portal: Portal, maxRows: number): Promise<string | undefined> {
+  private supervise(portal: Portal, maxRows: number): Promise<string | undefined> | string {
     const statement = portal.prepared.statement!;
-    const isCounted = !('TransactionStmt' in statement.node);
-    try {
-      return await this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
-    } finally {
+    const tag = this.settings.current.limits ? undefined : portal.executeAtOnce(maxRows);
+    if (tag !== undefined) {
       this.record(statement);
+      return tag;
     }
+    const isCounted = !('TransactionStmt' in statement.node);
+    const running = this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
+    return running.finally(() => this.record(statement));
   }
 
   private record(statement: ParsedStatement | undefined): void {

@@ -60,6 +60,15 @@ export class TransactionBlock {
     this.hooks = [...this.hooks, hook];
   }
 
+  /** Commits if there is nothing to make durable or to wait for, and says whether it did. */
+  commitAtOnce(): boolean {
+    const { session, hooks, current } = this;
+    if (session.portals.size > 0 || hooks.length > 0 || current?.onlyRead === false) return false;
+    session.checkAlive();
+    this.end(true);
+    return true;
+  }
+
   async commit(): Promise<void> {
     let committed = false;
     try {

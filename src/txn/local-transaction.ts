@@ -176,6 +176,11 @@ export class LocalTransaction implements Transaction, StatementOwner {
     this.remote?.keep(remoteClaims);
   }
 
+  get onlyRead(): boolean {
+    const drewNothing = this.services.steward?.sequences.uses === this.sequenceUses;
+    return this.state === 'active' && this.writers.size + this.changes.length === 0 && drewNothing;
+  }
+
   async commit(): Promise<void> {
     this.guard()();
     this.state = 'committing';

@@ -90,6 +90,8 @@ export interface Transaction {
   savepoint(): Savepoint;
   /** The savepoint stays valid; later ones do not. */
   rollbackTo(savepoint: Savepoint): void;
+  /** Whether a rollback would end it just as a commit would. */
+  readonly onlyRead: boolean;
   /** Resolves when durable and visible. On failure the transaction is rolled back. */
   commit(): Promise<void>;
   /** Does nothing once the transaction has ended. */

@@ -37,25 +37,33 @@ export class Conversation {
       }
       if (frame.type === 'X') return;
       if (frame.type === 'S') this.skipping = false;
-      if (!this.skipping) await this.answer(frame);
+      const answering = this.skipping ? undefined : this.answer(frame);
+      if (answering) await answering;
       if (channel.congested) await channel.drained();
       if (channel.backlogged) await turn.breathe();
     }
   }
 
-  private async answer(frame: Frame): Promise<void> {
-    const { channel, session } = this;
+  private answer(frame: Frame): Promise<void> | void {
     const closesExchange = CLOSING_TYPES.includes(frame.type);
+    let handling: Promise<void> | void;
     try {
-      await this.handle(decodeMessage(frame));
+      handling = this.handle(decodeMessage(frame));
     } catch (error) {
-      if (error instanceof ProtocolViolation || error instanceof Disconnected) throw error;
-      session.fail();
-      channel.send(backend.errorResponse('ERROR', session.engine.asSqlError(error), session.source));
-      this.skipping = !closesExchange;
-      if (this.skipping) channel.flush();
+      return this.refuse(error, closesExchange);
     }
+    const succeed = (): void => (closesExchange ? this.ready() : undefined);
+    return handling ? handling.then(succeed, (error) => this.refuse(error, closesExchange)) : succeed();
+  }
+
+  private refuse(error: unknown, closesExchange: boolean): void {
+    const { channel, session } = this;
+    if (error instanceof ProtocolViolation || error instanceof Disconnected) throw error;
+    session.fail();
+    channel.send(backend.errorResponse('ERROR', session.engine.asSqlError(error), session.source));
+    this.skipping = !closesExchange;
     if (closesExchange) this.ready();
+    else channel.flush();
   }
 
   private handle(message: Message): Promise<void> | void {

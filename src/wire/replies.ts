@@ -6,12 +6,14 @@ import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
 import { SqlError } from '../types/errors.ts';
-import { encodeCopyHeader, encodeCopyTrailer } from './rows/encode.ts';
-import { asBuffer } from '../types/vector.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import { memoized } from '../types/memoized.ts';
+import { asBuffer, type Batch } from '../types/vector.ts';
 import * as backend from './backend.ts';
 import type { Channel } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation } from './frontend.ts';
-import { rowMessages, type RowStyle } from './row-messages.ts';
+import { MAX_PIECE_VALUES, rowMessages, type RowStyle } from './row-messages.ts';
+import { encodeCopyHeader, encodeCopyTrailer, encodeDataRows } from './rows/encode.ts';
 
 /** Makes one message of `lead` and the first of `messages`. */
 function joinFirst(lead: Buffer, messages: Uint8Array): Buffer {
@@ -19,6 +21,9 @@ function joinFirst(lead: Buffer, messages: Uint8Array): Buffer {
   joined.writeInt32BE(lead.readInt32BE(1) + asBuffer(messages).readInt32BE(1) - 4, 1);
   return joined;
 }
+
+const typesOf = memoized((columns: Result['columns']) => columns.map(({ type }) => type));
+const textDescription = memoized((columns: Result['columns']) => backend.rowDescription(columns, []));
 
 export class Replies implements Client {
   constructor(
@@ -28,11 +33,17 @@ export class Replies implements Client {
   ) {}
 
   describe(columns: readonly ResultColumn[], binary: readonly boolean[]): void {
-    this.channel.send(backend.rowDescription(columns, binary));
+    this.channel.send(binary.length === 0 ? textDescription(columns) : backend.rowDescription(columns, binary));
   }
 
   rows(result: Result, binary: readonly boolean[]): Promise<number> {
     return this.stream(result, { binary }, { bytes: 0, rows: 0 }, (messages) => this.channel.send(messages));
+  }
+
+  fewRows(columns: Result['columns'], batch: Batch, format: FormatContext, binary: readonly boolean[]): boolean {
+    if (batch.length * columns.length > MAX_PIECE_VALUES) return false;
+    if (batch.length > 0) this.channel.send(encodeDataRows(batch, typesOf(columns), binary, format));
+    return true;
   }
 
   private async stream(

@@ -16,7 +16,7 @@ import { printsQuickly } from './rows/text-cells.ts';
 /** Fewer values than this take less time to encode than to send to a worker and back. */
 const MIN_WORKER_VALUES = 16_384;
 /** Bounds one piece of work, and what waits in memory for a slow client. */
-const MAX_PIECE_VALUES = 65_536;
+export const MAX_PIECE_VALUES = 65_536;
 
 export type RowStyle = { readonly binary: readonly boolean[] } | { readonly copy: CopyOptions };
 

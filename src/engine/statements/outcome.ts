@@ -1,5 +1,6 @@
 import type { ResultColumn } from '../../planner/binder/index.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
+import type { Batch } from '../../types/vector.ts';
 import type { RowSource } from '../cursor.ts';
 
 /** What a statement that has started gives its portal. */
@@ -7,6 +8,8 @@ export interface Outcome {
   /** The command tag, which may depend on how many rows were sent. */
   readonly tag: string | ((rows: number) => string);
   readonly rows?: RowSource;
+  /** The same rows, if they are few and can be had without waiting. */
+  readonly atOnce?: () => Batch | undefined;
 }
 
 export function computedColumn(name: string, type: SqlType = T.text): ResultColumn {

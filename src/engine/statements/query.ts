@@ -1,4 +1,6 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
+import { executeAtOnce } from '../../exec/at-once.ts';
+import { execute } from '../../exec/execute.ts';
 import type { BoundStatement } from '../../planner/binder/index.ts';
 import { RestartStatement } from '../../txn/transaction.ts';
 import { checkAccess } from '../access/index.ts';
@@ -24,7 +26,9 @@ function selectTag(rows: number): string {
 
 export function startReading(bound: BoundStatement, execution: Execution): Outcome {
   authorize(bound, execution);
-  return { tag: selectTag, rows: execution.run(bound.query) };
+  const plan = execution.optimize(bound.query);
+  const environment = execution.environment();
+  return { tag: selectTag, rows: execute(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
 }
 
 /** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */

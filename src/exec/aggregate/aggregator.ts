@@ -144,18 +144,23 @@ export class Aggregator {
     if (this.distincts.has(table)) return this.tables[table].keys();
     const all = this.groupings[table];
     const isLimited = plan.first && all.size > GROUPS_PER_KEPT * plan.first.count;
-    const grouping = isLimited ? await firstGroups(plan, all, execution) : all;
+    const { length, columns } = this.results(table, isLimited ? await firstGroups(plan, all, execution) : all);
+    return { length, columns: await Promise.all(columns) };
+  }
+
+  /** A grouping set's output. Only a call that `collects` can leave a promise in it. */
+  results(table: number, grouping = this.groupings[table]): { length: number; columns: (Vector | Promise<Vector>)[] } {
+    const { plan, execution } = this;
     const { length, columns: found } = grouping.keys();
     const keyColumns = plan.keys.map(({ column }) => column);
     const columns = keyColumns.map(
       ({ type }, position) => found[this.sets[table].indexOf(position)] ?? constantVector(null, type, length),
     );
-    for (const [call, { directArgs = [] }] of plan.aggregates.entries()) {
-      const direct = directArgs.map((arg) => compileExpr(arg, keyColumns, execution.scope)({ length, columns }, null));
-      columns.push(await grouping.accumulators[call].finish(length, direct));
-    }
-    if (plan.grouping) columns.push(constantVector(table, T.int4, length));
-    return { length, columns };
+    const evaluate = (arg: Expr): Vector => compileExpr(arg, keyColumns, execution.scope)({ length, columns }, null);
+    const directs = plan.aggregates.map(({ directArgs }) => directArgs?.map(evaluate) ?? []);
+    const calls = directs.map((direct, call) => grouping.accumulators[call].finish(length, direct));
+    if (plan.grouping) calls.push(constantVector(table, T.int4, length));
+    return { length, columns: [...columns, ...calls] };
   }
 
   private addDistinctTable(set: number, call: number): Grouping {

@@ -32,7 +32,7 @@ export function pipelineOf(top: Plan): Pipeline | undefined {
   }
 }
 
-function needsConnection(expr: Expr): boolean {
+export function needsConnection(expr: Expr): boolean {
   if ((expr.type.element ?? expr.type).name.startsWith('reg')) return true;
   if (expr.kind !== 'call') return false;
   const { needsSession, volatility } = functionByKey(expr.fn);

@@ -22,7 +22,7 @@ import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
 import { surroundingsOf } from './task.ts';
 
 /** Below this, the hop to other threads costs more than it saves. */
-const SCATTER_ROWS = 120_000;
+export const SCATTER_ROWS = 120_000;
 /** Bounds a task, so that other queries get their turn on the workers. */
 const FRAGMENT_ROWS = 1_200_000;
 /** A fragment without an aggregate or limit returns its rows, so it takes fewer. */

@@ -1,26 +1,25 @@
 /** The operators that hold no rows. */
 import { outputColumns } from '../../planner/columns.ts';
 import type { Filter, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
-import { BATCH_ROWS, vectorOf } from '../../types/vector.ts';
+import { BATCH_ROWS, batchOf, type Batch } from '../../types/vector.ts';
 import { inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution, Selections } from '../execution.ts';
 import { compileExpr, evaluateScalar } from '../expr/compile.ts';
+import type { Scope } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
+
+export function valuesBatch(columns: Values['columns'], rows: Values['rows'], scope: Scope): Batch {
+  const computed = rows.map((row) => row.map((expr) => evaluateScalar(expr, scope)));
+  const types = columns.map(({ type }) => type);
+  return batchOf(computed, types);
+}
 
 export async function* values({ columns, rows }: Values, { scope, interrupt, environment }: Execution): Batches {
   for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-    const computed = rows.slice(start, start + BATCH_ROWS).map((row) => row.map((expr) => evaluateScalar(expr, scope)));
+    const batch = valuesBatch(columns, rows.slice(start, start + BATCH_ROWS), scope);
     await (environment?.settle() ?? interrupt.breathe());
-    yield {
-      length: computed.length,
-      columns: columns.map(({ type }, position) =>
-        vectorOf(
-          computed.map((row) => row[position]),
-          type,
-        ),
-      ),
-    };
+    yield batch;
   }
 }
 

@@ -2,6 +2,7 @@
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { ROW_ID, type Block, type SeriesRuns } from '../../storage/block.ts';
+import { memoized } from '../../types/memoized.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { timePosition, type TimeRange } from './conditions.ts';
@@ -29,9 +30,7 @@ export async function* loadPieces(
   { reads, range }: ScanReads,
   { before, total }: ScanPlace = { before: 0, total: loadedRows(reads) },
 ): AsyncGenerator<Piece> {
-  const stored = scan.sources
-    .filter((source) => source !== ROW_ID)
-    .map((source) => scan.table.columns.find(({ id }) => id === source)!);
+  const stored = storedColumns(scan);
   const loading = new Map<BlockRead, Promise<Vector[]>>();
   for (const [index, read] of reads.entries()) {
     let vectors = loading.has(read) ? undefined : peekAll(read.block, stored);
@@ -45,12 +44,28 @@ export async function* loadPieces(
     loading.delete(read);
     before += read.block.rows;
     const series = read.runs && (read.block.runs ?? (await read.block.loadRuns!()));
-    const piece = read.only
-      ? gathered(read, read.only, vectors, scan)
-      : pieceOf(read, series, withRowIds(vectors, scan, read.block), scan, range);
+    const piece = pieceOf(read, series, vectors, scan, range);
     if (piece.bounds.length > 0) yield piece;
   }
 }
+
+/** Undefined when something would have to be fetched. */
+export function cachedPieces(scan: Scan, { reads, range }: ScanReads): Piece[] | undefined {
+  const stored = storedColumns(scan);
+  const pieces: Piece[] = [];
+  for (const read of reads) {
+    const vectors = peekAll(read.block, stored);
+    const series = read.runs && read.block.runs;
+    if (!vectors || (read.runs && !series)) return undefined;
+    const piece = pieceOf(read, series, vectors, scan, range);
+    if (piece.bounds.length > 0) pieces.push(piece);
+  }
+  return pieces;
+}
+
+const storedColumns = memoized(({ sources, table }: Scan): TableColumn[] =>
+  sources.filter((source) => source !== ROW_ID).map((source) => table.columns.find(({ id }) => id === source)!),
+);
 
 /** A scan that stops early never awaits what it fetched ahead, and must not leave a rejection unhandled. */
 export function quietly<Result>(work: Promise<Result>): Promise<Result> {
@@ -88,12 +103,15 @@ function gathered({ block, filters }: BlockRead, rows: Int32Array, vectors: Vect
 }
 
 function pieceOf(
-  { block, hidden, filters, runs }: BlockRead,
+  read: BlockRead,
   series: SeriesRuns | undefined,
-  columns: Vector[],
+  vectors: Vector[],
   scan: Scan,
   range: TimeRange,
 ): Piece {
+  if (read.only) return gathered(read, read.only, vectors, scan);
+  const { block, hidden, filters, runs } = read;
+  const columns = withRowIds(vectors, scan, block);
   const batch = { length: block.rows, columns };
   if (!runs) return { batch, bounds: Int32Array.of(0, block.rows), ordered: false, hidden, filters };
   const { starts, times: ends } = series!;

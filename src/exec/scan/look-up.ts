@@ -54,7 +54,7 @@ async function search(
 }
 
 /** `pruneScan`, with the help of the table's indexes. */
-export async function findReads(scan: Scan, execution: Execution): Promise<ScanReads> {
+export function findReads(scan: Scan, execution: Execution): ScanReads | Promise<ScanReads> {
   const conditions = conditionsOf(scan, execution);
   const choices = chooseIndexes(scan, conditions.all, execution.scope);
   if (choices.length === 0) return pruneScan(scan, execution, conditions);
@@ -70,9 +70,10 @@ export async function findReads(scan: Scan, execution: Execution): Promise<ScanR
   const used = profile ? (profile.indexHits ??= new Map()) : new Map<string, number>();
   const searchIn = async (candidate: Candidate): Promise<unknown> =>
     found.set(candidate.part, await search(candidate, choices, used));
-  while (candidates.length > 0) {
-    await allEnded(candidates.splice(-PARALLEL_SEGMENTS).map(searchIn));
+  const searchRest = (): ScanReads | Promise<ScanReads> => {
     execution.interrupt.check();
-  }
-  return pruneScan(scan, execution, conditions, found);
+    if (candidates.length === 0) return pruneScan(scan, execution, conditions, found);
+    return allEnded(candidates.splice(-PARALLEL_SEGMENTS).map(searchIn)).then(searchRest);
+  };
+  return searchRest();
 }

@@ -17,7 +17,7 @@ export function sortColumns(keys: readonly SortKey[], vectors: readonly Vector[]
   }));
 }
 
-function sortHere({ columns, count }: { columns: readonly SortColumn[]; count: number }): Int32Array {
+export function sortHere({ columns, count }: { columns: readonly SortColumn[]; count: number }): Int32Array {
   return sortedRows(sortWordsOf(columns), count);
 }
 

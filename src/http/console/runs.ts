@@ -22,10 +22,12 @@ async function script(session: Session, text: string): Promise<void> {
 async function explain(session: Session, text: string): Promise<void> {
   if ((await parseText(text, session.engine.pool)).length !== 1)
     throw new SqlError('42601', 'only one statement can be explained', { hint: 'Select the one that you mean.' });
-  await session.run(`${EXPLAIN}${text}\n; ROLLBACK`).catch((error: unknown) => {
+  try {
+    await session.run(`${EXPLAIN}${text}\n; ROLLBACK`);
+  } catch (error) {
     const { code, message, fields } = session.engine.asSqlError(error);
     throw new SqlError(code, message, { ...fields, location: fields.location && fields.location - EXPLAIN.length });
-  });
+  }
 }
 
 async function readText({ engine, request }: Exchange): Promise<string> {

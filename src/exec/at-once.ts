@@ -1,0 +1,202 @@
+/**
+ * Runs a small query in one step, on rows that are all in memory. For such a query, most of the cost of the operators
+ * is in being ready to wait, spill and scatter. This uses the same parts with none of that, and gives up when it meets
+ * many rows, a column that is not cached, or an error. It only reads, so the operators can then start afresh.
+ */
+import { functionByKey } from '../functions/registry.ts';
+import { outputColumns } from '../planner/columns.ts';
+import type { Expr, SortKey } from '../planner/expr.ts';
+import type { Aggregate, Limit, Plan, Query, Scan } from '../planner/plan.ts';
+import { exprsOf, someExpr, somePlan } from '../planner/traverse.ts';
+import { SqlError } from '../types/errors.ts';
+import { memoized } from '../types/memoized.ts';
+import type { Value } from '../types/value.ts';
+import { concatBatches, sliceBatch, takeBatch } from '../types/vector-ops.ts';
+import { BATCH_ROWS, readerOf, type Batch } from '../types/vector.ts';
+import { Aggregator } from './aggregate/aggregator.ts';
+import { collects } from './aggregate/choose.ts';
+import { runFinderOf } from './aggregate/sorted-runs.ts';
+import { dense } from './batches.ts';
+import type { QueryEnvironment } from './context.ts';
+import type { Execution, Selection } from './execution.ts';
+import { compileExpr, evaluateScalar } from './expr/compile.ts';
+import { compilePredicate } from './expr/predicate.ts';
+import { needsConnection } from './fragments/pipeline.ts';
+import { SCATTER_ROWS } from './fragments/scatter.ts';
+import { valuesBatch } from './operators/row-wise.ts';
+import { startExecution } from './run.ts';
+import { cachedPieces, quietly } from './scan/load.ts';
+import { findReads } from './scan/look-up.ts';
+import { PieceReader } from './scan/piece-reader.ts';
+import { boundedRows, type Piece } from './scan/piece.ts';
+import { sortColumns, sortHere } from './sort/order.ts';
+
+/** Selections that are not empty and have at most `BATCH_ROWS` rows in all, or undefined to give up. */
+type Few = readonly Selection[] | undefined;
+
+function mayWaitOrBeSlow(expr: Expr): boolean {
+  const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
+  if (typeof callee === 'string') return needsConnection(expr);
+  const { patternCost, ahead } = functionByKey(callee.fn);
+  return patternCost !== undefined || ahead !== undefined || needsConnection(expr);
+}
+
+function hasSuitableKind(plan: Plan): boolean {
+  switch (plan.kind) {
+    case 'scan':
+      return (plan.estimate ?? 0) < SCATTER_ROWS;
+    case 'values':
+      return plan.rows.length <= BATCH_ROWS;
+    case 'aggregate':
+      return !plan.grouping && !plan.aggregates.some(collects);
+    case 'limit':
+      return plan.groups.length === 0 && !plan.withTies;
+    default:
+      return plan.kind === 'filter' || plan.kind === 'project' || plan.kind === 'sort';
+  }
+}
+
+const isSuitable = memoized(({ root, ctes, scalars }: Query): boolean => {
+  const unsuitable = (plan: Plan): boolean =>
+    !hasSuitableKind(plan) || exprsOf(plan).some((expr) => someExpr(expr, mayWaitOrBeSlow));
+  return ctes.length === 0 && ![root, ...scalars].some((plan) => somePlan(plan, unsuitable));
+});
+
+/** The whole result, or undefined when the query must be given to `execute`. */
+export function executeAtOnce(query: Query, environment: QueryEnvironment): Batch | undefined {
+  if (!isSuitable(query)) return undefined;
+  const { functions, interrupt, memory } = environment;
+  const parameters = environment.parameters.slice(0, query.parameterCount);
+  const scope = { functions, parameters, failures: new Map() };
+  const execution = startExecution({ scope, interrupt, memory, environment, depth: 0 });
+  try {
+    for (let position = 0; position < query.scalars.length; position++) {
+      const value = singleValue(query.scalars[position], execution);
+      if (value === undefined) return undefined;
+      parameters[query.parameterCount + position] = value;
+    }
+    return batchOf(query.root, execution);
+  } catch (error) {
+    // Whether it counts can depend on what the operators would have left unread.
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
+}
+
+function singleValue(plan: Plan, execution: Execution): Value | undefined {
+  const batch = batchOf(plan, execution);
+  if (!batch || batch.length > 1) return undefined;
+  return batch.length === 0 ? null : readerOf(batch.columns[0], outputColumns(plan)[0].type)(0);
+}
+
+/** An empty result has no columns. */
+function batchOf(plan: Plan, execution: Execution): Batch | undefined {
+  const selections = select(plan, execution);
+  if (!selections) return undefined;
+  return selections.length === 0 ? { length: 0, columns: [] } : concatBatches(selections.map(dense));
+}
+
+function unlessEmpty(batch: Batch | undefined): Few {
+  return batch && (batch.length > 0 ? [batch] : []);
+}
+
+function select(plan: Plan, execution: Execution): Few {
+  const { scope } = execution;
+  switch (plan.kind) {
+    case 'scan':
+      return scan(plan, execution);
+    case 'values':
+      return unlessEmpty(valuesBatch(plan.columns, plan.rows, scope));
+    case 'filter': {
+      const test = compilePredicate(plan.predicate, outputColumns(plan.input), scope);
+      return select(plan.input, execution)
+        ?.map((selection) => ({ ...selection, rows: test(selection, selection.rows ?? null) }))
+        .filter(({ rows }) => rows.length > 0);
+    }
+    case 'project': {
+      const columns = outputColumns(plan.input);
+      return select(plan.input, execution)?.map((selection) => {
+        const { rows = null } = selection;
+        return {
+          length: (rows ?? selection).length,
+          columns: plan.items.map(({ expr }) => compileExpr(expr, columns, scope)(selection, rows)),
+        };
+      });
+    }
+    case 'aggregate':
+      return unlessEmpty(aggregate(plan, execution));
+    case 'sort':
+      return unlessEmpty(sorted(plan.input, plan.keys, execution));
+    default:
+      return unlessEmpty(limited(plan as Limit, execution));
+  }
+}
+
+function piecesOf(plan: Scan, execution: Execution): Piece[] | undefined {
+  const found = findReads(plan, execution);
+  if (found instanceof Promise) return void quietly(found);
+  let rows = 0;
+  for (const read of found.reads) rows += read.rows;
+  return rows < SCATTER_ROWS ? cachedPieces(plan, found) : undefined;
+}
+
+function read(pieces: readonly Piece[], { columns }: Scan, { scope }: Execution): Few {
+  let rows = 0;
+  for (const { bounds } of pieces) rows += boundedRows(bounds);
+  if (rows > BATCH_ROWS) return undefined;
+  const reader = new PieceReader(columns, scope);
+  const selections: Selection[] = [];
+  for (const piece of pieces) selections.push(...reader.read(piece));
+  selections.push(...reader.flush());
+  return selections;
+}
+
+function scan(plan: Scan, execution: Execution): Few {
+  const pieces = piecesOf(plan, execution);
+  return pieces && read(pieces, plan, execution);
+}
+
+/** Runs of sorted rows cost little for each row, so there it is their number that is bounded. */
+function feedScan(aggregator: Aggregator, plan: Aggregate, input: Scan, execution: Execution): boolean {
+  const pieces = piecesOf(input, execution);
+  if (!pieces) return false;
+  const findRuns = runFinderOf(plan, input, execution.scope);
+  let work = 0;
+  for (const piece of pieces) {
+    const bounds = findRuns?.(piece);
+    work += bounds ? bounds.length / 2 : boundedRows(piece.bounds);
+    if (work > BATCH_ROWS) return false;
+    if (bounds) aggregator.addRuns(piece.batch, bounds);
+    else for (const selection of read([piece], input, execution)!) aggregator.add(selection);
+  }
+  return true;
+}
+
+function aggregate(plan: Aggregate, execution: Execution): Batch | undefined {
+  const { input } = plan;
+  const aggregator = new Aggregator(plan, execution);
+  if (input.kind === 'scan') {
+    if (!feedScan(aggregator, plan, input, execution)) return undefined;
+  } else {
+    const selections = select(input, execution);
+    if (!selections) return undefined;
+    for (const selection of selections) aggregator.add(selection);
+  }
+  return aggregator.results(0) as Batch;
+}
+
+function sorted(input: Plan, keys: readonly SortKey[], execution: Execution): Batch | undefined {
+  const batch = batchOf(input, execution);
+  if (!batch || batch.length === 0 || keys.length === 0) return batch;
+  const columns = outputColumns(input);
+  const vectors = keys.map(({ expr }) => compileExpr(expr, columns, execution.scope)(batch, null));
+  const order = sortHere({ columns: sortColumns(keys, vectors), count: batch.length });
+  return order.every((row, place) => row === place) ? batch : takeBatch(batch, order);
+}
+
+function limited({ input, order, offset, count }: Limit, execution: Execution): Batch | undefined {
+  const skipped = Number((offset && evaluateScalar(offset, execution.scope)) ?? 0);
+  const kept = Number((count && evaluateScalar(count, execution.scope)) ?? Infinity);
+  const batch = skipped >= 0 && kept >= 0 ? sorted(input, order, execution) : undefined;
+  return batch && sliceBatch(batch, Math.min(skipped, batch.length), Math.min(skipped + kept, batch.length));
+}
