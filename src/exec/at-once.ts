@@ -15,7 +15,7 @@ import { concatBatches, sliceBatch, takeBatch } from '../types/vector-ops.ts';
 import { BATCH_ROWS, readerOf, type Batch } from '../types/vector.ts';
 import { Aggregator } from './aggregate/aggregator.ts';
 import { collects } from './aggregate/choose.ts';
-import { runFinderOf } from './aggregate/sorted-runs.ts';
+import { runFinderOf, type BlockRuns } from './aggregate/sorted-runs.ts';
 import { dense } from './batches.ts';
 import type { QueryEnvironment } from './context.ts';
 import type { Execution, Selection } from './execution.ts';
@@ -161,14 +161,20 @@ function feedScan(aggregator: Aggregator, plan: Aggregate, input: Scan, executio
   const pieces = piecesOf(input, execution);
   if (!pieces) return false;
   const findRuns = runFinderOf(plan, input, execution.scope);
-  let work = 0;
+  const blocks: BlockRuns[] = [];
+  const rest: Piece[] = [];
+  let runs = 0;
   for (const piece of pieces) {
-    const bounds = findRuns?.(piece);
-    work += bounds ? bounds.length / 2 : boundedRows(piece.bounds);
-    if (work > BATCH_ROWS) return false;
-    if (bounds) aggregator.addRuns(piece.batch, bounds);
-    else for (const selection of read([piece], input, execution)!) aggregator.add(selection);
+    // Rows are added in their order, so runs stop at the first piece that has none.
+    const bounds = rest.length === 0 ? findRuns?.(piece) : undefined;
+    if (bounds) blocks.push({ batch: piece.batch, bounds });
+    else rest.push(piece);
+    runs += (bounds?.length ?? 0) / 2;
   }
+  const selections = runs > BATCH_ROWS ? undefined : rest.length > 0 ? read(rest, input, execution) : [];
+  if (!selections) return false;
+  if (blocks.length > 0) aggregator.addRuns(blocks);
+  for (const selection of selections) aggregator.add(selection);
   return true;
 }
 
