@@ -27,8 +27,16 @@ export interface Scan {
   readonly probeSlot?: number;
   /** Optimizer: reads `only` the segments with these tags, or else all other rows. A text[] that reads no column. */
   readonly segments?: { readonly tags: Expr; readonly only: boolean };
-  /** Optimizer: these are a rollup's stored rows. Only those count whose tag, the first column, is of a segment that `table` has now. */
-  readonly rollup?: { readonly name: string; readonly table: Table; readonly withRetired: boolean };
+  /**
+   * Optimizer: these are a rollup's stored rows. Only those count whose tag, the first column, is of a segment that
+   * `table` has now. `covered` is a text[] of the segments that they are of, and reads no column.
+   */
+  readonly rollup?: {
+    readonly name: string;
+    readonly table: Table;
+    readonly covered: Expr;
+    readonly withRetired: boolean;
+  };
 }
 
 /** A system relation, or the state of a sequence. `sources` are positions in it, from 0. */

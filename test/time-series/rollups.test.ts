@@ -58,6 +58,24 @@ test('a query on the table uses the rollup only when the answer is the same', as
   expect(await plan('SELECT count(*) FROM m')).not.toContain('Rollup');
 });
 
+test('a kept plan cuts any bounds at the edges of buckets', async () => {
+  const { client, plan } = await setUp();
+  await client.query(`INSERT INTO m VALUES ('h0', 'infinity', 1), ('h0', '-infinity', 2)`);
+  await client.query('CHECKPOINT');
+  await client.query('REFRESH MATERIALIZED VIEW hourly');
+  const times = ['2024-01-01 00:50Z', '2024-01-02 03:00Z', '2024-01-02 03:04Z', 'infinity', '-infinity', null];
+  for (const [low, high] of [
+    ['>', '<='],
+    ['>=', '<'],
+  ]) {
+    const text = (time) => `SELECT count(*), sum(v) FROM m WHERE ${time} ${low} $1 AND ${time} ${high} $2`;
+    const answer = async (name, time, values) => (await client.query({ name, text: text(time), values })).rows;
+    expect(await plan(text('ts').replace(/\$(.)/g, (_, at) => `'${times[at - 1]}'`))).toContain('Rollup Scan');
+    for (const values of times.flatMap((from) => times.map((to) => [from, to])))
+      expect(await answer(low, 'ts', values), `${values}`).toEqual(await answer(high, 'coalesce(ts, ts)', values));
+  }
+});
+
 test('the background catches up with late rows and deletes, and the view is exact meanwhile', async () => {
   const { client, rawRows, count } = await setUp();
   await client.query(

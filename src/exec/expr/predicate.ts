@@ -1,5 +1,5 @@
 /** Turns conditions into a function that selects rows. */
-import type { Column, CompareOperator, Expr } from '../../planner/expr.ts';
+import { MIRRORED, type Column, type CompareOperator, type Expr } from '../../planner/expr.ts';
 import { conjuncts } from '../../planner/traverse.ts';
 import { KERNEL_ROWS, selectRange } from '../../runtime/kernels.ts';
 import { layoutOf } from '../../types/sql-type.ts';
@@ -8,8 +8,6 @@ import type { FixedVector } from '../../types/vector.ts';
 import { compileExpr, constantOf } from './compile.ts';
 import { countOf, narrow, positionsOf, rowRange, type Predicate, type Scope } from './evaluator.ts';
 import { rangeOf } from './value-range.ts';
-
-const MIRRORED: Partial<Record<CompareOperator, CompareOperator>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
 export interface ConstantComparison {
   readonly operand: Expr;

@@ -2,12 +2,14 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Block, Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import { wordsOf } from '../../types/vector.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 import { candidateBlocks } from './spans.ts';
+import { timeAt } from './time-search.ts';
 
 export interface BlockRead extends VisibleBlock {
   /** The runs wanted of a sorted block. */
@@ -80,40 +82,43 @@ function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions)
   if (block.rows === 0) return undefined;
   const { runs } = block;
   const filters: Expr[] = [];
+  let [bySeries, byTime] = [false, false];
   for (const { expr, judge, about } of conditions.all) {
     const verdict = judge(block);
     if (verdict === 'none') return undefined;
-    const settled = verdict === 'all' || (about === 'series' && runs) || (about === 'time' && runs?.times);
-    if (!settled) filters.push(expr);
+    if (verdict === 'all') continue;
+    if (about === 'series' && runs) bySeries = true;
+    else if (about === 'time' && runs?.times) byTime = true;
+    else filters.push(expr);
   }
-  return runs ? pruneRuns(block, runs, conditions, hidden, filters) : { block, hidden, filters, rows: block.rows };
+  if (!runs) return { block, hidden, filters, rows: block.rows };
+  const length = runs.starts.length - 1;
+  const candidates = bySeries ? conditions.series!({ length, columns: runs.keys }, null) : rowRange(0, length);
+  const wanted = byTime ? runsWithin(runs, candidates, conditions.range) : wholeRuns(runs, candidates);
+  return wanted.runs.length > 0 ? { block, hidden, filters, rows: wanted.rows, runs: wanted.runs } : undefined;
 }
 
-function pruneRuns(
-  block: Block,
-  { keys, starts, times }: SeriesRuns,
-  { series, range }: ScanConditions,
-  hidden: Uint8Array | null,
-  filters: readonly Expr[],
-): BlockRead | undefined {
-  const length = starts.length - 1;
-  const candidates = series ? series({ length, columns: keys }, null) : rowRange(0, length);
+type WantedRuns = Required<Pick<BlockRead, 'runs' | 'rows'>>;
+
+function wholeRuns({ starts }: SeriesRuns, runs: Int32Array): WantedRuns {
+  if (runs.length === starts.length - 1) return { runs, rows: starts[runs.length] };
+  return { runs, rows: runs.reduce((sum, run) => sum + starts[run + 1] - starts[run], 0) };
+}
+
+/** Overwrites `candidates`. Rounding times to floats keeps their order, so it can only keep a run too many. */
+function runsWithin({ starts, times }: SeriesRuns, candidates: Int32Array, range: TimeRange): WantedRuns {
+  const [firsts, lasts] = [wordsOf(times!.first), wordsOf(times!.last)];
   const [low, high] = [Number(range.low), Number(range.high)];
   let kept = 0;
   let rows = 0;
   for (let i = 0; i < candidates.length; i++) {
     const run = candidates[i];
-    let share = 1;
-    if (times) {
-      if (times.last[run] < range.low || times.first[run] > range.high) continue;
-      const first = Number(times.first[run]);
-      const last = Number(times.last[run]);
-      if (last > first) share = (Math.min(last, high) - Math.max(first, low)) / (last - first);
-    }
+    const first = timeAt(firsts, run);
+    const last = timeAt(lasts, run);
+    if (last < low || first > high) continue;
+    const share = last > first ? (Math.min(last, high) - Math.max(first, low)) / (last - first) : 1;
     candidates[kept++] = run;
     rows += share * (starts[run + 1] - starts[run]);
   }
-  return kept > 0
-    ? { block, hidden, filters, rows, runs: kept < candidates.length ? candidates.slice(0, kept) : candidates }
-    : undefined;
+  return { runs: kept < candidates.length ? candidates.slice(0, kept) : candidates, rows };
 }

@@ -3,22 +3,35 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { RETIRED } from '../../planner/rollups/definition.ts';
 import { isAmong, tagList } from '../../planner/rollups/plans.ts';
+import { compare, constant, not } from '../../planner/rules/build.ts';
 import type { Part } from '../../storage/block.ts';
 import { isSegment, segmentTags, tagOf } from '../../storage/part-tags.ts';
-import type { SqlArray } from '../../types/value.ts';
+import { T } from '../../types/sql-type.ts';
+import type { SqlArray, Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
+import type { Scope } from '../expr/evaluator.ts';
+
+function tagsIn(list: Expr, scope: Scope): readonly Value[] {
+  return (evaluateScalar(list, scope) as SqlArray | null)?.items ?? [];
+}
 
 /** Those of the table's parts that `Scan.segments` leaves. */
 export function chosenParts({ table, segments }: Scan, parts: readonly Part[], { scope }: Execution): readonly Part[] {
   if (!segments) return parts;
-  const tags = new Set((evaluateScalar(segments.tags, scope) as SqlArray | null)?.items);
+  const tags = new Set(tagsIn(segments.tags, scope));
+  if (tags.size === 0) return segments.only ? [] : parts;
   return parts.filter((part) => (isSegment(part) && tags.has(tagOf(table, part))) === segments.only);
 }
 
-/** The condition that `Scan.rollup` stands for in this statement's snapshot. */
-export function currentTagFilters({ rollup, columns }: Scan, { environment }: Execution): Expr[] {
+/** The conditions that `Scan.rollup` stands for in this statement's snapshot. They name what does not count, which is little. */
+export function currentTagFilters({ rollup, columns }: Scan, { environment, scope }: Execution): Expr[] {
   if (!rollup) return [];
-  const tags = segmentTags(rollup.table, environment!.statement.read(rollup.table));
-  return [isAmong(columnRef(columns[0]), tagList(rollup.withRetired ? [...tags, RETIRED] : tags))];
+  const current = new Set<Value>(segmentTags(rollup.table, environment!.statement.read(rollup.table)));
+  const stale = tagsIn(rollup.covered, scope).filter((tag) => !current.has(tag)) as string[];
+  const tag = columnRef(columns[0]);
+  return [
+    ...(rollup.withRetired ? [] : [compare('<>', tag, constant(RETIRED, T.text))]),
+    ...(stale.length > 0 ? [not(isAmong(tag, tagList(stale)))] : []),
+  ];
 }

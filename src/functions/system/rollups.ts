@@ -2,7 +2,9 @@
 import type { RollupView } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRollup } from '../../catalog/rollups.ts';
+import { floorToGrid, isFiniteTimestamp, isValidTimestamp } from '../../types/datetime/calendar.ts';
 import { SqlError } from '../../types/errors.ts';
+import { TIMESTAMP_INFINITY, TIMESTAMP_MINUS_INFINITY } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 
@@ -15,7 +17,30 @@ function ownRollup(session: SessionServices, oid: number | null): RollupView {
   return view;
 }
 
+/** A valid time, about 2600 BC. Whole buckets may be taken to begin later than they do. */
+const EARLIEST_EDGE = -(2n ** 57n);
+
+function bucketEdge(operator: string, bound: bigint, width: bigint, origin: bigint): bigint | null {
+  if (width <= 0n) throw new SqlError('22023', 'period must be greater than 0');
+  if (operator === '>' ? bound === TIMESTAMP_INFINITY : !isFiniteTimestamp(bound))
+    return operator === '>' ? null : bound;
+  const edge = operator === '>' || operator === '<=' ? bound + 1n : bound;
+  const within = operator.startsWith('<') ? edge : (edge > EARLIEST_EDGE ? edge : EARLIEST_EDGE) + width - 1n;
+  const line = floorToGrid(within, width, origin);
+  return isValidTimestamp(line) ? line : line > 0n ? TIMESTAMP_INFINITY : TIMESTAMP_MINUS_INFINITY;
+}
+
 export const rollupFunctions: readonly FunctionDefinition[] = [
+  ...(['timestamp', 'timestamptz'] as const).map((type) =>
+    defineScalar({
+      name: 'bucket_edge',
+      schema: 'varve',
+      args: ['text', type, 'int8', 'int8'],
+      returns: type,
+      body: bucketEdge,
+      doc: 'Where the whole buckets that pass a comparison with a time begin or end, given their width and origin in microseconds.',
+    }),
+  ),
   defineScalar({
     ...ON_SESSION,
     name: 'refresh_continuous_aggregate',

@@ -1,7 +1,7 @@
 /** The buckets that a call of time_bucket_gapfill asks for: by its arguments, or else by the WHERE clause. */
 import { SqlError } from '../../types/errors.ts';
 import { layoutOf, T } from '../../types/sql-type.ts';
-import type { Call, CompareOperator, Expr } from '../expr.ts';
+import { MIRRORED, type Call, type Expr } from '../expr.ts';
 import { columnsUsed, conjuncts, isVolatile, sameExpr } from '../traverse.ts';
 import { constant } from './build.ts';
 import { coerce } from './coerce.ts';
@@ -18,7 +18,6 @@ export interface GapRange {
   readonly finish: Expr;
 }
 
-const MIRRORED: Partial<Record<CompareOperator, CompareOperator>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 const MICROSECOND = constant(T.interval, { months: 0, days: 0, micros: 1n });
 
 function isSteady(expr: Expr, scope: Scope): boolean {

@@ -43,7 +43,7 @@ export function samePartial(a: PartialResult, b: PartialResult): boolean {
   return a.fn === b.fn && sameFilter && a.args.every((arg, at) => sameExpr(arg, b.args[at]));
 }
 
-function call(name: string, type: SqlType, ...args: Expr[]): Expr {
+export function callOf(name: string, type: SqlType, ...args: Expr[]): Expr {
   return { kind: 'call', type, fn: keyOf({ name, args: args.map((arg) => arg.type.name as TypeSpec) }), args };
 }
 
@@ -74,7 +74,7 @@ function average({ args: [arg], filter, column: { type } }: AggregateCall): Deco
   return {
     partials: [sumOf(arg.type.name === 'float4' ? castTo(arg, type) : arg, filter), countOf([arg], filter)],
     finish: ([sum, count]) =>
-      call('/', type, castTo(sum, type), type.name === 'numeric' ? castTo(asCount(count), type) : count),
+      callOf('/', type, castTo(sum, type), type.name === 'numeric' ? castTo(asCount(count), type) : count),
   };
 }
 
@@ -91,7 +91,7 @@ function spread({ args: [arg], filter, column: { type } }: AggregateCall, name: 
   const beside = [countOf([arg], filter), sumOf(type.name === 'numeric' ? arg : value, filter)];
   const squares =
     type.name === 'numeric'
-      ? sumOf(call('*', type, value, value), filter)
+      ? sumOf(callOf('*', type, value, value), filter)
       : {
           fn: 'regr_sxx(float8,float8)',
           type,
@@ -103,7 +103,8 @@ function spread({ args: [arg], filter, column: { type } }: AggregateCall, name: 
         };
   return {
     partials: [...beside, squares],
-    finish: ([count, sum, merged]) => call('spread_of', type, constant(name, T.text), count, castTo(sum, type), merged),
+    finish: ([count, sum, merged]) =>
+      callOf('spread_of', type, constant(name, T.text), count, castTo(sum, type), merged),
   };
 }
 
@@ -134,7 +135,7 @@ export function decompose(aggregate: AggregateCall): Decomposition | undefined {
     case 'approx_count_distinct': {
       const sketch = { fn: 'hyperloglog(int4,any)', args: [constant(DEFAULT_REGISTERS, T.int4), ...args], filter };
       return alone({ ...sketch, type: T.bytea, stored: T.bytea, merge: MERGE_SKETCHES }, (merged) =>
-        asCount(call('distinct_count', type, merged)),
+        asCount(callOf('distinct_count', type, merged)),
       );
     }
     default:

@@ -41,10 +41,14 @@ export function storedKey({ stored }: Rollup, position: number): Expr {
   return tableColumn(stored, TAG_COLUMN + 1 + position);
 }
 
-function fromStored(reading: Reading, partials: readonly PartialResult[], context: Optimization): Plan {
+function fromStored(reading: Reading, partials: readonly PartialResult[], covered: Expr, context: Optimization): Plan {
   const { rollup, withRetired } = reading;
   const filters = reading.filters.map(({ stored }) => stored);
-  const scan = { table: rollup.stored, filters, rollup: { name: rollup.name, table: rollup.table, withRetired } };
+  const scan = {
+    table: rollup.stored,
+    filters,
+    rollup: { name: rollup.name, table: rollup.table, covered, withRetired },
+  };
   const keys = reading.keys.map(({ stored }) => named(stored, context));
   const values = partials.map((partial) =>
     storedKey(rollup, rollup.keys.length + positionOfPartial(partial, rollup.partials)),
@@ -78,11 +82,12 @@ export function readRollup(aggregate: Aggregate, reading: Reading, context: Opti
     const scan = { table: rollup.table, filters: [...rollup.filters, ...terms], segments };
     return inStoredTypes(scanned(grouped, scan, context), partials, context);
   };
+  const covered = coveredTags(rollup, context);
   const inputs = [
-    fromStored(reading, partials, context),
+    fromStored(reading, partials, covered, context),
     fromTable(
       reading.filters.map(({ raw }) => raw),
-      coveredTags(rollup, context),
+      covered,
     ),
     ...reading.edges.map((terms) => fromTable(terms)),
   ];

@@ -8,17 +8,26 @@
 import { rollupsOn } from '../../catalog/rollups.ts';
 import type { FunctionContext } from '../../functions/context.ts';
 import { functionByKey } from '../../functions/registry.ts';
-import { floorToGrid, isFiniteTimestamp } from '../../types/datetime/calendar.ts';
 import { T } from '../../types/sql-type.ts';
-import type { Call, ColumnRef, Expr } from '../expr.ts';
+import { MIRRORED, type Call, type ColumnRef, type Expr } from '../expr.ts';
+import { fold } from '../fold.ts';
 import { gridOf, type Grid } from '../physical/grid.ts';
 import { PLAIN_KEY_TYPES } from '../physical/series-ends.ts';
 import type { Aggregate, Plan, Scan } from '../plan.ts';
 import { compare, constant, partition } from '../rules/build.ts';
 import type { Optimization } from '../rules/optimization.ts';
-import { conjuncts, isVolatileNode, mapArgs, mapExprs, mapInputs, sameExpr } from '../traverse.ts';
+import {
+  columnsUsed,
+  conjuncts,
+  isVolatile,
+  isVolatileNode,
+  mapArgs,
+  mapExprs,
+  mapInputs,
+  sameExpr,
+} from '../traverse.ts';
 import { overTable, rollupOf, type Rollup } from './definition.ts';
-import { decompose } from './partials.ts';
+import { callOf, decompose } from './partials.ts';
 import { positionOfPartial } from './plans.ts';
 import { readRollup, storedKey, type BothWays, type Reading } from './read.ts';
 
@@ -28,10 +37,10 @@ interface Bucket extends Grid {
   readonly stored: Expr;
 }
 
-/** From `low`, and before `high`. */
-interface Span {
-  low?: bigint;
-  high?: bigint;
+/** A bound on the time, moved inwards to the edge of a bucket. */
+interface Cut {
+  readonly isLow: boolean;
+  readonly edge: Expr;
 }
 
 const ONE_DAY: Readonly<Record<string, Expr>> = {
@@ -72,18 +81,17 @@ class Matcher {
     return pairs.every((pair): pair is BothWays => pair.stored !== undefined) ? pairs : undefined;
   }
 
-  /** Narrows `span` if the term bounds the bucketed time. */
-  takeBound(term: Expr, span: Span): boolean {
-    if (term.kind !== 'compare' || !this.bucket) return false;
-    const side = term.args.findIndex((arg) => sameExpr(arg, this.bucket!.time));
-    const [bound, { operator }] = [term.args[1 - side], term];
-    if (bound?.kind !== 'constant' || typeof bound.value !== 'bigint' || !isFiniteTimestamp(bound.value)) return false;
-    if (!['<', '<=', '>', '>='].includes(operator)) return false;
-    const isLow = operator.startsWith('>') === (side === 0);
-    const edge = operator.endsWith('=') === isLow ? bound.value : bound.value + 1n;
-    if (isLow && (span.low === undefined || edge > span.low)) span.low = edge;
-    if (!isLow && (span.high === undefined || edge < span.high)) span.high = edge;
-    return true;
+  /** Undefined unless the term bounds the bucketed time. The bound may be a parameter, so that the plan can be kept. */
+  cutOf(term: Expr): Cut | undefined {
+    if (term.kind !== 'compare' || !MIRRORED[term.operator] || !this.bucket) return undefined;
+    const { time, width, origin } = this.bucket;
+    const side = term.args.findIndex((arg) => sameExpr(arg, time));
+    const bound = term.args[1 - side];
+    if (bound?.type.name !== time.type.name || columnsUsed(bound).size > 0 || isVolatile(bound)) return undefined;
+    const operator = side === 0 ? term.operator : MIRRORED[term.operator]!;
+    const grid = [width, origin].map((micros) => constant(micros, T.int8));
+    const edge = callOf('bucket_edge', time.type, constant(operator, T.text), bound, ...grid);
+    return { isLow: operator.startsWith('>'), edge: fold(edge, { functions: this.functions }) };
   }
 
   /** A group may hold both 1.0 and 1.00, so a key of such a type can stand only for itself. */
@@ -105,24 +113,15 @@ class Matcher {
   }
 }
 
-function within(time: Expr, { low, high }: Span): Expr[] {
-  return [
-    ...(low === undefined ? [] : [compare('>=', time, constant(low, time.type))]),
-    ...(high === undefined ? [] : [compare('<', time, constant(high, time.type))]),
-  ];
+function inside(time: Expr, { isLow, edge }: Cut): Expr {
+  return compare(isLow ? '>=' : '<', time, edge);
 }
 
-/** The whole buckets within the span, and what is left at its ends. Undefined when there are none. */
-function splitSpan({ low, high }: Span, { width, origin }: Grid): { whole: Span; ends: Span[] } | undefined {
-  const first = low === undefined ? low : floorToGrid(low + width - 1n, width, origin);
-  const end = high === undefined ? high : floorToGrid(high, width, origin);
-  if (first !== undefined && end !== undefined && first >= end) return undefined;
-  if ([first, end].some((edge) => edge !== undefined && BigInt.asIntN(62, edge) !== edge)) return undefined;
-  const ends = [
-    { low, high: first },
-    { low: end, high },
-  ];
-  return { whole: { low: first, high: end }, ends: ends.filter((span) => span.low !== span.high) };
+/** False only when the bounds are known, and leave no whole bucket between them. */
+function mayHoldBucket(cuts: readonly Cut[]): boolean {
+  const known = (isLow: boolean): bigint[] =>
+    cuts.flatMap((cut) => (cut.isLow === isLow && cut.edge.kind === 'constant' ? [cut.edge.value as bigint] : []));
+  return known(true).every((first) => known(false).every((end) => first < end));
 }
 
 function readingOf(
@@ -138,21 +137,22 @@ function readingOf(
   );
   if (results.length < query.aggregates.length || !isStored) return undefined;
   const matcher = new Matcher(rollup, functions);
-  const span: Span = {};
   const extra = terms.filter((term) => !rollup.filters.some((own) => sameExpr(term, own)));
-  const [bounds, others] = partition(extra, (term) => matcher.takeBound(term, span));
+  const [bounds, others] = partition(extra, (term) => matcher.cutOf(term) !== undefined);
   const [keys, filters] = [query.keys.map(({ expr }) => expr), others].map((exprs) => matcher.bothWays(exprs));
   if (!keys || !filters) return undefined;
   const reading = { rollup, keys, results, filters, edges: [], withRetired: false };
   if (bounds.length === 0) return reading;
   const { time, stored } = matcher.bucket!;
-  const split = splitSpan(span, matcher.bucket!);
-  if (!split) return undefined;
-  const onBuckets = within(stored, split.whole);
+  const cuts = bounds.map((term) => matcher.cutOf(term)!);
+  if (!mayHoldBucket(cuts)) return undefined;
+  const whole = cuts.map((cut) => inside(time, cut));
+  // Each row within the bounds is in a whole bucket, or else beyond a first cut.
+  const beyond = (cut: Cut, at: number): Expr[] => [...whole.slice(0, at), inside(time, { ...cut, isLow: !cut.isLow })];
   return {
     ...reading,
-    filters: [...within(time, split.whole).map((raw, at) => ({ raw, stored: onBuckets[at] })), ...filters],
-    edges: split.ends.map((end) => [...within(time, end), ...others]),
+    filters: [...cuts.map((cut, at) => ({ raw: whole[at], stored: inside(stored, cut) })), ...filters],
+    edges: cuts.map((cut, at) => [...bounds, ...beyond(cut, at), ...others]),
   };
 }
 

@@ -8,7 +8,7 @@
 import { functionByKey } from '../../../functions/registry.ts';
 import { layoutOf, T } from '../../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../../columns.ts';
-import type { ColumnRef, CompareOperator, Expr, SortKey } from '../../expr.ts';
+import { MIRRORED, type ColumnRef, type CompareOperator, type Expr, type SortKey } from '../../expr.ts';
 import { keyColumn } from '../../physical/key-filters.ts';
 import type { Apply, Computed, Limit, Plan } from '../../plan.ts';
 import { conjunction, conjuncts, freeColumns, isVolatileNode, sameExpr, somePlan } from '../../traverse.ts';
@@ -36,8 +36,6 @@ interface Nearest {
   readonly after: readonly Expr[];
   readonly items: readonly Computed[];
 }
-
-const MIRRORED: Partial<Record<CompareOperator, CompareOperator>> = { '<': '>', '<=': '>=', '>': '<', '>=': '<=' };
 
 function linkOf(term: Expr, outer: ColumnSet): Link | undefined {
   if (term.kind !== 'compare') return undefined;
