@@ -143,6 +143,7 @@ export class Incarnation {
     await persist(this.lease.renew);
     await recover(history, checkpoint, this.log);
     await files.open(history.storedTablets());
+    files.merged.open(history.mergedRuns());
     this.lease.progress = () => ({ applied: history.number, horizon: Math.min(history.horizon, history.number) });
     this.loaded = true;
     serveRewrites(rpc, this.state, this.follower);
@@ -194,5 +195,6 @@ export class Incarnation {
     clearInterval(this.heartbeat);
     this.election.close();
     for (const tablet of this.state.history.storedTablets()) if (tablet.segment) tablet.evict();
+    for (const run of this.state.history.mergedRuns()) run.evict();
   }
 }

@@ -15,7 +15,7 @@ import { LOG_FOLDER, takeDataFolder } from '../txn/data-folder.ts';
 import type { Database, Drawing } from '../txn/database.ts';
 import { limitsFor } from '../txn/limits.ts';
 import { openStorage, type OpenStorage } from '../txn/open-storage.ts';
-import { segmentInfo, type SegmentInfo } from '../txn/segment-info.ts';
+import { segmentsOf, type SegmentInfo } from '../txn/segment-info.ts';
 import { loggedState, type SequenceState } from '../txn/sequences.ts';
 import { folderId } from '../txn/storage-claim.ts';
 import { Store, type StoreOptions } from '../txn/store.ts';
@@ -162,7 +162,7 @@ export class ClusterNode implements Database {
   }
 
   segments({ storage }: Table): SegmentInfo[] {
-    return this.current.state.history.version(storage).tablets.map(segmentInfo);
+    return segmentsOf(this.current.state.history.version(storage));
   }
 
   backup(): Promise<Backup> {

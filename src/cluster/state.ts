@@ -31,9 +31,10 @@ export class State {
     this.files = new TabletFiles(objects, pool, cache, namer);
   }
 
-  /** The record, with the tablets that it adds open. */
+  /** The record, with the tablets and runs that it adds open. */
   async open(record: LogRecord): Promise<Commit> {
     const commit = decodeCommit(record);
+    this.files.merged.open(commit.tables?.flatMap(({ merged }) => merged ?? []) ?? []);
     if (!commit.tables?.some(({ added }) => added?.length)) return commit;
     const tables = commit.tables.map(async (change) => ({
       ...change,

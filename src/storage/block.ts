@@ -3,7 +3,7 @@ import type { TableColumn } from '../catalog/objects.ts';
 import type { Value } from '../types/value.ts';
 import type { Vector } from '../types/vector.ts';
 import type { Demand } from './cache-tier.ts';
-import type { IndexRun } from './index/run.ts';
+import type { TableIndexes } from './index/table-indexes.ts';
 
 /** Stands for the row's TSN (int8) where a column id is expected. */
 export const ROW_ID = -1;
@@ -62,8 +62,6 @@ export interface VisibleBlock {
 export interface Part {
   readonly zone: Zone;
   readonly blocks: readonly VisibleBlock[];
-  /** A segment's, by index OID. They give offsets in the whole part, of hidden rows too. */
-  readonly indexRuns?: ReadonlyMap<number, IndexRun>;
 }
 
 /** Holds each visible row once, and stays readable until the statement that took it is released. */
@@ -71,4 +69,6 @@ export interface TableSnapshot {
   readonly parts: readonly Part[];
   /** Hidden rows included. */
   readonly rows: number;
+  /** They give positions in `parts` and offsets in the whole part, of hidden rows too. */
+  readonly indexes: TableIndexes;
 }

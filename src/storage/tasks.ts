@@ -1,4 +1,5 @@
 import type { Task } from '../runtime/pool.ts';
+import { mergeStep } from './index/merge-step.ts';
 import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/segment-block.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
@@ -13,6 +14,7 @@ export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
   encodeBlock,
   assembleSegment,
   buildMergedRun,
+  mergeStep,
   decodeSynopsis,
   decodeColumns,
 ];

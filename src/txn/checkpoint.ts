@@ -7,6 +7,7 @@
 import { crc32 } from 'node:zlib';
 import type { CatalogObject } from '../catalog/objects.ts';
 import { checkFormat, DATA_CORRUPTED } from '../storage/checksum.ts';
+import type { MergedEntry } from '../storage/index/merged-run.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import type { StoredBitmap } from '../storage/zones/bitmap.ts';
 import type { TabletEntry } from '../storage/zones/stored-tablet.ts';
@@ -29,6 +30,7 @@ interface Manifest {
   readonly storage: number;
   readonly nextTablet: number;
   readonly tablets: readonly ManifestItem[];
+  readonly merged: readonly MergedEntry[];
 }
 
 export interface Checkpoint {
@@ -60,10 +62,11 @@ export function checkpointOf(history: History): Checkpoint {
     catalog: history.catalog.stored(),
     sequences: [...history.sequences.values()],
     placement: history.placement,
-    manifests: Array.from(history.tables, ([storage, { tablets }]) => ({
+    manifests: Array.from(history.tables, ([storage, { tablets, indexes }]) => ({
       storage,
       nextTablet: history.nextTablets.get(storage)!,
       tablets: tablets.map(manifestItem),
+      merged: indexes.merged.map(({ entry }) => entry),
     })),
   };
 }

@@ -4,6 +4,7 @@
  */
 import type { CatalogChange } from '../catalog/objects.ts';
 import type { CheckedRange } from '../storage/checksum.ts';
+import { MergedRun, type MergedEntry } from '../storage/index/merged-run.ts';
 import { Bitmap, type StoredBitmap } from '../storage/zones/bitmap.ts';
 import type { Chunk } from '../storage/zones/memory-rows.ts';
 import { StoredTablet, type TabletEntry } from '../storage/zones/stored-tablet.ts';
@@ -52,13 +53,14 @@ interface StoredChange extends Pick<TableChange, 'storage' | 'removed'> {
   readonly added?: readonly TabletEntry[];
   readonly appended?: { readonly tablet: number; readonly columns: readonly Chunk['columns'][] };
   readonly deleted?: readonly (readonly [number, StoredBitmap])[];
+  readonly merged?: MergedEntry;
 }
 
 interface StoredCommit extends Omit<Commit, 'tables'> {
   readonly tables?: readonly StoredChange[];
 }
 
-function storedChange({ storage, removed, added, appended, deleted }: TableChange): StoredChange {
+function storedChange({ storage, removed, added, appended, deleted, merged }: TableChange): StoredChange {
   return {
     storage,
     removed,
@@ -68,6 +70,7 @@ function storedChange({ storage, removed, added, appended, deleted }: TableChang
       columns: appended.chunks.map(({ columns }) => columns.map(({ id, type }) => ({ id, type }))),
     },
     deleted: deleted?.map(([tablet, offsets]) => [tablet, offsets.toJSON()]),
+    merged: merged?.entry,
   };
 }
 
@@ -79,11 +82,11 @@ export function encodeCommit(commit: Commit): LogRecord {
   };
 }
 
-/** The tablets that it adds are not open yet: a later record may have removed their files. */
+/** The tablets and runs that it adds are not open yet: a later record may have removed their files. */
 export function decodeCommit({ body, batches }: LogRecord): Commit {
   const stored = JSON.parse(asBuffer(body).toString()) as StoredCommit;
   let nextBatch = 0;
-  const tables = stored.tables?.map(({ storage, removed, added, appended, deleted }): TableChange => ({
+  const tables = stored.tables?.map(({ storage, removed, added, appended, deleted, merged }): TableChange => ({
     storage,
     removed,
     added: added?.map((entry) => new StoredTablet(storage, entry)),
@@ -92,6 +95,7 @@ export function decodeCommit({ body, batches }: LogRecord): Commit {
       chunks: appended.columns.map((columns) => ({ columns, batch: batches[nextBatch++] })),
     },
     deleted: deleted?.map(([tablet, offsets]) => [tablet, Bitmap.fromJSON(offsets)]),
+    merged: merged && new MergedRun(storage, merged),
   }));
   return { ...stored, tables };
 }

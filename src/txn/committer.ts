@@ -5,7 +5,7 @@
  * when durable.
  */
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
-import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import type { SqlError } from '../types/errors.ts';
 import type { CommitLog } from './commit-log.ts';
 import { encodeCommit, type Commit } from './commit.ts';
@@ -13,11 +13,11 @@ import type { Garbage } from './garbage.ts';
 import type { History } from './history.ts';
 import type { Sequences } from './sequences.ts';
 
-export interface Proposal {
+export interface Proposal<Files extends StoredFiles = StoredTablet> {
   /** Set when it moves rows: records that name rows by TSN cannot share its group. */
   readonly alone?: boolean;
   /** Files written for it, which are removed if it comes to nothing. */
-  readonly files?: readonly StoredTablet[];
+  readonly files?: readonly Files[];
   /**
    * The record, given the state now; undefined if there is no longer a point in one. `logTablet` names the log zone's
    * tablet that takes a table's appends.
@@ -28,7 +28,7 @@ export interface Proposal {
 }
 
 interface Queued {
-  readonly proposal: Proposal;
+  readonly proposal: Proposal<StoredFiles>;
   readonly resolve: (commit: Commit | undefined) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -49,7 +49,7 @@ export class Committer {
   ) {}
 
   /** Resolves with the record, if one was made. */
-  propose(proposal: Proposal): Promise<Commit | undefined> {
+  propose(proposal: Proposal<StoredFiles>): Promise<Commit | undefined> {
     return new Promise((resolve, reject) => {
       this.queue.push({ proposal, resolve, reject });
       if (!this.draining) void this.drain();

@@ -2,13 +2,14 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/objects.ts';
 import { KeyTable } from '../storage/index/key-table.ts';
+import { everyRow } from '../storage/index/keys.ts';
 import type { KeySearch } from '../storage/zones/key-search.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { textFormatter } from '../types/forms.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { readerOf } from '../types/vector.ts';
-import type { KeyHolder, TakenKeys } from './key-conflicts.ts';
+import type { Holders, KeyHolder, TakenKeys } from './key-conflicts.ts';
 
 /** What happens to a row whose key is taken in one of `arbiters` (index OIDs). In any other index that is an error. */
 export interface OnDuplicate {
@@ -57,15 +58,8 @@ export function affectedTwice(): SqlError {
   });
 }
 
-export function everyRow(length: number): Int32Array {
-  const rows = new Int32Array(length);
-  for (let row = 0; row < length; row++) rows[row] = row;
-  return rows;
-}
-
 /** Which of the batch's earlier rows has each key of one index. */
 class BatchKeys {
-  readonly repeats: boolean;
   private readonly ids: Int32Array;
   private readonly nulls: Uint8Array | null;
   private readonly owners: Int32Array;
@@ -74,7 +68,6 @@ class BatchKeys {
     const distinct = new KeyTable(keys.length);
     this.ids = distinct.intern(keys);
     this.nulls = keys.nulls;
-    this.repeats = distinct.size < keys.length;
     this.owners = new Int32Array(distinct.size).fill(-1);
   }
 
@@ -88,12 +81,29 @@ class BatchKeys {
   }
 }
 
+/** For a batch whose keys all differ and are taken only in one index, so that no row's fate depends on another's. */
+function decideEach(search: KeySearch, index: number, holders: Holders, onDuplicate?: OnDuplicate): Verdict {
+  const conflicts: Conflict[] = [];
+  const rows = everyRow(search.keys.length);
+  for (const row of rows) {
+    const holder = holders.get(row);
+    if (holder) conflicts.push({ row, index, holder });
+  }
+  if (!onDuplicate?.arbiters.includes(search.index.oid)) throw new DuplicateKey(search, conflicts[0].row);
+  return { inserted: onDuplicate.action === 'replace' ? rows : rows.filter((row) => !holders.get(row)), conflicts };
+}
+
 export function decide(searches: readonly KeySearch[], taken: TakenKeys, onDuplicate?: OnDuplicate): Verdict {
+  const [index, ...others] = [...searches.keys()].filter((at) => taken[at].size > 0);
+  if (others.length > 0 || searches.some((search) => search.hasRepeats()))
+    return decideInTurn(searches, taken, onDuplicate);
+  if (index === undefined) return { inserted: everyRow(searches[0].keys.length), conflicts: [] };
+  return decideEach(searches[index], index, taken[index], onDuplicate);
+}
+
+function decideInTurn(searches: readonly KeySearch[], taken: TakenKeys, onDuplicate?: OnDuplicate): Verdict {
   const { length } = searches[0].keys;
   const own = searches.map((search) => new BatchKeys(search));
-  if (own.every(({ repeats }, at) => !repeats && taken[at].size === 0)) {
-    return { inserted: everyRow(length), conflicts: [] };
-  }
   const arbiters = [...searches.keys()].filter((at) => onDuplicate?.arbiters.includes(searches[at].index.oid));
   const accepted = new Uint8Array(length);
   const conflicts: Conflict[] = [];

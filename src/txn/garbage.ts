@@ -1,4 +1,4 @@
-import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import type { StoredFiles } from '../storage/zones/stored-tablet.ts';
 import type { TabletFiles } from '../storage/zones/tablet-files.ts';
 import type { History } from './history.ts';
 
@@ -14,9 +14,9 @@ export class Garbage {
     private readonly horizon = async (): Promise<number> => history.horizon,
   ) {}
 
-  /** For tablets that the last record took out of their table. */
-  retire(tablets: readonly StoredTablet[]): void {
-    this.add(tablets, this.history.number);
+  /** For files that the last record took out of their table. */
+  retire(files: readonly StoredFiles[]): void {
+    this.add(files, this.history.number);
   }
 
   /** For objects that the state after the last record does not need. */
@@ -24,9 +24,9 @@ export class Garbage {
     for (const key of keys) this.waiting.set(key, this.history.number);
   }
 
-  /** For tablets that no record will name. Another writer may still be looking for keys in them. */
-  abandon(tablets: readonly StoredTablet[]): void {
-    this.add(tablets, this.history.number + 1);
+  /** For files that no record will name. Another writer may still be looking for keys in them. */
+  abandon(files: readonly StoredFiles[]): void {
+    this.add(files, this.history.number + 1);
   }
 
   async collect(): Promise<void> {
@@ -39,10 +39,10 @@ export class Garbage {
     }
   }
 
-  private add(tablets: readonly StoredTablet[], from: number): void {
-    for (const tablet of tablets) {
-      tablet.evict();
-      for (const key of tablet.objectKeys) this.waiting.set(key, from);
+  private add(all: readonly StoredFiles[], from: number): void {
+    for (const files of all) {
+      files.evict();
+      for (const key of files.objectKeys) this.waiting.set(key, from);
     }
   }
 }

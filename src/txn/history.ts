@@ -1,8 +1,10 @@
 /** The committed state, which only records of the commit log change, and the snapshots of it that are in use. */
 import type { Catalog } from '../catalog/catalog.ts';
 import { FIRST_USER_OID, type CatalogChange, type Table } from '../catalog/objects.ts';
-import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
+import type { MergedRun } from '../storage/index/merged-run.ts';
+import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles, memoryBytes, TableVersion, type TableChange } from '../storage/zones/table-version.ts';
+import { filesOf, type TabletFile } from '../storage/zones/verify-files.ts';
 import type { Commit, Placement, SequenceMark } from './commit.ts';
 
 export interface Snapshot {
@@ -72,6 +74,15 @@ export class History {
     return [...this.versions.values()].flatMap(({ tablets }) => inFiles(tablets).map(({ tablet }) => tablet));
   }
 
+  mergedRuns(): MergedRun[] {
+    return [...this.versions.values()].flatMap(({ indexes }) => indexes.merged);
+  }
+
+  /** Every file that a table needs. */
+  files(): TabletFile[] {
+    return [...this.versions.values()].flatMap(filesOf);
+  }
+
   setVersion(storage: number, version: TableVersion): void {
     const old = this.version(storage);
     for (const { superseded } of this.pinned) if (!superseded.has(storage)) superseded.set(storage, old);
@@ -79,8 +90,8 @@ export class History {
     this.versions.set(storage, version);
   }
 
-  /** Applies the next record. Returns the tablets whose files only older snapshots need from now on. */
-  apply(commit: Commit): StoredTablet[] {
+  /** Applies the next record. Returns the files that only older snapshots need from now on. */
+  apply(commit: Commit): StoredFiles[] {
     this.number++;
     this.newest = undefined;
     this.nextOid = Math.max(this.nextOid, commit.nextOid ?? 0);
@@ -107,21 +118,23 @@ export class History {
     }
   }
 
-  private change(change: TableChange): StoredTablet[] {
-    const { storage, removed, added = [], appended } = change;
+  private change(change: TableChange): StoredFiles[] {
+    const { storage, removed, added = [], appended, merged } = change;
     const old = this.version(storage);
-    this.setVersion(storage, old.apply(change, this.number));
-    const highest = added.reduce((most, { id }) => Math.max(most, id), appended?.tablet ?? 0);
+    const version = old.apply(change, this.number);
+    this.setVersion(storage, version);
+    const highest = added.reduce((most, { id }) => Math.max(most, id), appended?.tablet ?? merged?.entry.id ?? 0);
     this.nextTablets.set(storage, Math.max(this.nextTablets.get(storage) ?? 1, highest + 1));
-    if (!removed) return [];
+    if (!removed && !merged) return [];
     const gone = new Set(removed);
-    return inFiles(old.tablets).flatMap(({ tablet }) => (gone.has(tablet.id) ? [tablet] : []));
+    const tablets = inFiles(old.tablets).flatMap(({ tablet }) => (gone.has(tablet.id) ? [tablet] : []));
+    return [...tablets, ...old.indexes.replacedIn(version.indexes)];
   }
 
-  private drop(storage: number): StoredTablet[] {
-    const { tablets } = this.version(storage);
+  private drop(storage: number): StoredFiles[] {
+    const { tablets, indexes } = this.version(storage);
     this.setVersion(storage, TableVersion.EMPTY);
     this.versions.delete(storage);
-    return inFiles(tablets).map(({ tablet }) => tablet);
+    return [...inFiles(tablets).map(({ tablet }) => tablet), ...indexes.merged];
   }
 }

@@ -15,8 +15,11 @@ export interface KeyHolder extends FoundRow {
   readonly committed: boolean;
 }
 
-/** For each unique index, by the position of the row that wants the key. */
-export type TakenKeys = readonly ReadonlyMap<number, KeyHolder>[];
+/** By the position of the row that wants the key. */
+export type Holders = ReadonlyMap<number, KeyHolder>;
+
+/** For each unique index. */
+export type TakenKeys = readonly Holders[];
 
 /** Try again once `party` has let go of something, which it has if its count of releases has moved on. */
 export interface Blocked {
@@ -38,9 +41,9 @@ export interface Probe {
 export async function probe(history: History, writer: Writer, searches: readonly KeySearch[]): Promise<Probe> {
   const { others } = writer;
   const before = others.map(({ party }) => ({ party, releases: party.releases }));
-  const sources = [history.version(writer.storage), writer.staged, ...others.map(({ staged }) => staged)];
+  const sources = [history.version(writer.storage), writer.searchable, ...others.map(({ searchable }) => searchable)];
   const [committed, own, ...theirs] = await allEnded(
-    sources.map(({ tablets }) => allEnded(searches.map((search) => search.in(tablets)))),
+    sources.map((source) => allEnded(searches.map((search) => search.in(source)))),
   );
   return { rival: before.find((_, at) => theirs[at].some((hits) => hits.length > 0)), committed, own };
 }
@@ -77,7 +80,7 @@ export type OldAddress = (index: number, row: number, holder: KeyHolder) => RowA
 
 export async function findInVersion(version: TableVersion, searches: readonly KeySearch[]): Promise<OldAddress> {
   const isLive = version.liveness();
-  const hits = await allEnded(searches.map((search) => search.in(version.tablets)));
+  const hits = await allEnded(searches.map((search) => search.in(version)));
   const visible = hits.map((found) => {
     const addresses = found.map(({ row, state, offset }) => [row, { tablet: state.tablet, offset }] as const);
     return new Map(addresses.filter(([, address]) => isLive(address)));

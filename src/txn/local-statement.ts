@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Table } from '../catalog/objects.ts';
 import type { TableSnapshot } from '../storage/block.ts';
+import { everyRow } from '../storage/index/keys.ts';
 import { Bitmap } from '../storage/zones/bitmap.ts';
 import { fetchRows } from '../storage/zones/fetch-rows.ts';
 import { KeySearch } from '../storage/zones/key-search.ts';
@@ -15,7 +16,7 @@ import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { claimKeys, type Placed } from './claim-keys.ts';
 import type { Claims, Wanted } from './claims.ts';
-import { affectedTwice, decide, DuplicateKey, everyRow, type OnDuplicate } from './duplicates.ts';
+import { affectedTwice, decide, DuplicateKey, type OnDuplicate } from './duplicates.ts';
 import type { History, Snapshot } from './history.ts';
 import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenKeys } from './key-conflicts.ts';
 import type { Resource } from './locks.ts';
@@ -200,7 +201,10 @@ export class LocalStatement implements Statement {
       const committed = this.committedVersion(table);
       const own = this.staged.get(table.storage);
       const tablets = own ? committed.tablets.concat(own.tablets) : committed.tablets;
-      view = { committed, tablets, snapshot: own ? snapshotOf(tablets, own.deleted.upToDate()) : committed.snapshot };
+      const snapshot = own
+        ? snapshotOf(tablets, committed.indexes.over(tablets), own.deleted.upToDate())
+        : committed.snapshot;
+      view = { committed, tablets, snapshot };
       this.views.set(table.storage, view);
     }
     return view;
@@ -255,10 +259,12 @@ export class LocalStatement implements Statement {
     return placed;
   }
 
-  private append({ table, writer, checkRunning }: Write, rows: Batch): void {
+  /** `searches` are of exactly these rows. */
+  private append({ table, writer, checkRunning }: Write, rows: Batch, searches: readonly KeySearch[] = []): void {
     checkRunning();
     if (rows.length === 0) return;
     const { tablet, offset } = writer.append(table, rows);
+    for (const search of searches) tablet.noteKeys(search.index, offset, search);
     this.written &&= this.written.union(
       RowSet.of([[tablet, Bitmap.of(everyRow(rows.length).map((row) => offset + row))]]),
     );
@@ -316,7 +322,8 @@ export class LocalStatement implements Statement {
     const { inserted, addresses } = placed;
     if (onDuplicate?.action === 'replace') writer.delete(RowSet.at(addresses));
     if (onDuplicate?.action === 'lock') this.lockForUpsert(writer, addresses);
-    this.append(write, inserted.length === rows.length ? rows : takeBatch(rows, inserted));
+    if (inserted.length === rows.length) this.append(write, rows, searches);
+    else this.append(write, takeBatch(rows, inserted));
     return placed;
   }
 

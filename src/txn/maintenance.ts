@@ -1,4 +1,4 @@
-/** The work in the background: flushes, compactions, checkpoints and the collection of files. */
+/** The work in the background: flushes, compactions, merges of indexes, checkpoints and the collection of files. */
 import { Semaphore } from '../runtime/semaphore.ts';
 import { ioError } from '../storage/io-error.ts';
 import { checkpointOf, type Checkpoint } from './checkpoint.ts';
@@ -7,6 +7,7 @@ import type { Compactor } from './compactor.ts';
 import type { Flusher } from './flusher.ts';
 import type { Garbage } from './garbage.ts';
 import type { History } from './history.ts';
+import type { IndexMerger } from './index-merger.ts';
 
 const TICK_MS = 500;
 const CHECKPOINT_EVERY_MS = 10_000;
@@ -19,6 +20,7 @@ export interface Upkeep {
   readonly save: (checkpoint: Checkpoint) => Promise<void>;
   readonly flusher: Flusher;
   readonly compactor: Compactor;
+  readonly merger: IndexMerger;
   readonly garbage: Garbage;
   readonly report: (error: unknown) => void;
 }
@@ -61,9 +63,10 @@ export class Maintenance {
   }
 
   private tick(): void {
-    const { flusher, garbage } = this.upkeep;
+    const { flusher, merger, garbage } = this.upkeep;
     flusher.flushOld();
     this.once('compact', () => this.compact());
+    this.once('merge', () => merger.mergeDue(() => this.timer === undefined));
     this.once('collect', () => garbage.collect());
     const interval = flusher.lastFull > this.saved.at ? CHECKPOINT_EVERY_MS_WHILE_LOADING : CHECKPOINT_EVERY_MS;
     if (performance.now() - this.saved.at >= interval) this.once('checkpoint', () => this.checkpoint());

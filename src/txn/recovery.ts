@@ -1,5 +1,7 @@
 /** Rebuilds the committed state from the newest checkpoint and the log. It opens no segment. */
 import { DATA_CORRUPTED } from '../storage/checksum.ts';
+import { MergedRun } from '../storage/index/merged-run.ts';
+import { TableIndexes } from '../storage/index/table-indexes.ts';
 import { Bitmap } from '../storage/zones/bitmap.ts';
 import { appendRows, MemoryTablet, noRows } from '../storage/zones/memory-rows.ts';
 import { storedRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
@@ -22,9 +24,11 @@ export function restoreCheckpoint(history: History, checkpoint: Checkpoint): voi
   const { number, nextOid, catalog, sequences, manifests, placement } = checkpoint;
   history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid, placement });
   history.number = number;
-  for (const { storage, nextTablet, tablets } of manifests) {
+  for (const { storage, nextTablet, tablets, merged } of manifests) {
     history.nextTablets.set(storage, nextTablet);
-    history.setVersion(storage, new TableVersion(tablets.map((item) => restoredTablet(storage, item))));
+    const states = tablets.map((item) => restoredTablet(storage, item));
+    const runs = merged.map((entry) => new MergedRun(storage, entry));
+    history.setVersion(storage, new TableVersion(states, new TableIndexes(states, runs)));
   }
 }
 
@@ -37,7 +41,7 @@ function refill(history: History, { tables = [] }: Commit): void {
       .tablets.map((state) =>
         state.kind === 'memory' && state.tablet.id === appended.tablet ? appendRows(state, appended.chunks) : state,
       );
-    if (tablets.length > 0) history.setVersion(storage, new TableVersion(tablets));
+    if (tablets.length > 0) history.setVersion(storage, new TableVersion(tablets, history.version(storage).indexes));
   }
 }
 

@@ -1,5 +1,6 @@
 import type { Block, Zone } from '../storage/block.ts';
-import { blocksOf, type TabletRows } from '../storage/zones/table-version.ts';
+import type { TableIndexes } from '../storage/index/table-indexes.ts';
+import { blocksOf, type TableVersion, type TabletRows } from '../storage/zones/table-version.ts';
 
 export interface SegmentInfo {
   readonly zone: Zone;
@@ -11,12 +12,12 @@ export interface SegmentInfo {
   readonly rows: number;
   readonly deletedRows: number;
   readonly bytes: number;
-  /** Of the synopsis and the index runs. */
+  /** Of the synopsis and the index runs, with its share of those that are merged. */
   readonly indexBytes: number;
   readonly blocks: readonly Block[];
 }
 
-export function segmentInfo(state: TabletRows): SegmentInfo {
+function segmentInfo(state: TabletRows, indexes: TableIndexes, mergedBytes: number): SegmentInfo {
   const common = {
     tablet: state.tablet.id,
     rows: state.rows,
@@ -27,6 +28,26 @@ export function segmentInfo(state: TabletRows): SegmentInfo {
     return { ...common, zone: 'log', partition: null, path: null, bytes: state.bytes, indexBytes: 0 };
   }
   const { zone, partition, bytes, synopsis } = state.tablet.entry.segment;
-  const indexBytes = Object.values(state.tablet.entry.runs).reduce((sum, run) => sum + run.bytes, synopsis.length);
+  const indexBytes = indexes
+    .ownRunsOf(state.tablet)
+    .reduce((sum, index) => sum + state.tablet.entry.runs[index].bytes, synopsis.length + mergedBytes);
   return { ...common, zone, partition, path: state.tablet.segment.address, bytes, indexBytes };
+}
+
+/** By tablet id. A merged run's bytes are divided by rows among those of its tablets that are left. */
+function mergedShares(version: TableVersion): Map<number, number> {
+  const shares = new Map<number, number>();
+  for (const { entry } of version.indexes.merged) {
+    const left = entry.tablets.flatMap((id) => version.byId().get(id) ?? []);
+    const bytesPerRow =
+      entry.files.reduce((sum, { bytes }) => sum + bytes, 0) / left.reduce((sum, { rows }) => sum + rows, 0);
+    for (const { tablet, rows } of left)
+      shares.set(tablet.id, (shares.get(tablet.id) ?? 0) + Math.round(rows * bytesPerRow));
+  }
+  return shares;
+}
+
+export function segmentsOf(version: TableVersion): SegmentInfo[] {
+  const shares = mergedShares(version);
+  return version.tablets.map((state) => segmentInfo(state, version.indexes, shares.get(state.tablet.id) ?? 0));
 }

@@ -1,4 +1,5 @@
 /** All that only the writer of the commit log does: it orders commits, hands out sequences, and keeps the files in shape. */
+import type { MergedFiles } from '../storage/index/merged-files.ts';
 import type { Checkpoint } from './checkpoint.ts';
 import type { CommitLog } from './commit-log.ts';
 import { Committer, type Proposal } from './committer.ts';
@@ -6,6 +7,7 @@ import { Compactor } from './compactor.ts';
 import { Flusher } from './flusher.ts';
 import type { Garbage } from './garbage.ts';
 import type { History } from './history.ts';
+import { IndexMerger } from './index-merger.ts';
 import type { Limits } from './limits.ts';
 import { Maintenance } from './maintenance.ts';
 import type { Rewriter } from './move-rows.ts';
@@ -16,6 +18,7 @@ export interface StewardServices {
   readonly log: Pick<CommitLog, 'append' | 'trim'>;
   readonly save: (checkpoint: Checkpoint) => Promise<void>;
   readonly rewriter: Rewriter;
+  readonly merged: MergedFiles;
   readonly garbage: Garbage;
   readonly limits: Limits;
   readonly report: (error: unknown) => void;
@@ -27,6 +30,7 @@ export class Steward {
   readonly maintenance: Maintenance;
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
+  private readonly merger: IndexMerger;
 
   constructor(private readonly services: StewardServices) {
     const { history, log, rewriter, garbage, limits, report } = services;
@@ -35,7 +39,13 @@ export class Steward {
     const mover = { history, committer: this.committer, rewriter };
     this.flusher = new Flusher(mover, limits, report);
     this.compactor = new Compactor(mover, limits);
-    this.maintenance = new Maintenance({ ...services, flusher: this.flusher, compactor: this.compactor });
+    this.merger = new IndexMerger(history, this.committer, services.merged, limits);
+    this.maintenance = new Maintenance({
+      ...services,
+      flusher: this.flusher,
+      compactor: this.compactor,
+      merger: this.merger,
+    });
   }
 
   /** A transaction's record. If it adds rows, it first waits for room in the log zone. */
@@ -66,6 +76,7 @@ export class Steward {
   async vacuum(storage: number): Promise<void> {
     await this.flusher.flushNow(storage);
     await this.compactor.vacuum(storage);
+    await this.merger.vacuum(storage);
     await this.maintenance.checkpoint();
   }
 }

@@ -21,7 +21,7 @@ import { LocalTransaction, type TransactionServices } from './local-transaction.
 import { Locks } from './locks.ts';
 import { openStorage, type OpenStorage, type StorageOptions } from './open-storage.ts';
 import { recover } from './recovery.ts';
-import { segmentInfo, type SegmentInfo } from './segment-info.ts';
+import { segmentsOf, type SegmentInfo } from './segment-info.ts';
 import type { SequenceState } from './sequences.ts';
 import { Steward } from './steward.ts';
 import type { Transaction } from './transaction.ts';
@@ -61,7 +61,16 @@ export class Store implements Database {
     }));
     const garbage = new Garbage(history, this.files);
     const save = saveCheckpoint.bind(undefined, objects);
-    this.steward = new Steward({ history, log, save, rewriter: this.files, garbage, limits, report });
+    this.steward = new Steward({
+      history,
+      log,
+      save,
+      rewriter: this.files,
+      merged: this.files.merged,
+      garbage,
+      limits,
+      report,
+    });
     const writers = new Writers(this.files, garbage, limits, new Map());
     this.services = { history, writers, locks: new Locks(), steward: this.steward };
   }
@@ -122,7 +131,7 @@ export class Store implements Database {
   }
 
   segments({ storage }: Table): SegmentInfo[] {
-    return this.services.history.version(storage).tablets.map(segmentInfo);
+    return segmentsOf(this.services.history.version(storage));
   }
 
   backup(): Promise<Backup> {
@@ -151,9 +160,9 @@ export class Store implements Database {
     const { committer, maintenance } = this.steward;
     const checkpoint = await loadCheckpoint(this.storage.objects);
     await recover(history, checkpoint, this.log);
-    const tablets = history.storedTablets();
-    await this.files.open(tablets);
-    await this.files.deleteAllBut(tablets);
+    await this.files.open(history.storedTablets());
+    this.files.merged.open(history.mergedRuns());
+    await this.files.deleteAllBut(history.files());
     if (!checkpoint) {
       // From here on the log and the storage each show when the other is missing.
       if (history.number === 0) await committer.sync();

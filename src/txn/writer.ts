@@ -1,6 +1,8 @@
 /** What one transaction has done to one table's rows. */
 import type { Table } from '../catalog/objects.ts';
 import { Semaphore } from '../runtime/semaphore.ts';
+import { TableIndexes } from '../storage/index/table-indexes.ts';
+import type { Searchable } from '../storage/zones/key-search.ts';
 import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from '../storage/zones/memory-rows.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
@@ -71,6 +73,7 @@ export class Writers {
 export class Writer {
   readonly peers: TableWriters;
   private state = NOTHING_STAGED;
+  private indexes = TableIndexes.EMPTY;
   private lastTablet = 0;
   private readonly spills = new Map<MemoryRows, Promise<void>>();
   private spillFailure: unknown;
@@ -92,6 +95,12 @@ export class Writer {
     return this.state;
   }
 
+  get searchable(): Searchable {
+    const { tablets } = this.state;
+    this.indexes = this.indexes.over(tablets);
+    return { tablets, indexes: this.indexes };
+  }
+
   get others(): Writer[] {
     return [...this.peers.members].filter((writer) => writer !== this);
   }
@@ -102,7 +111,7 @@ export class Writer {
   }
 
   /** Returns the address of the first row; the others follow it. */
-  append(table: Table, batch: Batch): RowAddress {
+  append(table: Table, batch: Batch): RowAddress & { readonly tablet: MemoryTablet } {
     const { tablets } = this.state;
     const last = tablets.at(-1);
     const open =

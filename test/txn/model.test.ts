@@ -4,12 +4,15 @@ import assert from 'node:assert/strict';
 import { setImmediate } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import v8 from 'node:v8';
-import { afterEach, beforeEach, test, vi } from 'vitest';
+import { afterAll, afterEach, beforeEach, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { Interrupt } from '../../src/runtime/interrupt.ts';
+import { ALL_TIMES } from '../../src/storage/index/index-tree.ts';
 import { keyRanges } from '../../src/storage/index/key-ranges.ts';
+import { MergedFiles } from '../../src/storage/index/merged-files.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
 import { partsInSpan, rowsInSpan } from '../../src/storage/zones/expiry.ts';
+import { checkData } from '../../src/txn/backup/check.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
@@ -47,7 +50,7 @@ const STEPS = 120;
 const TABLES = ['plain', 'keyed', 'replacing'];
 /** Client n writes only the ids that leave remainder n, so none waits for another. */
 const CLIENTS = 3;
-const DAYS = 2;
+const DAYS = 5;
 const DAY = 86_400_000_000n;
 const DISK_ERRORS = ['53100', '58030', '08007', 'EIO', 'ENOSPC'];
 
@@ -274,12 +277,20 @@ class Simulation {
       const [low, high] = [some, this.pick([some, this.pick(rows)[position]])];
       const limits = low === high ? { prefixes: [[low]] } : { prefixes: [[]], low, high };
       const isWanted = (row) => row[position] >= low && row[position] <= high;
+      const { parts, indexes } = statement.read(table);
+      const tree = indexes.treeOf(table, index);
+      const ranges = keyRanges(limits, [table.columns[position].type]);
+      const probe = { ranges, span: this.pick([ranges, undefined]) };
+      const hits = new Set();
+      for (const { member, rows } of tree.route(probe, Int32Array.of(0), ALL_TIMES)) {
+        const { positions, offsets } = member.peek(probe, rows, Infinity) ?? (await member.find(probe, rows, Infinity));
+        positions.forEach((at, hit) => hits.add(parts[at].blocks[0].block.firstRowId + BigInt(offsets[hit])));
+      }
+      const unindexed = indexes.unindexedIn(tree, parts.length);
       const found = [];
-      for (const part of statement.read(table).parts) {
-        const ranges = keyRanges(limits, [table.columns[position].type]);
-        const offsets = await part.indexRuns?.get(index.oid).find(ranges, Infinity);
+      for (const [at, part] of parts.entries()) {
         for (const { rowId, values } of await scan({ read: () => ({ parts: [part] }) }, table))
-          if (offsets ? offsets.includes(Number(BigInt.asUintN(32, rowId))) : isWanted(values)) found.push(values);
+          if (unindexed.includes(at) ? isWanted(values) : hits.has(rowId)) found.push(values);
       }
       assert.deepEqual(byId(found), rows.filter(isWanted));
     });
@@ -314,6 +325,7 @@ class Simulation {
     const copy = await openStore(disk);
     for (const name of TABLES) assert.deepEqual(await committedRows(copy, this.table(name)), this.committed[name]);
     await copy.close();
+    await checkFiles(disk);
   }
 
   /** Checks the oldest of the statements that have been kept open, or opens another. */
@@ -388,7 +400,7 @@ class Simulation {
   }
 
   async passTime() {
-    vi.advanceTimersByTime(this.pick([500, 4000, 12_000]));
+    vi.advanceTimersByTime(this.pick([500, 4000, 16_000]));
     for (let turns = this.below(30); turns > 0; turns--) await setImmediate();
   }
 
@@ -427,13 +439,24 @@ class Simulation {
         .sort(),
     );
     await this.store.close();
+    await checkFiles(this.disk);
   }
+}
+
+/** The files of segments and runs are whole, and none is left over. */
+async function checkFiles(disk) {
+  const { files, damage } = await checkData(disk, { dataDir: DATA_DIR }, () => {});
+  assert.deepEqual(damage, []);
+  assert.equal(disk.files().filter(([name]) => name.includes('/segments/')).length, files);
 }
 
 function deferred() {
   let resolve;
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }
+
+const merges = vi.spyOn(MergedFiles.prototype, 'write');
+afterAll(() => assert.ok(merges.mock.calls.length >= SEEDS >> 1, 'the workloads merge runs'));
 
 beforeEach(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] }));
 afterEach(() => vi.useRealTimers());

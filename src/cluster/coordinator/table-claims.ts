@@ -1,5 +1,6 @@
 /** The keys and rows of one table that one transaction holds. */
-import { Memtable, NOT_FOUND, noneFound } from '../../storage/index/memtable.ts';
+import { hashesOf } from '../../storage/index/keys.ts';
+import { Memtable } from '../../storage/index/memtable.ts';
 import { RowSet } from '../../storage/zones/row-set.ts';
 import type { Wanted } from '../../txn/claims.ts';
 import type { BytesVector } from '../../types/vector.ts';
@@ -38,9 +39,9 @@ export class TableClaims {
   }
 
   private holdsAny(index: number, keys: BytesVector): boolean {
-    const found = noneFound(keys);
-    this.keys.get(index)?.lookup(keys, found);
-    return found.some((rowId) => rowId !== NOT_FOUND);
+    let held = false;
+    this.keys.get(index)?.lookUp({ keys, hashes: hashesOf(keys) }, () => (held = true));
+    return held;
   }
 
   private bringUpToDate(): void {
@@ -51,7 +52,7 @@ export class TableClaims {
       if (claim.locked.count > 0) this.locked = this.locked.union(claim.locked);
       for (const [index, keys] of claim.keys) {
         if (!this.keys.has(index)) this.keys.set(index, new Memtable());
-        this.keys.get(index)!.put({ keys, rowIds: new BigInt64Array(keys.length) });
+        this.keys.get(index)!.put({ keys, hashes: hashesOf(keys) });
       }
     }
     this.unindexed.clear();

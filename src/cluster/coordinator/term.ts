@@ -64,6 +64,7 @@ export class Term implements Appender {
       limits,
       report: (error) => this.report(error),
       garbage: this.garbage,
+      merged: files.merged,
       log: { append: (first, records) => this.append(first, records), trim: (before) => this.trim(before) },
       save: (checkpoint) => this.save(checkpoint),
       rewriter: new OwnersRewriter(this, state, rpc, () => membership.members),
@@ -162,7 +163,7 @@ export class Term implements Appender {
   private async sweep(): Promise<void> {
     const { history, objects } = this.services.state;
     const earlier = (await objects.list(SEGMENT_PREFIX)).filter((key) => termOfKey(key) < this.number);
-    const named = new Set(history.storedTablets().flatMap(({ objectKeys }) => objectKeys));
+    const named = new Set(history.files().map(({ key }) => key));
     this.garbage.retireObjects(earlier.filter((key) => !named.has(key)));
   }
 

@@ -2,7 +2,8 @@
 import type { Index } from '../../catalog/objects.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
-import { keyRanges, keysSortAsValues, type KeyLimits, type KeyRanges } from '../../storage/index/key-ranges.ts';
+import { keyRanges, keysSortAsValues, type KeyLimits } from '../../storage/index/key-ranges.ts';
+import type { Probe } from '../../storage/index/sorted-run.ts';
 import { isInLayout, storedIndexes } from '../../storage/zones/stored-indexes.ts';
 import { keyColumns } from '../../storage/zones/unique-keys.ts';
 import { comparatorOf } from '../../types/compare.ts';
@@ -16,9 +17,8 @@ import type { Condition } from './conditions.ts';
 
 const MAX_RANGES = 4096;
 
-export interface IndexChoice {
+export interface IndexChoice extends Probe {
   readonly index: Index;
-  readonly ranges: KeyRanges;
 }
 
 /** What the conditions allow of one column. */
@@ -121,6 +121,7 @@ export function chooseIndexes(scan: Scan, conditions: readonly Condition[], scop
     .sort((a, b) => Number(a.limits.score < b.limits.score) - Number(a.limits.score > b.limits.score))
     .map(({ index, limits }) => {
       const types = keyColumns(table, index).map(({ type }) => type);
-      return { index, ranges: keyRanges(limits, types) };
+      const ranges = keyRanges(limits, types);
+      return { index, ranges, span: limits.prefixes.length === 1 ? ranges : undefined };
     });
 }

@@ -1,31 +1,36 @@
-/** Finds a scan's rows in each segment through an index, where that is cheaper than testing what the synopses leave. */
+/** Finds a scan's rows through an index, where that is cheaper than testing what the synopses leave. */
 import type { Scan } from '../../planner/plan.ts';
 import { allEnded } from '../../runtime/semaphore.ts';
-import type { Part } from '../../storage/block.ts';
+import type { Part, TableSnapshot } from '../../storage/block.ts';
+import type { Hits } from '../../storage/index/hits.ts';
+import { everyRow } from '../../storage/index/keys.ts';
+import type { Visit } from '../../storage/index/level.ts';
+import type { SortedRun } from '../../storage/index/sorted-run.ts';
 import { profileOf, type Execution } from '../execution.ts';
-import { candidateBlocks } from './spans.ts';
-import { conditionsOf, type Condition } from './conditions.ts';
+import { conditionsOf, type Condition, type ScanConditions } from './conditions.ts';
 import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type ScanReads } from './prune.ts';
+import { candidateBlocks } from './spans.ts';
 
-/** Testing so many rows costs no more than one look-up. */
+/** Testing so many rows costs no more than one look-up that has to read. */
 const FEW_ROWS = 1024;
+/** So many entries of a run in memory are taken without asking the synopses. */
+const FEW_ENTRIES = 256;
 /** Reading an entry and fetching its row costs about as much as testing this many rows. */
 const ROWS_PER_ENTRY = 16;
 /** The rows of more entries than this are likely to be in every block of a segment. */
 const MAX_ENTRIES = 16_384;
-const PARALLEL_SEGMENTS = 16;
-const NO_ROWS = new Int32Array();
+const PARALLEL_RUNS = 16;
 
-interface Candidate {
-  readonly part: Part;
-  /** Those that the synopses can neither rule out nor vouch for. */
-  readonly doubtfulRows: number;
+/** A run that is worth reading, if it has at most so many entries for the parts at these positions. */
+interface Search extends Visit<SortedRun> {
+  readonly positions: ReadonlySet<number>;
+  readonly mostEntries: number;
 }
 
-/** Undefined when the synopses rule out every block. */
-function candidateOf(part: Part, { table }: Scan, conditions: readonly Condition[]): Candidate | undefined {
-  let doubtfulRows: number | undefined;
+/** Those that the synopses can neither rule out nor vouch for. Undefined when they rule out every block. */
+function doubtfulRows(part: Part, { table }: Scan, conditions: readonly Condition[]): number | undefined {
+  let rows: number | undefined;
   for (const { block } of candidateBlocks(part, table, conditions)) {
     let doubtful = false;
     const possible = conditions.every(({ judge, about }) => {
@@ -33,47 +38,100 @@ function candidateOf(part: Part, { table }: Scan, conditions: readonly Condition
       doubtful ||= verdict === 'some' && about === 'rows';
       return verdict !== 'none';
     });
-    if (possible) doubtfulRows = (doubtfulRows ?? 0) + (doubtful ? block.rows : 0);
+    if (possible) rows = (rows ?? 0) + (doubtful ? block.rows : 0);
   }
-  return doubtfulRows === undefined ? undefined : { part, doubtfulRows };
+  return rows;
 }
 
-async function search(
-  { part, doubtfulRows }: Candidate,
-  choices: readonly IndexChoice[],
-  used: Map<string, number>,
-): Promise<Int32Array | undefined> {
-  for (const { index, ranges } of choices) {
-    const mostEntries = Math.min(doubtfulRows / ROWS_PER_ENTRY, MAX_ENTRIES);
-    const offsets = await part.indexRuns!.get(index.oid)?.find(ranges, mostEntries);
-    if (!offsets) continue;
-    used.set(index.name, (used.get(index.name) ?? 0) + offsets.length);
-    return offsets;
+/** Its cost follows the runs that the keys fall in and the parts that have rows, not the size of the table. */
+class LookUp {
+  /** By the part's position: the offsets that may be wanted, or undefined to scan it. Other parts have no wanted row. */
+  private readonly found = new Map<number, number[] | undefined>();
+  private readonly snapshot: TableSnapshot;
+
+  constructor(
+    private readonly scan: Scan,
+    private readonly execution: Execution,
+    private readonly conditions: ScanConditions,
+  ) {
+    this.snapshot = execution.environment!.statement.read(scan.table);
   }
-  return undefined;
+
+  /** Tries the first index for the `open` parts, or for all, and the others for those where it finds too much. */
+  through([choice, ...others]: readonly IndexChoice[], open?: ReadonlySet<number>): ScanReads | Promise<ScanReads> {
+    const { parts, indexes } = this.snapshot;
+    const tree = indexes.treeOf(this.scan.table, choice.index);
+    for (const position of indexes.unindexedIn(tree, parts.length))
+      if (!open || open.has(position)) this.found.set(position, undefined);
+    const searches: Search[] = [];
+    for (const visit of tree.route(choice, everyRow(choice.ranges.lows.length), this.conditions.range)) {
+      const hits = visit.member.peek(choice, visit.rows, FEW_ENTRIES);
+      if (hits) this.take(hits, choice, open);
+      else this.weigh(visit, open, searches);
+    }
+    if (searches.length === 0) return this.reads();
+    return this.search(searches, choice).then((refused) => {
+      if (refused.size > 0 && others.length > 0) return this.through(others, refused);
+      for (const position of refused) this.found.set(position, undefined);
+      return this.reads();
+    });
+  }
+
+  /** Adds the run to `searches`, unless the synopses leave few rows of its parts in doubt. */
+  private weigh(visit: Visit<SortedRun>, open: ReadonlySet<number> | undefined, searches: Search[]): void {
+    const positions = new Set<number>();
+    let doubtful = 0;
+    for (const position of visit.member.tablets) {
+      if (position < 0 || (open && !open.has(position))) continue;
+      const rows = doubtfulRows(this.snapshot.parts[position], this.scan, this.conditions.all);
+      if (rows !== undefined) positions.add(position);
+      doubtful += rows ?? 0;
+    }
+    const mostEntries = Math.min(doubtful / ROWS_PER_ENTRY, MAX_ENTRIES * positions.size);
+    if (doubtful > FEW_ROWS) searches.push({ ...visit, positions, mostEntries });
+    else for (const position of positions) this.found.set(position, undefined);
+  }
+
+  /** Resolves with the positions of the parts whose runs have too many entries. */
+  private async search(searches: Search[], choice: IndexChoice): Promise<Set<number>> {
+    const refused = new Set<number>();
+    const searchRun = async ({ member, rows, positions, mostEntries }: Search): Promise<void> => {
+      const hits = await member.find(choice, rows, mostEntries);
+      if (hits) this.take(hits, choice, positions);
+      else for (const position of positions) refused.add(position);
+    };
+    while (searches.length > 0) {
+      await allEnded(searches.splice(-PARALLEL_RUNS).map(searchRun));
+      this.execution.interrupt.check();
+    }
+    return refused;
+  }
+
+  private take({ positions, offsets }: Hits, { index }: IndexChoice, wanted: ReadonlySet<number> | undefined): void {
+    for (let at = 0; at < positions.length; at++) {
+      const position = positions[at];
+      if (wanted && !wanted.has(position)) continue;
+      if (!this.found.get(position)?.push(offsets[at])) this.found.set(position, [offsets[at]]);
+    }
+    const profile = profileOf(this.scan, this.execution);
+    if (!profile) return;
+    profile.indexHits ??= new Map();
+    profile.indexHits.set(index.name, (profile.indexHits.get(index.name) ?? 0) + offsets.length);
+  }
+
+  private reads(): ScanReads {
+    const byPart = new Map<Part, readonly number[] | undefined>();
+    const rising = (a: number, b: number): number => a - b;
+    for (const position of [...this.found.keys()].sort(rising))
+      byPart.set(this.snapshot.parts[position], this.found.get(position)?.sort(rising));
+    return pruneScan(this.scan, this.execution, this.conditions, byPart);
+  }
 }
 
-/** `pruneScan`, with the help of the table's indexes. */
+/** `pruneScan`, with the help of the table's indexes. It gives a promise only if it has to read one. */
 export function findReads(scan: Scan, execution: Execution): ScanReads | Promise<ScanReads> {
   const conditions = conditionsOf(scan, execution);
   const choices = chooseIndexes(scan, conditions.all, execution.scope);
   if (choices.length === 0) return pruneScan(scan, execution, conditions);
-  const found = new Map<Part, Int32Array | undefined>();
-  const candidates: Candidate[] = [];
-  for (const part of execution.environment!.statement.read(scan.table).parts) {
-    if (!part.indexRuns) continue;
-    const candidate = candidateOf(part, scan, conditions.all);
-    if (!candidate) found.set(part, NO_ROWS);
-    else if (candidate.doubtfulRows > FEW_ROWS) candidates.push(candidate);
-  }
-  const profile = profileOf(scan, execution);
-  const used = profile ? (profile.indexHits ??= new Map()) : new Map<string, number>();
-  const searchIn = async (candidate: Candidate): Promise<unknown> =>
-    found.set(candidate.part, await search(candidate, choices, used));
-  const searchRest = (): ScanReads | Promise<ScanReads> => {
-    execution.interrupt.check();
-    if (candidates.length === 0) return pruneScan(scan, execution, conditions, found);
-    return allEnded(candidates.splice(-PARALLEL_SEGMENTS).map(searchIn)).then(searchRest);
-  };
-  return searchRest();
+  return new LookUp(scan, execution, conditions).through(choices);
 }

@@ -28,19 +28,19 @@ export interface ScanReads {
   readonly range: TimeRange;
 }
 
-/** `found` has the offsets of all the rows that may be wanted, for the parts where they are known. */
+/** `found` has the only parts that may have wanted rows, with the rising offsets of those where they are known. */
 export function pruneScan(
   scan: Scan,
   execution: Execution,
   conditions = conditionsOf(scan, execution),
-  found?: ReadonlyMap<Part, Int32Array | undefined>,
+  found?: ReadonlyMap<Part, readonly number[] | undefined>,
 ): ScanReads {
   const { parts } = execution.environment!.statement.read(scan.table);
   const { range } = conditions;
   let reads: BlockRead[] = [];
-  for (const part of range.low <= range.high ? chosenParts(scan, parts, execution) : []) {
+  for (const part of range.low <= range.high ? chosenParts(scan, found ? [...found.keys()] : parts, execution) : []) {
     const offsets = found?.get(part);
-    if (offsets?.length) for (const read of readsAt(part, offsets, conditions)) reads.push(read);
+    if (offsets) for (const read of readsAt(part, offsets, conditions)) reads.push(read);
     for (const visible of offsets ? [] : candidateBlocks(part, scan.table, conditions.all)) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);
@@ -62,18 +62,20 @@ export function pruneScan(
   return { reads, range };
 }
 
-function readsAt({ blocks }: Part, offsets: Int32Array, { all }: ScanConditions): BlockRead[] {
+/** All of a segment's blocks but the last are of one size. */
+function readsAt({ blocks }: Part, offsets: readonly number[], { all }: ScanConditions): BlockRead[] {
   const filters = all.map(({ expr }) => expr);
+  const size = blocks[0].block.rows;
   const reads: BlockRead[] = [];
-  let [next, start] = [0, 0];
-  for (const { block, hidden } of blocks) {
+  for (let next = 0; next < offsets.length;) {
+    const start = offsets[next] - (offsets[next] % size);
+    const { block, hidden } = blocks[start / size];
     const rows: number[] = [];
-    for (; next < offsets.length && offsets[next] < start + block.rows; next++) {
+    for (; next < offsets.length && offsets[next] < start + size; next++) {
       if (offsets[next] !== offsets[next - 1] && !hidden?.[offsets[next] - start]) rows.push(offsets[next] - start);
     }
-    start += block.rows;
     if (rows.length > 0 && all.every(({ judge }) => judge(block) !== 'none'))
-      reads.push({ block, hidden, filters, rows: rows.length, only: Int32Array.from(rows) });
+      reads.push({ block, hidden, filters, rows: rows.length, only: new Int32Array(rows) });
   }
   return reads;
 }

@@ -1,34 +1,48 @@
-/** A Bloom filter over `hashKey`s. All the bits of a key lie in one cache line. About 0.1% false positives. */
+/** A Bloom filter over `hashesOf` keys. A key has two bits in each word of one block. About 0.2% false positives. */
 const BITS_PER_KEY = 16;
-const LINE_BYTES = 64;
-const PROBES = 7;
+const BLOCK_WORDS = 4;
+/** One for each word of a block. */
+const [SALT_A, SALT_B, SALT_C, SALT_D] = [0x9e3779b1 | 0, 0x85ebca77 | 0, 0xc2b2ae3d | 0, 0x27d4eb2f];
 
-export function emptyBloom(keys: number): Uint8Array {
-  return new Uint8Array(LINE_BYTES * Math.max(1, Math.ceil((keys * BITS_PER_KEY) / 8 / LINE_BYTES)));
+function bitsOf(hash: number, salt: number): number {
+  const mixed = Math.imul(hash, salt);
+  return (1 << (mixed >>> 27)) | (1 << (mixed >>> 22));
 }
 
-function lineOf(filter: Uint8Array, hash: number): number {
-  return LINE_BYTES * (((hash >>> 0) * 2 ** -32 * (filter.length / LINE_BYTES)) | 0);
+function blockOf(hash: number, blocksPerHash: number): number {
+  return BLOCK_WORDS * (((hash >>> 0) * blocksPerHash) | 0);
 }
 
-/** The top 9 bits of each step choose a bit in the line. */
-function step(hash: number): number {
-  return Math.imul(hash, 0x9e3779b1);
+function blocksPerHashOf(filter: Int32Array): number {
+  return filter.length / BLOCK_WORDS / 2 ** 32;
 }
 
-export function bloomAdd(filter: Uint8Array, hash: number): void {
-  const line = lineOf(filter, hash);
-  for (let probe = 0; probe < PROBES; probe++) {
-    hash = step(hash);
-    filter[line + (hash >>> 26)] |= 1 << ((hash >>> 23) & 7);
+export function bloomOf(hashes: Int32Array): Int32Array {
+  const filter = new Int32Array(
+    BLOCK_WORDS * Math.max(1, Math.ceil((hashes.length * BITS_PER_KEY) / 32 / BLOCK_WORDS)),
+  );
+  const blocksPerHash = blocksPerHashOf(filter);
+  for (let row = 0; row < hashes.length; row++) {
+    const hash = hashes[row];
+    const at = blockOf(hash, blocksPerHash);
+    filter[at] |= bitsOf(hash, SALT_A);
+    filter[at + 1] |= bitsOf(hash, SALT_B);
+    filter[at + 2] |= bitsOf(hash, SALT_C);
+    filter[at + 3] |= bitsOf(hash, SALT_D);
   }
+  return filter;
 }
 
-export function bloomMayHold(filter: Uint8Array, hash: number): boolean {
-  const line = lineOf(filter, hash);
-  for (let probe = 0; probe < PROBES; probe++) {
-    hash = step(hash);
-    if (!(filter[line + (hash >>> 26)] & (1 << ((hash >>> 23) & 7)))) return false;
+/** Those of `rows` whose keys the filter may hold. A row takes one branch, so the reads of many overlap. */
+export function passBloom(filter: Int32Array, hashes: Int32Array, rows: Int32Array): number[] {
+  const passed: number[] = [];
+  const blocksPerHash = blocksPerHashOf(filter);
+  for (let i = 0; i < rows.length; i++) {
+    const hash = hashes[rows[i]];
+    const at = blockOf(hash, blocksPerHash);
+    if (((bitsOf(hash, SALT_A) & ~filter[at]) | (bitsOf(hash, SALT_B) & ~filter[at + 1])) !== 0) continue;
+    if (((bitsOf(hash, SALT_C) & ~filter[at + 2]) | (bitsOf(hash, SALT_D) & ~filter[at + 3])) === 0)
+      passed.push(rows[i]);
   }
-  return true;
+  return passed;
 }

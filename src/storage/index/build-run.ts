@@ -1,21 +1,27 @@
-import { ABSENT, compareBytes } from './keys.ts';
-import type { IndexEntries } from './memtable.ts';
+import type { BytesVector } from '../../types/vector.ts';
+import { ABSENT, compareBytes, everyRow } from './keys.ts';
 import { writeRun, type BuiltRun } from './run-format.ts';
-import { sortKeys } from './sort-keys.ts';
+import { sortByKeys } from './sort-keys.ts';
+
+/** Of each stretch of equal keys that hold no NULL, the row that was written last. */
+function newestOfEach(keys: BytesVector, sorted: Int32Array, written: Int32Array): Int32Array {
+  let kept = 0;
+  for (let i = 0; i < sorted.length; i++) {
+    const row = sorted[i];
+    if (kept === 0 || keys.nulls?.[row] || compareBytes(keys, sorted[kept - 1], keys, row) !== 0) sorted[kept++] = row;
+    else if (written[row] > written[sorted[kept - 1]]) sorted[kept - 1] = row;
+  }
+  return sorted.subarray(0, kept);
+}
 
 /**
- * Takes entries in any order. Under a unique index the last of equal keys wins, unless they hold a NULL. No look-up
- * asks for a key that starts with NULL, so those are left out.
+ * The run of a segment whose rows have these keys. For a unique index, `written` rises with the order in which the rows
+ * were written, and the last of equal keys wins. No look-up asks for a key that starts with NULL, so those are left out.
  */
-export function buildRun(entries: IndexEntries, unique: boolean): BuiltRun {
-  const { keys } = entries;
-  const order = sortKeys(keys);
-  let kept = 0;
-  for (let i = 0; i < order.length; i++) {
-    const row = order[i];
-    if (keys.data[keys.offsets[row]] === ABSENT) break;
-    const repeated = unique && i + 1 < order.length && compareBytes(keys, row, keys, order[i + 1]) === 0;
-    if (!repeated || keys.nulls?.[row]) order[kept++] = row;
-  }
-  return writeRun(entries, order.subarray(0, kept));
+export function buildRun(keys: BytesVector, written?: Int32Array): BuiltRun {
+  let rows = everyRow(keys.length);
+  if (keys.nulls) rows = rows.filter((row) => keys.data[keys.offsets[row]] !== ABSENT);
+  const ties = sortByKeys(keys, rows);
+  if (ties && written) rows = newestOfEach(keys, rows, written);
+  return writeRun({ keys, rows, sources: undefined, offsets: rows });
 }

@@ -1,6 +1,6 @@
 /** A hash table of byte strings on typed arrays, which numbers the distinct ones from 0 in order of arrival. */
 import { allocateBytes, bytesVector, type BytesVector } from '../../types/vector.ts';
-import { hashesOf, hashKey } from './keys.ts';
+import { hashKey } from './keys.ts';
 
 export class KeyTable {
   size = 0;
@@ -23,13 +23,13 @@ export class KeyTable {
   /** The id of each row, adding keys that are new. Null flags are ignored. */
   intern(keys: BytesVector): Int32Array {
     const ids = new Int32Array(keys.length);
-    const hashes = hashesOf(keys);
-    for (let row = 0; row < ids.length; row++) ids[row] = this.add(keys, row, hashes[row]);
+    for (let row = 0; row < ids.length; row++) ids[row] = this.add(keys, row);
     return ids;
   }
 
   /** The id of one row's key, which is added if it is new. */
-  add(keys: BytesVector, row: number, hash = hashKey(keys, row)): number {
+  add(keys: BytesVector, row: number): number {
+    const hash = hashKey(keys, row);
     if (this.size + 1 === this.offsets.length) this.grow();
     const slot = this.probe(keys, row, hash);
     if (this.slots[slot + 1] === 0) {
@@ -38,11 +38,6 @@ export class KeyTable {
       this.slots[slot + 1] = this.size;
     }
     return this.slots[slot + 1] - 1;
-  }
-
-  /** The id of one row's key, or -1. */
-  find(keys: BytesVector, row: number, hash = hashKey(keys, row)): number {
-    return this.slots[this.probe(keys, row, hash) + 1] - 1;
   }
 
   /** The slot that holds the key, or the empty one where it belongs. */

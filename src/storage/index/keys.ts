@@ -6,6 +6,7 @@
  *   fixed-width types   big-endian, with bits flipped so that unsigned order is the type's order
  *   the others          a byte string with 0 written as 1 1 and 1 as 1 2, and then 0
  */
+import { viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, intervalSpan, ordersAsBytes, trimPadding } from '../../types/compare.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
@@ -55,11 +56,16 @@ function canonical(vector: Vector, type: SqlType): FixedVector | BytesVector {
   return vectorOf(texts, T.text) as BytesVector;
 }
 
+/** The bytes that the column takes in every key, if they are the same. */
+function widthOf(column: FixedVector | BytesVector): number | undefined {
+  return column.kind === 'fixed' && column.nulls === null ? 1 + column.values.BYTES_PER_ELEMENT : undefined;
+}
+
 function addLengths(column: FixedVector | BytesVector, lengths: Int32Array): void {
   const { nulls } = column;
   if (column.kind === 'fixed') {
     const width = 1 + column.values.BYTES_PER_ELEMENT;
-    for (let row = 0; row < lengths.length; row++) lengths[row] += nulls !== null && nulls[row] ? 1 : width;
+    for (let row = 0; row < lengths.length; row++) lengths[row] += nulls![row] ? 1 : width;
     return;
   }
   const { offsets, data } = column;
@@ -100,29 +106,58 @@ function textWriter({ offsets, data }: BytesVector, out: Uint8Array): ValueWrite
   };
 }
 
-function valueWriter(column: FixedVector | BytesVector, out: Uint8Array): ValueWriter {
-  if (column.kind === 'bytes') return textWriter(column, out);
-  const { values } = column;
-  const view = new DataView(out.buffer);
-  if (values instanceof Float64Array) return floatWriter(values, view);
-  if (values instanceof BigInt64Array) {
-    const words = wordsOf(values);
-    return (row, at) => {
-      view.setInt32(at, words[2 * row + 1] ^ SIGN);
-      view.setInt32(at + 4, words[2 * row]);
-      return at + 8;
-    };
-  }
-  if (values instanceof Int32Array) {
-    return (row, at) => {
-      view.setInt32(at, values[row] ^ SIGN);
-      return at + 4;
-    };
-  }
+function flagWriter(values: Uint8Array, out: Uint8Array): ValueWriter {
   return (row, at) => {
     out[at] = values[row] ? 1 : 0;
     return at + 1;
   };
+}
+
+function writeLongs(words: Int32Array, nulls: Uint8Array | null, view: DataView, cursors: Int32Array): void {
+  for (let row = 0; row < cursors.length; row++) {
+    const at = cursors[row];
+    if (nulls !== null && nulls[row]) continue;
+    view.setUint8(at, PRESENT);
+    view.setInt32(at + 1, words[2 * row + 1] ^ SIGN);
+    view.setInt32(at + 5, words[2 * row]);
+    cursors[row] = at + 9;
+  }
+}
+
+function writeInts(values: Int32Array, nulls: Uint8Array | null, view: DataView, cursors: Int32Array): void {
+  for (let row = 0; row < cursors.length; row++) {
+    const at = cursors[row];
+    if (nulls !== null && nulls[row]) continue;
+    view.setUint8(at, PRESENT);
+    view.setInt32(at + 1, values[row] ^ SIGN);
+    cursors[row] = at + 5;
+  }
+}
+
+function writeEach(write: ValueWriter, nulls: Uint8Array | null, data: Uint8Array, cursors: Int32Array): void {
+  for (let row = 0; row < cursors.length; row++) {
+    if (nulls !== null && nulls[row]) continue;
+    data[cursors[row]] = PRESENT;
+    cursors[row] = write(row, cursors[row] + 1);
+  }
+}
+
+/** Passes over NULLs. Integers and times, which most keys are, have loops of their own. */
+function writeValues(column: FixedVector | BytesVector, out: Uint8Array, view: DataView, cursors: Int32Array): void {
+  const { nulls } = column;
+  if (column.kind === 'bytes') return writeEach(textWriter(column, out), nulls, out, cursors);
+  const { values } = column;
+  if (values instanceof BigInt64Array) return writeLongs(wordsOf(values), nulls, view, cursors);
+  if (values instanceof Int32Array) return writeInts(values, nulls, view, cursors);
+  writeEach(values instanceof Float64Array ? floatWriter(values, view) : flagWriter(values, out), nulls, out, cursors);
+}
+
+function writeNulls(nulls: Uint8Array, data: Uint8Array, cursors: Int32Array, anyNull: Uint8Array): void {
+  for (let row = 0; row < cursors.length; row++) {
+    if (!nulls[row]) continue;
+    anyNull[row] = 1;
+    data[cursors[row]++] = ABSENT;
+  }
 }
 
 /** One key for each row of `vectors`, which is not empty. `nulls` flags the keys in which any column is NULL. */
@@ -132,40 +167,31 @@ export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]
   const offsets = new Int32Array(rows + 1);
   // Each row's length, then its start, then where its next column goes, and at last its end.
   const cursors = offsets.subarray(1);
-  for (const column of columns) addLengths(column, cursors);
-  const data = allocateBytes(toStarts(cursors));
+  let common = 0;
+  for (const column of columns) {
+    const width = widthOf(column);
+    if (width === undefined) addLengths(column, cursors);
+    else common += width;
+  }
+  const data = allocateBytes(toStarts(cursors, common));
+  const view = new DataView(data.buffer);
   const anyNull = columns.some(({ nulls }) => nulls?.includes(1)) ? new Uint8Array(rows) : null;
-  for (const column of columns) writeColumn(valueWriter(column, data), column.nulls, data, cursors, anyNull);
+  for (const column of columns) {
+    writeValues(column, data, view, cursors);
+    if (anyNull && column.nulls) writeNulls(column.nulls, data, cursors, anyNull);
+  }
   return bytesVector(offsets, data, anyNull);
 }
 
-/** Replaces lengths by starts, and returns their sum. */
-function toStarts(lengths: Int32Array): number {
+/** Replaces lengths, to each of which `common` is added, by starts. Returns their sum. */
+function toStarts(lengths: Int32Array, common: number): number {
   let size = 0;
   for (let row = 0; row < lengths.length; row++) {
     const length = lengths[row];
     lengths[row] = size;
-    size += length;
+    size += length + common;
   }
   return size;
-}
-
-function writeColumn(
-  write: ValueWriter,
-  nulls: Uint8Array | null,
-  data: Uint8Array,
-  cursors: Int32Array,
-  anyNull: Uint8Array | null,
-): void {
-  for (let row = 0; row < cursors.length; row++) {
-    if (nulls !== null && nulls[row]) {
-      anyNull![row] = 1;
-      data[cursors[row]++] = ABSENT;
-    } else {
-      data[cursors[row]] = PRESENT;
-      cursors[row] = write(row, cursors[row] + 1);
-    }
-  }
 }
 
 export function compareBytes(left: BytesVector, leftRow: number, right: BytesVector, rightRow: number): number {
@@ -181,7 +207,7 @@ export function compareBytes(left: BytesVector, leftRow: number, right: BytesVec
   return leftEnd - a - (rightEnd - b);
 }
 
-/** FNV-1a with a final mix. Partitions and Bloom filters depend on it, so it is part of the stored formats. */
+/** FNV-1a with a final mix. Partitions depend on it, so it is part of the stored formats. */
 export function hashKey({ offsets, data }: BytesVector, row: number): number {
   let hash = 0x811c9dc5 | 0;
   for (let at = offsets[row], end = offsets[row + 1]; at < end; at++) hash = Math.imul(hash ^ data[at], 0x01000193);
@@ -190,14 +216,33 @@ export function hashKey({ offsets, data }: BytesVector, row: number): number {
   return hash ^ (hash >>> 16);
 }
 
-const hashes = new WeakMap<BytesVector, Int32Array>();
-
-/** Remembered, since the same keys are looked for in one run after another. */
+/** For Bloom filters, so it is part of the stored formats. It takes four bytes at a time, and the last four may overlap. */
 export function hashesOf(keys: BytesVector): Int32Array {
-  let found = hashes.get(keys);
-  if (!found) {
-    hashes.set(keys, (found = new Int32Array(keys.length)));
-    for (let row = 0; row < keys.length; row++) found[row] = hashKey(keys, row);
+  const { offsets } = keys;
+  const view = viewOf(keys.data);
+  const hashes = new Int32Array(keys.length);
+  for (let row = 0; row < hashes.length; row++) {
+    const last = offsets[row + 1] - 4;
+    let at = offsets[row];
+    let hash = last - at;
+    if (last < at) for (; at < last + 4; at++) hash = mix(hash, view.getUint8(at));
+    else {
+      for (; at < last; at += 4) hash = mix(hash, view.getInt32(at, true));
+      hash = mix(hash, view.getInt32(last, true));
+    }
+    hashes[row] = mix(hash, 0);
   }
-  return found;
+  return hashes;
+}
+
+function mix(hash: number, word: number): number {
+  const product = Math.imul(hash ^ word, 0x9e3779b1);
+  const folded = Math.imul(product ^ (product >>> 15), 0x85ebca6b);
+  return folded ^ (folded >>> 13);
+}
+
+export function everyRow(length: number): Int32Array {
+  const rows = new Int32Array(length);
+  for (let row = 0; row < length; row++) rows[row] = row;
+  return rows;
 }

@@ -1,59 +1,109 @@
-/** The part of an index that is still in memory: each key's newest TSN. */
-import { wordsOf, type BytesVector } from '../../types/vector.ts';
-import { KeyTable } from './key-table.ts';
-import { hashesOf } from './keys.ts';
+/** The part of an index that is still in memory. It numbers the rows that it is given, and knows each key's newest. */
+import { ByteWriter } from '../../types/byte-writer.ts';
+import type { BytesVector } from '../../types/vector.ts';
+import { compareStarts } from './key-ranges.ts';
 
-/** Marks a key that a look-up has not found. TSNs are never negative. */
-export const NOT_FOUND = -1n;
-
-/** Keys from `encodeKeys`, with a TSN each. */
-export interface IndexEntries {
+/** Keys from `encodeKeys`, and `hashesOf` them. */
+export interface HashedKeys {
   readonly keys: BytesVector;
-  readonly rowIds: BigInt64Array;
+  readonly hashes: Int32Array;
 }
 
-/** The start of a look-up: pass it to each memtable and run in turn, newest first. */
-export function noneFound(keys: BytesVector): BigInt64Array {
-  return new BigInt64Array(keys.length).fill(NOT_FOUND);
-}
+const MAX_LOAD = 0.7;
+/** The slots of so many keys are read together before any is used, so that their cache misses overlap. */
+const GROUP = 128;
 
 /** Keys flagged as NULL are never stored and never found, as a unique index needs. */
 export class Memtable {
-  private readonly table = new KeyTable();
-  private rowIds = new BigInt64Array(8);
+  /** How many rows it has been given. */
+  rows = 0;
+  /** How many of those had the key of an earlier one. */
+  repeats = 0;
+  /** Pairs of hash and row + 1, probed linearly from the hash's top bits, so that growing writes them in order. */
+  private slots = new Int32Array(32);
+  private shift = 28;
+  /** Every row's key. */
+  private readonly data = new ByteWriter();
+  private offsets = new Int32Array(16);
+  /** Keeps the compiler from dropping the reads ahead. */
+  private touched = 0;
 
-  get size(): number {
-    return this.table.size;
+  put({ keys, hashes }: HashedKeys): void {
+    const first = this.rows;
+    this.append(keys);
+    this.makeRoom();
+    const { slots } = this;
+    const { nulls } = keys;
+    for (let row = 0; row < hashes.length; row++) {
+      if (row % GROUP === 0) this.readAhead(hashes, row);
+      if (nulls !== null && nulls[row]) continue;
+      const slot = this.probe(keys, row, hashes[row]);
+      if (slots[slot + 1] !== 0) this.repeats++;
+      slots[slot] = hashes[row];
+      slots[slot + 1] = first + row + 1;
+    }
   }
 
-  /** Maps key i to `rowIds[i]`, in place of any TSN that it had. */
-  put({ keys, rowIds }: IndexEntries): void {
-    if (this.size + keys.length > this.rowIds.length) {
-      const larger = new BigInt64Array(2 * this.size + keys.length);
-      larger.set(this.rowIds.subarray(0, this.size));
-      this.rowIds = larger;
-    }
-    const from = wordsOf(rowIds);
-    const to = wordsOf(this.rowIds);
-    for (let row = 0; row < keys.length; row++) {
-      if (keys.nulls?.[row]) continue;
-      const id = this.table.add(keys, row);
-      to[2 * id] = from[2 * row];
-      to[2 * id + 1] = from[2 * row + 1];
+  /** Calls `found` for each of the keys that it holds, with the newest of its own rows that has that key. */
+  lookUp({ keys, hashes }: HashedKeys, found: (row: number, newest: number) => void): void {
+    const { slots } = this;
+    for (let row = 0; row < hashes.length; row++) {
+      if (row % GROUP === 0) this.readAhead(hashes, row);
+      const held = slots[this.probe(keys, row, hashes[row]) + 1];
+      if (held !== 0) found(row, held - 1);
     }
   }
 
-  /** Sets `found[i]` to the TSN of key i, where it is still NOT_FOUND. */
-  lookup(keys: BytesVector, found: BigInt64Array): void {
-    const from = wordsOf(this.rowIds);
-    const to = wordsOf(found);
-    const hashes = hashesOf(keys);
-    for (let row = 0; row < keys.length; row++) {
-      if (to[2 * row + 1] >= 0 || keys.nulls?.[row]) continue;
-      const id = this.table.find(keys, row, hashes[row]);
-      if (id < 0) continue;
-      to[2 * row] = from[2 * id];
-      to[2 * row + 1] = from[2 * id + 1];
+  private readAhead(hashes: Int32Array, start: number): void {
+    const { slots, shift } = this;
+    const end = Math.min(start + GROUP, hashes.length);
+    let { touched } = this;
+    for (let row = start; row < end; row++) touched ^= slots[2 * (hashes[row] >>> shift) + 1];
+    this.touched = touched;
+  }
+
+  /** The slot that holds the key, or the empty one where it belongs. */
+  private probe(keys: BytesVector, row: number, hash: number): number {
+    const { slots } = this;
+    const mask = slots.length - 1;
+    let slot = (hash >>> this.shift) << 1;
+    while (slots[slot + 1] !== 0 && !(slots[slot] === hash && this.holds(slots[slot + 1] - 1, keys, row))) {
+      slot = (slot + 2) & mask;
+    }
+    return slot;
+  }
+
+  private holds(own: number, { offsets, data }: BytesVector, row: number): boolean {
+    const [start, end] = [this.offsets[own], this.offsets[own + 1]];
+    return compareStarts(this.data.bytes, start, end, data, offsets[row], offsets[row + 1]) === 0;
+  }
+
+  private append({ offsets, data, length }: BytesVector): void {
+    const { rows } = this;
+    if (rows + length >= this.offsets.length) {
+      const larger = new Int32Array(2 * rows + length + 1);
+      larger.set(this.offsets.subarray(0, rows + 1));
+      this.offsets = larger;
+    }
+    const [own, shift] = [this.offsets, this.data.length - offsets[0]];
+    for (let row = 1; row <= length; row++) own[rows + row] = offsets[row] + shift;
+    this.data.copy(data, offsets[0], offsets[length]);
+    this.rows += length;
+  }
+
+  private makeRoom(): void {
+    const old = this.slots;
+    const needed = (this.rows - this.repeats) / MAX_LOAD;
+    if (needed <= old.length / 2) return;
+    const shift = (this.shift = Math.clz32(needed));
+    const slots = (this.slots = new Int32Array(2 << (32 - shift)));
+    const mask = slots.length - 1;
+    for (let from = 0; from < old.length; from += 2) {
+      if (old[from + 1] === 0) continue;
+      let slot = (old[from] >>> shift) << 1;
+      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
+      slots[slot] = old[from];
+      slots[slot + 1] = old[from + 1];
     }
   }
 }

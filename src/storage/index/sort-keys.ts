@@ -1,59 +1,160 @@
+/** A radix sort of keys, four bytes at a time from the first that differs. It leaves sorted stretches alone. */
+import { viewOf } from '../../types/byte-ranges.ts';
 import type { BytesVector } from '../../types/vector.ts';
-import { compareBytes } from './keys.ts';
 
 /** Stretches this short are sorted by insertion. */
 const SHORT_STRETCH = 24;
-/** One for keys that have ended, and one for each byte. */
-const BUCKETS = 257;
+/** Stretches this long are worth more buckets and fewer passes. */
+const LONG_STRETCH = 4096;
+const WORD_BYTES = 4;
 
-function insertionSort(keys: BytesVector, order: Int32Array, start: number, end: number): void {
-  for (let next = start + 1; next < end; next++) {
-    const row = order[next];
-    let at = next;
-    for (; at > start && compareBytes(keys, order[at - 1], keys, row) > 0; at--) order[at] = order[at - 1];
-    order[at] = row;
+/** Some places of the order, whose keys agree in their first `depth` bytes. */
+interface Stretch {
+  readonly start: number;
+  readonly end: number;
+  readonly depth: number;
+}
+
+/** Rows, each with four bytes of its key. */
+interface Tagged {
+  readonly rows: Int32Array;
+  readonly words: Int32Array;
+}
+
+/** One stable pass, by `bits` bits of the words. */
+function distribute(from: Tagged, to: Tagged, { start, end }: Stretch, shift: number, bits: number): void {
+  const [{ rows, words }, { rows: toRows, words: toWords }] = [from, to];
+  const cursors = new Int32Array(1 << bits);
+  const mask = cursors.length - 1;
+  for (let at = start; at < end; at++) cursors[(words[at] >>> shift) & mask]++;
+  for (let bucket = 0, at = start; bucket <= mask; bucket++) {
+    const count = cursors[bucket];
+    cursors[bucket] = at;
+    at += count;
+  }
+  for (let at = start; at < end; at++) {
+    const place = cursors[(words[at] >>> shift) & mask]++;
+    toRows[place] = rows[at];
+    toWords[place] = words[at];
   }
 }
 
-function isSorted(keys: BytesVector, order: Int32Array, start: number, end: number): boolean {
-  for (let at = start + 1; at < end; at++) if (compareBytes(keys, order[at - 1], keys, order[at]) > 0) return false;
-  return true;
-}
+class KeySorter {
+  /** Set once two keys are found to be equal. */
+  ties = false;
+  private readonly offsets: Int32Array;
+  private readonly view: DataView;
+  private buffers: [Tagged, Tagged] | undefined;
 
-/** The rows in order of their bytes: a stable radix sort from the first byte, which leaves sorted stretches alone. */
-export function sortKeys(keys: BytesVector): Int32Array {
-  const { offsets, data, length } = keys;
-  const order = new Int32Array(length);
-  for (let row = 0; row < length; row++) order[row] = row;
-  const scratch = new Int32Array(length);
-  const buckets = new Uint16Array(length);
-  const cursors = new Int32Array(BUCKETS);
+  constructor(
+    keys: BytesVector,
+    private readonly order: Int32Array,
+  ) {
+    this.offsets = keys.offsets;
+    this.view = viewOf(keys.data);
+  }
 
-  /** Notes each row's bucket, and says whether they differ. Equal keys never get here: they count as sorted. */
-  const classify = (start: number, end: number, depth: number): boolean => {
-    cursors.fill(0);
-    for (let i = start; i < end; i++) {
-      const at = offsets[order[i]] + depth;
-      cursors[(buckets[i] = at < offsets[order[i] + 1] ? data[at] + 1 : 0)]++;
+  sort(): void {
+    const pending: Stretch[] = [{ start: 0, end: this.order.length, depth: 0 }];
+    for (let stretch = pending.pop(); stretch; stretch = pending.pop()) {
+      if (stretch.end - stretch.start <= SHORT_STRETCH) this.insertionSort(stretch);
+      else if (!this.isSorted(stretch)) this.sortByWord({ ...stretch, depth: this.sharedBytes(stretch) }, pending);
     }
-    return cursors[buckets[start]] < end - start;
-  };
+  }
 
-  const pending = [{ start: 0, end: length, depth: 0 }];
-  for (let stretch = pending.pop(); stretch; stretch = pending.pop()) {
+  /** The four bytes at `at`, with zeros from `end` on. Equal words mean equal bytes, since no key starts with another. */
+  private wordAt(at: number, end: number): number {
+    const { view } = this;
+    if (at + WORD_BYTES <= end) return view.getInt32(at);
+    let word = 0;
+    for (let shift = 24; at < end; shift -= 8) word |= view.getUint8(at++) << shift;
+    return word;
+  }
+
+  private isAfter(leftRow: number, rightRow: number, depth: number): boolean {
+    const { offsets } = this;
+    const leftEnd = offsets[leftRow + 1];
+    const rightEnd = offsets[rightRow + 1];
+    for (
+      let a = offsets[leftRow] + depth, b = offsets[rightRow] + depth;
+      a < leftEnd;
+      a += WORD_BYTES, b += WORD_BYTES
+    ) {
+      const left = this.wordAt(a, leftEnd);
+      const right = this.wordAt(b, rightEnd);
+      if (left !== right) return left >>> 0 > right >>> 0;
+    }
+    this.ties = true;
+    return false;
+  }
+
+  private isSorted({ start, end, depth }: Stretch): boolean {
+    const { order } = this;
+    for (let at = start + 1; at < end; at++) if (this.isAfter(order[at - 1], order[at], depth)) return false;
+    return true;
+  }
+
+  private insertionSort({ start, end, depth }: Stretch): void {
+    const { order } = this;
+    for (let next = start + 1; next < end; next++) {
+      const row = order[next];
+      let at = next;
+      for (; at > start && this.isAfter(order[at - 1], row, depth); at--) order[at] = order[at - 1];
+      order[at] = row;
+    }
+  }
+
+  /** The keys are not all equal. */
+  private sharedBytes(stretch: Stretch): number {
+    for (let { depth } = stretch; ; depth += WORD_BYTES) {
+      const differing = this.readWords({ ...stretch, depth });
+      if (differing !== 0) return depth + (Math.clz32(differing) >>> 3);
+    }
+  }
+
+  /** Tags the rows with their words at the stretch's depth, and returns the bits in which those differ. */
+  private readWords({ start, end, depth }: Stretch): number {
+    const { order, offsets } = this;
+    const array = (): Int32Array => new Int32Array(order.length);
+    const [{ words }] = (this.buffers ??= [
+      { rows: order, words: array() },
+      { rows: array(), words: array() },
+    ]);
+    let differing = 0;
+    for (let at = start; at < end; at++) {
+      words[at] = this.wordAt(offsets[order[at]] + depth, offsets[order[at] + 1]);
+      differing |= words[at] ^ words[start];
+    }
+    return differing;
+  }
+
+  /** Adds the stretches of equal words to `pending`. */
+  private sortByWord(stretch: Stretch, pending: Stretch[]): void {
     const { start, end } = stretch;
-    if (end - start <= SHORT_STRETCH) insertionSort(keys, order, start, end);
-    if (end - start <= SHORT_STRETCH || isSorted(keys, order, start, end)) continue;
-    let { depth } = stretch;
-    while (!classify(start, end, depth)) depth++;
-    for (let bucket = 0, at = start; bucket < BUCKETS; bucket++) {
-      const count = cursors[bucket];
-      if (count > 1) pending.push({ start: at, end: at + count, depth: depth + 1 });
-      cursors[bucket] = at;
-      at += count;
+    const differing = this.readWords(stretch);
+    const bits = end - start < LONG_STRETCH ? 8 : 11;
+    let [from, to] = this.buffers!;
+    for (let shift = 31 - Math.clz32(differing & -differing); shift < 32; shift += bits) {
+      if (((differing >>> shift) & ((1 << bits) - 1)) === 0) continue;
+      distribute(from, to, stretch, shift, bits);
+      [from, to] = [to, from];
     }
-    for (let i = start; i < end; i++) scratch[cursors[buckets[i]]++] = order[i];
-    order.set(scratch.subarray(start, end), start);
+    if (from.rows !== this.order) this.order.set(from.rows.subarray(start, end), start);
+    addTies(from.words, stretch, pending);
   }
-  return order;
+}
+
+function addTies(words: Int32Array, { start, end, depth }: Stretch, pending: Stretch[]): void {
+  for (let first = start, at = start + 1; at <= end; at++) {
+    if (at < end && words[at] === words[first]) continue;
+    if (at - first > 1) pending.push({ start: first, end: at, depth: depth + WORD_BYTES });
+    first = at;
+  }
+}
+
+/** Puts `rows` in the order of their keys, keeping that of equal ones, and says whether there are any such. */
+export function sortByKeys(keys: BytesVector, rows: Int32Array): boolean {
+  const sorter = new KeySorter(keys, rows);
+  sorter.sort();
+  return sorter.ties;
 }

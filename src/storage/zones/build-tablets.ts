@@ -3,7 +3,7 @@ import type { Index, Table } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
 import { sharedArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
-import { wordsOf, type Vector } from '../../types/vector.ts';
+import type { Vector } from '../../types/vector.ts';
 import { buildRun } from '../index/build-run.ts';
 import type { BuiltRun } from '../index/run-format.ts';
 import type { AssembledSegment } from '../segment/assemble.ts';
@@ -27,11 +27,6 @@ export interface BuiltTablets {
   readonly places: Int32Array;
 }
 
-/** Then a segment's rows are in the index's order already, and those of equal keys in the order of their writing. */
-function followsLayout({ layout: { seriesKey, timeColumn } }: Table, { keys }: Index): boolean {
-  return [...seriesKey, timeColumn].every((column, at) => column !== undefined && keys[at]?.column === column);
-}
-
 interface IndexedRows {
   readonly table: Table;
   readonly index: Index;
@@ -39,26 +34,13 @@ interface IndexedRows {
   readonly batches: readonly (readonly Vector[])[];
 }
 
-/**
- * `segments` has the `sourceRows` of each. Equal keys go in the order that their rows were written, so that a unique
- * index's run keeps the newest.
- */
-function buildRuns(
-  { table, index, batches }: IndexedRows,
-  segments: readonly Int32Array[],
-  { starts, places }: Omit<BuiltTablets, 'tablets'>,
-): BuiltRun[] {
+/** `segments` has the `sourceRows` of each. */
+function buildRuns({ table, index, batches }: IndexedRows, segments: readonly Int32Array[]): BuiltRun[] {
   const columns = index.keys.map((_, at) => concatVectors(batches.map((vectors) => vectors[at])));
-  const runs: BuiltRun[] = [];
-  for (const [at, sourceRows] of segments.entries()) {
-    const rows = followsLayout(table, index) ? sourceRows : sourceRows.toSorted();
-    const rowIds = new BigInt64Array(rows.length);
-    const words = wordsOf(rowIds);
-    for (let i = 0; i < rows.length; i++) words[2 * i] = places[rows[i]] - starts[at];
-    const taken = columns.map((column) => takeVector(column, rows));
-    runs.push(buildRun({ keys: keysOf(table, index, taken), rowIds }, index.unique));
-  }
-  return runs;
+  return segments.map((sourceRows) => {
+    const taken = columns.map((column) => takeVector(column, sourceRows));
+    return buildRun(keysOf(table, index, taken), index.unique ? sourceRows : undefined);
+  });
 }
 
 export const buildTablets = defineTask('build-tablets', async (input: TabletsInput): Promise<BuiltTablets> => {
@@ -82,7 +64,7 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
   for (const index of storedIndexes(table)) {
     const batches = sources.map(({ batch }) => keyPositions(table, index).map((at) => batch.columns[at]));
     const sourceRows = segments.map((segment) => segment.sourceRows);
-    runs.set(index.oid, buildRuns({ table, index, batches }, sourceRows, { starts, places }));
+    runs.set(index.oid, buildRuns({ table, index, batches }, sourceRows));
   }
   const tablets = segments.map((segment, at) => ({
     segment,
@@ -97,6 +79,6 @@ export const buildMergedRun = defineTask(
   ({ places, rows, ...indexed }: IndexedRows & { places: Int32Array; rows: number }): BuiltRun => {
     const sourceRows = new Int32Array(rows);
     for (let row = 0; row < places.length; row++) if (places[row] >= 0) sourceRows[places[row]] = row;
-    return buildRuns(indexed, [sourceRows], { starts: [0], places })[0];
+    return buildRuns(indexed, [sourceRows])[0];
   },
 );

@@ -1,12 +1,16 @@
 /** Looks for a batch's unique keys in tablets: in the memtables of those in memory, and the runs of the others. */
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
 import { comparatorOf } from '../../types/compare.ts';
-import { wordsOf, type Batch, type BytesVector, type Vector } from '../../types/vector.ts';
+import type { Batch, BytesVector, Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis } from '../block.ts';
 import { summarize } from '../column-synopsis.ts';
-import { noneFound, NOT_FOUND } from '../index/memtable.ts';
+import { ALL_TIMES, type IndexTree, type Times } from '../index/index-tree.ts';
+import { keyRanges, type KeyRanges } from '../index/key-ranges.ts';
+import { everyRow, hashesOf } from '../index/keys.ts';
+import { Memtable } from '../index/memtable.ts';
 import type { FoundRow } from './fetch-rows.ts';
-import { inFiles, inMemory, type TabletRows } from './table-version.ts';
+import type { MemoryRows } from './memory-rows.ts';
+import { blocksOf, type TableVersion, type TabletRows } from './table-version.ts';
 import { keyColumns, keyPositions, keysOf } from './unique-keys.ts';
 
 /** Row `row` of the batch has the key of a row in a tablet, which may be deleted. */
@@ -14,11 +18,14 @@ export interface KeyHit extends FoundRow {
   readonly row: number;
 }
 
+export type Searchable = Pick<TableVersion, 'tablets' | 'indexes'>;
+
 export class KeySearch {
   readonly keys: BytesVector;
+  readonly hashes: Int32Array;
   readonly columns: readonly TableColumn[];
   readonly vectors: readonly Vector[];
-  private bounds: readonly (ColumnSynopsis | undefined)[] | undefined;
+  private summaries: readonly (ColumnSynopsis | undefined)[] | undefined;
 
   constructor(
     private readonly table: Table,
@@ -28,33 +35,71 @@ export class KeySearch {
     this.columns = keyColumns(table, index);
     this.vectors = keyPositions(table, index).map((position) => rows.columns[position]);
     this.keys = keysOf(table, index, this.vectors);
+    this.hashes = hashesOf(this.keys);
+  }
+
+  /** Whether two of the batch's own rows have one key. */
+  hasRepeats(): boolean {
+    if (this.keys.length === 1) return false;
+    const own = new Memtable();
+    own.put(this);
+    return own.repeats > 0;
   }
 
   /**
    * Each tablet's newest row for each key; its older rows of that key are deleted. Memtables change, so they are
    * read before this returns its promise.
    */
-  async in(tablets: readonly TabletRows[]): Promise<KeyHit[]> {
+  async in({ tablets, indexes }: Searchable): Promise<KeyHit[]> {
     const hits: KeyHit[] = [];
-    if (tablets.length === 0) return hits;
-    const found = noneFound(this.keys);
-    for (const state of inMemory(tablets)) {
-      const first = state.blocks.findIndex((block) => this.mayBeIn(block));
-      if (first < 0) continue;
-      state.tablet.memtableOf(state.blocks, first, this.table, this.index).lookup(this.keys, found);
-      collect(state, found, hits);
-    }
-    for (const state of inFiles(tablets)) {
-      if (!state.tablet.segment.blocks.some((block) => this.mayBeIn(block))) continue;
-      await state.tablet.runs.get(this.index.oid)!.lookup(this.keys, found);
-      collect(state, found, hits);
-    }
+    const tree = indexes.treeOf(this.table, this.index);
+    for (const position of indexes.unindexedIn(tree, tablets.length))
+      this.inMemory(tablets[position] as MemoryRows, hits);
+    if (tree.runs.length > 0) await this.inRuns(tree, tablets, hits);
     return hits;
+  }
+
+  private inMemory(state: MemoryRows, hits: KeyHit[]): void {
+    const first = state.blocks.findIndex((block) => this.mayBeIn(block));
+    if (first < 0) return;
+    const { memtable, start } = state.tablet.memtableOf(state.blocks, first, this.table, this.index);
+    memtable.lookUp(this, (row, newest) => {
+      if (start + newest < state.rows) hits.push({ row, state, offset: start + newest });
+    });
+  }
+
+  private async inRuns(tree: IndexTree, tablets: readonly TabletRows[], hits: KeyHit[]): Promise<void> {
+    const { keys, hashes } = this;
+    const rows = keys.nulls ? everyRow(keys.length).filter((row) => !keys.nulls![row]) : everyRow(keys.length);
+    if (rows.length === 0) return;
+    const ranges = { lows: keys, highs: keys, hashes };
+    const probe = { ranges, span: keys.length === 1 ? ranges : this.span() };
+    for (const { member: run, rows: routed } of tree.route(probe, rows, this.times())) {
+      if (run.tablets.length === 1 && !blocksOf(tablets[run.tablets[0]]).some((block) => this.mayBeIn(block))) continue;
+      const found = (await run.find(probe, routed, Infinity))!;
+      found.ranges.forEach((row, at) =>
+        hits.push({ row, state: tablets[found.positions[at]], offset: found.offsets[at] }),
+      );
+    }
+  }
+
+  /** Of each of the key's columns. */
+  private get bounds(): readonly (ColumnSynopsis | undefined)[] {
+    return (this.summaries ??= this.vectors.map((vector, at) => summarize(vector, this.columns[at].type)));
+  }
+
+  private span(): KeyRanges | undefined {
+    const [leading] = this.bounds;
+    return leading && keyRanges({ prefixes: [[]], low: leading.min, high: leading.max }, [this.columns[0].type]);
+  }
+
+  private times(): Times {
+    const time = this.bounds[this.columns.findIndex(({ id }) => id === this.table.layout.timeColumn)];
+    return time ? { low: time.min as bigint, high: time.max as bigint } : ALL_TIMES;
   }
 
   /** Rising times or ids pass over every older block here. */
   private mayBeIn(block: Block): boolean {
-    this.bounds ??= this.vectors.map((vector, at) => summarize(vector, this.columns[at].type));
     return this.bounds.every((wanted, at) => {
       const held = wanted && block.synopsis(this.columns[at].id);
       if (!held) return true;
@@ -62,15 +107,5 @@ export class KeySearch {
       const compare = comparatorOf(this.columns[at].type);
       return compare(held.min, wanted.max) <= 0 && compare(held.max, wanted.min) >= 0;
     });
-  }
-}
-
-/** Leaves `found` as it was before the look-up. */
-function collect(state: TabletRows, found: BigInt64Array, hits: KeyHit[]): void {
-  const words = wordsOf(found);
-  for (let row = 0; row < found.length; row++) {
-    if (words[2 * row + 1] < 0) continue;
-    if (words[2 * row] < state.rows) hits.push({ row, state, offset: words[2 * row] });
-    found[row] = NOT_FOUND;
   }
 }

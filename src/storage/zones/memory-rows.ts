@@ -4,11 +4,12 @@ import { shareBatch } from '../../types/shared.ts';
 import { batchBytes, concatBatches, plainBytes, sliceBatch, sliceVector } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS } from '../block.ts';
-import { Memtable } from '../index/memtable.ts';
+import { hashesOf } from '../index/keys.ts';
+import { Memtable, type HashedKeys } from '../index/memtable.ts';
 import { MemoryBlock } from '../memory-block.ts';
 import { Bitmap } from './bitmap.ts';
 import { firstOffset, Tablet } from './tablet.ts';
-import { consecutive, keyColumns, keysOf } from './unique-keys.ts';
+import { keyColumns, keysOf } from './unique-keys.ts';
 
 /** Blocks under both sizes are merged with their neighbours. */
 const SMALL_BLOCK_ROWS = 4096;
@@ -20,11 +21,10 @@ export interface Chunk {
   readonly batch: Batch;
 }
 
-/** A memtable of the rows `[start, end)`. */
+/** A memtable whose row 0 is the tablet's row `start`. */
 interface Indexed {
   readonly memtable: Memtable;
   readonly start: number;
-  end: number;
   /** Set once a look-up has needed rows that were let go: the keys do not rise, so all rows stay indexed. */
   readonly whole: boolean;
 }
@@ -32,6 +32,8 @@ interface Indexed {
 export class MemoryTablet extends Tablet {
   /** By index OID. Filled when a look-up needs them, so appends and recovery pay nothing. */
   private readonly memtables = new Map<number, Indexed>();
+  /** By index OID, the keys of the rows that were appended last, so that they need not be encoded again. */
+  private readonly latest = new Map<number, HashedKeys & { readonly start: number }>();
 
   /** `firstCommit` is the number of the record that brought its first rows, or 0 while they are only staged. */
   constructor(
@@ -45,32 +47,40 @@ export class MemoryTablet extends Tablet {
    * Maps the keys of `blocks[first]` and later blocks, at least, to their newest rows' offsets. While keys rise only
    * the latest block is asked for, and the memtable stays small.
    */
-  memtableOf(blocks: readonly MemoryBlock[], first: number, table: Table, index: Index): Memtable {
+  memtableOf(blocks: readonly MemoryBlock[], first: number, table: Table, index: Index): Indexed {
     const indexed = this.indexedFrom(firstOffset(blocks[first]), index);
-    const columns = keyColumns(table, index);
-    for (const block of blocks) {
-      const start = firstOffset(block);
-      const end = start + block.rows;
-      if (end <= indexed.end) continue;
-      const fresh = columns.map((column) => sliceVector(block.peek(column), indexed.end - start, block.rows));
-      indexed.memtable.put({ keys: keysOf(table, index, fresh), rowIds: consecutive(indexed.end, end) });
-      indexed.end = end;
+    const { memtable, start } = indexed;
+    const latest = this.latest.get(index.oid);
+    if (latest?.start === start + memtable.rows) memtable.put(latest);
+    const next = blocks.findLastIndex((block) => firstOffset(block) <= start + memtable.rows);
+    for (const block of blocks.slice(next)) {
+      const known = start + memtable.rows - firstOffset(block);
+      if (known >= block.rows) continue;
+      const fresh = keyColumns(table, index).map((column) => sliceVector(block.peek(column), known, block.rows));
+      const keys = keysOf(table, index, fresh);
+      memtable.put({ keys, hashes: hashesOf(keys) });
     }
-    return indexed.memtable;
+    return indexed;
+  }
+
+  /** Tells it the keys of the rows from `start` on, which have just been appended. */
+  noteKeys({ oid }: Index, start: number, { keys, hashes }: HashedKeys): void {
+    this.latest.set(oid, { start, keys, hashes });
   }
 
   /** For a transaction that goes back to fewer rows than it had, or to rows that it has since moved to files. */
   rewind(): void {
     this.memtables.clear();
+    this.latest.clear();
     this.moved = undefined;
   }
 
   private indexedFrom(needed: number, { oid }: Index): Indexed {
     const old = this.memtables.get(oid);
-    if (old && needed >= old.start && (needed < old.end || old.whole)) return old;
+    if (old && needed >= old.start && (needed < old.start + old.memtable.rows || old.whole)) return old;
     const whole = old !== undefined && needed < old.start;
     const start = whole ? 0 : needed;
-    const indexed = { memtable: new Memtable(), start, end: start, whole };
+    const indexed = { memtable: new Memtable(), start, whole };
     this.memtables.set(oid, indexed);
     return indexed;
   }

@@ -20,7 +20,13 @@ function needsRuns(table: Table, index: Index): boolean {
   return others.some(({ type }) => time < 0 || (type.name !== 'float4' && type.name !== 'float8'));
 }
 
-/** The indexes that have a run beside each segment. */
+/** Whether only the series comes before time in the index, so that a segment's times tell which keys it may hold. */
+export function isSplitByTime(table: Table, { keys }: Index): boolean {
+  const time = keys.findIndex(({ column }) => column === table.layout.timeColumn);
+  return time >= 0 && keys.slice(0, time).every(({ column }) => isInLayout(table, column!));
+}
+
+/** The indexes that have runs. */
 export function storedIndexes(table: Table): Index[] {
   return table.indexes.filter((index) => needsRuns(table, index));
 }

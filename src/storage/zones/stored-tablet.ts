@@ -1,5 +1,5 @@
+import type { RunFile } from '../index/run-file.ts';
 import type { RunMeta } from '../index/run-format.ts';
-import type { IndexRun } from '../index/run.ts';
 import type { SegmentMeta } from '../segment/meta.ts';
 import { segmentKeys, type Segment } from '../segment/store.ts';
 import { Bitmap } from './bitmap.ts';
@@ -12,6 +12,18 @@ export function termOfKey(key: string): number {
   return Number(/\.t(\d+)\./.exec(key)?.[1] ?? 0);
 }
 
+/** What the names of a tablet's files start with. */
+export function tabletName(storage: number, id: number, term: number | undefined): string {
+  return `${SEGMENT_PREFIX}${storage}-${id}${term ? `.t${term}` : ''}`;
+}
+
+/** Files that leave a table together. */
+export interface StoredFiles {
+  readonly objectKeys: readonly string[];
+  /** Takes them out of the cache. */
+  evict(): void;
+}
+
 /** What a manifest says of one tablet. Plain JSON. */
 export interface TabletEntry {
   readonly id: number;
@@ -20,15 +32,15 @@ export interface TabletEntry {
   readonly segment: SegmentMeta;
   /** Of the columns, as the data file has them. */
   readonly names: readonly string[];
-  /** By the OID of each stored index. */
+  /** By the OID of each stored index. A run's file is gone once a merged run covers the tablet. */
   readonly runs: Readonly<Record<number, RunMeta>>;
 }
 
 /** A segment, and for each stored index the sorted run that maps its keys to their offsets. */
-export class StoredTablet extends Tablet {
+export class StoredTablet extends Tablet implements StoredFiles {
   /** Set by `TabletFiles` before any snapshot holds the tablet. */
   segment!: Segment;
-  readonly runs = new Map<number, IndexRun>();
+  readonly runs = new Map<number, RunFile>();
 
   constructor(
     private readonly storage: number,
@@ -38,8 +50,7 @@ export class StoredTablet extends Tablet {
   }
 
   get name(): string {
-    const { term } = this.entry;
-    return `${SEGMENT_PREFIX}${this.storage}-${this.id}${term ? `.t${term}` : ''}`;
+    return tabletName(this.storage, this.id, this.entry.term);
   }
 
   get objectKeys(): string[] {
@@ -48,6 +59,10 @@ export class StoredTablet extends Tablet {
 
   runKey(index: number): string {
     return `${this.name}.${index}.run`;
+  }
+
+  runFiles(index: number): StoredFiles {
+    return { objectKeys: [this.runKey(index)], evict: () => this.runs.get(index)?.evict() };
   }
 
   evict(): void {

@@ -3,6 +3,8 @@
  * Versions are immutable and share what they do not change.
  */
 import type { Block, Part, TableSnapshot, VisibleBlock } from '../block.ts';
+import type { MergedRun } from '../index/merged-run.ts';
+import { TableIndexes } from '../index/table-indexes.ts';
 import type { Bitmap } from './bitmap.ts';
 import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from './memory-rows.ts';
 import type { RowSet } from './row-set.ts';
@@ -20,6 +22,8 @@ export interface TableChange {
   /** The log zone's tablet is named, so that recovery gives each row the TSN that later deletes use. */
   readonly appended?: { readonly tablet: number; readonly chunks: readonly Chunk[] };
   readonly deleted?: readonly (readonly [tablet: number, offsets: Bitmap])[];
+  /** Takes the place of its index's runs for the same tablets. */
+  readonly merged?: MergedRun;
 }
 
 export function blocksOf(state: TabletRows): readonly Block[] {
@@ -43,7 +47,6 @@ function partHiding(state: TabletRows, deleted: Bitmap): Part {
   return {
     zone: state.kind === 'memory' ? 'log' : state.tablet.entry.segment.zone,
     blocks: blocksOf(state).map((block) => visibleBlock(block, deleted)),
-    indexRuns: state.kind === 'stored' ? state.tablet.runs : undefined,
   };
 }
 
@@ -53,8 +56,9 @@ export function partOf(state: TabletRows): Part {
 }
 
 /** `pending` is up to date. */
-export function snapshotOf(tablets: readonly TabletRows[], pending?: RowSet): TableSnapshot {
+export function snapshotOf(tablets: readonly TabletRows[], indexes: TableIndexes, pending?: RowSet): TableSnapshot {
   return {
+    indexes,
     parts: tablets.map((state) => {
       const hidden = pending?.within(state.tablet);
       return hidden?.count ? partHiding(state, state.deleted.union(hidden)) : partOf(state);
@@ -88,15 +92,18 @@ export function replaceTablets(
 }
 
 export class TableVersion {
-  static readonly EMPTY = new TableVersion([]);
+  static readonly EMPTY = new TableVersion([], TableIndexes.EMPTY);
 
   private cachedSnapshot: TableSnapshot | undefined;
   private cachedById: Map<number, TabletRows> | undefined;
 
-  constructor(readonly tablets: readonly TabletRows[]) {}
+  constructor(
+    readonly tablets: readonly TabletRows[],
+    readonly indexes: TableIndexes,
+  ) {}
 
   get snapshot(): TableSnapshot {
-    return (this.cachedSnapshot ??= snapshotOf(this.tablets));
+    return (this.cachedSnapshot ??= snapshotOf(this.tablets, this.indexes));
   }
 
   byId(): ReadonlyMap<number, TabletRows> {
@@ -116,7 +123,7 @@ export class TableVersion {
     };
   }
 
-  apply({ removed = [], added = [], appended, deleted }: TableChange, commit: number): TableVersion {
+  apply({ removed = [], added = [], appended, deleted, merged }: TableChange, commit: number): TableVersion {
     const tablets =
       removed.length + added.length > 0 ? replaceTablets(this.tablets, removed, added) : this.tablets.slice();
     if (appended) {
@@ -131,6 +138,7 @@ export class TableVersion {
         if (offsets) tablets[at] = { ...state, deleted: state.deleted.union(offsets) };
       });
     }
-    return new TableVersion(tablets);
+    const sameFiles = removed.length + added.length === 0 && !merged;
+    return new TableVersion(tablets, sameFiles ? this.indexes : this.indexes.after(tablets, merged));
   }
 }

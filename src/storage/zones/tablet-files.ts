@@ -3,7 +3,8 @@ import type { Table } from '../../catalog/objects.ts';
 import type { Pool } from '../../runtime/pool.ts';
 import { allEnded, Semaphore } from '../../runtime/semaphore.ts';
 import type { ColumnCache } from '../column-cache.ts';
-import { IndexRun } from '../index/run.ts';
+import { MergedFiles } from '../index/merged-files.ts';
+import { RunFile } from '../index/run-file.ts';
 import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
 import type { BuildSource } from '../segment/build.ts';
@@ -32,6 +33,7 @@ export type TabletNamer = (
 ) => Promise<{ readonly first: number; readonly term?: number }>;
 
 export class TabletFiles {
+  readonly merged: MergedFiles;
   private readonly segments: SegmentStore;
   private readonly requests = new Semaphore(PARALLEL_REQUESTS);
 
@@ -41,6 +43,7 @@ export class TabletFiles {
     private readonly cache: ColumnCache,
     private readonly namer: TabletNamer,
   ) {
+    this.merged = new MergedFiles(objects, pool, cache, namer);
     this.segments = new SegmentStore(objects, pool, cache);
   }
 
@@ -76,8 +79,8 @@ export class TabletFiles {
   }
 
   /** Only while nothing is being written. */
-  async deleteAllBut(tablets: readonly StoredTablet[]): Promise<void> {
-    const kept = new Set(tablets.flatMap((tablet) => tablet.objectKeys));
+  async deleteAllBut(files: readonly { readonly key: string }[]): Promise<void> {
+    const kept = new Set(files.map(({ key }) => key));
     for (const key of await this.objects.list(SEGMENT_PREFIX)) if (!kept.has(key)) await this.delete(key);
   }
 
@@ -129,7 +132,7 @@ export class TabletFiles {
 
   private openRuns(tablet: StoredTablet): void {
     for (const [index, meta] of Object.entries(tablet.entry.runs)) {
-      tablet.runs.set(Number(index), new IndexRun(this.objects, this.cache, tablet.runKey(Number(index)), meta));
+      tablet.runs.set(Number(index), new RunFile(this.objects, this.cache, tablet.runKey(Number(index)), meta));
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
-import { wordsOf, type BytesVector, type Vector } from '../../types/vector.ts';
+import type { BytesVector, Vector } from '../../types/vector.ts';
 import { encodeKeys } from '../index/keys.ts';
 
 export function uniqueIndexes(table: Table): Index[] {
@@ -21,12 +21,4 @@ export function keysOf(table: Table, index: Index, vectors: readonly Vector[]): 
     vectors,
     keyColumns(table, index).map(({ type }) => type),
   );
-}
-
-/** The offsets `[start, end)`, in the form that indexes store. */
-export function consecutive(start: number, end: number): BigInt64Array {
-  const offsets = new BigInt64Array(end - start);
-  const words = wordsOf(offsets);
-  for (let row = 0; row < offsets.length; row++) words[2 * row] = start + row;
-  return offsets;
 }

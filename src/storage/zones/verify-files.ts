@@ -8,21 +8,33 @@ import type { ObjectStore } from '../object-store.ts';
 import { OverlayStore } from '../overlay-store.ts';
 import { segmentKeys } from '../segment/store.ts';
 import type { StoredTablet } from './stored-tablet.ts';
+import { inFiles, type TableVersion } from './table-version.ts';
 
 /** The size and the CRC-32 are those before any sealing by `EncryptedStore`. */
 export interface TabletFile {
   readonly key: string;
   readonly bytes: number;
   readonly crc: number;
+  /** All that the manifest says of it. */
+  readonly entry: object;
 }
 
-export function filesOf(tablet: StoredTablet): TabletFile[] {
-  const { segment, runs } = tablet.entry;
+/** The files that a version of a table needs. */
+export function filesOf({ tablets, indexes }: TableVersion): TabletFile[] {
+  const merged = indexes.merged.flatMap(({ entry, objectKeys }) =>
+    entry.files.map(({ bytes, crc }, at) => ({ key: objectKeys[at], bytes, crc, entry: entry.files[at] })),
+  );
+  return [...inFiles(tablets).flatMap(({ tablet }) => tabletFiles(tablet, indexes.ownRunsOf(tablet))), ...merged];
+}
+
+function tabletFiles(tablet: StoredTablet, indexes: readonly number[]): TabletFile[] {
+  const { entry } = tablet;
+  const { segment, runs } = entry;
   const [data, synopsis] = segmentKeys(tablet.name);
   return [
-    { key: data, bytes: segment.bytes, crc: segment.crc },
-    { key: synopsis, bytes: segment.synopsis.length, crc: segment.synopsis.crc },
-    ...Object.entries(runs).map(([index, { bytes, crc }]) => ({ key: tablet.runKey(Number(index)), bytes, crc })),
+    { key: data, bytes: segment.bytes, crc: segment.crc, entry },
+    { key: synopsis, bytes: segment.synopsis.length, crc: segment.synopsis.crc, entry },
+    ...indexes.map((index) => ({ key: tablet.runKey(index), bytes: runs[index].bytes, crc: runs[index].crc, entry })),
   ];
 }
 

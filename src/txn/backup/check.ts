@@ -7,7 +7,7 @@ import { loadDataKey } from '../../storage/encryption/key-file.ts';
 import type { DataKey } from '../../storage/encryption/sealer.ts';
 import type { FileSystem } from '../../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../../storage/object-store.ts';
-import { filesOf, readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
+import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
 import { SqlError } from '../../types/errors.ts';
 import { loadCheckpoint } from '../checkpoint.ts';
 import { localCommitLog } from '../commit-log.ts';
@@ -61,7 +61,7 @@ class Checker {
     this.damage = [];
     const history = new History(Catalog.of([]));
     await this.noting(() => this.readState(history));
-    const named = history.storedTablets().flatMap(filesOf);
+    const named = history.files();
     const total = named.reduce((sum, { bytes }) => sum + bytes, 0);
     let done = 0;
     for (const file of named) {

@@ -13,9 +13,8 @@ import { encodeFrame } from '../../storage/log/frame.ts';
 import { logFileName } from '../../storage/log/log-files.ts';
 import type { ObjectStore } from '../../storage/object-store.ts';
 import { OverlayStore } from '../../storage/overlay-store.ts';
-import type { StoredTablet } from '../../storage/zones/stored-tablet.ts';
 import { inMemory, type TableChange } from '../../storage/zones/table-version.ts';
-import { filesOf, readVerified } from '../../storage/zones/verify-files.ts';
+import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
 import { checkpointOf, saveCheckpoint, type Checkpoint } from '../checkpoint.ts';
 import { piecesOf } from '../commit-log.ts';
 import { encodeCommit } from '../commit.ts';
@@ -51,14 +50,13 @@ function madeFile(path: string, contents: Uint8Array): BackupFile {
 }
 
 /** A name alone would not do: a restored copy goes on to give the same names to other rows. */
-function tabletFiles(tablet: StoredTablet, { base, objects }: OpenStorage): BackupFile[] {
-  const version = versionOf(JSON.stringify(tablet.entry));
-  return filesOf(tablet).map((file) => ({
+function storedFile(file: TabletFile, { base, objects }: OpenStorage): BackupFile {
+  return {
     path: `${STORAGE_FOLDER}/${file.key}`,
-    version,
+    version: versionOf(JSON.stringify(file.entry)),
     bytes: file.bytes,
     read: () => readVerified(base, file, objects.dataKey),
-  }));
+  };
 }
 
 function segmentsAlone(checkpoint: Checkpoint): Checkpoint {
@@ -100,16 +98,12 @@ function logFile(tables: readonly TableChange[], dataKey?: DataKey): BackupFile 
 export async function takeBackup(history: History, storage: OpenStorage): Promise<Backup> {
   const { dataKey } = storage.objects;
   // All of the state is taken in one tick.
-  const [checkpoint, fresh, tablets] = [
-    segmentsAlone(checkpointOf(history)),
-    logZone(history),
-    history.storedTablets(),
-  ];
+  const [checkpoint, fresh, stored] = [segmentsAlone(checkpointOf(history)), logZone(history), history.files()];
   const snapshot = history.pin();
   const release = (): void => history.unpin(snapshot);
   try {
     const files = [
-      ...tablets.flatMap((tablet) => tabletFiles(tablet, storage)),
+      ...stored.map((file) => storedFile(file, storage)),
       ...(await storageFiles(checkpoint, storage.base, dataKey)),
       logFile(fresh, dataKey),
       madeFile(FORMAT_FILE, formatFileBytes()),

@@ -1,0 +1,88 @@
+/** Merges the runs of indexes across segments, one merge at a time. Flushes and compactions go on meanwhile. */
+import type { Index, Table } from '../catalog/objects.ts';
+import { Semaphore } from '../runtime/semaphore.ts';
+import { chooseMerge } from '../storage/index/merge-policy.ts';
+import type { MergedFiles } from '../storage/index/merged-files.ts';
+import type { SortedRun } from '../storage/index/sorted-run.ts';
+import type { TableIndexes } from '../storage/index/table-indexes.ts';
+import { isSplitByTime, storedIndexes } from '../storage/zones/stored-indexes.ts';
+import type { Committer } from './committer.ts';
+import type { History } from './history.ts';
+import type { Limits } from './limits.ts';
+
+const FAN_IN = 4;
+const FAN_IN_FOR_VACUUM = 2;
+/** A younger segment is likely to be compacted soon, which would waste the merge. */
+const SETTLED_AFTER_MS = 15_000;
+const RETRY_AFTER_MS = 30_000;
+
+interface Rules {
+  readonly fanIn: number;
+  /** The runs of segments written after this `performance.now()` are left alone. */
+  readonly writtenBy: number;
+  readonly stopped: () => boolean;
+}
+
+export class IndexMerger {
+  private readonly turn = new Semaphore(1);
+  /** When each set of runs is looked at again: never, if no merge is due and none of its segments is young. */
+  private readonly dueAt = new WeakMap<TableIndexes, number>();
+
+  constructor(
+    private readonly history: History,
+    private readonly committer: Committer,
+    private readonly files: MergedFiles,
+    private readonly limits: Limits,
+  ) {}
+
+  /** Makes the merges that are due. */
+  async mergeDue(stopped: () => boolean): Promise<void> {
+    for (const [storage, { indexes }] of [...this.history.tables]) {
+      const now = performance.now();
+      if (now < (this.dueAt.get(indexes) ?? 0)) continue;
+      this.dueAt.set(indexes, now + RETRY_AFTER_MS);
+      const writtenBy = now - SETTLED_AFTER_MS;
+      await this.mergeTable(storage, { fanIn: FAN_IN, writtenBy, stopped });
+      const young = indexes.tablets.some(({ tablet }) => tablet.createdAt > writtenBy);
+      this.dueAt.set(indexes, young ? now + SETTLED_AFTER_MS : Infinity);
+    }
+  }
+
+  vacuum(storage: number): Promise<void> {
+    return this.mergeTable(storage, { fanIn: FAN_IN_FOR_VACUUM, writtenBy: Infinity, stopped: () => false });
+  }
+
+  private async mergeTable(storage: number, rules: Rules): Promise<void> {
+    const table = this.history.definition(storage);
+    if (!table) return;
+    const writtenBy = Math.min(rules.writtenBy, performance.now());
+    for (const index of storedIndexes(table).filter((stored) => !isSplitByTime(table, stored))) {
+      while (!rules.stopped() && (await this.turn.run(() => this.mergeOnce(table, index, { ...rules, writtenBy }))));
+    }
+  }
+
+  /** Says whether there was anything to merge. */
+  private async mergeOnce(table: Table, index: Index, { fanIn, writtenBy, stopped }: Rules): Promise<boolean> {
+    const { history } = this;
+    const { storage } = table;
+    const { tablets, indexes } = history.version(storage);
+    const isSettled = (run: SortedRun): boolean =>
+      run.tablets.length > 1 || tablets[run.tablets[0]].tablet.createdAt <= writtenBy;
+    const liveRows = (run: SortedRun): number =>
+      run.tablets.reduce((sum, at) => sum + (at < 0 ? 0 : tablets[at].rows), 0);
+    const sources = chooseMerge(indexes.treeOf(table, index).runs.filter(isSettled), liveRows, fanIn);
+    if (!sources) return false;
+    const snapshot = history.pin();
+    const merged = await this.files
+      .write({ table, index, sources, tablets, stepBytes: this.limits.tablet, stopped })
+      .finally(() => history.unpin(snapshot));
+    if (!merged) return false;
+    const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(storage).byId().has(id));
+    await this.committer.propose({
+      alone: true,
+      files: [merged],
+      prepare: () => (isNeeded() ? { tables: [{ storage, merged }] } : undefined),
+    });
+    return true;
+  }
+}
