@@ -36,7 +36,7 @@ const rowOf = (id, which) =>
   `(${id}, '2024-01-01Z', ${Object.values(VALUES).map((pair) => (pair[which] === undefined ? 'NULL' : `'${pair[which]}'`))})`;
 const threeRows = (first) => `INSERT INTO everything VALUES ${[0, 1, 2].map((at) => rowOf(first + at, at))}`;
 
-/** Ends with a shared segment, a pre-shared one, deletes in both, and records that are only in the log. */
+/** Ends with shared segments and their merged run, a pre-shared one, deletes in both, and records that are only in the log. */
 export const STATEMENTS = [
   `CREATE TABLE everything (id int PRIMARY KEY, ts timestamptz, ${columns})`,
   `CREATE TABLE readings (n serial, device text, ts timestamp, code int, value float8 CHECK (value >= 0), gone int)
@@ -46,7 +46,7 @@ export const STATEMENTS = [
    CREATE ROLE reader; GRANT SELECT ON latest TO reader; COMMENT ON TABLE readings IS 'A comment'`,
   threeRows(1),
   `INSERT INTO readings (device, ts, code, value)
-     SELECT 'd' || i % 2, timestamp '2024-01-01' + i * interval '1 second', i % 40, i % 3 FROM generate_series(1, 1100) i`,
+     SELECT 'd' || i % 2, timestamp '2024-01-01' + i * interval '2 minutes', i % 40, i % 3 FROM generate_series(1, 1100) i`,
   'VACUUM everything, readings',
   `DELETE FROM readings WHERE n % 7 = 0; ALTER TABLE readings DROP gone, ADD added text DEFAULT 'old'`,
   `INSERT INTO readings (device, ts, code, value) VALUES ('d0', '2024-01-01', 5, 0.25), ('d2', '2024-01-01', NULL, 9)`,
