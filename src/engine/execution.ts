@@ -23,6 +23,7 @@ import type { RowSource } from './cursor.ts';
 import { planOf } from './plan-cache/generic-plans.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
+import type { SettingValues } from './settings/settings.ts';
 import type { Backend, CursorRow, Notice, PreparedRow, SettingRow, StatementContext } from './statement-context.ts';
 import { listsConnections, objectNames, systemRows } from './system/index.ts';
 
@@ -38,6 +39,7 @@ export class Execution implements StatementContext {
   parameters: readonly Value[] = [];
   parameterTypes: readonly SqlType[] | undefined;
   triedLocks: TriedLocks | undefined;
+  private readonly settings: SettingValues;
   private elsewhere: readonly Backend[] | undefined;
   private pinned: Statement | undefined;
 
@@ -49,15 +51,22 @@ export class Execution implements StatementContext {
     this.memory = new MemoryBudget(memory.limit, memory);
     this.source = owner.source;
     this.startedAt = owner.queryStart!;
-    this.functions = this.currentFunctions();
+    this.settings = owner.settings.current;
+    this.functions = this.functionsUnder(this.settings);
   }
 
   /** Under the settings as they are now, where `functions` has those that the statement began with. */
   currentFunctions(): FunctionContext {
-    const { session, owner } = this;
-    const now = owner.block.startedAt ?? this.startedAt;
-    // With the spread last, the object is built many times faster.
-    return { now, session, objects: objectNames(session), ...owner.settings.current.format };
+    const { current } = this.owner.settings;
+    return current === this.settings ? this.functions : this.functionsUnder(current);
+  }
+
+  private functionsUnder({ format }: SettingValues): FunctionContext {
+    const { session } = this;
+    const { timeZone, dateStyle, dateOrder, intervalStyle, extraFloatDigits, byteaOutput } = format;
+    const now = this.owner.block.startedAt ?? this.startedAt;
+    const objects = objectNames(session);
+    return { timeZone, dateStyle, dateOrder, intervalStyle, extraFloatDigits, byteaOutput, now, session, objects };
   }
 
   get store(): Database {

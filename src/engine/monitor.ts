@@ -5,6 +5,7 @@ import { withoutConstants, type ParsedStatement } from '../planner/parse.ts';
 import type { Session } from './session.ts';
 
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
+const MOST_WAITING = 256;
 
 const KINDS: Readonly<Record<string, string>> = {
   SelectStmt: 'select',
@@ -25,20 +26,28 @@ export class Monitor {
     help: 'Errors in SQL that clients were told of.',
     registers: [this.registry],
   });
-  private readonly durations = new Histogram({
+  private readonly durations: Histogram<'kind'> = new Histogram({
     name: 'varve_statement_duration_seconds',
     help: 'How long statements took, the sending of their rows included.',
     labelNames: ['kind'],
     buckets: BUCKETS,
     registers: [this.registry],
+    collect: () => this.observeWaiting(),
   });
+  /** Observing each as it ends would be a twentieth of a small statement's time. */
+  private readonly waiting: { kind: string; seconds: number }[] = [];
 
   constructor(private readonly logger: Logger) {}
+
+  private observeWaiting(): void {
+    for (const { kind, seconds } of this.waiting.splice(0)) this.durations.observe({ kind }, seconds);
+  }
 
   /** Without a statement, the work was a front end's own, which the session's source describes. */
   record(session: Session, statement: ParsedStatement | undefined, milliseconds: number): void {
     const type = statement ? Object.keys(statement.node)[0] : '';
-    this.durations.observe({ kind: statement ? (KINDS[type] ?? 'other') : 'ingest' }, milliseconds / 1000);
+    const kind = statement ? (KINDS[type] ?? 'other') : 'ingest';
+    if (this.waiting.push({ kind, seconds: milliseconds / 1000 }) === MOST_WAITING) this.observeWaiting();
     const threshold = Number(session.settings.value('log_min_duration_statement'));
     if (threshold < 0 || milliseconds < threshold) return;
     const { catalog } = session.engine.store;

@@ -50,8 +50,15 @@ const SELECTING: ReadonlySet<Plan['kind']> = new Set(['scan', 'filter']);
 export function startExecution(
   given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'>,
 ): Execution {
+  // A spread here would cost a small query more than its scan does.
   const execution: Execution = {
-    ...given,
+    scope: given.scope,
+    interrupt: given.interrupt,
+    memory: given.memory,
+    environment: given.environment,
+    profile: given.profile,
+    newSpillFile: given.newSpillFile,
+    depth: given.depth,
     buffers: new Map(),
     narrowings: new Map(),
     builds: new Map(),

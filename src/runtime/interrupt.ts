@@ -8,7 +8,7 @@ const TIME_SLICE_MS = 4;
 export class Interrupt {
   private controller: AbortController | undefined;
   private reason: SqlError | undefined;
-  private readonly racing = new Set<() => void>();
+  private racing: Set<() => void> | undefined;
   private sliceStart = performance.now();
 
   constructor(private sharedFlag?: Int32Array) {}
@@ -29,7 +29,7 @@ export class Interrupt {
     this.reason ??= reason;
     if (this.sharedFlag) Atomics.store(this.sharedFlag, 0, 1);
     this.controller?.abort(this.reason);
-    for (const stop of this.racing) stop();
+    this.racing?.forEach((stop) => stop());
   }
 
   check(): void {
@@ -42,8 +42,8 @@ export class Interrupt {
   race<Result>(work: Promise<Result>): Promise<Result> {
     return new Promise((resolve, reject) => {
       const stop = (): void => reject(this.reason);
-      this.racing.add(stop);
-      void work.then(resolve, (error) => reject(this.reason ?? error)).finally(() => this.racing.delete(stop));
+      const racing = (this.racing ??= new Set()).add(stop);
+      void work.then(resolve, (error) => reject(this.reason ?? error)).finally(() => racing.delete(stop));
       if (this.reason) stop();
     });
   }

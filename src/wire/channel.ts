@@ -130,7 +130,7 @@ export class Channel {
   /** Await this when a poll finds nothing, then poll again. */
   arrival(interrupt?: Interrupt): Promise<void> {
     if (this.inputEnded) throw new Disconnected();
-    this.socket.resume();
+    if (this.socket.isPaused()) this.socket.resume();
     return this.change(interrupt);
   }
 

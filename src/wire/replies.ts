@@ -26,6 +26,8 @@ const typesOf = memoized((columns: Result['columns']) => columns.map(({ type }) 
 const textDescription = memoized((columns: Result['columns']) => backend.rowDescription(columns, []));
 
 export class Replies implements Client {
+  private completion: { readonly tag: string; readonly message: Buffer } | undefined;
+
   constructor(
     private readonly channel: Channel,
     private readonly pool: Pool,
@@ -64,7 +66,9 @@ export class Replies implements Client {
   }
 
   complete(tag: string | undefined): void {
-    this.channel.send(tag === undefined ? backend.EMPTY_QUERY : backend.commandComplete(tag));
+    if (tag === undefined) return this.channel.send(backend.EMPTY_QUERY);
+    if (tag !== this.completion?.tag) this.completion = { tag, message: backend.commandComplete(tag) };
+    this.channel.send(this.completion.message);
   }
 
   async *copyIn({ options, columns }: CopyTarget, interrupt: Interrupt): AsyncIterable<Uint8Array> {

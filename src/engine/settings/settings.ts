@@ -59,6 +59,8 @@ export class SettingValues {
   }
 }
 
+const MODE_NAMES = new Set(TRANSACTION_MODES.map(({ name }) => name));
+
 export interface SettingsState {
   readonly current: SettingValues;
   /** What a commit leaves: `current` without SET LOCAL. */
@@ -205,7 +207,7 @@ export function unknownSetting(name: string): SqlError {
 }
 
 function isMode(key: string): boolean {
-  return TRANSACTION_MODES.some(({ name }) => name === key);
+  return MODE_NAMES.has(key);
 }
 
 function settled(values: SettingValues): SettingsState {

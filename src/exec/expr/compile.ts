@@ -32,14 +32,15 @@ export function evaluateScalar(expr: Expr, scope: Scope): Value {
 /** The expression's value, if it is the same for every row and can be had without an error. */
 export function constantOf(expr: Expr, scope: Scope): { readonly value: Value } | undefined {
   if (expr.kind === 'constant') return expr;
+  if (expr.kind === 'column') return undefined;
+  if (expr.kind === 'parameter')
+    return scope.failures.has(expr.index) ? undefined : { value: scope.parameters[expr.index] };
   return someExpr(expr, (node) => node.kind === 'column') ? undefined : compileNode(expr, [], scope).constant;
 }
 
 export function positionOf(id: ColumnId, columns: readonly Column[]): number {
-  const position = columns.findIndex((column) => column.id === id);
-  if (position < 0)
-    throw new Error(`column ${id} is not among ${columns.map((column) => `${column.name}#${column.id}`).join(', ')}`);
-  return position;
+  for (let position = 0; position < columns.length; position++) if (columns[position].id === id) return position;
+  throw new Error(`column ${id} is not among ${columns.map((column) => `${column.name}#${column.id}`).join(', ')}`);
 }
 
 function inKernelSizes(evaluate: Evaluator): Evaluator {

@@ -3,11 +3,13 @@ import { MIRRORED, type Column, type CompareOperator, type Expr } from '../../pl
 import { conjuncts } from '../../planner/traverse.ts';
 import { KERNEL_ROWS, selectRange } from '../../runtime/kernels.ts';
 import { layoutOf } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import type { SqlArray, Value } from '../../types/value.ts';
 import type { FixedVector } from '../../types/vector.ts';
-import { compileExpr, constantOf } from './compile.ts';
+import { compileExpr, constantOf, positionOf } from './compile.ts';
 import { countOf, narrow, positionsOf, rowRange, type Predicate, type Scope } from './evaluator.ts';
 import { rangeOf } from './value-range.ts';
+
+const FEW_COMPARISONS = 2048;
 
 export interface ConstantComparison {
   readonly operand: Expr;
@@ -39,10 +41,13 @@ export function allOf(predicates: readonly Predicate[]): Predicate {
 }
 
 export function compilePredicate(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
+  if (expr.kind !== 'and') return compileCondition(expr, columns, scope);
   return allOf(conjuncts(expr).map((conjunct) => compileCondition(conjunct, columns, scope)));
 }
 
 function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
+  const listed = inShortList(expr, columns, scope);
+  if (listed) return listed;
   const comparison = asConstantComparison(expr, scope);
   const range = comparison && rangeOf(comparison.operator, comparison.value, layoutOf(comparison.operand.type));
   if (!range) return byEvaluation(expr, columns, scope);
@@ -52,6 +57,28 @@ function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope):
     const { values, nulls } = operand(batch, rows) as FixedVector<Float64Array>;
     const positions = selectRange(values, range);
     return narrow(rows, nulls ? withoutFlagged(positions, nulls) : positions);
+  };
+}
+
+/** `column = ANY (list)` on whole numbers or times. A few rows are tested sooner than the list is hashed. */
+function inShortList(expr: Expr, columns: readonly Column[], scope: Scope): Predicate | undefined {
+  if (expr.kind !== 'quantified' || expr.operator !== '=' || expr.all) return undefined;
+  const [operand, list] = expr.args;
+  if (operand.kind !== 'column' || !['i32', 'i64'].includes(layoutOf(operand.type))) return undefined;
+  const items = (constantOf(list, scope)?.value as SqlArray | null | undefined)?.items;
+  if (!items) return undefined;
+  const position = positionOf(operand.id, columns);
+  let hashed: Predicate | undefined;
+  return (batch, rows) => {
+    const count = countOf(batch, rows);
+    if (count * items.length > FEW_COMPARISONS) return (hashed ??= byEvaluation(expr, columns, scope))(batch, rows);
+    const { values, nulls } = batch.columns[position] as FixedVector;
+    const passed: number[] = [];
+    for (let at = 0; at < count; at++) {
+      const row = rows ? rows[at] : at;
+      if (!nulls?.[row] && items.includes(values[row])) passed.push(row);
+    }
+    return new Int32Array(passed);
   };
 }
 

@@ -2,6 +2,7 @@
 import type { Column, Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { conjuncts } from '../../planner/traverse.ts';
+import { memoized } from '../../types/memoized.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
 import { constantOf } from '../expr/compile.ts';
@@ -36,11 +37,13 @@ export function timePosition({ sources, table }: Scan): number {
 }
 
 /** The series key, with a column that no expression reads in place of each that is not scanned. */
-export function seriesColumns({ columns, sources, table }: Scan): Column[] {
-  return table.layout.seriesKey.map(
+export const seriesColumns = memoized(({ columns, sources, table }: Scan): readonly Column[] =>
+  table.layout.seriesKey.map(
     (source) => columns[sources.indexOf(source)] ?? { ...table.columns.find(({ id }) => id === source)!, id: -1 },
-  );
-}
+  ),
+);
+
+const ownFilters = memoized(({ filters = [] }: Scan): readonly Expr[] => filters.flatMap(conjuncts));
 
 function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
   const learnt = (scan.keyFilters ?? []).flatMap(
@@ -55,21 +58,20 @@ export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
   const time = scan.columns[timePosition(scan)] as Column | undefined;
   const series = seriesColumns(scan);
   const range = { low: INT64_MIN, high: INT64_MAX };
-  const all = [
-    ...currentTagFilters(scan, execution),
-    ...(scan.filters ?? []).flatMap(conjuncts),
-    ...learntFilters(scan, execution),
-  ].map((expr): Condition => {
+  const filters =
+    scan.rollup || execution.narrowings.size > 0
+      ? [...currentTagFilters(scan, execution), ...ownFilters(scan), ...learntFilters(scan, execution)]
+      : ownFilters(scan);
+  const all: Condition[] = [];
+  const tests: Predicate[] = [];
+  for (const expr of filters) {
     const limits = time && timeRangeOf(expr, time, scope);
     if (limits && limits.low > range.low) range.low = limits.low;
     if (limits && limits.high < range.high) range.high = limits.high;
-    return {
-      expr,
-      judge: judgeOf(expr, scan, scope),
-      about: limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows',
-    };
-  });
-  const tests = all.filter(({ about }) => about === 'series').map(({ expr }) => compilePredicate(expr, series, scope));
+    const about = limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows';
+    all.push({ expr, judge: judgeOf(expr, scan, scope), about });
+    if (about === 'series') tests.push(compilePredicate(expr, series, scope));
+  }
   return { all, range, series: tests.length > 0 ? allOf(tests) : undefined };
 }
 

@@ -131,7 +131,8 @@ class LookUp {
 /** `pruneScan`, with the help of the table's indexes. It gives a promise only if it has to read one. */
 export function findReads(scan: Scan, execution: Execution): ScanReads | Promise<ScanReads> {
   const conditions = conditionsOf(scan, execution);
-  const choices = chooseIndexes(scan, conditions.all, execution.scope);
+  const isSmall = execution.environment!.statement.read(scan.table).rows <= FEW_ROWS;
+  const choices = isSmall ? [] : chooseIndexes(scan, conditions.all, execution.scope);
   if (choices.length === 0) return pruneScan(scan, execution, conditions);
   return new LookUp(scan, execution, conditions).through(choices);
 }
