@@ -38,12 +38,14 @@ type Reply =
 /** The function that a worker's entry module exports by default. */
 export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Request) => Promise<Reply> {
   const byName = new Map([wake, ...tasks].map((task) => [task.name, task]));
-  let lastEpoch = 0;
+  let [lastEpoch, hasWorked] = [0, false];
   return async ({ name, input, epoch }) => {
     if (epoch > lastEpoch) {
       lastEpoch = epoch;
-      collectGarbage();
+      if (hasWorked) await collectGarbage();
+      hasWorked = false;
     }
+    hasWorked ||= name !== wake.name;
     startTask();
     try {
       return { output: await byName.get(name)!.run(input as never), sharedBytes: takeSharedBytes() };
@@ -84,7 +86,7 @@ export async function threadPool({ entry, apart }: Workers, size: number, memory
   const endEpoch = (): void => {
     // It fails only when the pool closes.
     wakeAll().catch(() => {});
-    collectGarbage();
+    void collectGarbage();
   };
   await wakeAll();
   return {

@@ -6,7 +6,7 @@
  * What a reader still holds is reachable, and stays.
  */
 import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
+import { measureMemory } from 'node:vm';
 
 /** Of the server's memory: what is allocated in one epoch, and the resident size under which none ends. */
 const EPOCH_SHARE = 1 / 8;
@@ -15,14 +15,17 @@ const RELAXED_SHARE = 3 / 4;
 const MOST_EPOCH_BYTES = 320 * 2 ** 20;
 const MOST_RELAXED_BYTES = 2 ** 30;
 
-let collect: (() => void) | undefined;
-
-export function collectGarbage(): void {
-  if (!collect) {
-    setFlagsFromString('--expose-gc');
-    collect = runInNewContext('gc') as () => void;
-  }
-  collect();
+/**
+ * A forced collection drops the optimised code of every class that has no instance just then, and compiling that again
+ * took a quarter of a load's time. An incremental one keeps it, and a measurement is the only way to ask for one.
+ */
+export async function collectGarbage(): Promise<void> {
+  // Node would announce on stderr that the call is experimental.
+  const { emitWarning } = process;
+  process.emitWarning = (): void => {};
+  const measured = measureMemory({ execution: 'eager' });
+  process.emitWarning = emitWarning;
+  await measured;
 }
 
 export class Epochs {
