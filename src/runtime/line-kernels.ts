@@ -16,9 +16,9 @@ export interface LineSyntax {
   readonly nullMarker: string;
 }
 
+/** 0 stands for a field that the kernel has parsed. */
 export const enum Field {
-  Value,
-  Null,
+  Null = 1,
   Raw,
 }
 

@@ -1,26 +1,13 @@
 /** Runs a tree on re2js, in time linear in the text. */
 import { RE2JS, RE2JSSyntaxException, type Matcher } from 're2js';
 import { withinTime } from './time-limit.ts';
-import {
-  contains,
-  preferenceOf,
-  prioritize,
-  tooComplex,
-  type Anchor,
-  type Engine,
-  type Node,
-  type Spans,
-} from './tree.ts';
+import { contains, preferenceOf, prioritize, tooComplex, type Engine, type Node, type Spans } from './tree.ts';
+import { WORD_ANCHORS, writeTree, type Dialect } from './write.ts';
 
-const ANCHORS: Record<Anchor, string> = {
-  textStart: '\\A',
-  textEnd: '\\z',
-  lineStart: '(?m:^)',
-  lineEnd: '(?m:$)',
-  boundary: '\\b',
-  notBoundary: '\\B',
-  wordStart: '\\b(?<!\\w)',
-  wordEnd: '\\b(?<=\\w)',
+const DIALECT: Dialect = {
+  anchors: { ...WORD_ANCHORS, textStart: '\\A', textEnd: '\\z', lineStart: '(?m:^)', lineEnd: '(?m:$)' },
+  escape: 'x',
+  lazy: true,
 };
 
 /** A search costs up to the program's size for each character. Where that could be long, it has a time limit. */
@@ -33,39 +20,13 @@ export function runsInLinearTime(tree: Node): boolean {
   return !contains(tree, (node) => node.kind === 'reference' || (node.kind === 'look' && !node.behind));
 }
 
-function char(code: number): string {
-  return `\\x{${code.toString(16)}}`;
-}
-
-/** Notes in `groups` the index of each group as it is written, since choices may have been reordered. */
-function write(node: Node, groups: number[]): string {
-  switch (node.kind) {
-    case 'set':
-      if (node.set.length === 0) return '[^\\s\\S]';
-      return `[${node.set.map(([first, last]) => `${char(first)}-${char(last)}`).join('')}]`;
-    case 'anchor':
-      return ANCHORS[node.anchor];
-    case 'sequence':
-    case 'choice':
-      return `(?:${node.items.map((item) => write(item, groups)).join(node.kind === 'choice' ? '|' : '')})`;
-    case 'group':
-      groups.push(node.index);
-      return `(${write(node.item, groups)})`;
-    case 'repeat':
-      return `${write(node.item, groups)}{${node.min},${node.max === Infinity ? '' : node.max}}${node.prefers === 'shortest' ? '?' : ''}`;
-    case 'look':
-      return `(?<${node.negated ? '!' : '='}${write(node.item, groups)})`;
-    case 'reference':
-      throw new Error('a back reference cannot run in linear time');
-  }
-}
-
 class Program {
   readonly compiled: RE2JS;
-  private readonly groups = [0];
+  private readonly groups: readonly number[];
 
   constructor(tree: Node, shortest: boolean) {
-    const source = write(prioritize(tree, shortest), this.groups);
+    const { source, groups } = writeTree(prioritize(tree, shortest), DIALECT);
+    this.groups = groups;
     try {
       this.compiled = RE2JS.compile(source, RE2JS.LOOKBEHINDS | (shortest ? 0 : RE2JS.LONGEST_MATCH));
     } catch (error) {

@@ -3,7 +3,8 @@
  * which the shape of the tree bounds the steps, and its match is used only when it is known to be the longest.
  */
 import type { CharSet } from './char-sets.ts';
-import { contains, preferenceOf, prioritize, type Anchor, type Engine, type Node, type Spans } from './tree.ts';
+import { contains, preferenceOf, prioritize, type Engine, type Node, type Spans } from './tree.ts';
+import { WORD_ANCHORS, writeTree, type Dialect } from './write.ts';
 
 const MOST_STEPS = 2_000_000;
 /** The analysis is quadratic in the size of the tree. */
@@ -18,15 +19,10 @@ interface Ways {
 const ONE_WAY: Ways = { factor: 1, degree: 0 };
 const UNBOUNDED: Ways = { factor: Infinity, degree: 0 };
 
-const ANCHORS: Record<Anchor, string> = {
-  textStart: '^',
-  textEnd: '$',
-  lineStart: '(?<![^\\n])',
-  lineEnd: '(?![^\\n])',
-  boundary: '\\b',
-  notBoundary: '\\B',
-  wordStart: '\\b(?<!\\w)',
-  wordEnd: '\\b(?<=\\w)',
+const DIALECT: Dialect = {
+  anchors: { ...WORD_ANCHORS, textStart: '^', textEnd: '$', lineStart: '(?<![^\\n])', lineEnd: '(?![^\\n])' },
+  escape: 'u',
+  lazy: false,
 };
 
 function isOptional(node: Node): boolean {
@@ -96,30 +92,6 @@ function isAnchored(node: Node | undefined): boolean {
   return node?.kind === 'group' ? isAnchored(node.item) : node?.kind === 'anchor' && node.anchor === 'textStart';
 }
 
-function char(code: number): string {
-  return `\\u{${code.toString(16)}}`;
-}
-
-/** Notes in `groups` the index of each group as it is written, since choices may have been reordered. */
-function write(node: Node, groups: number[]): string {
-  switch (node.kind) {
-    case 'set':
-      return `[${node.set.map(([first, last]) => `${char(first)}-${char(last)}`).join('')}]`;
-    case 'anchor':
-      return ANCHORS[node.anchor];
-    case 'sequence':
-    case 'choice':
-      return `(?:${node.items.map((item) => write(item, groups)).join(node.kind === 'choice' ? '|' : '')})`;
-    case 'group':
-      groups.push(node.index);
-      return `(${write(node.item, groups)})`;
-    case 'repeat':
-      return `(?:${write(node.item, groups)}){${node.min},${node.max === Infinity ? '' : node.max}}`;
-    default:
-      throw new Error(`a ${node.kind} has no bound on its steps`);
-  }
-}
-
 function spansOf({ indices }: RegExpExecArray, groups: readonly number[]): Spans {
   const spans = new Array<number>(2 * groups.length);
   for (let written = 0; written < groups.length; written++) {
@@ -136,8 +108,7 @@ export function nativeEngine(tree: Node, careful: Engine): Engine {
   const ways = waysOf(tree, []);
   const longestText = (MOST_STEPS / ways.factor) ** (1 / (ways.degree + (isAnchored(tree) ? 1 : 2)));
   if (longestText < 1) return careful;
-  const groups = [0];
-  const source = write(prioritize(tree, false), groups);
+  const { source, groups } = writeTree(prioritize(tree, false), DIALECT);
   const [tester, finder] = [new RegExp(source, 'u'), new RegExp(source, 'dgu')];
   const isGreedy = !contains(tree, (node) => preferenceOf(node) === 'shortest');
   // The runtime's engine can find an empty match between the halves of a character.
