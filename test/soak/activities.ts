@@ -1,22 +1,26 @@
 // What the soak does to a server. The live data stays the same size, so anything that grows is a leak.
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { from as copyFrom } from 'pg-copy-streams';
 
-const COPY_ROWS = 1000;
+const COPY_ROWS = 2000;
+/** Wide rows fill the log at little cost in processor time. */
+const NOTE_BYTES = 200;
 const DEVICES = 50;
 const ENDLESS = 'SELECT count(*) FROM generate_series(1, 100000000000) WHERE pg_sleep(0.01) IS NULL';
 
 export const SCHEMA = `
-  CREATE TABLE readings (ts timestamptz NOT NULL, device text, value float8) WITH (series_key = 'device');
+  CREATE TABLE readings (ts timestamptz NOT NULL, device text, value float8, note text) WITH (series_key = 'device');
   CREATE TABLE latest (device int4 PRIMARY KEY, updates int8);
   CREATE TABLE events (time timestamptz, host text, load float8)`;
 
 function readings() {
   const now = new Date().toISOString();
-  return Array.from({ length: COPY_ROWS }, (_, row) => `${now}\td${row % DEVICES}\t${Math.random()}\n`).join('');
+  const line = (_, row) => `${now}\td${row % DEVICES}\t${Math.random()}\t${randomBytes(NOTE_BYTES).toString('hex')}\n`;
+  return Array.from({ length: COPY_ROWS }, line).join('');
 }
 
 function drop(client) {
@@ -43,7 +47,7 @@ export function activities(server) {
     expire: [
       10_000,
       (client) =>
-        client.query(`DELETE FROM readings WHERE ts < now() - interval '1 minute';
+        client.query(`DELETE FROM readings WHERE ts < now() - interval '30 seconds';
           DELETE FROM events WHERE time < now() - interval '1 minute'`),
     ],
     query: [
