@@ -98,11 +98,13 @@ export interface ServerServices {
   viewDefinition(view: View): string;
   /** Undefined when no function has the OID. */
   routineSignature(oid: number): RoutineSignature | undefined;
-  tableBytes(table: Table): number;
+  tableUsage(table: Table): { readonly bytes: number; readonly liveRows: number };
   /** In a cluster, `signal` knows of other gateways' connections only after this. */
   findBackends(): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
+  /** Pass this to `defer`. Warns if the connection is still there after so many milliseconds. */
+  awaitEnd(pid: number, timeout: number): Promise<void>;
   /** Pass this to `defer`. */
   makeHypertable(request: HypertableRequest): Promise<void>;
   /** Pass this to `defer`. */

@@ -1,8 +1,12 @@
 /** What a role may see of other connections, and do to them. */
+import { setTimeout as sleep } from 'node:timers/promises';
 import { READ_ALL_STATS_ROLE, SIGNAL_BACKEND_ROLE } from '../../catalog/objects.ts';
 import { hasPrivilegesOf, isSuperuser } from '../../catalog/privileges.ts';
 import { SqlError } from '../../types/errors.ts';
+import type { Execution } from '../execution.ts';
 import type { Backend, StatementContext } from '../statement-context.ts';
+
+const POLL_MS = 20;
 
 export function mayInspect({ session }: StatementContext, backend: Backend): boolean {
   return hasPrivilegesOf(session, backend.role) || hasPrivilegesOf(session, READ_ALL_STATS_ROLE);
@@ -26,4 +30,16 @@ export function signalBackend(context: StatementContext, pid: number, action: 'c
     );
   backend[action]();
   return true;
+}
+
+export async function awaitEnd(execution: Execution, pid: number, timeout: number): Promise<void> {
+  const deadline = performance.now() + timeout;
+  do {
+    await sleep(POLL_MS);
+    execution.interrupt.check();
+    await execution.findBackends();
+    if (!execution.backends.has(pid)) return;
+  } while (performance.now() < deadline);
+  const message = `backend with PID ${pid} did not terminate within ${timeout} milliseconds`;
+  execution.notice({ severity: 'WARNING', code: '01000', message });
 }

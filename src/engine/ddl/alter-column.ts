@@ -125,7 +125,7 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
   const definition = unwrap(command.def, 'ColumnDef');
   const column = draft.column(command.name!);
   if (draft.values.has(column.id)) throw new SqlError('0A000', `cannot alter type of column "${column.name}" twice`);
-  const type = resolveTypeName(definition.typeName!);
+  const type = resolveTypeName(definition.typeName!, draft.context.bindContext);
   checkCollation(definition.collClause);
   checkColumnType(column.name, type);
   const value = convertedValue(draft, column, type, command);

@@ -39,7 +39,25 @@ const DROPS: Pass = {
   AT_DropIdentity: dropIdentity,
 };
 
+const checkColumn: Action = (draft, { name }) => draft.column(name!);
+const nothing: Action = () => undefined;
+
+/** These tune PostgreSQL's heap and statistics, or switch what no table here has. */
+const INERT: Pass = {
+  AT_SetStatistics: checkColumn,
+  AT_SetStorage: checkColumn,
+  AT_SetCompression: checkColumn,
+  AT_DropOids: nothing,
+  AT_DropCluster: nothing,
+  AT_DisableRowSecurity: nothing,
+  AT_EnableTrigAll: nothing,
+  AT_DisableTrigAll: nothing,
+  AT_EnableTrigUser: nothing,
+  AT_DisableTrigUser: nothing,
+};
+
 const OTHERS: Pass = {
+  ...INERT,
   AT_ColumnDefault: alterDefault,
   AT_SetNotNull: (draft, { name }) => draft.changeColumn(draft.column(name!).id, { notNull: true }),
   AT_AddConstraint: (draft, { def }) => addConstraint(draft, unwrap(def, 'Constraint')),

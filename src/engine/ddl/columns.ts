@@ -98,9 +98,9 @@ export async function defineColumn(draft: TableDraft, definition: ColumnDef): Pr
   const clauses = unwrapAll(definition.constraints, 'Constraint');
   checkClauses(draft, name, clauses, serial !== undefined);
   checkCollation(definition.collClause);
-  if (definition.compression ?? definition.storage_name) throw unsupported("a column's COMPRESSION or STORAGE");
+  if (definition.storage_name) throw unsupported("a column's STORAGE");
 
-  const column = appendColumn(draft, name, serial ?? resolveTypeName(definition.typeName!));
+  const column = appendColumn(draft, name, serial ?? resolveTypeName(definition.typeName!, draft.context.bindContext));
   if (serial) {
     setDefault(draft, column, sequenceDefault(await createColumnSequence(draft, column)));
     draft.changeColumn(column.id, { notNull: true });

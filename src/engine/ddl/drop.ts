@@ -1,10 +1,13 @@
 /** DROP of relations, indexes, schemas and extensions. */
 import type { DropStmt, Node } from '@pgsql/types';
 import type { TableIndex } from '../../catalog/catalog.ts';
-import { findSchema } from '../../catalog/lookup.ts';
+import { findSchema, qualifiedName } from '../../catalog/lookup.ts';
 import { shortestName } from '../../catalog/names.ts';
 import type { CatalogObject, Sequence } from '../../catalog/objects.ts';
 import { hasPrivilegesOf, requireOwner } from '../../catalog/privileges.ts';
+import { overloadsOf } from '../../functions/registry.ts';
+import { itemsOf } from '../../planner/binder/nodes.ts';
+import { findType, relationAsType } from '../../planner/binder/type-names.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { describe, dropObjects } from './dependencies.ts';
@@ -22,7 +25,11 @@ import {
 } from './objects.ts';
 import { dropPolicy } from './options-policy.ts';
 import { isIdentitySequence } from './sequences.ts';
-import { nameOfNode, objectWords, partsOf } from './syntax.ts';
+import { nameOfNode, objectWords, partsOf, stringsOf } from './syntax.ts';
+
+const NEVER_MADE = ['FUNCTION', 'PROCEDURE', 'ROUTINE', 'AGGREGATE', 'TYPE', 'DOMAIN', 'TRIGGER', 'RULE'].map(
+  (kind) => `OBJECT_${kind}`,
+);
 
 /** A schema's owner may drop whatever is in it. */
 function checkDroppable({ session }: StatementContext, member: Member, name: string, kind: string): void {
@@ -101,8 +108,25 @@ async function lockForDrop(
   }
 }
 
+/** Migrations drop these before they make them. A built-in function or type is there, though, and stays. */
+function skipAll({ objects, removeType }: DropStmt, context: StatementContext): void {
+  const kind = objectWords(removeType!);
+  for (const node of objects!) {
+    const parts =
+      'TypeName' in node ? node.TypeName.names : 'ObjectWithArgs' in node ? node.ObjectWithArgs.objname : itemsOf(node);
+    const { name, schema } = qualifiedName(stringsOf(parts).slice(-2));
+    const exists =
+      'TypeName' in node
+        ? (findType(name, schema) ?? relationAsType(node.TypeName, context.bindContext))
+        : 'ObjectWithArgs' in node && overloadsOf(name).length > 0 && (schema ?? 'pg_catalog') === 'pg_catalog';
+    if (exists) throw unsupported(`DROP ${kind} of "${name}"`);
+    context.notice({ message: `${kind.toLowerCase()} "${name}" does not exist, skipping` });
+  }
+}
+
 export async function drop(statement: DropStmt, context: StatementContext): Promise<void> {
   if (statement.removeType === 'OBJECT_POLICY') return dropPolicy(statement, context);
+  if (statement.missing_ok && NEVER_MADE.includes(statement.removeType!)) return skipAll(statement, context);
   const objects: CatalogObject[] = [];
   for (const node of statement.objects!) {
     const target = await lockForDrop(context, node, statement);

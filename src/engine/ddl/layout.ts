@@ -1,7 +1,7 @@
 /** A table's WITH options, and the layout that follows from them and from its indexes. */
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn, TableLayout } from '../../catalog/objects.ts';
-import { SqlError } from '../../types/errors.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
@@ -20,6 +20,9 @@ export const VARVE_OPTIONS = ['time_column', 'series_key', 'partitions', 'retent
 /** These tune PostgreSQL's heap and change no result. They are kept so that dumps restore. */
 const HEAP_OPTIONS = /^(toast\.)?(fillfactor|parallel_workers|toast_tuple_target|vacuum_\w+|(log_)?autovacuum_\w+)$/;
 
+/** TimescaleDB's. Every segment is compressed, and sorted by series and time. */
+const COMPRESSION_OPTIONS = /^(timescaledb|tsdb)\.(compress|enable_columnstore|(compress_)?(segmentby|orderby))$/;
+
 export function readOptions(nodes?: readonly Node[]): Options {
   const options = new Map<string, string>();
   for (const option of unwrapAll(nodes, 'DefElem')) {
@@ -37,7 +40,10 @@ function invalidOption(name: string, value: string, detail: string): SqlError {
 export function readTableOptions(nodes?: readonly Node[]): Options {
   const { oids = 'false', ...options } = readOptions(nodes);
   if (oids !== 'false') throw new SqlError('0A000', 'tables declared WITH OIDS are not supported');
-  return checkTableOptions(options);
+  const others = Object.entries(options).filter(([name]) => !COMPRESSION_OPTIONS.test(name));
+  const foreign = others.find(([name]) => /^(timescaledb|tsdb)\./.test(name));
+  if (foreign) throw unsupported(`the table option ${foreign[0]}`);
+  return checkTableOptions(Object.fromEntries(others));
 }
 
 export function checkTableOptions(options: Options): Options {

@@ -86,9 +86,9 @@ function shapeOf(options: Options, type: SqlType, old?: Shape): Shape {
   return shape;
 }
 
-function typeOption(options: Options): SqlType | undefined {
+function typeOption({ bindContext }: StatementContext, options: Options): SqlType | undefined {
   const option = options.get('as');
-  return option && resolveTypeName(unwrap(option.arg, 'TypeName'));
+  return option && resolveTypeName(unwrap(option.arg, 'TypeName'), bindContext);
 }
 
 export function restartSequence(context: StatementContext, sequence: Sequence, value = BigInt(sequence.start)): void {
@@ -156,7 +156,11 @@ export async function createColumnSequence(
 /** `sequence` is locked. */
 export function changeSequence(context: StatementContext, sequence: Sequence, options: Options, type?: SqlType): void {
   if (type) rangeOf(type, 'identity column');
-  store(context, { ...sequence, ...shapeOf(options, type ?? typeOption(options) ?? sequence.type, sequence) }, options);
+  store(
+    context,
+    { ...sequence, ...shapeOf(options, type ?? typeOption(context, options) ?? sequence.type, sequence) },
+    options,
+  );
 }
 
 async function owningColumn(
@@ -195,7 +199,7 @@ export async function createSequence(statement: CreateSeqStmt, context: Statemen
   const schema = await creationSchema(context, statement.sequence!);
   if (!(await claimName(context, schema.oid, name, statement.if_not_exists))) return;
   const options = optionsByName(statement.options);
-  const shape = shapeOf(options, typeOption(options) ?? T.int8);
+  const shape = shapeOf(options, typeOption(context, options) ?? T.int8);
   const sequence = newSequence(context, name, schema.oid, context.session.currentRole, shape);
   store(context, await withOwningColumn(context, sequence, options), options);
 }

@@ -33,6 +33,7 @@ export async function bindLocked(context: StatementContext, sql: string): Promis
   const locked = new Set<number>();
   for (;;) {
     const bound = bindStatement(node, context.bindContext);
+    if (bound.namesRowType) throw unsupported('a row type in a view');
     const schemaUses = bound.accesses.filter(({ oid }) => context.transaction.catalog.getAs('schema', oid));
     checkAccess(schemaUses, context.session);
     const fresh = bound.viewSources.filter(({ oid }) => !locked.has(oid));

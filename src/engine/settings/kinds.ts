@@ -96,6 +96,15 @@ export function integer(name: string, initial: number, range: Range, description
   return { name, initial: String(initial), description, type: 'integer', min, max, unit, parse, show };
 }
 
+/** A number that is not negative. */
+export function real(name: string, initial: number, description: string): Setting {
+  const parse = (value: string): string => {
+    if (!/^\s*\+?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value)) throw invalidValue(name, value);
+    return String(Number(value));
+  };
+  return { name, initial: String(initial), description, type: 'real', min: 0, parse };
+}
+
 export function reported(setting: Setting): Setting {
   return { ...setting, reported: true };
 }

@@ -64,6 +64,8 @@ function runCommand(statement: ParsedStatement, execution: Execution): string | 
   if ('VacuumStmt' in node) return vacuum(node.VacuumStmt, execution);
   // Nothing can be listened to, so there is never anything to stop.
   if ('UnlistenStmt' in node) return 'UNLISTEN';
+  // No constraint is deferrable, and SET CONSTRAINTS ALL passes over those that are not.
+  if ('ConstraintsSetStmt' in node && !node.ConstraintsSetStmt.constraints) return 'SET CONSTRAINTS';
   return runDefinition(node, execution);
 }
 

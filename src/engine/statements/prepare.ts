@@ -14,7 +14,7 @@ import type { Session } from '../session.ts';
 export function prepare(node: PrepareStmt, statement: ParsedStatement, execution: Execution): string {
   if (!isQuery(node.query!)) throw unsupported('PREPARE of anything but SELECT, VALUES, INSERT, UPDATE and DELETE');
   const declared = unwrapAll(node.argtypes, 'TypeName').map((argument) => {
-    const type = resolveTypeName(argument);
+    const type = resolveTypeName(argument, execution.bindContext);
     return type.name === 'unknown' ? undefined : { ...type, typmod: -1 };
   });
   const prepared = new Prepared(execution.source, { ...statement, node: node.query! }, execution, declared);

@@ -28,7 +28,7 @@ function relationOid(session: SessionServices, text: string): number {
   return 'index' in found ? found.index.oid : found.oid;
 }
 
-function typeOid(text: string): number {
+function typeOid(session: SessionServices, text: string): number {
   const pseudo = Object.entries(PSEUDO_TYPES).find(([name]) => text.replace(/^pg_catalog\./, '') === quoteIdent(name));
   if (pseudo) return pseudo[1];
 
@@ -36,14 +36,14 @@ function typeOid(text: string): number {
     const statements = parse(`DROP TYPE ${text}`);
     const types = unwrapAll(unwrap(statements[0].node, 'DropStmt').objects, 'TypeName');
     if (statements.length > 1 || types.length > 1) throw new SqlError('42601', `invalid type name "${text}"`);
-    return oidOf(resolveTypeName(types[0]));
+    return oidOf(resolveTypeName(types[0], session));
   } catch (error) {
     // A location would count from the start of the text parsed here.
     throw error instanceof SqlError ? new SqlError(error.code, error.message) : error;
   }
 }
 
-function routineOid(type: BaseTypeName, text: string): number {
+function routineOid(session: SessionServices, type: BaseTypeName, text: string): number {
   const [, name, list] = /^([^(]*)(?:\((.*)\)\s*)?$/s.exec(text) ?? [text, text];
   const noun = type.startsWith('regoper') ? 'operator' : 'function';
   let candidates = routinesNamed(nameParts(name).at(-1)!).filter(
@@ -52,7 +52,7 @@ function routineOid(type: BaseTypeName, text: string): number {
   if (type === 'regprocedure' || type === 'regoperator') {
     if (list === undefined) throw new SqlError('22P02', 'expected a left parenthesis');
     const words = list.split(/,(?![\d\s]*\))/).map((word) => word.trim());
-    const wanted = words.filter((word) => !/^(none)?$/i.test(word)).map((word) => typeOid(word));
+    const wanted = words.filter((word) => !/^(none)?$/i.test(word)).map((word) => typeOid(session, word));
     candidates = candidates.filter(({ args }) => args.map(typeWordOid).join() === wanted.join());
   }
   if (candidates.length === 0) throw new SqlError('42883', `${noun} "${text}" does not exist`);
@@ -62,8 +62,8 @@ function routineOid(type: BaseTypeName, text: string): number {
 
 function oidNamed(session: SessionServices, type: BaseTypeName, text: string): number {
   if (type === 'regclass') return relationOid(session, text);
-  if (type === 'regtype') return typeOid(text);
-  if (type !== 'regnamespace' && type !== 'regrole') return routineOid(type, text);
+  if (type === 'regtype') return typeOid(session, text);
+  if (type !== 'regnamespace' && type !== 'regrole') return routineOid(session, type, text);
   const [name] = nameParts(text, 1);
   if (type === 'regnamespace') return lookupSchema(session, name).oid;
   const role = session.catalog.role(name);

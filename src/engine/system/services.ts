@@ -1,5 +1,5 @@
 import type { ServerServices } from '../../functions/context.ts';
-import { signalBackend } from '../access/backends.ts';
+import { awaitEnd, signalBackend } from '../access/backends.ts';
 import { backupServices } from '../backup.ts';
 import { makeHypertable } from '../ddl/extensions.ts';
 import { refreshNow } from '../ddl/rollups.ts';
@@ -19,9 +19,10 @@ export function serverServices(context: Execution): ServerServices {
       const routine = routineByOid(oid);
       return routine && signatureOf(routine);
     },
-    tableBytes: (table) => tableUsage(context, table).bytes,
+    tableUsage: (table) => tableUsage(context, table),
     findBackends: () => context.findBackends(),
     signal: (pid, action) => signalBackend(context, pid, action),
+    awaitEnd: (pid, timeout) => awaitEnd(context, pid, timeout),
     makeHypertable: (request) => makeHypertable(context, request),
     refreshRollup: (view) => refreshNow(context, view),
   };

@@ -1,6 +1,7 @@
 import type { FunctionDefinition } from '../definition.ts';
 import { collectionFunctions } from './collections.ts';
 import { extremeFunctions } from './extremes.ts';
+import { histogram } from './histogram.ts';
 import { hypotheticalSetFunctions } from './hypothetical-sets.ts';
 import { logicFunctions } from './logic.ts';
 import { orderedSetFunctions } from './ordered-sets.ts';
@@ -15,6 +16,7 @@ export const aggregateFunctions: readonly FunctionDefinition[] = [
   ...logicFunctions,
   ...collectionFunctions,
   ...statisticalFunctions,
+  histogram,
   ...orderedSetFunctions,
   ...hypotheticalSetFunctions,
 ];

@@ -11,6 +11,8 @@ type Edit =
   /** 'replace' changes only what exists; 'set' also adds what is missing. */
   | { readonly action: 'replace' | 'set' | 'insertBefore' | 'insertAfter'; readonly value: string };
 
+const MAX_PADDING = 1_000_000;
+
 function editObject(object: string, path: readonly Value[], level: number, edit: Edit): string {
   const members = new Map(membersOf(object));
   const key = path[level] as string;
@@ -26,12 +28,16 @@ function editObject(object: string, path: readonly Value[], level: number, edit:
   return jsonbObject(Array.from(members));
 }
 
-function editArray(array: string, path: readonly Value[], level: number, edit: Edit): string {
+function elementIndex(path: readonly Value[], level: number, length: number): number {
   const written = stepIndex(path[level] as string);
   if (written === undefined)
     throw new SqlError('22P02', `path element at position ${level + 1} is not an integer: "${path[level]}"`);
+  return written < 0 ? written + length : written;
+}
+
+function editArray(array: string, path: readonly Value[], level: number, edit: Edit): string {
   const elements = elementsOf(array);
-  const index = written < 0 ? written + elements.length : written;
+  const index = elementIndex(path, level, elements.length);
   const exists = index >= 0 && index < elements.length;
   if (level < path.length - 1) {
     if (exists) elements[index] = editAt(elements[index], path, level + 1, edit);
@@ -88,6 +94,29 @@ function setPathLax(
     '22023',
     'null_value_treatment must be "delete_key", "return_target", "use_json_null", or "raise_exception"',
   );
+}
+
+/** Unlike jsonb_set, this makes the containers that are missing, and fills an array with nulls up to the index. */
+function assign(jsonb: string | undefined, path: readonly Value[], level: number, value: string): string {
+  if (level === path.length) return value;
+  const step = path[level] as string | null;
+  if (step === null) throw new SqlError('22004', 'jsonb subscript in assignment must not be null');
+  const written = stepIndex(step);
+  jsonb ??= written === undefined ? '{}' : '[]';
+  if (!isContainer(jsonb)) throw new SqlError('22023', 'cannot replace existing key');
+  if (jsonb[0] === '{') {
+    const members = new Map(membersOf(jsonb));
+    return jsonbObject([...members.set(step, assign(members.get(step), path, level + 1, value))]);
+  }
+  const elements = elementsOf(jsonb);
+  const index = elementIndex(path, level, elements.length);
+  if (index < 0) throw new SqlError('22023', `path element at position ${level + 1} is out of range: ${written}`);
+  if (index - elements.length > MAX_PADDING)
+    throw new SqlError('54000', `a subscript may add at most ${MAX_PADDING} nulls to an array`);
+  const element = assign(elements.at(index), path, level + 1, value);
+  while (elements.length < index) elements.push('null');
+  elements[index] = element;
+  return jsonbArray(elements);
 }
 
 function concatenate(a: string, b: string): string {
@@ -170,6 +199,15 @@ export const editingFunctions: readonly ScalarFunction[] = [
     strict: false,
     doc: 'As jsonb_set; a NULL value means use_json_null, delete_key, return_target or raise_exception.',
     body: setPathLax,
+  }),
+  defineScalar({
+    name: 'jsonb_assign',
+    args: ['jsonb', 'text[]', 'jsonb'],
+    returns,
+    strict: false,
+    doc: "Written SET j['a'][0] = x: puts a value at a path, making whatever leads to it.",
+    body: (jsonb: string | null, path: SqlArray | null, value: string | null) =>
+      path && assign(jsonb ?? undefined, flatItems(path), 0, value ?? 'null'),
   }),
   defineScalar({
     name: 'jsonb_insert',

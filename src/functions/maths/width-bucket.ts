@@ -6,7 +6,6 @@ import type { Decimal, SqlArray, Value } from '../../types/value.ts';
 import { defineScalar, type ScalarFunction } from '../definition.ts';
 
 interface Scale<X> {
-  readonly type: 'float8' | 'numeric';
   /** The value as a float if it is NaN or infinite, and otherwise any finite one. */
   limit(x: X): number;
   compare(a: X, b: X): number;
@@ -18,41 +17,43 @@ function invalid(message: string): SqlError {
   return new SqlError('2201G', message);
 }
 
-function equalWidths<X extends Value>({ type, limit, compare, bucketsBefore }: Scale<X>): ScalarFunction {
-  return defineScalar({
-    name: 'width_bucket',
-    args: [type, type, type, 'int4'],
-    returns: 'int4',
-    doc: 'Which of so many equal buckets between two bounds holds the number; 0 before them, and one more after.',
-    body(x: X, from: X, to: X, count: number) {
-      if (count <= 0) throw invalid('count must be greater than zero');
-      if ([x, from, to].map(limit).includes(NaN)) throw invalid('operand, lower bound, and upper bound cannot be NaN');
-      if (!Number.isFinite(limit(from)) || !Number.isFinite(limit(to)))
-        throw invalid('lower and upper bounds must be finite');
-      const direction = compare(to, from);
-      if (direction === 0) throw invalid('lower bound cannot equal upper bound');
-      if (compare(x, from) * direction < 0) return 0;
-      return checkedInt4(1 + (compare(x, to) * direction >= 0 ? count : bucketsBefore(x, from, to, count)));
-    },
-  });
+function bucketOn<X>({ limit, compare, bucketsBefore }: Scale<X>): (x: X, from: X, to: X, count: number) => number {
+  return (x, from, to, count) => {
+    if (count <= 0) throw invalid('count must be greater than zero');
+    if ([x, from, to].map(limit).includes(NaN)) throw invalid('operand, lower bound, and upper bound cannot be NaN');
+    if (!Number.isFinite(limit(from)) || !Number.isFinite(limit(to)))
+      throw invalid('lower and upper bounds must be finite');
+    const direction = compare(to, from);
+    if (direction === 0) throw invalid('lower bound cannot equal upper bound');
+    if (compare(x, from) * direction < 0) return 0;
+    return checkedInt4(1 + (compare(x, to) * direction >= 0 ? count : bucketsBefore(x, from, to, count)));
+  };
 }
 
+export const floatBucket = bucketOn<number>({
+  limit: Number,
+  compare: compareNumbers,
+  bucketsBefore: (x, from, to, count) => Math.floor((count * (x - from)) / (to - from)),
+});
+
+const numericBucket = bucketOn<Decimal>({
+  limit: (x) => Number(x.special ?? 0),
+  compare: compareDecimals,
+  bucketsBefore(x, from, to, count) {
+    const scaled = multiplyDecimals(subtractDecimals(x, from), decimalFromInteger(count));
+    return Number(divideWhole(scaled, subtractDecimals(to, from)).digits);
+  },
+});
+
+const EQUAL_WIDTHS = {
+  name: 'width_bucket',
+  returns: 'int4',
+  doc: 'Which of so many equal buckets between two bounds holds the number; 0 before them, and one more after.',
+} as const;
+
 export const widthBucketFunctions: readonly ScalarFunction[] = [
-  equalWidths<number>({
-    type: 'float8',
-    limit: Number,
-    compare: compareNumbers,
-    bucketsBefore: (x, from, to, count) => Math.floor((count * (x - from)) / (to - from)),
-  }),
-  equalWidths<Decimal>({
-    type: 'numeric',
-    limit: (x) => Number(x.special ?? 0),
-    compare: compareDecimals,
-    bucketsBefore(x, from, to, count) {
-      const scaled = multiplyDecimals(subtractDecimals(x, from), decimalFromInteger(count));
-      return Number(divideWhole(scaled, subtractDecimals(to, from)).digits);
-    },
-  }),
+  defineScalar({ ...EQUAL_WIDTHS, args: ['float8', 'float8', 'float8', 'int4'], body: floatBucket }),
+  defineScalar({ ...EQUAL_WIDTHS, args: ['numeric', 'numeric', 'numeric', 'int4'], body: numericBucket }),
   defineScalar({
     name: 'width_bucket',
     args: ['anycompatible', 'anycompatiblearray'],

@@ -2,6 +2,7 @@ import type { FunctionDefinition } from '../definition.ts';
 import { byteFunctions } from './bytes.ts';
 import { composeFunctions } from './compose.ts';
 import { encodingFunctions } from './encodings.ts';
+import { hashFunctions } from './hash.ts';
 import { splitFunctions } from './split.ts';
 import { textFunctions } from './text.ts';
 
@@ -11,4 +12,5 @@ export const stringFunctions: readonly FunctionDefinition[] = [
   ...splitFunctions,
   ...byteFunctions,
   ...encodingFunctions,
+  ...hashFunctions,
 ];

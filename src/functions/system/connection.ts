@@ -139,13 +139,20 @@ const signals: FunctionDefinition[] = [
   defineSessionFunction(
     {
       name: 'pg_terminate_backend',
-      args: ['int4'],
+      args: ['int4', 'int8'],
+      argNames: ['pid', 'timeout'],
+      defaults: ['0'],
       returns: 'bool',
       volatility: 'volatile',
       ahead: (session) => session.server.findBackends(),
-      doc: 'Ends a connection.',
+      doc: 'Ends a connection, and waits up to `timeout` milliseconds for it to go.',
     },
-    (session) => (pid: number) => session.server.signal(pid, 'terminate'),
+    (session) => (pid: number, timeout: bigint) => {
+      if (timeout < 0n) throw new SqlError('22003', '"timeout" must not be negative');
+      const isFound = session.server.signal(pid, 'terminate');
+      if (isFound && timeout > 0n) session.defer(() => session.server.awaitEnd(pid, Number(timeout)));
+      return isFound;
+    },
   ),
 ];
 

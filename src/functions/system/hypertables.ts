@@ -1,9 +1,11 @@
 /** TimescaleDB's create_hypertable, with a column's name or with by_range. */
 import { isInOtherDatabase } from '../../catalog/names.ts';
+import { isRetainable } from '../../catalog/rollups.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
 import type { HypertableRequest, SessionServices } from '../context.ts';
 import { defineScalar, defineSet, type FunctionDefinition, type TypeSpec } from '../definition.ts';
+import { defineSessionFunction } from './define.ts';
 
 type Parameter = readonly [name: string, type: TypeSpec, fallback?: string | null];
 type Arguments = Readonly<Record<string, Value>>;
@@ -123,4 +125,24 @@ export const hypertableFunctions: readonly FunctionDefinition[] = [
     doc: 'A time column, for create_hypertable.',
     body: (column: string | null) => sqlArray([column]),
   }),
+  defineSessionFunction(
+    {
+      name: 'add_compression_policy',
+      ...declared([
+        ['hypertable', 'regclass'],
+        ['compress_after', 'any'],
+        ['if_not_exists', 'bool', 'false'],
+      ]),
+      returns: 'int4',
+      volatility: 'volatile',
+      doc: "Confirms that the table is compressed, as every table is without a policy. Returns the table's OID.",
+    },
+    (session) => (oid: number) => {
+      const relation = session.catalog.get(oid);
+      if (!isRetainable(relation))
+        throw new SqlError('42809', 'add_compression_policy() takes only a table or a continuous aggregate');
+      session.notice(`"${relation.name}" is always compressed and needs no policy`);
+      return oid;
+    },
+  ),
 ];

@@ -4,11 +4,14 @@ import type { Database } from '../../catalog/objects.ts';
 import { requirePrivilege } from '../../catalog/privileges.ts';
 import { formatDecimal, magnitude } from '../../types/decimal.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { Decimal } from '../../types/value.ts';
+import { binaryFormatter } from '../../types/forms.ts';
+import { BASE_TYPES } from '../../types/sql-type.ts';
+import type { Decimal, Value } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { defineSessionFunction } from './define.ts';
 
+const LENGTH_BYTES = 4;
 const UNITS = ['bytes', 'kB', 'MB', 'GB', 'TB', 'PB'];
 
 /** Uses the largest unit that leaves a number of at least 10, rounding half away from zero. */
@@ -31,7 +34,7 @@ function parseSize(text: string): bigint {
 
 function relationSize(session: SessionServices, oid: number): bigint | null {
   const table = session.catalog.getAs('table', oid);
-  if (table) return BigInt(session.server.tableBytes(table));
+  if (table) return BigInt(session.server.tableUsage(table).bytes);
   const rollup = session.catalog.getAs('view', oid)?.rollup;
   if (rollup) return relationSize(session, rollup.partials);
   return schemaMember(session.catalog, oid) ? 0n : null;
@@ -42,7 +45,7 @@ function databaseSize(session: SessionServices, database: Database | undefined, 
   requirePrivilege(session, database, 'CONNECT');
   const { catalog, server } = session;
   const tables = catalog.all('table').filter(({ parent }) => catalog.get(parent)?.parent === database.oid);
-  return BigInt(tables.reduce((sum, table) => sum + server.tableBytes(table), 0));
+  return BigInt(tables.reduce((sum, table) => sum + server.tableUsage(table).bytes, 0));
 }
 
 const SIZE = { returns: 'int8', volatility: 'volatile' } as const;
@@ -68,6 +71,25 @@ export const sizeFunctions: readonly FunctionDefinition[] = [
     { ...DATABASE_SIZE, args: ['oid'] },
     (session) => (oid: number) => databaseSize(session, session.catalog.getAs('database', oid), `with OID ${oid}`),
   ),
+  defineSessionFunction(
+    { ...SIZE, name: 'approximate_row_count', args: ['regclass'], doc: "A table's rows, without reading any." },
+    (session) => (oid: number) => {
+      const table = session.catalog.getAs('table', oid);
+      return table ? BigInt(session.server.tableUsage(table).liveRows) : null;
+    },
+  ),
+  defineScalar({
+    name: 'pg_column_size',
+    args: ['any'],
+    returns: 'int4',
+    volatility: 'stable',
+    doc: "The size of a value before compression: its type's, or 4 bytes more than its binary form.",
+    bind({ argTypes: [type], context }) {
+      const fixed = type.name === 'array' ? -1 : BASE_TYPES[type.name].length;
+      const write = binaryFormatter(type, context);
+      return (value: Value) => (fixed > 0 ? fixed : LENGTH_BYTES + write(value).length);
+    },
+  }),
   defineScalar({ ...PRETTY, args: ['int8'], body: prettySize }),
   defineScalar({
     ...PRETTY,

@@ -2,13 +2,13 @@
 import type { MultiAssignRef, Node, RangeVar, ResTarget, ReturningClause } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { typeName } from '../../types/sql-type.ts';
+import { T, typeName } from '../../types/sql-type.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Modify } from '../plan.ts';
-import { fieldOf, project, rowOf } from './build.ts';
+import { constant, fieldOf, project, rowOf } from './build.ts';
 import { assign, coerce, resolveUnknown } from './coerce.ts';
-import { bindList, bindSubscript, notSubscriptable } from './containers.ts';
+import { bindList, bindSubscript, jsonbPath, notSubscriptable } from './containers.ts';
 import { evaluateOnce, supply } from './deferred.ts';
 import { bindExpr } from './expression.ts';
 import { callBuiltIn } from './functions.ts';
@@ -54,30 +54,34 @@ export function bindAssignable(nodes: readonly Node[], scope: Scope): (Expr | un
   return values;
 }
 
-/** The array `old` with the element that `target` names set to `value`. */
+/** The array or jsonb `old` with the element that `target` names set to `value`. */
 export function assignElement(
   old: Expr,
   { name, indirection, location }: ResTarget,
   value: Expr | undefined,
   scope: Scope,
 ): Expr {
-  const [step] = indirection!;
   const { type } = old;
   if (!value) throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location });
-  if (!('A_Indices' in step)) {
+  if (!indirection!.every((step) => 'A_Indices' in step)) {
     const message = `cannot assign to a field of column "${name}" because its type ${typeName(type)} is not a composite type`;
     throw new SqlError('42804', message, { location });
   }
-  if (type.name === 'jsonb') throw unsupported('assignment to a jsonb subscript', location);
-  if (!type.element) throw notSubscriptable(type, location);
-  if (indirection!.length > 1 || step.A_Indices.is_slice)
+  const indices = unwrap(indirection, 'A_Indices');
+  const wanted = type.name === 'jsonb' ? type : type.element;
+  if (!wanted) throw notSubscriptable(type, location);
+  if (type.element && (indices.length > 1 || indices[0].is_slice))
     throw unsupported('assignment to an array slice or to a nested element', location);
-  if (!canCoerce(value.type, type.element, 'assignment')) {
-    const message = `subscripted assignment to "${name}" requires type ${typeName(type.element)} but expression is of type ${typeName(value.type)}`;
+  if (!canCoerce(value.type, wanted, 'assignment')) {
+    const message = `subscripted assignment to "${name}" requires type ${typeName(wanted)} but expression is of type ${typeName(value.type)}`;
     throw new SqlError('42804', message, { hint: 'You will need to rewrite or cast the expression.', location });
   }
-  const element = coerce(value, type.element, scope.binding, 'assignment');
-  return { ...callBuiltIn('array_assign', [old, element, bindSubscript(step.A_Indices.uidx!, scope)], scope), type };
+  const element = coerce(value, wanted, scope.binding, 'assignment');
+  if (type.element)
+    return { ...callBuiltIn('array_assign', [old, element, bindSubscript(indices[0].uidx!, scope)], scope), type };
+  const { path, startsWithNumber } = jsonbPath(indices, scope);
+  const empty = constant(T.jsonb, startsWithNumber ? '[]' : '{}');
+  return callBuiltIn('jsonb_assign', [{ kind: 'coalesce', type, args: [old, empty] }, path, element], scope);
 }
 
 /** The values of `SET (a, b) = ...`. Where no plan node can hold a subquery's row, it runs once for each column. */

@@ -81,7 +81,8 @@ export function bindSubscript(node: Node, scope: Scope): Expr {
   throw scope.binding.error('42804', 'array subscript must have type integer', expr);
 }
 
-function subscriptJsonb(container: Expr, { is_slice: isSlice, lidx, uidx }: A_Indices, scope: Scope): Expr {
+/** As a step of a path: unlike ->, a subscript reads a number as a key and a key as a number. */
+function jsonbStep({ is_slice: isSlice, lidx, uidx }: A_Indices, scope: Scope): Expr {
   if (isSlice)
     throw new SqlError('42804', 'jsonb subscript does not support slices', { location: startOf(uidx ?? lidx) });
   const key = bindExpr(uidx!, scope);
@@ -90,9 +91,14 @@ function subscriptJsonb(container: Expr, { is_slice: isSlice, lidx, uidx }: A_In
     const hint = 'jsonb subscript must be coercible to either integer or text.';
     throw scope.binding.error('42804', `subscript type ${typeName(key.type)} is not supported`, key, { hint });
   }
-  // Unlike ->, a subscript reads a number as a key and a key as a number, as a path does.
-  const path: Expr = { kind: 'array', type: arrayOf(T.text), args: [coerce(key, T.text, scope.binding)] };
-  return applyOperator({ symbol: '#>' }, [container, path], scope.binding);
+  return coerce(key, type, scope.binding);
+}
+
+/** The steps as texts, and whether the first was a number. */
+export function jsonbPath(indices: readonly A_Indices[], scope: Scope): { path: Expr; startsWithNumber: boolean } {
+  const steps = indices.map((index) => jsonbStep(index, scope));
+  const args = steps.map((step) => coerce(step, T.text, scope.binding));
+  return { path: { kind: 'array', type: arrayOf(T.text), args }, startsWithNumber: steps[0].type.name === 'int4' };
 }
 
 export function notSubscriptable(type: SqlType, location: number | undefined): SqlError {
@@ -104,7 +110,8 @@ export function notSubscriptable(type: SqlType, location: number | undefined): S
 function subscript(container: Expr, indices: readonly A_Indices[], scope: Scope): Expr {
   const { type } = container;
   if (indices.length === 0) return container;
-  if (type.name === 'jsonb') return indices.reduce((expr, index) => subscriptJsonb(expr, index, scope), container);
+  if (type.name === 'jsonb')
+    return applyOperator({ symbol: '#>' }, [container, jsonbPath(indices, scope).path], scope.binding);
   if (type.name === 'name' && indices.length === 1 && !indices[0].is_slice) {
     const position = applyOperator(
       { symbol: '+' },

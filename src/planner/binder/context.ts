@@ -43,6 +43,7 @@ export interface BoundStatement {
   readonly writes: boolean;
   /** A literal such as 'now' was read, so the statement must not be cached. */
   readonly readsClock: boolean;
+  readonly namesRowType: boolean;
 }
 
 export interface TableExpressionOptions {

@@ -121,7 +121,6 @@ function checkDefinition(node: CommonTableExpr, known: ReadonlySet<string>, isTo
   const { ctename, ctequery, location } = node;
   if (known.has(ctename!))
     throw new SqlError('42712', `WITH query name "${ctename}" specified more than once`, { location });
-  if (node.search_clause ?? node.cycle_clause) throw unsupported(node.search_clause ? 'SEARCH' : 'CYCLE', location);
   if (!isTopLevel && !('SelectStmt' in (ctequery as Node))) {
     throw new SqlError('0A000', 'WITH clause containing a data-modifying statement must be at the top level', {
       location,
@@ -144,6 +143,8 @@ export function bindWith(statement: { readonly withClause?: WithClause }, parent
     const name = node.ctename!;
     known.add(name);
     const ownReads = recursive ? (countNames(node).get(name) ?? 0) : 0;
+    if (ownReads === 0 && (node.search_clause ?? node.cycle_clause))
+      throw new SqlError('42601', 'WITH query is not recursive', { location: node.location });
     const table: CommonTable = {
       name,
       node,

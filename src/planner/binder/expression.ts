@@ -1,7 +1,10 @@
 /** Binds scalar expressions, by kind of node. */
 import type { A_Const, BoolExpr, CaseExpr, CollateClause, Node, SQLValueFunction, TypeCast } from '@pgsql/types';
+import { COLLATIONS } from '../../catalog/names.ts';
+import type { Table, View } from '../../catalog/objects.ts';
+import { castContext } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
 import type { Expr } from '../expr.ts';
 import { bindGroupingCall } from './aggregates.ts';
@@ -17,11 +20,8 @@ import { applyOperator } from './operators.ts';
 import { bindBooleanTest, bindNullTest, bindOperatorExpr } from './predicates.ts';
 import type { Clause, Scope } from './scope.ts';
 import { bindSubLink } from './subqueries.ts';
-import { resolveTypeName } from './type-names.ts';
+import { relationAsType, resolveTypeName } from './type-names.ts';
 import { canCoerce, categoryOf, isUnknown } from './type-rules.ts';
-
-/** All of these order by code point. */
-const COLLATIONS = ['C', 'POSIX', 'default', 'ucs_basic'];
 
 const CLOCK_TYPES: Readonly<Record<string, SqlType>> = {
   current_date: T.date,
@@ -60,8 +60,21 @@ export function castTo(expr: Expr, type: SqlType, scope: Scope, location?: numbe
   });
 }
 
+/** The result is a record with the relation's columns as its fields. */
+function castToRow(expr: Expr, { name, columns }: Table | View, scope: Scope): Expr {
+  const type = recordOf(columns.map(({ name, type }) => ({ name, type })));
+  scope.binding.namesRowType = true;
+  if (expr.kind === 'constant' && expr.value === null) return constant(type, null);
+  if (!expr.type.fields) throw unsupported(`a cast from ${typeName(expr.type)} to the row type of "${name}"`);
+  if (!castContext(expr.type, type)) throw scope.binding.error('42846', `cannot cast type record to ${name}`, expr);
+  return { kind: 'cast', type, explicit: true, args: [expr] };
+}
+
 function bindCast({ arg, typeName: name, location }: TypeCast, scope: Scope): Expr {
-  const type = resolveTypeName(name!);
+  const { context } = scope.binding;
+  const relation = name!.arrayBounds ? undefined : relationAsType(name!, context);
+  if (relation) return castToRow(bindExpr(arg!, scope), relation, scope);
+  const type = resolveTypeName(name!, context);
   const isTypedArray = 'A_ArrayExpr' in arg! && type.name === 'array';
   return castTo(isTypedArray ? bindArray(arg.A_ArrayExpr, scope, type) : bindExpr(arg!, scope), type, scope, location);
 }
@@ -101,7 +114,7 @@ function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): 
     throw new SqlError('42804', `collations are not supported by type ${typeName(type)}`, { location });
   }
   const parts = namesOf(collname);
-  if (!COLLATIONS.includes(parts.at(-1)!) || (parts.at(-2) ?? 'pg_catalog') !== 'pg_catalog') {
+  if (!Object.hasOwn(COLLATIONS, parts.at(-1)!) || (parts.at(-2) ?? 'pg_catalog') !== 'pg_catalog') {
     throw new SqlError('42704', `collation "${parts.join('.')}" for encoding "UTF8" does not exist`, { location });
   }
   return expr;
@@ -113,7 +126,7 @@ export function keywordOf({ op }: SQLValueFunction): string {
 
 function bindValueFunction(node: SQLValueFunction, scope: Scope): Expr {
   const keyword = keywordOf(node);
-  if (keyword === 'current_time') throw unsupported('type timetz', node.location);
+  if (keyword === 'current_time') throw unsupported('current_time, whose type is timetz,', node.location);
   const type = CLOCK_TYPES[keyword];
   if (!type) return callBuiltIn(SESSION_FUNCTIONS[keyword] ?? keyword, [], scope, node.location);
   const typmod = node.op!.endsWith('_N') ? Math.min(node.typmod ?? 0, 6) : -1;

@@ -2,12 +2,13 @@
 import { checkDatabase, displayName, lookupSchema, type QualifiedName } from '../../catalog/lookup.ts';
 import { keyOf, type FunctionDefinition, type TypeSpec } from '../../functions/definition.ts';
 import { overloadsOf } from '../../functions/registry.ts';
-import { SqlError } from '../../types/errors.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
 import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
 import { constant } from './build.ts';
 import { coerce, resolveLiteral } from './coerce.ts';
+import { isMissingFunction } from './missing.ts';
 import {
   bestCandidates,
   inferGenerics,
@@ -104,6 +105,8 @@ function resolutionError({ name, args, argNames }: Invocation, ambiguous: boolea
     const hint = 'Could not choose a best candidate function. You might need to add explicit type casts.';
     return new SqlError('42725', `function ${call} is not unique`, { hint, location });
   }
+  if (overloadsOf(name.name).length === 0 && isMissingFunction(name.name))
+    return unsupported(`function ${name.name}`, location);
   const hint = 'No function matches the given name and argument types. You might need to add explicit type casts.';
   return new SqlError('42883', `function ${call} does not exist`, { hint, location });
 }

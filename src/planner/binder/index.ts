@@ -42,6 +42,7 @@ export function bindStatement(
     viewSources: binding.viewSources(),
     writes: binding.writes,
     readsClock: binding.readsClock,
+    namesRowType: binding.namesRowType,
   };
 }
 

@@ -48,7 +48,12 @@ export function sourceOf(
 
 /** A subquery or CTE. */
 export function derivedSource({ plan, outputs }: BoundQuery, alias: Alias, scope: Scope): Source {
-  const columns = outputs.map(({ name, column, origin }) => ({ name, origin, expr: columnRef(column) }));
+  const columns = outputs.map(({ name, column, origin, hidden }) => ({
+    name,
+    origin,
+    hidden,
+    expr: columnRef(column),
+  }));
   return sourceOf({ name: alias.aliasname, columns: renameColumns(columns, alias) }, scope, () => plan);
 }
 

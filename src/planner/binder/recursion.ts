@@ -3,12 +3,14 @@ import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { formatType } from '../../types/modifiers.ts';
 import { sameType } from '../../types/sql-type.ts';
+import { outputColumns } from '../columns.ts';
 import type { Column } from '../expr.ts';
 import type { Plan } from '../plan.ts';
 import { inputsOf, somePlan } from '../traverse.ts';
 import { bindWith, nameOutputs, readBuffer, type CommonTable } from './ctes.ts';
 import { startOf } from './nodes.ts';
 import type { BoundQuery } from './scope.ts';
+import { carryingAddedColumns, withAddedColumns } from './search-cycle.ts';
 import { bindSelect, rejectUnsupportedClauses } from './select.ts';
 import { combine, commonColumns, conform, withColumns } from './set-operations.ts';
 import { bindQuery } from './statement.ts';
@@ -54,27 +56,34 @@ function bindUnion(table: CommonTable, node: SelectStmt): BoundQuery {
     throw misplaced(name, 'within its non-recursive term', location);
   };
   const scope = bindWith(node, table.scope).child();
-  const seed = bindSelect(node.larg!, scope);
+  const first = bindSelect(node.larg!, scope);
+  const width = first.outputs.length;
+  const seed = withAddedColumns(table.node, { ...first, outputs: nameOutputs(table, first.outputs) }, width, scope);
   const id = binding.newId();
   const reads: (number | undefined)[] = [];
   table.reenter = (reader, location): BoundQuery => {
     // One reference comes here again if it stands in an inner CTE that is read twice.
     if (reads.push(location) > 1 && location !== reads[0]) throw misplaced(name, 'more than once', location);
     reader.readsWorkingTable = true;
-    return readBuffer(id, name, nameOutputs(table, seed.outputs), reader);
+    return readBuffer(
+      id,
+      name,
+      seed.outputs.map((output, at) => ({ ...output, hidden: at >= width })),
+      reader,
+    );
   };
   binding.recursing.push(id);
-  const step = bindSelect(node.rarg!, scope, true);
+  const step = bindSelect(carryingAddedColumns(table.node, node.rarg!), scope, true);
   binding.recursing.pop();
   if (reads.length === 0) return combine(node, seed, step, scope);
   const place = forbiddenPlace(step.plan, id);
   if (place) throw misplaced(name, place, reads[0]);
   const columns = commonColumns(node, seed, step, scope);
   checkTypes(name, node, seed, columns);
-  return withColumns(
-    { kind: 'recursive', id, seed: seed.plan, step: conform(step, columns, scope), distinct: !node.all, columns },
-    columns,
-  );
+  const conformed = conform(step, columns, scope);
+  const outputs = outputColumns(conformed).map((column, at) => ({ name: columns[at].name, column }));
+  const { plan } = withAddedColumns(table.node, { plan: conformed, outputs }, width, scope);
+  return withColumns({ kind: 'recursive', id, seed: seed.plan, step: plan, distinct: !node.all, columns }, columns);
 }
 
 export function bindRecursive(table: CommonTable): BoundQuery {

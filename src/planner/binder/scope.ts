@@ -19,6 +19,8 @@ export interface Output {
   readonly origin?: Origin;
   /** A literal or parameter whose type the enclosing statement decides. `column` is then only a place holder. */
   readonly untyped?: Expr;
+  /** Reached only by name. */
+  readonly hidden?: boolean;
 }
 
 /** `outputs` are the plan's columns, unless it is a change without RETURNING. */

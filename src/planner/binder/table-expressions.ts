@@ -1,7 +1,7 @@
 /** Expressions that belong to a table: defaults, checks, and the USING of a type change. */
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
-import { SqlError } from '../../types/errors.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
 import { typeName } from '../../types/sql-type.ts';
 import type { Column, Expr } from '../expr.ts';
 import { parse } from '../parse.ts';
@@ -54,6 +54,7 @@ export function bindOverTable(
 ): BoundTableExpression {
   const columns = (table?.columns ?? []).map(({ id, name, type }) => ({ id, name, type }));
   const expr = bindIn(node, scopeOver(table, columns, binding), options);
+  if (binding.namesRowType) throw unsupported("a row type in a table's definition");
   const used = columnsUsed(expr);
   return { expr, columns: columns.filter(({ id }) => used.has(id)) };
 }

@@ -51,17 +51,17 @@ function entriesOf({ functions = [], coldeflist }: RangeFunction): Entry[] {
   return [{ ...entries[0], definitions: coldeflist }];
 }
 
-function definedFields(definitions: readonly Node[]): Field[] {
+function definedFields(definitions: readonly Node[], { binding }: Scope): Field[] {
   const seen = new Set<string>();
   return unwrap(definitions, 'ColumnDef').map(({ colname, typeName, collClause }) => {
     if (seen.has(colname!)) throw new SqlError('42701', `column name "${colname}" specified more than once`);
     if (collClause) throw unsupported('COLLATE in a column definition list', collClause.location);
     seen.add(colname!);
-    return { name: colname!, type: resolveTypeName(typeName!) };
+    return { name: colname!, type: resolveTypeName(typeName!, binding.context) };
   });
 }
 
-function resultType({ node, definitions }: Entry, type: SqlType, hasOutputs: boolean): SqlType {
+function resultType({ node, definitions }: Entry, type: SqlType, hasOutputs: boolean, scope: Scope): SqlType {
   const fail = (message: string, at: object): SqlError =>
     new SqlError('42601', `a column definition list is ${message}`, { location: startOf(at) });
   if (definitions.length === 0) {
@@ -70,7 +70,7 @@ function resultType({ node, definitions }: Entry, type: SqlType, hasOutputs: boo
   }
   if (hasOutputs) throw fail('redundant for a function with OUT parameters', definitions);
   if (type.name !== 'record') throw fail('only allowed for functions returning "record"', definitions);
-  const defined = recordOf(definedFields(definitions));
+  const defined = recordOf(definedFields(definitions, scope));
   if (!sameShape(type, defined))
     throw new SqlError('42804', 'function return row and query-specified return row do not match');
   return defined;
@@ -83,7 +83,7 @@ function bindEntry(entry: Entry, alias: string | undefined, scope: Scope): Table
   const set = 'kind' in resolved || resolved.definition.kind !== 'set' ? undefined : resolved.definition;
   const call = 'FuncCall' in node && !set ? finishCall(node.FuncCall, resolved, scope) : resolved;
   const outputs = set?.columns ?? [];
-  const type = resultType(entry, call.type, outputs.length > 1);
+  const type = resultType(entry, call.type, outputs.length > 1, scope);
   const name = outputs[0]?.name ?? alias ?? nameOf(node, scope);
   const columns = (outputs.length > 1 ? type.fields! : [{ name, type }]).map((field) =>
     scope.binding.column(field.name, field.type),

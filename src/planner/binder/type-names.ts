@@ -1,17 +1,12 @@
 /** Resolves the name of a type, with its modifiers. */
 import type { Node, TypeName } from '@pgsql/types';
+import { findRelationOrIndex, qualifiedName, type NameContext } from '../../catalog/lookup.ts';
+import type { Table, View } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { withModifiers } from '../../types/modifiers.ts';
 import { arrayOf, BASE_TYPES, T, type BaseTypeName, type SqlType } from '../../types/sql-type.ts';
+import { isMissingType } from './missing.ts';
 import { namesOf } from './nodes.ts';
-
-/** PostgreSQL has these and we do not. */
-const MISSING_TYPES = new Set(
-  `bit varbit money timetz xml inet cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery
-   jsonpath tid cid xid8 pg_lsn pg_snapshot txid_snapshot refcursor cstring regconfig regdictionary regcollation
-   int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange tsmultirange
-   tstzmultirange datemultirange any anyelement anyarray anynonarray anyenum anyrange trigger internal`.split(/\s+/),
-);
 
 /** The domains of information_schema stand for their base types. */
 const STANDARD_DOMAINS = new Map([
@@ -51,7 +46,15 @@ function modifierValue(node: Node): number {
   return Number(text);
 }
 
-export function resolveTypeName({ names, typmods = [], arrayBounds, setof, pct_type, location }: TypeName): SqlType {
+/** The table or view whose row type is meant, if any. */
+export function relationAsType({ names }: TypeName, context: NameContext): Table | View | undefined {
+  const name = qualifiedName(namesOf(names));
+  const found = findType(name.name, name.schema) ? undefined : findRelationOrIndex(context, name);
+  return found && !('index' in found) && (found.kind === 'table' || found.kind === 'view') ? found : undefined;
+}
+
+export function resolveTypeName(node: TypeName, context: NameContext): SqlType {
+  const { names, typmods = [], arrayBounds, setof, pct_type, location } = node;
   if (setof || pct_type) throw unsupported(setof ? 'SETOF' : '%TYPE', location);
   const parts = namesOf(names);
   const name = parts.at(-1)!;
@@ -59,8 +62,8 @@ export function resolveTypeName({ names, typmods = [], arrayBounds, setof, pct_t
   const named = findType(name, schema);
   const type = arrayBounds ? arrayType(named) : named;
   if (!type) {
-    if (schema === 'pg_catalog' && MISSING_TYPES.has(name.replace(/^_/, '')))
-      throw unsupported(`type ${name}`, location);
+    if (schema === 'pg_catalog' && isMissingType(name)) throw unsupported(`type ${name}`, location);
+    if (relationAsType(node, context)) throw unsupported(`this use of the row type of "${name}"`, location);
     throw new SqlError('42704', `type "${parts.join('.')}${arrayBounds ? '[]' : ''}" does not exist`, { location });
   }
   try {

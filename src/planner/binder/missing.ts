@@ -1,0 +1,29 @@
+/** What PostgreSQL and TimescaleDB have and Varve does not, so that using it is refused as such and not as a misspelling. */
+
+const TYPES = new Set(
+  `bit varbit money timetz xml inet cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery
+   jsonpath tid cid xid8 pg_lsn pg_snapshot txid_snapshot refcursor cstring regconfig regdictionary regcollation
+   int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange tsmultirange
+   tstzmultirange datemultirange any anyelement anyarray anynonarray anyenum anyrange trigger internal`.split(/\s+/),
+);
+
+/** Most come in families. Those that only take a missing type need no entry, since their argument fails first. */
+const FUNCTIONS = [
+  /^(pg|txid|lo|ts|range|enum|inet|brin|gin|xml|xpath|hash|has)(_|$)/,
+  /^(xml|hash|to_reg)|to_(xml|xmlschema|tsvector|tsquery|ascii)|^jsonb_path_\w+_tz$/,
+  /^(current_query|makeaclitem|oidvectortypes|row_security_active)$/,
+  // The functions behind operators.
+  /^(int[248]+|float[48]+|numeric_|text|bool|(date|time|timestamp|timestamptz|interval)_)(eq|ne|[lg][te]|pl|mi|add|sub|mul|div|cat|len|like)$/,
+  // TimescaleDB and its toolkit.
+  /_(policy|chunks?|job)$|^(hypertable|chunks?)_|^(add_dimension|by_hash|set_chunk_time_interval)$/,
+  /^((stats|counter|gauge|state|heartbeat|candlestick)_agg|time_weight|tdigest|lttb|asap_smooth)$/,
+];
+
+export function isMissingType(name: string): boolean {
+  return TYPES.has(name.replace(/^_/, ''));
+}
+
+/** Of a name that no function here has. A type's name is also its constructor's. */
+export function isMissingFunction(name: string): boolean {
+  return TYPES.has(name) || FUNCTIONS.some((family) => family.test(name));
+}
