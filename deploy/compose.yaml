@@ -1,6 +1,5 @@
 # Three nodes and three ZooKeeper servers on one Docker host. docs/operations.md says how to make deploy/secrets/.
 # On several hosts, replace the shared volume with VARVE_STORAGE=s3://bucket/prefix.
-name: varve
 
 x-zookeeper: &zookeeper
   image: zookeeper:3.8

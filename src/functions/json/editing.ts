@@ -11,7 +11,9 @@ type Edit =
   /** 'replace' changes only what exists; 'set' also adds what is missing. */
   | { readonly action: 'replace' | 'set' | 'insertBefore' | 'insertAfter'; readonly value: string };
 
-const MAX_PADDING = 1_000_000;
+/** Of an assignment: its subscripts, and the nulls that each may add. */
+const MAX_SUBSCRIPTS = 100;
+const MAX_PADDING = 10_000;
 
 function editObject(object: string, path: readonly Value[], level: number, edit: Edit): string {
   const members = new Map(membersOf(object));
@@ -98,6 +100,8 @@ function setPathLax(
 
 /** Unlike jsonb_set, this makes the containers that are missing, and fills an array with nulls up to the index. */
 function assign(jsonb: string | undefined, path: readonly Value[], level: number, value: string): string {
+  if (path.length > MAX_SUBSCRIPTS)
+    throw new SqlError('54000', `an assignment may have at most ${MAX_SUBSCRIPTS} subscripts`);
   if (level === path.length) return value;
   const step = path[level] as string | null;
   if (step === null) throw new SqlError('22004', 'jsonb subscript in assignment must not be null');
