@@ -6,9 +6,9 @@
 import { functionByKey } from '../functions/registry.ts';
 import { outputColumns } from '../planner/columns.ts';
 import type { Expr, SortKey } from '../planner/expr.ts';
-import type { Aggregate, Limit, Plan, Query, Scan } from '../planner/plan.ts';
+import type { Aggregate, Join, Limit, Plan, Query, Scan } from '../planner/plan.ts';
 import { exprsOf, someExpr, somePlan } from '../planner/traverse.ts';
-import { SqlError } from '../types/errors.ts';
+import { unlessRefused } from '../types/errors.ts';
 import { memoized } from '../types/memoized.ts';
 import type { Value } from '../types/value.ts';
 import { concatBatches, sliceBatch, takeBatch } from '../types/vector-ops.ts';
@@ -16,13 +16,16 @@ import { BATCH_ROWS, readerOf, type Batch } from '../types/vector.ts';
 import { Aggregator } from './aggregate/aggregator.ts';
 import { collects } from './aggregate/choose.ts';
 import { runFinderOf, type BlockRuns } from './aggregate/sorted-runs.ts';
-import { dense } from './batches.ts';
+import { dense, together } from './batches.ts';
 import type { QueryEnvironment } from './context.ts';
 import type { Execution, Selection } from './execution.ts';
 import { compileExpr, evaluateScalar } from './expr/compile.ts';
 import { compilePredicate } from './expr/predicate.ts';
 import { needsConnection } from './fragments/pipeline.ts';
 import { SCATTER_ROWS } from './fragments/scatter.ts';
+import { publishKeys } from './join/build.ts';
+import { HashJoin } from './join/hash-join.ts';
+import { sidesOf } from './join/sides.ts';
 import { valuesBatch } from './operators/row-wise.ts';
 import { startExecution } from './run.ts';
 import { cachedPieces, quietly } from './scan/load.ts';
@@ -33,6 +36,8 @@ import { sortColumns, sortHere } from './sort/order.ts';
 
 /** Selections that are not empty and have at most `BATCH_ROWS` rows in all, or undefined to give up. */
 type Few = readonly Selection[] | undefined;
+
+const NO_ROWS: Batch = { length: 0, columns: [] };
 
 function mayWaitOrBeSlow(expr: Expr): boolean {
   const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
@@ -52,7 +57,7 @@ function hasSuitableKind(plan: Plan): boolean {
     case 'limit':
       return plan.groups.length === 0 && !plan.withTies;
     default:
-      return plan.kind === 'filter' || plan.kind === 'project' || plan.kind === 'sort';
+      return ['filter', 'project', 'sort', 'join'].includes(plan.kind);
   }
 }
 
@@ -69,18 +74,15 @@ export function executeAtOnce(query: Query, environment: QueryEnvironment): Batc
   const parameters = environment.parameters.slice(0, query.parameterCount);
   const scope = { functions, parameters, failures: new Map() };
   const execution = startExecution({ scope, interrupt, memory, environment, depth: 0 });
-  try {
+  // Whether an error counts can depend on what the operators would have left unread.
+  return unlessRefused(() => {
     for (let position = 0; position < query.scalars.length; position++) {
       const value = singleValue(query.scalars[position], execution);
       if (value === undefined) return undefined;
       parameters[query.parameterCount + position] = value;
     }
     return batchOf(query.root, execution);
-  } catch (error) {
-    // Whether it counts can depend on what the operators would have left unread.
-    if (error instanceof SqlError) return undefined;
-    throw error;
-  }
+  });
 }
 
 function singleValue(plan: Plan, execution: Execution): Value | undefined {
@@ -89,11 +91,10 @@ function singleValue(plan: Plan, execution: Execution): Value | undefined {
   return batch.length === 0 ? null : readerOf(batch.columns[0], outputColumns(plan)[0].type)(0);
 }
 
-/** An empty result has no columns. */
 function batchOf(plan: Plan, execution: Execution): Batch | undefined {
   const selections = select(plan, execution);
   if (!selections) return undefined;
-  return selections.length === 0 ? { length: 0, columns: [] } : concatBatches(selections.map(dense));
+  return selections.length === 0 ? NO_ROWS : concatBatches(selections.map(dense));
 }
 
 function unlessEmpty(batch: Batch | undefined): Few {
@@ -125,6 +126,8 @@ function select(plan: Plan, execution: Execution): Few {
     }
     case 'aggregate':
       return unlessEmpty(aggregate(plan, execution));
+    case 'join':
+      return join(plan, execution);
     case 'sort':
       return unlessEmpty(sorted(plan.input, plan.keys, execution));
     default:
@@ -189,6 +192,23 @@ function aggregate(plan: Aggregate, execution: Execution): Batch | undefined {
     for (const selection of selections) aggregator.add(selection);
   }
   return aggregator.results(0) as Batch;
+}
+
+function join(plan: Join, execution: Execution): Few {
+  const { build, probe } = sidesOf(plan);
+  const built = select(build.plan, execution);
+  if (!built) return undefined;
+  const held = together(built.map(dense), build.plan);
+  publishKeys(plan, held, execution);
+  const probing = batchOf(probe.plan, execution);
+  if (!probing) return undefined;
+  const joiner = new HashJoin(plan, held, execution.scope);
+  if (held.length > 0) joiner.index(held);
+  const joined: Batch[] = [];
+  // Each step tries up to a batch of pairs, whether or not any passes.
+  for (const batch of probing.length > 0 ? joiner.match(probing) : []) if (joined.push(batch) > 2) return undefined;
+  const all = [...joined, joiner.finish() ?? NO_ROWS].filter(({ length }) => length > 0);
+  return all.reduce((rows, { length }) => rows + length, 0) > BATCH_ROWS ? undefined : all;
 }
 
 function sorted(input: Plan, keys: readonly SortKey[], execution: Execution): Batch | undefined {

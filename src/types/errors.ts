@@ -45,3 +45,13 @@ export function outOfRange(what: string): SqlError {
 export function invalidText(typeName: string, text: string): SqlError {
   return new SqlError('22P02', `invalid input syntax for type ${typeName}: "${text}"`);
 }
+
+/** Undefined if `attempt` fails with an error of SQL. */
+export function unlessRefused<Result>(attempt: () => Result): Result | undefined {
+  try {
+    return attempt();
+  } catch (error) {
+    if (error instanceof SqlError) return undefined;
+    throw error;
+  }
+}

@@ -47,6 +47,15 @@ test('the clock is read each time', async () => {
   expect(seen.size).toBe(TIMES.length);
 });
 
+test('a window that ends now moves on', async () => {
+  await client.query('CREATE TABLE recent (at timestamptz)');
+  for (const n of TIMES) {
+    await client.query('INSERT INTO recent VALUES (now()); SELECT pg_sleep(0.002)');
+    const sql = `SELECT count(*), current_date - now()::date FROM recent WHERE at BETWEEN now() - interval '1 day' AND now()`;
+    expect(await client.rows(sql)).toEqual([[`${n + 1}`, '0']]);
+  }
+});
+
 test('new rows, settings, definitions and grants are seen', async () => {
   const count = async () => Number(await client.rows(`SELECT count(*) FROM u WHERE at >= '2024-01-01 08:00'`));
   await client.query('CREATE TABLE u AS SELECT * FROM t; CREATE ROLE reader; GRANT SELECT ON u TO reader');

@@ -1,5 +1,5 @@
 /**
- * Keeps the optimized plan of a query that runs again and again with other parameter values.
+ * Keeps the optimized plan of a query that runs again and again with other parameter values, or at other times.
  *
  * A plan made without the values is kept only if it has the very shape of the one made with them, so nothing that
  * the optimizer gains from knowing them is given up. It is made again when a table has doubled or halved.
@@ -9,11 +9,13 @@ import type { Expr } from '../../planner/expr.ts';
 import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
 import type { Query } from '../../planner/plan.ts';
 import { someExpr } from '../../planner/traverse.ts';
+import { SqlError, unlessRefused } from '../../types/errors.ts';
 
 const FIRST_ATTEMPT_AT_RUN = 3;
 const RUNS_BETWEEN_ATTEMPTS = 64;
 /** Below this, the size of a table makes no difference to speak of. */
 const FEW_ROWS = 1000;
+const NO_CLOCK = new SqlError('XX000', 'a plan that is kept cannot read the clock');
 
 interface History {
   runs: number;
@@ -46,23 +48,22 @@ function sizesHold(sizes: ReadonlyMap<Table, number>, context: OptimizeContext):
 
 function genericPlan(query: Query, custom: Query, context: OptimizeContext): History['kept'] {
   const sizes = new Map<Table, number>();
-  let readsClock = false;
-  const plan = optimize(query, {
-    ...context,
+  const withoutValues: OptimizeContext = {
     parameters: undefined,
     functions: {
       ...context.functions,
-      get now() {
-        readsClock = true;
-        return context.functions.now;
+      // What cannot be computed is left in the plan.
+      get now(): bigint {
+        throw NO_CLOCK;
       },
     },
     snapshot(table) {
       sizes.set(table, context.snapshot(table).rows);
       return context.snapshot(table);
     },
-  });
-  return !readsClock && shapeOf(plan) === shapeOf(custom) ? { plan, sizes } : undefined;
+  };
+  const plan = unlessRefused(() => optimize(query, withoutValues));
+  return plan && shapeOf(plan) === shapeOf(custom) ? { plan, sizes } : undefined;
 }
 
 function isColumnFree(part: unknown): boolean {

@@ -1,7 +1,7 @@
 /** Spares a connection from parsing and binding queries that differ from an earlier one only in their literals. */
 import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
 import { parse, type ParsedStatement } from '../../planner/parse.ts';
-import { SqlError } from '../../types/errors.ts';
+import { unlessRefused } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
 import type { Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
@@ -67,15 +67,6 @@ export class Templates {
     if (made) templates.push(made);
     else this.byShape.set(shape, null);
     return made;
-  }
-}
-
-function unlessRefused<Result>(attempt: () => Result): Result | undefined {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof SqlError) return undefined;
-    throw error;
   }
 }
 

@@ -88,6 +88,12 @@ export async function readBuildSide(
   const batch = await (canPartition(execution) && isPartitionable(plan)
     ? holdOrPartition(build, execution, memory, mostRows)
     : collect(build.plan, execution, memory));
+  publishKeys(plan, batch, execution);
+  return batch;
+}
+
+export function publishKeys(plan: Join, batch: Batch | Partitions, execution: Execution): void {
+  const { build } = sidesOf(plan);
   for (const { slot, key } of plan.keyFilters ?? []) {
     const expr = build.keys[key];
     execution.narrowings.set(slot, (column) => {
@@ -97,7 +103,6 @@ export async function readBuildSide(
       return keyConditions(column, asColumnValues(values, expr.type, column.type));
     });
   }
-  return batch;
 }
 
 /** The conditions under which the scanned column can equal one of `keys`. */
