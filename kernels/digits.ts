@@ -26,10 +26,29 @@ export function putDigits(at: usize, value: u64, count: i32): usize {
   return at + count;
 }
 
+const POWERS = memory.data<u64>([
+  1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000, 100000000000, 1000000000000,
+  10000000000000, 100000000000000, 1000000000000000, 10000000000000000, 100000000000000000, 1000000000000000000,
+  10000000000000000000,
+]);
+
+export function powerOfTen(exponent: i32): u64 {
+  return load<u64>(POWERS + (exponent << 3));
+}
+
+/** `value` is not 0. */
 export function countDigits(value: u64): i32 {
-  let count = 1;
-  for (; value >= 10000; value /= 10000) count += 4;
-  return count + i32(value >= 10) + i32(value >= 100) + i32(value >= 1000);
+  const fewest = (i32(64 - clz(value)) * 1233) >> 12;
+  return fewest + i32(value >= inline.always(powerOfTen(fewest)));
+}
+
+/** The digits of a value under 10^8, one in each byte, first digit lowest. Each step halves all the groups at once. */
+export function eightDigits(value: u32): u64 {
+  const fours = u64(value / 10000) | (u64(value % 10000) << 32);
+  const hundreds = ((fours * 10486) >> 20) & 0x7f0000007f;
+  const twos = hundreds | ((fours - 100 * hundreds) << 16);
+  const tens = ((twos * 103) >> 10) & 0xf000f000f000f;
+  return tens | ((twos - 10 * tens) << 8);
 }
 
 export function putInteger(at: usize, value: i64): usize {
