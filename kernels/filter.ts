@@ -12,6 +12,10 @@ function emitFour(out: usize, found: i32, row: i32, mask: i32): i32 {
   return found + (mask >> 3);
 }
 
+function within<T>(values: v128, lows: v128, highs: v128): v128 {
+  return v128.and(v128.ge<T>(values, lows), v128.le<T>(values, highs));
+}
+
 function selectTail<T>(
   values: usize,
   row: i32,
@@ -30,6 +34,19 @@ function selectTail<T>(
   return found;
 }
 
+export function selectBytes(values: usize, count: i32, low: u8, high: u8, outside: bool, out: usize): i32 {
+  const lows = i8x16.splat(low);
+  const highs = i8x16.splat(high);
+  const flip = outside ? 0xffff : 0;
+  let found = 0;
+  let row = 0;
+  for (; row + 16 <= count; row += 16) {
+    const mask = i8x16.bitmask(inline.always(within<u8>(v128.load(values + row), lows, highs))) ^ flip;
+    for (let at = 0; mask && at < 16; at += 4) found = inline.always(emitFour(out, found, row + at, (mask >> at) & 15));
+  }
+  return selectTail<u8>(values, row, count, low, high, outside, out, found);
+}
+
 export function selectI32(values: usize, count: i32, low: i32, high: i32, outside: bool, out: usize): i32 {
   const lows = i32x4.splat(low);
   const highs = i32x4.splat(high);
@@ -42,10 +59,6 @@ export function selectI32(values: usize, count: i32, low: i32, high: i32, outsid
     if (mask) found = inline.always(emitFour(out, found, row, mask));
   }
   return selectTail<i32>(values, row, count, low, high, outside, out, found);
-}
-
-function within<T>(two: v128, lows: v128, highs: v128): v128 {
-  return v128.and(v128.ge<T>(two, lows), v128.le<T>(two, highs));
 }
 
 function selectWide<T>(values: usize, count: i32, low: T, high: T, outside: bool, out: usize): i32 {

@@ -83,9 +83,75 @@ export function printTimestamps(values: usize, count: i32, zones: usize, offsets
   return i32(at - data);
 }
 
+// The kinds of column that `frameRows` takes, as src/runtime/text-kernels.ts numbers them.
+const FLOAT8 = 0;
+const FLOAT4 = 1;
+const INT4 = 2;
+const INT8 = 3;
+
+/** Each small number as a whole cell: its length in four bytes, high byte first, and its digits. */
+const SMALL_NUMBERS: u32 = 1000;
+const SMALL_CELLS = memory.data(8 * SMALL_NUMBERS + 8, 8);
+for (let value: u32 = 0; value < SMALL_NUMBERS; value++) {
+  const cell = SMALL_CELLS + 8 * value;
+  endCell(cell, putInteger(cell + 4, value));
+}
+
+/** Writes the length of the cell that starts at `at`. */
+function endCell(at: usize, end: usize): usize {
+  store<u32>(at, u32(end - at - 4) << 24);
+  return end;
+}
+
+function putSmallCell(at: usize, value: u32): usize {
+  const cell = load<u64>(SMALL_CELLS + (value << 3));
+  store<u64>(at, cell);
+  return at + 4 + (u32(cell) >> 24);
+}
+
+function putFloatCell(at: usize, value: f64, single: bool): usize {
+  const whole = u32(value);
+  return whole < SMALL_NUMBERS && reinterpret<u64>(f64(whole)) === reinterpret<u64>(value)
+    ? inline.always(putSmallCell(at, whole))
+    : inline.always(endCell(at, putFloat(at + 4, value, single)));
+}
+
+function putIntegerCell(at: usize, value: i64): usize {
+  return u64(value) < SMALL_NUMBERS
+    ? inline.always(putSmallCell(at, u32(value)))
+    : inline.always(endCell(at, putInteger(at + 4, value)));
+}
+
+function putTextCell(at: usize, offset: usize, data: usize): usize {
+  const from = data + load<i32>(offset);
+  const size = load<i32>(offset, 4) - load<i32>(offset);
+  store<i32>(at, size < 256 ? size << 24 : bswap<i32>(size));
+  v128.store(at, v128.load(from), 4);
+  for (let done = 16; done < size; done += 16) v128.store(at + done, v128.load(from + done), 4);
+  return at + 4 + size;
+}
+
+function putCell(at: usize, column: usize, row: i32): usize {
+  const kind = load<i32>(column);
+  const nulls = load<usize>(column, 4);
+  const values = load<usize>(column, 8);
+  if (nulls && load<u8>(nulls + row)) {
+    store<i32>(at, -1);
+    return at + 4;
+  }
+  if (kind <= FLOAT4) return inline.always(putFloatCell(at, load<f64>(values + (row << 3)), kind !== FLOAT8));
+  if (kind <= INT8)
+    return inline.always(
+      putIntegerCell(at, kind === INT4 ? load<i32>(values + (row << 2)) : load<i64>(values + (row << 3))),
+    );
+  const entry = values ? load<i32>(values + (row << 2)) : row;
+  return inline.always(putTextCell(at, load<usize>(column, 12) + (entry << 2), load<usize>(column, 16)));
+}
+
 /**
- * Writes a DataRow message for each row, and returns their size. For each column, `columns` holds the addresses of its
- * offsets, its data and its null flags (0 for none). May write 16 bytes past the end.
+ * Writes a DataRow message for each row, and returns their size. For each column, `columns` holds its kind and four
+ * addresses, 0 for none: of its null flags, its numbers or dictionary codes, and its text's offsets and data.
+ * May write 32 bytes past the end.
  */
 export function frameRows(columns: usize, width: i32, count: i32, out: usize): i32 {
   let at = out;
@@ -94,21 +160,8 @@ export function frameRows(columns: usize, width: i32, count: i32, out: usize): i
     store<u8>(at, 0x44);
     store<u16>(at, bswap<u16>(u16(width)), 5);
     at += 7;
-    for (let column = columns, end = columns + 12 * width; column < end; column += 12) {
-      const nulls = load<usize>(column, 8);
-      if (nulls && load<u8>(nulls + row)) {
-        store<i32>(at, -1);
-        at += 4;
-        continue;
-      }
-      const offset = load<usize>(column) + (row << 2);
-      const from = load<usize>(column, 4) + load<i32>(offset);
-      const size = load<i32>(offset, 4) - load<i32>(offset);
-      store<i32>(at, size < 256 ? size << 24 : bswap<i32>(size));
-      v128.store(at, v128.load(from), 4);
-      for (let done = 16; done < size; done += 16) v128.store(at + done, v128.load(from + done), 4);
-      at += 4 + size;
-    }
+    for (let column = columns, end = columns + 20 * width; column < end; column += 20)
+      at = inline.always(putCell(at, column, row));
     store<i32>(message, bswap<i32>(i32(at - message) - 1), 1);
   }
   return i32(at - out);

@@ -2,7 +2,7 @@
  * The WebAssembly SIMD kernels in kernels/. Each thread has its own instance; a call copies its operands into that
  * instance's memory and takes at most `KERNEL_ROWS` rows.
  */
-import type { FixedArray, FixedVector } from '../types/vector.ts';
+import type { FixedArray, FixedVector, NarrowForm } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 export const KERNEL_ROWS = 65_536;
@@ -14,6 +14,7 @@ type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, ou
 
 type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> &
   Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
+    readonly selectBytes: Select<number>;
     readonly selectI32: Select<number>;
     readonly selectI64: Select<bigint>;
     readonly selectF64: Select<number>;
@@ -61,6 +62,14 @@ export function selectRange(
   const select =
     values instanceof Float64Array ? wasm.selectF64 : values instanceof Int32Array ? wasm.selectI32 : wasm.selectI64;
   const found = select(LEFT, values.length, low as never, high as never, Number(outside), OUT);
+  return ints.slice(OUT / 4, OUT / 4 + found);
+}
+
+export function selectNarrow({ base, steps }: NarrowForm, { low, high, outside }: ValueRange<number>): Int32Array {
+  const [least, most] = [Math.max(Math.ceil(low) - base, 0), Math.min(Math.floor(high) - base, 255)];
+  const [from, to] = least <= most ? [least, most] : [1, 0];
+  copyIn(steps, LEFT);
+  const found = wasm.selectBytes(LEFT, steps.length, from, to, Number(outside), OUT);
   return ints.slice(OUT / 4, OUT / 4 + found);
 }
 

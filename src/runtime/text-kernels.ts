@@ -1,5 +1,5 @@
 /** The kernels that print columns and frame them as DataRow messages. A call that does not fit their memory declines. */
-import { bytesVector, type BytesVector, type FixedArray } from '../types/vector.ts';
+import { bytesVector, type BytesVector, type DictionaryVector, type FixedArray } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 /** A column that the kernels can print. `zones` is the offset in seconds of every row, or of each. */
@@ -110,19 +110,43 @@ export function printColumn(column: Printable): BytesVector | undefined {
   return bytesVector(offsets, new Uint8Array(bytes.subarray(cells.data, cells.data + cells.size)), column.nulls);
 }
 
-export function frameRows(columns: readonly (Printable | BytesVector)[], count: number): Buffer | undefined {
-  top = base;
-  const descriptors = allocate(12 * columns.length);
-  let size = count * (7 + 4 * columns.length);
-  for (const [index, column] of columns.entries()) {
-    const cells = column.kind === 'bytes' ? placeText(column) : print(column);
-    if (!cells) return undefined;
-    const at = descriptors / 4 + 3 * index;
-    ints[at] = cells.offsets;
-    ints[at + 1] = cells.data;
-    ints[at + 2] = column.nulls ? place(column.nulls) : 0;
-    size += cells.size;
+export type CellSource = Printable | BytesVector | DictionaryVector;
+
+/** The kinds of column in kernels/row-text.ts. */
+const KINDS = { float8: 0, float4: 1, int4: 2, int8: 3, text: 4 };
+const DESCRIPTOR_WORDS = 5;
+
+function codedSize({ codes, dictionary: { offsets } }: DictionaryVector): number {
+  let size = 0;
+  for (let row = 0; row < codes.length; row++) size += offsets[codes[row] + 1] - offsets[codes[row]];
+  return size;
+}
+
+/** Fills in a column's descriptor, at `ints[at]`. Returns the most text that the column can make. */
+function describe(column: CellSource, count: number, at: number): number | undefined {
+  if (!fits(9 * count + SLACK)) return undefined;
+  ints[at + 1] = column.nulls ? place(column.nulls) : 0;
+  if (column.kind === 'integer' || column.kind === 'float4' || column.kind === 'float8') {
+    ints[at] = KINDS[column.kind !== 'integer' ? column.kind : column.values instanceof Int32Array ? 'int4' : 'int8'];
+    ints[at + 2] = place(column.values);
+    return count * MAX_TEXT;
   }
+  const isCoded = column.kind === 'dictionary';
+  ints[at] = KINDS.text;
+  ints[at + 2] = isCoded ? place(column.codes) : 0;
+  const cells = isCoded ? placeText(column.dictionary) : column.kind === 'bytes' ? placeText(column) : print(column);
+  if (!cells) return undefined;
+  ints[at + 3] = cells.offsets;
+  ints[at + 4] = cells.data;
+  return isCoded ? codedSize(column) : cells.size;
+}
+
+export function frameRows(columns: readonly CellSource[], count: number): Buffer | undefined {
+  top = base;
+  const descriptors = allocate(4 * DESCRIPTOR_WORDS * columns.length);
+  let size = count * (7 + 4 * columns.length);
+  for (let index = 0; index < columns.length; index++)
+    size += describe(columns[index], count, descriptors / 4 + DESCRIPTOR_WORDS * index) ?? Infinity;
   if (!fits(size)) return undefined;
   const messages = Buffer.allocUnsafe(wasm.frameRows(descriptors, columns.length, count, top));
   bytes.copy(messages, 0, top, top + messages.length);

@@ -6,12 +6,14 @@ import {
   bytesVector,
   dictionaryVector,
   fixedVector,
+  narrowVector,
   type Batch,
   type BoxedVector,
   type BytesVector,
   type DictionaryVector,
   type FixedArray,
   type FixedVector,
+  type NarrowForm,
   type Vector,
 } from './vector.ts';
 
@@ -20,8 +22,10 @@ export function sliceVector(vector: Vector, start: number, end: number): Vector 
   if (start === 0 && end === vector.length) return vector;
   const nulls = vector.nulls && vector.nulls.subarray(start, end);
   switch (vector.kind) {
-    case 'fixed':
-      return fixedVector(vector.values.subarray(start, end), nulls);
+    case 'fixed': {
+      const [slice, { narrow }] = [fixedVector(vector.values.subarray(start, end), nulls), vector];
+      return narrow ? narrowVector(slice, narrow.base, narrow.steps.subarray(start, end)) : slice;
+    }
     case 'bytes':
       return bytesVector(vector.offsets.subarray(start, end + 1), vector.data, nulls);
     case 'dictionary':
@@ -65,6 +69,12 @@ export function takeArray<Values extends FixedArray>(source: Values, rows: Int32
   return out;
 }
 
+function takeNarrow({ base, steps }: NarrowForm, rows: Int32Array): Float64Array {
+  const out = new Float64Array(rows.length);
+  for (let i = 0; i < rows.length; i++) out[i] = base + steps[rows[i]];
+  return out;
+}
+
 function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
   const outOffsets = new Int32Array(rows.length + 1);
   let size = 0;
@@ -84,7 +94,7 @@ export function takeVector(vector: Vector, rows: Int32Array): Vector {
   const nulls = vector.nulls && takeArray(vector.nulls, rows);
   switch (vector.kind) {
     case 'fixed':
-      return fixedVector(takeArray(vector.values, rows), nulls);
+      return fixedVector(vector.narrow ? takeNarrow(vector.narrow, rows) : takeArray(vector.values, rows), nulls);
     case 'bytes':
       // Rows that must repeat are cheaper to point at than to copy.
       if (rows.length > vector.length) return dictionaryVector(rows, bytesVector(vector.offsets, vector.data), nulls);

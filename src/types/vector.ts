@@ -19,7 +19,7 @@ interface VectorBase {
 export interface FixedVector<Values extends FixedArray = FixedArray> extends VectorBase {
   readonly kind: 'fixed';
   readonly values: Values;
-  /** The same values in an eighth of the bytes, for a kernel to read instead. Only cached floats may have this. */
+  /** The same values in an eighth of the bytes, to read instead. Only cached floats may have this. */
   readonly narrow?: NarrowForm;
 }
 
@@ -65,6 +65,14 @@ export function fixedVector<Values extends FixedArray>(
   nulls: Uint8Array | null = null,
 ): FixedVector<Values> {
   return { kind: 'fixed', length: values.length, nulls, values };
+}
+
+export function narrowVector<Values extends FixedArray>(
+  { length, nulls, values }: FixedVector<Values>,
+  base: number,
+  steps: Uint8Array,
+): FixedVector<Values> {
+  return { kind: 'fixed', length, nulls, values, narrow: { base, steps } };
 }
 
 export function bytesVector(offsets: Int32Array, data: Uint8Array, nulls: Uint8Array | null = null): BytesVector {

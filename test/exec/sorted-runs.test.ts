@@ -1,12 +1,15 @@
 // The short cuts through sorted blocks against plain loops over their rows.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
 import { reduceRuns } from '../../src/runtime/kernels.ts';
 import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
+import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../src/types/value.ts';
-import { valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { sliceVector, takeVector } from '../../src/types/vector-ops.ts';
+import { fixedVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 
@@ -51,6 +54,32 @@ test('sums of whole numbers in their narrow form', () => {
       const present = values.slice(bounds[2 * run], bounds[2 * run + 1]).filter((value) => value !== null);
       expect([results[run], counts[run]]).toEqual([present.reduce((sum, value) => sum + value, 0), present.length]);
     }
+  });
+});
+
+test('filters on the narrow form', () => {
+  const column = { kind: 'column', id: 0, name: 'v', type: T.float8 };
+  const scope = { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() };
+  const bounds = fc.oneof(
+    fc.integer({ min: -210, max: 320 }).map((half) => half / 2),
+    fc.double(),
+  );
+  const operators = fc.constantFrom('<', '<=', '=', '<>', '>=', '>');
+  const whole = cached(repeated([null, ...Array.from({ length: 256 }, (_, step) => step - 100)]));
+  check(bounds, operators, fc.nat(1499), (value, operator, start) => {
+    const expr = {
+      kind: 'compare',
+      type: T.bool,
+      operator,
+      args: [column, { kind: 'constant', type: T.float8, value }],
+    };
+    const passing = (vector) => {
+      const rows = compilePredicate(expr, [column], scope)({ length: vector.length, columns: [vector] }, null);
+      return [[...rows], valuesOf(takeVector(vector, rows), T.float8)];
+    };
+    const slice = sliceVector(whole, start, Math.min(start + 300, whole.length));
+    expect(slice.narrow).toBeDefined();
+    expect(passing(slice)).toEqual(passing(fixedVector(slice.values, slice.nulls)));
   });
 });
 

@@ -1,17 +1,29 @@
 // The kernels that print columns, against the scalar text forms.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { printColumn } from '../../src/runtime/text-kernels.ts';
+import { frameRows, printColumn } from '../../src/runtime/text-kernels.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textFormatter } from '../../src/types/forms.ts';
 import { T } from '../../src/types/sql-type.ts';
-import { valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { dictionaryVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
 import { textSource } from '../../src/wire/rows/text-cells.ts';
+
+/** Of messages with one column. */
+function cellsOf(messages) {
+  const cells = [];
+  for (let at = 0; at < messages.length; at += 1 + messages.readInt32BE(at + 1)) {
+    const size = messages.readInt32BE(at + 7);
+    cells.push(size < 0 ? null : messages.toString('utf8', at + 11, at + 11 + size));
+  }
+  return cells;
+}
 
 function expectLikeScalar(type, values, timeZone = 'UTC') {
   const format = { ...DEFAULT_FORMAT, timeZone };
-  const printed = valuesOf(printColumn(textSource(vectorOf(values, type), type, format)), T.text);
-  expect(printed).toEqual(values.map(textFormatter(type, format)));
+  const expected = values.map(textFormatter(type, format));
+  const source = textSource(vectorOf(values, type), type, format);
+  expect(valuesOf(printColumn(source), T.text)).toEqual(expected);
+  expect(cellsOf(frameRows([source], values.length))).toEqual(expected);
 }
 
 const sample = (arbitrary) => fc.sample(arbitrary, { seed: 1, numRuns: 20_000 });
@@ -19,7 +31,7 @@ const range = (from, to) => Array.from({ length: to - from + 1 }, (_, index) => 
 const decimals = sample(fc.tuple(fc.integer({ min: -99_999, max: 99_999 }), fc.integer({ min: -30, max: 30 }))).map(
   ([digits, power]) => Number(`${digits}e${power}`),
 );
-const SPECIAL = [0, -0, NaN, Infinity, -Infinity];
+const SPECIAL = [-0, NaN, Infinity, -Infinity, ...range(-2, 1001), ...range(1, 2000).map((sum) => sum / 360)];
 
 test('float8', () => {
   const powers = [
@@ -32,7 +44,7 @@ test('float8', () => {
 test('float4', () => {
   const powers = range(-149, 127).map((power) => 2 ** power);
   expectLikeScalar(T.float4, [
-    ...SPECIAL,
+    ...SPECIAL.map(Math.fround),
     ...powers,
     ...decimals.map(Math.fround),
     ...sample(fc.float({ noNaN: true })),
@@ -40,8 +52,14 @@ test('float4', () => {
 });
 
 test('integers', () => {
-  expectLikeScalar(T.int4, [...range(-200, 200), ...sample(fc.integer())]);
+  expectLikeScalar(T.int4, [...range(-200, 1100), ...sample(fc.integer())]);
   expectLikeScalar(T.int8, [-(2n ** 63n), 2n ** 63n - 1n, ...sample(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n))]);
+});
+
+test('coded text', () => {
+  const entries = vectorOf(['', 'é', 'long'.repeat(100)], T.text);
+  const coded = dictionaryVector(Int32Array.of(2, 0, 1, 2, 1), entries, Uint8Array.of(0, 0, 0, 1, 0));
+  expect(cellsOf(frameRows([coded], coded.length))).toEqual(valuesOf(coded, T.text));
 });
 
 test('timestamps', () => {

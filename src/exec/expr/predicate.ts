@@ -1,7 +1,7 @@
 /** Turns conditions into a function that selects rows. */
 import { MIRRORED, type Column, type CompareOperator, type Expr } from '../../planner/expr.ts';
 import { conjuncts } from '../../planner/traverse.ts';
-import { KERNEL_ROWS, selectRange } from '../../runtime/kernels.ts';
+import { KERNEL_ROWS, selectNarrow, selectRange, type ValueRange } from '../../runtime/kernels.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import type { FixedVector } from '../../types/vector.ts';
@@ -54,9 +54,11 @@ function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope):
   const operand = compileExpr(comparison.operand, columns, scope);
   return (batch, rows) => {
     if (countOf(batch, rows) > KERNEL_ROWS) return byEvaluation(expr, columns, scope)(batch, rows);
-    const { values, nulls } = operand(batch, rows) as FixedVector<Float64Array>;
-    const positions = selectRange(values, range);
-    return narrow(rows, nulls ? withoutFlagged(positions, nulls) : positions);
+    const vector = operand(batch, rows) as FixedVector<Float64Array>;
+    const positions = vector.narrow
+      ? selectNarrow(vector.narrow, range as ValueRange<number>)
+      : selectRange(vector.values, range);
+    return narrow(rows, vector.nulls ? withoutFlagged(positions, vector.nulls) : positions);
   };
 }
 

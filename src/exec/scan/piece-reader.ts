@@ -1,17 +1,40 @@
 /** Turns pieces into batches of the rows that are visible and pass their filters. */
 import type { Column, Expr } from '../../planner/expr.ts';
-import { sliceBatch, takeFromEach } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
+import { columnsUsed } from '../../planner/traverse.ts';
+import { sliceBatch, sliceVector, takeFromEach } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, type Batch, type Vector } from '../../types/vector.ts';
 import type { Selection } from '../execution.ts';
+import { positionOf } from '../expr/compile.ts';
 import { rowRange, type Predicate, type Rows, type Scope } from '../expr/evaluator.ts';
 import { compilePredicate, withoutFlagged } from '../expr/predicate.ts';
 import type { Piece } from './piece.ts';
 
-/** A range this long is passed on as a view; shorter ones are gathered into a batch together. */
+/** So many rows of one block are passed on where they lie. Fewer are gathered into a batch with those of others. */
 const VIEW_ROWS = 1024;
 
+interface Test {
+  readonly predicate: Predicate;
+  /** Of the columns that it reads. */
+  readonly positions: readonly number[];
+}
+
+/** The rows of `[from, to)` that passed, counted from `from`. */
+interface Passed {
+  readonly from: number;
+  readonly to: number;
+  readonly rows: Rows;
+}
+
+function joined(picked: readonly Passed[], count: number): Int32Array {
+  if (picked.length === 1 && picked[0].from === 0) return picked[0].rows!;
+  const all = new Int32Array(count);
+  let next = 0;
+  for (const { from, rows } of picked) for (let i = 0; i < rows!.length; i++) all[next++] = from + rows![i];
+  return all;
+}
+
 export class PieceReader {
-  private readonly predicates = new Map<Expr, Predicate>();
+  private readonly tests = new Map<Expr, Test>();
   private crumbs: { batch: Batch; rows: Int32Array }[] = [];
   private crumbRows = 0;
 
@@ -25,6 +48,29 @@ export class PieceReader {
   }
 
   *read(piece: Piece): Generator<Selection> {
+    const { batch } = piece;
+    let picked: Passed[] = [];
+    let count = 0;
+    for (const passed of this.stretches(piece)) {
+      const { from, to, rows } = passed;
+      const isDense = !rows || (to - from <= BATCH_ROWS && 2 * rows.length > BATCH_ROWS);
+      if (count > 0 && (isDense || count + rows.length > BATCH_ROWS)) {
+        yield* this.pass(batch, joined(picked, count));
+        [picked, count] = [[], 0];
+      }
+      if (isDense) {
+        yield* this.flush();
+        yield rows ? { ...sliceBatch(batch, from, to), rows } : sliceBatch(batch, from, to);
+      } else if (rows.length > 0) {
+        picked.push(passed);
+        count += rows.length;
+      }
+    }
+    if (count > 0) yield* this.pass(batch, joined(picked, count));
+  }
+
+  /** Long ranges are tested a batch at a time, and short ones together. */
+  private *stretches(piece: Piece): Generator<Passed> {
     const { batch, bounds, hidden } = piece;
     let short: number[] = [];
     for (let at = 0; at < bounds.length; at += 2) {
@@ -33,22 +79,25 @@ export class PieceReader {
       const end = bounds[at + 1];
       const long = end - start >= VIEW_ROWS || end - start === batch.length;
       if (!long) for (let row = start; row < end; row++) short.push(row);
-      if (short.length > 0 && (long || short.length >= BATCH_ROWS || at + 2 === bounds.length)) {
-        yield* this.gather(batch, this.passing(piece, batch, Int32Array.from(short), hidden)!);
+      if (short.length > 0 && (long || short.length > BATCH_ROWS - VIEW_ROWS || at + 2 === bounds.length)) {
+        yield { from: 0, to: batch.length, rows: this.passing(piece, batch, new Int32Array(short), hidden) };
         short = [];
       }
       for (let from = start; long && from < end; from += BATCH_ROWS) {
         const to = Math.min(from + BATCH_ROWS, end);
-        const view = sliceBatch(batch, from, to);
-        const rows = this.passing(piece, view, null, hidden && hidden.subarray(from, to));
-        if (rows && rows.length < VIEW_ROWS / 8) {
-          yield* this.gather(view, rows);
-        } else {
-          yield* this.flush();
-          yield rows ? { ...view, rows } : view;
-        }
+        const rows = this.passing(piece, this.tested(piece, from, to), null, hidden && hidden.subarray(from, to));
+        yield { from, to, rows };
       }
     }
+  }
+
+  /** A view of some rows. Only the columns that the filters read are there. */
+  private tested({ batch, filters }: Piece, from: number, to: number): Batch {
+    const columns: Vector[] = [];
+    for (const filter of filters)
+      for (const position of this.testOf(filter).positions)
+        columns[position] ??= sliceVector(batch.columns[position], from, to);
+    return { length: to - from, columns };
   }
 
   /** Yields the rows that were held back to fill a batch. */
@@ -66,20 +115,28 @@ export class PieceReader {
     yield { length, columns: this.columns.map((_, position) => takeFromEach(vectorsAt(position), rowLists, length)) };
   }
 
-  private *gather(batch: Batch, rows: Int32Array): Generator<Selection> {
-    if (rows.length === 0) return;
+  private *pass(batch: Batch, rows: Int32Array): Generator<Selection> {
+    if (rows.length >= VIEW_ROWS) yield* this.flush();
     this.crumbs.push({ batch, rows });
     this.crumbRows += rows.length;
     // Held rows keep their whole blocks in memory, so their number is bounded too.
-    if (this.crumbRows >= BATCH_ROWS / 2 || this.crumbs.length >= 128) yield* this.flush();
+    if (rows.length >= VIEW_ROWS || this.crumbRows >= BATCH_ROWS / 2 || this.crumbs.length >= 128) yield* this.flush();
+  }
+
+  private testOf(filter: Expr): Test {
+    const { columns, scope, tests } = this;
+    if (!tests.has(filter)) {
+      const positions = [...columnsUsed(filter)].map((id) => positionOf(id, columns));
+      tests.set(filter, { positions, predicate: compilePredicate(filter, columns, scope) });
+    }
+    return tests.get(filter)!;
   }
 
   private passing({ filters }: Piece, batch: Batch, rows: Rows, hidden: Uint8Array | null): Rows {
     if (hidden) rows = withoutFlagged(rows ?? rowRange(0, batch.length), hidden);
     for (const filter of filters) {
       if (rows?.length === 0) break;
-      if (!this.predicates.has(filter)) this.predicates.set(filter, compilePredicate(filter, this.columns, this.scope));
-      rows = this.predicates.get(filter)!(batch, rows);
+      rows = this.testOf(filter).predicate(batch, rows);
       if (rows.length === batch.length) rows = null;
     }
     return rows;

@@ -8,7 +8,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { shareArray, sharedArray } from '../../types/shared.ts';
 import { takeArray } from '../../types/vector-ops.ts';
-import { fixedVector, wordsOf, type FixedVector } from '../../types/vector.ts';
+import { fixedVector, narrowVector, wordsOf, type FixedVector } from '../../types/vector.ts';
 import { ByteReader } from '../byte-reader.ts';
 import { packBits, unpackBits } from './bits.ts';
 import type { Chunk } from './file.ts';
@@ -165,7 +165,7 @@ function expandNarrow({ dictionary, codes, nulls, rows }: CodedFloats, base: num
     values[row] = dictionary[code];
     steps[row] = stepOf[code];
   }
-  return { ...fixedVector(values, nulls && shareArray(nulls)), narrow: { base, steps } };
+  return narrowVector(fixedVector(values, nulls && shareArray(nulls)), base, steps);
 }
 
 export function expandFloats(coded: CodedFloats): Floats {

@@ -1,11 +1,11 @@
 /** Batches as protocol messages, one for each row. Pure, so any thread can do it. */
-import { frameRows, type Printable } from '../../runtime/text-kernels.ts';
+import { frameRows, type CellSource } from '../../runtime/text-kernels.ts';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import type { CopyOptions } from '../../types/copy/options.ts';
 import { BINARY_SIGNATURE, LF } from '../../types/copy/syntax.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
-import { batchOf, type Batch, type BytesVector } from '../../types/vector.ts';
+import { batchOf, type Batch } from '../../types/vector.ts';
 import { binaryCellWriter } from './binary-cells.ts';
 import type { CellWriter } from './cells.ts';
 import { csvQuoting, textEscaping } from './escaping.ts';
@@ -83,8 +83,7 @@ export function encodeDataRows(
   binary: readonly boolean[],
   context: FormatContext,
 ): Buffer {
-  const sourceOf = (type: SqlType, column: number): Printable | BytesVector =>
-    textSource(batch.columns[column], type, context);
+  const sourceOf = (type: SqlType, column: number): CellSource => textSource(batch.columns[column], type, context);
   const framed = binary.includes(true) ? undefined : frameRows(types.map(sourceOf), batch.length);
   if (framed) return framed;
   const writers = types.map((type, column) =>

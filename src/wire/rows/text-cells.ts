@@ -1,10 +1,10 @@
 /** The text forms of whole columns. The commonest types go straight from the vector to bytes, with no string between. */
-import { printColumn, type Printable } from '../../runtime/text-kernels.ts';
+import { compacted } from '../../exec/batches.ts';
+import { printColumn, type CellSource, type Printable } from '../../runtime/text-kernels.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { textFormatter } from '../../types/forms.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
-import { plainBytes } from '../../types/vector-ops.ts';
 import {
   valuesOf,
   vectorOf,
@@ -55,15 +55,17 @@ function formatted(vector: Vector, type: SqlType, context: FormatContext): Bytes
 }
 
 /** The column's text, or what a kernel needs to print it. */
-export function textSource(vector: Vector, type: SqlType, context: FormatContext): Printable | BytesVector {
-  if (STORED_AS_TEXT.has(type.name)) return plainBytes(vector as BytesVector | DictionaryVector);
+export function textSource(vector: Vector, type: SqlType, context: FormatContext): CellSource {
+  if (STORED_AS_TEXT.has(type.name)) return compacted(vector) as BytesVector | DictionaryVector;
   return printableOf(vector, type, context) ?? formatted(vector, type, context);
 }
 
 export function textCellWriter(vector: Vector, type: SqlType, context: FormatContext): CellWriter {
   const source = textSource(vector, type, context);
   return storedBytesWriter(
-    source.kind === 'bytes' ? source : (printColumn(source) ?? formatted(vector, type, context)),
+    source.kind === 'bytes' || source.kind === 'dictionary'
+      ? source
+      : (printColumn(source) ?? formatted(vector, type, context)),
   );
 }
 
