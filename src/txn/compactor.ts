@@ -10,7 +10,7 @@ const IDLE_AFTER_MS = 10_000;
 const FAN_IN = 8;
 /** A bulk load needs the cores more than its table needs few files. */
 const FAN_IN_WHILE_LOADING = 48;
-const LOAD_LASTS_MS = 5000;
+const LOAD_LASTS_MS = 3000;
 const RETRY_AFTER_MS = 30_000;
 
 export class Compactor {

@@ -6,6 +6,7 @@ import { everyRow } from '../storage/index/keys.ts';
 import { Bitmap } from '../storage/zones/bitmap.ts';
 import { fetchRows } from '../storage/zones/fetch-rows.ts';
 import { KeySearch } from '../storage/zones/key-search.ts';
+import type { Pace } from '../storage/zones/merge/pace.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
 import { snapshotOf, type TableVersion, type TabletRows } from '../storage/zones/table-version.ts';
 import type { RowAddress, Tablet } from '../storage/zones/tablet.ts';
@@ -28,6 +29,7 @@ import type { Staged, Writer } from './writer.ts';
 export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog' | 'lock'> {
   readonly history: History;
   readonly party: Party;
+  readonly pace: Pace;
   readonly remote: Claims | undefined;
   holds(resource: Resource, mode: LockMode): boolean;
   writerOf(storage: number): Writer;
@@ -90,6 +92,7 @@ export class LocalStatement implements Statement {
   ) {}
 
   read(table: Table): TableSnapshot {
+    this.owner.pace.noteRead();
     return this.viewOf(table).snapshot;
   }
 

@@ -2,6 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
+import type { Pace } from '../storage/zones/merge/pace.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Claims } from './claims.ts';
@@ -38,6 +39,7 @@ interface LocalSavepoint extends Savepoint {
 export class LocalTransaction implements Transaction, StatementOwner {
   isolation: Isolation = 'read committed';
   readonly history: History;
+  readonly pace: Pace;
   readonly remote: Claims | undefined;
   private state: 'active' | 'committing' | 'ended' = 'active';
   private rollbacks = 0;
@@ -58,6 +60,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     readonly party = new Party(),
   ) {
     this.history = services.history;
+    this.pace = services.writers.files.pace;
     this.remote = services.remote;
     this.sequenceUses = services.steward?.sequences.uses ?? 0;
   }

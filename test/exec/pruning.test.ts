@@ -60,16 +60,30 @@ function randomQuery(random) {
   ]);
 }
 
-async function compareRandomQueries(seed) {
+async function compareRandomQueries(seed, wanted = /./) {
   const random = seeded(seed);
   for (let round = 0; round < 60; round++) {
     const sql = randomQuery(random);
+    if (!wanted.test(sql)) continue;
     const unpruned = await client.rows(sql.replace('@', '(SELECT * FROM readings LIMIT 1e12) r'));
     expect(await client.rows(sql.replace('@', 'readings')), sql).toEqual(unpruned);
   }
 }
 
 test('pruning changes no answer', () => compareRandomQueries(1));
+
+test('nor does it when the ends of the series are among unsorted rows', async () => {
+  await client.query('BEGIN');
+  for (const [first, last] of [
+    [200_001, 205_000],
+    [205_001, 206_000],
+    [-600, -10],
+  ])
+    await client.query(rowsFrom(first, last, '2 minutes'));
+  await client.query('DELETE FROM readings WHERE id > 205900 AND device < 20 AND id % 3 > 0');
+  await compareRandomQueries(3, /DISTINCT ON|LATERAL|max\(ts/);
+  await client.query('ROLLBACK');
+});
 
 test('nor does it with NULL and infinite times', async () => {
   await client.query(`INSERT INTO readings VALUES (-1, 1, NULL, 1), (-2, 2, 'infinity', 2), (-3, 4, '-infinity', 3)`);

@@ -20,8 +20,8 @@ function isAnswerable(call: AggregateCall): boolean {
   return kernel === 'count' || ((kernel === 'min' || kernel === 'max') && !call.column.type.name.startsWith('float'));
 }
 
-function isWhole({ block, hidden, filters, runs }: BlockRead, { low, high }: TimeRange): boolean {
-  if (hidden || filters.length > 0) return false;
+function isWhole({ block, hidden, filters, runs, only }: BlockRead, { low, high }: TimeRange): boolean {
+  if (hidden || only || filters.length > 0) return false;
   if (!block.runs) return true;
   const { starts, times } = block.runs;
   if (runs?.length !== starts.length - 1) return false;

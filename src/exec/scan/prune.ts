@@ -14,7 +14,7 @@ import { timeAt } from './time-search.ts';
 export interface BlockRead extends VisibleBlock {
   /** The runs wanted of a sorted block. */
   readonly runs?: Int32Array;
-  /** The only rows that may be wanted, as an index gave them. Rising. */
+  /** The only rows that may be wanted, as from an index. Rising, and none is hidden. */
   readonly only?: Int32Array;
   /** The conditions left to test row by row. */
   readonly filters: readonly Expr[];
@@ -46,7 +46,7 @@ export function pruneScan(
       if (read) reads.push(read);
     }
   }
-  if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, range);
+  if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
 
   const profile = profileOf(scan, execution);
   if (profile) {

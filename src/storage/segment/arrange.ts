@@ -176,6 +176,22 @@ function join(partition: number, window: string, pieces: readonly Int32Array[]):
   return { partition, window, rows, seriesStarts };
 }
 
+/** Like `arrange`, but with all the rows together. */
+export function sortBySeries(
+  rows: Int32Array,
+  keys: readonly Vector[],
+  keyTypes: readonly SqlType[],
+  time: TimeVector,
+): Arrangement {
+  const series = splitSeries(rows, keys, keyTypes, 1);
+  sortByTime(series, time);
+  return join(
+    0,
+    'all',
+    series.map(({ rows }) => rows),
+  );
+}
+
 /** `rows`, which is not empty, says which rows of the vectors to take, and may be reordered. */
 export function arrange(
   rows: Int32Array,

@@ -12,11 +12,14 @@ import type { SegmentMeta } from '../segment/meta.ts';
 import { SegmentStore } from '../segment/store.ts';
 import { buildTablets, type BuiltTablet, type BuiltTablets } from './build-tablets.ts';
 import { mergeSegments } from './merge/merge-segments.ts';
+import { Pace } from './merge/pace.ts';
 import { SEGMENT_PREFIX, StoredTablet, type StoredRows } from './stored-tablet.ts';
 import { inFiles, partOf, type TabletRows } from './table-version.ts';
 import type { Move } from './tablet.ts';
 
 const PARALLEL_REQUESTS = 8;
+/** A merge of so many segments is behind already, and gives way to nothing. */
+const URGENT_SOURCES = 32;
 const MAX_PASS_BYTES = 64 * 2 ** 20;
 
 export interface Rewritten {
@@ -34,6 +37,7 @@ export type TabletNamer = (
 
 export class TabletFiles {
   readonly merged: MergedFiles;
+  readonly pace = new Pace();
   private readonly segments: SegmentStore;
   private readonly requests = new Semaphore(PARALLEL_REQUESTS);
 
@@ -100,6 +104,7 @@ export class TabletFiles {
     return mergeSegments(this.pool, {
       table,
       sources,
+      pace: sources.length < URGENT_SOURCES ? this.pace : new Pace(),
       passBytes: Math.min(cache.limit / 8, MAX_PASS_BYTES),
       keepColumns: cache.hasRoom(decodedBytes),
       dataKey: objects.dataKey,

@@ -24,6 +24,7 @@ import { keyColumns } from '../unique-keys.ts';
 import { widestChunk } from './capacity.ts';
 import { encodeBlock, type SortPositions } from './encode-block.ts';
 import { interleave } from './interleave.ts';
+import type { Pace } from './pace.ts';
 import { SourceReader } from './source-reader.ts';
 
 /** So that a query never finds many of a merge's tasks ahead of its own. */
@@ -35,6 +36,7 @@ export interface MergeOrder {
   readonly sources: readonly StoredRows[];
   /** For the blocks that one pass holds. */
   readonly passBytes: number;
+  readonly pace: Pace;
   readonly keepColumns: boolean;
   readonly dataKey: DataKey | undefined;
 }
@@ -132,7 +134,7 @@ class Merge {
 
   /** One block is encoded while the rows of the next are read. */
   private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
-    const { table, keepColumns } = this.order;
+    const { table, keepColumns, pace } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
     const columns = positions.map((position) => this.stored[position]);
     const readers = this.blocks.map((blocks) => new SourceReader(blocks, wanted, this.loads));
@@ -146,7 +148,7 @@ class Merge {
     };
     await read(this.drafts[0]);
     for (const [at, draft] of this.drafts.entries())
-      await allEnded([encode(draft), ...this.drafts.slice(at + 1, at + 2).map(read)]);
+      await pace.step(() => allEnded([encode(draft), ...this.drafts.slice(at + 1, at + 2).map(read)]));
   }
 
   /** Fills in `sources`, and passes those rows. */

@@ -1,0 +1,21 @@
+/** A merge rests this many times as long as it has worked. */
+const REST_RATIO = 3;
+const LONGEST_REST_MS = 250;
+
+/** Lets merges give way to queries. Most queries then find no merge running, and the others one short task. */
+export class Pace {
+  private reads = 0;
+
+  noteRead(): void {
+    this.reads++;
+  }
+
+  /** Runs one step of a merge, and rests afterwards if any table was read meanwhile. */
+  async step(work: () => Promise<unknown>): Promise<void> {
+    const [start, reads] = [performance.now(), this.reads];
+    await work();
+    if (this.reads === reads) return;
+    const rest = Math.min(REST_RATIO * (performance.now() - start), LONGEST_REST_MS);
+    await new Promise((resolve) => setTimeout(resolve, rest));
+  }
+}
