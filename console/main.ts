@@ -14,7 +14,12 @@ function logIn(): Promise<Connection> {
   const refusal = element('div', { className: 'report error', role: 'alert' });
   const fields = Object.entries({ User: user, Password: password, Database: database });
   const labels = fields.map(([label, input]) => element('label', '', label, input));
-  const form = element('form', 'login card', logo(), labels, refusal, element('button', 'primary', 'Log in'));
+  const hint = element(
+    'span',
+    'muted',
+    'A password that the server made up is in its data folder, in the file named password.',
+  );
+  const form = element('form', 'login card', logo(), labels, refusal, element('button', 'primary', 'Log in'), hint);
   fill(document.body, form);
   password.focus();
   return new Promise((resolve) => {

@@ -60,7 +60,7 @@ function stepView(step: Step, total: number): HTMLElement {
       '',
       details.flatMap(([name, value]) => [element('dt', '', name), element('dd', '', [value].flat().join(', '))]),
     ),
-    time !== undefined && meter('time', time / total, `${duration(time)}, with its inputs`),
+    time !== undefined && meter('time', time / total, `${duration(time)}${step.Plans ? ', with its inputs' : ''}`),
     pruning(step, 'Segment'),
     pruning(step, 'Block'),
   );
