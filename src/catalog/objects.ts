@@ -1,6 +1,6 @@
 /** Schema objects. They are stored as JSON, so they hold no bigint and no `Value`. */
 import type { FormatSettings } from '../types/format-context.ts';
-import type { SqlType } from '../types/sql-type.ts';
+import { T, type SqlType } from '../types/sql-type.ts';
 
 export const PG_CATALOG_SCHEMA = 11;
 export const INFORMATION_SCHEMA = 13_000;
@@ -17,6 +17,8 @@ export const CHECKPOINT_ROLE = 4544;
 /** The grantee that stands for every role. */
 export const PUBLIC_ROLE = 0;
 export const FIRST_USER_OID = 16_384;
+
+export const MAX_COLUMNS = 1600;
 
 export type Privilege =
   | 'SELECT'
@@ -230,6 +232,12 @@ export interface View extends Owned {
 }
 
 export type RollupView = View & Required<Pick<View, 'rollup'>>;
+
+export const SEQUENCE_COLUMNS = [
+  { name: 'last_value', type: T.int8, nullable: false },
+  { name: 'log_cnt', type: T.int8, nullable: false },
+  { name: 'is_called', type: T.bool, nullable: false },
+];
 
 /** Numbers are decimal text. The current value lives outside the catalog and outside transactions. */
 export interface Sequence extends Owned {

@@ -25,7 +25,7 @@ export function magnitude(integer: bigint): bigint {
 }
 
 /** Halves round away from zero. */
-function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
+export function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
   const doubled = (dividend * 2n) / divisor;
   return (doubled + (doubled < 0n ? -1n : 1n)) / 2n;
 }

@@ -1,6 +1,6 @@
 /** Defining a column: its type, default, identity and NOT NULL. */
 import type { ColumnDef, Constraint, Node } from '@pgsql/types';
-import type { Sequence, TableColumn } from '../../catalog/objects.ts';
+import { MAX_COLUMNS, type Sequence, type TableColumn } from '../../catalog/objects.ts';
 import { resolveTypeName } from '../../planner/binder/index.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { BASE_TYPES, T, typeName, type SqlType } from '../../types/sql-type.ts';
@@ -8,8 +8,6 @@ import type { TableDraft } from './draft.ts';
 import { bindDefault, storedSql } from './expressions.ts';
 import { createColumnSequence, sequenceDefault } from './sequences.ts';
 import { checkCollation, stringsOf, unwrapAll } from './syntax.ts';
-
-export const MAX_COLUMNS = 1600;
 
 /** PostgreSQL has these in every table, so it could not restore a dump that used them. */
 const SYSTEM_COLUMNS = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];

@@ -1,10 +1,5 @@
 /** The names that PostgreSQL makes up for indexes, constraints and sequences. */
-
-const MAX_NAME_BYTES = 63;
-
-function clip(name: string, bytes: number): string {
-  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
-}
+import { clipText, MAX_NAME_BYTES } from '../../types/scalars/bytes.ts';
 
 /** The longer of the two names gives way until the whole fits. */
 function joinName(table: string, columns: string, label: string): string {
@@ -15,7 +10,7 @@ function joinName(table: string, columns: string, label: string): string {
     if (tableBytes > columnBytes) tableBytes--;
     else columnBytes--;
   }
-  return [clip(table, tableBytes), clip(columns, columnBytes), label].filter(Boolean).join('_');
+  return [clipText(table, tableBytes), clipText(columns, columnBytes), label].filter(Boolean).join('_');
 }
 
 /** `t_a_b_key`, then `t_a_b_key1` and so on. */

@@ -1,6 +1,6 @@
 import type { ViewStmt } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
-import type { View, ViewColumn } from '../../catalog/objects.ts';
+import { MAX_COLUMNS, type View, type ViewColumn } from '../../catalog/objects.ts';
 import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -8,7 +8,7 @@ import { quoteIdent } from '../../types/identifiers.ts';
 import { formatType } from '../../types/modifiers.ts';
 import { checkAccess } from '../access/index.ts';
 import type { StatementContext } from '../statement-context.ts';
-import { checkColumnType, MAX_COLUMNS } from './columns.ts';
+import { checkColumnType } from './columns.ts';
 import { initialGrants } from './default-privileges.ts';
 import { readOptions } from './layout.ts';
 import { claimName, creationSchema, findLocked, owned, put, requireKind } from './objects.ts';

@@ -1,17 +1,10 @@
 /** The columns of every kind of relation, in one shape. */
-import type { Relation, TableColumn } from '../../catalog/objects.ts';
-import { T } from '../../types/sql-type.ts';
+import { SEQUENCE_COLUMNS, type Relation, type TableColumn } from '../../catalog/objects.ts';
 import type { DeclaredColumn } from './columns/declaration.ts';
 
 export interface Attribute extends Omit<TableColumn, 'id'> {
   readonly number: number;
 }
-
-const SEQUENCE_COLUMNS = [
-  { name: 'last_value', type: T.int8, nullable: false },
-  { name: 'log_cnt', type: T.int8, nullable: false },
-  { name: 'is_called', type: T.bool, nullable: false },
-];
 
 export function declaredColumns(relation: Exclude<Relation, { kind: 'table' }>): readonly DeclaredColumn[] {
   return relation.kind === 'sequence' ? SEQUENCE_COLUMNS : (relation.columns as readonly DeclaredColumn[]);

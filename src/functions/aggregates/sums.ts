@@ -1,7 +1,7 @@
 /** count, sum and avg. */
 import { addIntervals, divideInterval, ZERO_INTERVAL } from '../../types/datetime/interval.ts';
 import { addDecimals, DECIMAL_ZERO, decimalFromInteger, divideDecimals } from '../../types/decimal.ts';
-import { floatOverflow, isInfinite } from '../../types/scalars/floats.ts';
+import { checkedFloat } from '../../types/scalars/floats.ts';
 import { checkedInt8 } from '../../types/scalars/integers.ts';
 import type { BaseTypeName } from '../../types/sql-type.ts';
 import type { Decimal, Value } from '../../types/value.ts';
@@ -16,17 +16,12 @@ function averageOfDecimals(sum: Decimal, count: number): Decimal {
   return divideDecimals(sum, decimalFromInteger(count));
 }
 
-function checkedSum(sum: number, a: number, b: number): number {
-  if (isInfinite(sum) && !isInfinite(a) && !isInfinite(b)) throw floatOverflow();
-  return sum;
-}
-
 export function addFloats(a: number, b: number): number {
-  return checkedSum(a + b, a, b);
+  return checkedFloat(a + b, a, b);
 }
 
 function addFloat4s(a: number, b: number): number {
-  return checkedSum(Math.fround(a + b), a, b);
+  return checkedFloat(Math.fround(a + b), a, b);
 }
 
 function addIntegers(sum: bigint, value: number | bigint): bigint {

@@ -11,6 +11,7 @@ import {
 } from '../../types/datetime/conversions.ts';
 import { addToTimestamp } from '../../types/datetime/interval.ts';
 import { zoneNamed, type Zone } from '../../types/datetime/zone.ts';
+import { roundedQuotient } from '../../types/decimal.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
@@ -90,10 +91,6 @@ function bucketsAround(type: SqlType): Body<Iterable<Value>> {
     if (isPresent) yield own;
     if (own !== null) yield* bucketsBetween(clock, start, own, upTo(following));
   };
-}
-
-function roundedQuotient(dividend: bigint, divisor: bigint): bigint {
-  return (2n * dividend + (dividend < 0n === divisor < 0n ? divisor : -divisor)) / (2n * divisor);
 }
 
 function interpolate(type: SqlType, time: Time, [t0, v0]: readonly Time[], [t1, v1]: readonly Time[]): Value {

@@ -4,7 +4,7 @@ import { jsonbKey } from '../../types/json/order.ts';
 import { elementsOf, isContainer, jsonbField } from '../../types/json/scan.ts';
 import type { SqlArray } from '../../types/value.ts';
 import { defineScalar, type Body, type ScalarFunction, type TypeSpec } from '../definition.ts';
-import { rememberLast } from './flavours.ts';
+import { rememberLast } from '../remember.ts';
 
 function matches(jsonb: string | undefined, pattern: JsonTree): boolean {
   if (jsonb === undefined) return false;

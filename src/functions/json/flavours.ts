@@ -3,6 +3,7 @@ import type { FormatContext } from '../../types/format-context.ts';
 import { jsonbObject } from '../../types/json/jsonb.ts';
 import { elementAt, isContainer, jsonbField, jsonField, type JsonMember } from '../../types/json/scan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
+import { rememberLast } from '../remember.ts';
 import { toJson, toJsonb, type JsonConverter } from './convert.ts';
 
 export interface Flavour {
@@ -15,13 +16,7 @@ export interface Flavour {
   converter(type: SqlType, context: FormatContext): JsonConverter;
 }
 
-/** For an argument that is nearly always the same from row to row. */
-export function rememberLast<Result>(compute: (text: string) => Result): (text: string) => Result {
-  let last: { text: string; result: Result } | undefined;
-  return (text) => (last?.text === text ? last : (last = { text, result: compute(text) })).result;
-}
-
-const quoteKey = rememberLast((key) => JSON.stringify(key));
+const quoteKey = rememberLast((key: string) => JSON.stringify(key));
 
 export const JSON_FLAVOUR: Flavour = {
   type: 'json',

@@ -1,5 +1,5 @@
 import { divisionByZero, SqlError } from '../../types/errors.ts';
-import { floatOverflow, floatUnderflow, isInfinite, roundHalfEven } from '../../types/scalars/floats.ts';
+import { checkedFloat, floatUnderflow, isInfinite, roundHalfEven } from '../../types/scalars/floats.ts';
 import { defineScalar, type ScalarFunction } from '../definition.ts';
 import { float8Function, operationsOn, type Bodies } from './declare.ts';
 import { checkLogarithm, checkPower, limitPower } from './domains.ts';
@@ -7,16 +7,10 @@ import { exp, log, pow } from './elementary.ts';
 
 export const RADIANS_PER_DEGREE = Math.PI / 180;
 
-/** Finite operands must give a finite result. */
-function checkedSum(result: number, a: number, b: number): number {
-  if (isInfinite(result) && !isInfinite(a) && !isInfinite(b)) throw floatOverflow();
-  return result;
-}
-
 /** Finite operands other than zero must also give a result other than zero. */
 function checkedProduct(result: number, a: number, b: number): number {
   if (result === 0 && a !== 0 && b !== 0 && !isInfinite(a) && !isInfinite(b)) throw floatUnderflow();
-  return checkedSum(result, a, b);
+  return checkedFloat(result, a, b);
 }
 
 function quotient(a: number, b: number): number {
@@ -26,8 +20,8 @@ function quotient(a: number, b: number): number {
 
 function arithmetic(narrow: (value: number) => number): Bodies {
   return {
-    add: (a: number, b: number) => checkedSum(narrow(a + b), a, b),
-    subtract: (a: number, b: number) => checkedSum(narrow(a - b), a, b),
+    add: (a: number, b: number) => checkedFloat(narrow(a + b), a, b),
+    subtract: (a: number, b: number) => checkedFloat(narrow(a - b), a, b),
     multiply: (a: number, b: number) => checkedProduct(narrow(a * b), a, b),
     divide: (a: number, b: number) => checkedProduct(narrow(quotient(a, b)), a, b),
   };

@@ -2,6 +2,9 @@ import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { FunctionContext, SessionServices } from '../context.ts';
 import { defineScalar, type Body, type ScalarFunction, type Signature } from '../definition.ts';
 
+/** Of a function that changes something, and checks its own arguments for NULL. */
+export const ON_SESSION = { volatility: 'volatile', strict: false, needsSession: true } as const;
+
 /** No object has it. */
 const UNUSED_OID = 0xffffffff;
 

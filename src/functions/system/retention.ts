@@ -3,6 +3,7 @@ import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { RollupView, Table } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRetainable, retentionOf, storedTable } from '../../catalog/rollups.ts';
+import { DAY, floorToGrid } from '../../types/datetime/calendar.ts';
 import { addToTimestamptz, negateInterval } from '../../types/datetime/interval.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -14,19 +15,17 @@ import { INT64_MAX, INT64_MIN, type Interval, type Value } from '../../types/val
 import { castBody } from '../casts.ts';
 import type { FunctionContext, SessionServices, TimeSpan } from '../context.ts';
 import { defineScalar, defineSet, type FunctionDefinition } from '../definition.ts';
-
-const ON_SESSION = { volatility: 'volatile', strict: false, needsSession: true } as const;
-const MICROS_PER_DAY = 86_400_000_000n;
+import { ON_SESSION } from './define.ts';
 
 function startOfDay(time: bigint): bigint {
-  return time - (((time % MICROS_PER_DAY) + MICROS_PER_DAY) % MICROS_PER_DAY);
+  return floorToGrid(time, DAY, 0n);
 }
 
 /** The days that lie wholly between two times. NULL sets no limit. */
 export function wholeDays(from: bigint | null, before: bigint | null): TimeSpan {
   const isFinite = (time: bigint | null): time is bigint => time !== null && time !== INT64_MIN && time !== INT64_MAX;
   return {
-    low: isFinite(from) ? startOfDay(from + MICROS_PER_DAY - 1n) : (from ?? INT64_MIN),
+    low: isFinite(from) ? startOfDay(from + DAY - 1n) : (from ?? INT64_MIN),
     high: before === null ? INT64_MAX : (isFinite(before) ? startOfDay(before) : before) - 1n,
   };
 }

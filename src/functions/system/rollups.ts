@@ -7,8 +7,7 @@ import { SqlError } from '../../types/errors.ts';
 import { TIMESTAMP_INFINITY, TIMESTAMP_MINUS_INFINITY } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
-
-const ON_SESSION = { volatility: 'volatile', strict: false, needsSession: true } as const;
+import { ON_SESSION } from './define.ts';
 
 function ownRollup(session: SessionServices, oid: number | null): RollupView {
   const view = session.catalog.get(oid ?? 0);

@@ -1,5 +1,6 @@
 /** Arrow values as SQL spells them. Times and decimals come from the buffers, since Arrow's getters round them. */
 import { DataType, DateUnit, Precision, TimeUnit, util, Vector, type Data } from 'apache-arrow';
+import { DAY } from '../../types/datetime/calendar.ts';
 import { isoText, toMicros, type EpochUnit } from '../epochs.ts';
 import { ImportError } from './source.ts';
 
@@ -11,7 +12,6 @@ const UNITS: Record<TimeUnit, EpochUnit> = {
   [TimeUnit.MICROSECOND]: 'us',
   [TimeUnit.NANOSECOND]: 'ns',
 };
-const DAY = 86_400_000_000n;
 
 const isList = (type: DataType): boolean => DataType.isList(type) || DataType.isFixedSizeList(type);
 const isText = (type: DataType): boolean => DataType.isUtf8(type) || DataType.isLargeUtf8(type);

@@ -1,4 +1,5 @@
 /** CSV and TSV files. */
+import { MAX_COLUMNS } from '../../catalog/objects.ts';
 import { Conventions } from './conventions.ts';
 import { RowCutter } from './delimited-rows.ts';
 import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
@@ -6,7 +7,6 @@ import { findDelimiter, findHeading, sampleRows } from './layout.ts';
 import {
   ImportError,
   isSkipped,
-  MAX_COLUMNS,
   shown,
   type CellReader,
   type Note,

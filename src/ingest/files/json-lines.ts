@@ -1,4 +1,5 @@
 /** Files of JSON objects. Each key is a column, and each cell is the JSON text of a value. */
+import { MAX_COLUMNS } from '../../catalog/objects.ts';
 import { kindOf, unquote, type JsonKind, type JsonMember } from '../../types/json/scan.ts';
 import { Conventions } from './conventions.ts';
 import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
@@ -6,7 +7,6 @@ import { badJson, ObjectCutter, type JsonObject } from './json-objects.ts';
 import {
   ImportError,
   isSkipped,
-  MAX_COLUMNS,
   shown,
   type CellReader,
   type Note,

@@ -1,10 +1,5 @@
 /** Names from files, made into ones that SQL takes without quotes. */
-
-const MAX_NAME_BYTES = 63;
-
-function shortened(name: string, bytes: number): string {
-  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(bytes)).read);
-}
+import { clipText, MAX_NAME_BYTES, truncateName } from '../../types/scalars/bytes.ts';
 
 /** `Temp (°C)` is `temp_c`. Empty if the text has no letter or digit. */
 export function plainName(text: string): string {
@@ -13,7 +8,7 @@ export function plainName(text: string): string {
       .normalize('NFC')
       .toLowerCase()
       .match(/[\p{L}\p{M}\p{N}_]+/gu) ?? [];
-  return shortened(words.join('_'), MAX_NAME_BYTES);
+  return truncateName(words.join('_'));
 }
 
 /** Numbers the names that repeat: `a`, `a_2`. */
@@ -23,7 +18,7 @@ export function distinctNames(names: readonly string[]): string[] {
   return names.map((name) => {
     let [unique, use] = [name, uses.get(name) ?? 1];
     while (uses.has(name) && taken.has(unique))
-      unique = `${shortened(name, MAX_NAME_BYTES - `_${++use}`.length)}_${use}`;
+      unique = `${clipText(name, MAX_NAME_BYTES - `_${++use}`.length)}_${use}`;
     uses.set(name, use);
     taken.add(unique);
     return unique;

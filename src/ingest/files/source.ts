@@ -67,7 +67,6 @@ export interface Source {
 export type Note = (message: string) => void;
 
 const MAX_SHOWN = 60;
-export const MAX_COLUMNS = 1600;
 
 /** Quoted, short, and free of anything that a terminal would act on. */
 export function shown(text: string): string {

@@ -1,6 +1,8 @@
 /** The points of one measurement, gathered straight into columns. */
+import { MAX_COLUMNS } from '../../catalog/objects.ts';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { SqlError } from '../../types/errors.ts';
+import { MAX_NAME_BYTES } from '../../types/scalars/bytes.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { T } from '../../types/sql-type.ts';
 import {
@@ -13,8 +15,6 @@ import {
 } from '../../types/vector.ts';
 
 export const TIME_COLUMN = 'time';
-const MAX_NAME_BYTES = 63;
-const MAX_COLUMNS = 1600;
 const FIRST_CAPACITY = 16;
 
 export type FieldType = 'float8' | 'int8' | 'bool' | 'text';

@@ -1,28 +1,12 @@
-/** Constructors of the expressions and plans that the binder makes most. */
-import { recordOf, T, type SqlType } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+/** Constructors of the expressions and plans that only the binder makes. */
+import { recordOf, T } from '../../types/sql-type.ts';
+import { constant, project } from '../build.ts';
 import { columnRef, outputColumns } from '../columns.ts';
-import type { Column, CompareOperator, Constant, Expr } from '../expr.ts';
+import type { Column, Expr } from '../expr.ts';
 import type { Computed, Plan } from '../plan.ts';
 
-export function constant(type: SqlType, value: Value): Constant {
-  return { kind: 'constant', type, value };
-}
-
-export function not(expr: Expr): Expr {
-  return { kind: 'not', type: T.bool, args: [expr] };
-}
-
-export function isNull(expr: Expr): Expr {
-  return { kind: 'isNull', type: T.bool, args: [expr] };
-}
-
-export function compare(operator: CompareOperator, left: Expr, right: Expr): Expr {
-  return { kind: 'compare', type: T.bool, operator, args: [left, right] };
-}
-
 export function connect(kind: 'and' | 'or', args: readonly Expr[]): Expr {
-  if (args.length === 0) return constant(T.bool, kind === 'and');
+  if (args.length === 0) return constant(kind === 'and', T.bool);
   return args.length === 1 ? args[0] : { kind, type: T.bool, args };
 }
 
@@ -43,10 +27,6 @@ export function oneRow(): Plan {
 
 export function passThrough(columns: readonly Column[]): Computed[] {
   return columns.map((column) => ({ column, expr: columnRef(column) }));
-}
-
-export function project(input: Plan, items: readonly Computed[]): Plan {
-  return { kind: 'project', input, items };
 }
 
 export function extend(input: Plan, item: Computed): Plan {

@@ -4,9 +4,9 @@ import { displayName, qualifiedName } from '../../catalog/lookup.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { oidOf, T } from '../../types/sql-type.ts';
 import type { SqlArray } from '../../types/value.ts';
+import { constant } from '../build.ts';
 import type { Expr } from '../expr.ts';
 import { bindAggregate } from './aggregates.ts';
-import { constant } from './build.ts';
 import { coerce } from './coerce.ts';
 import { deferSetCall } from './deferred.ts';
 import { bindExpr } from './expression.ts';
@@ -24,7 +24,7 @@ function spread(array: Expr, scope: Scope): readonly Expr[] {
   if (!element) throw scope.binding.error('42804', 'VARIADIC argument must be an array', array);
   if (array.kind === 'array' && array.args.every((arg) => !arg.type.element)) return array.args;
   if (array.kind === 'constant' && array.value !== null) {
-    return (array.value as SqlArray).items.map((item) => constant(element, item));
+    return (array.value as SqlArray).items.map((item) => constant(item, element));
   }
   throw unsupported('VARIADIC with an array that is not written out', scope.binding.locationOf(array));
 }
@@ -71,7 +71,7 @@ function bindTypeFunction({ name, args, argNames }: Invocation, scope: Scope): E
   if (args.length !== 1 || argNames.length > 0) return undefined;
   const [arg] = args;
   if (name.name === 'pg_typeof' && (name.schema ?? 'pg_catalog') === 'pg_catalog')
-    return constant(T.regtype, oidOf(arg.type));
+    return constant(oidOf(arg.type), T.regtype);
   const type = findType(name.name, name.schema);
   if (!type || arg.type.name === 'record' || !canCoerce(arg.type, type, 'explicit')) return undefined;
   return coerce(arg, type, scope.binding, 'explicit');

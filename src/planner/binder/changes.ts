@@ -3,10 +3,11 @@ import type { MultiAssignRef, Node, RangeVar, ResTarget, ReturningClause } from 
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T, typeName } from '../../types/sql-type.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Modify } from '../plan.ts';
-import { constant, fieldOf, project, rowOf } from './build.ts';
+import { fieldOf, rowOf } from './build.ts';
 import { assign, coerce, resolveUnknown } from './coerce.ts';
 import { bindList, bindSubscript, jsonbPath, notSubscriptable } from './containers.ts';
 import { evaluateOnce, supply } from './deferred.ts';
@@ -80,7 +81,7 @@ export function assignElement(
   if (type.element)
     return { ...callBuiltIn('array_assign', [old, element, bindSubscript(indices[0].uidx!, scope)], scope), type };
   const { path, startsWithNumber } = jsonbPath(indices, scope);
-  const empty = constant(T.jsonb, startsWithNumber ? '[]' : '{}');
+  const empty = constant(startsWithNumber ? '[]' : '{}', T.jsonb);
   return callBuiltIn('jsonb_assign', [{ kind: 'coalesce', type, args: [old, empty] }, path, element], scope);
 }
 

@@ -4,9 +4,9 @@ import { SqlError } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
 import { arrayOf, BASE_TYPES, sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
+import { constant } from '../build.ts';
 import type { Constant, Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
-import { constant } from './build.ts';
 import { startOf } from './nodes.ts';
 import {
   canCoerce,
@@ -36,13 +36,13 @@ export function parseLiteral(text: string, type: SqlType, binding: Binding): Con
   const scalar = type.element ?? type;
   if (scalar.name === 'record') throw new SqlError('0A000', 'input of anonymous composite types is not implemented');
   if (categoryOf(scalar) === 'D' && CLOCK_WORDS.test(text)) binding.readsClock = true;
-  return constant(type, conversion(conversionKey(type), binding, () => textParser(type, binding.context.format))(text));
+  return constant(conversion(conversionKey(type), binding, () => textParser(type, binding.context.format))(text), type);
 }
 
 function typeUnknown(expr: Expr, type: SqlType, binding: Binding): Expr {
   if (expr.kind === 'parameter') return binding.parameters.resolve(expr, type);
   const { value } = expr as Constant;
-  if (value === null) return constant(type, null);
+  if (value === null) return constant(null, type);
   try {
     // The fields of an interval decide how its text is read; other modifiers apply afterwards, as a cast.
     return parseLiteral(value as string, type.name === 'interval' ? type : withoutModifier(type), binding);
@@ -78,11 +78,11 @@ export function foldCast(expr: Expr, binding: Binding): Expr {
   if (expr.kind !== 'cast') return expr;
   const [arg] = expr.args;
   if (arg.kind !== 'constant' || arg.type.name === 'record') return expr;
-  if (arg.value === null) return constant(expr.type, null);
+  if (arg.value === null) return constant(null, expr.type);
   const key = `${conversionKey(arg.type)} ${conversionKey(expr.type)} ${expr.explicit}`;
   if (!binding.conversions.has(key) && castVolatility(arg.type, expr.type) !== 'immutable') return expr;
   const convert = conversion(key, binding, () => castBody(arg.type, expr.type, expr.explicit, binding.context.format));
-  return constant(expr.type, convert(arg.value));
+  return constant(convert(arg.value), expr.type);
 }
 
 /** For the argument of a construct such as WHERE or LIMIT. */

@@ -1,9 +1,11 @@
 /** Arrays and rows: their constructors, subscripts and fields. */
 import type { A_ArrayExpr, A_Indices, A_Indirection, Node, RowExpr } from '@pgsql/types';
+import { checkDimensionCount } from '../../types/containers/array-shape.ts';
 import { SqlError } from '../../types/errors.ts';
 import { arrayOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import type { Expr } from '../expr.ts';
-import { constant, fieldOf, rowOf } from './build.ts';
+import { fieldOf, rowOf } from './build.ts';
 import { arrayTypeOf, coerce, commonType, resolveLiteral } from './coerce.ts';
 import { share } from './deferred.ts';
 import { bindExpr, castTo } from './expression.ts';
@@ -16,7 +18,6 @@ import { canCoerce, isUnknown } from './type-rules.ts';
 
 /** Of a row or a select list. */
 export const MAX_ENTRIES = 1664;
-const MAX_DIMENSIONS = 6;
 const LOWEST_BOUND = -0x80000000;
 const HIGHEST_BOUND = 0x7fffffff;
 
@@ -115,25 +116,20 @@ function subscript(container: Expr, indices: readonly A_Indices[], scope: Scope)
   if (type.name === 'name' && indices.length === 1 && !indices[0].is_slice) {
     const position = applyOperator(
       { symbol: '+' },
-      [bindSubscript(indices[0].uidx!, scope), constant(T.int4, 1)],
+      [bindSubscript(indices[0].uidx!, scope), constant(1, T.int4)],
       scope.binding,
     );
-    return castTo(callBuiltIn('substr', [container, position, constant(T.int4, 1)], scope), T.char, scope);
+    return castTo(callBuiltIn('substr', [container, position, constant(1, T.int4)], scope), T.char, scope);
   }
   if (!type.element) throw notSubscriptable(type, scope.binding.locationOf(container));
-  if (indices.length > MAX_DIMENSIONS) {
-    throw new SqlError(
-      '54000',
-      `number of array dimensions (${indices.length}) exceeds the maximum allowed (${MAX_DIMENSIONS})`,
-    );
-  }
+  checkDimensionCount(indices.length);
   if (!indices.some((index) => index.is_slice)) {
     const args = [container, ...indices.map(({ uidx }) => bindSubscript(uidx!, scope))];
     return { ...callBuiltIn('array_subscript', args, scope), type: type.element };
   }
   const bounds = indices.flatMap(({ is_slice: isSlice, lidx, uidx }) => [
-    lidx ? bindSubscript(lidx, scope) : constant(T.int4, isSlice ? LOWEST_BOUND : 1),
-    uidx ? bindSubscript(uidx, scope) : constant(T.int4, HIGHEST_BOUND),
+    lidx ? bindSubscript(lidx, scope) : constant(isSlice ? LOWEST_BOUND : 1, T.int4),
+    uidx ? bindSubscript(uidx, scope) : constant(HIGHEST_BOUND, T.int4),
   ]);
   return { ...callBuiltIn('array_slice', [container, ...bounds], scope), type: arrayOf(type.element) };
 }

@@ -6,9 +6,9 @@ import { castContext } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
+import { constant, not } from '../build.ts';
 import type { Expr } from '../expr.ts';
 import { bindGroupingCall } from './aggregates.ts';
-import { constant, not } from './build.ts';
 import { bindCall } from './calls.ts';
 import { coerce, coerceArgument, commonType, parseLiteral, requireSupport, resolveUnknown } from './coerce.ts';
 import { bindArray, bindIndirection, bindRow } from './containers.ts';
@@ -38,19 +38,19 @@ const SESSION_FUNCTIONS: Readonly<Record<string, string>> = {
 function bindNumber(text: string, scope: Scope): Expr {
   if (/^-?\d{1,40}$/.test(text)) {
     const value = BigInt(text);
-    if (value === BigInt.asIntN(32, value)) return constant(T.int4, Number(value));
-    if (value >= INT64_MIN && value <= INT64_MAX) return constant(T.int8, value);
+    if (value === BigInt.asIntN(32, value)) return constant(Number(value), T.int4);
+    if (value >= INT64_MIN && value <= INT64_MAX) return constant(value, T.int8);
   }
   return parseLiteral(text, T.numeric, scope.binding);
 }
 
 function bindConstant({ ival, fval, sval, boolval, bsval, location }: A_Const, scope: Scope): Expr {
-  if (ival) return constant(T.int4, ival.ival ?? 0);
-  if (sval) return constant(T.unknown, sval.sval ?? '');
+  if (ival) return constant(ival.ival ?? 0, T.int4);
+  if (sval) return constant(sval.sval ?? '', T.unknown);
   if (fval) return bindNumber(fval.fval!, scope);
-  if (boolval) return constant(T.bool, boolval.boolval ?? false);
+  if (boolval) return constant(boolval.boolval ?? false, T.bool);
   if (bsval) throw unsupported('type bit', location);
-  return constant(T.unknown, null);
+  return constant(null, T.unknown);
 }
 
 export function castTo(expr: Expr, type: SqlType, scope: Scope, location?: number): Expr {
@@ -64,7 +64,7 @@ export function castTo(expr: Expr, type: SqlType, scope: Scope, location?: numbe
 function castToRow(expr: Expr, { name, columns }: Table | View, scope: Scope): Expr {
   const type = recordOf(columns.map(({ name, type }) => ({ name, type })));
   scope.binding.namesRowType = true;
-  if (expr.kind === 'constant' && expr.value === null) return constant(type, null);
+  if (expr.kind === 'constant' && expr.value === null) return constant(null, type);
   if (!expr.type.fields) throw unsupported(`a cast from ${typeName(expr.type)} to the row type of "${name}"`);
   if (!castContext(expr.type, type)) throw scope.binding.error('42846', `cannot cast type record to ${name}`, expr);
   return { kind: 'cast', type, explicit: true, args: [expr] };
@@ -93,7 +93,7 @@ function bindCase({ arg, args, defresult }: CaseExpr, scope: Scope): Expr {
     const test = operand ? applyOperator({ symbol: '=', location }, [operand(), when], binding) : when;
     return { test: coerceArgument(test, T.bool, 'CASE/WHEN', binding), result: bindExpr(result!, scope) };
   });
-  const otherwise = defresult ? bindExpr(defresult, scope) : constant(T.unknown, null);
+  const otherwise = defresult ? bindExpr(defresult, scope) : constant(null, T.unknown);
   const type = commonType([otherwise, ...arms.map((arm) => arm.result)], 'CASE', binding);
   const pairs = arms.flatMap(({ test, result }) => [test, coerce(result, type, binding)]);
   return { kind: 'case', type, args: [...pairs, coerce(otherwise, type, binding)] };

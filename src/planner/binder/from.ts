@@ -2,9 +2,10 @@
 import type { Node, RangeSubselect, RangeTableSample, RangeVar } from '@pgsql/types';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { compare, constant } from '../build.ts';
 import { MAX_NESTING, nestedTooDeeply } from '../parse.ts';
 import type { Plan } from '../plan.ts';
-import { compare, constant, oneRow } from './build.ts';
+import { oneRow } from './build.ts';
 import { coerce, coerceArgument, foldCast } from './coerce.ts';
 import { readCommonTable } from './ctes.ts';
 import { bindExpr, unsupportedSyntax } from './expression.ts';
@@ -70,7 +71,7 @@ function bindSample({ relation, method, args = [], repeatable, location }: Range
     if (value === null) throw new SqlError('2202H', 'TABLESAMPLE parameter cannot be null');
     if (!(value >= 0 && value <= 100)) throw new SqlError('2202H', 'sample percentage must be between 0 and 100');
   }
-  const draw = applyOperator({ symbol: '*' }, [callBuiltIn('random', [], scope), constant(T.float8, 100)], binding);
+  const draw = applyOperator({ symbol: '*' }, [callBuiltIn('random', [], scope), constant(100, T.float8)], binding);
   const predicate = compare('<', draw, coerce(percent, T.float8, binding));
   return { ...source, build: () => ({ kind: 'filter', input: source.build(), predicate }) };
 }

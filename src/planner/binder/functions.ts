@@ -4,9 +4,9 @@ import { keyOf, type FunctionDefinition, type TypeSpec } from '../../functions/d
 import { overloadsOf } from '../../functions/registry.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import type { Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
-import { constant } from './build.ts';
 import { coerce, resolveLiteral } from './coerce.ts';
 import { isMissingFunction } from './missing.ts';
 import {
@@ -121,7 +121,7 @@ export function applyOverload(call: Invocation, found: readonly Overload[], bind
   const defaults = definition.defaults ?? [];
   const args: Expr[] = [];
   for (const [index, text] of defaults.entries()) {
-    args[definition.args.length - defaults.length + index] = constant(T.unknown, text);
+    args[definition.args.length - defaults.length + index] = constant(text, T.unknown);
   }
   for (const [index, position] of positions.entries()) args[position] = call.args[index];
   const columns = definition.kind === 'set' ? (definition.columns ?? []) : [];

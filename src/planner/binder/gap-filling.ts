@@ -6,12 +6,13 @@
 import { functionByKey } from '../../functions/registry.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { compare, constant, isNull, not, project } from '../build.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Call, Column, ColumnId, ColumnRef, Expr } from '../expr.ts';
 import type { Aggregate, Computed, Plan, WindowCall } from '../plan.ts';
 import { caseOf, coalesce, DEFAULT_FRAME, TRUE } from '../rules/build.ts';
 import { mapArgs, mapExprs, mapInputs } from '../traverse.ts';
-import { compare, connect, constant, isNull, not, oneRow, passThrough, project } from './build.ts';
+import { connect, oneRow, passThrough } from './build.ts';
 import { filterBy } from './deferred.ts';
 import { rangeOfGaps, type GapRange } from './gap-range.ts';
 import type { Scope } from './scope.ts';
@@ -64,7 +65,7 @@ class GapFilling {
     const marked = project(grouped, [...passThrough(outputColumns(grouped)), { column: present, expr: TRUE }]);
     // Without other keys there is one group even of no rows, and its buckets are all gaps.
     const input: Plan = others.length > 0 ? marked : { kind: 'join', type: 'left', left: oneRow(), right: marked };
-    const isFirst = compare('=', this.windowCall('row_number()', [], T.int8), constant(T.int8, 1n));
+    const isFirst = compare('=', this.windowCall('row_number()', [], T.int8), constant(1n, T.int8));
     const partition = others.map(({ column }) => columnRef(column));
     const order = [{ expr: own, descending: false, nullsFirst: false }];
     const time = bucket.type.name;
@@ -77,7 +78,7 @@ class GapFilling {
     const filled: Plan = { kind: 'expand', input: window, calls: [call] };
     const values = aggregate.aggregates.map(({ column }) => ({
       column,
-      expr: caseOf(this.isOwn(), this.measured.get(column.id)!, constant(column.type, null)),
+      expr: caseOf(this.isOwn(), this.measured.get(column.id)!, constant(null, column.type)),
     }));
     return project(filled, [...passThrough(outputColumns(filled)), ...values]);
   }
@@ -117,7 +118,7 @@ class GapFilling {
 
   /** The expression's value in the aggregate's row that this row repeats. */
   private inOwnBucket(expr: Expr): Expr {
-    return this.windowCall('lead(anyelement,int4)', [this.inMeasured(expr), constant(T.int4, 0)], expr.type);
+    return this.windowCall('lead(anyelement,int4)', [this.inMeasured(expr), constant(0, T.int4)], expr.type);
   }
 
   private isOwn(): Expr {
@@ -134,7 +135,7 @@ class GapFilling {
     if (!skipsNulls.value) return caseOf(this.isLeadingGap(), prev, this.inOwnBucket(value));
     const measured = this.inMeasured(value);
     const last = this.windowCall('last(anyelement,any)', [measured, this.own], value.type, not(isNull(measured)));
-    return coalesce(caseOf(this.isLeadingGap(), constant(value.type, null), last), prev);
+    return coalesce(caseOf(this.isLeadingGap(), constant(null, value.type), last), prev);
   }
 
   private interpolate([value, prev, next]: readonly Expr[]): Expr {
@@ -158,7 +159,7 @@ class GapFilling {
   /** The time and the value in interpolate's `prev` or `next`. */
   private sampleOf(record: Expr, valueType: SqlType): Expr[] {
     const types = [this.bucket.type, valueType];
-    if (record.kind === 'constant' && record.value === null) return types.map((type) => constant(type, null));
+    if (record.kind === 'constant' && record.value === null) return types.map((type) => constant(null, type));
     const { fields = [] } = record.type;
     if (fields.length !== 2 || !fields.every(({ type }, at) => sameType(type, types[at]))) {
       const message = `prev and next of interpolate must be records of (${types.map(typeName).join(', ')})`;

@@ -1,9 +1,9 @@
 /** The buckets that a call of time_bucket_gapfill asks for: by its arguments, or else by the WHERE clause. */
 import { SqlError } from '../../types/errors.ts';
 import { layoutOf, T } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import { MIRRORED, type Call, type Expr } from '../expr.ts';
 import { columnsUsed, conjuncts, isVolatile, sameExpr } from '../traverse.ts';
-import { constant } from './build.ts';
 import { coerce } from './coerce.ts';
 import { callBuiltIn } from './functions.ts';
 import type { Scope } from './scope.ts';
@@ -18,7 +18,7 @@ export interface GapRange {
   readonly finish: Expr;
 }
 
-const MICROSECOND = constant(T.interval, { months: 0, days: 0, micros: 1n });
+const MICROSECOND = constant({ months: 0, days: 0, micros: 1n }, T.interval);
 
 function isSteady(expr: Expr, scope: Scope): boolean {
   return !isVolatile(expr) && [...columnsUsed(expr)].every((id) => scope.binding.slots.get(id)?.scope !== scope);
@@ -40,7 +40,7 @@ function limitsOf(time: Expr, where: Expr | undefined, scope: Scope): { operator
 
 function successor(expr: Expr, scope: Scope): Expr {
   const isTimestamp = layoutOf(expr.type) === 'i64' && expr.type.name !== 'int8';
-  const sum = callBuiltIn('+', [expr, isTimestamp ? MICROSECOND : constant(T.int4, 1)], scope);
+  const sum = callBuiltIn('+', [expr, isTimestamp ? MICROSECOND : constant(1, T.int4)], scope);
   return coerce(sum, expr.type, scope.binding, 'explicit');
 }
 
@@ -56,7 +56,7 @@ function inferred(name: 'start' | 'finish', time: Expr, where: Expr | undefined,
 }
 
 export function rangeOfGaps({ args }: Call, where: Expr | undefined, scope: Scope): GapRange {
-  const [width, time, zone = constant(T.text, null)] = args.slice(0, -2);
+  const [width, time, zone = constant(null, T.text)] = args.slice(0, -2);
   const [start, finish] = (['start', 'finish'] as const).map((name, at) => {
     const given = args[args.length - 2 + at];
     return given.kind === 'constant' && given.value === null

@@ -2,13 +2,13 @@
 import type { Node, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { compare, constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, ColumnRef, Expr } from '../expr.ts';
 import type { Computed, Plan } from '../plan.ts';
 import { exprsOf, freeColumns, mapArgs, mapExprs, mapInputs, sameExpr } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import type { Slot } from './binding.ts';
-import { compare, constant } from './build.ts';
 import { requireSupport } from './coerce.ts';
 import { supply } from './deferred.ts';
 import { findTarget } from './ordering.ts';
@@ -117,13 +117,13 @@ export class Grouping {
       });
     const masks = this.sets.map((set) =>
       constant(
-        T.int4,
         positions.reduce((mask, key) => mask * 2 + Number(!set.includes(key)), 0),
+        T.int4,
       ),
     );
     if (!this.setColumn) return masks[0];
     const set = columnRef(this.setColumn);
-    const arms = masks.slice(1).flatMap((mask, index) => [compare('=', set, constant(T.int4, index + 1)), mask]);
+    const arms = masks.slice(1).flatMap((mask, index) => [compare('=', set, constant(index + 1, T.int4)), mask]);
     return { kind: 'case', type: T.int4, args: [...arms, masks[0]] };
   }
 

@@ -2,11 +2,12 @@
 import type { InsertStmt, Node, OverridingKind, ResTarget, SelectStmt } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Modify, Plan, Query } from '../plan.ts';
 import { COPY_BUFFER_ID } from './binding.ts';
-import { constant, oneRow, project } from './build.ts';
+import { oneRow } from './build.ts';
 import {
   assignElement,
   bindAssignable,
@@ -123,7 +124,7 @@ function givenValues(
   for (const [index, value] of values.entries()) {
     const { column, node } = destinations[index];
     if (node?.indirection) {
-      given.set(column, assignElement(given.get(column) ?? constant(column.type, null), node, value, scope));
+      given.set(column, assignElement(given.get(column) ?? constant(null, column.type), node, value, scope));
     } else if (value && !(column.identity && override === 'OVERRIDING_USER_VALUE')) {
       if (column.identity === 'always' && override !== 'OVERRIDING_SYSTEM_VALUE') {
         throw new SqlError('428C9', `cannot insert a non-DEFAULT value into column "${column.name}"`, {

@@ -3,9 +3,10 @@ import type { ColumnRef, Node } from '@pgsql/types';
 import { checkDatabase, findSchema, qualifiedName } from '../../catalog/lookup.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
-import { constant, rowOf } from './build.ts';
+import { rowOf } from './build.ts';
 import { namesOf } from './nodes.ts';
 import { shownColumns, type Range, type RangeColumn, type Scope, type Visible } from './scope.ts';
 
@@ -27,7 +28,7 @@ function whenPresent(range: Range, expr: Expr, scope: Scope): Expr {
     range.presence = scope.binding.column('present', T.bool);
     scope.binding.slots.set(range.presence.id, { scope: owner, role: 'input', name: '*', range, used: true });
   }
-  return { kind: 'case', type: expr.type, args: [columnRef(range.presence), expr, constant(expr.type, null)] };
+  return { kind: 'case', type: expr.type, args: [columnRef(range.presence), expr, constant(null, expr.type)] };
 }
 
 function invalidReference(
@@ -56,7 +57,7 @@ function columnOf(range: Range, name: string, scope: Scope, location: number | u
   const { relation } = range;
   if (!relation || relation.kind === 'view') return undefined;
   if (ROW_VERSION_COLUMNS.includes(name)) throw unsupported(`system column "${name}"`, location);
-  return name === 'tableoid' ? { name, expr: whenPresent(range, constant(T.oid, relation.oid), scope) } : undefined;
+  return name === 'tableoid' ? { name, expr: whenPresent(range, constant(relation.oid, T.oid), scope) } : undefined;
 }
 
 /** Among the columns of this level alone. */

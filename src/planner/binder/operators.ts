@@ -3,9 +3,9 @@ import { keyOf, type TypeSpec } from '../../functions/definition.ts';
 import { overloadsOf } from '../../functions/registry.ts';
 import { SqlError } from '../../types/errors.ts';
 import { sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { compare } from '../build.ts';
 import type { CompareOperator, Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
-import { compare } from './build.ts';
 import { coerce, requireSupport } from './coerce.ts';
 import {
   bestCandidates,

@@ -3,9 +3,10 @@ import type { A_Expr, BooleanTest, Node, NullTest } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { arrayOf, sameType, T, typeName } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
+import { compare, constant, isNull, not } from '../build.ts';
 import type { Compare, Constant, Expr } from '../expr.ts';
 import { findRole } from './aggregates.ts';
-import { compare, connect, constant, fieldOf, isNull, not } from './build.ts';
+import { connect, fieldOf } from './build.ts';
 import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral } from './coerce.ts';
 import { bindList } from './containers.ts';
 import { share } from './deferred.ts';
@@ -81,7 +82,7 @@ function foldList(array: Expr, { binding }: Scope): Expr {
   if (array.kind !== 'array') return array;
   const items = array.args.map((item) => foldCast(item, binding));
   if (!items.every((item): item is Constant => item.kind === 'constant' && item.type.name !== 'array')) return array;
-  return constant(array.type, sqlArray(items.map((item) => item.value)));
+  return constant(sqlArray(items.map((item) => item.value)), array.type);
 }
 
 function quantify(name: OperatorName, all: boolean, left: Expr, right: Expr, scope: Scope): Expr {
@@ -179,7 +180,7 @@ function bindNullIf(name: OperatorName, leftNode: Node, rightNode: Node, scope: 
   const operand = share(left, scope);
   const test = applyOperator(name, [operand(), right], binding);
   const result = coerce(operand(), declared[0], binding);
-  return { kind: 'case', type: result.type, args: [test, constant(result.type, null), result] };
+  return { kind: 'case', type: result.type, args: [test, constant(null, result.type), result] };
 }
 
 export function bindOperatorExpr(node: A_Expr, scope: Scope): Expr {
@@ -223,5 +224,5 @@ export function bindBooleanTest({ arg, booltesttype }: BooleanTest, scope: Scope
   const expr = coerceArgument(bindExpr(arg!, scope), T.bool, words, scope.binding);
   const negated = words.includes('NOT');
   if (words.endsWith('UNKNOWN')) return negated ? not(isNull(expr)) : isNull(expr);
-  return compare(negated ? 'distinct' : 'notDistinct', expr, constant(T.bool, words.endsWith('TRUE')));
+  return compare(negated ? 'distinct' : 'notDistinct', expr, constant(words.endsWith('TRUE'), T.bool));
 }

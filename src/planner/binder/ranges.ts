@@ -2,9 +2,10 @@
 import type { Alias } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Plan } from '../plan.ts';
-import { constant, extend } from './build.ts';
+import { extend } from './build.ts';
 import { namesOf } from './nodes.ts';
 import {
   fullyVisible,
@@ -42,7 +43,7 @@ export function sourceOf(
   return {
     range,
     visible,
-    build: () => (range.presence ? extend(build(), { column: range.presence, expr: constant(T.bool, true) }) : build()),
+    build: () => (range.presence ? extend(build(), { column: range.presence, expr: constant(true, T.bool) }) : build()),
   };
 }
 

@@ -1,18 +1,18 @@
 /** Named relations in FROM: tables, views, sequences and system relations. */
 import type { Node, RangeVar } from '@pgsql/types';
 import { findSchema, lookupRelation } from '../../catalog/lookup.ts';
-import type { Relation, Table, View, ViewSource } from '../../catalog/objects.ts';
+import { SEQUENCE_COLUMNS, type Relation, type Table, type View, type ViewSource } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
 import { ROW_ID } from '../../storage/block.ts';
 import { SqlError } from '../../types/errors.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column } from '../expr.ts';
 import { parse } from '../parse.ts';
 import type { Plan } from '../plan.ts';
 import { rollupOf, type Rollup } from '../rollups/definition.ts';
 import { mapInputs, somePlan } from '../traverse.ts';
-import { constant } from './build.ts';
 import { renameColumns, sourceOf } from './ranges.ts';
 import { Scope, type Range, type Source } from './scope.ts';
 import { bindQuery } from './statement.ts';
@@ -24,12 +24,6 @@ interface Attribute {
   readonly type: SqlType;
   readonly hidden?: boolean;
 }
-
-const SEQUENCE_COLUMNS = [
-  { name: 'last_value', type: T.int8 },
-  { name: 'log_cnt', type: T.int8 },
-  { name: 'is_called', type: T.bool },
-];
 
 const viewTrees = new WeakMap<View, Node>();
 
@@ -82,7 +76,7 @@ function rangeOver(relation: Relation, columns: readonly Column[], node: RangeVa
   const shown = (pinned ?? attributes).map(({ id, name }, position) => {
     const index = pinned ? attributes.findIndex((attribute) => attribute.id === id) : position;
     // A column that has been dropped is one the view never read, but it still counts in a list of aliases.
-    const expr = index < 0 ? constant(T.text, null) : columnRef(columns[index]);
+    const expr = index < 0 ? constant(null, T.text) : columnRef(columns[index]);
     return { name, expr, hidden: attributes[index]?.hidden, origin: { tableOid: relation.oid, columnId: id } };
   });
   return { name: node.alias?.aliasname ?? node.relname, relation, columns: renameColumns(shown, node.alias) };

@@ -2,9 +2,10 @@
 import type { CommonTableExpr, Node, RangeVar, SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
-import { constant, fieldOf, passThrough, project, rowOf } from './build.ts';
+import { fieldOf, passThrough, rowOf } from './build.ts';
 import { arrayTypeOf, coerce, commonType } from './coerce.ts';
 import { bindExpr } from './expression.ts';
 import { namesOf } from './nodes.ts';
@@ -39,8 +40,8 @@ function searchOrder(
   if (!search) return [];
   const keys = keysOf(search.search_col_list, outputs, 'search');
   if (!search.search_breadth_first) return [longerPath(former, recordOfAll(keys), scope)];
-  const depth = former && applyOperator({ symbol: '+' }, [fieldOf(former, 0), constant(T.int8, 1n)], scope.binding);
-  return [recordOfAll([depth ?? constant(T.int8, 0n), ...keys])];
+  const depth = former && applyOperator({ symbol: '+' }, [fieldOf(former, 0), constant(1n, T.int8)], scope.binding);
+  return [recordOfAll([depth ?? constant(0n, T.int8), ...keys])];
 }
 
 function cycleMarks(

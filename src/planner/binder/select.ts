@@ -2,11 +2,12 @@
 import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Plan } from '../plan.ts';
 import { mapExprs } from '../traverse.ts';
-import { constant, passThrough, project } from './build.ts';
+import { passThrough } from './build.ts';
 import { resolveUnknown } from './coerce.ts';
 import { bindWith } from './ctes.ts';
 import { filterBy, supply } from './deferred.ts';
@@ -44,7 +45,7 @@ function finish(
 ): BoundQuery {
   const { binding, locking } = scope;
   const items = targets.map(({ name = 'key' }, index): Computed => {
-    const expr = isUnknown(computed[index].type) ? constant(T.text, null) : computed[index];
+    const expr = isUnknown(computed[index].type) ? constant(null, T.text) : computed[index];
     return { column: binding.column(name, expr.type), expr };
   });
   const rowIds = passThrough(locking?.tables.map(({ rowId }) => rowId) ?? []);
@@ -60,7 +61,7 @@ function finish(
   }));
   if (tail.distinctOn) {
     const groups = tail.distinctOn.map((target) => columnRef(columnOf(target)));
-    plan = { kind: 'limit', input: plan, groups, order, count: constant(T.int8, 1n) };
+    plan = { kind: 'limit', input: plan, groups, order, count: constant(1n, T.int8) };
     if (!tail.limits.withTies) order = [];
   }
   plan = locking ? locking.plan(plan, order, tail.limits) : sortAndLimit(plan, order, tail.limits);

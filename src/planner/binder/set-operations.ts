@@ -2,10 +2,10 @@
 import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { sameType, T } from '../../types/sql-type.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
-import { constant, project } from './build.ts';
 import { coerce, commonType, requireSupport } from './coerce.ts';
 import { startOf } from './nodes.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
@@ -61,7 +61,7 @@ export function combine(node: SelectStmt, leftQuery: BoundQuery, rightQuery: Bou
   if (all) return withColumns(union, columns);
   // An aggregate without keys would yield a row even from no rows.
   if (columns.length === 0)
-    return withColumns({ kind: 'limit', input: union, groups: [], order: [], count: constant(T.int8, 1n) }, []);
+    return withColumns({ kind: 'limit', input: union, groups: [], order: [], count: constant(1n, T.int8) }, []);
   const keys = columns.map((column) => ({
     column: scope.binding.column(column.name, column.type),
     expr: columnRef(column),

@@ -2,11 +2,11 @@
 import type { Node, SubLink } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
+import { not, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr, Subquery } from '../expr.ts';
 import type { Plan } from '../plan.ts';
 import { columnsUsed, isVolatile } from '../traverse.ts';
-import { not, project } from './build.ts';
 import { arrayTypeOf } from './coerce.ts';
 import { evaluateOnce } from './deferred.ts';
 import { spelling } from './nodes.ts';

@@ -3,12 +3,12 @@ import type { Node } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { typeName } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import type { Column, Expr } from '../expr.ts';
 import { parse } from '../parse.ts';
 import type { RowCheck } from '../plan.ts';
 import { columnsUsed } from '../traverse.ts';
 import type { Binding } from './binding.ts';
-import { constant } from './build.ts';
 import { assign, coerce, foldCast, resolveUnknown } from './coerce.ts';
 import type { BoundTableExpression, TableExpressionOptions } from './context.ts';
 import { bindCondition, bindExpr } from './expression.ts';
@@ -60,7 +60,7 @@ export function bindOverTable(
 }
 
 export function bindDefault({ name, type, default: sql }: TableColumn, binding: Binding): Expr {
-  if (sql === undefined) return constant(type, null);
+  if (sql === undefined) return constant(null, type);
   return foldCast(bindIn(parseExpression(sql), new Scope(binding), { kind: 'default', type, column: name }), binding);
 }
 

@@ -2,10 +2,11 @@
 import type { Node, RangeFunction } from '@pgsql/types';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { recordOf, T, type Field, type SqlType } from '../../types/sql-type.ts';
+import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Expand, Plan } from '../plan.ts';
-import { constant, fieldOf, oneRow } from './build.ts';
+import { fieldOf, oneRow } from './build.ts';
 import { finishCall, resolveCall } from './calls.ts';
 import { arrayTypeOf, resolveUnknown } from './coerce.ts';
 import { bindExpr } from './expression.ts';
@@ -111,7 +112,7 @@ function planFunctions(functions: readonly TableFunction[], ordinality: Column |
   }
   const columns = functions.flatMap((item) => item.columns);
   if (!ordinality) return { kind: 'values', columns, rows: [row] };
-  return { kind: 'values', columns: [...columns, ordinality], rows: [[...row, constant(T.int8, 1n)]] };
+  return { kind: 'values', columns: [...columns, ordinality], rows: [[...row, constant(1n, T.int8)]] };
 }
 
 export function bindTableFunction(node: RangeFunction, scope: Scope, preceding: readonly Visible[]): Source {

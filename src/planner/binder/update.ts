@@ -1,9 +1,10 @@
 /** UPDATE and DELETE. */
 import type { DeleteStmt, UpdateStmt } from '@pgsql/types';
 import { T } from '../../types/sql-type.ts';
+import { project } from '../build.ts';
 import { outputColumns } from '../columns.ts';
 import type { Modify } from '../plan.ts';
-import { passThrough, project } from './build.ts';
+import { passThrough } from './build.ts';
 import { bindAssignments, bindReturning, planReturning, requireSelectIfRead, resolveTarget } from './changes.ts';
 import { bindWith } from './ctes.ts';
 import { columnsOfAll, filterBy, supply } from './deferred.ts';

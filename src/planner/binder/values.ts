@@ -1,9 +1,10 @@
 /** VALUES lists. */
 import type { Node } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
+import { project } from '../build.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
-import { oneRow, project } from './build.ts';
+import { oneRow } from './build.ts';
 import { coerce, commonType, foldCast } from './coerce.ts';
 import { bindList } from './containers.ts';
 import { supply } from './deferred.ts';

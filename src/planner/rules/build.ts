@@ -1,14 +1,12 @@
 /** Constructors of the expressions and nodes that rules introduce. */
 import { T, type SqlType } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
-import type { Column, ColumnId, CompareOperator, Constant, Expr } from '../expr.ts';
+import type { Column, ColumnId, Expr } from '../expr.ts';
 import type { Computed, Frame, Join, Plan, Project } from '../plan.ts';
 import { conjunction, mapArgs, someExpr } from '../traverse.ts';
 
-export function constant(value: Value, type: SqlType): Constant {
-  return { kind: 'constant', type, value };
-}
+export { compare, constant, isNull, not, project } from '../build.ts';
 
 export const TRUE = constant(true, T.bool);
 export const FALSE = constant(false, T.bool);
@@ -25,18 +23,6 @@ export const DEFAULT_FRAME: Frame = {
 
 export function isOneRow(plan: Plan): boolean {
   return plan.kind === 'values' && plan.columns.length === 0 && plan.rows.length === 1;
-}
-
-export function compare(operator: CompareOperator, left: Expr, right: Expr): Expr {
-  return { kind: 'compare', type: T.bool, operator, args: [left, right] };
-}
-
-export function not(expr: Expr): Expr {
-  return { kind: 'not', type: T.bool, args: [expr] };
-}
-
-export function isNull(expr: Expr): Expr {
-  return { kind: 'isNull', type: T.bool, args: [expr] };
 }
 
 export function disjunction(exprs: readonly Expr[]): Expr {
@@ -59,10 +45,6 @@ export function castTo(expr: Expr, type: SqlType): Expr {
 
 export function passThrough(column: Column): Computed {
   return { column, expr: columnRef(column) };
-}
-
-export function project(input: Plan, items: readonly Computed[]): Plan {
-  return { kind: 'project', input, items };
 }
 
 export function selectColumns(input: Plan, columns: readonly Column[]): Plan {

@@ -48,12 +48,15 @@ export function byteOfChar(text: string): number {
   return /^\\[0-7]{3}$/.test(text) ? parseInt(text.slice(1), 8) & 0xff : (Buffer.from(text.slice(0, 2))[0] ?? 0);
 }
 
-const MAX_NAME_BYTES = 63;
+export const MAX_NAME_BYTES = 63;
 
 /** Cuts at a character boundary. */
+export function clipText(text: string, bytes: number): string {
+  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(bytes)).read);
+}
+
 export function truncateName(text: string): string {
-  if (Buffer.byteLength(text) <= MAX_NAME_BYTES) return text;
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_NAME_BYTES)).read);
+  return Buffer.byteLength(text) <= MAX_NAME_BYTES ? text : clipText(text, MAX_NAME_BYTES);
 }
 
 export function uuidFromHex(hex: string): string {

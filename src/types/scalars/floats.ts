@@ -161,3 +161,9 @@ export function decimalFromFloat4(value: number): Decimal {
 export function decimalFromFloat8(value: number): Decimal {
   return parseDecimal(formatFloat(value, FLOAT8, 0));
 }
+
+/** The result of an operation on `a` and `b`, unless it has overflowed. */
+export function checkedFloat(result: number, a: number, b: number): number {
+  if (isInfinite(result) && !isInfinite(a) && !isInfinite(b)) throw floatOverflow();
+  return result;
+}

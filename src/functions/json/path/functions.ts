@@ -3,7 +3,7 @@ import { SqlError } from '../../../types/errors.ts';
 import { jsonbArray } from '../../../types/json/jsonb.ts';
 import type { Value } from '../../../types/value.ts';
 import { defineScalar, defineSet, type Body, type FunctionDefinition } from '../../definition.ts';
-import { rememberLast } from '../flavours.ts';
+import { rememberLast } from '../../remember.ts';
 import { hasItems, runPath, unlessDataError } from './evaluate.ts';
 import { parsePath } from './parse.ts';
 
