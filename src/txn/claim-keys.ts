@@ -9,7 +9,7 @@ import { plainBytes, takeVector } from '../types/vector-ops.ts';
 import type { BytesVector } from '../types/vector.ts';
 import type { Wanted } from './claims.ts';
 import { DuplicateKey, type OnDuplicate, type Verdict } from './duplicates.ts';
-import type { TakenKeys } from './key-conflicts.ts';
+import type { KeyHolder, TakenKeys } from './key-conflicts.ts';
 
 export interface Placed extends Verdict {
   /** For each conflict, the other row as this transaction knows it. */
@@ -30,18 +30,19 @@ export interface Contender {
 }
 
 function holdersOf(taken: TakenKeys): RowAddress[] {
-  return taken.flatMap((holders) => Array.from(holders.values(), ({ address }) => address));
+  return taken.flatMap((holders) => holders.flatMap((holder) => holder?.address ?? []));
 }
 
 function sameHolders(before: TakenKeys, now: TakenKeys): boolean {
-  const isSame = (old: RowAddress | undefined, { tablet, offset }: RowAddress): boolean =>
-    old?.tablet === tablet && old.offset === offset;
+  const isSame = (old: KeyHolder | undefined, holder: KeyHolder | undefined): boolean => {
+    if (!old || !holder) return old === holder;
+    const moved = follow(old.address);
+    return moved?.tablet === holder.address.tablet && moved.offset === holder.address.offset;
+  };
   return now.every(
     (holders, index) =>
-      holders.size === before[index].size &&
-      [...holders].every(
-        ([row, { address }]) => before[index].has(row) && isSame(follow(before[index].get(row)!.address), address),
-      ),
+      holders.length === before[index].length &&
+      Array.from(holders).every((holder, row) => isSame(before[index][row], holder)),
   );
 }
 

@@ -85,16 +85,16 @@ class BatchKeys {
 function decideEach(search: KeySearch, index: number, holders: Holders, onDuplicate?: OnDuplicate): Verdict {
   const conflicts: Conflict[] = [];
   const rows = everyRow(search.keys.length);
-  for (const row of rows) {
-    const holder = holders.get(row);
+  for (let row = 0; row < rows.length; row++) {
+    const holder = holders[row];
     if (holder) conflicts.push({ row, index, holder });
   }
   if (!onDuplicate?.arbiters.includes(search.index.oid)) throw new DuplicateKey(search, conflicts[0].row);
-  return { inserted: onDuplicate.action === 'replace' ? rows : rows.filter((row) => !holders.get(row)), conflicts };
+  return { inserted: onDuplicate.action === 'replace' ? rows : rows.filter((row) => !holders[row]), conflicts };
 }
 
 export function decide(searches: readonly KeySearch[], taken: TakenKeys, onDuplicate?: OnDuplicate): Verdict {
-  const [index, ...others] = [...searches.keys()].filter((at) => taken[at].size > 0);
+  const [index, ...others] = [...searches.keys()].filter((at) => taken[at].length > 0);
   if (others.length > 0 || searches.some((search) => search.hasRepeats()))
     return decideInTurn(searches, taken, onDuplicate);
   if (index === undefined) return { inserted: everyRow(searches[0].keys.length), conflicts: [] };
@@ -110,7 +110,7 @@ function decideInTurn(searches: readonly KeySearch[], taken: TakenKeys, onDuplic
   const replaced = new Set<bigint>();
   const rowIdOf = ({ address }: KeyHolder): bigint => address.tablet.rowId(address.offset);
   const holderOf = (index: number, row: number): KeyHolder | undefined => {
-    const holder = taken[index].get(row);
+    const holder = taken[index][row];
     return holder && replaced.size > 0 && replaced.has(rowIdOf(holder)) ? undefined : holder;
   };
   const isTaken = (index: number, row: number): boolean => own[index].ownerOf(row) >= 0 || !!holderOf(index, row);

@@ -15,8 +15,8 @@ export interface KeyHolder extends FoundRow {
   readonly committed: boolean;
 }
 
-/** By the position of the row that wants the key. */
-export type Holders = ReadonlyMap<number, KeyHolder>;
+/** By the position of the row that wants the key. Empty when no key is taken. */
+export type Holders = readonly (KeyHolder | undefined)[];
 
 /** For each unique index. */
 export type TakenKeys = readonly Holders[];
@@ -28,6 +28,8 @@ export interface Blocked {
 }
 
 export interface Probe {
+  /** Of the batch. */
+  readonly rows: number;
   /** Another transaction that had staged one of the keys. */
   readonly rival: Blocked | undefined;
   readonly committed: readonly KeyHit[][];
@@ -45,7 +47,8 @@ export async function probe(history: History, writer: Writer, searches: readonly
   const [committed, own, ...theirs] = await allEnded(
     sources.map((source) => allEnded(searches.map((search) => search.in(source)))),
   );
-  return { rival: before.find((_, at) => theirs[at].some((hits) => hits.length > 0)), committed, own };
+  const rival = before.find((_, at) => theirs[at].some((hits) => hits.length > 0));
+  return { rows: searches[0].keys.length, rival, committed, own };
 }
 
 /**
@@ -54,7 +57,7 @@ export async function probe(history: History, writer: Writer, searches: readonly
  */
 export function judge(found: Probe, newest: TableVersion, writer: Writer, toChange: boolean): TakenKeys | Blocked {
   if (found.rival) return found.rival;
-  const taken = found.committed.map(() => new Map<number, KeyHolder>());
+  const taken = found.committed.map((): (KeyHolder | undefined)[] => []);
   if ([...found.committed, ...found.own].every((hits) => hits.length === 0)) return taken;
   const isLive = newest.liveness();
   const { deleted } = writer.staged;
@@ -68,7 +71,8 @@ export function judge(found: Probe, newest: TableVersion, writer: Writer, toChan
           ({ staged }) => staged.deleted.has(address) || (toChange && staged.locked.has(address)),
         );
         if (other) return { party: other.party, releases: other.party.releases };
-        holders.set(row, { state, offset, address, committed });
+        if (holders.length === 0) holders.length = found.rows;
+        holders[row] = { state, offset, address, committed };
       }
     }
   }

@@ -267,7 +267,7 @@ export class LocalStatement implements Statement {
     checkRunning();
     if (rows.length === 0) return;
     const { tablet, offset } = writer.append(table, rows);
-    for (const search of searches) tablet.noteKeys(search.index, offset, search);
+    for (const search of searches) tablet.noteKeys(search.index, offset, () => search.hashed);
     this.written &&= this.written.union(
       RowSet.of([[tablet, Bitmap.of(everyRow(rows.length).map((row) => offset + row))]]),
     );

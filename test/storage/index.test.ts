@@ -5,14 +5,15 @@ import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
 import { bloomOf, passBloom } from '../../src/storage/index/bloom.ts';
 import { buildRun } from '../../src/storage/index/build-run.ts';
+import { hashesOf, hashKeys } from '../../src/storage/index/hashed-keys.ts';
 import { ALL_TIMES, IndexTree } from '../../src/storage/index/index-tree.ts';
 import { keyRanges } from '../../src/storage/index/key-ranges.ts';
-import { compareBytes, encodeKeys, everyRow, hashesOf } from '../../src/storage/index/keys.ts';
+import { compareBytes, encodeKeys, everyRow } from '../../src/storage/index/keys.ts';
 import { Memtable } from '../../src/storage/index/memtable.ts';
 import { chooseMerge } from '../../src/storage/index/merge-policy.ts';
 import { mergeRuns } from '../../src/storage/index/merge-runs.ts';
 import { RunFile } from '../../src/storage/index/run-file.ts';
-import { sortByKeys } from '../../src/storage/index/sort-keys.ts';
+import { keysRise, sortByKeys, sortForReading } from '../../src/storage/index/sort-keys.ts';
 import { SortedRun } from '../../src/storage/index/sorted-run.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
 import { T } from '../../src/types/sql-type.ts';
@@ -25,7 +26,6 @@ const keysOf = (numbers) => {
   return encodeKeys([vectorOf(texts, T.text)], [T.text]);
 };
 const longKeys = (numbers) => encodeKeys([vectorOf(numbers.map(BigInt), T.int8)], [T.int8]);
-const hashed = (keys) => ({ keys, hashes: hashesOf(keys) });
 const exactly = (keys) => ({ ranges: { lows: keys, highs: keys, hashes: hashesOf(keys) }, span: undefined });
 
 /** Keeps the files in memory, and has a cache of a page or two. */
@@ -88,11 +88,15 @@ test('the sort of keys is stable, and tells of ties', () => {
     (length) => longKeys(Array.from({ length }, (_, row) => row)),
     (length) => keysOf(Array.from({ length }, () => (random.below(9) ? random.below(length) : null))),
   ];
-  for (const keys of makers.flatMap((make) => [0, 1, 20, 700, 6000].map(make))) {
+  for (const keys of makers.flatMap((make) => [0, 1, 20, 700, 33_000].map(make))) {
     const rows = everyRow(keys.length);
     const expected = [...rows].sort((a, b) => compareBytes(keys, a, keys, b));
     const ties = expected.some((row, at) => at > 0 && compareBytes(keys, expected[at - 1], keys, row) === 0);
-    expect([sortByKeys(keys, rows), ...rows]).toEqual([ties, ...expected]);
+    expect([sortByKeys(keys, rows), ...rows].join()).toBe([ties, ...expected].join());
+    const read = sortForReading(keys, everyRow(keys.length));
+    expect([read.ties, ...read.rows.map((row) => read.origins?.[row] ?? row)].join()).toBe([ties, ...expected].join());
+    expect(read.rows.every((row, at) => compareBytes(read.keys, row, keys, expected[at]) === 0)).toBe(true);
+    expect(keysRise(keys)).toBe(!ties && expected.every((row, at) => row === at));
   }
 });
 
@@ -106,12 +110,13 @@ test("a memtable and a unique run give each key's newest row", async () => {
   const batch = fc.array(fc.option(fc.nat(1500)), { maxLength: 1200, size: 'max' });
   const wanted = [...Array(1600).keys()];
   const property = fc.asyncProperty(fc.array(batch, { minLength: 1, maxLength: 4 }), async (batches) => {
+    if (batches.length === 4) batches = [Array.from({ length: 34_000 }, (_, n) => (n * 7919) % 1400), ...batches];
     const numbers = [7, ...batches.flat()];
     const newest = new Map(numbers.map((key, row) => [key, row]));
     const expected = wanted.flatMap((key) => (newest.has(key) ? [`${key} 0 ${newest.get(key)}`] : [])).sort();
     const [memtable, found] = [new Memtable(), []];
-    for (const some of [[7], ...batches]) memtable.put(hashed(keysOf(some)));
-    memtable.lookUp(hashed(keysOf([...wanted, null])), (key, row) => found.push(`${key} 0 ${row}`));
+    for (const some of [[7], ...batches]) memtable.put(hashKeys(keysOf(some)));
+    memtable.lookUp(hashKeys(keysOf([...wanted, null])), (key, row) => found.push(`${key} 0 ${row}`));
     expect(found.sort()).toEqual(expected);
     expect(memtable.repeats).toBe(numbers.filter((key) => key !== null).length - expected.length);
     const run = runOf(keysOf(numbers), 0, everyRow(numbers.length));

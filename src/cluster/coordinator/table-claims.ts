@@ -1,5 +1,5 @@
 /** The keys and rows of one table that one transaction holds. */
-import { hashesOf } from '../../storage/index/keys.ts';
+import { hashKeys } from '../../storage/index/hashed-keys.ts';
 import { Memtable } from '../../storage/index/memtable.ts';
 import { RowSet } from '../../storage/zones/row-set.ts';
 import type { Wanted } from '../../txn/claims.ts';
@@ -40,7 +40,7 @@ export class TableClaims {
 
   private holdsAny(index: number, keys: BytesVector): boolean {
     let held = false;
-    this.keys.get(index)?.lookUp({ keys, hashes: hashesOf(keys) }, () => (held = true));
+    this.keys.get(index)?.lookUp(hashKeys(keys), () => (held = true));
     return held;
   }
 
@@ -52,7 +52,7 @@ export class TableClaims {
       if (claim.locked.count > 0) this.locked = this.locked.union(claim.locked);
       for (const [index, keys] of claim.keys) {
         if (!this.keys.has(index)) this.keys.set(index, new Memtable());
-        this.keys.get(index)!.put({ keys, hashes: hashesOf(keys) });
+        this.keys.get(index)!.put(hashKeys(keys));
       }
     }
     this.unindexed.clear();

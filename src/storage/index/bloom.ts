@@ -1,4 +1,6 @@
 /** A Bloom filter over `hashesOf` keys. A key has two bits in each word of one block. About 0.2% false positives. */
+import { orderByHash } from './hashed-keys.ts';
+
 const BITS_PER_KEY = 16;
 const BLOCK_WORDS = 4;
 /** One for each word of a block. */
@@ -17,7 +19,8 @@ function blocksPerHashOf(filter: Int32Array): number {
   return filter.length / BLOCK_WORDS / 2 ** 32;
 }
 
-export function bloomOf(hashes: Int32Array): Int32Array {
+export function bloomOf(unordered: Int32Array): Int32Array {
+  const hashes = orderByHash(unordered, unordered, 6);
   const filter = new Int32Array(
     BLOCK_WORDS * Math.max(1, Math.ceil((hashes.length * BITS_PER_KEY) / 32 / BLOCK_WORDS)),
   );
@@ -33,7 +36,7 @@ export function bloomOf(hashes: Int32Array): Int32Array {
   return filter;
 }
 
-/** Those of `rows` whose keys the filter may hold. A row takes one branch, so the reads of many overlap. */
+/** Those of `rows` whose keys the filter may hold. */
 export function passBloom(filter: Int32Array, hashes: Int32Array, rows: Int32Array): number[] {
   const passed: number[] = [];
   const blocksPerHash = blocksPerHashOf(filter);

@@ -1,7 +1,8 @@
+import { takeArray } from '../../types/vector-ops.ts';
 import type { BytesVector } from '../../types/vector.ts';
 import { ABSENT, compareBytes, everyRow } from './keys.ts';
 import { writeRun, type BuiltRun } from './run-format.ts';
-import { sortByKeys } from './sort-keys.ts';
+import { sortForReading } from './sort-keys.ts';
 
 /** Of each stretch of equal keys that hold no NULL, the row that was written last. */
 function newestOfEach(keys: BytesVector, sorted: Int32Array, written: Int32Array): Int32Array {
@@ -18,10 +19,10 @@ function newestOfEach(keys: BytesVector, sorted: Int32Array, written: Int32Array
  * The run of a segment whose rows have these keys. For a unique index, `written` rises with the order in which the rows
  * were written, and the last of equal keys wins. No look-up asks for a key that starts with NULL, so those are left out.
  */
-export function buildRun(keys: BytesVector, written?: Int32Array): BuiltRun {
-  let rows = everyRow(keys.length);
-  if (keys.nulls) rows = rows.filter((row) => keys.data[keys.offsets[row]] !== ABSENT);
-  const ties = sortByKeys(keys, rows);
-  if (ties && written) rows = newestOfEach(keys, rows, written);
-  return writeRun({ keys, rows, sources: undefined, offsets: rows });
+export function buildRun(given: BytesVector, written?: Int32Array): BuiltRun {
+  const all = everyRow(given.length);
+  const present = given.nulls ? all.filter((row) => given.data[given.offsets[row]] !== ABSENT) : all;
+  const { keys, rows: sorted, origins, ties } = sortForReading(given, present);
+  const rows = ties && written ? newestOfEach(keys, sorted, origins ? takeArray(written, origins) : written) : sorted;
+  return writeRun({ keys, rows, sources: undefined, offsets: origins ? takeArray(origins, rows) : rows });
 }

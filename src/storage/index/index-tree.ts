@@ -48,6 +48,15 @@ export class IndexTree {
     this.byTime = timeOf ? levelsOf(runs.map((run) => timed(run, timeOf(run)))) : [];
   }
 
+  /** Whether any run may have keys in the one range of `span`, at these times. */
+  meets(span: KeyRanges, times: Times): boolean {
+    const during = timeSpan(times);
+    return (
+      this.byKey.some((level) => level.overlapping(span).length > 0) ||
+      this.byTime.some((level) => level.overlapping(during).length > 0)
+    );
+  }
+
   /** The runs to search for ranges number `rows`. Only rows within `times` are wanted. */
   route({ ranges, span }: Probe, rows: Int32Array, times: Times): Visit<SortedRun>[] {
     const visits: Visit<SortedRun>[] = [];

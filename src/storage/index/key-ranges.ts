@@ -2,7 +2,8 @@
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { bytesVector, vectorOf, type BytesVector } from '../../types/vector.ts';
-import { encodeKeys, hashesOf, PRESENT } from './keys.ts';
+import { hashesOf } from './hashed-keys.ts';
+import { encodeKeys, PRESENT } from './keys.ts';
 
 /** Range i is from the keys that start with `lows[i]` to those that start with `highs[i]`. */
 export interface KeyRanges {

@@ -6,7 +6,6 @@
  *   fixed-width types   big-endian, with bits flipped so that unsigned order is the type's order
  *   the others          a byte string with 0 written as 1 1 and 1 as 1 2, and then 0
  */
-import { viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, intervalSpan, ordersAsBytes, trimPadding } from '../../types/compare.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
@@ -184,7 +183,7 @@ export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]
 }
 
 /** Replaces lengths, to each of which `common` is added, by starts. Returns their sum. */
-function toStarts(lengths: Int32Array, common: number): number {
+export function toStarts(lengths: Int32Array, common = 0): number {
   let size = 0;
   for (let row = 0; row < lengths.length; row++) {
     const length = lengths[row];
@@ -214,31 +213,6 @@ export function hashKey({ offsets, data }: BytesVector, row: number): number {
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
   return hash ^ (hash >>> 16);
-}
-
-/** For Bloom filters, so it is part of the stored formats. It takes four bytes at a time, and the last four may overlap. */
-export function hashesOf(keys: BytesVector): Int32Array {
-  const { offsets } = keys;
-  const view = viewOf(keys.data);
-  const hashes = new Int32Array(keys.length);
-  for (let row = 0; row < hashes.length; row++) {
-    const last = offsets[row + 1] - 4;
-    let at = offsets[row];
-    let hash = last - at;
-    if (last < at) for (; at < last + 4; at++) hash = mix(hash, view.getUint8(at));
-    else {
-      for (; at < last; at += 4) hash = mix(hash, view.getInt32(at, true));
-      hash = mix(hash, view.getInt32(last, true));
-    }
-    hashes[row] = mix(hash, 0);
-  }
-  return hashes;
-}
-
-function mix(hash: number, word: number): number {
-  const product = Math.imul(hash ^ word, 0x9e3779b1);
-  const folded = Math.imul(product ^ (product >>> 15), 0x85ebca6b);
-  return folded ^ (folded >>> 13);
 }
 
 export function everyRow(length: number): Int32Array {

@@ -1,17 +1,33 @@
-/** The part of an index that is still in memory. It numbers the rows that it is given, and knows each key's newest. */
+/**
+ * The part of an index that is still in memory. It numbers the rows that it is given, and knows each key's newest.
+ *
+ * A bucket has four slots, and one word with a byte of each one's hash. Those words are nearly always all that is
+ * read to find that a key is absent.
+ */
 import { ByteWriter } from '../../types/byte-writer.ts';
 import type { BytesVector } from '../../types/vector.ts';
+import type { HashedKeys } from './hashed-keys.ts';
 import { compareStarts } from './key-ranges.ts';
 
-/** Keys from `encodeKeys`, and `hashesOf` them. */
-export interface HashedKeys {
-  readonly keys: BytesVector;
-  readonly hashes: Int32Array;
+const SLOTS = 4;
+const MOST_PER_BUCKET = 2.7;
+const EACH_BYTE = 0x01010101;
+
+/** Never 0, which marks a free slot. */
+function tagOf(hash: number): number {
+  return hash & 0xff || 1;
 }
 
-const MAX_LOAD = 0.7;
-/** The slots of so many keys are read together before any is used, so that their cache misses overlap. */
-const GROUP = 128;
+/** The top bit of each byte of the word that is 0. */
+function zeroBytes(word: number): number {
+  return ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word | 0x7f7f7f7f);
+}
+
+function grown(values: Int32Array, length: number): Int32Array {
+  const larger = new Int32Array(length);
+  larger.set(values);
+  return larger;
+}
 
 /** Keys flagged as NULL are never stored and never found, as a unique index needs. */
 export class Memtable {
@@ -19,58 +35,61 @@ export class Memtable {
   rows = 0;
   /** How many of those had the key of an earlier one. */
   repeats = 0;
-  /** Pairs of hash and row + 1, probed linearly from the hash's top bits, so that growing writes them in order. */
-  private slots = new Int32Array(32);
-  private shift = 28;
+  /** By bucket, which the hash's top bits choose. Slots fill from the low byte, and a full bucket spills into the next. */
+  private tags = new Int32Array(2);
+  /** Each names an entry. */
+  private slots = new Int32Array(2 * SLOTS);
+  /** Pairs of hash and row. Those of a batch are in the order of its `rows`, so that growing reads them in order. */
+  private entries: Int32Array = new Int32Array(16);
   /** Every row's key. */
   private readonly data = new ByteWriter();
-  private offsets = new Int32Array(16);
-  /** Keeps the compiler from dropping the reads ahead. */
-  private touched = 0;
+  private offsets: Int32Array = new Int32Array(8);
 
-  put({ keys, hashes }: HashedKeys): void {
+  put({ keys, hashes, rows }: HashedKeys): void {
     const first = this.rows;
+    this.makeRoom(first + rows.length - this.repeats);
     this.append(keys);
-    this.makeRoom();
-    const { slots } = this;
-    const { nulls } = keys;
-    for (let row = 0; row < hashes.length; row++) {
-      if (row % GROUP === 0) this.readAhead(hashes, row);
-      if (nulls !== null && nulls[row]) continue;
-      const slot = this.probe(keys, row, hashes[row]);
-      if (slots[slot + 1] !== 0) this.repeats++;
-      slots[slot] = hashes[row];
-      slots[slot + 1] = first + row + 1;
+    const { slots, entries } = this;
+    for (let i = 0; i < rows.length; i++) {
+      const hash = hashes[rows[i]];
+      let slot = this.slotOf(keys, rows[i], hash);
+      if (slot >= 0) this.repeats++;
+      else slot = this.takeSlot(hash);
+      const entry = (slots[slot] = 2 * (first + i));
+      entries[entry] = hash;
+      entries[entry + 1] = first + rows[i];
     }
   }
 
   /** Calls `found` for each of the keys that it holds, with the newest of its own rows that has that key. */
-  lookUp({ keys, hashes }: HashedKeys, found: (row: number, newest: number) => void): void {
-    const { slots } = this;
-    for (let row = 0; row < hashes.length; row++) {
-      if (row % GROUP === 0) this.readAhead(hashes, row);
-      const held = slots[this.probe(keys, row, hashes[row]) + 1];
-      if (held !== 0) found(row, held - 1);
+  lookUp({ keys, hashes, rows }: HashedKeys, found: (row: number, newest: number) => void): void {
+    for (let i = 0; i < rows.length; i++) {
+      const slot = this.slotOf(keys, rows[i], hashes[rows[i]]);
+      if (slot >= 0) found(rows[i], this.entries[this.slots[slot] + 1]);
     }
   }
 
-  private readAhead(hashes: Int32Array, start: number): void {
-    const { slots, shift } = this;
-    const end = Math.min(start + GROUP, hashes.length);
-    let { touched } = this;
-    for (let row = start; row < end; row++) touched ^= slots[2 * (hashes[row] >>> shift) + 1];
-    this.touched = touched;
+  /** -1 when the key is absent. */
+  private slotOf(keys: BytesVector, row: number, hash: number): number {
+    const { tags } = this;
+    const pattern = Math.imul(tagOf(hash), EACH_BYTE);
+    for (let bucket = hash >>> (Math.clz32(tags.length) + 1); ; bucket = (bucket + 1) & (tags.length - 1)) {
+      for (let matches = zeroBytes(tags[bucket] ^ pattern); matches !== 0; matches &= (matches - 1) | 0) {
+        const slot = SLOTS * bucket + ((31 - Math.clz32(matches & ~((matches - 1) | 0))) >>> 3);
+        const entry = this.slots[slot];
+        if (this.entries[entry] === hash && this.holds(this.entries[entry + 1], keys, row)) return slot;
+      }
+      if (tags[bucket] >>> 24 === 0) return -1;
+    }
   }
 
-  /** The slot that holds the key, or the empty one where it belongs. */
-  private probe(keys: BytesVector, row: number, hash: number): number {
-    const { slots } = this;
-    const mask = slots.length - 1;
-    let slot = (hash >>> this.shift) << 1;
-    while (slots[slot + 1] !== 0 && !(slots[slot] === hash && this.holds(slots[slot + 1] - 1, keys, row))) {
-      slot = (slot + 2) & mask;
-    }
-    return slot;
+  private takeSlot(hash: number): number {
+    const { tags } = this;
+    let bucket = hash >>> (Math.clz32(tags.length) + 1);
+    while (tags[bucket] >>> 24 !== 0) bucket = (bucket + 1) & (tags.length - 1);
+    const taken = (39 - Math.clz32(tags[bucket])) >>> 3;
+    tags[bucket] |= tagOf(hash) << (8 * taken);
+    return SLOTS * bucket + taken;
   }
 
   private holds(own: number, { offsets, data }: BytesVector, row: number): boolean {
@@ -81,9 +100,8 @@ export class Memtable {
   private append({ offsets, data, length }: BytesVector): void {
     const { rows } = this;
     if (rows + length >= this.offsets.length) {
-      const larger = new Int32Array(2 * rows + length + 1);
-      larger.set(this.offsets.subarray(0, rows + 1));
-      this.offsets = larger;
+      this.offsets = grown(this.offsets, 2 * rows + length + 1);
+      this.entries = grown(this.entries, 2 * this.offsets.length);
     }
     const [own, shift] = [this.offsets, this.data.length - offsets[0]];
     for (let row = 1; row <= length; row++) own[rows + row] = offsets[row] + shift;
@@ -91,19 +109,15 @@ export class Memtable {
     this.rows += length;
   }
 
-  private makeRoom(): void {
-    const old = this.slots;
-    const needed = (this.rows - this.repeats) / MAX_LOAD;
-    if (needed <= old.length / 2) return;
-    const shift = (this.shift = Math.clz32(needed));
-    const slots = (this.slots = new Int32Array(2 << (32 - shift)));
-    const mask = slots.length - 1;
-    for (let from = 0; from < old.length; from += 2) {
-      if (old[from + 1] === 0) continue;
-      let slot = (old[from] >>> shift) << 1;
-      while (slots[slot + 1] !== 0) slot = (slot + 2) & mask;
-      slots[slot] = old[from];
-      slots[slot + 1] = old[from + 1];
+  private makeRoom(keys: number): void {
+    const { tags, slots, entries } = this;
+    if (keys <= MOST_PER_BUCKET * tags.length) return;
+    const buckets = 2 ** Math.ceil(Math.log2(keys / MOST_PER_BUCKET));
+    this.tags = new Int32Array(buckets);
+    this.slots = new Int32Array(SLOTS * buckets);
+    for (let bucket = 0; bucket < tags.length; bucket++) {
+      for (let word = tags[bucket], slot = SLOTS * bucket; word !== 0; word >>>= 8, slot++)
+        this.slots[this.takeSlot(entries[slots[slot]])] = slots[slot];
     }
   }
 }

@@ -10,7 +10,7 @@ import { asBuffer, fixedVector, type BytesVector } from '../../types/vector.ts';
 import { encodeBatch } from '../batch-codec.ts';
 import { checkedRange, type CheckedRange } from '../checksum.ts';
 import { bloomOf } from './bloom.ts';
-import { hashesOf } from './keys.ts';
+import { hashesOf } from './hashed-keys.ts';
 import { PAGE_ENTRIES, writePage, type SortedEntries } from './run-page.ts';
 
 export const RUN_FORMAT = 1;

@@ -1,11 +1,16 @@
 /** A radix sort of keys, four bytes at a time from the first that differs. It leaves sorted stretches alone. */
-import { viewOf } from '../../types/byte-ranges.ts';
-import type { BytesVector } from '../../types/vector.ts';
+import { copyRange, viewOf } from '../../types/byte-ranges.ts';
+import { takeArray } from '../../types/vector-ops.ts';
+import { bytesVector, type BytesVector } from '../../types/vector.ts';
+import { everyRow, toStarts } from './keys.ts';
 
 /** Stretches this short are sorted by insertion. */
 const SHORT_STRETCH = 24;
 /** Stretches this long are worth more buckets and fewer passes. */
 const LONG_STRETCH = 4096;
+/** More keys than this would not stay in the processor's cache. */
+const CACHED_KEYS = 32_768;
+const GROUP_BITS = 8;
 const WORD_BYTES = 4;
 
 /** Some places of the order, whose keys agree in their first `depth` bytes. */
@@ -27,13 +32,9 @@ function distribute(from: Tagged, to: Tagged, { start, end }: Stretch, shift: nu
   const cursors = new Int32Array(1 << bits);
   const mask = cursors.length - 1;
   for (let at = start; at < end; at++) cursors[(words[at] >>> shift) & mask]++;
-  for (let bucket = 0, at = start; bucket <= mask; bucket++) {
-    const count = cursors[bucket];
-    cursors[bucket] = at;
-    at += count;
-  }
+  toStarts(cursors);
   for (let at = start; at < end; at++) {
-    const place = cursors[(words[at] >>> shift) & mask]++;
+    const place = start + cursors[(words[at] >>> shift) & mask]++;
     toRows[place] = rows[at];
     toWords[place] = words[at];
   }
@@ -54,12 +55,28 @@ class KeySorter {
     this.view = viewOf(keys.data);
   }
 
-  sort(): void {
-    const pending: Stretch[] = [{ start: 0, end: this.order.length, depth: 0 }];
+  sort(pending: Stretch[] = [this.whole]): void {
     for (let stretch = pending.pop(); stretch; stretch = pending.pop()) {
       if (stretch.end - stretch.start <= SHORT_STRETCH) this.insertionSort(stretch);
       else if (!this.isSorted(stretch)) this.sortByWord({ ...stretch, depth: this.sharedBytes(stretch) }, pending);
     }
+  }
+
+  isInOrder(): boolean {
+    return this.isSorted(this.whole);
+  }
+
+  /** For each place, the first few bits in which the keys differ. They are not all equal. */
+  leadingBits(): { readonly groups: Int32Array; readonly depth: number } {
+    const depth = this.sharedBytes(this.whole);
+    const shift = 32 - GROUP_BITS - Math.clz32(this.readWords({ ...this.whole, depth }));
+    const [{ words }] = this.buffers!;
+    for (let at = 0; at < words.length; at++) words[at] = (words[at] >>> shift) & ((1 << GROUP_BITS) - 1);
+    return { groups: words, depth };
+  }
+
+  private get whole(): Stretch {
+    return { start: 0, end: this.order.length, depth: 0 };
   }
 
   /** The four bytes at `at`, with zeros from `end` on. Equal words mean equal bytes, since no key starts with another. */
@@ -157,4 +174,65 @@ export function sortByKeys(keys: BytesVector, rows: Int32Array): boolean {
   const sorter = new KeySorter(keys, rows);
   sorter.sort();
   return sorter.ties;
+}
+
+/** Whether each key is greater than the one before. */
+export function keysRise(keys: BytesVector): boolean {
+  if (keys.length < 2) return true;
+  const sorter = new KeySorter(keys, everyRow(keys.length));
+  return sorter.isInOrder() && !sorter.ties;
+}
+
+export interface SortedKeys {
+  readonly keys: BytesVector;
+  /** Of `keys`, in their order. */
+  readonly rows: Int32Array;
+  /** If the keys have been moved, the row that each came from. */
+  readonly origins?: Int32Array;
+  readonly ties: boolean;
+}
+
+/** Copies the keys of `rows` group by group. `ends` starts out zeroed, and gets the end of each group. */
+function regrouped(
+  keys: BytesVector,
+  rows: Int32Array,
+  groups: Int32Array,
+  ends: Int32Array,
+): [BytesVector, Int32Array] {
+  const { offsets } = keys;
+  const cursors = new Int32Array(ends.length);
+  for (let at = 0; at < rows.length; at++) {
+    ends[groups[at]]++;
+    cursors[groups[at]] += offsets[rows[at] + 1] - offsets[rows[at]];
+  }
+  toStarts(ends);
+  const data = new Uint8Array(toStarts(cursors));
+  const [from, to] = [viewOf(keys.data), viewOf(data)];
+  const [moved, origins] = [new Int32Array(rows.length + 1), new Int32Array(rows.length)];
+  for (let at = 0; at < rows.length; at++) {
+    const row = rows[at];
+    const group = groups[at];
+    const length = offsets[row + 1] - offsets[row];
+    copyRange(from, offsets[row], length, to, cursors[group]);
+    origins[ends[group]] = row;
+    moved[++ends[group]] = cursors[group] += length;
+  }
+  return [bytesVector(moved, data, keys.nulls && takeArray(keys.nulls, origins)), origins];
+}
+
+/**
+ * As `sortByKeys`, for a caller that goes on to read the keys in order. Many keys are first moved into groups by their
+ * leading bits, so that the sort and that reading stay within a small stretch of memory at a time.
+ */
+export function sortForReading(keys: BytesVector, rows: Int32Array): SortedKeys {
+  if (rows.length <= CACHED_KEYS) return { keys, rows, ties: sortByKeys(keys, rows) };
+  const given = new KeySorter(keys, rows);
+  if (given.isInOrder()) return { keys, rows, ties: given.ties };
+  const { groups, depth } = given.leadingBits();
+  const ends = new Int32Array(1 << GROUP_BITS);
+  const [moved, origins] = regrouped(keys, rows, groups, ends);
+  const order = everyRow(rows.length);
+  const sorter = new KeySorter(moved, order);
+  sorter.sort(Array.from(ends, (end, group) => ({ start: ends[group - 1] ?? 0, end, depth })));
+  return { keys: moved, rows: order, origins, ties: sorter.ties };
 }

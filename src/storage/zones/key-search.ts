@@ -4,10 +4,11 @@ import { comparatorOf } from '../../types/compare.ts';
 import type { Batch, BytesVector, Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis } from '../block.ts';
 import { summarize } from '../column-synopsis.ts';
+import { hashKeys, type HashedKeys } from '../index/hashed-keys.ts';
 import { ALL_TIMES, type IndexTree, type Times } from '../index/index-tree.ts';
 import { keyRanges, type KeyRanges } from '../index/key-ranges.ts';
-import { everyRow, hashesOf } from '../index/keys.ts';
 import { Memtable } from '../index/memtable.ts';
+import { keysRise } from '../index/sort-keys.ts';
 import type { FoundRow } from './fetch-rows.ts';
 import type { MemoryRows } from './memory-rows.ts';
 import { blocksOf, type TableVersion, type TabletRows } from './table-version.ts';
@@ -22,9 +23,9 @@ export type Searchable = Pick<TableVersion, 'tablets' | 'indexes'>;
 
 export class KeySearch {
   readonly keys: BytesVector;
-  readonly hashes: Int32Array;
   readonly columns: readonly TableColumn[];
   readonly vectors: readonly Vector[];
+  private withHashes: HashedKeys | undefined;
   private summaries: readonly (ColumnSynopsis | undefined)[] | undefined;
 
   constructor(
@@ -35,14 +36,18 @@ export class KeySearch {
     this.columns = keyColumns(table, index);
     this.vectors = keyPositions(table, index).map((position) => rows.columns[position]);
     this.keys = keysOf(table, index, this.vectors);
-    this.hashes = hashesOf(this.keys);
+  }
+
+  /** Keys that only rise are never hashed. */
+  get hashed(): HashedKeys {
+    return (this.withHashes ??= hashKeys(this.keys));
   }
 
   /** Whether two of the batch's own rows have one key. */
   hasRepeats(): boolean {
-    if (this.keys.length === 1) return false;
+    if (keysRise(this.keys)) return false;
     const own = new Memtable();
-    own.put(this);
+    own.put(this.hashed);
     return own.repeats > 0;
   }
 
@@ -63,18 +68,18 @@ export class KeySearch {
     const first = state.blocks.findIndex((block) => this.mayBeIn(block));
     if (first < 0) return;
     const { memtable, start } = state.tablet.memtableOf(state.blocks, first, this.table, this.index);
-    memtable.lookUp(this, (row, newest) => {
+    memtable.lookUp(this.hashed, (row, newest) => {
       if (start + newest < state.rows) hits.push({ row, state, offset: start + newest });
     });
   }
 
   private async inRuns(tree: IndexTree, tablets: readonly TabletRows[], hits: KeyHit[]): Promise<void> {
-    const { keys, hashes } = this;
-    const rows = keys.nulls ? everyRow(keys.length).filter((row) => !keys.nulls![row]) : everyRow(keys.length);
-    if (rows.length === 0) return;
-    const ranges = { lows: keys, highs: keys, hashes };
-    const probe = { ranges, span: keys.length === 1 ? ranges : this.span() };
-    for (const { member: run, rows: routed } of tree.route(probe, rows, this.times())) {
+    if (this.bounds.some((bound) => bound?.min === null)) return;
+    const [span, times] = [this.span(), this.times()];
+    if (span && !tree.meets(span, times)) return;
+    const { keys, hashes, rows } = this.hashed;
+    const probe = { ranges: { lows: keys, highs: keys, hashes }, span };
+    for (const { member: run, rows: routed } of tree.route(probe, rows, times)) {
       if (run.tablets.length === 1 && !blocksOf(tablets[run.tablets[0]]).some((block) => this.mayBeIn(block))) continue;
       const found = (await run.find(probe, routed, Infinity))!;
       found.ranges.forEach((row, at) =>

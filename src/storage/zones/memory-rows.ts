@@ -4,8 +4,8 @@ import { shareBatch } from '../../types/shared.ts';
 import { batchBytes, concatBatches, plainBytes, sliceBatch, sliceVector } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS } from '../block.ts';
-import { hashesOf } from '../index/keys.ts';
-import { Memtable, type HashedKeys } from '../index/memtable.ts';
+import { hashKeys, type HashedKeys } from '../index/hashed-keys.ts';
+import { Memtable } from '../index/memtable.ts';
 import { MemoryBlock } from '../memory-block.ts';
 import { Bitmap } from './bitmap.ts';
 import { firstOffset, Tablet } from './tablet.ts';
@@ -33,7 +33,7 @@ export class MemoryTablet extends Tablet {
   /** By index OID. Filled when a look-up needs them, so appends and recovery pay nothing. */
   private readonly memtables = new Map<number, Indexed>();
   /** By index OID, the keys of the rows that were appended last, so that they need not be encoded again. */
-  private readonly latest = new Map<number, HashedKeys & { readonly start: number }>();
+  private readonly latest = new Map<number, { readonly start: number; readonly keys: () => HashedKeys }>();
 
   /** `firstCommit` is the number of the record that brought its first rows, or 0 while they are only staged. */
   constructor(
@@ -51,21 +51,20 @@ export class MemoryTablet extends Tablet {
     const indexed = this.indexedFrom(firstOffset(blocks[first]), index);
     const { memtable, start } = indexed;
     const latest = this.latest.get(index.oid);
-    if (latest?.start === start + memtable.rows) memtable.put(latest);
+    if (latest?.start === start + memtable.rows) memtable.put(latest.keys());
     const next = blocks.findLastIndex((block) => firstOffset(block) <= start + memtable.rows);
     for (const block of blocks.slice(next)) {
       const known = start + memtable.rows - firstOffset(block);
       if (known >= block.rows) continue;
       const fresh = keyColumns(table, index).map((column) => sliceVector(block.peek(column), known, block.rows));
-      const keys = keysOf(table, index, fresh);
-      memtable.put({ keys, hashes: hashesOf(keys) });
+      memtable.put(hashKeys(keysOf(table, index, fresh)));
     }
     return indexed;
   }
 
   /** Tells it the keys of the rows from `start` on, which have just been appended. */
-  noteKeys({ oid }: Index, start: number, { keys, hashes }: HashedKeys): void {
-    this.latest.set(oid, { start, keys, hashes });
+  noteKeys({ oid }: Index, start: number, keys: () => HashedKeys): void {
+    this.latest.set(oid, { start, keys });
   }
 
   /** For a transaction that goes back to fewer rows than it had, or to rows that it has since moved to files. */
