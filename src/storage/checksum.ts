@@ -25,8 +25,7 @@ export function missingFile(objects: ObjectStore, key: string): SqlError {
   return new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
 }
 
-/** Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file. */
-export async function fetchChecked(
+async function fetchOnce(
   objects: ObjectStore,
   key: string,
   ranges: readonly CheckedRange[],
@@ -41,6 +40,16 @@ export async function fetchChecked(
     if (part.length === range.length && crc32(part) === range.crc) return part;
     throw damagedFile(objects, key, `The ${range.length} bytes at offset ${range.offset} do not match their checksum.`);
   });
+}
+
+/**
+ * Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file, but only
+ * after a second try: the fault may have been that of a cached copy, which the first has dropped.
+ */
+export function fetchChecked(...request: Parameters<typeof fetchOnce>): Promise<Uint8Array[]> {
+  return fetchOnce(...request).catch((error: unknown) =>
+    error instanceof SqlError && error.code === DATA_CORRUPTED ? fetchOnce(...request) : Promise.reject(error),
+  );
 }
 
 export function checkFormat(address: string, found: number, supported: number): void {

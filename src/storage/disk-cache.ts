@@ -1,23 +1,43 @@
 /**
  * Keeps pages of a remote store's objects, as they are stored there, in the slots of one local file.
  *
- * What a slot holds, and its checksum, is known only in memory. So the file needs no syncing and starts empty, and a
- * page that is damaged, or whose slot is reused while it is being read, is just a miss.
+ * What each slot holds, and its checksum, is kept in memory, and listed in a second file at a clean stop. Neither is
+ * synced: a page that is damaged, or whose slot has been reused since, fails its checksum and is just a miss. A page of an
+ * object that was replaced while the server was down fails its reader's checksum, and is fetched again.
  */
 import { crc32 } from 'node:zlib';
+import { asBuffer } from '../types/vector.ts';
 import { CacheCounts, CacheTier, LONE_READ, type CacheEntry, type CacheReport, type Demand } from './cache-tier.ts';
-import type { File } from './file-system.ts';
+import { isMissing, withFile, type File, type FileSystem } from './file-system.ts';
 import type { ByteRange, ObjectStore } from './object-store.ts';
 
 const PAGE_BYTES = 32 * 2 ** 10;
+const CRC_BYTES = 4;
 
-interface Page extends CacheEntry {
+interface Listed {
   readonly key: string;
   readonly number: number;
   /** Short only at the end of its object. */
   readonly length: number;
   readonly crc: number;
   slot: number;
+}
+
+type Page = Listed & CacheEntry;
+
+/** None when the list is missing or damaged. */
+async function readList(files: FileSystem, path: string): Promise<Listed[]> {
+  const read = withFile(files, path, 'read', async (file) => asBuffer(await file.read(0, await file.size())));
+  const bytes = await read.catch(() => Buffer.alloc(0));
+  const text = bytes.subarray(CRC_BYTES);
+  return text.length > 0 && crc32(text) === bytes.readUInt32LE() ? JSON.parse(text.toString()) : [];
+}
+
+function writeList(files: FileSystem, path: string, pages: readonly Listed[]): Promise<void> {
+  const text = Buffer.from(JSON.stringify(pages, ['key', 'number', 'length', 'crc', 'slot']));
+  const crc = Buffer.alloc(CRC_BYTES);
+  crc.writeUInt32LE(crc32(text));
+  return withFile(files, path, 'create', (file) => file.write(0, [crc, text]));
 }
 
 export class DiskCache implements ObjectStore {
@@ -27,12 +47,25 @@ export class DiskCache implements ObjectStore {
   private readonly freeSlots: number[] = [];
   private slotCount = 0;
 
-  constructor(
+  private constructor(
     private readonly remote: ObjectStore,
     private readonly file: File,
+    private readonly saveList: (pages: readonly Listed[]) => Promise<void>,
     limit: number,
   ) {
     this.tier = new CacheTier(limit, (page) => this.release(page));
+  }
+
+  static async open(remote: ObjectStore, files: FileSystem, path: string, limit: number): Promise<DiskCache> {
+    const file = await files
+      .open(path, 'update')
+      .catch((error: unknown) => (isMissing(error) ? files.open(path, 'create') : Promise.reject(error)));
+    const listPath = `${path}.pages`;
+    const cache = new DiskCache(remote, file, (pages) => writeList(files, listPath, pages), limit);
+    // The limit may be lower than it was.
+    cache.restore((await readList(files, listPath)).filter(({ slot }) => (slot + 1) * PAGE_BYTES <= limit));
+    await file.truncate(cache.slotCount * PAGE_BYTES);
+    return cache;
   }
 
   /** New files are the likeliest to be read, if only by compaction. */
@@ -80,8 +113,24 @@ export class DiskCache implements ObjectStore {
     return { tier: 'disk', contents: 'files', softLimit: this.tier.softLimit, limit: this.tier.limit, ...this.counts };
   }
 
-  close(): Promise<void> {
-    return this.file.close();
+  /** A list that cannot be written only leaves the next start with fewer pages. */
+  async close(): Promise<void> {
+    await this.saveList([...this.pages.values()].flatMap((pages) => [...pages.values()])).catch(() => {});
+    await this.file.close();
+  }
+
+  private restore(listed: readonly Listed[]): void {
+    const taken = new Set(listed.map(({ slot }) => slot));
+    for (; taken.size > 0; this.slotCount++) if (!taken.delete(this.slotCount)) this.freeSlots.push(this.slotCount);
+    for (const page of listed) this.add(page);
+  }
+
+  /** Undefined when there is no room. */
+  private add(listed: Listed): Page | undefined {
+    const page = { ...listed, bytes: PAGE_BYTES, counts: this.counts, used: false };
+    if (!this.tier.add(page)) return undefined;
+    this.pages.set(page.key, (this.pages.get(page.key) ?? new Map<number, Page>()).set(page.number, page));
+    return page;
   }
 
   private async readPages(key: string, first: number, count: number): Promise<Uint8Array | undefined> {
@@ -108,11 +157,9 @@ export class DiskCache implements ObjectStore {
     for (let at = 0, number = first; at < bytes.length; at += PAGE_BYTES, number++) {
       if (this.pages.get(key)?.has(number)) continue;
       const part = bytes.subarray(at, at + PAGE_BYTES);
-      const facts = { key, number, length: part.length, crc: crc32(part) };
-      const page = { ...facts, slot: -1, bytes: PAGE_BYTES, counts: this.counts, used: false };
-      if (!this.tier.add(page)) return;
+      const page = this.add({ key, number, length: part.length, crc: crc32(part), slot: -1 });
+      if (!page) return;
       page.slot = this.freeSlots.pop() ?? this.slotCount++;
-      this.pages.set(key, (this.pages.get(key) ?? new Map<number, Page>()).set(number, page));
       await this.file.write(page.slot * PAGE_BYTES, [part]).catch(() => this.tier.drop(page));
     }
   }

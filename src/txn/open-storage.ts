@@ -61,7 +61,7 @@ export async function openStorage(files: FileSystem, options: StorageOptions): P
     : async (): Promise<void> => {};
   if (key && !key.saved) await saveDataKey(base, key.dataKey, masterKeys!.current);
   const diskCache = options.diskCache
-    ? new DiskCache(base, await files.open(path.join(dataDir, 'cache'), 'create'), options.diskCache)
+    ? await DiskCache.open(base, files, path.join(dataDir, 'cache'), options.diskCache)
     : undefined;
   const objects = diskCache ?? base;
   return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, base, diskCache, withdraw };

@@ -17,12 +17,11 @@ async function diskCache(pages) {
   const bytes = randomBytes(1000 * PAGE - 5);
   await remote.put('k', bytes);
   const cachePath = path.join(testFolder(), 'cache');
-  const file = await nodeFileSystem.open(cachePath, 'create');
-  const cache = new DiskCache(remote, file, pages * PAGE);
+  const cache = await DiskCache.open(remote, nodeFileSystem, cachePath, pages * PAGE);
   onTestFinished(() => cache.close());
   const read = async (offset, length, demand = undefined) =>
     expect(bytes.subarray(offset, offset + length).equals(await cache.get('k', { offset, length }, demand))).toBe(true);
-  return { remote, bytes, cache, cachePath, file, read, fetches: vi.spyOn(remote, 'get').mock.calls };
+  return { remote, bytes, cache, cachePath, file: cache.file, read, fetches: vi.spyOn(remote, 'get').mock.calls };
 }
 
 test('a damaged or unwritable disk cache only costs a fetch', async () => {
@@ -36,6 +35,31 @@ test('a damaged or unwritable disk cache only costs a fetch', async () => {
   vi.spyOn(file, 'write').mockRejectedValue(new Error('no space'));
   for (const repeat of [0, 1]) await read(999 * PAGE + repeat, 100);
   expect(fetches).toHaveLength(4);
+});
+
+test('the disk cache outlasts a restart, within its new limit, and never serves what has changed', async () => {
+  const { remote, bytes, cache, cachePath, read, fetches } = await diskCache(8);
+  const restart = async (old, pages) => {
+    await old.close();
+    return DiskCache.open(remote, nodeFileSystem, cachePath, pages * PAGE);
+  };
+  const check = (from, page) =>
+    fetchChecked(from, 'k', [checkedRange(page * PAGE, bytes.subarray(page * PAGE, page * PAGE + 100))]);
+  await read(0, 4 * PAGE);
+  const smaller = await restart(cache, 2);
+  for (const page of [0, 1]) await check(smaller, page);
+  expect([fetches.length, fs.statSync(cachePath).size]).toEqual([1, 2 * PAGE]);
+
+  await remote.put('k', bytes.reverse());
+  const stale = await restart(smaller, 8);
+  for (const page of [0, 0, 5]) await check(stale, page);
+  expect(fetches).toHaveLength(3);
+
+  await stale.close();
+  flipBit(`${cachePath}.pages`, 10);
+  const emptied = await DiskCache.open(remote, nodeFileSystem, cachePath, 8 * PAGE);
+  expect(emptied.report().bytes).toBe(0);
+  await emptied.close();
 });
 
 test('damage that came from the store is not kept', async () => {

@@ -55,6 +55,8 @@ test('passing faults are retried; lasting ones, and a missing bucket, are errors
   await expect((await storeAt('', { bucket: 'no-such-bucket' })).get('k')).rejects.toMatchObject({ code: '58030' });
 });
 
+const emptyCache = ({ dataDir }) => fs.rmSync(path.join(dataDir, 'cache.pages'));
+
 test('a cold one-host query reads under 5% of the table, and a warm one makes no request', async () => {
   const place = siteAt('cold');
   let db = await place.start();
@@ -71,6 +73,7 @@ test('a cold one-host query reads under 5% of the table, and a warm one makes no
   await db.stop();
 
   s3.bytesRead = 0;
+  emptyCache(place);
   db = await place.start();
   expect(await db.rows(query)).toEqual(answer);
   expect(s3.bytesRead).toBeLessThan(0.05 * bytes);
@@ -83,6 +86,11 @@ test('a cold one-host query reads under 5% of the table, and a warm one makes no
     ['memory', 'data', '0.5'],
     ['memory', 'synopsis', expect.any(String)],
   ]);
+
+  await db.stop();
+  db = await place.start();
+  expect(await db.rows(query)).toEqual(answer);
+  expect(await db.value(`SELECT hit_rate FROM varve.cache WHERE tier = 'disk'`)).toBe('1');
 });
 
 test('an outage fails what needs the storage, loses nothing, and ends by itself', async () => {
@@ -90,6 +98,7 @@ test('an outage fails what needs the storage, loses nothing, and ends by itself'
   let db = await place.start();
   await db.rows('CREATE TABLE t AS SELECT g AS n FROM generate_series(1, 100) g');
   await db.stop();
+  emptyCache(place);
   db = await place.start({ VARVE_LOG_LEVEL: 'silent' });
   s3.outage = 'reset';
   const failure = { code: '58030', message: expect.stringContaining(`s3://${BUCKET}/outage/`) };
