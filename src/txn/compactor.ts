@@ -1,6 +1,6 @@
 /** Merges segments into the shared zone, one merge at a time. */
 import { Semaphore } from '../runtime/semaphore.ts';
-import { chooseCompaction, isPreShared, planVacuum } from '../storage/zones/compaction-policy.ts';
+import { backlogOf, chooseCompaction, isPreShared, planVacuum } from '../storage/zones/compaction-policy.ts';
 import type { StoredRows } from '../storage/zones/stored-tablet.ts';
 import { inFiles } from '../storage/zones/table-version.ts';
 import type { Limits } from './limits.ts';
@@ -10,11 +10,15 @@ const IDLE_AFTER_MS = 10_000;
 const FAN_IN = 8;
 /** A bulk load needs the cores more than its table needs few files. */
 const FAN_IN_WHILE_LOADING = 48;
+/** With this backlog the load waits after all. */
+const STALL_BACKLOG = 96;
 const LOAD_LASTS_MS = 3000;
 const RETRY_AFTER_MS = 30_000;
 
 export class Compactor {
   private readonly turn = new Semaphore(1);
+  /** The running merge, if its table has too large a backlog. */
+  private overdue: Promise<unknown> | undefined;
   /** When each table whose compaction has failed is tried again, by storage number. */
   private readonly retryAt = new Map<number, number>();
 
@@ -33,6 +37,11 @@ export class Compactor {
       this.retryAt.delete(storage);
     }
     return merged;
+  }
+
+  /** For whatever is about to add segments. A merge that fails holds nothing back. */
+  async admit(): Promise<void> {
+    await this.overdue?.catch(() => {});
   }
 
   /** Merged files are smaller than their sources, so they may merge again. Those flushed meanwhile are left out. */
@@ -54,13 +63,17 @@ export class Compactor {
   private async compactOnce(storage: number, lastLoad: number): Promise<boolean> {
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
-    const sources = chooseCompaction(this.segmentsOf(storage), {
+    const segments = this.segmentsOf(storage);
+    const sources = chooseCompaction(segments, {
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
       idleSince: loading ? -Infinity : now - IDLE_AFTER_MS,
     });
-    if (sources) await this.merge(storage, sources);
-    return sources !== undefined;
+    if (!sources) return false;
+    const merge = this.merge(storage, sources);
+    if (backlogOf(segments) >= STALL_BACKLOG) this.overdue = merge;
+    await merge.finally(() => (this.overdue = undefined));
+    return true;
   }
 
   private segmentsOf(storage: number): StoredRows[] {

@@ -3,6 +3,7 @@ import { allEnded, Semaphore } from '../runtime/semaphore.ts';
 import type { MemoryRows } from '../storage/zones/memory-rows.ts';
 import { inMemory, type TableChange } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
+import type { Compactor } from './compactor.ts';
 import type { Limits } from './limits.ts';
 import { moveRows, type Mover } from './move-rows.ts';
 
@@ -17,6 +18,7 @@ export class Flusher {
 
   constructor(
     private readonly mover: Mover,
+    private readonly compactor: Pick<Compactor, 'admit'>,
     private readonly limits: Limits,
     private readonly report: (error: unknown) => void,
   ) {}
@@ -65,6 +67,7 @@ export class Flusher {
     if (!this.running.has(tablet)) {
       const flush = this.mover.committer
         .seal(storage, tablet.id)
+        .then(() => this.compactor.admit())
         .then(() => this.slots.run(() => moveRows(this.mover, storage, [tablet], 'pre-shared')))
         .finally(() => this.running.delete(tablet));
       this.running.set(tablet, flush);

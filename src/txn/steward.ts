@@ -37,8 +37,8 @@ export class Steward {
     this.sequences = new Sequences(history);
     this.committer = new Committer(log, history, this.sequences, garbage);
     const mover = { history, committer: this.committer, rewriter };
-    this.flusher = new Flusher(mover, limits, report);
     this.compactor = new Compactor(mover, limits);
+    this.flusher = new Flusher(mover, this.compactor, limits, report);
     this.merger = new IndexMerger(history, this.committer, services.merged, limits);
     this.maintenance = new Maintenance({
       ...services,
@@ -48,9 +48,10 @@ export class Steward {
     });
   }
 
-  /** A transaction's record. If it adds rows, it first waits for room in the log zone. */
+  /** A transaction's record. If it adds rows, it first waits for room in the zones that take them. */
   async commit(proposal: Proposal, addsRows: boolean): Promise<void> {
     try {
+      if (proposal.files?.length) await this.compactor.admit();
       if (addsRows) await this.flusher.admit();
     } catch (error) {
       this.services.garbage.abandon(proposal.files ?? []);

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { seeded } from '../../bench/random.ts';
@@ -11,6 +12,7 @@ import { appendRows, MemoryTablet, noRows } from '../../src/storage/zones/memory
 import { storedRows } from '../../src/storage/zones/stored-tablet.ts';
 import { partOf } from '../../src/storage/zones/table-version.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
+import { Compactor } from '../../src/txn/compactor.ts';
 import { limitsFor } from '../../src/txn/limits.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textParser } from '../../src/types/forms.ts';
@@ -105,7 +107,12 @@ class Sizes {
     const bytes = rows * (zone === 'shared' ? 5 : 12);
     const shape = { decodedBytes: 96 * rows, blockRows: Math.min(rows, 65_536), columns: Array(12) };
     const segment = { partition: 0, window, zone, rows, bytes, seriesRuns: Math.min(rows, 1000), ...shape };
-    this.segments.push({ rows, deleted: { count: 0 }, tablet: { createdAt, entry: { segment, runs: {} } } });
+    this.segments.push({
+      kind: 'stored',
+      rows,
+      deleted: { count: 0 },
+      tablet: { createdAt, entry: { segment, runs: {} } },
+    });
   }
 
   flush(window, rows, now) {
@@ -154,4 +161,30 @@ test('weeks of small, late and repeated writes leave a few files a day, most of 
   expect(sizes.length / days).toBeLessThan(12);
   expect(Math.max(...sizes)).toBeLessThan(96 * MB);
   expect(total(sizes.filter((bytes) => bytes > 40 * MB)) / total(sizes)).toBeGreaterThan(0.7);
+});
+
+test.each([
+  [60, true],
+  [100, false],
+])('the window with the most files merges first, and with %i of them new ones are let in: %s', async (files, letIn) => {
+  const table = new Sizes();
+  for (let file = 0; file < 50 + files; file++) table.flush(file < 50 ? 0 : 1, 1000, 0);
+  const version = { tablets: table.segments, stateOf: (tablet) => tablet };
+  const history = {
+    tables: new Map([[1, version]]),
+    version: () => version,
+    definition: () => ({}),
+    pin() {},
+    unpin() {},
+  };
+  let [sources, fail, admitted] = [[], undefined, false];
+  const rewrite = (_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject]));
+  const compactor = new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB));
+  const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+  await setImmediate();
+  const admission = compactor.admit().then(() => (admitted = true));
+  await setImmediate();
+  expect([sources.length, admitted]).toEqual([files, letIn]);
+  fail(new Error('no space'));
+  await Promise.all([merging, admission]);
 });

@@ -90,7 +90,7 @@ test('a cold one-host query reads under 5% of the table, and a warm one makes no
   await db.stop();
   db = await place.start();
   expect(await db.rows(query)).toEqual(answer);
-  expect(await db.value(`SELECT hit_rate FROM varve.cache WHERE tier = 'disk'`)).toBe('1');
+  expect(await db.value(`SELECT hits FROM varve.cache WHERE tier = 'disk'`)).toBe('1');
 });
 
 test('an outage fails what needs the storage, loses nothing, and ends by itself', async () => {

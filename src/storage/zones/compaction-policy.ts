@@ -66,16 +66,19 @@ function chooseIn(group: readonly StoredRows[], { limits, fanIn, idleSince }: Co
   return alone ? [alone] : [];
 }
 
-/** The next merge that is worth its cost, if there is one. */
+/** Of the merges that are worth their cost, the one that takes the most segments. */
 export function chooseCompaction(segments: readonly StoredRows[], rules: CompactionRules): StoredRows[] | undefined {
   // Dropping these writes no file, so it frees a disk on which merges fail.
   const [emptied] = groupsOf(segments.filter(({ rows, deleted }) => deleted.count === rows));
   if (emptied) return emptied.slice(0, rules.fanIn);
-  for (const group of groupsOf(segments)) {
-    const chosen = chooseIn(group, rules);
-    if (chosen.length > 0) return chosen;
-  }
-  return undefined;
+  const merges = groupsOf(segments).map((group) => chooseIn(group, rules));
+  const largest = merges.reduce((most, merge) => (merge.length > most.length ? merge : most), []);
+  return largest.length > 0 ? largest : undefined;
+}
+
+/** The most pre-shared segments that any partition has in one window. */
+export function backlogOf(segments: readonly StoredRows[]): number {
+  return groupsOf(segments.filter(isPreShared)).reduce((most, { length }) => Math.max(most, length), 0);
 }
 
 function isExact(state: StoredRows, table: Table): boolean {
