@@ -34,6 +34,10 @@ UPDATE people SET tags[1] = to_jsonb(name) WHERE id = 3 RETURNING tags;
 UPDATE people SET tags['k'] = '1' WHERE id = 4;
 INSERT INTO people (id, tags['1']['0']) VALUES (5, 'true') RETURNING tags;
 
+-- A path that is cast to its type.
+SELECT '{"a": 1}'::jsonb @? '$.a'::jsonpath, '{"a": 1}'::jsonb @@ jsonpath '$.a > 1';
+SELECT jsonb_path_query_array('{"ann": 1}', ('$.' || name)::jsonpath) FROM people WHERE id = 1;
+
 -- SEARCH and CYCLE.
 WITH RECURSIVE tree AS (
   SELECT id, name FROM people WHERE id = 1 UNION ALL SELECT p.id, p.name FROM people p JOIN tree t ON p.boss = t.id

@@ -9,7 +9,7 @@ import type { Expr } from '../expr.ts';
 import { bindAggregate } from './aggregates.ts';
 import { coerce } from './coerce.ts';
 import { deferSetCall } from './deferred.ts';
-import { bindExpr } from './expression.ts';
+import { bindExpr, bindPathArgument } from './expression.ts';
 import { applyOverload, findOverloads, type Invocation, type ResolvedCall } from './functions.ts';
 import { namesOf, unwrap } from './nodes.ts';
 import { matchesExactly } from './overloads.ts';
@@ -30,23 +30,25 @@ function spread(array: Expr, scope: Scope): readonly Expr[] {
 }
 
 function bindInvocation(node: FuncCall, scope: Scope): Invocation {
+  const name = qualifiedName(namesOf(node.funcname), node.location);
+  const bindArgument = name.name.startsWith('jsonb_path_') ? bindPathArgument : bindExpr;
   const argNames: string[] = [];
   let args = (node.args ?? []).map((arg) => {
     if (!('NamedArgExpr' in arg)) {
-      const expr = bindExpr(arg, scope);
+      const expr = bindArgument(arg, scope);
       if (argNames.length === 0) return expr;
       throw scope.binding.error('42601', 'positional argument cannot follow named argument', expr);
     }
-    const { name, location, arg: value } = arg.NamedArgExpr;
-    if (argNames.includes(name!))
-      throw new SqlError('42601', `argument name "${name}" used more than once`, { location });
-    argNames.push(name!);
-    return bindExpr(value!, scope);
+    const { name: argName, location, arg: value } = arg.NamedArgExpr;
+    if (argNames.includes(argName!))
+      throw new SqlError('42601', `argument name "${argName}" used more than once`, { location });
+    argNames.push(argName!);
+    return bindArgument(value!, scope);
   });
   if (node.func_variadic) args = args.slice(0, -1).concat(spread(args.at(-1)!, scope));
   if (node.agg_within_group)
     args = args.concat(unwrap(node.agg_order, 'SortBy').map((key) => bindExpr(key.node!, scope)));
-  return { name: qualifiedName(namesOf(node.funcname), node.location), args, argNames };
+  return { name, args, argNames };
 }
 
 function rejectAggregateSyntax(node: FuncCall, { name }: Invocation): void {

@@ -79,6 +79,12 @@ function bindCast({ arg, typeName: name, location }: TypeCast, scope: Scope): Ex
   return castTo(isTypedArray ? bindArray(arg.A_ArrayExpr, scope, type) : bindExpr(arg!, scope), type, scope, location);
 }
 
+/** An argument of a JSON path function or operator. These take their path as text, so a cast to jsonpath is one to text. */
+export function bindPathArgument(node: Node, scope: Scope): Expr {
+  const isPath = 'TypeCast' in node && namesOf(node.TypeCast.typeName!.names).at(-1) === 'jsonpath';
+  return isPath ? castTo(bindExpr(node.TypeCast.arg!, scope), T.text, scope) : bindExpr(node, scope);
+}
+
 function bindBoolean({ boolop, args: nodes }: BoolExpr, scope: Scope): Expr {
   const keyword = boolop!.slice(0, -'_EXPR'.length);
   const args = nodes!.map((node) => coerceArgument(bindExpr(node, scope), T.bool, keyword, scope.binding));

@@ -9,9 +9,9 @@ const TYPES = new Set(
 
 /** Most come in families. Those that only take a missing type need no entry, since their argument fails first. */
 const FUNCTIONS = [
-  /^(pg|txid|lo|ts|range|enum|inet|brin|gin|xml|xpath|hash|has)(_|$)/,
+  /^(pg|txid|lo|ts|range|enum|inet|brin|gin|xpath|has)(_|$)/,
   /^(xml|hash|to_reg)|to_(xml|xmlschema|tsvector|tsquery|ascii)|^jsonb_path_\w+_tz$/,
-  /^(current_query|makeaclitem|oidvectortypes|row_security_active)$/,
+  /^(current_query|makeaclitem|oidvectortypes|row_security_active|similar_escape)$|^(int[248]|float[48]|text|uuid_)send$/,
   // The functions behind operators.
   /^(int[248]+|float[48]+|numeric_|text|bool|(date|time|timestamp|timestamptz|interval)_)(eq|ne|[lg][te]|pl|mi|add|sub|mul|div|cat|len|like)$/,
   // TimescaleDB and its toolkit.

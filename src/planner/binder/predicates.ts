@@ -10,7 +10,7 @@ import { connect, fieldOf } from './build.ts';
 import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral } from './coerce.ts';
 import { bindList } from './containers.ts';
 import { share } from './deferred.ts';
-import { bindExpr } from './expression.ts';
+import { bindExpr, bindPathArgument } from './expression.ts';
 import { itemsOf, namesOf } from './nodes.ts';
 import { applyOperator, coerceOperand, resolveOperator, type OperatorName } from './operators.ts';
 import type { Scope } from './scope.ts';
@@ -70,11 +70,9 @@ function bindOperator(name: OperatorName, left: Node | undefined, right: Node, s
     if ('SubLink' in right && right.SubLink.subLinkType === 'EXPR_SUBLINK')
       return bindRowSubquery(name, left, right.SubLink, scope);
   }
-  return applyOperator(
-    name,
-    left ? [bindExpr(left, scope), bindExpr(right, scope)] : [bindExpr(right, scope)],
-    scope.binding,
-  );
+  const first = left ? [bindExpr(left, scope)] : [];
+  const last = (name.symbol === '@?' || name.symbol === '@@' ? bindPathArgument : bindExpr)(right, scope);
+  return applyOperator(name, [...first, last], scope.binding);
 }
 
 /** A list of constants becomes one constant, which the executor can hash and the scan can prune by. */
