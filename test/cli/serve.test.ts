@@ -38,6 +38,17 @@ test('the first start makes up a password that only the owner can read, and that
   expect(await client.rows('SELECT current_user')).toEqual([['postgres']]);
 });
 
+test('nothing in the data folder is open to other users', async () => {
+  const server = await start({ dataDir: folder() });
+  const client = await server.connect();
+  await client.query('CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)');
+  await client.query('CHECKPOINT');
+  await server.stop();
+  const names = fs.readdirSync(server.dataDir, { recursive: true });
+  expect(names).toContain('storage/checkpoints');
+  expect(names.filter((name) => fs.statSync(path.join(server.dataDir, name)).mode & 0o077)).toEqual([]);
+});
+
 test('a password may come from a file, and a flag from a variable', async () => {
   const file = path.join(folder(), 'secret');
   fs.writeFileSync(file, 'fröm a file\n');

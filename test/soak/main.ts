@@ -7,8 +7,8 @@ import { activities, SCHEMA } from './activities.ts';
 import { Turnover } from './turnover.ts';
 
 const SAMPLES = 120;
-/** A measure is level if it grows by no more than a tenth and this much. The log is trimmed 32 MB at a time. */
-const SLACK = { memoryMB: 16, handles: 4, files: 10, diskMB: 32, connections: 4 };
+/** A measure is level if it grows by no more than a twentieth and this much. The log is trimmed 32 MB at a time. */
+const SLACK = { memoryMB: 16, handles: 4, files: 20, diskMB: 32, connections: 4 };
 
 /** For each minute of the run, rounded down. */
 const LEAST_TURNOVER = {
@@ -73,7 +73,7 @@ function verdict(samples, name) {
     return values.sort((a, b) => a - b)[values.length >> 1];
   });
   const peak = Math.max(...samples.map((sample) => sample[name]));
-  return { 'third quarter': before, 'last quarter': after, peak, level: after <= 1.1 * before + SLACK[name] };
+  return { 'third quarter': before, 'last quarter': after, peak, level: after <= 1.05 * before + SLACK[name] };
 }
 
 try {
