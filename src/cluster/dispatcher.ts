@@ -6,21 +6,24 @@
 import type { Table } from '../catalog/objects.ts';
 import { localSite, type Dispatcher, type ShareOfScan, type Site } from '../exec/dispatcher.ts';
 import type { FragmentPlan, FragmentResult } from '../exec/fragments/fragment.ts';
+import type { Chunk } from '../exec/partition/split.ts';
 import type { BlockRead } from '../exec/scan/prune.ts';
+import type { Join } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Block } from '../storage/block.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { firstOffset, tabletOf } from '../storage/zones/tablet.ts';
 import { SqlError } from '../types/errors.ts';
-import { shareBatch } from '../types/shared.ts';
+import type { Batch } from '../types/vector.ts';
 import { holdersOf, Warmer } from './historical.ts';
 import { withRole, type Member } from './members.ts';
+import { pack, unpack, type Packed } from './net/arrow-ipc.ts';
 import { defineCall, messageBytes } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
 import { Unavailable } from './patience.ts';
 
 /** Errors of these classes are about a node or its storage, and not about the query. */
-const NODE_FAULTS = ['53', '57P', '58', '72', 'XX'];
+const NODE_FAULTS = ['53100', '57P', '58', '72', 'XX'];
 
 interface NamedRead extends Omit<BlockRead, 'block'> {
   readonly tablet: number;
@@ -30,11 +33,16 @@ interface NamedRead extends Omit<BlockRead, 'block'> {
 interface Order extends Omit<ShareOfScan, 'reads'> {
   /** A record at which the segments were in the table. */
   readonly number: number;
-  readonly fragment: FragmentPlan;
+  readonly fragment: Omit<FragmentPlan, 'builds'> & { readonly builds: ReadonlyMap<Join, Packed<Batch>> };
   readonly reads: readonly NamedRead[];
 }
 
-const FRAGMENT = defineCall<Order, FragmentResult>('fragment');
+interface Answer extends Omit<FragmentResult, 'batches' | 'state'> {
+  readonly batches?: readonly Packed<Batch>[];
+  readonly state?: readonly (readonly Packed<Chunk>[])[];
+}
+
+const FRAGMENT = defineCall<Order, Answer>('fragment');
 
 /** What one node has done for this one's queries. */
 export interface Work {
@@ -44,6 +52,14 @@ export interface Work {
 
 function rowsIn(reads: readonly BlockRead[]): number {
   return reads.reduce((sum, { rows }) => sum + rows, 0);
+}
+
+function answerOf({ batches, state, ...rest }: FragmentResult): Answer {
+  return { ...rest, batches: batches?.map(pack), state: state?.map((chunks) => chunks.map(pack)) };
+}
+
+function resultOf({ batches, state, ...rest }: Answer): FragmentResult {
+  return { ...rest, batches: batches?.map(unpack), state: state?.map((chunks) => chunks.map(unpack)) };
 }
 
 export class ClusterDispatcher implements Dispatcher {
@@ -106,14 +122,14 @@ export class ClusterDispatcher implements Dispatcher {
     for (const member of [first, ...others]) {
       if (member.id === self.id) break;
       try {
-        const result = await this.node.services.rpc.call(
+        const answer = await this.node.services.rpc.call(
           member.address,
           FRAGMENT,
           this.orderFor(fragment, share),
           interrupt,
         );
-        this.count(member, share, messageBytes(result));
-        return result;
+        this.count(member, share, messageBytes(answer));
+        return resultOf(answer);
       } catch (error) {
         interrupt.check();
         if (!(error instanceof SqlError && NODE_FAULTS.some((prefix) => error.code.startsWith(prefix)))) throw error;
@@ -130,7 +146,13 @@ export class ClusterDispatcher implements Dispatcher {
       if (!tablet) throw new Unavailable('a segment has been replaced');
       return { ...read, tablet: tablet.id, block: blockIn(tablet, read.block) };
     });
-    return { number: this.node.current.state.history.number, fragment, reads: named, ...share };
+    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, pack(batch)]));
+    return {
+      number: this.node.current.state.history.number,
+      fragment: { ...fragment, builds },
+      reads: named,
+      ...share,
+    };
   }
 
   private count({ id }: Member, { reads }: ShareOfScan, bytes: number): void {
@@ -139,7 +161,7 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   /** The gateway's lease keeps the files. */
-  private async serve({ number, fragment, reads, ...share }: Order, interrupt: Interrupt): Promise<FragmentResult> {
+  private async serve({ number, fragment, reads, ...share }: Order, interrupt: Interrupt): Promise<Answer> {
     const { current } = this.node;
     if (!this.warmer.isWarm) throw new Unavailable('this node is still loading its segments');
     if (current.state.history.number < number) await current.follower.advanceTo(number);
@@ -149,8 +171,8 @@ export class ClusterDispatcher implements Dispatcher {
       if (state?.kind !== 'stored') throw new Unavailable('a segment has been replaced');
       return { ...read, block: state.tablet.segment.blocks[read.block] };
     });
-    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, shareBatch(batch)]));
-    return this.local.run({ ...fragment, builds }, { reads: found, ...share }, interrupt);
+    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, unpack(batch)]));
+    return answerOf(await this.local.run({ ...fragment, builds }, { reads: found, ...share }, interrupt));
   }
 }
 
