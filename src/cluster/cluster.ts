@@ -5,7 +5,7 @@ import { ClusterDispatcher, type Work } from './dispatcher.ts';
 import { withRole, type Member } from './members.ts';
 import type { Call, Rpc } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
-import { pause } from './patience.ts';
+import { within } from './patience.ts';
 import { ownershipOf, type Ownership } from './placement.ts';
 import { ClusterUsage } from './role-usage.ts';
 
@@ -57,7 +57,7 @@ export class Cluster {
     const others = withRole(this.node.current.membership.members, 'gateway').filter(({ id }) => id !== this.self.id);
     const answers: Output[] = [];
     const asked = others.map(async ({ address }) => answers.push(await this.rpc.call(address, call, input)));
-    await Promise.race([Promise.allSettled(asked), pause(GATEWAY_WAIT_MS)]);
+    await within(GATEWAY_WAIT_MS, Promise.allSettled(asked));
     return answers.slice();
   }
 

@@ -16,8 +16,8 @@ export interface Appender {
 }
 
 export class Follower {
-  /** For each transaction that this node is committing, whether its record has been applied. */
-  readonly awaited = new Map<string, boolean>();
+  /** What the history says of each transaction that this node has open at a coordinator. */
+  readonly fates = new Map<string, 'open' | 'committed' | 'aborted'>();
   private readonly turn = new Semaphore(1);
   private appender: Appender | undefined;
 
@@ -49,6 +49,12 @@ export class Follower {
     });
   }
 
+  /** Called in the same tick as a record is applied, by whoever applies it. */
+  noteFate({ transaction, aborted }: Commit): void {
+    if (transaction && this.fates.has(transaction)) this.fates.set(transaction, 'committed');
+    if (aborted && this.fates.has(aborted)) this.fates.set(aborted, 'aborted');
+  }
+
   private async takeBack(): Promise<void> {
     this.appender?.end();
     await this.appender?.settled();
@@ -73,6 +79,6 @@ export class Follower {
       removed!.forEach((id, at) => (tablets.get(id)!.tablet.moved = moves[at]));
     }
     for (const tablet of history.apply(commit)) tablet.evict();
-    if (commit.transaction && this.awaited.has(commit.transaction)) this.awaited.set(commit.transaction, true);
+    this.noteFate(commit);
   }
 }

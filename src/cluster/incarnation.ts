@@ -15,6 +15,7 @@ import { ALLOCATE_TABLETS } from './coordinator/calls.ts';
 import { CoordinatorClient } from './coordinator/client.ts';
 import { Election } from './election.ts';
 import { Follower } from './follower.ts';
+import { Handover } from './handover.ts';
 import { leaseLost, type Keeper } from './keeper/keeper.ts';
 import { Lease } from './lease.ts';
 import type { ReplicaStore } from './log/replica-store.ts';
@@ -37,6 +38,8 @@ export interface NodeServices extends Resources {
   readonly rpc: Rpc;
   readonly replicaStore: ReplicaStore;
   readonly replicas: number;
+  /** As in `Membership`. */
+  readonly silenceMs: number;
   readonly keys: ClusterKeys;
   readonly limits: Limits;
   readonly newId: () => string;
@@ -54,6 +57,7 @@ export class Incarnation {
   /** When this node last knew that it had the whole history, by `performance.now()`. */
   currentAt = performance.now();
   private readonly log: SharedLog;
+  private readonly handover: Handover;
   private readonly writers: Writers;
   private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS);
   private readonly attend = inRounds(() => this.followMembership());
@@ -68,7 +72,9 @@ export class Incarnation {
   ) {
     const { rpc, keys, newId, limits } = services;
     const self = { ...services.self, incarnation, slot: lease.slot };
-    const membership = new Membership(keeper, lease, rpc, self, () => this.inBackground(this.attend()));
+    const membership = new Membership(keeper, lease, rpc, self, services.silenceMs, () =>
+      this.inBackground(this.attend()),
+    );
     const members = (): readonly Member[] => membership.members;
     const replication = new Replication(rpc, services.replicaStore, members, services.replicas);
     const log = new SharedLog({
@@ -88,6 +94,7 @@ export class Incarnation {
     [this.membership, this.log, this.state, this.follower] = [membership, log, state, follower];
     this.client = new CoordinatorClient({ rpc, history, follower, members, checkLease: () => this.checkLease() });
     this.election = new Election({ ...services, state, follower, log, lease, membership });
+    this.handover = new Handover(incarnation, this.client);
     this.oids = new Oids(this.client);
     this.writers = new Writers(files, new Garbage(history, files), limits);
     void keeper.ended.then(() => this.end());
@@ -115,7 +122,7 @@ export class Incarnation {
   }
 
   begin(party = new Party()): Transaction {
-    const { client, state, follower, writers, oids } = this;
+    const { client, state, follower, handover, writers, oids } = this;
     const { newId } = this.services;
     if (!this.parties.has(party)) this.parties.set(party, newId());
     const remote = new RemoteClaims({
@@ -123,11 +130,17 @@ export class Incarnation {
       client,
       state,
       follower,
+      handover,
       garbage: writers.garbage,
       newId,
       readyForDdl: () => oids.topUp(),
+      hasFiles: () => transaction.hasFiles,
     });
-    return new LocalTransaction({ history: state.history, locks: new Locks(), writers, remote }, party);
+    const transaction: LocalTransaction = new LocalTransaction(
+      { history: state.history, locks: new Locks(), writers, remote },
+      party,
+    );
+    return transaction;
   }
 
   private checkLease(): void {
@@ -149,7 +162,7 @@ export class Incarnation {
     serveRewrites(rpc, this.state, this.follower);
     rpc.serve(ANNOUNCE, (entry) => {
       this.log.learn(entry);
-      this.inBackground(this.follower.advanceTo(entry.last));
+      this.inBackground(this.follower.advanceTo(entry.last).then(this.handover.follow));
     });
     await this.attend();
     await this.oids.topUp();
@@ -183,7 +196,9 @@ export class Incarnation {
     const leader = elected(membership.members);
     const watched = leader?.incarnation === membership.self.incarnation ? membership.members : [leader];
     for (const member of watched) if (member) this.inBackground(membership.probe(member));
-    if (this.loaded) await this.election.follow();
+    if (!this.loaded) return;
+    await this.election.follow();
+    this.inBackground(this.handover.follow());
   }
 
   private inBackground(work: Promise<unknown>): void {

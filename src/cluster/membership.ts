@@ -6,7 +6,7 @@ import type { Keeper } from './keeper/keeper.ts';
 import type { Lease } from './lease.ts';
 import type { Member } from './members.ts';
 import { defineCall, type Rpc } from './net/rpc.ts';
-import { inRounds, pause, Unavailable } from './patience.ts';
+import { inRounds, pause, Unavailable, within } from './patience.ts';
 
 export const MEMBERS = '/members';
 export const HEARTBEAT_MS = 400;
@@ -33,6 +33,8 @@ export class Membership {
     private readonly lease: Lease,
     private readonly rpc: Rpc,
     readonly self: Member,
+    /** How long a node whose link is still open is waited for. */
+    readonly silenceMs: number,
     private readonly changed: () => void,
   ) {
     rpc.serve(IDENTIFY, (caller) => ({
@@ -63,23 +65,33 @@ export class Membership {
     await this.strikeOff(this.self);
   }
 
-  /** A node is taken for dead when it can be reached no more and has also stopped renewing its lease. */
+  /** A node is taken for dead when it does not answer and has also stopped renewing its lease. */
   async probe(member: Member): Promise<void> {
     if (this.suspects.has(member)) return;
     this.suspects.add(member);
     try {
-      const answer = await this.rpc.call(member.address, IDENTIFY, this.self.incarnation).catch(() => undefined);
-      if (answer?.incarnation === member.incarnation) {
-        this.cutOff.delete(member);
-        return void (answer.reachesCaller ? this.deaf.delete(member) : this.deaf.add(member));
+      const asked = this.identify(member);
+      if (await within(HEARTBEAT_MS, asked)) return;
+      for (let answers: boolean | undefined; answers === undefined;) {
+        const imprint = await this.lease.imprintOf(member.slot);
+        if ((answers = await within(this.silenceMs, asked))) return;
+        if (answers === false) await pause(MISSED_HEARTBEATS * HEARTBEAT_MS);
+        if (imprint === (await this.lease.imprintOf(member.slot))) return await this.strikeOff(member);
       }
-      const imprint = await this.lease.imprintOf(member.slot);
-      await pause(MISSED_HEARTBEATS * HEARTBEAT_MS);
-      if (imprint === (await this.lease.imprintOf(member.slot))) await this.strikeOff(member);
-      else this.cutOff.add(member);
+      this.cutOff.add(member);
     } finally {
       this.suspects.delete(member);
     }
+  }
+
+  /** Resolves with false when the link closes, or another process answers. */
+  private async identify(member: Member): Promise<boolean> {
+    const answer = await this.rpc.call(member.address, IDENTIFY, this.self.incarnation).catch(() => undefined);
+    if (answer?.incarnation !== member.incarnation) return false;
+    this.cutOff.delete(member);
+    if (answer.reachesCaller) this.deaf.delete(member);
+    else this.deaf.add(member);
+    return true;
   }
 
   private async strikeOff({ incarnation }: Member): Promise<void> {

@@ -38,6 +38,8 @@ const REJOIN_PAUSE_MS = 300;
 /** What a statement waits for a cluster that has been out of reach for long. */
 const LEAST_PATIENCE_MS = 1000;
 const ID_CHARACTERS = 8;
+/** The part of its lease after which the others go on without a silent node. */
+const SILENT_SHARE = 1 / 3;
 
 export interface NodeOptions extends StoreOptions {
   readonly logger: Pick<Logger, 'info' | 'warn' | 'error'>;
@@ -108,6 +110,7 @@ export class ClusterNode implements Database {
       },
       warn: (message) => options.logger.warn(message),
     }).finally(() => keeper.close());
+    rpc.cluster = clusterId;
     const { objects } = storage;
     const limits = limitsFor(options.memory);
     const sealer = objects.dataKey && sealerFor(objects.dataKey, 'replicas');
@@ -120,7 +123,8 @@ export class ClusterNode implements Database {
     const id = options.nodeId ?? (await folderId(folder)).slice(0, ID_CHARACTERS);
     const self = { id, roles, address: rpc.address, workers: pool.size, startedAt: Date.now() };
     const cache = new ColumnCache(limits.cache);
-    const services = { ...options, self, rpc, report, newId, objects, cache, limits, replicaStore };
+    const silenceMs = options.lease * SILENT_SHARE;
+    const services = { ...options, self, rpc, report, newId, objects, cache, limits, replicaStore, silenceMs };
     return new ClusterNode(options, services, clusterId, storage, unlock);
   }
 

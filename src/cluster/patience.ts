@@ -17,6 +17,14 @@ export function pause(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
+/** Undefined if `work` has not settled by then. */
+export function within<Result>(milliseconds: number, work: Promise<Result>): Promise<Result | undefined> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => resolve(undefined), milliseconds);
+    void work.then(resolve, reject).finally(() => clearTimeout(timer));
+  });
+}
+
 /** Repeats `attempt` while it fails with `Unavailable`, for at most so long. */
 export async function persist<Result>(attempt: () => Promise<Result>, milliseconds = PATIENCE_MS): Promise<Result> {
   const deadline = performance.now() + milliseconds;

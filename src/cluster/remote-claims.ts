@@ -17,16 +17,21 @@ import {
   COMMIT,
   END,
   GO_FIRST,
+  IN_OFFICE,
   LOCK,
   RELEASE,
   WATCH,
   type Asking,
   type CoordinatorCall,
+  type LockWanted,
   type NamedRows,
+  type RowsWanted,
+  type Survivor,
 } from './coordinator/calls.ts';
 import type { CoordinatorClient, Office } from './coordinator/client.ts';
 import { claimsLost } from './coordinator/fencing.ts';
 import type { Follower } from './follower.ts';
+import type { Claimant, Handover } from './handover.ts';
 import { Unavailable } from './patience.ts';
 import type { State } from './state.ts';
 
@@ -39,16 +44,27 @@ export interface ClaimServices {
   readonly client: CoordinatorClient;
   readonly state: State;
   readonly follower: Follower;
+  readonly handover: Handover;
   readonly garbage: Garbage;
   readonly newId: () => string;
   /** Awaited before a lock that DDL takes. */
   readonly readyForDdl: () => Promise<void>;
+  /** Segments are named for their term, so a transaction that has written any ends with it. */
+  readonly hasFiles: () => boolean;
 }
 
-export class RemoteClaims implements Claims {
-  private opened: { readonly office: Office; readonly transaction: string } | undefined;
+/** Replaced when the transaction moves to another coordinator. What the old one answers then counts for nothing. */
+interface Opened {
+  readonly office: Office;
+  readonly transaction: string;
+}
+
+export class RemoteClaims implements Claims, Claimant {
+  private opened: Opened | undefined;
   /** The numbers of the claims that are held or asked for, in order. */
   private readonly held: number[] = [];
+  /** Describes each of those that are held. */
+  private readonly granted = new Map<number, () => LockWanted | RowsWanted>();
   private lastClaim = 0;
   private ended = false;
   /** A transaction waits for one thing at a time. */
@@ -83,6 +99,7 @@ export class RemoteClaims implements Claims {
 
   keep(count: number): void {
     const claims = this.held.splice(count);
+    for (const claim of claims) this.granted.delete(claim);
     if (claims.length > 0) this.tell(RELEASE, { claims });
   }
 
@@ -106,25 +123,43 @@ export class RemoteClaims implements Claims {
   async commit(proposal: Proposal): Promise<void> {
     const { state, garbage } = this.services;
     const files = proposal.files ?? [];
-    const forget = state.expect(files);
+    const stopExpecting = state.expect(files);
     try {
-      if (!this.opened) await this.touch();
+      if (this.granted.size === 0) await this.touch();
       while (!(await this.offer(proposal)));
-      this.opened = undefined;
+      this.forget();
       proposal.applied?.();
     } catch (error) {
       // The next coordinator sees whether a record names them.
       if ((error as SqlError).code !== OUTCOME_UNKNOWN) garbage.abandon(files);
       throw error;
     } finally {
-      forget();
+      stopExpecting();
     }
   }
 
   end(): void {
-    if (this.opened) this.services.client.tell(this.opened.office, END, this.opened.transaction);
-    this.opened = undefined;
+    this.close();
     this.ended = true;
+  }
+
+  moveTo(office: Office): Survivor | undefined {
+    const { follower, party, hasFiles } = this.services;
+    const { office: old, transaction } = this.opened!;
+    if (old.term === office.term) return undefined;
+    if (this.granted.size === 0) return void this.close();
+    if (follower.fates.get(transaction) !== 'open' || hasFiles()) return undefined;
+    this.opened = { office, transaction };
+    const claims = Array.from(this.granted, ([claim, wanted]) => {
+      const held = wanted();
+      return [claim, 'watched' in held ? { ...held, watched: [] } : held] as const;
+    });
+    return { transaction, party, term: old.term, claims };
+  }
+
+  forfeit(): void {
+    const { fates } = this.services.follower;
+    if (this.opened && fates.get(this.opened.transaction) === 'open') fates.set(this.opened.transaction, 'aborted');
   }
 
   /** Takes a lock that nobody opposes. */
@@ -142,6 +177,7 @@ export class RemoteClaims implements Claims {
 
   private release(claim: number): void {
     const at = this.held.lastIndexOf(claim);
+    this.granted.delete(claim);
     if (at >= 0) this.tell(RELEASE, { claims: this.held.splice(at, 1) });
   }
 
@@ -150,37 +186,64 @@ export class RemoteClaims implements Claims {
       this.services.client.tell(this.opened.office, call, { ...input, transaction: this.opened.transaction });
   }
 
-  /** Only a transaction that holds nothing yet can start again with another coordinator. */
-  private ask<Input, Output>(
-    call: CoordinatorCall<Asking & Input, Output>,
-    input: () => Input,
+  private open(office: Office): Opened {
+    const { follower, handover, newId } = this.services;
+    const transaction = newId();
+    follower.fates.set(transaction, 'open');
+    handover.claimants.add(this);
+    return (this.opened = { office, transaction });
+  }
+
+  /** For when the coordinator has been told, or does not know the transaction any more. */
+  private forget(): void {
+    const { follower, handover } = this.services;
+    if (this.opened) follower.fates.delete(this.opened.transaction);
+    handover.claimants.delete(this);
+    this.opened = undefined;
+  }
+
+  private close(): void {
+    if (this.opened) this.services.client.tell(this.opened.office, END, this.opened.transaction);
+    this.forget();
+  }
+
+  /** `wanted` is asked anew for each coordinator, since rows move. */
+  private ask<Input extends LockWanted | RowsWanted>(
+    call: CoordinatorCall<Asking & Input, boolean>,
+    wanted: () => Input,
     { interrupt, lockTimeout }: Patience,
-  ): Promise<{ claim: number; output: Output }> {
-    const { client, newId, party } = this.services;
+  ): Promise<{ claim: number; output: boolean }> {
+    const { client, party } = this.services;
     const claim = ++this.lastClaim;
-    const send = async (office: Office): Promise<Output> => {
+    /** Undefined when it has to be sent again. */
+    const send = async (office: Office): Promise<boolean | undefined> => {
       if (this.ended || !this.held.includes(claim, -1)) throw claimsLost();
       const opens = !this.opened;
-      const { transaction } = (this.opened ??= { office, transaction: newId() });
+      const opened = this.opened ?? this.open(office);
       try {
-        return await client.askAt(
-          office,
-          call,
-          { ...input(), transaction, party, opens, claim, lockTimeout },
-          interrupt,
-        );
+        const asking = { ...wanted(), transaction: opened.transaction, party, opens, claim, lockTimeout };
+        const output = await client.askAt(opened.office, call, asking, interrupt);
+        if (this.opened !== opened) return undefined;
+        if (this.held.includes(claim, -1) && (output || 'resource' in asking)) this.granted.set(claim, wanted);
+        return output;
       } catch (error) {
+        if (this.opened !== opened) return undefined;
         if (!(error instanceof Unavailable)) throw error;
-        if (!opens) throw claimsLost();
-        client.tell(office, END, transaction);
-        this.opened = undefined;
-        throw error;
+        if (this.granted.size === 0) {
+          this.close();
+          throw error;
+        }
+        if (!(await interrupt.race(this.settle(opened).catch(() => false)))) throw claimsLost();
+        return undefined;
       }
     };
     return this.turn.run(async () => {
       this.held.push(claim);
       try {
-        return { claim, output: await (this.opened ? send(this.opened.office) : client.withOffice(send, interrupt)) };
+        for (;;) {
+          const output = await client.withOffice(send, interrupt);
+          if (output !== undefined) return { claim, output };
+        }
       } catch (error) {
         this.release(claim);
         throw error;
@@ -188,33 +251,40 @@ export class RemoteClaims implements Claims {
     });
   }
 
+  /**
+   * For when a call has failed. Resolves once the history shows all that can come of it, with whether the transaction
+   * goes on under a new coordinator. A coordinator that is still in office has refused the call or lost the link.
+   */
+  private async settle({ office, transaction }: Opened): Promise<boolean> {
+    const { client, follower, handover } = this.services;
+    await client.withOffice((now) =>
+      now.term === office.term ? client.askAt(now, IN_OFFICE, undefined) : handover.follow(),
+    );
+    if (follower.fates.get(transaction) === 'open' && this.opened!.office.term !== office.term) return true;
+    this.forfeit();
+    await client.ask(END, transaction);
+    return false;
+  }
+
   /** Resolves with false if the record has to be prepared again. */
   private async offer(proposal: Proposal): Promise<boolean> {
     const { client, follower } = this.services;
-    const { office, transaction } = this.opened!;
+    const opened = this.opened!;
+    const { office, transaction } = opened;
+    // A coordinator deletes the files of earlier terms that no table names.
+    if (proposal.files?.some(({ entry }) => entry.term! < office.term)) throw claimsLost();
     const { body, batches } = encodeCommit({ ...proposal.prepare(() => ANY_TABLET), transaction });
-    const input = { transaction, body, batches: batches.map(encodeBatch) };
-    follower.awaited.set(transaction, false);
     try {
-      return await client.askAt(office, COMMIT, input);
+      return await client.askAt(office, COMMIT, { transaction, body, batches: batches.map(encodeBatch) });
     } catch (error) {
-      return await this.findOutcome(transaction, error);
-    } finally {
-      follower.awaited.delete(transaction);
+      // The failure may have come after the record was made, so only the history says that there is none.
+      const goesOn = await this.settle(opened).catch(() => undefined);
+      if (follower.fates.get(transaction) === 'committed') return true;
+      if (goesOn) return false;
+      if (goesOn === undefined) {
+        throw new SqlError(OUTCOME_UNKNOWN, 'the outcome of the commit is unknown: this node has lost the cluster');
+      }
+      throw error instanceof Unavailable || (error as SqlError).code === OUTCOME_UNKNOWN ? claimsLost() : error;
     }
-  }
-
-  /** A failure may have come after the record was made, so only the history says that there is none. */
-  private async findOutcome(transaction: string, failure: unknown): Promise<true> {
-    const { client, follower } = this.services;
-    const isSettled = await client.ask(END, transaction).then(
-      () => true,
-      () => false,
-    );
-    if (follower.awaited.get(transaction)) return true;
-    if (!isSettled) {
-      throw new SqlError(OUTCOME_UNKNOWN, 'the outcome of the commit is unknown: this node has lost the cluster');
-    }
-    throw failure instanceof Unavailable || (failure as SqlError).code === OUTCOME_UNKNOWN ? claimsLost() : failure;
   }
 }

@@ -47,6 +47,8 @@ export interface Commit {
   readonly moves?: StoredMoves;
   /** Lets a gateway that lost its answer find out whether it committed. */
   readonly transaction?: string;
+  /** A transaction whose claims are taken from it. No later coordinator gives them back. */
+  readonly aborted?: string;
 }
 
 interface StoredChange extends Pick<TableChange, 'storage' | 'removed'> {

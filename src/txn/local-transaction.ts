@@ -123,6 +123,11 @@ export class LocalTransaction implements Transaction, StatementOwner {
     return this.wanted ? [...held, { ...this.wanted, granted: false }] : held;
   }
 
+  /** Whether it has written segments of its own. */
+  get hasFiles(): boolean {
+    return [...this.writers.values()].some(({ files }) => files.length > 0);
+  }
+
   holds(resource: Resource, mode: LockMode): boolean {
     const held = this.held.get(resource);
     return held === mode || held === 'exclusive';

@@ -1,9 +1,24 @@
 // SIMULATION_SEEDS=1000 runs that many; SIMULATION_FIRST_SEED=n with SIMULATION_SEEDS=1 replays one.
+import { serialize } from 'node:v8';
 import { expect, test, vi } from 'vitest';
 import { fence } from '../../src/cluster/coordinator/fencing.ts';
 import { simulate } from './simulation/world.ts';
 
 vi.mock('../../src/cluster/coordinator/fencing.ts', { spy: true });
+
+// Half of a seed's time would go on the same few small Parquet chunks, coded again and again.
+vi.mock('../../src/storage/parquet/chunk.ts', async (original) => {
+  const remembering =
+    (pure, known = new Map()) =>
+    (...args) => {
+      const key = serialize(args).toString('latin1');
+      if (known.size > 50_000) known.clear();
+      if (!known.has(key)) known.set(key, pure(...args));
+      return known.get(key);
+    };
+  const real = await original();
+  return { ...real, encodeChunk: remembering(real.encodeChunk), decodeChunk: remembering(real.decodeChunk) };
+});
 
 const FIRST_SEED = Number(process.env.SIMULATION_FIRST_SEED ?? 1);
 const SEEDS = Array.from({ length: Number(process.env.SIMULATION_SEEDS ?? 10) }, (_, at) => FIRST_SEED + at);

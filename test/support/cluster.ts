@@ -68,10 +68,13 @@ export async function startEnsemble(size = 1) {
   };
 }
 
+/** Seconds. A busy machine does not stop a process for so long. A test of leases passes null, for the default. */
+const PATIENT_LEASE = 60;
+
 let clusters = 0;
 
 /** Nodes are added with `start`. A node's folder outlives it, so the same name starts it again. */
-export function newCluster(zooKeeper, { args = [], env = {}, bin = undefined } = {}) {
+export function newCluster(zooKeeper, { args = [], env = {}, bin = undefined, lease = PATIENT_LEASE } = {}) {
   const folder = scratchFolder();
   const cluster = {
     folder,
@@ -83,7 +86,16 @@ export function newCluster(zooKeeper, { args = [], env = {}, bin = undefined } =
       return (cluster.nodes[name] = await startVarve({
         bin,
         dataDir: path.join(folder, name),
-        args: [...flags, '--memory', '512MB', '--workers', '1', ...args, ...more],
+        args: [
+          ...flags,
+          '--memory',
+          '512MB',
+          '--workers',
+          '1',
+          ...(lease ? [`--lease=${lease}`] : []),
+          ...args,
+          ...more,
+        ],
         env: { VARVE_CLUSTER_SECRET: CLUSTER_SECRET, ...env },
       }));
     },
@@ -104,7 +116,7 @@ export const DEPLOYMENTS = [
 /** Three nodes, as one server that is reached through a gateway which is not the coordinator. */
 export async function startGateway(options = {}) {
   const zooKeeper = await startEnsemble();
-  const cluster = newCluster(zooKeeper, { ...options, args: ['--lease', '30', ...(options.args ?? [])] });
+  const cluster = newCluster(zooKeeper, options);
   const stop = () => cluster.stop().finally(zooKeeper.stop);
   try {
     await cluster.start('a');

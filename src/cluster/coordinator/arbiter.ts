@@ -2,12 +2,11 @@
 import { Bitmap } from '../../storage/zones/bitmap.ts';
 import { RowSet } from '../../storage/zones/row-set.ts';
 import type { History } from '../../txn/history.ts';
-import { Locks, type Resource } from '../../txn/locks.ts';
+import { Locks } from '../../txn/locks.ts';
 import { changedSince } from '../../txn/row-conflicts.ts';
-import type { LockMode } from '../../txn/transaction.ts';
-import { Party, type Obstacle } from '../../txn/waits.ts';
+import { NO_WAIT, Party, type Obstacle } from '../../txn/waits.ts';
 import type { Request } from '../net/rpc.ts';
-import type { Asking, NamedRows, RowsWanted } from './calls.ts';
+import type { Asking, LockWanted, NamedRows, RowsWanted, Survivor } from './calls.ts';
 import { claimsLost, fence } from './fencing.ts';
 import { TableClaims, type RowClaim } from './table-claims.ts';
 
@@ -20,6 +19,8 @@ interface Holder {
   readonly atEnd: (() => void)[];
   /** Never rejects. Its claims are kept until this settles, whatever becomes of its node. */
   committing?: Promise<unknown>;
+  /** Its link has closed. */
+  isCutOff?: boolean;
 }
 
 /** The transactions that want one table's rows. */
@@ -35,9 +36,13 @@ export class Arbiter {
   private readonly parties = new Map<string, { readonly party: Party; transactions: number }>();
   private readonly contests = new Map<number, Contest>();
 
-  constructor(private readonly history: History) {}
+  /** `logAbort` resolves when the history has the record, or the term is over. */
+  constructor(
+    private readonly history: History,
+    private readonly logAbort: (transaction: string) => Promise<void>,
+  ) {}
 
-  async lock(asking: Asking & { resource: Resource; mode: LockMode }, request: Request): Promise<boolean> {
+  async lock(asking: Asking & LockWanted, request: Request): Promise<boolean> {
     const holder = this.admit(asking, request);
     const { party } = holder;
     const { waits } = party;
@@ -69,6 +74,19 @@ export class Arbiter {
       return undefined;
     });
     return granted;
+  }
+
+  /** Only before anything else is granted in the term, so that nothing is in the way. */
+  async restore({ transaction, party, claims }: Survivor, request: Request): Promise<boolean> {
+    const regained = claims.map(([claim, wanted]) => {
+      const asking = { transaction, party, opens: true, claim, lockTimeout: NO_WAIT };
+      return 'resource' in wanted
+        ? this.lock({ ...asking, ...wanted }, request).then(() => true)
+        : this.claim({ ...asking, ...wanted }, request);
+    });
+    const isWhole = (await Promise.all(regained.map((each) => each.catch(() => false)))).every(Boolean);
+    if (!isWhole) this.drop(transaction);
+    return isWhole;
   }
 
   release(transaction: string, claims: readonly number[]): void {
@@ -112,26 +130,36 @@ export class Arbiter {
     return new Promise((resolve, reject) => (holder ? holder.atEnd.push(resolve) : reject(claimsLost())));
   }
 
-  /** For a term that is over: the next one starts with no claims. */
+  /** For a term that is over. */
   endAll(): void {
     for (const transaction of this.holders.keys()) this.drop(transaction);
   }
 
   private admit({ transaction, party, opens }: Omit<Asking, 'claim' | 'lockTimeout'>, { onHangUp }: Request): Holder {
-    fence(opens || this.holders.has(transaction));
-    if (this.holders.has(transaction)) return this.holders.get(transaction)!;
+    const known = this.holders.get(transaction);
+    fence(known ? !known.isCutOff : opens);
+    if (known) return known;
     const shared = this.parties.get(party) ?? { party: new Party(), transactions: 0 };
-    const end = (): void => void this.end(transaction);
+    const abort = (): void => void this.abort(transaction);
     const forget = (): void => {
-      onHangUp.delete(end);
+      onHangUp.delete(abort);
       if (--shared.transactions === 0) this.parties.delete(party);
     };
     const holder = { party: shared.party, claims: new Map(), tables: new Map(), atEnd: [forget] };
     shared.transactions++;
-    onHangUp.add(end);
+    onHangUp.add(abort);
     this.parties.set(party, shared);
     this.holders.set(transaction, holder);
     return holder;
+  }
+
+  /** Its node may still count on the claims and bring them to the next coordinator, so a record comes first. */
+  private async abort(transaction: string): Promise<void> {
+    const holder = this.holders.get(transaction)!;
+    holder.isCutOff = true;
+    await holder.committing;
+    if (this.holders.has(transaction)) await this.logAbort(transaction);
+    this.drop(transaction);
   }
 
   private drop(transaction: string): void {

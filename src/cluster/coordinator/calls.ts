@@ -37,6 +37,17 @@ export interface RowsWanted extends Pick<Wanted, 'keys'> {
   readonly watched: NamedRows;
 }
 
+export interface LockWanted {
+  readonly resource: Resource;
+  readonly mode: LockMode;
+}
+
+/** A transaction that was open when a term ended, with what it had been granted, by claim number. */
+export interface Survivor extends Pick<Asking, 'transaction' | 'party'> {
+  readonly term: number;
+  readonly claims: readonly (readonly [claim: number, wanted: LockWanted | RowsWanted])[];
+}
+
 export interface Drawn {
   readonly values: BigInt64Array;
   /** Why there are fewer than were asked for. */
@@ -44,7 +55,7 @@ export interface Drawn {
 }
 
 /** Gives whether it had to wait. */
-export const LOCK = define<Asking & { readonly resource: Resource; readonly mode: LockMode }, boolean>('lock');
+export const LOCK = define<Asking & LockWanted, boolean>('lock');
 /** Gives false, and holds nothing, if a row has been deleted or moved. */
 export const CLAIM = define<Asking & RowsWanted, boolean>('claim');
 export const RELEASE = define<{ readonly transaction: string; readonly claims: readonly number[] }>('release');
@@ -57,6 +68,10 @@ export const COMMIT = define<
 >('commit');
 /** Once this is answered, the transaction's record is among those applied, or there will never be one. */
 export const END = define<string>('end');
+/** Does nothing, but like any call is answered only during the term. */
+export const IN_OFFICE = define<undefined>('in-office');
+/** Every node's first call in a term. `node` is its incarnation. Gives whether each survivor has its claims again. */
+export const RESUME = define<{ readonly node: string; readonly survivors: readonly Survivor[] }, boolean[]>('resume');
 
 /** Is answered when the transaction ends, and fails if its claims are lost first. */
 export const WATCH = define<string>('watch');

@@ -31,11 +31,7 @@ export class CoordinatorClient {
   }
 
   office(): Office {
-    const { history, members, checkLease } = this.services;
-    checkLease();
-    const { placement } = history;
-    if (placement && members().some(({ address }) => address === placement.coordinator)) return placement;
-    throw new Unavailable('the cluster has no coordinator now');
+    return this.staffed(this.services.history.placement);
   }
 
   /** For a call that may be made twice. */
@@ -45,13 +41,13 @@ export class CoordinatorClient {
 
   /** Resolves once this node has applied what the coordinator had. */
   async askAt<Input, Output>(
-    { term, coordinator }: Office,
+    office: Office,
     call: CoordinatorCall<Input, Output>,
     input: Input,
     interrupt?: Interrupt,
   ): Promise<Output> {
-    const { rpc, follower, checkLease } = this.services;
-    checkLease();
+    const { rpc, follower } = this.services;
+    const { term, coordinator } = this.staffed(office);
     const { number, output } = await rpc.call(coordinator, call, { term, input }, interrupt);
     await follower.reach(number);
     return output;
@@ -59,5 +55,13 @@ export class CoordinatorClient {
 
   tell<Input>({ term, coordinator }: Office, call: CoordinatorCall<Input, unknown>, input: Input): void {
     this.services.rpc.tell(coordinator, call as CoordinatorCall<Input, never>, { term, input });
+  }
+
+  /** A call to a node that has been struck off could wait for a whole lease. */
+  private staffed(office: Office | undefined): Office {
+    const { members, checkLease } = this.services;
+    checkLease();
+    if (office && members().some(({ address }) => address === office.coordinator)) return office;
+    throw new Unavailable('the cluster has no coordinator now');
   }
 }

@@ -19,14 +19,15 @@ import { SqlError } from '../../types/errors.ts';
 import type { Appender, Follower } from '../follower.ts';
 import type { Lease } from '../lease.ts';
 import { Superseded, type SharedLog } from '../log/shared-log.ts';
-import { withRole } from '../members.ts';
-import type { Membership } from '../membership.ts';
-import type { Handler, Rpc } from '../net/rpc.ts';
-import { Unavailable } from '../patience.ts';
+import { withRole, type Member } from '../members.ts';
+import { HEARTBEAT_MS, type Membership } from '../membership.ts';
+import type { Handler, Request, Rpc } from '../net/rpc.ts';
+import { pause, Unavailable } from '../patience.ts';
 import { epochsAfter } from '../placement.ts';
 import type { State } from '../state.ts';
 import { Arbiter } from './arbiter.ts';
 import * as calls from './calls.ts';
+import { Grace } from './grace.ts';
 import { OwnersRewriter } from './rewrites.ts';
 import { RoleLedger } from './role-ledger.ts';
 
@@ -51,13 +52,18 @@ export class Term implements Appender {
   private readonly arbiter: Arbiter;
   private readonly garbage: Garbage;
   private readonly steward: Steward;
+  private readonly grace: Grace;
+  /** As they were when the members were last followed. */
+  private ingestNodes: readonly Member[];
   private checkpointed = 0;
 
   constructor(private readonly services: TermServices) {
     const { state, rpc, membership, limits } = services;
     const { history, files } = state;
     this.number = history.number + 1;
-    this.arbiter = new Arbiter(history);
+    this.arbiter = new Arbiter(history, (transaction) => this.logAbort(transaction));
+    this.grace = new Grace(history.placement?.term, membership.members);
+    this.ingestNodes = withRole(membership.members, 'ingest');
     this.garbage = new Garbage(history, files, () => this.horizon());
     this.steward = new Steward({
       history,
@@ -71,25 +77,31 @@ export class Term implements Appender {
     });
   }
 
+  /** Other nodes may see the term's record before this one does, so their calls are taken first. */
   async start(): Promise<void> {
+    this.serveCalls();
     await this.place();
     this.check();
-    this.serveCalls();
-    this.steward.maintenance.start();
-    this.inBackground(this.secure().then(() => this.sweep()));
+    this.grace.start(this.services.membership.silenceMs);
+    this.inBackground(this.maintain());
   }
 
   /** Places the partitions on the ingest nodes that there are now. */
   async followMembers(): Promise<void> {
-    const [before, now] = [this.services.state.history.placement!.owners, this.owners()];
-    if (String(before) === String(now)) return;
-    await this.place();
-    if (before.some((id) => !now.includes(id))) this.inBackground(this.secure());
+    const { membership, state } = this.services;
+    const before = this.ingestNodes;
+    this.ingestNodes = withRole(membership.members, 'ingest');
+    this.grace.waitOnlyFor(membership.members);
+    // One that is back under the same id may have lost its disk meanwhile.
+    if (before.some((node) => !this.ingestNodes.includes(node))) this.inBackground(this.secure());
+    if (String(state.history.placement!.owners) !== String(this.owners())) await this.place();
   }
 
-  /** Leaves nothing that only the replicas have. */
-  secure(): Promise<void> {
-    return this.steward.checkpoint();
+  /** Leaves nothing that only the replicas have. No row moves while nodes are still naming those that they hold. */
+  async secure(): Promise<void> {
+    await this.grace.ended;
+    this.check();
+    await this.steward.checkpoint();
   }
 
   settled(): Promise<void> {
@@ -101,11 +113,20 @@ export class Term implements Appender {
     this.over = true;
     this.steward.committer.stop(outOfOffice());
     this.arbiter.endAll();
+    this.grace.end();
     void this.steward.maintenance.stop();
   }
 
   check(): void {
     if (this.over) throw outOfOffice();
+  }
+
+  private async maintain(): Promise<void> {
+    await this.grace.ended;
+    this.check();
+    this.steward.maintenance.start();
+    await this.secure();
+    await this.sweep();
   }
 
   private inBackground(work: Promise<void>): void {
@@ -167,7 +188,20 @@ export class Term implements Appender {
     this.garbage.retireObjects(earlier.filter((key) => !named.has(key)));
   }
 
+  /** Every call waits alike, so they keep their order. */
   private serve<Input, Output>(call: calls.CoordinatorCall<Input, Output>, handler: Handler<Input, Output>): void {
+    this.serveAtOnce(call, async (input, request) => {
+      await this.grace.ended;
+      this.check();
+      if (request.hasHungUp()) throw new Unavailable('the caller has gone');
+      return handler(input, request);
+    });
+  }
+
+  private serveAtOnce<Input, Output>(
+    call: calls.CoordinatorCall<Input, Output>,
+    handler: Handler<Input, Output>,
+  ): void {
     const { rpc, state } = this.services;
     rpc.serve(call, async ({ term, input }, request) => {
       this.check();
@@ -180,6 +214,7 @@ export class Term implements Appender {
   private serveCalls(): void {
     const { arbiter, steward } = this;
     const { history } = this.services.state;
+    this.serveAtOnce(calls.RESUME, ({ node, survivors }, request) => this.resume(node, survivors, request));
     this.serve(calls.LOCK, (asking, request) => this.whileInOffice(arbiter.lock(asking, request)));
     this.serve(calls.CLAIM, (asking, request) => this.whileInOffice(arbiter.claim(asking, request)));
     this.serve(calls.RELEASE, ({ transaction, claims }) => arbiter.release(transaction, claims));
@@ -190,6 +225,7 @@ export class Term implements Appender {
     });
     this.serve(calls.WATCH, (transaction) => this.whileInOffice(arbiter.ended(transaction)));
     this.serve(calls.END, (transaction) => this.whileInOffice(arbiter.end(transaction)));
+    this.serve(calls.IN_OFFICE, () => {});
     this.serve(calls.ALLOCATE_TABLETS, ({ storage, count }) => history.allocateTablets(storage, count));
     this.serve(calls.ALLOCATE_OIDS, (count) => this.logged((history.nextOid += count) - count));
     this.serve(calls.DRAW, ({ sequence, count }) => this.logged(this.draw(sequence, count)));
@@ -204,6 +240,17 @@ export class Term implements Appender {
     this.serve(calls.WROTE, ({ role, limits, rows }, { interrupt }) =>
       roles.usageOf(role).wrote(rows, limits, interrupt),
     );
+  }
+
+  private resume(node: string, survivors: readonly calls.Survivor[], request: Request): Promise<boolean[]> {
+    const restored = survivors.map((each) => this.grace.admits(each.term) && this.arbiter.restore(each, request));
+    this.grace.came(node);
+    return Promise.all(restored);
+  }
+
+  private async logAbort(aborted: string): Promise<void> {
+    const proposal = { prepare: () => ({ aborted }) };
+    while (!this.over && !(await this.steward.committer.propose(proposal).catch(() => pause(HEARTBEAT_MS))));
   }
 
   /** What ends together with the term says nothing, and the caller goes to the next coordinator. */
@@ -236,7 +283,7 @@ export class Term implements Appender {
   private async publish(record: LogRecord): Promise<boolean> {
     const { state, follower } = this.services;
     const commit = await state.open(record);
-    const { tables = [], transaction } = commit;
+    const { tables = [] } = commit;
     let published = false;
     const proposal: Proposal = {
       prepare: (logTablet) => {
@@ -249,7 +296,7 @@ export class Term implements Appender {
       },
       applied: () => {
         published = true;
-        if (follower.awaited.has(transaction!)) follower.awaited.set(transaction!, true);
+        follower.noteFate(commit);
       },
     };
     await this.steward.commit(

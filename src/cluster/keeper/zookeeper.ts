@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import zookeeper, { type Client, type Exception, type Transaction } from 'node-zookeeper-client';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
-import { pause, persist, Unavailable } from '../patience.ts';
+import { persist, Unavailable, within } from '../patience.ts';
 import { leaseLost, Unanswered, type Keeper, type Operation, type WriteOutcome } from './keeper.ts';
 
 const { ACL, CreateMode, Id, Permission } = zookeeper;
@@ -119,7 +119,7 @@ class ZooKeeperSession implements Keeper {
     const disconnected = new Promise<void>((resolve) => this.client.once('disconnected', resolve));
     this.end();
     this.client.close();
-    if (wasConnected) await Promise.race([disconnected, pause(CONNECT_WAIT_MS)]);
+    if (wasConnected) await within(CONNECT_WAIT_MS, disconnected);
     this.connection.socket?.destroy();
   }
 

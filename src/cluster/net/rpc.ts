@@ -24,6 +24,7 @@ export interface Request {
   readonly interrupt: Interrupt;
   /** Run when the caller's link closes. */
   readonly onHangUp: Set<() => void>;
+  hasHungUp(): boolean;
 }
 
 export type Handler<Input, Output> = (input: Input, request: Request) => Output | Promise<Output>;
@@ -36,6 +37,8 @@ interface Failure {
 }
 
 type Message =
+  /** Comes first. An address may have passed to a node of another cluster with the same secret. */
+  | { readonly kind: 'hello'; readonly cluster: string; readonly address: string }
   | { readonly kind: 'call'; readonly id: number; readonly name: string; readonly input: unknown }
   | { readonly kind: 'cancel'; readonly id: number }
   | { readonly kind: 'reply'; readonly id: number; readonly output?: unknown; readonly failure?: Failure }
@@ -60,7 +63,8 @@ class Channel implements LinkEvents {
 
   constructor(
     private readonly rpc: Rpc,
-    private readonly peer: string,
+    /** The other end's address. A caller gives its own in its first message. */
+    public peer: string | undefined,
   ) {}
 
   call(name: string, input: unknown, interrupt?: Interrupt): Promise<unknown> {
@@ -81,6 +85,8 @@ class Channel implements LinkEvents {
     if (!this.open) return;
     this.heard();
     const message = deserialize(bytes) as Message;
+    if (message.kind === 'hello' && message.cluster !== this.rpc.cluster) return this.closed();
+    if (message.kind === 'hello') this.peer = message.address;
     if (message.kind === 'call') void this.answer(message.id, message.name, message.input);
     if (message.kind === 'cancel') this.serving.get(message.id)?.raise(CANCELLED);
     if (message.kind !== 'reply') return;
@@ -103,7 +109,7 @@ class Channel implements LinkEvents {
     for (const hangUp of this.onHangUp) hangUp();
   }
 
-  private send(message: Message): void {
+  send(message: Message): void {
     if (this.open) this.link.send(serialize(message));
   }
 
@@ -111,7 +117,11 @@ class Channel implements LinkEvents {
     const interrupt = new Interrupt();
     this.serving.set(id, interrupt);
     try {
-      const output = await this.rpc.handle(name, input, { interrupt, onHangUp: this.onHangUp });
+      const output = await this.rpc.handle(name, input, {
+        interrupt,
+        onHangUp: this.onHangUp,
+        hasHungUp: () => !this.open,
+      });
       this.send({ kind: 'reply', id, output });
     } catch (error) {
       const { code, message, fields } = error instanceof SqlError ? error : this.rpc.internalError(error);
@@ -137,6 +147,8 @@ interface PromiseSettlers {
 
 export class Rpc {
   address = '';
+  /** Its id. No call is taken until this is set. */
+  cluster = '';
   private readonly handlers = new Map<string, Handler<never, unknown>>();
   private readonly outgoing = new Map<string, Channel>();
   private readonly channels = new Set<Channel>();
@@ -149,7 +161,7 @@ export class Rpc {
 
   /** A link that is silent for `timeout` milliseconds is closed. */
   async start(timeout: number): Promise<void> {
-    this.address = await this.network.listen((link) => Object.assign(this.newChannel('the other end'), { link }));
+    this.address = await this.network.listen((link) => Object.assign(this.newChannel(undefined), { link }));
     this.pinger = setInterval(() => this.channels.forEach((channel) => channel.ping()), timeout / PINGS_PER_TIMEOUT);
   }
 
@@ -167,7 +179,12 @@ export class Rpc {
   ): Promise<Output> {
     if (!this.pinger) throw new Unavailable('this node is shutting down');
     if (address !== this.address) return (await this.channelTo(address).call(name, input, interrupt)) as Output;
-    return (await this.handle(name, input, { interrupt: interrupt ?? new Interrupt(), onHangUp: new Set() })) as Output;
+    const request = {
+      interrupt: interrupt ?? new Interrupt(),
+      onHangUp: new Set<() => void>(),
+      hasHungUp: () => false,
+    };
+    return (await this.handle(name, input, request)) as Output;
   }
 
   /** For a call whose loss does no harm. */
@@ -175,9 +192,9 @@ export class Rpc {
     this.call(address, call, input).catch((error: unknown) => error instanceof Unavailable || this.report(error));
   }
 
-  /** Fails the calls that are waiting for a node. */
+  /** Fails the calls that are waiting for a node, and ends what it holds here. */
   hangUp(address: string): void {
-    this.outgoing.get(address)?.closed();
+    for (const channel of this.channels) if (channel.peer === address) channel.closed();
   }
 
   stop(): void {
@@ -198,7 +215,7 @@ export class Rpc {
     return new SqlError('XX000', `internal error on the node at ${this.address}: ${(error as Error).message}`);
   }
 
-  private newChannel(peer: string): Channel {
+  private newChannel(peer: string | undefined): Channel {
     const channel = new Channel(this, peer);
     this.channels.add(channel);
     channel.onHangUp.add(() => this.channels.delete(channel));
@@ -209,6 +226,7 @@ export class Rpc {
     if (!this.outgoing.has(address)) {
       const channel = this.newChannel(address);
       channel.link = this.network.connect(address, channel);
+      channel.send({ kind: 'hello', cluster: this.cluster, address: this.address });
       channel.onHangUp.add(() => this.outgoing.delete(address));
       this.outgoing.set(address, channel);
     }

@@ -7,11 +7,11 @@ import { COUNTERS } from '../history.ts';
 
 /** The largest goes to files before it commits. */
 const SIZES = [1, 1, 1, 2, 2, 3, 5, 12];
-const LONG_NOTE = 'x'.repeat(12_000);
+export const LONG_NOTE = 'x'.repeat(12_000);
 /** What a fault may make a client see. */
 const EXPECTED = ['23505', '40001', '40P01', '57P03', '72000', '08007'];
 
-function tablesOf({ catalog }) {
+export function tablesOf({ catalog }) {
   return Object.fromEntries([...catalog.all('table'), ...catalog.all('sequence')].map((each) => [each.name, each]));
 }
 
@@ -40,7 +40,7 @@ async function restarting(transaction, work) {
   }
 }
 
-async function increment(statement, counters, id) {
+export async function increment(statement, counters, id) {
   await statement.lockForWriting(counters);
   const [row] = (await scan(statement, counters)).filter(({ values }) => values[0] === id);
   await statement.delete(counters, rowIdsOf([row]));

@@ -1,5 +1,6 @@
 // Whole nodes, with the code that they run in production, over a fake clock, network, ZooKeeper, disks and storage.
 import { seeded } from '../../../bench/random.ts';
+import { serveCommand } from '../../../src/cli/serve-command.ts';
 import { ROLES } from '../../../src/cluster/members.ts';
 import { ClusterNode } from '../../../src/cluster/node.ts';
 import { deriveKeys } from '../../../src/cluster/secret.ts';
@@ -12,7 +13,9 @@ import { FakeZooKeeper } from './keeper.ts';
 import { FakeNetwork } from './network.ts';
 import { createTables, look, tidy, tolerating, write } from './workload.ts';
 
-const LEASE = 2000;
+/** Shorter than the default, so that faults often outlast it. */
+const SHORT_LEASE = 2000;
+const DEFAULT_LEASE = 1000 * serveCommand().opts().lease;
 const FAULTS = 3;
 const RECOVERY_MS = 120_000;
 const KEYS = deriveKeys('simulated');
@@ -23,35 +26,44 @@ class World {
   readonly history = new History();
   readonly faults = [];
   private random;
-  private network;
-  private zooKeeper;
+  readonly network;
+  readonly zooKeeper;
   private objects = new Map();
-  private machines;
+  readonly machines;
   private busy = false;
   /** Two lost disks could be the two that acknowledged a write. */
   private wiped = false;
 
   constructor(
     seed,
-    private only,
+    private lease,
   ) {
     this.random = seeded(seed);
     this.network = new FakeNetwork(this.clock, this.random);
-    this.zooKeeper = new FakeZooKeeper(this.clock, this.random, LEASE);
+    this.zooKeeper = new FakeZooKeeper(this.clock, this.random, lease);
     const names = ['a', 'b', 'c', 'd'].slice(0, this.random.next() < 0.75 ? 3 : 4);
     this.machines = names.map((name) => ({ name, disk: new FakeDisk(this.random.next) }));
   }
 
-  async live() {
-    const { clock, random, machines } = this;
+  get leader() {
+    return this.machines.find(({ node }) => node?.current.election.office);
+  }
+
+  async start() {
+    const { machines } = this;
     for (const machine of machines) this.boot(machine);
     await this.until('the nodes start', () => machines.every(({ node }) => node));
     await this.on(machines[0], createTables);
+  }
+
+  async live(only) {
+    const { clock, random, machines } = this;
+    await this.start();
     this.busy = true;
     this.zooKeeper.loss = random.pick([0, 0.01, 0.05]);
     for (let count = 0; count < FAULTS; count++) {
       await clock.sleep(random.below(1200));
-      await this.injectFault();
+      await this.injectFault(only);
     }
     this.zooKeeper.loss = 0;
     await this.until('the nodes return', () => machines.every(({ node }) => node));
@@ -68,7 +80,7 @@ class World {
     }
   }
 
-  private async until(goal, isReached) {
+  async until(goal, isReached) {
     const deadline = this.clock.now + RECOVERY_MS;
     while (!(await isReached())) {
       if (this.clock.now > deadline) throw new Error(`waited in vain until ${goal}`);
@@ -76,7 +88,7 @@ class World {
     }
   }
 
-  private on({ node, process }, work) {
+  on({ node, process }, work) {
     const { clock } = this;
     return new Promise((resolve, reject) => {
       const back = (settle) => (result) => clock.after(0, () => settle(result), clock.world);
@@ -84,12 +96,11 @@ class World {
     });
   }
 
-  private async injectFault() {
-    const { clock, random, network, zooKeeper, machines } = this;
-    const leader = machines.find(({ node }) => node?.current.election.office);
+  private async injectFault(only) {
+    const { clock, random, network, zooKeeper, machines, leader } = this;
     const victim = leader && random.next() < 0.6 ? leader : random.pick(machines);
     const others = machines.filter((machine) => machine !== victim).map(({ name }) => name);
-    const meanwhile = () => clock.sleep(random.below(2 * LEASE));
+    const meanwhile = () => clock.sleep(random.below(2 * this.lease));
     const restart = async (victims, diskAfter) => {
       for (const machine of victims) this.kill(machine, diskAfter);
       await meanwhile();
@@ -116,19 +127,24 @@ class World {
           others.map((name) => `${name} ${victim.name}`),
         ),
       reset: () => network.reset(victim.name),
+      async 'reset and kill'() {
+        network.reset(random.pick(machines).name);
+        await clock.sleep(random.below(300));
+        await faults.kill();
+      },
       'lose ZooKeeper': () => during(zooKeeper.cut, [victim.name]),
       'stop ZooKeeper': () => during(zooKeeper.cut, [victim.name, ...others]),
     };
-    await faults[random.pick(this.only ?? Object.keys(faults))]();
+    await faults[random.pick(only ?? Object.keys(faults))]();
   }
 
-  private kill(machine, diskAfter) {
+  kill(machine, diskAfter = (disk) => disk.afterKill()) {
     machine.process.state = 'dead';
     this.network.reset(machine.name);
     Object.assign(machine, { node: undefined, disk: diskAfter(machine.disk) });
   }
 
-  private boot(machine) {
+  boot(machine) {
     const { clock, random } = this;
     const process = (machine.process = new Process(machine.name));
     machine.disk.pause = () => clock.sleep(random.between(0, 2));
@@ -141,7 +157,7 @@ class World {
       newId: () => random.below(2 ** 32).toString(16) + random.below(2 ** 32).toString(16),
       logger: { info() {}, warn: ({ err }) => err && !(err instanceof SqlError) && this.faults.push(err.stack) },
       nodeId: machine.name,
-      ...{ pool: inlinePool, builtIn: [], memory: MEMORY, keys: KEYS, roles: ROLES, replicas: 3, lease: LEASE },
+      ...{ pool: inlinePool, builtIn: [], memory: MEMORY, keys: KEYS, roles: ROLES, replicas: 3, lease: this.lease },
     };
     const start = async () => {
       try {
@@ -189,7 +205,14 @@ class World {
 
 /** The same seed gives the same history. `only` names the kinds of fault to choose from. */
 export async function simulate(seed, only = undefined) {
-  const world = new World(seed, only);
-  await world.clock.run(() => world.live()).catch((error) => world.faults.push(error.stack));
+  const world = new World(seed, SHORT_LEASE);
+  await world.clock.run(() => world.live(only)).catch((error) => world.faults.push(error.stack));
   return { history: world.history, faults: [...world.faults, ...world.history.faults()], endedAt: world.clock.now };
+}
+
+/** Runs `script` on a cluster that has the default lease and no clients of its own. */
+export async function play(seed, script) {
+  const world = new World(seed, DEFAULT_LEASE);
+  await world.clock.run(() => world.start().then(() => script(world)));
+  if (world.faults.length > 0) throw new Error(world.faults.join('\n'));
 }

@@ -6,8 +6,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { seeded } from '../../../bench/random.ts';
 import { freePort } from '../../../src/cli/local-zookeeper.ts';
+import { openZooKeeper } from '../../../src/cluster/keeper/zookeeper.ts';
+import { LEASES } from '../../../src/cluster/lease.ts';
+import { deriveKeys } from '../../../src/cluster/secret.ts';
 import { COUNTERS, History } from '../../cluster/history.ts';
-import { eventually, newCluster, startEnsemble } from '../../support/cluster.ts';
+import { CLUSTER_SECRET, eventually, newCluster, startEnsemble } from '../../support/cluster.ts';
 import { startProxy } from '../../support/proxy.ts';
 import { varveBin } from '../../support/varve.ts';
 
@@ -46,14 +49,14 @@ class Run {
 
   static async start(bin = undefined) {
     const run = new Run();
-    run.cluster = newCluster(zooKeeper, { bin });
+    run.cluster = newCluster(zooKeeper, { bin, lease: null });
     onTestFinished(() => run.close());
     for (const name of NAMES) {
       const keepers = await Promise.all(zooKeeper.servers.map(({ port }) => startProxy(port)));
       run.links[name] = { peers: await startProxy(), keepers };
     }
     await Promise.all(NAMES.map((name) => run.boot(name)));
-    await run.ask('a', SCHEMA);
+    await eventually(() => run.ask('a', SCHEMA));
     for (const name of NAMES) {
       for (const work of [run.write, run.write, run.read]) run.clients.push(run.repeat(name, work));
     }
@@ -84,6 +87,17 @@ class Run {
     return eventually(async () => (await this.ask('a', 'SELECT node_id FROM varve.nodes WHERE is_coordinator'))[0][0]);
   }
 
+  async leases() {
+    const password = deriveKeys(CLUSTER_SECRET).zooKeeperPassword;
+    const keeper = await openZooKeeper({
+      servers: zooKeeper.address,
+      root: this.cluster.root,
+      password,
+      lease: 30_000,
+    });
+    return (await keeper.children(LEASES).finally(() => keeper.close())).length;
+  }
+
   /** Resolves when each of the nodes has acknowledged a write that began after the call, and has answered a read. */
   async progress(names = NAMES) {
     const { writes, reads } = this.history;
@@ -97,7 +111,8 @@ class Run {
   async finish() {
     this.stopped = true;
     await Promise.all(this.clients);
-    for (const name of NAMES) await this.history.read(name, async () => seen(await this.ask(name, LOOK)), true);
+    for (const name of NAMES)
+      await this.history.read(name, async () => seen(await eventually(() => this.ask(name, LOOK))), true);
     return [...this.surprises, ...this.history.faults()];
   }
 
@@ -184,6 +199,7 @@ const FAULTS = {
     const name = await run.coordinator();
     process.kill(run.cluster.nodes[name].pid, 'SIGSTOP');
     await run.progress(others(name));
+    await eventually(async () => (await run.leases()) < NAMES.length);
     process.kill(run.cluster.nodes[name].pid, 'SIGCONT');
   },
   async 'the links to the coordinator are reset'(run) {

@@ -152,6 +152,13 @@ describe('a large scan', () => {
       row.map(Number),
     );
 
+  const rowsScanned = async () => (await work()).map(([rows]) => rows);
+  const metric = async (name, pattern) => {
+    const response = await fetch(`http://127.0.0.1:${server.cluster.nodes[name].httpPort}/metrics`);
+    const values = (await response.text()).matchAll(new RegExp(`^varve_${pattern}(?:{.*})? (\\S+)`, 'gm'));
+    return [...values].reduce((sum, [, value]) => sum + Number(value), 0);
+  };
+
   beforeAll(async () => {
     const client = await server.connect();
     await client.query(`
@@ -171,6 +178,7 @@ describe('a large scan', () => {
 
   test("sees its transaction's own changes, joins a small table, and keeps a limit's order", async () => {
     await b.query('BEGIN; DELETE FROM cpu WHERE value <= 1000; INSERT INTO cpu VALUES (now(), 1, 0)');
+    const before = await rowsScanned();
     const byRack = await b.rows(
       'SELECT rack, count(*) FROM cpu JOIN hosts USING (host) WHERE value % 7 < 9 GROUP BY 1 ORDER BY 1',
     );
@@ -178,13 +186,45 @@ describe('a large scan', () => {
       ['rack 0', `${ROWS / 2 - 500}`],
       ['rack 1', `${ROWS / 2 - 499}`],
     ]);
+    expect((await rowsScanned()).map((rows, at) => rows > before[at])).toEqual([true, true, true]);
     expect(await b.rows('SELECT value FROM cpu ORDER BY abs(value) LIMIT 2')).toEqual([['0'], ['1001']]);
   });
 
-  test("gives a query's own error from another node, and can be cancelled", async () => {
+  test("gives a query's own error from another node", async () => {
     expect(await codeOf(b.query('SELECT sum(1 / (value % 1000)) FROM cpu'))).toBe('22012');
-    await b.query("SET statement_timeout = '200ms'");
-    expect(await codeOf(b.query('SELECT max(md5(repeat(value::text, 200))) FROM cpu'))).toBe('57014');
+  });
+
+  test('is cancelled on every node', async () => {
+    const running = async () =>
+      (await Promise.all(['a', 'c'].map((name) => metric(name, 'fragments_running')))).map(Boolean).join();
+    await eventually(async () => (await running()) === 'false,false');
+    const [[pid]] = await b.rows('SELECT pg_backend_pid()');
+    const endless = codeOf(
+      b.query('SELECT max(md5((value + g)::text)) FROM cpu JOIN generate_series(1, 50000) g ON host * 0 = g * 0'),
+    );
+    await eventually(async () => (await running()) === 'true,true');
+    await c.query(`SELECT pg_cancel_backend(${pid})`);
+    expect(await endless).toBe('57014');
+    await eventually(async () => (await running()) === 'false,false');
+  });
+
+  test('counts each row once while a historical node joins, loads its segments and is drained, and no file moves', async () => {
+    const files = () => b.rows("SELECT path FROM varve.segments WHERE table_name = 'cpu' ORDER BY 1");
+    const check = async () => expect(await b.rows(TOTALS)).toEqual([['200', `${(ROWS * (ROWS + 1)) / 2}`]]);
+    const checkUntil = async (isDone) => {
+      do await check();
+      while (!(await isDone()));
+    };
+    await b.query('VACUUM cpu');
+    await b.query('SET varve.result_cache = off');
+    const before = await files();
+    const joined = await server.cluster.start('d', ['--roles=historical']);
+    await eventually(() => metric('d', 'cache_misses_total'));
+    await checkUntil(async () => (await rowsScanned())[3] > 0);
+    const stopped = joined.stop();
+    await checkUntil(joined.exited);
+    await stopped.then(check);
+    expect(await files()).toEqual(before);
   });
 
   test("goes on when a node has just died, and that node's partitions change hands", async () => {

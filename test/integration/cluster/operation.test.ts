@@ -10,6 +10,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { CLUSTER_SECRET, eventually, newCluster, startEnsemble } from '../../support/cluster.ts';
 import { endpoint, waitForLine } from '../../support/endpoint.ts';
 import { startProxy } from '../../support/proxy.ts';
+import { BUCKET, startS3 } from '../../support/s3.ts';
 import { PASSWORD, scratchFolder, startVarve, varveBin } from '../../support/varve.ts';
 
 let zooKeeper;
@@ -71,6 +72,29 @@ test('each role runs alone, and writes go on without a coordinator node', async 
   expect(await ask(nodes.gateway, 'INSERT INTO t VALUES (0)', 'SELECT count(*) FROM t')).toEqual([['200001']]);
 });
 
+test('a cluster on S3 loses nothing with its coordinator and that disk, and open writes go on', async () => {
+  const s3 = await startS3();
+  onTestFinished(s3.stop);
+  const made = Object.assign(cluster({ env: s3.env }), { storage: `s3://${BUCKET}/cluster` });
+  const first = await made.start('a');
+  const [b, c] = await Promise.all([made.start('b'), made.start('c')]);
+  const insert = (from, to) => `INSERT INTO t SELECT generate_series(${from}, ${to})`;
+  await ask(b, 'CREATE TABLE t (id int PRIMARY KEY)', insert(1, 1000), 'CHECKPOINT', insert(1001, 2000));
+  const open = await c.connect();
+  onTestFinished(() => open.end());
+  await open.query(`BEGIN; DELETE FROM t WHERE id % 2 = 0; ${insert(2001, 3000)}`);
+  await first.stop('SIGKILL');
+  fs.rmSync(first.dataDir, { recursive: true });
+  await ask(b, insert(3001, 4000), 'VACUUM t');
+  await open.query('COMMIT');
+  const again = await made.start('a');
+  await expect(ask(again, insert(1, 1))).rejects.toMatchObject({ code: '23505' });
+  for (const node of [again, b, c])
+    expect(await ask(node, 'SELECT count(*), sum(id) FROM t')).toEqual([['3000', '7001000']]);
+  const paths = await ask(again, 'CHECKPOINT', 'SELECT DISTINCT left(path, 5) FROM varve.segments');
+  expect(paths).toEqual([['s3://']]);
+});
+
 test('too few replicas refuse rows, and strangers are kept out', async () => {
   const made = cluster();
   const node = await made.start('a');
@@ -120,7 +144,9 @@ test("a single server's backup starts a cluster, whose last checkpoint starts an
 test('a node that has lost ZooKeeper refuses statements, but for last-known reads, until it has a new lease', async () => {
   const proxy = await startProxy(zooKeeper.servers[0].port);
   onTestFinished(proxy.close);
-  const node = await cluster({ args: ['--replicas', '1'] }, { address: `127.0.0.1:${proxy.port}` }).start('a');
+  const node = await cluster({ args: ['--replicas', '1'], lease: null }, { address: `127.0.0.1:${proxy.port}` }).start(
+    'a',
+  );
   const [reader, writer, stale] = await Promise.all([node.connect(), node.connect(), node.connect()]);
   await writer.query('CREATE TABLE t AS SELECT 1');
   proxy.hold();

@@ -1,0 +1,156 @@
+// What becomes of open transactions and of replicas when a node goes, in the simulation's virtual time.
+import { describe, expect, test } from 'vitest';
+import { FakeDisk } from '../support/fake-disk.ts';
+import { batchFor, inStatement } from '../txn/harness.ts';
+import { increment, LONG_NOTE, look, tablesOf } from './simulation/workload.ts';
+import { play } from './simulation/world.ts';
+
+const SEED = 1;
+
+/** A transaction whose steps each run on its node, and give 'ok' or an SQLSTATE. */
+function clientOf(world, machine) {
+  const transaction = machine.node.begin();
+  const step = (work) =>
+    world.on(machine, work).then(
+      () => 'ok',
+      (error) => error.code ?? Promise.reject(error),
+    );
+  const statement = (work) =>
+    step((node) => node.catchUp().then(() => inStatement(transaction, (running) => work(running, tablesOf(node)))));
+  return {
+    insert: (table, ...ids) =>
+      statement((running, tables) => {
+        const rows = ids.map((id) => [id, 0n, ids.length > 1 ? LONG_NOTE : machine.name]);
+        return running.insert(tables[table], batchFor(tables[table], rows));
+      }),
+    increment: () => statement((running, { counters }) => increment(running, counters, 0)),
+    commit: () => step(() => transaction.commit()),
+  };
+}
+
+function cast(world) {
+  const { leader, machines } = world;
+  return [leader, ...machines.filter((machine) => machine !== leader)];
+}
+
+async function committed(client, table, id) {
+  expect([await client.insert(table, id), await client.commit()]).toEqual(['ok', 'ok']);
+}
+
+const ENDS = {
+  'is killed': (world, machine) => world.kill(machine),
+  'falls silent': (_, machine) => void (machine.process.state = 'frozen'),
+  'is drained': (world, machine) => world.on(machine, (node) => node.close()),
+};
+
+describe.each(Object.keys(ENDS))('when the coordinator %s', (end) => {
+  test('open transactions keep their keys and rows, and writes resume within 3 s', () =>
+    play(SEED, async (world) => {
+      const [leader, first, second] = cast(world);
+      const [holder, updater, rival] = [first, second, second].map((machine) => clientOf(world, machine));
+      await holder.insert('keys', 1);
+      await updater.increment();
+      const rivalry = rival.insert('keys', 1);
+      await world.clock.sleep(100);
+      const endedAt = world.clock.now;
+      await ENDS[end](world, leader);
+      await committed(clientOf(world, first), 'events', 1);
+      expect(world.clock.now - endedAt).toBeLessThan(3000);
+      await world.on(first, (node) => node.vacuum(tablesOf(node).counters));
+      expect([await holder.commit(), await updater.commit(), await rivalry]).toEqual(['ok', 'ok', '23505']);
+      expect((await world.on(second, look)).counters).toEqual([1, 0]);
+    }));
+
+  test('a commit that is under way is made once, however far it has got', async () => {
+    for (let delay = 0; delay < 10; delay++) {
+      await play(SEED, async (world) => {
+        const [leader, gateway] = cast(world);
+        const client = clientOf(world, gateway);
+        await client.insert('events', 1);
+        const outcome = client.commit();
+        await world.clock.sleep(delay);
+        await ENDS[end](world, leader);
+        expect([await outcome, (await world.on(gateway, look)).sizes]).toEqual(['ok', [[1, 1]]]);
+      });
+    }
+  });
+});
+
+test('claims that one coordinator has taken away are not given back by the next', () =>
+  play(SEED, async (world) => {
+    const [leader, first, second] = cast(world);
+    const holder = clientOf(world, first);
+    await holder.insert('keys', 1);
+    world.network.reset(first.name);
+    await committed(clientOf(world, second), 'keys', 1);
+    world.kill(leader);
+    expect(await holder.commit()).toBe('40001');
+  }));
+
+test('a node that comes too late to a new coordinator has lost its claims', () =>
+  play(SEED, async (world) => {
+    const [leader, heir, late] = cast(world).sort((a, b) => rank(world, a) - rank(world, b));
+    const holder = clientOf(world, late);
+    await holder.insert('keys', 1);
+    late.process.state = 'frozen';
+    world.kill(leader);
+    const rival = clientOf(world, heir);
+    expect(await rival.insert('keys', 1)).toBe('ok');
+    world.boot(leader);
+    await world.until('two nodes can log rows', () => leader.node);
+    expect(await rival.commit()).toBe('ok');
+    world.clock.thaw(late.process);
+    expect(await holder.commit()).toMatch(/40001|72000/);
+  }));
+
+function rank({ leader }, { name }) {
+  return leader.node.current.membership.members.findIndex(({ id }) => id === name);
+}
+
+test('a transaction that has written segments ends with their term', () =>
+  play(SEED, async (world) => {
+    const [leader, gateway] = cast(world);
+    const client = clientOf(world, gateway);
+    await client.insert('events', ...Array(20).keys());
+    await world.clock.sleep(500);
+    world.kill(leader);
+    expect([await client.commit(), (await world.on(gateway, look)).sizes]).toEqual(['40001', []]);
+  }));
+
+test("a silent gateway's keys are free within 3 s", () =>
+  play(SEED, async (world) => {
+    const [, silent, other] = cast(world);
+    await clientOf(world, silent).insert('keys', 1);
+    const silentAt = world.clock.now;
+    silent.process.state = 'frozen';
+    await committed(clientOf(world, other), 'keys', 1);
+    expect(world.clock.now - silentAt).toBeLessThan(3000);
+  }));
+
+test('once a holder is lost, rows are soon safe from the loss of every disk', () =>
+  play(SEED, async (world) => {
+    const [leader, holder] = cast(world);
+    const wipe = (machine) => {
+      world.kill(machine, () => new FakeDisk(() => 0));
+      world.boot(machine);
+    };
+    await committed(clientOf(world, leader), 'events', 1);
+    wipe(holder);
+    await world.clock.sleep(2500);
+    world.machines.forEach(wipe);
+    await world.until('the nodes return', () => world.machines.every(({ node }) => node));
+    expect((await world.on(holder, look)).sizes).toEqual([[1, 1]]);
+  }));
+
+test('a node of another cluster with the same secret is not heard', () =>
+  play(SEED, async (world) => {
+    const [, caller, stranger] = cast(world);
+    const call = () =>
+      world.on(caller, ({ services: { rpc } }) => {
+        rpc.hangUp(stranger.name);
+        return rpc.call(stranger.name, { name: 'identify' }, '');
+      });
+    await call();
+    stranger.node.services.rpc.cluster = 'another';
+    await expect(call()).rejects.toMatchObject({ code: '57P03' });
+  }));
