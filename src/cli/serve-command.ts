@@ -95,7 +95,9 @@ export function serveCommand(): Command {
     flag('--replicas <number>', 'how many nodes log each write; a majority acknowledges it')
       .argParser(wholeNumber(1, 9))
       .default(3),
-    flag('--lease <seconds>', 'how long a silent node stays in the cluster').argParser(wholeNumber(1, 600)).default(6),
+    flag('--lease <seconds>', 'how long a silent node keeps its lease; the others wait a third of it')
+      .argParser(wholeNumber(1, 600))
+      .default(6),
     flag('--slow-query-ms <number>', 'log statements that take this long, without their values; -1 logs none')
       .argParser(wholeNumber(-1, 2 ** 31 - 1))
       .default(1000),

@@ -56,7 +56,7 @@ class Run {
       run.links[name] = { peers: await startProxy(), keepers };
     }
     await Promise.all(NAMES.map((name) => run.boot(name)));
-    await eventually(() => run.ask('a', SCHEMA));
+    await run.ask('a', SCHEMA);
     for (const name of NAMES) {
       for (const work of [run.write, run.write, run.read]) run.clients.push(run.repeat(name, work));
     }
