@@ -24,7 +24,7 @@ export interface ColumnSynopsis {
 
 /**
  * The runs of a block whose rows are sorted by series key, then time, ascending with NULLs last.
- * A table with no series key has one run. A series may go on in other blocks.
+ * A table with no series key has one run. A series may go on in other runs and blocks.
  */
 export interface SeriesRuns {
   /** One vector for each series key column, with a row for each run. */

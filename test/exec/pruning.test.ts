@@ -97,3 +97,28 @@ test('EXPLAIN ANALYZE shows blocks skipped by keys found at run time', async () 
   const skipped = [...plan[0][0].matchAll(/"Blocks Skipped": (\d+)/g)].map((match) => Number(match[1]));
   expect(Math.max(...skipped)).toBeGreaterThan(3);
 });
+
+test('the ends of series that are kept for a segment of several blocks', async () => {
+  await client.query(`
+    CREATE TABLE busy (id int4, device int4, ts timestamptz, v float8) WITH (series_key = 'device');
+    INSERT INTO busy SELECT g, nullif(g % 40, 5), timestamptz '2024-01-01Z' + g / 80 * interval '1 s', nullif(g % 90, 0)
+    FROM generate_series(0, 319999) g`);
+  await client.query('VACUUM busy');
+  const ends = (direction, where, columns = 'id') =>
+    `SELECT DISTINCT ON (device) device, ${columns} FROM @ WHERE ${where} ORDER BY device, ts ${direction}, id DESC`;
+  const middle = `'2024-01-01 00:30Z'`;
+  const expectSame = async (sql) =>
+    expect(await client.rows(sql.replace('@', 'busy')), sql).toEqual(
+      await client.rows(sql.replace('@', '(SELECT * FROM busy LIMIT 1e12) r')),
+    );
+  const blocksRead = async (sql) =>
+    Number((await client.rows(`EXPLAIN ANALYZE ${sql.replace('@', 'busy')}`)).join().match(/Blocks: read=(\d+)/)[1]);
+  for (const direction of ['ASC', 'DESC']) {
+    for (const where of ['true', 'device > 3', `ts < ${middle}`, `ts > ${middle}`, 'v < 9'])
+      await expectSame(ends(direction, where));
+    await expectSame(ends(direction, 'true', 'v, ts'));
+  }
+  expect(await blocksRead(ends('DESC', 'true'))).toBeLessThan(await blocksRead(ends('DESC', 'v < 9')));
+  await client.query('DELETE FROM busy WHERE id > 319900');
+  await expectSame(ends('DESC', 'true'));
+});

@@ -92,7 +92,12 @@ export function gatherWithCache(
   execution: Execution,
   gather: Gather,
 ): AsyncIterable<FragmentResult> {
-  if (!execution.environment!.resultCache || plan.kind !== 'aggregate' || plan.input.kind !== 'scan')
+  if (
+    !execution.environment!.resultCache ||
+    plan.kind !== 'aggregate' ||
+    plan.input.kind !== 'scan' ||
+    plan.input.seriesEnd
+  )
     return gather(reads);
   const stretches = stretchesOf(plan, plan.input, reads, execution);
   const pruning = profileOf(plan.input, execution)?.pruning;

@@ -58,7 +58,7 @@ export function resultKeys(
 ): ((segment: Part) => string | undefined) | undefined {
   const { all, range } = conditionsOf(scan, execution);
   const filters = all.flatMap(({ about, expr }) => (about === 'time' ? [] : [expr]));
-  if (scan.seriesEnd ?? [...exprsOf(plan), ...filters].some((expr) => someExpr(expr, mayReadClock))) return undefined;
+  if ([...exprsOf(plan), ...filters].some((expr) => someExpr(expr, mayReadClock))) return undefined;
   const digest = digestOf(plan, scan, filters, execution);
   const isWithinBounds = ({ block }: Part['blocks'][number]): boolean => {
     const times = block.synopsis(scan.table.layout.timeColumn!);

@@ -6,6 +6,7 @@ import { wordsOf } from '../../types/vector.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
+import { segmentEnds } from './segment-ends.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 import { candidateBlocks } from './spans.ts';
@@ -41,7 +42,7 @@ export function pruneScan(
   for (const part of range.low <= range.high ? chosenParts(scan, found ? [...found.keys()] : parts, execution) : []) {
     const offsets = found?.get(part);
     if (offsets) for (const read of readsAt(part, offsets, conditions)) reads.push(read);
-    for (const visible of offsets ? [] : candidateBlocks(part, scan.table, conditions.all)) {
+    for (const visible of offsets ? [] : blocksOf(part, scan, conditions)) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }
@@ -51,15 +52,21 @@ export function pruneScan(
   const profile = profileOf(scan, execution);
   if (profile) {
     const pruning = (profile.pruning ??= { segmentsRead: 0, segmentsSkipped: 0, blocksRead: 0, blocksSkipped: 0 });
-    const wanted = new Set(reads.map(({ block }) => block));
+    const wanted = new Set(reads.map(({ block }) => block.firstRowId));
     for (const { zone, blocks } of parts) {
-      const read = blocks.filter(({ block }) => wanted.has(block)).length;
+      const read = blocks.filter(({ block }) => wanted.has(block.firstRowId)).length;
       if (zone !== 'log') pruning[read > 0 ? 'segmentsRead' : 'segmentsSkipped']++;
       pruning.blocksRead += read;
       pruning.blocksSkipped += blocks.length - read;
     }
   }
   return { reads, range };
+}
+
+function blocksOf(part: Part, scan: Scan, conditions: ScanConditions): readonly VisibleBlock[] {
+  const candidates = candidateBlocks(part, scan.table, conditions.all);
+  const ends = candidates.length > 1 && segmentEnds(part, scan, conditions);
+  return ends ? [{ block: ends, hidden: null }] : candidates;
 }
 
 /** All of a segment's blocks but the last are of one size. */
