@@ -6,27 +6,31 @@
 import { functionByKey } from '../functions/registry.ts';
 import { outputColumns } from '../planner/columns.ts';
 import type { Expr, SortKey } from '../planner/expr.ts';
-import type { Aggregate, Join, Limit, Plan, Query, Scan } from '../planner/plan.ts';
+import type { Aggregate, Apply, Join, Limit, Plan, Query, Scan, Sort, TimeProbe, Union } from '../planner/plan.ts';
 import { exprsOf, someExpr, somePlan } from '../planner/traverse.ts';
 import { unlessRefused } from '../types/errors.ts';
 import { memoized } from '../types/memoized.ts';
 import type { Value } from '../types/value.ts';
-import { concatBatches, sliceBatch, takeBatch } from '../types/vector-ops.ts';
-import { BATCH_ROWS, readerOf, type Batch } from '../types/vector.ts';
+import { concatBatches } from '../types/vector-ops.ts';
+import { BATCH_ROWS, readerOf, type Batch, type Vector } from '../types/vector.ts';
 import { Aggregator } from './aggregate/aggregator.ts';
 import { collects } from './aggregate/choose.ts';
 import { runFinderOf, type BlockRuns } from './aggregate/sorted-runs.ts';
-import { dense, together } from './batches.ts';
+import { dense, rowsOfBatch, together } from './batches.ts';
 import type { QueryEnvironment } from './context.ts';
 import type { Execution, Selection } from './execution.ts';
 import { compileExpr, evaluateScalar } from './expr/compile.ts';
+import { rowRange } from './expr/evaluator.ts';
 import { compilePredicate } from './expr/predicate.ts';
 import { needsConnection } from './fragments/pipeline.ts';
 import { SCATTER_ROWS } from './fragments/scatter.ts';
+import { KeyTable } from './hash/key-table.ts';
 import { publishKeys } from './join/build.ts';
 import { HashJoin } from './join/hash-join.ts';
 import { sidesOf } from './join/sides.ts';
+import { domainOf, withResults } from './operators/apply.ts';
 import { valuesBatch } from './operators/row-wise.ts';
+import { attemptsOf } from './operators/time-probe.ts';
 import { startExecution } from './run.ts';
 import { cachedPieces, quietly } from './scan/load.ts';
 import { findReads } from './scan/look-up.ts';
@@ -49,15 +53,18 @@ function mayWaitOrBeSlow(expr: Expr): boolean {
 function hasSuitableKind(plan: Plan): boolean {
   switch (plan.kind) {
     case 'scan':
-      return (plan.estimate ?? 0) < SCATTER_ROWS;
+      // An estimate leaves out what these hints spare the scan.
+      return (plan.seriesEnd ?? plan.probeSlot ?? plan.segments) !== undefined || (plan.estimate ?? 0) < SCATTER_ROWS;
     case 'values':
       return plan.rows.length <= BATCH_ROWS;
     case 'aggregate':
       return !plan.grouping && !plan.aggregates.some(collects);
     case 'limit':
-      return plan.groups.length === 0 && !plan.withTies;
+      return !plan.withTies;
+    case 'apply':
+      return !plan.asOf;
     default:
-      return ['filter', 'project', 'sort', 'join'].includes(plan.kind);
+      return ['filter', 'project', 'sort', 'join', 'union', 'buffered', 'timeProbe'].includes(plan.kind);
   }
 }
 
@@ -128,8 +135,18 @@ function select(plan: Plan, execution: Execution): Few {
       return unlessEmpty(aggregate(plan, execution));
     case 'join':
       return join(plan, execution);
+    case 'union':
+      return union(plan, execution);
+    case 'apply':
+      return apply(plan, execution);
+    case 'buffered': {
+      const [{ length, columns }] = execution.buffers.get(plan.id)!() as Batch[];
+      return [{ length, columns: plan.sources.map((source) => columns[source]) }];
+    }
+    case 'timeProbe':
+      return unlessEmpty(timeProbe(plan, execution));
     case 'sort':
-      return unlessEmpty(sorted(plan.input, plan.keys, execution));
+      return unlessEmpty(sorted(plan, execution));
     default:
       return unlessEmpty(limited(plan as Limit, execution));
   }
@@ -207,22 +224,82 @@ function join(plan: Join, execution: Execution): Few {
   const joined: Batch[] = [];
   // Each step tries up to a batch of pairs, whether or not any passes.
   for (const batch of probing.length > 0 ? joiner.match(probing) : []) if (joined.push(batch) > 2) return undefined;
-  const all = [...joined, joiner.finish() ?? NO_ROWS].filter(({ length }) => length > 0);
-  return all.reduce((rows, { length }) => rows + length, 0) > BATCH_ROWS ? undefined : all;
+  return ifFew([...joined, joiner.finish() ?? NO_ROWS]);
 }
 
-function sorted(input: Plan, keys: readonly SortKey[], execution: Execution): Batch | undefined {
-  const batch = batchOf(input, execution);
-  if (!batch || batch.length === 0 || keys.length === 0) return batch;
+function ifFew(batches: readonly Batch[]): Few {
+  const rows = batches.reduce((sum, { length }) => sum + length, 0);
+  return rows > BATCH_ROWS ? undefined : batches.filter(({ length }) => length > 0);
+}
+
+/** Starts from the last input, which under a rollup has the fresh rows and is the likeliest to give up. */
+function union({ inputs }: Union, execution: Execution): Few {
+  const batches: Batch[] = [];
+  for (const input of inputs.toReversed()) {
+    const batch = batchOf(input, execution);
+    if (!batch) return undefined;
+    batches.unshift(batch);
+  }
+  const few = ifFew(batches);
+  return few && few.length > 1 ? [concatBatches(few)] : few;
+}
+
+function apply(plan: Apply, execution: Execution): Few {
+  const input = batchOf(plan.input, execution);
+  if (!input || input.length === 0) return unlessEmpty(input);
+  const keys = domainOf(plan, input, execution);
+  execution.buffers.set(plan.id, () => [keys.domain]);
+  const found = keys.domain.length > 0 ? select(plan.subplan, execution) : [];
+  if (!found) return undefined;
+  const [first, second] = withResults(plan, input, keys, together(found.map(dense), plan.subplan));
+  return second ? undefined : unlessEmpty(first ?? NO_ROWS);
+}
+
+function timeProbe(plan: TimeProbe, execution: Execution): Batch | undefined {
+  for (const narrowing of attemptsOf(plan, execution)) {
+    execution.narrowings.set(plan.slot, narrowing);
+    const found = batchOf(plan.input, execution);
+    execution.narrowings.delete(plan.slot);
+    if (!found || found.length >= plan.rows) return found;
+  }
+  return batchOf(plan.input, execution);
+}
+
+function valuesIn(batch: Batch, exprs: readonly Expr[], input: Plan, { scope }: Execution): Vector[] {
   const columns = outputColumns(input);
-  const vectors = keys.map(({ expr }) => compileExpr(expr, columns, execution.scope)(batch, null));
-  const order = sortHere({ columns: sortColumns(keys, vectors), count: batch.length });
-  return order.every((row, place) => row === place) ? batch : takeBatch(batch, order);
+  return exprs.map((expr) => compileExpr(expr, columns, scope)(batch, null));
 }
 
-function limited({ input, order, offset, count }: Limit, execution: Execution): Batch | undefined {
+function orderOf(batch: Batch, keys: readonly SortKey[], input: Plan, execution: Execution): Int32Array {
+  if (keys.length === 0) return rowRange(0, batch.length);
+  const vectors = valuesIn(
+    batch,
+    keys.map(({ expr }) => expr),
+    input,
+    execution,
+  );
+  return sortHere({ columns: sortColumns(keys, vectors), count: batch.length });
+}
+
+function sorted({ input, keys }: Sort, execution: Execution): Batch | undefined {
+  const batch = batchOf(input, execution);
+  return batch?.length ? rowsOfBatch(batch, orderOf(batch, keys, input, execution)) : batch;
+}
+
+function limited({ input, order, groups, offset, count }: Limit, execution: Execution): Batch | undefined {
   const skipped = Number((offset && evaluateScalar(offset, execution.scope)) ?? 0);
   const kept = Number((count && evaluateScalar(count, execution.scope)) ?? Infinity);
-  const batch = skipped >= 0 && kept >= 0 ? sorted(input, order, execution) : undefined;
-  return batch && sliceBatch(batch, Math.min(skipped, batch.length), Math.min(skipped + kept, batch.length));
+  const batch = skipped >= 0 && kept >= 0 ? batchOf(input, execution) : undefined;
+  if (!batch?.length) return batch;
+  const rows = orderOf(batch, order, input, execution);
+  if (groups.length === 0) return rowsOfBatch(batch, rows.subarray(skipped, skipped + kept));
+  const table = new KeyTable(groups.map(({ type }) => type));
+  const ids = table.insert(valuesIn(batch, groups, input, execution), batch.length);
+  const seen = new Int32Array(table.size);
+  let size = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const place = seen[ids[rows[at]]]++ - skipped;
+    if (place >= 0 && place < kept) rows[size++] = rows[at];
+  }
+  return rowsOfBatch(batch, rows.subarray(0, size));
 }

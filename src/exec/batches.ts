@@ -25,6 +25,13 @@ export function dense(selection: Selection): Batch {
   return selection.rows ? takeBatch(selection, selection.rows) : selection;
 }
 
+/** Like `takeBatch`, but the batch itself when these are all its rows, in their order. */
+export function rowsOfBatch(batch: Batch, rows: Int32Array): Batch {
+  let same = 0;
+  if (rows.length === batch.length) while (same < rows.length && rows[same] === same) same++;
+  return same > 0 && same === batch.length ? batch : takeBatch(batch, rows);
+}
+
 export function nullBatch(columns: readonly Column[], length: number): Batch {
   return { length, columns: columns.map(({ type }) => constantVector(null, type, length)) };
 }

@@ -4,7 +4,7 @@ import type { Join } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, fixedVector, type Batch, type Vector } from '../../types/vector.ts';
-import { beside, nullBatch } from '../batches.ts';
+import { beside, nullBatch, rowsOfBatch } from '../batches.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { positionsOf, type Evaluator, type Scope } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
@@ -103,7 +103,7 @@ export class HashJoin {
   }
 
   private joined(batch: Batch, pairs: Pairs): Batch {
-    const streamed = isEachRowOnce(pairs.probe, batch.length) ? batch : takeBatch(batch, pairs.probe);
+    const streamed = rowsOfBatch(batch, pairs.probe);
     const held = takeBatch(this.held, pairs.build);
     return this.probe.isLeft ? beside(streamed, held.columns) : beside(held, streamed.columns);
   }
@@ -150,10 +150,4 @@ export class HashJoin {
 
 function flag(flags: Uint8Array, rows: Int32Array): void {
   for (let i = 0; i < rows.length; i++) flags[rows[i]] = 1;
-}
-
-function isEachRowOnce(rows: Int32Array, length: number): boolean {
-  if (rows.length !== length) return false;
-  for (let i = 0; i < length; i++) if (rows[i] !== i) return false;
-  return true;
 }

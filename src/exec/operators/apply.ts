@@ -3,7 +3,7 @@ import type { Apply } from '../../planner/plan.ts';
 import { SqlError } from '../../types/errors.ts';
 import { takeBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, fixedVector, type Batch, type FixedVector } from '../../types/vector.ts';
-import { beside, collect, inBatches, nullBatch, takePadded } from '../batches.ts';
+import { beside, collect, inBatches, nullBatch, rowsOfBatch, takePadded } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
@@ -12,6 +12,12 @@ import { compilePredicate } from '../expr/predicate.ts';
 import { groupRows, type GroupedRows } from '../hash/groups.ts';
 import { identityEncoderOf } from '../hash/key-encoders.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
+
+interface Domain {
+  readonly domain: Batch;
+  /** Each input row's number in it, or -1 where the guard fails. */
+  readonly ids: Int32Array;
+}
 
 export async function* apply(plan: Apply, execution: Execution): Batches {
   const memory = execution.memory.share();
@@ -22,15 +28,8 @@ export async function* apply(plan: Apply, execution: Execution): Batches {
     execution.buffers.set(plan.id, () => inBatches(domain, execution));
     const columns = outputColumns(plan.subplan);
     const found = domain.length > 0 ? await collect(plan.subplan, execution, memory) : nullBatch(columns, 0);
-    const groups = groupRows((found.columns[0] as FixedVector<Int32Array>).values, domain.length);
-    if (plan.type === 'exists') {
-      const exists = Uint8Array.from(ids, (id) => Number(id >= 0 && groups.starts[id + 1] > groups.starts[id]));
-      yield* inBatches(beside(input, [fixedVector(exists)]), execution);
-      return;
-    }
-    const results = { length: found.length, columns: found.columns.slice(1) };
-    for (const [outer, inner] of pairsOf(plan, ids, groups)) {
-      yield beside(takeBatch(input, outer), takePadded(results, columns.slice(1), inner).columns);
+    for (const batch of withResults(plan, input, { domain, ids }, found)) {
+      yield* inBatches(batch, execution);
       await execution.interrupt.breathe();
     }
   } finally {
@@ -38,12 +37,20 @@ export async function* apply(plan: Apply, execution: Execution): Batches {
   }
 }
 
-/** The domain, and each input row's number in it, or -1 where the guard fails. */
-function domainOf(
-  { input, correlated, guard }: Apply,
-  batch: Batch,
-  { scope }: Execution,
-): { domain: Batch; ids: Int32Array } {
+/** The output, given the rows that the subplan `found` for the domain. */
+export function* withResults(plan: Apply, input: Batch, { domain, ids }: Domain, found: Batch): Generator<Batch> {
+  const groups = groupRows((found.columns[0] as FixedVector<Int32Array>).values, domain.length);
+  if (plan.type === 'exists') {
+    const exists = Uint8Array.from(ids, (id) => Number(id >= 0 && groups.starts[id + 1] > groups.starts[id]));
+    return yield beside(input, [fixedVector(exists)]);
+  }
+  const columns = outputColumns(plan.subplan).slice(1);
+  const results = { length: found.length, columns: found.columns.slice(1) };
+  for (const [outer, inner] of pairsOf(plan, ids, groups))
+    yield beside(rowsOfBatch(input, outer), takePadded(results, columns, inner).columns);
+}
+
+export function domainOf({ input, correlated, guard }: Apply, batch: Batch, { scope }: Execution): Domain {
   const columns = outputColumns(input);
   const all = { length: batch.length, columns: correlated.map(({ id }) => batch.columns[positionOf(id, columns)]) };
   const rows = guard && compilePredicate(guard, columns, scope)(batch, null);

@@ -1,7 +1,8 @@
 import { columnRef } from '../../planner/columns.ts';
+import type { Column, Expr } from '../../planner/expr.ts';
 import type { Plan, Scan, TimeProbe } from '../../planner/plan.ts';
+import { compare, constant } from '../../planner/rules/build.ts';
 import { inputsOf } from '../../planner/traverse.ts';
-import { T } from '../../types/sql-type.ts';
 import { collect, inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
@@ -16,18 +17,11 @@ const SMALL_SCAN_ROWS = 16_384;
 const FARTHEST_TIME = 2n ** 56n;
 
 export async function* timeProbe(plan: TimeProbe, execution: Execution): Batches {
-  const { input, slot, descending } = plan;
+  const { input, slot } = plan;
   const memory = execution.memory.share();
   try {
-    for (const edge of edgesOf(plan, execution)) {
-      execution.narrowings.set(slot, (column) => [
-        {
-          kind: 'compare',
-          type: T.bool,
-          operator: descending ? '>=' : '<',
-          args: [columnRef(column), { kind: 'constant', type: column.type, value: edge }],
-        },
-      ]);
+    for (const narrowing of attemptsOf(plan, execution)) {
+      execution.narrowings.set(slot, narrowing);
       const found = await collect(input, execution, memory);
       if (found.length >= plan.rows) return yield* inBatches(found, execution);
       memory.release();
@@ -65,8 +59,8 @@ function extentOf(
   return { low: low > range.low ? low : range.low, high: high < range.high ? high : range.high, rows };
 }
 
-/** Where to cut the table off in each attempt. On a grid, so that no bucket is cut in two. */
-function* edgesOf(plan: TimeProbe, execution: Execution): Generator<bigint> {
+/** The conditions on the time column in each attempt. They cut on the grid, so that no bucket is cut in two. */
+export function* attemptsOf(plan: TimeProbe, execution: Execution): Generator<(time: Column) => Expr[]> {
   const extent = extentOf(plan, execution);
   if (!extent || extent.rows <= SMALL_SCAN_ROWS || extent.low < -FARTHEST_TIME || extent.high > FARTHEST_TIME) return;
   const { low, high } = extent;
@@ -77,6 +71,7 @@ function* edgesOf(plan: TimeProbe, execution: Execution): Generator<bigint> {
     ? wanted * width
     : ((high - low) * (4n * wanted + 1000n)) / BigInt(Math.ceil(extent.rows)) + 1n;
   for (let span = first; 2n * span < high - low; span *= WIDENING) {
-    yield plan.descending ? floor(high) + width - span : floor(low) + span;
+    const edge = plan.descending ? floor(high) + width - span : floor(low) + span;
+    yield (time) => [compare(plan.descending ? '>=' : '<', columnRef(time), constant(edge, time.type))];
   }
 }

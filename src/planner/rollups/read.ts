@@ -85,11 +85,11 @@ export function readRollup(aggregate: Aggregate, reading: Reading, context: Opti
   const covered = coveredTags(rollup, context);
   const inputs = [
     fromStored(reading, partials, covered, context),
+    ...reading.edges.map((terms) => fromTable(terms)),
     fromTable(
       reading.filters.map(({ raw }) => raw),
       covered,
     ),
-    ...reading.edges.map((terms) => fromTable(terms)),
   ];
   const columns = outputColumns(inputs[1]).map(({ name, type }) => freshColumn(name, type, context));
   const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: columns[at] }));
