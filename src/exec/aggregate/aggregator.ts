@@ -119,6 +119,7 @@ export class Aggregator {
   /** Adds runs in each of which no key changes. Only for calls whose arguments are plain columns, with no FILTER or order. */
   addRuns(blocks: readonly BlockRuns[]): void {
     const heads = headsOf(blocks, this.plan);
+    if (heads.length === 0) return;
     const keys = this.keys.map((evaluate) => evaluate(heads, null));
     this.groupings.forEach((grouping, set) => {
       const all = grouping.groupsOf({

@@ -64,7 +64,7 @@ async function feedRuns(
     if (bounds) {
       if (reader.holdsRows) await addAll(reader.flush());
       runs += bounds.length / 2;
-      rows += boundedRows(piece.bounds);
+      rows += boundedRows(bounds);
       if (
         waiting.push({ batch: piece.batch, bounds }) < MOST_WAITING_BLOCKS &&
         rows < MOST_WAITING_ROWS &&

@@ -8,6 +8,7 @@ import { takeFromEach } from '../../types/vector-ops.ts';
 import { wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { seriesColumns, timePosition } from '../scan/conditions.ts';
+import { passingRuns } from '../scan/passing-runs.ts';
 import type { Piece } from '../scan/piece.ts';
 import { EXACT_TIME, firstFrom, timeAt } from '../scan/time-search.ts';
 import { collects } from './choose.ts';
@@ -52,10 +53,11 @@ export function runFinderOf({ keys, aggregates }: Aggregate, scan: Scan, scope: 
   const widths = grids.map(({ width }) => Number(width));
   const origins = grids.map(({ width, origin }) => Number(origin % width));
   const joins = keys.length === grids.length;
-  return ({ batch, bounds, ordered, hidden, filters }) => {
-    if (hidden || filters.length > 0 || (!ordered && keys.length > 0)) return undefined;
-    if (grids.length === 0) return bounds;
-    const words = wordsOf((batch.columns[time] as FixedVector<BigInt64Array>).values);
+  const passing = passingRuns(scan.columns, scope);
+  return (piece) => {
+    const bounds = piece.ordered || keys.length === 0 ? passing(piece) : undefined;
+    if (!bounds || grids.length === 0) return bounds;
+    const words = wordsOf((piece.batch.columns[time] as FixedVector<BigInt64Array>).values);
     return splitAtBuckets(words, bounds, widths, origins, joins);
   };
 }

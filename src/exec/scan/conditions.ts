@@ -93,7 +93,7 @@ function isAmong(expr: Expr, columns: readonly Column[]): boolean {
 }
 
 /** Whether the condition only compares these columns with constants, so that it cannot fail and equal keys fare alike. */
-function testsOnly(expr: Expr, columns: readonly Column[], scope: Scope): boolean {
+export function testsOnly(expr: Expr, columns: readonly Column[], scope: Scope): boolean {
   switch (expr.kind) {
     case 'and':
     case 'or':

@@ -70,7 +70,7 @@ export class PieceReader {
   }
 
   /** Long ranges are tested a batch at a time, and short ones together. */
-  private *stretches(piece: Piece): Generator<Passed> {
+  *stretches(piece: Piece): Generator<Passed> {
     const { batch, bounds, hidden } = piece;
     let short: number[] = [];
     for (let at = 0; at < bounds.length; at += 2) {
