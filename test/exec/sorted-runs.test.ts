@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
+import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
 import { reduceRuns } from '../../src/runtime/kernels.ts';
 import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
@@ -87,4 +88,51 @@ test.each([-0, 0.5, 257, NaN, Infinity, -Infinity])('%s beside 1 has no narrow f
   const vector = cached(repeated([1, value]));
   expect(vector.narrow).toBeUndefined();
   expect(valuesOf(vector, T.float8)).toEqual(repeated([1, value]));
+});
+
+test('the rows that pass a filter and are not hidden, as runs within their series', () => {
+  const column = { kind: 'column', id: 0, name: 'v', type: T.float8 };
+  const scope = { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() };
+  const filter = {
+    kind: 'compare',
+    type: T.bool,
+    operator: '>',
+    args: [column, { kind: 'constant', type: T.float8, value: 0 }],
+  };
+  const length = 20_000;
+  const values = Array.from({ length }, (_, row) => (row % 1013 === 0 ? null : row > 9000 && row % 211 < 9 ? 0 : 1));
+  const batch = { length, columns: [cached(values)] };
+  const series = fc.array(fc.tuple(fc.constantFrom(0, 0, 3), fc.constantFrom(30, 900, 1024, 9000)), { minLength: 1 });
+  const property = fc.property(
+    series,
+    fc.constantFrom(0, 97, 15_000),
+    fc.boolean(),
+    (sizes, hiddenEvery, isFiltered) => {
+      const hidden = hiddenEvery ? new Uint8Array(length).map((_, row) => row % hiddenEvery === 1) : null;
+      const bounds = [];
+      for (const [gap, size] of sizes) {
+        const start = (bounds.at(-1) ?? 0) + gap;
+        if (start + size <= length) bounds.push(start, start + size);
+      }
+      const listed = (pairs, counts) => {
+        const rows = [];
+        for (let at = 0; at < pairs.length; at += 2) {
+          const owner = bounds.findLastIndex((start, place) => place % 2 === 0 && start <= pairs[at]);
+          for (let row = pairs[at]; row < pairs[at + 1]; row++) if (counts(row)) rows.push(owner * length + row);
+        }
+        return rows.join();
+      };
+      const piece = {
+        batch,
+        bounds: Int32Array.from(bounds),
+        ordered: true,
+        hidden,
+        filters: isFiltered ? [filter] : [],
+      };
+      expect(listed(passingRuns([column], scope)(piece), () => true)).toBe(
+        listed(bounds, (row) => !hidden?.[row] && (!isFiltered || values[row] > 0)),
+      );
+    },
+  );
+  fc.assert(property, { seed: 1, numRuns: 40 });
 });

@@ -54,11 +54,7 @@ function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope):
   const operand = compileExpr(comparison.operand, columns, scope);
   return (batch, rows) => {
     if (countOf(batch, rows) > KERNEL_ROWS) return byEvaluation(expr, columns, scope)(batch, rows);
-    const vector = operand(batch, rows) as FixedVector<Float64Array>;
-    const positions = vector.narrow
-      ? selectNarrow(vector.narrow, range as ValueRange<number>)
-      : selectRange(vector.values, range);
-    return narrow(rows, vector.nulls ? withoutFlagged(positions, vector.nulls) : positions);
+    return narrow(rows, rowsInRange(operand(batch, rows) as FixedVector<Float64Array>, range));
   };
 }
 
@@ -82,6 +78,13 @@ function inShortList(expr: Expr, columns: readonly Column[], scope: Scope): Pred
     }
     return new Int32Array(passed);
   };
+}
+
+function rowsInRange({ values, nulls, narrow: form }: FixedVector<Float64Array>, range: ValueRange): Int32Array {
+  const positions = form ? selectNarrow(form, range as ValueRange<number>) : selectRange(values, range);
+  // In the narrow form a NULL reads as the base, so it passes only if that does.
+  const nullsPass = !form || (range.low <= form.base && form.base <= range.high) !== range.outside;
+  return nulls && nullsPass ? withoutFlagged(positions, nulls) : positions;
 }
 
 function byEvaluation(expr: Expr, columns: readonly Column[], scope: Scope): Predicate {
