@@ -54,6 +54,8 @@ test.each(Object.keys(KEYS))('keys of type %s', async (type) => {
   const [[low], [high]] = [sorted[0], sorted[40]];
   expect(await table.check(`k = ${low}`)).toBe(1);
   expect(await table.check(`k = ${low} OR ${high} = k OR k = ${low}`)).toBe(2);
+  expect(await table.check(`k IN (${low}, ${high}) AND k = ${high}`)).toBe(1);
+  expect(await table.check(`k >= ${low} AND k < ${high} AND k <= ${high}`, !/jsonb|\[/.test(type))).toBe(40);
   expect(await table.check(`k > ${low} AND k <= ${high}`, !/jsonb|\[/.test(type))).toBe(40);
 });
 
@@ -64,6 +66,7 @@ test('prefixes, wider constants, joins, updates and deletes', async () => {
   expect(await table.check('a = 77')).toBe(10);
   expect(await table.check('a IN (5, 77, NULL) AND b >= 2')).toBe(14);
   expect(await table.check('a = 77::int8 AND b = ANY (ARRAY[4, 5, 5000000000])')).toBe(2);
+  expect(await table.check('a IN (5, 77, 78) AND a >= 77 AND b <= 4')).toBe(8);
   expect(await table.check(`tag = 't7' AND a > 100`)).toBe(9);
   await table.check('a > 100', false);
   await table.check('b = 4', false);

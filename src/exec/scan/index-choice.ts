@@ -1,5 +1,5 @@
-/** Chooses the index that best narrows a scan. Its ranges may hold more than is wanted: the conditions still decide. */
-import type { Index } from '../../catalog/objects.ts';
+/** Chooses the index that best narrows a scan. Its ranges may hold more than is wanted: the open conditions decide. */
+import type { Index, Table } from '../../catalog/objects.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { keyRanges, keysSortAsValues, type KeyLimits } from '../../storage/index/key-ranges.ts';
@@ -7,6 +7,7 @@ import type { Probe } from '../../storage/index/sorted-run.ts';
 import { isInLayout, storedIndexes } from '../../storage/zones/stored-indexes.ts';
 import { keyColumns } from '../../storage/zones/unique-keys.ts';
 import { comparatorOf } from '../../types/compare.ts';
+import { memoized } from '../../types/memoized.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import { wideningOf } from '../expr/call.ts';
@@ -19,6 +20,15 @@ const MAX_RANGES = 4096;
 
 export interface IndexChoice extends Probe {
   readonly index: Index;
+  /** The conditions that a key in the ranges may still fail. */
+  readonly open: readonly Condition[];
+}
+
+interface StoredIndex {
+  readonly index: Index;
+  readonly types: readonly SqlType[];
+  /** How many of its leading columns the rows are sorted by. */
+  readonly servedByLayout: number;
 }
 
 /** What the conditions allow of one column. */
@@ -26,6 +36,15 @@ interface Allowed {
   values?: readonly Value[];
   low?: Value;
   high?: Value;
+  /** The condition that `values` came from, and those that every value within the bounds meets. */
+  listed?: Expr;
+  readonly bounding: Expr[];
+}
+
+interface Limits extends KeyLimits {
+  /** The greater it is, the fewer rows are likely: a whole unique key, then more equal columns, then more bounds. */
+  readonly score: number;
+  readonly settled: readonly Expr[];
 }
 
 /** A column, bare or widened, and how a value that it is compared with becomes one of its own type. */
@@ -73,55 +92,73 @@ function addBound(expr: Expr, scan: Scan, scope: Scope, allowedOf: (source: numb
   const allowed = allowedOf(operand!.source);
   const [end, sign] = comparison.operator.startsWith('>') ? (['low', 1] as const) : (['high', -1] as const);
   if (allowed[end] === undefined || sign * comparatorOf(operand!.type)(value, allowed[end]) > 0) allowed[end] = value;
+  if (comparison.operator.endsWith('=')) allowed.bounding.push(expr);
 }
 
 /** By column id. */
 function allowedBy(conditions: readonly Condition[], scan: Scan, scope: Scope): Map<number, Allowed> {
   const all = new Map<number, Allowed>();
-  const allowedOf = (source: number): Allowed => all.get(source) ?? all.set(source, {}).get(source)!;
+  const allowedOf = (source: number): Allowed => all.get(source) ?? all.set(source, { bounding: [] }).get(source)!;
   for (const { expr } of conditions) {
     const members = membership(expr, scan, scope);
     if (!members) addBound(expr, scan, scope, allowedOf);
-    else if (members.values.length > 0) allowedOf(members.source).values ??= members.values;
+    if (!members?.values.length || all.get(members.source)?.values) continue;
+    const allowed = allowedOf(members.source);
+    allowed.values = members.values;
+    allowed.listed = expr;
   }
   return all;
 }
 
-/** The greater the score, the fewer rows are likely: a whole unique key, then more equal columns, then more bounds. */
-function limitsOn(index: Index, scan: Scan, all: Map<number, Allowed>): (KeyLimits & { score: number }) | undefined {
+function extended(prefixes: readonly Value[][], values: readonly Value[]): Value[][] {
+  const longer: Value[][] = [];
+  for (const prefix of prefixes) for (const value of values) longer.push([...prefix, value]);
+  return longer;
+}
+
+function limitsOn({ index, servedByLayout }: StoredIndex, all: Map<number, Allowed>): Limits | undefined {
   let prefixes: Value[][] = [[]];
-  let bounds: Allowed = {};
+  let bounds: Allowed | undefined;
+  const settled: Expr[] = [];
   for (const { column } of index.keys) {
-    const { values, low, high } = all.get(column) ?? {};
-    if (!values || prefixes.length * values.length > MAX_RANGES) {
-      bounds = { low, high };
+    const allowed = all.get(column);
+    if (!allowed?.values || prefixes.length * allowed.values.length > MAX_RANGES) {
+      bounds = allowed;
       break;
     }
-    prefixes = prefixes.flatMap((prefix) => values.map((value) => [...prefix, value]));
+    prefixes = extended(prefixes, allowed.values);
+    settled.push(allowed.listed!);
   }
   const equal = prefixes[0].length;
-  const ends = [bounds.low, bounds.high].filter((end) => end !== undefined).length;
-  const used = index.keys.slice(0, equal + Math.sign(ends));
-  if (used.every(({ column }) => isInLayout(scan.table, column))) return undefined;
-  return { prefixes, ...bounds, score: index.unique && equal === index.keys.length ? Infinity : 3 * equal + ends };
+  const [low, high] = [bounds?.low, bounds?.high];
+  const ends = Number(low !== undefined) + Number(high !== undefined);
+  if (equal + Math.sign(ends) <= servedByLayout) return undefined;
+  if (bounds) settled.push(...bounds.bounding);
+  const score = index.unique && equal === index.keys.length ? Number.MAX_VALUE : 3 * equal + ends;
+  return { prefixes, low, high, score, settled };
 }
+
+const indexesOf = memoized((table: Table): StoredIndex[] =>
+  storedIndexes(table).map((index) => {
+    const columns = keyColumns(table, index);
+    const other = columns.findIndex(({ id }) => !isInLayout(table, id));
+    return { index, types: columns.map(({ type }) => type), servedByLayout: other < 0 ? columns.length : other };
+  }),
+);
 
 /** The indexes that may serve, the most promising first. */
 export function chooseIndexes(scan: Scan, conditions: readonly Condition[], scope: Scope): IndexChoice[] {
-  const { table } = scan;
-  if (scan.seriesEnd || conditions.every(({ about }) => about !== 'rows')) return [];
-  const indexes = storedIndexes(table);
-  if (indexes.length === 0) return [];
+  const indexes = indexesOf(scan.table);
+  if (indexes.length === 0 || scan.seriesEnd || conditions.every(({ about }) => about !== 'rows')) return [];
   const allowed = allowedBy(conditions, scan, scope);
-  return indexes
-    .flatMap((index) => {
-      const limits = limitsOn(index, scan, allowed);
-      return limits ? [{ index, limits }] : [];
-    })
-    .sort((a, b) => Number(a.limits.score < b.limits.score) - Number(a.limits.score > b.limits.score))
-    .map(({ index, limits }) => {
-      const types = keyColumns(table, index).map(({ type }) => type);
-      const ranges = keyRanges(limits, types);
-      return { index, ranges, span: limits.prefixes.length === 1 ? ranges : undefined };
-    });
+  const choices: (IndexChoice & Pick<Limits, 'score'>)[] = [];
+  for (const stored of indexes) {
+    const limits = limitsOn(stored, allowed);
+    if (!limits) continue;
+    const ranges = keyRanges(limits, stored.types);
+    const span = limits.prefixes.length === 1 ? ranges : undefined;
+    const open = conditions.filter(({ expr }) => !limits.settled.includes(expr));
+    choices.push({ index: stored.index, ranges, span, open, score: limits.score });
+  }
+  return choices.length > 1 ? choices.sort((a, b) => b.score - a.score) : choices;
 }

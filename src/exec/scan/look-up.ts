@@ -9,7 +9,7 @@ import type { SortedRun } from '../../storage/index/sorted-run.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { conditionsOf, type Condition, type ScanConditions } from './conditions.ts';
 import { chooseIndexes, type IndexChoice } from './index-choice.ts';
-import { pruneScan, type ScanReads } from './prune.ts';
+import { pruneScan, type FoundRows, type ScanReads } from './prune.ts';
 import { candidateBlocks } from './spans.ts';
 
 /** Testing so many rows costs no more than one look-up that has to read. */
@@ -43,10 +43,14 @@ function doubtfulRows(part: Part, { table }: Scan, conditions: readonly Conditio
   return rows;
 }
 
+function sorted(numbers: number[]): number[] {
+  return numbers.length > 1 ? numbers.sort((a, b) => a - b) : numbers;
+}
+
 /** Its cost follows the runs that the keys fall in and the parts that have rows, not the size of the table. */
 class LookUp {
-  /** By the part's position: the offsets that may be wanted, or undefined to scan it. Other parts have no wanted row. */
-  private readonly found = new Map<number, number[] | undefined>();
+  /** By the part's position: the rows that may be wanted, or undefined to scan it. Other parts have no wanted row. */
+  private readonly found = new Map<number, (FoundRows & { offsets: number[] }) | undefined>();
   private readonly snapshot: TableSnapshot;
 
   constructor(
@@ -107,11 +111,16 @@ class LookUp {
     return refused;
   }
 
-  private take({ positions, offsets }: Hits, { index }: IndexChoice, wanted: ReadonlySet<number> | undefined): void {
+  private take(
+    { positions, offsets }: Hits,
+    { index, open }: IndexChoice,
+    wanted: ReadonlySet<number> | undefined,
+  ): void {
     for (let at = 0; at < positions.length; at++) {
       const position = positions[at];
       if (wanted && !wanted.has(position)) continue;
-      if (!this.found.get(position)?.push(offsets[at])) this.found.set(position, [offsets[at]]);
+      if (!this.found.get(position)?.offsets.push(offsets[at]))
+        this.found.set(position, { offsets: [offsets[at]], open });
     }
     const profile = profileOf(this.scan, this.execution);
     if (!profile) return;
@@ -120,10 +129,12 @@ class LookUp {
   }
 
   private reads(): ScanReads {
-    const byPart = new Map<Part, readonly number[] | undefined>();
-    const rising = (a: number, b: number): number => a - b;
-    for (const position of [...this.found.keys()].sort(rising))
-      byPart.set(this.snapshot.parts[position], this.found.get(position)?.sort(rising));
+    const byPart = new Map<Part, FoundRows | undefined>();
+    for (const position of sorted([...this.found.keys()])) {
+      const rows = this.found.get(position);
+      if (rows) sorted(rows.offsets);
+      byPart.set(this.snapshot.parts[position], rows);
+    }
     return pruneScan(this.scan, this.execution, this.conditions, byPart);
   }
 }

@@ -5,7 +5,7 @@ import type { Block, Part, SeriesRuns, VisibleBlock } from '../../storage/block.
 import { wordsOf } from '../../types/vector.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
-import { conditionsOf, type ScanConditions, type TimeRange } from './conditions.ts';
+import { conditionsOf, type Condition, type ScanConditions, type TimeRange } from './conditions.ts';
 import { segmentEnds } from './segment-ends.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
@@ -29,20 +29,28 @@ export interface ScanReads {
   readonly range: TimeRange;
 }
 
-/** `found` has the only parts that may have wanted rows, with the rising offsets of those where they are known. */
+/** The rows of a part that an index gave. */
+export interface FoundRows {
+  /** Rising. */
+  readonly offsets: readonly number[];
+  /** The conditions that they may still fail. */
+  readonly open: readonly Condition[];
+}
+
+/** `found` has the only parts that may have wanted rows, and those rows where they are known. */
 export function pruneScan(
   scan: Scan,
   execution: Execution,
   conditions = conditionsOf(scan, execution),
-  found?: ReadonlyMap<Part, readonly number[] | undefined>,
+  found?: ReadonlyMap<Part, FoundRows | undefined>,
 ): ScanReads {
   const { parts } = execution.environment!.statement.read(scan.table);
   const { range } = conditions;
   let reads: BlockRead[] = [];
   for (const part of range.low <= range.high ? chosenParts(scan, found ? [...found.keys()] : parts, execution) : []) {
-    const offsets = found?.get(part);
-    if (offsets) for (const read of readsAt(part, offsets, conditions)) reads.push(read);
-    for (const visible of offsets ? [] : blocksOf(part, scan, conditions)) {
+    const rows = found?.get(part);
+    if (rows) for (const read of readsAt(part, rows)) reads.push(read);
+    for (const visible of rows ? [] : blocksOf(part, scan, conditions)) {
       const read = pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }
@@ -70,8 +78,8 @@ function blocksOf(part: Part, scan: Scan, conditions: ScanConditions): readonly 
 }
 
 /** All of a segment's blocks but the last are of one size. */
-function readsAt({ blocks }: Part, offsets: readonly number[], { all }: ScanConditions): BlockRead[] {
-  const filters = all.map(({ expr }) => expr);
+function readsAt({ blocks }: Part, { offsets, open }: FoundRows): BlockRead[] {
+  const filters = open.map(({ expr }) => expr);
   const size = blocks[0].block.rows;
   const reads: BlockRead[] = [];
   for (let next = 0; next < offsets.length;) {
@@ -81,7 +89,7 @@ function readsAt({ blocks }: Part, offsets: readonly number[], { all }: ScanCond
     for (; next < offsets.length && offsets[next] < start + size; next++) {
       if (offsets[next] !== offsets[next - 1] && !hidden?.[offsets[next] - start]) rows.push(offsets[next] - start);
     }
-    if (rows.length > 0 && all.every(({ judge }) => judge(block) !== 'none'))
+    if (rows.length > 0 && open.every(({ judge }) => judge(block) !== 'none'))
       reads.push({ block, hidden, filters, rows: rows.length, only: new Int32Array(rows) });
   }
   return reads;
