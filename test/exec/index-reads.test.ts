@@ -1,6 +1,8 @@
 // Each answer that comes through an index is compared with that of a table with the same rows and no index.
+import fs from 'node:fs';
+import path from 'node:path';
 import { expect, test } from 'vitest';
-import { useVarve } from '../support/fixture.ts';
+import { failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
 const ROWS = 6000;
@@ -81,6 +83,37 @@ test('prefixes, wider constants, joins, updates and deletes', async () => {
   expect(found).toEqual(expected);
   await table.client.query('DROP INDEX mixed_tag_idx');
   expect(await table.check(`tag = 't7'`, false)).toBe(20);
+});
+
+test('runs that are merged across days serve look-ups and keys, through deletes, compaction and retention', async () => {
+  const select = `i, timestamptz '2024-01-01Z' + i * interval '2 minutes', n, n % 500`;
+  const indexes = 'ALTER TABLE days ADD UNIQUE (k); CREATE INDEX ON days (tag)';
+  const table = await twins('days', 'i int, ts timestamptz, k int, tag int', select, indexes);
+  const { dir, name } = path.parse(
+    await table.client.value(`SELECT min(path) FROM varve.segments WHERE table_name = 'days'`),
+  );
+  const runs = () => fs.readdirSync(dir).filter((file) => parseInt(file) === parseInt(name) && file.endsWith('.run'));
+  const vacuumAndCheck = async (change) => {
+    await table.both(change);
+    await table.client.query('VACUUM days');
+    await table.check('k IN (1, 2, 3, 4, 5, 6, 7, 8, 9)');
+    await table.check('k BETWEEN 3000 AND 3040');
+    await table.check(`tag = 7 AND ts > '2024-01-06Z'`);
+    await table.check('k > 100', false);
+    // The first index has too many entries, and the second does not.
+    await table.check('k BETWEEN 100 AND 5900 AND tag >= 498');
+    expect(await failure(table.client.query('INSERT INTO days (k) SELECT max(k) FROM days'))).toBe('23505');
+  };
+  expect(runs()).toHaveLength(2 * 9);
+  await vacuumAndCheck('SELECT');
+  expect(runs()).toHaveLength(2);
+  await vacuumAndCheck(`UPDATE $t SET tag = 7 WHERE k IN (3, 3010)`);
+  await vacuumAndCheck(`SELECT count(*) FROM drop_chunks('$t', older_than => timestamptz '2024-01-05Z')`);
+  await table.both(`INSERT INTO $t SELECT i, '2024-01-08Z', i * 7919 % ${ROWS}, 7 FROM generate_series(1, 20) i`);
+  await vacuumAndCheck('SELECT');
+  await table.client.query('DELETE FROM days');
+  await table.client.query('VACUUM days');
+  expect(runs()).toEqual([]);
 });
 
 test('indexes that the layout serves store nothing, and a dropped one goes with VACUUM', async () => {

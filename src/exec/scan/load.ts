@@ -92,12 +92,16 @@ function withRowIds(vectors: Vector[], { sources }: Scan, { rows, firstRowId }: 
   return vectors.toSpliced(position, 0, fixedVector(ids));
 }
 
-function gathered({ block, filters }: BlockRead, rows: Int32Array, vectors: Vector[], { sources }: Scan): Piece {
-  const columns = vectors.map((vector) => takeVector(vector, rows));
-  if (sources.includes(ROW_ID)) {
-    const ids = BigInt64Array.from(rows, (row) => block.firstRowId + BigInt(row));
-    columns.splice(sources.indexOf(ROW_ID), 0, fixedVector(ids));
+/** The reader gathers the rows of many blocks at once. Only row ids are worth making for these rows alone. */
+function someRows({ block, filters }: BlockRead, rows: Int32Array, vectors: Vector[], { sources }: Scan): Piece {
+  const position = sources.indexOf(ROW_ID);
+  if (position < 0) {
+    const bounds = new Int32Array(2 * rows.length);
+    for (let at = 0; at < bounds.length; at++) bounds[at] = rows[at >> 1] + (at & 1);
+    return { batch: { length: block.rows, columns: vectors }, bounds, ordered: false, hidden: null, filters };
   }
+  const ids = fixedVector(BigInt64Array.from(rows, (row) => block.firstRowId + BigInt(row)));
+  const columns = vectors.map((vector) => takeVector(vector, rows)).toSpliced(position, 0, ids);
   const batch = { length: rows.length, columns };
   return { batch, bounds: Int32Array.of(0, rows.length), ordered: false, hidden: null, filters };
 }
@@ -109,7 +113,7 @@ function pieceOf(
   scan: Scan,
   range: TimeRange,
 ): Piece {
-  if (read.only) return gathered(read, read.only, vectors, scan);
+  if (read.only) return someRows(read, read.only, vectors, scan);
   const { block, hidden, filters, runs } = read;
   const columns = withRowIds(vectors, scan, block);
   const batch = { length: block.rows, columns };

@@ -3,7 +3,7 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Batch } from '../../types/vector.ts';
 
 export interface Piece {
-  /** The whole block, or the rows of it that an index gave, with the scan's columns. */
+  /** The whole block, or some rows of it with their ids, with the scan's columns. */
   readonly batch: Batch;
   /** Pairs of first row and end row, ascending. Never empty. */
   readonly bounds: Int32Array;

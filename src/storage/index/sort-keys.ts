@@ -58,7 +58,7 @@ class KeySorter {
   sort(pending: Stretch[] = [this.whole]): void {
     for (let stretch = pending.pop(); stretch; stretch = pending.pop()) {
       if (stretch.end - stretch.start <= SHORT_STRETCH) this.insertionSort(stretch);
-      else if (!this.isSorted(stretch)) this.sortByWord({ ...stretch, depth: this.sharedBytes(stretch) }, pending);
+      else if (!this.isSorted(stretch)) this.sortByWord(stretch, pending);
     }
   }
 
@@ -66,13 +66,14 @@ class KeySorter {
     return this.isSorted(this.whole);
   }
 
-  /** For each place, the first few bits in which the keys differ. They are not all equal. */
+  /** For each place, the first few bits in which the keys differ; and how many bytes the keys with equal bits share. */
   leadingBits(): { readonly groups: Int32Array; readonly depth: number } {
-    const depth = this.sharedBytes(this.whole);
-    const shift = 32 - GROUP_BITS - Math.clz32(this.readWords({ ...this.whole, depth }));
+    let { depth, differing } = this.readFirstDifference(this.whole);
+    if (differing >>> (GROUP_BITS - 1) === 0) differing = this.readWords({ ...this.whole, depth: (depth += 3) });
+    const shift = 32 - GROUP_BITS - Math.clz32(differing);
     const [{ words }] = this.buffers!;
     for (let at = 0; at < words.length; at++) words[at] = (words[at] >>> shift) & ((1 << GROUP_BITS) - 1);
-    return { groups: words, depth };
+    return { groups: words, depth: depth + ((32 - shift) >>> 3) };
   }
 
   private get whole(): Stretch {
@@ -121,11 +122,11 @@ class KeySorter {
     }
   }
 
-  /** The keys are not all equal. */
-  private sharedBytes(stretch: Stretch): number {
-    for (let { depth } = stretch; ; depth += WORD_BYTES) {
-      const differing = this.readWords({ ...stretch, depth });
-      if (differing !== 0) return depth + (Math.clz32(differing) >>> 3);
+  /** As `readWords`, at the first depth where the words differ. The keys are not all equal. */
+  private readFirstDifference({ start, end, depth }: Stretch): { depth: number; differing: number } {
+    for (; ; depth += WORD_BYTES) {
+      const differing = this.readWords({ start, end, depth });
+      if (differing !== 0) return { depth, differing };
     }
   }
 
@@ -148,7 +149,7 @@ class KeySorter {
   /** Adds the stretches of equal words to `pending`. */
   private sortByWord(stretch: Stretch, pending: Stretch[]): void {
     const { start, end } = stretch;
-    const differing = this.readWords(stretch);
+    const { depth, differing } = this.readFirstDifference(stretch);
     const bits = end - start < LONG_STRETCH ? 8 : 11;
     let [from, to] = this.buffers!;
     for (let shift = 31 - Math.clz32(differing & -differing); shift < 32; shift += bits) {
@@ -157,7 +158,7 @@ class KeySorter {
       [from, to] = [to, from];
     }
     if (from.rows !== this.order) this.order.set(from.rows.subarray(start, end), start);
-    addTies(from.words, stretch, pending);
+    addTies(from.words, { start, end, depth }, pending);
   }
 }
 

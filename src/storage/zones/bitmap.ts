@@ -30,6 +30,12 @@ function countMembers(page: Page): number {
   return count;
 }
 
+function unionOf(left: Page, right: Page): Page {
+  const union = left.slice();
+  for (let word = 0; word < PAGE_WORDS; word++) union[word] |= right[word];
+  return union;
+}
+
 export class Bitmap {
   static readonly EMPTY = new Bitmap([], 0);
 
@@ -91,7 +97,7 @@ export class Bitmap {
     other.pages.forEach((added, number) => {
       if (!added) return;
       const old = pages[number];
-      const merged = old ? old.map((bits, word) => bits | added[word]) : added;
+      const merged = old ? unionOf(old, added) : added;
       pages[number] = merged;
       count += countMembers(merged) - (old ? countMembers(old) : 0);
     });
