@@ -89,9 +89,8 @@ test('runs that are merged across days serve look-ups and keys, through deletes,
   const select = `i, timestamptz '2024-01-01Z' + i * interval '2 minutes', n, n % 500`;
   const indexes = 'ALTER TABLE days ADD UNIQUE (k); CREATE INDEX ON days (tag)';
   const table = await twins('days', 'i int, ts timestamptz, k int, tag int', select, indexes);
-  const { dir, name } = path.parse(
-    await table.client.value(`SELECT min(path) FROM varve.segments WHERE table_name = 'days'`),
-  );
+  const [[segment]] = await table.client.rows(`SELECT path FROM varve.segments WHERE table_name = 'days'`);
+  const { dir, name } = path.parse(segment);
   const runs = () => fs.readdirSync(dir).filter((file) => parseInt(file) === parseInt(name) && file.endsWith('.run'));
   const vacuumAndCheck = async (change) => {
     await table.both(change);
