@@ -4,14 +4,14 @@ import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/segment-block.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
 import { buildMergedRun, buildTablets } from './zones/build-tablets.ts';
-import { encodeBlock } from './zones/merge/encode-block.ts';
+import { encodeBlocks } from './zones/merge/encode-blocks.ts';
 import { interleave } from './zones/merge/interleave.ts';
 
 /** What a worker must serve for segments and index runs. */
 export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
   buildTablets,
   interleave,
-  encodeBlock,
+  encodeBlocks,
   assembleSegment,
   buildMergedRun,
   mergeStep,

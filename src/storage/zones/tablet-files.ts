@@ -20,7 +20,7 @@ import type { Move } from './tablet.ts';
 const PARALLEL_REQUESTS = 8;
 /** A merge of so many segments is behind already, and gives way to nothing. */
 const URGENT_SOURCES = 32;
-const MAX_PASS_BYTES = 64 * 2 ** 20;
+const MAX_PASS_BYTES = 128 * 2 ** 20;
 
 export interface Rewritten {
   /** Durable and open, but in no manifest yet. */
@@ -105,7 +105,7 @@ export class TabletFiles {
       table,
       sources,
       pace: sources.length < URGENT_SOURCES ? this.pace : new Pace(),
-      passBytes: Math.min(cache.limit / 8, MAX_PASS_BYTES),
+      passBytes: Math.min(cache.limit / 4, MAX_PASS_BYTES),
       keepColumns: cache.hasRoom(decodedBytes),
       dataKey: objects.dataKey,
     });

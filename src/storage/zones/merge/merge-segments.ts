@@ -22,13 +22,15 @@ import type { StoredRows } from '../stored-tablet.ts';
 import { partOf } from '../table-version.ts';
 import { keyColumns } from '../unique-keys.ts';
 import { widestChunk } from './capacity.ts';
-import { encodeBlock, type SortPositions } from './encode-block.ts';
+import { encodeBlocks, type SortPositions } from './encode-blocks.ts';
 import { interleave } from './interleave.ts';
 import type { Pace } from './pace.ts';
 import { SourceReader } from './source-reader.ts';
 
 /** So that a query never finds many of a merge's tasks ahead of its own. */
 const PARALLEL_LOADS = 3;
+/** A pass of few columns takes several blocks in a step, since handing a worker a piece of every source has its cost. */
+const CHUNKS_A_STEP = 12;
 
 export interface MergeOrder {
   readonly table: Table;
@@ -132,23 +134,33 @@ class Merge {
     return this.pool.run(buildMergedRun, { table, index, batches, places, rows });
   }
 
-  /** One block is encoded while the rows of the next are read. */
+  /** One step's blocks are encoded while the rows of the next are read. */
   private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
     const { table, keepColumns, pace } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
     const columns = positions.map((position) => this.stored[position]);
     const readers = this.blocks.map((blocks) => new SourceReader(blocks, wanted, this.loads));
-    const read = ({ sources }: Draft): Promise<void> =>
-      sort ? this.decide(readers, sources) : passRows(readers, sources);
-    const encode = async (draft: Draft): Promise<void> => {
-      const pieces = readers.map((reader) => reader.drain());
-      const encoded = await this.pool.run(encodeBlock, { columns, pieces, sources: draft.sources, sort, keepColumns });
-      positions.forEach((position, at) => (draft.columns[position] = encoded.columns[at]));
-      draft.runs ??= encoded.runs;
+    const read = async (drafts: readonly Draft[]): Promise<void> => {
+      if (!sort)
+        return passRows(
+          readers,
+          drafts.map(({ sources }) => sources),
+        );
+      for (const { sources } of drafts) await this.decide(readers, sources);
     };
-    await read(this.drafts[0]);
-    for (const [at, draft] of this.drafts.entries())
-      await pace.step(() => allEnded([encode(draft), ...this.drafts.slice(at + 1, at + 2).map(read)]));
+    const encode = async (drafts: readonly Draft[]): Promise<void> => {
+      const [pieces, sources] = [readers.map((reader) => reader.drain()), drafts.map((draft) => draft.sources)];
+      const blocks = await this.pool.run(encodeBlocks, { columns, pieces, sources, sort, keepColumns });
+      drafts.forEach((draft, block) => {
+        positions.forEach((position, at) => (draft.columns[position] = blocks[block].columns[at]));
+        draft.runs ??= blocks[block].runs;
+      });
+    };
+    const size = Math.ceil(CHUNKS_A_STEP / Math.max(1, positions.length));
+    const step = (first: number): Draft[] => this.drafts.slice(first, first + size);
+    await read(step(0));
+    for (let first = 0; first < this.drafts.length; first += size)
+      await pace.step(() => allEnded([encode(step(first)), read(step(first + size))]));
   }
 
   /** Fills in `sources`, and passes those rows. */
@@ -156,18 +168,18 @@ class Merge {
     const types = this.sortedBy.map((position) => this.stored[position].type);
     for (let count = 0; count < sources.length;) {
       await allEnded(readers.map((reader) => reader.fill()));
-      const heads = readers.map(({ head }) => ({ length: head.length, columns: head.columns.slice(0, types.length) }));
+      const heads = readers.map((reader) => reader.head(types.length));
       const next = await this.pool.run(interleave, { heads, types, most: sources.length - count });
       sources.set(next, count);
       count += next.length;
-      await passRows(readers, next);
+      await passRows(readers, [next]);
     }
   }
 }
 
-async function passRows(readers: readonly SourceReader[], sources: Uint8Array): Promise<void> {
+async function passRows(readers: readonly SourceReader[], blocks: readonly Uint8Array[]): Promise<void> {
   const counts = new Int32Array(readers.length);
-  for (let row = 0; row < sources.length; row++) counts[sources[row]]++;
+  for (const sources of blocks) for (let row = 0; row < sources.length; row++) counts[sources[row]]++;
   await allEnded(readers.map((reader, source) => reader.pass(counts[source])));
 }
 

@@ -14,8 +14,10 @@ function withoutHidden(batch: Batch, hidden: Uint8Array): Batch {
 
 /** Goes once through some columns of a segment's live rows, loading one block at a time. */
 export class SourceReader {
-  /** The rows that are loaded and not yet passed. */
-  head: Batch = { length: 0, columns: [] };
+  private batch: Batch = { length: 0, columns: [] };
+  /** Rows of `batch`: those before `drained` have been handed over, and those before `row` passed. */
+  private drained = 0;
+  private row = 0;
   private readonly passed: Batch[] = [];
   private nextBlock = 0;
 
@@ -25,28 +27,41 @@ export class SourceReader {
     private readonly loads: Semaphore,
   ) {}
 
+  /** The first few columns of the rows that are loaded and not yet passed. */
+  head(width: number): Batch {
+    const { length, columns } = this.batch;
+    return sliceBatch({ length, columns: columns.slice(0, width) }, this.row, length);
+  }
+
   /** Afterwards `head` is empty only if no row is left. */
   async fill(): Promise<void> {
-    while (this.head.length === 0 && this.nextBlock < this.blocks.length) {
+    while (this.row === this.batch.length && this.nextBlock < this.blocks.length) {
       const { block, hidden } = this.blocks[this.nextBlock++];
       if (hidden && !hidden.includes(0)) continue;
       const batch = { length: block.rows, columns: await this.loads.run(() => block.load(this.columns, 'past')) };
-      this.head = hidden ? withoutHidden(batch, hidden) : batch;
+      this.cutPassed();
+      this.batch = hidden ? withoutHidden(batch, hidden) : batch;
+      this.drained = this.row = 0;
     }
   }
 
   async pass(rows: number): Promise<void> {
     while (rows > 0) {
       await this.fill();
-      const count = Math.min(rows, this.head.length);
-      this.passed.push(sliceBatch(this.head, 0, count));
-      this.head = sliceBatch(this.head, count, this.head.length);
+      const count = Math.min(rows, this.batch.length - this.row);
+      this.row += count;
       rows -= count;
     }
   }
 
   /** The rows passed since the last call. */
   drain(): Batch[] {
+    this.cutPassed();
     return this.passed.splice(0);
+  }
+
+  private cutPassed(): void {
+    if (this.row > this.drained) this.passed.push(sliceBatch(this.batch, this.drained, this.row));
+    this.drained = this.row;
   }
 }
