@@ -11,6 +11,8 @@ import type { Piece } from './piece.ts';
 
 /** So many rows of one block are passed on where they lie. Fewer are gathered into a batch with those of others. */
 const VIEW_ROWS = 1024;
+/** Held rows keep their whole blocks in memory. Once those have so many values, the rows are copied out. */
+const MOST_HELD_VALUES = 2 ** 23;
 
 interface Test {
   readonly predicate: Predicate;
@@ -37,6 +39,7 @@ export class PieceReader {
   private readonly tests = new Map<Expr, Test>();
   private crumbs: { batch: Batch; rows: Int32Array }[] = [];
   private crumbRows = 0;
+  private heldValues = 0;
 
   constructor(
     private readonly columns: readonly Column[],
@@ -102,25 +105,32 @@ export class PieceReader {
 
   /** Yields the rows that were held back to fill a batch. */
   *flush(): Generator<Selection> {
-    const { crumbs, crumbRows: length } = this;
-    if (length === 0) return;
+    const { crumbs, crumbRows } = this;
+    if (crumbRows === 0) return;
+    const selection = crumbs.length === 1 ? { ...crumbs[0].batch, rows: crumbs[0].rows } : this.gathered();
     this.crumbs = [];
-    this.crumbRows = 0;
-    if (crumbs.length === 1) {
-      yield { ...crumbs[0].batch, rows: crumbs[0].rows };
-      return;
-    }
+    this.crumbRows = this.heldValues = 0;
+    yield selection;
+  }
+
+  private gathered(): Batch {
+    const { crumbs, crumbRows: length } = this;
     const rowLists = crumbs.map(({ rows }) => rows);
     const vectorsAt = (position: number): Batch['columns'] => crumbs.map(({ batch }) => batch.columns[position]);
-    yield { length, columns: this.columns.map((_, position) => takeFromEach(vectorsAt(position), rowLists, length)) };
+    return { length, columns: this.columns.map((_, position) => takeFromEach(vectorsAt(position), rowLists, length)) };
   }
 
   private *pass(batch: Batch, rows: Int32Array): Generator<Selection> {
     if (rows.length >= VIEW_ROWS) yield* this.flush();
     this.crumbs.push({ batch, rows });
     this.crumbRows += rows.length;
-    // Held rows keep their whole blocks in memory, so their number is bounded too.
-    if (rows.length >= VIEW_ROWS || this.crumbRows >= BATCH_ROWS / 2 || this.crumbs.length >= 128) yield* this.flush();
+    this.heldValues += batch.length * batch.columns.length;
+    if (rows.length >= VIEW_ROWS || this.crumbRows >= BATCH_ROWS / 2) {
+      yield* this.flush();
+    } else if (this.heldValues >= MOST_HELD_VALUES) {
+      this.crumbs = [{ batch: this.gathered(), rows: rowRange(0, this.crumbRows) }];
+      this.heldValues = 0;
+    }
   }
 
   private testOf(filter: Expr): Test {
