@@ -2,8 +2,11 @@
 // src/runtime/ supplies that memory, and copies the operands in and the results out.
 export * from './arithmetic';
 export * from './bucket';
+export * from './cells';
 export * from './filter';
+export * from './groups';
 export * from './reduce';
+export * from './rows';
 export * from './runs';
 export * from './row-text';
 export * from './strings';

@@ -1,98 +1,174 @@
-// Look-ups in the open-addressed tables of src/exec/hash, whose slots are pairs of hash and id + 1. Each replaces the
-// hashes at `ids` by ids, with -1 for a new key unless `insert` is set, and returns the table's new size.
+// Look-ups in the open-addressed tables of src/exec/hash, whose slots are described in slots.ts. Each writes the rows'
+// ids, with -1 for a new key unless `insert` is set, and returns the table's new size.
+
+const STEP_ROWS = 256;
+const UNSETTLED = memory.data(4 * STEP_ROWS);
+const ODD: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
 
 /** Keeps loads that only warm the cache from being optimised away. */
 export let touched = 0;
 
-/** No load here waits for another, so their cache misses overlap. `mask` is for a slot's byte offset. */
-function touchSlots(ids: usize, from: i32, to: i32, slots: usize, mask: usize): void {
-  let all = 0;
-  for (let row = from; row < to; row++) all ^= load<i32>(slots + ((load<usize>(ids + (row << 2)) << 3) & mask));
-  touched ^= all;
-}
-
-/** Touches the key, or the text's offset, that each row's first slot points at. */
-function touchEntries(ids: usize, from: i32, to: i32, slots: usize, mask: usize, entries: usize, stride: usize): void {
-  let all = 0;
-  for (let row = from; row < to; row++) {
-    const next = load<usize>(slots + ((load<usize>(ids + (row << 2)) << 3) & mask), 4);
-    all ^= load<i32>(entries + (next - usize(next !== 0)) * stride);
+/** Writes one column of each key, of `width` words. A NULL leaves them 0, and sets `bit` in the word at `flags`. */
+export function placeColumn(
+  words: usize,
+  width: i32,
+  nulls: usize,
+  count: i32,
+  out: usize,
+  stride: i32,
+  flags: usize,
+  bit: u32,
+): void {
+  if (width === 1) for (let row = 0; row < count; row++) store<u32>(out + row * stride, load<u32>(words + (row << 2)));
+  else for (let row = 0; row < count; row++) store<u64>(out + row * stride, load<u64>(words + (row << 3)));
+  for (let row = 0; nulls && row < count; row++) {
+    if (!load<u8>(nulls + row)) continue;
+    store<u32>(out + row * stride, 0);
+    store<u32>(out + row * stride + ((width - 1) << 2), 0);
+    store<u32>(flags + row * stride, load<u32>(flags + row * stride) | bit);
   }
-  touched ^= all;
 }
 
-const STEP_ROWS = 128;
-
-function mixWord(hash: u32, word: u32): u32 {
-  const product = (hash ^ word) * 0x9e3779b1;
-  return product ^ (product >> 15);
+function mix(hash: u64, word: u64): u64 {
+  const product = (hash ^ word) * ODD;
+  return product ^ (product >> 32);
 }
 
-/** As in hash.ts. A key is `stride` bytes, at least 8. */
-export function hashKeys(words: usize, stride: usize, count: i32, seed: u32, out: usize): void {
-  for (let row = 0; row < count; row++, words += stride) {
-    let hash = mixWord(mixWord(seed, load<u32>(words)), load<u32>(words, 4));
-    for (let at: usize = 8; at < stride; at += 4) hash = mixWord(hash, load<u32>(words + at));
-    hash *= 0x85ebca6b;
-    store<u32>(out + (row << 2), hash ^ (hash >> 13));
+/** Reads the next 8 bytes of a key, or the 4 that are left. It is unrolled for a `stride` that is a constant. */
+function partOf(key: usize, at: i32, stride: i32): u64 {
+  return at + 8 <= stride ? load<u64>(key + at) : at < stride ? u64(load<u32>(key + at)) : 0;
+}
+
+function hashKeysOf(stride: i32, words: usize, count: i32, seed: u32, out: usize): void {
+  for (const end = out + (count << 2); out < end; out += 4, words += stride) {
+    let hash = mix(u64(seed) * ODD, load<u64>(words));
+    if (stride > 8) hash = mix(hash, inline.always(partOf(words, 8, stride)));
+    for (let at = 16; at < stride; at += 8) hash = mix(hash, inline.always(partOf(words, at, stride)));
+    store<u32>(out, u32((hash * ODD) >> 32));
   }
+}
+
+/** A key is `stride` bytes, at least 8. The usual sizes have loops of their own. */
+export function hashKeys(words: usize, stride: i32, count: i32, seed: u32, out: usize): void {
+  if (stride === 8) inline.always(hashKeysOf(8, words, count, seed, out));
+  else if (stride === 12) inline.always(hashKeysOf(12, words, count, seed, out));
+  else if (stride === 16) inline.always(hashKeysOf(16, words, count, seed, out));
+  else hashKeysOf(stride, words, count, seed, out);
+}
+
+/** 0 for equal keys. */
+function difference(a: usize, b: usize, stride: i32): u64 {
+  let bits = load<u64>(a) ^ load<u64>(b);
+  bits |= inline.always(partOf(a, 8, stride)) ^ inline.always(partOf(b, 8, stride));
+  for (let at = 16; at < stride; at += 8) bits |= partOf(a, at, stride) ^ partOf(b, at, stride);
+  return bits;
+}
+
+/** May read and write 16 bytes past the end. */
+function copyBytes(to: usize, from: usize, length: usize): void {
+  v128.store(to, v128.load(from));
+  for (let at: usize = 16; at < length; at += 16) v128.store(to + at, v128.load(from + at));
+}
+
+/** The id in a slot whose hash may be this one, or else -1. */
+function candidate(slot: u32, hash: u32, mask: u32): i32 {
+  return select<i32>(i32(slot & mask), 0, (slot ^ hash) <= mask) - 1;
+}
+
+function probeKeysOf(
+  stride: i32,
+  hashes: usize,
+  count: i32,
+  ids: usize,
+  slots: usize,
+  mask: u32,
+  heldHashes: usize,
+  size: i32,
+  insert: bool,
+  words: usize,
+  keys: usize,
+): i32 {
+  for (let first = 0; first < count; first += STEP_ROWS) {
+    // Most keys are in their first slot. This loop settles those without a branch, so its cache misses overlap.
+    let end = UNSETTLED;
+    for (let row = first, last = min(first + STEP_ROWS, count); row < last; row++) {
+      const hash = load<u32>(hashes + (row << 2));
+      const id = inline.always(candidate(load<u32>(slots + ((hash & mask) << 2)), hash, mask));
+      const bits = inline.always(difference(words + row * stride, keys + id * stride, stride));
+      store<i32>(ids + (row << 2), id);
+      store<i32>(end, row);
+      end += usize((bits | u64(u32(id) >> 31)) !== 0) << 2;
+    }
+    for (let next = UNSETTLED; next < end; next += 4) {
+      const row = load<i32>(next);
+      const hash = load<u32>(hashes + (row << 2));
+      const key = words + row * stride;
+      let at = hash & mask;
+      let id = -1;
+      for (let slot: u32; (slot = load<u32>(slots + (at << 2))); at = (at + 1) & mask, id = -1) {
+        id = i32(slot & mask) - 1;
+        if ((slot ^ hash) <= mask && !inline.always(difference(key, keys + id * stride, stride))) break;
+      }
+      if (id < 0 && insert) {
+        id = size++;
+        inline.always(copyBytes(keys + id * stride, key, stride));
+        store<u32>(heldHashes + (id << 2), hash);
+        store<u32>(slots + (at << 2), (hash & ~mask) | size);
+      }
+      store<i32>(ids + (row << 2), id);
+    }
+  }
+  return size;
+}
+
+export function probeKeys(
+  hashes: usize,
+  count: i32,
+  ids: usize,
+  slots: usize,
+  mask: u32,
+  held: usize,
+  size: i32,
+  insert: bool,
+  words: usize,
+  keys: usize,
+  stride: i32,
+): i32 {
+  if (stride === 8)
+    return inline.always(probeKeysOf(8, hashes, count, ids, slots, mask, held, size, insert, words, keys));
+  if (stride === 12)
+    return inline.always(probeKeysOf(12, hashes, count, ids, slots, mask, held, size, insert, words, keys));
+  if (stride === 16)
+    return inline.always(probeKeysOf(16, hashes, count, ids, slots, mask, held, size, insert, words, keys));
+  return probeKeysOf(stride, hashes, count, ids, slots, mask, held, size, insert, words, keys);
 }
 
 /** May read 16 bytes past the end. */
 function sameBytes(a: usize, b: usize, length: usize): bool {
   let at: usize = 0;
   for (; at + 16 <= length; at += 16) if (v128.any_true(v128.xor(v128.load(a + at), v128.load(b + at)))) return false;
-  if (at + 8 <= length) {
-    if (load<u64>(a + at) !== load<u64>(b + at)) return false;
-    at += 8;
+  return ctz(i8x16.bitmask(i8x16.ne(v128.load(a + at), v128.load(b + at)))) >= i32(length - at);
+}
+
+/** Touches the text that each row's first slot points at. No row waits for another, so their cache misses overlap. */
+function touchTexts(hashes: usize, count: i32, slots: usize, mask: u32, offsets: usize, data: usize): void {
+  let all = 0;
+  for (let row = 0; row < count; row++) {
+    const hash = load<u32>(hashes + (row << 2));
+    const id = inline.always(candidate(load<u32>(slots + ((hash & mask) << 2)), hash, mask));
+    all ^= load<u8>(data + load<usize>(offsets + (max(id, 0) << 2)));
   }
-  return ((load<u64>(a + at) ^ load<u64>(b + at)) & ((u64(1) << u64((length - at) << 3)) - 1)) === 0;
+  touched ^= all;
 }
 
-/** May read and write 16 bytes past the end. */
-function copyBytes(to: usize, from: usize, length: usize): void {
-  for (let at: usize = 0; at < length; at += 16) v128.store(to + at, v128.load(from + at));
-}
-
-export function probeKeys(
-  ids: usize,
-  count: i32,
-  slots: usize,
-  mask: usize,
-  size: i32,
-  insert: bool,
-  words: usize,
-  keys: usize,
-  stride: usize,
-): i32 {
-  for (let row = 0; row < count; row++, words += stride) {
-    if (row % STEP_ROWS === 0 && mask > 0x3ffff) {
-      touchSlots(ids, row, min(row + STEP_ROWS, count), slots, mask);
-      touchEntries(ids, row, min(row + STEP_ROWS, count), slots, mask, keys, stride);
-    }
-    const hash = load<u32>(ids + (row << 2));
-    let slot = (usize(hash) << 3) & mask;
-    let id = load<i32>(slots + slot, 4) - 1;
-    for (; id >= 0; slot = (slot + 8) & mask, id = load<i32>(slots + slot, 4) - 1) {
-      if (load<u32>(slots + slot) === hash && inline.always(sameBytes(words, keys + usize(id) * stride, stride))) break;
-    }
-    if (id < 0 && insert) {
-      id = size++;
-      copyBytes(keys + usize(id) * stride, words, stride);
-      store<u32>(slots + slot, hash);
-      store<i32>(slots + slot, size, 4);
-    }
-    store<i32>(ids + (row << 2), id);
-  }
-  return size;
-}
-
-/** The texts are as in strings.ts, and so are the table's own: `heldOffsets` and `held`. */
+/** The texts are as in strings.ts, and so are the table's own: `heldOffsets` and `held`. `ids` may be `hashes`. */
 export function probeTexts(
-  ids: usize,
+  hashes: usize,
   count: i32,
+  ids: usize,
   slots: usize,
-  mask: usize,
+  mask: u32,
+  heldHashes: usize,
   size: i32,
   insert: bool,
   offsets: usize,
@@ -101,27 +177,27 @@ export function probeTexts(
   held: usize,
 ): i32 {
   for (let row = 0; row < count; row++) {
-    if (row % STEP_ROWS === 0 && mask > 0x3ffff) {
-      touchSlots(ids, row, min(row + STEP_ROWS, count), slots, mask);
-      touchEntries(ids, row, min(row + STEP_ROWS, count), slots, mask, heldOffsets, 4);
-    }
-    const hash = load<u32>(ids + (row << 2));
+    if (!(row & (STEP_ROWS - 1)) && size > 4096)
+      touchTexts(hashes + (row << 2), min(STEP_ROWS, count - row), slots, mask, heldOffsets, held);
+    const hash = load<u32>(hashes + (row << 2));
     const text = data + load<usize>(offsets + (row << 2));
     const length = data + load<usize>(offsets + (row << 2), 4) - text;
-    let slot = (usize(hash) << 3) & mask;
-    let id = load<i32>(slots + slot, 4) - 1;
-    for (; id >= 0; slot = (slot + 8) & mask, id = load<i32>(slots + slot, 4) - 1) {
-      if (load<u32>(slots + slot) !== hash) continue;
+    let at = hash & mask;
+    let id = -1;
+    for (let slot: u32; (slot = load<u32>(slots + (at << 2))); at = (at + 1) & mask, id = -1) {
+      if ((slot ^ hash) > mask) continue;
+      id = i32(slot & mask) - 1;
       const start = load<usize>(heldOffsets + (id << 2));
-      if (load<usize>(heldOffsets + (id << 2), 4) - start === length && sameBytes(text, held + start, length)) break;
+      if (load<usize>(heldOffsets + (id << 2), 4) - start !== length) continue;
+      if (inline.always(sameBytes(text, held + start, length))) break;
     }
     if (id < 0 && insert) {
       id = size++;
       const end = load<usize>(heldOffsets + (id << 2));
-      copyBytes(held + end, text, length);
+      inline.always(copyBytes(held + end, text, length));
       store<usize>(heldOffsets + (id << 2), end + length, 4);
-      store<u32>(slots + slot, hash);
-      store<i32>(slots + slot, size, 4);
+      store<u32>(heldHashes + (id << 2), hash);
+      store<u32>(slots + (at << 2), (hash & ~mask) | size);
     }
     store<i32>(ids + (row << 2), id);
   }

@@ -31,20 +31,11 @@ type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, co
 
 // Five areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
 const AREA = KERNEL_ROWS * 8 + 1024;
-const { wasm, buffer, base } = instantiateKernels<Exports>(5 * AREA);
+const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(5 * AREA);
 const [LEFT, RIGHT, FLAGS, OUT, COUNTS] = [0, 1, 2, 3, 4].map((area) => base + area * AREA);
 
 const bytes = new Uint8Array(buffer);
-const ints = new Int32Array(buffer);
-const longs = new BigInt64Array(buffer);
 const floats = new Float64Array(buffer);
-
-function copyIn(values: FixedArray, address: number): void {
-  if (values instanceof Float64Array) floats.set(values, address / 8);
-  else if (values instanceof Int32Array) ints.set(values, address / 4);
-  else if (values instanceof BigInt64Array) longs.set(values, address / 8);
-  else bytes.set(values, address);
-}
 
 export interface ValueRange<Bound = number | bigint> {
   readonly low: Bound;
@@ -62,7 +53,7 @@ export function selectRange(
   const select =
     values instanceof Float64Array ? wasm.selectF64 : values instanceof Int32Array ? wasm.selectI32 : wasm.selectI64;
   const found = select(LEFT, values.length, low as never, high as never, Number(outside), OUT);
-  return ints.slice(OUT / 4, OUT / 4 + found);
+  return copyOut(Int32Array, OUT, found);
 }
 
 export function selectNarrow({ base, steps }: NarrowForm, { low, high, outside }: ValueRange<number>): Int32Array {
@@ -76,7 +67,7 @@ export function selectNarrow({ base, steps }: NarrowForm, { low, high, outside }
 /** Undefined when the scalar body must decide. */
 export function bucketTimes(times: BigInt64Array, width: bigint, origin: bigint): BigInt64Array | undefined {
   copyIn(times, LEFT);
-  return wasm.bucket(LEFT, times.length, width, origin) ? longs.slice(LEFT / 8, LEFT / 8 + times.length) : undefined;
+  return wasm.bucket(LEFT, times.length, width, origin) ? copyOut(BigInt64Array, LEFT, times.length) : undefined;
 }
 
 /** Undefined when the scalar body must decide. */
@@ -87,7 +78,7 @@ export function combineLongs(
 ): BigInt64Array | undefined {
   copyIn(left, LEFT);
   copyIn(right, RIGHT);
-  return wasm[`${operation}I64`](LEFT, RIGHT, left.length) ? longs.slice(LEFT / 8, LEFT / 8 + left.length) : undefined;
+  return wasm[`${operation}I64`](LEFT, RIGHT, left.length) ? copyOut(BigInt64Array, LEFT, left.length) : undefined;
 }
 
 /** The first row of each run in which no array changes, or undefined when there are more than `most` runs. */
@@ -99,7 +90,7 @@ export function findRuns(arrays: readonly FixedArray[], count: number, most: num
     wasm.markChanges(LEFT, count, Math.log2(values.BYTES_PER_ELEMENT), FLAGS);
   }
   const found = wasm.collectFlagged(FLAGS, count, most, OUT);
-  return found < 0 ? undefined : ints.slice(OUT / 4, OUT / 4 + found);
+  return found < 0 ? undefined : copyOut(Int32Array, OUT, found);
 }
 
 /** The sum of the values is `low + high × 2^32`. */

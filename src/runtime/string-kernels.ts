@@ -21,7 +21,7 @@ const wasm = taskKernels.wasm as Exports;
 const [OFFSETS, OUT] = [operandArea(4 * STRETCH_ROWS), operandArea(4 * STRETCH_ROWS)];
 const [PARTS, PATTERN, DATA] = [4 * PATTERN_BYTES, PATTERN_BYTES, STRETCH_BYTES].map(operandArea);
 const bytes = Buffer.from(taskKernels.buffer);
-const ints = new Int32Array(taskKernels.buffer);
+const { ints, copyIn } = taskKernels;
 
 /** Where the longest stretch from `from` that fits ends. It has at least one row. */
 function endOfStretch(offsets: Int32Array, from: number): number {
@@ -40,12 +40,10 @@ function overStretches(
     to = endOfStretch(offsets, from);
     const first = offsets[from];
     const last = Math.min(offsets[to], first + STRETCH_BYTES);
-    // Shared memory is copied a word at a time only between addresses that are aligned alike.
-    const start = DATA + ((data.byteOffset + first) & 7);
-    bytes.set(data.subarray(first, last), start);
-    ints.set(offsets.subarray(from, to), OFFSETS / 4);
+    copyIn(data.subarray(first, last), DATA);
+    copyIn(offsets.subarray(from, to), OFFSETS);
     ints[OFFSETS / 4 + to - from] = last;
-    run(start - first, to - from, start, start + last - first);
+    run(DATA - first, to - from, DATA, DATA + last - first);
     results.set(ints.subarray(OUT / 4, OUT / 4 + to - from), from);
   }
   return results;

@@ -2,13 +2,14 @@
  * Memory of the kernels that a worker's hash tables borrow for the length of a task. A table that lies in it is
  * probed by kernels in place, and makes no garbage. On the main thread, where statements overlap, none is lent.
  */
+import type { ArrayClass } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 const LENT_BYTES = 48 * 2 ** 20;
 /** The kernels read and write a little past the end of an array. */
 const SLACK = 32;
 /** For the operands of the kernels that share this memory. */
-const OPERAND_BYTES = 2 ** 20;
+const OPERAND_BYTES = 3 * 2 ** 20;
 
 export const taskKernels = instantiateKernels<unknown>(OPERAND_BYTES + LENT_BYTES);
 
@@ -16,12 +17,6 @@ const { buffer, base } = taskKernels;
 const END = base + OPERAND_BYTES + LENT_BYTES;
 let operandsEnd = base;
 let top = END;
-
-interface ArrayClass<Values> {
-  readonly BYTES_PER_ELEMENT: number;
-  new (length: number): Values;
-  new (buffer: ArrayBuffer, offset: number, length: number): Values;
-}
 
 function padded(bytes: number): number {
   return Math.ceil(bytes / 64) * 64 + 2 * SLACK;
@@ -32,6 +27,10 @@ export function operandArea(bytes: number): number {
   operandsEnd += padded(bytes);
   return operandsEnd - padded(bytes);
 }
+
+export const SCRATCH_BYTES = 2 ** 19;
+/** Areas that any kernel's binding may use until it returns. */
+export const SCRATCH = Array.from({ length: 5 }, () => operandArea(SCRATCH_BYTES));
 
 /** Takes back all that was lent. */
 export function startTask(): void {

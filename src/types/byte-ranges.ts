@@ -7,9 +7,16 @@ export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
+/** `set` and `copy` move shared memory a word at a time, or a byte unless both ends are aligned alike. `fill` is a memcpy. */
+export function copyBytes(from: Uint8Array, to: Buffer, at: number): void {
+  if (from.length > 0) to.fill(from, at, at + from.length);
+}
+
 function copyLongRange(from: DataView, start: number, length: number, to: DataView, at: number): void {
-  new Uint8Array(to.buffer, to.byteOffset + at, length).set(
+  copyBytes(
     new Uint8Array(from.buffer, from.byteOffset + start, length),
+    Buffer.from(to.buffer, to.byteOffset + at, length),
+    0,
   );
 }
 

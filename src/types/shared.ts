@@ -3,6 +3,7 @@ import {
   bytesVector,
   dictionaryVector,
   fixedVector,
+  type ArrayClass,
   type Batch,
   type BytesVector,
   type FixedArray,
@@ -11,12 +12,6 @@ import {
 
 /** Under this size a copy for each message costs less than a SharedArrayBuffer does. */
 const MIN_SHARED_BYTES = 2048;
-
-interface ArrayClass<Values> {
-  readonly BYTES_PER_ELEMENT: number;
-  new (buffer: SharedArrayBuffer): Values;
-  new (length: number): Values;
-}
 
 let newlyShared = 0;
 

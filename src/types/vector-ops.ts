@@ -1,7 +1,8 @@
 /** Moving rows between vectors. None of this looks at SQL types. */
-import { copyRange, viewOf } from './byte-ranges.ts';
+import { copyBytes, copyRange, viewOf } from './byte-ranges.ts';
 import {
   allocateBytes,
+  asBuffer,
   boxedVector,
   bytesVector,
   dictionaryVector,
@@ -84,8 +85,11 @@ function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint
   }
   const out = allocateBytes(size);
   const [from, to] = [viewOf(data), viewOf(out)];
-  for (let i = 0; i < rows.length; i++)
-    copyRange(from, offsets[rows[i]], outOffsets[i + 1] - outOffsets[i], to, outOffsets[i]);
+  // Consecutive rows are copied together.
+  for (let first = 0, end = 1; first < rows.length; first = end++) {
+    while (end < rows.length && rows[end] === rows[end - 1] + 1) end++;
+    copyRange(from, offsets[rows[first]], outOffsets[end] - outOffsets[first], to, outOffsets[first]);
+  }
   return bytesVector(outOffsets, out, nulls);
 }
 
@@ -129,7 +133,7 @@ function concatBytes(parts: readonly BytesVector[], length: number, nulls: Uint8
   let row = 0;
   for (const part of parts) {
     const shift = offsets[row] - part.offsets[0];
-    data.set(part.data.subarray(part.offsets[0], part.offsets[part.length]), offsets[row]);
+    copyBytes(part.data.subarray(part.offsets[0], part.offsets[part.length]), asBuffer(data), offsets[row]);
     for (let i = 1; i <= part.length; i++) offsets[++row] = part.offsets[i] + shift;
   }
   return bytesVector(offsets, data, nulls);

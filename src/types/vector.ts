@@ -10,6 +10,12 @@ import type { Value } from './value.ts';
 
 export type FixedArray = Uint8Array | Int32Array | BigInt64Array | Float64Array;
 
+export interface ArrayClass<Values> {
+  readonly BYTES_PER_ELEMENT: number;
+  new (length: number): Values;
+  new (buffer: ArrayBufferLike, offset?: number, length?: number): Values;
+}
+
 interface VectorBase {
   readonly length: number;
   /** 1 where the row is NULL; `null` promises that none is. */

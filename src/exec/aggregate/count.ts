@@ -1,3 +1,4 @@
+import { addToGroups } from '../../runtime/group-kernels.ts';
 import { fixedVector, wordsOf, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
 import { arrayIn, type Accumulator, type GroupRuns } from './accumulator.ts';
@@ -21,6 +22,7 @@ export class CountAccumulator implements Accumulator {
   add(args: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const { counts } = this;
     const nulls = args.length > 0 ? args[0].nulls : null;
+    if (!bounds && addToGroups('count', groups, null, nulls, [counts])) return;
     if (!bounds && !nulls) return countEach(counts, groups);
     for (let run = 0; run < groups.length; run++) {
       const start = bounds ? bounds[2 * run] : run;

@@ -1,4 +1,5 @@
 /** sum, avg, min and max of floats. */
+import { addToGroups } from '../../runtime/group-kernels.ts';
 import { reduceRuns, type Reduction } from '../../runtime/kernels.ts';
 import { SqlError } from '../../types/errors.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
@@ -50,6 +51,7 @@ export class FloatAccumulator implements Accumulator {
     if (reduced) return this.fold(reduced.results, reduced.counts, groups);
     const { values: input, nulls } = floats;
     const { values, counts, reduction } = this;
+    if (!bounds && reduction === 'sum' && addToGroups('sumF64', groups, input, nulls, [counts, values])) return;
     for (let run = 0; run < groups.length; run++) {
       const group = groups[run];
       const end = bounds ? bounds[2 * run + 1] : run + 1;

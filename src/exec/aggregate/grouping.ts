@@ -6,25 +6,34 @@ import { BATCH_ROWS, constantVector, dictionaryVector, type Batch, type Vector }
 import { beside } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
+import { DenseKeys } from '../hash/dense-keys.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
 import type { Chunk } from '../partition/split.ts';
 import type { Accumulator } from './accumulator.ts';
 import { accumulatorOf, keepsRows } from './choose.ts';
 
-/** A table is full once it outgrows the processor's cache, and at half that size if most rows make a new group. */
-const MOST_GROUPS = 2 ** 17 - BATCH_ROWS;
-const FEW_ROWS_PER_GROUP = 1.25;
-/** After such a table, this many tables' worth of rows go by without a look-up, each as a group of its own. */
-const UNHASHED_TABLES = 15;
+/**
+ * A table is full once it outgrows the processor's cache, since a probe then costs more than partitioning its row.
+ * Text is dear to partition, so its tables may be larger.
+ */
+const MOST_GROUPS = 2 ** 15 - BATCH_ROWS;
+const MOST_TEXT_GROUPS = 2 ** 17 - BATCH_ROWS;
+const MOST_FUTILE_TEXT_GROUPS = 2 ** 16 - BATCH_ROWS;
+/** Hashing is futile with fewer rows than this for each group. */
+const FEW_ROWS_PER_GROUP = 1.5;
+const MOST_RESERVED_GROUPS = 2 ** 17;
+/** After such a table, this many tables' worth of rows go by without being hashed. */
+const UNHASHED_TABLES = 31;
 
 export class Grouping {
   size = 0;
   accumulators: readonly Accumulator[] = [];
-  private table: KeyTable | undefined;
+  private table: KeyTable;
+  /** Stands in for the table while hashing is futile. Only the rows that share a dictionary code then share a group. */
+  private unhashed: DenseKeys | undefined;
   /** The keys of the groups, in the order of their numbers. */
   private found: Batch[] = [];
   private extraBytes = 0;
-  private rowsSeen = 0;
   private unhashedTables = 0;
 
   constructor(
@@ -32,36 +41,38 @@ export class Grouping {
     private readonly calls: readonly AggregateCall[],
     private readonly execution: Execution,
   ) {
+    this.table = new KeyTable(types);
     this.reset();
     // With no keys there is one group, even of no rows.
     if (types.length === 0) this.groupsOf({ length: 1, columns: [] });
   }
 
   get bytes(): number {
-    return this.accumulators.reduce((sum, { bytes }) => sum + bytes, (this.table?.bytes ?? 0) + this.extraBytes);
+    return this.accumulators.reduce((sum, { bytes }) => sum + bytes, this.table.bytes + this.extraBytes);
   }
 
   get isFull(): boolean {
-    return this.size >= (this.isFutile ? MOST_GROUPS / 2 - BATCH_ROWS : MOST_GROUPS);
+    const { size, table, unhashed } = this;
+    if (unhashed || !table.isLoneText) return size >= MOST_GROUPS && !table.isBounded;
+    return size >= (this.isFutile ? MOST_FUTILE_TEXT_GROUPS : MOST_TEXT_GROUPS);
   }
 
   private get isFutile(): boolean {
-    return this.rowsSeen < FEW_ROWS_PER_GROUP * this.size;
+    return this.table.hashedRows < FEW_ROWS_PER_GROUP * this.size;
   }
 
-  /** Makes room for the groups of so many rows, up to a full table. */
+  /** Makes room for the groups of so many rows. */
   expect(rows: number): void {
-    const groups = Math.min(rows, MOST_GROUPS + BATCH_ROWS);
-    this.table?.reserve(groups);
+    const groups = Math.min(rows, MOST_RESERVED_GROUPS);
+    this.table.reserve(groups);
     for (const accumulator of this.accumulators) accumulator.reserve(groups);
   }
 
   /** Each row's group, adding those that are new. */
   groupsOf(keys: Batch): Int32Array {
-    const { table, size: before } = this;
-    const groups = table ? table.insert(keys.columns, keys.length) : rowRange(before, before + keys.length);
-    this.rowsSeen += keys.length;
-    this.size = table ? table.size : before + keys.length;
+    const { table, unhashed, size: before } = this;
+    const groups = unhashed ? unhashed.idsOf(keys.columns, keys.length) : table.insert(keys.columns, keys.length);
+    if (!unhashed) this.size = table.size;
     if (this.size === before) return groups;
     const added = this.size - before === keys.length ? keys : this.keysIn(keys, firstRows(groups, before, this.size));
     this.found.push(added);
@@ -84,7 +95,7 @@ export class Grouping {
   drain(): Chunk[] {
     const { size, bytes, found } = this;
     const states = this.accumulators.flatMap((accumulator) => accumulator.state(size));
-    this.unhashedTables = this.table && this.isFutile ? UNHASHED_TABLES : this.unhashedTables - 1;
+    this.unhashedTables = !this.unhashed && this.isFull && this.isFutile ? UNHASHED_TABLES : this.unhashedTables - 1;
     this.reset();
     let end = 0;
     return found.map((keys) => {
@@ -123,12 +134,13 @@ export class Grouping {
 
   private reset(): void {
     const wasFull = this.isFull;
-    const reused = wasFull ? this.table : undefined;
-    reused?.clear();
-    this.table = this.unhashedTables > 0 ? undefined : (reused ?? new KeyTable(this.types));
+    if (wasFull) this.table.clear();
+    else if (this.size > 0) this.table = new KeyTable(this.types);
+    const newGroups = (_: unknown, count: number): Int32Array => rowRange(this.size, (this.size += count));
+    this.unhashed = this.unhashedTables > 0 ? new DenseKeys(newGroups) : undefined;
     this.accumulators = this.calls.map((call) => accumulatorOf(call, this.execution));
     this.found = [];
     if (wasFull) for (const accumulator of this.accumulators) accumulator.reserve(this.size);
-    this.size = this.rowsSeen = this.extraBytes = 0;
+    this.size = this.extraBytes = 0;
   }
 }

@@ -1,5 +1,6 @@
 /** sum, avg, min and max of 32-bit and 64-bit integers, exact and without BigInt in the loops. */
 import { averageOfIntegers } from '../../functions/aggregates/index.ts';
+import { addToGroups } from '../../runtime/group-kernels.ts';
 import { sumWords } from '../../runtime/kernels.ts';
 import { outOfRange } from '../../types/errors.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
@@ -17,6 +18,10 @@ const KERNEL_MIN_ROWS = 512;
 /** The words of the first `groups` values, as one 64-bit value each. */
 function longsOf(words: Int32Array, groups: number): Vector {
   return fixedVector(new BigInt64Array(words.buffer, 0, groups));
+}
+
+function widthOf(values: Integers['values']): 'I32' | 'I64' {
+  return values instanceof Int32Array ? 'I32' : 'I64';
 }
 
 function addWords(words: Int32Array, tops: Int32Array, group: number, low: number, high: number): void {
@@ -51,8 +56,9 @@ export class IntegerSumAccumulator implements Accumulator {
 
   add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const { values, nulls } = vector as Integers;
-    if (bounds) this.addRuns(values, nulls, groups, bounds);
-    else if (values instanceof Int32Array) this.addInts(values, nulls, groups);
+    if (bounds) return this.addRuns(values, nulls, groups, bounds);
+    if (addToGroups(`sum${widthOf(values)}`, groups, values, nulls, [this.counts, this.words])) return;
+    if (values instanceof Int32Array) this.addInts(values, nulls, groups);
     else this.addLongs(wordsOf(values), nulls, groups);
   }
 
@@ -145,7 +151,7 @@ export class IntegerExtremeAccumulator implements Accumulator {
   private readonly flip: number;
 
   constructor(
-    kernel: 'min' | 'max',
+    private readonly kernel: 'min' | 'max',
     private readonly type: SqlType,
   ) {
     this.flip = kernel === 'max' ? 0 : -1;
@@ -165,6 +171,7 @@ export class IntegerExtremeAccumulator implements Accumulator {
     const wide = values instanceof BigInt64Array;
     const input = wide ? wordsOf(values) : values;
     const { words, counts, flip } = this;
+    if (!bounds && addToGroups(`${this.kernel}${widthOf(values)}`, groups, values, nulls, [counts, words])) return;
     for (let run = 0; run < groups.length; run++) {
       const group = groups[run];
       const end = bounds ? bounds[2 * run + 1] : run + 1;

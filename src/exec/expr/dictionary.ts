@@ -1,4 +1,5 @@
-import { plainBytes, takeArray, takeVector } from '../../types/vector-ops.ts';
+import { gather } from '../../runtime/row-kernels.ts';
+import { plainBytes, takeVector } from '../../types/vector-ops.ts';
 import {
   dictionaryVector,
   type BytesVector,
@@ -25,7 +26,7 @@ export function perEntry<Values extends FixedArray>(
       if (dictionary.length > ENTRIES_PER_ROW * codes.length) return compute(plainBytes(vector));
       last = { dictionary, results: compute(dictionary) };
     }
-    return last.results && takeArray(last.results, codes);
+    return last.results && gather(last.results, codes);
   };
 }
 

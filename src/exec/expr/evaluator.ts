@@ -1,8 +1,8 @@
 /** What compiled expressions are, and the helpers that they share. */
 import type { FunctionContext } from '../../functions/context.ts';
+import { gather, selectFlags } from '../../runtime/row-kernels.ts';
 import type { SqlError } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
-import { takeArray } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
 
 /** A selection vector: ascending row numbers of a batch, or null for all of its rows. */
@@ -40,7 +40,7 @@ export function rowRange(start: number, end: number): Int32Array {
 
 /** Turns positions among the selected rows into row numbers. */
 export function narrow(rows: Rows, positions: Int32Array): Int32Array {
-  return rows ? takeArray(rows, positions) : positions;
+  return rows ? gather(rows, positions) : positions;
 }
 
 export function eitherNull(a: Uint8Array | null, b: Uint8Array | null): Uint8Array | null {
@@ -52,6 +52,8 @@ export function eitherNull(a: Uint8Array | null, b: Uint8Array | null): Uint8Arr
 
 /** The positions at which `flags` holds `wanted`, leaving out those set in `nulls`. */
 export function positionsOf(flags: Uint8Array, wanted: 0 | 1, nulls: Uint8Array | null = null): Int32Array {
+  const selected = selectFlags(flags, wanted, nulls);
+  if (selected) return selected;
   const positions = new Int32Array(flags.length);
   let found = 0;
   for (let row = 0; row < flags.length; row++) {

@@ -1,10 +1,12 @@
 /** Turns key columns into 32-bit words that are equal exactly when the values are. */
 import { inspect } from 'node:util';
+import { gather } from '../../runtime/row-kernels.ts';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { plainBytes, takeArray } from '../../types/vector-ops.ts';
 import {
+  BATCH_ROWS,
   dictionaryVector,
   valuesOf,
   vectorOf,
@@ -15,6 +17,7 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 import { ByteInterner } from './byte-interner.ts';
+import { DenseKeys } from './dense-keys.ts';
 
 export interface KeyEncoder {
   /** Words for each value. */
@@ -22,8 +25,8 @@ export interface KeyEncoder {
   readonly bytes: number;
   /** Forgets the values that it has seen. */
   clear?(): void;
-  /** Writes row i at `out[offset + i × stride]`. Without `insert`, a value never seen gets words that no key has. */
-  encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void;
+  /** May be a view of the vector. Without `insert`, a value never seen gets words that no key has. */
+  wordsOf(vector: Vector, insert: boolean): Int32Array;
 }
 
 const REMEMBERED_VALUES = 512;
@@ -31,22 +34,16 @@ const REMEMBERED_VALUES = 512;
 const narrowEncoder: KeyEncoder = {
   width: 1,
   bytes: 0,
-  encode(vector, out, offset, stride) {
+  wordsOf(vector) {
     const { values } = vector as FixedVector<Int32Array | Uint8Array>;
-    for (let row = 0; row < values.length; row++) out[offset + row * stride] = values[row];
+    return values instanceof Int32Array ? values : new Int32Array(values);
   },
 };
 
 const wideEncoder: KeyEncoder = {
   width: 2,
   bytes: 0,
-  encode(vector, out, offset, stride) {
-    const words = wordsOf((vector as FixedVector<BigInt64Array>).values);
-    for (let from = 0, at = offset; from < words.length; from += 2, at += stride) {
-      out[at] = words[from];
-      out[at + 1] = words[from + 1];
-    }
-  },
+  wordsOf: (vector) => wordsOf((vector as FixedVector<BigInt64Array>).values),
 };
 
 const NAN_HIGH_WORD = 0x7ff80000;
@@ -55,68 +52,46 @@ const NAN_HIGH_WORD = 0x7ff80000;
 const floatEncoder: KeyEncoder = {
   width: 2,
   bytes: 0,
-  encode(vector, out, offset, stride) {
+  wordsOf(vector) {
     const { values } = vector as FixedVector<Float64Array>;
-    const words = wordsOf(values);
-    for (let row = 0, at = offset; row < values.length; row++, at += stride) {
+    const [words, out] = [wordsOf(values), new Int32Array(2 * values.length)];
+    for (let row = 0; row < values.length; row++) {
       const value = values[row];
-      out[at] = value === value ? words[2 * row] : 0;
-      out[at + 1] = value === 0 ? 0 : value === value ? words[2 * row + 1] : NAN_HIGH_WORD;
+      out[2 * row] = value === value ? words[2 * row] : 0;
+      out[2 * row + 1] = value === 0 ? 0 : value === value ? words[2 * row + 1] : NAN_HIGH_WORD;
     }
+    return out;
   },
 };
 
-function spread(ids: Int32Array, out: Int32Array, offset: number, stride: number): void {
-  for (let row = 0; row < ids.length; row++) out[offset + row * stride] = ids[row];
-}
-
+/** A text's word is its id. Null flags are not read. */
 export class BytesEncoder implements KeyEncoder {
   readonly width = 1;
   readonly interner = new ByteInterner();
-  private dictionary: BytesVector | undefined;
-  /** For each code of `dictionary`: its id + 2, or 0 before it is looked up. */
-  private known = new Int32Array(0);
-  private knownByInsert = false;
+  private readonly codes = new DenseKeys(([texts]) => this.hash(texts, this.inserts));
+  private inserts = true;
 
   get bytes(): number {
     return this.interner.bytes;
   }
 
-  encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void {
-    spread(this.idsOf(vector as BytesVector | DictionaryVector, insert), out, offset, stride);
-  }
-
   clear(): void {
     this.interner.clear();
-    this.dictionary = undefined;
+    this.codes.clear();
   }
 
-  idsOf(vector: BytesVector | DictionaryVector, insert: boolean): Int32Array {
-    if (vector.kind === 'bytes') return this.interner.idsOf(vector, insert);
-    const { codes, dictionary } = vector;
-    if (dictionary !== this.dictionary || insert !== this.knownByInsert) {
-      if (dictionary.length > 64 * codes.length) {
-        if (insert && !this.knownByInsert) this.dictionary = undefined;
-        return this.interner.idsOf(plainBytes(vector), insert);
-      }
-      this.dictionary = dictionary;
-      this.known = new Int32Array(dictionary.length);
-      this.knownByInsert = insert;
-    }
-    const { known } = this;
-    const ids = new Int32Array(codes.length);
-    let unknown = 0;
-    for (let row = 0; row < codes.length; row++) {
-      if (known[codes[row]] !== 0) continue;
-      known[codes[row]] = 1;
-      ids[unknown++] = codes[row];
-    }
-    if (unknown > 0) {
-      const found = this.interner.idsOf(plainBytes(dictionaryVector(ids.subarray(0, unknown), dictionary)), insert);
-      for (let i = 0; i < unknown; i++) known[ids[i]] = found[i] + 2;
-    }
-    for (let row = 0; row < codes.length; row++) ids[row] = known[codes[row]] - 2;
-    return ids;
+  wordsOf(vector: Vector, insert: boolean): Int32Array {
+    if (insert !== this.inserts) this.codes.clear();
+    this.inserts = insert;
+    if (vector.kind !== 'dictionary') return this.hash(vector, insert);
+    const { length, codes, dictionary } = vector;
+    if (length > dictionary.length && length > BATCH_ROWS) return gather(this.hash(dictionary, insert), codes);
+    return this.codes.idsOf([dictionaryVector(codes, dictionary)], length);
+  }
+
+  /** Looks up every row, even of a dictionary. */
+  hash(texts: Vector, insert: boolean): Int32Array {
+    return this.interner.idsOf(plainBytes(texts as BytesVector | DictionaryVector), insert);
   }
 }
 
@@ -139,7 +114,7 @@ class ScalarEncoder implements KeyEncoder {
   }
 
   /** A value that was computed once for many rows is one object, and is spelt out once. */
-  encode(vector: Vector, out: Int32Array, offset: number, stride: number, insert: boolean): void {
+  wordsOf(vector: Vector, insert: boolean): Int32Array {
     const values = vector.kind === 'boxed' ? vector.values : valuesOf(vector, this.type);
     const keys: string[] = [];
     const places = new Map<Value, number>();
@@ -150,7 +125,7 @@ class ScalarEncoder implements KeyEncoder {
       place = places.get(value) ?? keys.push(value === null ? '' : this.keyOf(value)) - 1;
       if (places.size < REMEMBERED_VALUES) places.set(value, place);
     }
-    spread(takeArray(this.interner.idsOf(vectorOf(keys, T.text) as BytesVector, insert), ids), out, offset, stride);
+    return takeArray(this.interner.idsOf(vectorOf(keys, T.text) as BytesVector, insert), ids);
   }
 }
 

@@ -1,12 +1,14 @@
 /** Sorts rows into partitions by a hash of their keys, which is the same on every thread and node. */
 import { hashTexts } from '../../runtime/string-kernels.ts';
+import { hashKeys, keysAtOnce, keyWidth } from '../../runtime/table-kernels.ts';
 import { copyRange, viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { batchBytes } from '../../types/vector-ops.ts';
+import { batchBytes, sliceVector } from '../../types/vector-ops.ts';
 import {
+  BATCH_ROWS,
   boxedVector,
   bytesVector,
   checkedTextSize,
@@ -23,8 +25,7 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 import { perEntry } from '../expr/dictionary.ts';
-import { finishHash, mixWord } from '../hash/hash.ts';
-import { BytesEncoder, keyEncoderOf } from '../hash/key-encoders.ts';
+import { BytesEncoder, keyEncoderOf, type KeyEncoder } from '../hash/key-encoders.ts';
 
 const PARTITION_BITS = 7;
 export const PARTITIONS = 2 ** PARTITION_BITS;
@@ -46,42 +47,21 @@ export interface Splitter {
 
 type Text = BytesVector | DictionaryVector;
 
-/** Gives one or two words for each row, which are equal where the values are. */
-function wordsReader(type: SqlType, seed: number): (vector: Vector) => Int32Array {
+/** Gives words that are equal where the values are. */
+function readerOf(type: SqlType, seed: number): Pick<KeyEncoder, 'width' | 'wordsOf'> {
   const layout = layoutOf(type);
-  if (layout === 'bytes' || layout === 'boxed') {
-    const hash = perEntry((texts) => hashTexts(texts, seed));
-    if (ordersAsBytes(type)) return (vector) => hash(vector as Text)!;
-    const keyOf = equalityKeyOf(type);
-    const spell = (value: Value): string => (value === null ? '' : keyOf(value));
-    return (vector) => hash(vectorOf(valuesOf(vector, type).map(spell), T.text) as Text)!;
-  }
-  const encoder = keyEncoderOf(type);
-  return (vector) => {
-    const { values } = vector as FixedVector;
-    if (layout === 'i32' || layout === 'i64')
-      return new Int32Array(values.buffer, values.byteOffset, values.byteLength / 4);
-    const words = new Int32Array(encoder.width * vector.length);
-    encoder.encode(vector, words, 0, encoder.width, false);
-    return words;
-  };
+  if (layout !== 'bytes' && layout !== 'boxed') return keyEncoderOf(type);
+  const hash = perEntry((texts) => hashTexts(texts, seed));
+  if (ordersAsBytes(type)) return { width: 1, wordsOf: (vector) => hash(vector as Text)! };
+  const keyOf = equalityKeyOf(type);
+  const spell = (value: Value): string => (value === null ? '' : keyOf(value));
+  return { width: 1, wordsOf: (vector) => hash(vectorOf(valuesOf(vector, type).map(spell), T.text) as Text)! };
 }
 
-function mixColumn(hashes: Int32Array, words: Int32Array, nulls: Uint8Array | null): void {
-  const wide = words.length > hashes.length;
-  for (let row = 0; row < hashes.length; row++) {
-    if (nulls !== null && nulls[row]) continue;
-    hashes[row] = wide
-      ? mixWord(mixWord(hashes[row], words[2 * row]), words[2 * row + 1])
-      : mixWord(hashes[row], words[row]);
-  }
-}
-
-/** Turns hashes into partition numbers, and counts each partition's rows in the element after its own. */
-function countPartitions(hashes: Int32Array, counts: Int32Array): void {
-  for (let row = 0; row < hashes.length; row++) {
-    counts[(hashes[row] = finishHash(hashes[row]) >>> (32 - PARTITION_BITS)) + 1]++;
-  }
+/** Writes each row's partition from `out[start]` on, and counts a partition's rows in the element after its own. */
+function countPartitions(hashes: Int32Array, out: Int32Array, start: number, counts: Int32Array): void {
+  for (let row = 0; row < hashes.length; row++)
+    counts[(out[start + row] = hashes[row] >>> (32 - PARTITION_BITS)) + 1]++;
 }
 
 function assignPlaces(partitions: Int32Array, next: Int32Array): void {
@@ -150,7 +130,7 @@ function hasFewEntries(texts: readonly Text[], length: number): boolean {
 function placeTexts(texts: readonly Text[], places: readonly Int32Array[], length: number): Text {
   if (hasFewEntries(texts, length)) {
     const encoder = new BytesEncoder();
-    const codes = texts.map((text) => encoder.idsOf(text, true));
+    const codes = texts.map((text) => encoder.wordsOf(text, true));
     return dictionaryVector(placeArrays(codes, places, length), shareVector(encoder.interner.entries()) as BytesVector);
   }
   const offsets = sharedArray<Int32Array>(Int32Array, length + 1);
@@ -180,13 +160,20 @@ function placeVectors(vectors: readonly Vector[], places: readonly Int32Array[],
 
 /** `batches` is not empty. Within a partition, rows keep their order. */
 export function split(batches: readonly Batch[], { types, depth, keysOf }: Splitter): Chunk {
-  const readers = types.map((type) => wordsReader(type, depth));
+  const readers = types.map((type) => readerOf(type, depth));
+  const step = Math.min(BATCH_ROWS, keysAtOnce(keyWidth(readers)));
   const starts = new Int32Array(PARTITIONS + 1);
   const places = batches.map((batch) => {
-    const hashes = new Int32Array(batch.length).fill(finishHash(depth + 1));
-    keysOf(batch).forEach((key, at) => mixColumn(hashes, readers[at](key), key.nulls));
-    countPartitions(hashes, starts);
-    return hashes;
+    const [keys, partitions] = [keysOf(batch), new Int32Array(batch.length)];
+    for (let start = 0; start < batch.length; start += step) {
+      const end = Math.min(start + step, batch.length);
+      const columns = readers.map(({ width, wordsOf }, at) => {
+        const key = sliceVector(keys[at], start, end);
+        return { words: wordsOf(key, false), width, nulls: key.nulls };
+      });
+      countPartitions(hashKeys(columns, end - start, depth + 1).hashes, partitions, start, starts);
+    }
+    return partitions;
   });
   for (let partition = 1; partition <= PARTITIONS; partition++) starts[partition] += starts[partition - 1];
   const next = starts.slice();

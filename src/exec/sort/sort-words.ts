@@ -2,14 +2,7 @@
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { takeArray } from '../../types/vector-ops.ts';
-import {
-  valuesOf,
-  wordsOf,
-  type BytesVector,
-  type DictionaryVector,
-  type FixedArray,
-  type Vector,
-} from '../../types/vector.ts';
+import { valuesOf, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { BytesEncoder } from '../hash/key-encoders.ts';
 import { ranksOfTexts } from './text-ranks.ts';
@@ -62,7 +55,7 @@ function ranksOf(items: Int32Array, size: number, compare: (a: number, b: number
 
 function textRanks(vector: Vector): Int32Array {
   const encoder = new BytesEncoder();
-  const ids = encoder.idsOf(vector as BytesVector | DictionaryVector, true);
+  const ids = encoder.wordsOf(vector, true);
   return takeArray(ranksOfTexts(encoder.interner.entries()), ids);
 }
 
