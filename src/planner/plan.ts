@@ -23,6 +23,8 @@ export interface Scan {
   readonly keyFilters?: readonly { readonly slot: number; readonly column: ColumnId }[];
   /** Optimizer: of each series' rows that pass `filters`, only the first `count` in this time order, and their ties, matter. Only a hint. */
   readonly seriesEnd?: { readonly count: number; readonly descending: boolean; readonly nullsFirst: boolean };
+  /** Optimizer: only the first `count` rows in this order of the column at `position`, and their ties, matter. Only a hint. */
+  readonly first?: { readonly position: number; readonly count: number } & Omit<SortKey, 'expr'>;
   /** Optimizer: the `TimeProbe` above supplies a range of times, and other rows are left out. */
   readonly probeSlot?: number;
   /** Optimizer: reads `only` the segments with these tags, or else all other rows. A text[] that reads no column. */

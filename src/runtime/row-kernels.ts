@@ -1,6 +1,6 @@
 /** The kernels that make lists of row numbers, and read by them. */
-import { takeArray } from '../types/vector-ops.ts';
-import type { ArrayClass, FixedArray } from '../types/vector.ts';
+import { takeArray, takeVector } from '../types/vector-ops.ts';
+import { dictionaryVector, fixedVector, type ArrayClass, type FixedArray, type Vector } from '../types/vector.ts';
 import { SCRATCH, SCRATCH_BYTES, taskKernels } from './task-memory.ts';
 
 const wasm = taskKernels.wasm as {
@@ -23,6 +23,15 @@ export function gather<Values extends FixedArray>(source: Values, rows: Int32Arr
   if (source.byteLength > Math.min(SCRATCH_BYTES, SOURCE_BYTES_PER_ROW * length)) return takeArray(source, rows);
   wasm.gatherValues(copyIn(source, SOURCE), source.BYTES_PER_ELEMENT, copyIn(rows, ROWS), length, OUT);
   return copyOut(source.constructor as ArrayClass<Values>, OUT, length);
+}
+
+/** Like `takeVector`. */
+export function gatherVector(vector: Vector, rows: Int32Array): Vector {
+  if (vector.kind === 'bytes' || vector.kind === 'boxed') return takeVector(vector, rows);
+  const nulls = vector.nulls && gather(vector.nulls, rows);
+  return vector.kind === 'fixed'
+    ? fixedVector(gather(vector.values, rows), nulls)
+    : dictionaryVector(gather(vector.codes, rows), vector.dictionary, nulls);
 }
 
 /** Undefined for too few rows or too many. */

@@ -4,8 +4,8 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Aggregate, AggregateCall, Scan } from '../../planner/plan.ts';
 import type { Block } from '../../storage/block.ts';
 import { fixedVector, vectorOf } from '../../types/vector.ts';
-import type { TimeRange } from '../scan/conditions.ts';
-import type { BlockRead, ScanReads } from '../scan/prune.ts';
+import type { ScanReads } from '../scan/prune.ts';
+import { isWhole } from '../scan/whole.ts';
 import type { Aggregator } from './aggregator.ts';
 import { collects } from './choose.ts';
 
@@ -18,14 +18,6 @@ function isAnswerable(call: AggregateCall): boolean {
   if (call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')) return false;
   const kernel = kernelOf(call);
   return kernel === 'count' || ((kernel === 'min' || kernel === 'max') && !call.column.type.name.startsWith('float'));
-}
-
-function isWhole({ block, hidden, filters, runs, only }: BlockRead, { low, high }: TimeRange): boolean {
-  if (hidden || only || filters.length > 0) return false;
-  if (!block.runs) return true;
-  const { starts, times } = block.runs;
-  if (runs?.length !== starts.length - 1) return false;
-  return !times || (times.first.every((time) => time >= low) && times.last.every((time) => time <= high));
 }
 
 function sourceOf({ args: [arg] }: AggregateCall, { columns, sources }: Scan): number | undefined {

@@ -1,7 +1,8 @@
 /** Comparisons of whole vectors. */
 import type { Compare, CompareOperator } from '../../planner/expr.ts';
+import { selectRange, type ValueRange } from '../../runtime/kernels.ts';
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import {
   constantVector,
   fixedVector,
@@ -10,10 +11,12 @@ import {
   wordsOf,
   type BytesVector,
   type DictionaryVector,
+  type FixedVector,
   type Vector,
 } from '../../types/vector.ts';
 import { overEntries, perEntry } from './dictionary.ts';
 import { eitherNull, type Evaluator } from './evaluator.ts';
+import { rangeOf } from './value-range.ts';
 
 /** Bit 0 is the answer when the left is less, bit 1 when they are equal, and bit 2 when it is greater. */
 const TRUTH: Readonly<Record<CompareOperator, number>> = {
@@ -117,9 +120,17 @@ function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, 
   return fixedVector(out);
 }
 
+function flagsInRange({ values, nulls }: FixedVector<Float64Array>, range: ValueRange): Vector {
+  const [rows, flags] = [selectRange(values, range), new Uint8Array(values.length)];
+  for (let at = 0; at < rows.length; at++) flags[rows[at]] = 1;
+  return fixedVector(flags, nulls);
+}
+
 export function compileCompare({ operator, args: [{ type }] }: Compare, left: Evaluator, right: Evaluator): Evaluator {
   const { constant } = right;
   if (!constant) return (batch, rows) => compareVectors(operator, type, left(batch, rows), right(batch, rows));
+  const range = rangeOf(operator, constant.value, layoutOf(type));
+  if (range) return (batch, rows) => flagsInRange(left(batch, rows) as FixedVector<Float64Array>, range);
   const compare = (vector: Vector): Vector =>
     compareVectors(operator, type, vector, constantVector(constant.value, type, vector.length));
   if (!ordersAsBytes(type) || constant.value === null || operator === 'distinct' || operator === 'notDistinct')

@@ -3,10 +3,11 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Column, ColumnId, Expr } from '../../planner/expr.ts';
 import { someExpr } from '../../planner/traverse.ts';
 import { KERNEL_ROWS } from '../../runtime/kernels.ts';
+import { gatherVector } from '../../runtime/row-kernels.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { concatVectors, sliceBatch, takeVector } from '../../types/vector-ops.ts';
+import { concatVectors, sliceBatch } from '../../types/vector-ops.ts';
 import { constantVector, fixedVector, readerOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { compileCall, compileCast } from './call.ts';
 import { compileCompare } from './comparison.ts';
@@ -66,7 +67,7 @@ function compileNode(expr: Expr, columns: readonly Column[], scope: Scope): Eval
   switch (expr.kind) {
     case 'column': {
       const position = positionOf(expr.id, columns);
-      return (batch, rows) => (rows ? takeVector(batch.columns[position], rows) : batch.columns[position]);
+      return (batch, rows) => (rows ? gatherVector(batch.columns[position], rows) : batch.columns[position]);
     }
     case 'constant':
       return constantEvaluator(expr.value, expr.type);
@@ -117,10 +118,9 @@ function compileBranch(
     case 'not':
       return (batch, rows) => {
         const { values, nulls } = args[0](batch, rows) as FixedVector<Uint8Array>;
-        return fixedVector(
-          values.map((value) => value ^ 1),
-          nulls,
-        );
+        const opposites = new Uint8Array(values.length);
+        for (let row = 0; row < values.length; row++) opposites[row] = values[row] ^ 1;
+        return fixedVector(opposites, nulls);
       };
     case 'isNull':
       return (batch, rows) => fixedVector(args[0](batch, rows).nulls ?? new Uint8Array(countOf(batch, rows)));

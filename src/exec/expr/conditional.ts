@@ -1,4 +1,5 @@
 /** Expressions that evaluate each argument only for the rows that the earlier ones left undecided. */
+import { gatherVector } from '../../runtime/row-kernels.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
 import { constantVector, fixedVector, vectorOf, type FixedVector, type Vector } from '../../types/vector.ts';
@@ -64,9 +65,9 @@ class Patchwork {
 function compileChoice(condition: Evaluator, choices: Vector): Evaluator {
   return (batch, rows) => {
     const { values, nulls } = condition(batch, rows) as Flags;
-    const chosen = new Int32Array(values);
-    for (let row = 0; nulls && row < chosen.length; row++) chosen[row] &= nulls[row] ^ 1;
-    return takeVector(choices, chosen);
+    const [passed, chosen] = [positionsOf(values, 1, nulls), new Int32Array(values.length)];
+    for (let at = 0; at < passed.length; at++) chosen[passed[at]] = 1;
+    return gatherVector(choices, chosen);
   };
 }
 

@@ -1,5 +1,5 @@
-import { gather } from '../../runtime/row-kernels.ts';
-import { plainBytes, takeVector } from '../../types/vector-ops.ts';
+import { gather, gatherVector } from '../../runtime/row-kernels.ts';
+import { plainBytes } from '../../types/vector-ops.ts';
 import {
   dictionaryVector,
   type BytesVector,
@@ -49,5 +49,5 @@ export function overEntries(vector: Vector, compute: (vector: Vector) => Vector)
     positions[row] = slots[code] - 1;
   }
   const entryNulls = slots[nullCode] ? new Uint8Array(count).fill(1, slots[nullCode] - 1, slots[nullCode]) : null;
-  return takeVector(compute(dictionaryVector(used.subarray(0, count), dictionary, entryNulls)), positions);
+  return gatherVector(compute(dictionaryVector(used.subarray(0, count), dictionary, entryNulls)), positions);
 }

@@ -1,6 +1,7 @@
 /** Functions of a timestamp that need no scalar value for each row. */
 import type { Grid } from '../../planner/physical/grid.ts';
 import { bucketTimes, combineLongs, findRuns, selectRange } from '../../runtime/kernels.ts';
+import { gatherVector } from '../../runtime/row-kernels.ts';
 import { T } from '../../types/sql-type.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, type FixedVector } from '../../types/vector.ts';
@@ -34,7 +35,7 @@ export function oncePerBucket({ width, origin }: Grid): Shortcut {
     const buckets = times.length >= FEWEST_ROWS && bucketTimes((times as Times).values, width, origin);
     if (!buckets) return undefined;
     const { ids, rows } = distinctBuckets(fixedVector(buckets, times.nulls));
-    return takeVector(scalar(takeVector(times, rows)), ids);
+    return gatherVector(scalar(takeVector(times, rows)), ids);
   };
 }
 

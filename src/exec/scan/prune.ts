@@ -7,6 +7,7 @@ import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type Condition, type ScanConditions, type TimeRange } from './conditions.ts';
 import { segmentEnds } from './segment-ends.ts';
+import { keepFirstBlocks } from './first-blocks.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 import { candidateBlocks } from './spans.ts';
@@ -56,6 +57,7 @@ export function pruneScan(
     }
   }
   if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
+  if (scan.first && reads.length > 1) reads = keepFirstBlocks({ reads, range }, scan);
 
   const profile = profileOf(scan, execution);
   if (profile) {

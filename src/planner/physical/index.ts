@@ -3,6 +3,7 @@ import type { FunctionContext } from '../../functions/context.ts';
 import type { Plan } from '../plan.ts';
 import { mapInputs } from '../traverse.ts';
 import { narrowAsOf } from './as-of.ts';
+import { hintFirstBlocks } from './first-blocks.ts';
 import { hintFirstGroups } from './first-groups.ts';
 import { addKeyFilters } from './key-filters.ts';
 import { aggregateSeriesEnds, limitToSeriesEnds } from './series-ends.ts';
@@ -24,7 +25,7 @@ export function planPhysical(root: Plan, context: PhysicalContext): Plan {
     case 'aggregate':
       return aggregateSeriesEnds(plan);
     case 'limit':
-      return addTimeProbe(limitToSeriesEnds(hintFirstGroups(plan)), context.functions, nextId);
+      return addTimeProbe(limitToSeriesEnds(hintFirstBlocks(hintFirstGroups(plan))), context.functions, nextId);
     default:
       return plan;
   }

@@ -1,0 +1,13 @@
+/** Lets a scan under ORDER BY with LIMIT skip the blocks whose rows all come too late. */
+import type { Limit } from '../plan.ts';
+import { rowsRanked } from './series-ends.ts';
+
+/** Holds when the limit reads the scan directly, and the first sort key is one of its columns. */
+export function hintFirstBlocks(limit: Limit): Limit {
+  const { input, order, groups } = limit;
+  const count = rowsRanked(limit);
+  if (input.kind !== 'scan' || order.length === 0 || groups.length > 0 || !count) return limit;
+  const [{ expr, descending, nullsFirst }] = order;
+  const position = input.columns.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
+  return position < 0 ? limit : { ...limit, input: { ...input, first: { position, count, descending, nullsFirst } } };
+}
