@@ -94,13 +94,18 @@ export function sumNarrowRuns(steps: usize, base: f64, counts: usize, bounds: us
   }
 }
 
+const ALL_NULL: u64 = (u64(0x01010101) << 32) | 0x01010101;
+
 /** Writes `filler` over the NULL rows of each run. */
 export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32, filler: f64): void {
   for (let run = 0; run < runs; run++) {
     let row = load<i32>(bounds + (run << 3));
     const end = load<i32>(bounds + (run << 3), 4);
     while (row < end) {
-      if (row + 8 <= end && !load<u64>(nulls + row)) {
+      const eight = load<u64>(nulls + row);
+      if (row + 8 <= end && (!eight || eight === ALL_NULL)) {
+        for (let pair = 0; eight && pair < 4; pair++)
+          v128.store(values + (row << 3) + (pair << 4), f64x2.splat(filler));
         row += 8;
         continue;
       }
@@ -134,13 +139,16 @@ export function sumI32(values: usize, count: i32, out: usize): void {
 
 /** Writes two floats: the sum of the values' low words, unsigned, and that of their high words. */
 export function sumI64(values: usize, count: i32, out: usize): void {
-  let low: i64 = 0;
-  let high: i64 = 0;
-  for (let row = 0; row < count; row++) {
-    const value = load<i64>(values + (row << 3));
-    low += value & 0xffffffff;
-    high += value >> 32;
+  let totals = i64x2.splat(0);
+  let highs = totals;
+  // A 0 after the last value makes up whole pairs.
+  store<i64>(values + (count << 3), 0);
+  for (const end = values + (count << 3); values < end; values += 16) {
+    totals = i64x2.add(totals, v128.load(values));
+    highs = i64x2.add(highs, i64x2.shr_s(v128.load(values), 32));
   }
+  const high = i64x2.extract_lane(highs, 0) + i64x2.extract_lane(highs, 1);
+  const low = i64x2.extract_lane(totals, 0) + i64x2.extract_lane(totals, 1) - (high << 32);
   store<f64>(out, f64(low));
   store<f64>(out, f64(high), 8);
 }

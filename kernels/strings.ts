@@ -1,14 +1,9 @@
 // Text i is the bytes from `data + offsets[i]` to `data + offsets[i + 1]`. The kernels read up to 16 bytes past the last.
 
-const ODD: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
+import { mix, ODD } from './mix';
 
 function boundAt(offsets: usize, data: usize, row: i32): usize {
   return data + load<i32>(offsets + (row << 2));
-}
-
-function mix(hash: u64, word: u64): u64 {
-  const product = (hash ^ word) * ODD;
-  return product ^ (product >> 32);
 }
 
 export function hashTexts(offsets: usize, data: usize, count: i32, out: usize, seed: u32): void {

@@ -1,12 +1,7 @@
 // Look-ups in the open-addressed tables of src/exec/hash, whose slots are described in slots.ts. Each writes the rows'
 // ids, with -1 for a new key unless `insert` is set, and returns the table's new size.
 
-const STEP_ROWS = 256;
-const UNSETTLED = memory.data(4 * STEP_ROWS);
-const ODD: u64 = (u64(0x9e3779b9) << 32) | 0x7f4a7c15;
-
-/** Keeps loads that only warm the cache from being optimised away. */
-export let touched = 0;
+import { mix, ODD } from './mix';
 
 /** Writes one column of each key, of `width` words. A NULL leaves them 0, and sets `bit` in the word at `flags`. */
 export function placeColumn(
@@ -27,11 +22,6 @@ export function placeColumn(
     store<u32>(out + row * stride + ((width - 1) << 2), 0);
     store<u32>(flags + row * stride, load<u32>(flags + row * stride) | bit);
   }
-}
-
-function mix(hash: u64, word: u64): u64 {
-  const product = (hash ^ word) * ODD;
-  return product ^ (product >> 32);
 }
 
 /** Reads the next 8 bytes of a key, or the 4 that are left. It is unrolled for a `stride` that is a constant. */
@@ -70,11 +60,6 @@ function copyBytes(to: usize, from: usize, length: usize): void {
   for (let at: usize = 16; at < length; at += 16) v128.store(to + at, v128.load(from + at));
 }
 
-/** The id in a slot whose hash may be this one, or else -1. */
-function candidate(slot: u32, hash: u32, mask: u32): i32 {
-  return select<i32>(i32(slot & mask), 0, (slot ^ hash) <= mask) - 1;
-}
-
 function probeKeysOf(
   stride: i32,
   hashes: usize,
@@ -88,35 +73,21 @@ function probeKeysOf(
   words: usize,
   keys: usize,
 ): i32 {
-  for (let first = 0; first < count; first += STEP_ROWS) {
-    // Most keys are in their first slot. This loop settles those without a branch, so its cache misses overlap.
-    let end = UNSETTLED;
-    for (let row = first, last = min(first + STEP_ROWS, count); row < last; row++) {
-      const hash = load<u32>(hashes + (row << 2));
-      const id = inline.always(candidate(load<u32>(slots + ((hash & mask) << 2)), hash, mask));
-      const bits = inline.always(difference(words + row * stride, keys + id * stride, stride));
-      store<i32>(ids + (row << 2), id);
-      store<i32>(end, row);
-      end += usize((bits | u64(u32(id) >> 31)) !== 0) << 2;
+  for (const end = hashes + (count << 2); hashes < end; hashes += 4, ids += 4, words += stride) {
+    const hash = load<u32>(hashes);
+    let at = hash & mask;
+    let id = -1;
+    for (let slot: u32; (slot = load<u32>(slots + (at << 2))); at = (at + 1) & mask, id = -1) {
+      id = i32(slot & mask) - 1;
+      if ((slot ^ hash) <= mask && !inline.always(difference(words, keys + id * stride, stride))) break;
     }
-    for (let next = UNSETTLED; next < end; next += 4) {
-      const row = load<i32>(next);
-      const hash = load<u32>(hashes + (row << 2));
-      const key = words + row * stride;
-      let at = hash & mask;
-      let id = -1;
-      for (let slot: u32; (slot = load<u32>(slots + (at << 2))); at = (at + 1) & mask, id = -1) {
-        id = i32(slot & mask) - 1;
-        if ((slot ^ hash) <= mask && !inline.always(difference(key, keys + id * stride, stride))) break;
-      }
-      if (id < 0 && insert) {
-        id = size++;
-        inline.always(copyBytes(keys + id * stride, key, stride));
-        store<u32>(heldHashes + (id << 2), hash);
-        store<u32>(slots + (at << 2), (hash & ~mask) | size);
-      }
-      store<i32>(ids + (row << 2), id);
+    if (id < 0 && insert) {
+      id = size++;
+      inline.always(copyBytes(keys + id * stride, words, stride));
+      store<u32>(heldHashes + (id << 2), hash);
+      store<u32>(slots + (at << 2), (hash & ~mask) | size);
     }
+    store<i32>(ids, id);
   }
   return size;
 }
@@ -150,17 +121,6 @@ function sameBytes(a: usize, b: usize, length: usize): bool {
   return ctz(i8x16.bitmask(i8x16.ne(v128.load(a + at), v128.load(b + at)))) >= i32(length - at);
 }
 
-/** Touches the text that each row's first slot points at. No row waits for another, so their cache misses overlap. */
-function touchTexts(hashes: usize, count: i32, slots: usize, mask: u32, offsets: usize, data: usize): void {
-  let all = 0;
-  for (let row = 0; row < count; row++) {
-    const hash = load<u32>(hashes + (row << 2));
-    const id = inline.always(candidate(load<u32>(slots + ((hash & mask) << 2)), hash, mask));
-    all ^= load<u8>(data + load<usize>(offsets + (max(id, 0) << 2)));
-  }
-  touched ^= all;
-}
-
 /** The texts are as in strings.ts, and so are the table's own: `heldOffsets` and `held`. `ids` may be `hashes`. */
 export function probeTexts(
   hashes: usize,
@@ -177,8 +137,6 @@ export function probeTexts(
   held: usize,
 ): i32 {
   for (let row = 0; row < count; row++) {
-    if (!(row & (STEP_ROWS - 1)) && size > 4096)
-      touchTexts(hashes + (row << 2), min(STEP_ROWS, count - row), slots, mask, heldOffsets, held);
     const hash = load<u32>(hashes + (row << 2));
     const text = data + load<usize>(offsets + (row << 2));
     const length = data + load<usize>(offsets + (row << 2), 4) - text;

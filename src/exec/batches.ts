@@ -7,7 +7,7 @@ import { batchBytes, concatBatches, plainBytes, sliceBatch, takeBatch, takeVecto
 import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../types/vector.ts';
 import type { Execution, Selection } from './execution.ts';
 import { compileExpr, positionOf } from './expr/compile.ts';
-import type { Scope } from './expr/evaluator.ts';
+import { eitherNull, type Scope } from './expr/evaluator.ts';
 
 /** The objects around a vector's buffers, which are most of a batch of one row. */
 const VECTOR_OVERHEAD = 256;
@@ -69,11 +69,11 @@ export async function* inBatches(batch: Batch, { interrupt }: Execution, order?:
 export function takePadded(batch: Batch, columns: readonly Column[], rows: Int32Array): Batch {
   if (!rows.includes(-1)) return takeBatch(batch, rows);
   if (batch.length === 0) return nullBatch(columns, rows.length);
-  const clamped = rows.map((row) => Math.max(row, 0));
+  const [clamped, absent] = [new Int32Array(rows.length), new Uint8Array(rows.length)];
+  for (let i = 0; i < rows.length; i++) clamped[i] = rows[i] + (absent[i] = rows[i] >>> 31);
   const padded = batch.columns.map((column): Vector => {
     const taken = takeVector(column, clamped);
-    const nulls = taken.nulls ?? new Uint8Array(rows.length);
-    for (let i = 0; i < rows.length; i++) if (rows[i] < 0) nulls[i] = 1;
+    const nulls = eitherNull(taken.nulls, absent)!;
     if (taken.kind !== 'boxed') return { ...taken, nulls };
     return { ...taken, nulls, values: taken.values.map((value, i) => (nulls[i] ? null : value)) };
   });

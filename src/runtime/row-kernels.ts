@@ -27,7 +27,7 @@ export function gather<Values extends FixedArray>(source: Values, rows: Int32Arr
 
 /** Like `takeVector`. */
 export function gatherVector(vector: Vector, rows: Int32Array): Vector {
-  if (vector.kind === 'bytes' || vector.kind === 'boxed') return takeVector(vector, rows);
+  if (vector.kind === 'bytes' || vector.kind === 'boxed' || 'narrow' in vector) return takeVector(vector, rows);
   const nulls = vector.nulls && gather(vector.nulls, rows);
   return vector.kind === 'fixed'
     ? fixedVector(gather(vector.values, rows), nulls)

@@ -85,6 +85,19 @@ test('nor does it when the ends of the series are among unsorted rows', async ()
   await client.query('ROLLBACK');
 });
 
+test('nor does skipping the blocks that come after a limit', async () => {
+  const random = seeded(3);
+  for (let round = 0; round < 24; round++) {
+    const key = `${random.pick(['id', 'v', 'device', 'tag'])} ${random.pick(['ASC', 'DESC'])} NULLS ${random.pick(['FIRST', 'LAST'])}`;
+    const where = random.pick(['true', 'true', 'device > 20', 'id > 100000', `ts < '2024-01-02 12:00'`]);
+    const sql = `SELECT id FROM @ WHERE ${where} ORDER BY ${key}, id LIMIT 3 OFFSET ${random.pick([0, 1, 30, 9000])}`;
+    const unpruned = await client.rows(sql.replace('@', '(SELECT * FROM readings LIMIT 1e12) r'));
+    expect(await client.rows(sql.replace('@', 'readings')), sql).toEqual(unpruned);
+  }
+  const [[plan]] = await client.rows(`EXPLAIN (ANALYZE, FORMAT json) SELECT * FROM readings ORDER BY id DESC LIMIT 2`);
+  expect(Number(/"Blocks Skipped": (\d+)/.exec(plan)[1])).toBeGreaterThan(3);
+});
+
 test('nor does it with NULL and infinite times', async () => {
   await client.query(`INSERT INTO readings VALUES (-1, 1, NULL, 1), (-2, 2, 'infinity', 2), (-3, 4, '-infinity', 3)`);
   await client.query('CHECKPOINT');

@@ -45,6 +45,8 @@ export class Aggregator {
   private readonly calls: readonly CompiledCall[];
   /** When every row reaches a table of distinct values, the groups come from there. */
   private readonly groupsEachRow: boolean;
+  /** Some key has a proxy and the others are columns, and no table of distinct values needs the keys of each row. */
+  private readonly hasProxies: boolean;
   private runBackoff = 0;
 
   constructor(
@@ -67,6 +69,10 @@ export class Aggregator {
       distinctTables: isDistinctApart(call) ? this.sets.map((_, set) => this.addDistinctTable(set, at)) : undefined,
     }));
     this.groupsEachRow = aggregates.length === 0 || aggregates.some((call) => call.filter || !isDistinctApart(call));
+    this.hasProxies =
+      this.distincts.size === 0 &&
+      this.keys.some(({ proxy }) => proxy) &&
+      this.keys.every(({ proxy }, at) => proxy ?? keys[at].expr.kind === 'column');
   }
 
   get bytes(): number {
@@ -82,9 +88,18 @@ export class Aggregator {
     if (this.plan.stage) return this.fold(this.plan.stage.table, dense(selection));
     const rows = selection.rows ?? null;
     const length = countOf(selection, rows);
-    const values = this.keys.map((evaluate) => evaluate(selection, rows));
-    const keys = this.sets.map((set) => ({ length, columns: set.map((position) => values[position]) }));
-    const runs = this.groupsEachRow ? keys.map((batch, set) => this.runsOf(this.groupings[set], batch)) : [];
+    const heads = this.headsByProxy(selection, rows);
+    const keyRows = heads ? narrow(rows, heads) : rows;
+    const values = this.keys.map((evaluate) => evaluate(selection, keyRows));
+    const keys = this.sets.map((set) => ({
+      length: heads?.length ?? length,
+      columns: set.map((position) => values[position]),
+    }));
+    const runs = (this.groupsEachRow ? this.groupings : []).map((grouping, set) =>
+      heads
+        ? { groups: grouping.groupsOf(keys[set]), bounds: boundsOf(heads, length) }
+        : this.runsOf(grouping, keys[set]),
+    );
     const eachRow = this.calls.some(({ needsEachRow }) => needsEachRow)
       ? runs.map((run) => groupOfEachRow(run, length))
       : [];
@@ -173,12 +188,15 @@ export class Aggregator {
   private runsOf(grouping: Grouping, keys: Batch): GroupRuns {
     const heads = this.findHeads(keys);
     if (!heads) return { groups: grouping.groupsOf(keys), bounds: null };
-    const bounds = new Int32Array(2 * heads.length);
-    for (let run = 0; run < heads.length; run++) {
-      bounds[2 * run] = heads[run];
-      bounds[2 * run + 1] = run + 1 < heads.length ? heads[run + 1] : keys.length;
-    }
-    return { groups: grouping.groupsOf(takeBatch(keys, heads)), bounds };
+    return { groups: grouping.groupsOf(takeBatch(keys, heads)), bounds: boundsOf(heads, keys.length) };
+  }
+
+  /** Runs that are found without computing a costly key, which is then needed only for their first rows. */
+  private headsByProxy(batch: Batch, rows: Rows): Int32Array | undefined {
+    const length = countOf(batch, rows);
+    if (!this.hasProxies || this.runBackoff > 0 || length > KERNEL_ROWS) return undefined;
+    const columns = this.keys.map((evaluate) => (evaluate.proxy ?? evaluate)(batch, rows));
+    return columns.includes(undefined) ? undefined : this.findHeads({ length, columns: columns as Vector[] });
   }
 
   private findHeads({ length, columns }: Batch): Int32Array | undefined {
@@ -193,6 +211,15 @@ export class Aggregator {
     this.runBackoff = heads ? 0 : RUN_BACKOFF_BATCHES;
     return heads;
   }
+}
+
+function boundsOf(heads: Int32Array, length: number): Int32Array {
+  const bounds = new Int32Array(2 * heads.length);
+  for (let run = 0; run < heads.length; run++) {
+    bounds[2 * run] = heads[run];
+    bounds[2 * run + 1] = run + 1 < heads.length ? heads[run + 1] : length;
+  }
+  return bounds;
 }
 
 export function comparableArrays(vector: Vector): FixedArray[] {

@@ -7,7 +7,7 @@ import { split, type Chunk } from '../partition/split.ts';
 import { Aggregator, type AggregateState } from './aggregator.ts';
 import { feed } from './feed.ts';
 
-const SPLIT_GROUPS = 49_152;
+const SPLIT_GROUPS = 24_576;
 
 function packed(chunks: readonly Chunk[], table: number, aggregator: Aggregator): Chunk[] {
   if (chunks.length === 0) return [];

@@ -47,10 +47,11 @@ function compareInts(a: Int32Array | Uint8Array, b: Int32Array | Uint8Array, tru
     out[row] = (truth >> (Number(a[row] >= b[row]) + Number(a[row] > b[row]))) & 1;
 }
 
-function compareLongs(a: Int32Array, b: Int32Array, truth: number, out: Uint8Array): void {
+function compareLongs(a: BigInt64Array, b: BigInt64Array, truth: number, out: Uint8Array): void {
+  const [x, y] = [wordsOf(a), wordsOf(b)];
   for (let row = 0; row < out.length; row++) {
-    const order = a[2 * row + 1] - b[2 * row + 1] || (a[2 * row] >>> 0) - (b[2 * row] >>> 0);
-    out[row] = (truth >> (order < 0 ? 0 : order > 0 ? 2 : 1)) & 1;
+    const order = (x[2 * row + 1] - y[2 * row + 1]) * 2 ** 32 + ((x[2 * row] >>> 0) - (y[2 * row] >>> 0));
+    out[row] = (truth >> (Number(order >= 0) + Number(order > 0))) & 1;
   }
 }
 
@@ -104,7 +105,7 @@ function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, 
   if (left.kind === 'fixed' && right.kind === 'fixed') {
     const [a, b] = [left.values, right.values];
     if (a instanceof Float64Array) compareFloats(a, b as Float64Array, truth, out);
-    else if (a instanceof BigInt64Array) compareLongs(wordsOf(a), wordsOf(b as BigInt64Array), truth, out);
+    else if (a instanceof BigInt64Array) compareLongs(a, b as BigInt64Array, truth, out);
     else compareInts(a, b as Int32Array, truth, out);
   } else if (ordersAsBytes(type)) {
     compareTexts(left as Text, right as Text, truth, out);

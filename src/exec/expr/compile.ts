@@ -20,7 +20,9 @@ import { compileQuantified } from './quantified.ts';
 /** `columns` describes the batches that the result will be given. */
 export function compileExpr(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
   const evaluate = compileNode(expr, columns, scope);
-  return evaluate.constant || expr.kind === 'column' ? evaluate : inKernelSizes(evaluate);
+  return evaluate.constant || expr.kind === 'column'
+    ? evaluate
+    : Object.assign(inKernelSizes(evaluate), { proxy: evaluate.proxy });
 }
 
 /** The value of an expression that reads no column. */

@@ -13,6 +13,8 @@ export interface Evaluator {
   (batch: Batch, rows: Rows): Vector;
   /** Set when every row has this value. */
   constant?: { readonly value: Value };
+  /** Values that are cheaper to compute, and equal only where the results are. It may decline. */
+  proxy?: (batch: Batch, rows: Rows) => Vector | undefined;
 }
 
 /** Returns the selected rows for which a condition is true. */

@@ -19,7 +19,11 @@ export interface ScalarCall {
  * A kernel's result, or undefined to leave the batch to the scalar body. Receives the arguments that vary, and, for
  * when there is just one, a way to run the scalar body on some of its values.
  */
-export type Shortcut = (vectors: readonly Vector[], scalar: (values: Vector) => Vector) => Vector | undefined;
+export interface Shortcut {
+  (vectors: readonly Vector[], scalar: (values: Vector) => Vector): Vector | undefined;
+  /** Makes an `Evaluator.proxy` of the one argument that varies. */
+  proxy?: (values: Vector) => Vector | undefined;
+}
 
 /** Smaller batches are not worth remembering a dictionary's results for. */
 const REMEMBERED_ROWS = 256;
@@ -68,11 +72,14 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
   const scalar = (values: Vector): Vector =>
     overEntries(values, (entries) => vectorOf(applyToEntries(entries), call.type));
 
-  return (batch, rows) => {
+  const evaluate: Evaluator = (batch, rows) => {
     const vectors = varying.map((position) => args[position](batch, rows));
     const quick = alwaysNull || vectors.length === 0 ? undefined : shortcut?.(vectors, scalar);
     if (quick) return quick;
     if (vectors.length === 1 && !call.volatile) return scalar(vectors[0]);
     return vectorOf(applyToRows(vectors, countOf(batch, rows)), call.type);
   };
+  const proxy = varying.length === 1 ? shortcut?.proxy : undefined;
+  if (proxy) evaluate.proxy = (batch, rows) => proxy(args[varying[0]](batch, rows));
+  return evaluate;
 }

@@ -4,7 +4,7 @@ import { bucketTimes, combineLongs, findRuns, selectRange } from '../../runtime/
 import { gatherVector } from '../../runtime/row-kernels.ts';
 import { T } from '../../types/sql-type.ts';
 import { takeVector } from '../../types/vector-ops.ts';
-import { fixedVector, type FixedVector } from '../../types/vector.ts';
+import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
 import type { Shortcut } from './lift.ts';
 
@@ -31,12 +31,17 @@ function distinctBuckets(buckets: Times): { ids: Int32Array; rows: Int32Array } 
 
 /** For a function whose result is the same throughout each bucket of the grid: computes it once for each. */
 export function oncePerBucket({ width, origin }: Grid): Shortcut {
-  return ([times], scalar) => {
-    const buckets = times.length >= FEWEST_ROWS && bucketTimes((times as Times).values, width, origin);
+  const proxy = (times: Vector): Times | undefined => {
+    const buckets = times.length >= FEWEST_ROWS ? bucketTimes((times as Times).values, width, origin) : undefined;
+    return buckets && fixedVector(buckets, times.nulls);
+  };
+  const shortcut: Shortcut = ([times], scalar) => {
+    const buckets = proxy(times);
     if (!buckets) return undefined;
-    const { ids, rows } = distinctBuckets(fixedVector(buckets, times.nulls));
+    const { ids, rows } = distinctBuckets(buckets);
     return gatherVector(scalar(takeVector(times, rows)), ids);
   };
+  return Object.assign(shortcut, { proxy });
 }
 
 export function shiftKernel(micros: bigint): Shortcut | undefined {

@@ -10,17 +10,30 @@ export interface Span {
 
 function markChanges(keys: readonly SortColumn[], changes: Uint8Array): void {
   for (const words of sortWordsOf(keys)) {
-    for (let row = 1; row < words.length; row++) if (words[row] !== words[row - 1]) changes[row] = 1;
+    for (let row = 1; row < words.length; row++) changes[row] |= Number(words[row] !== words[row - 1]);
   }
+}
+
+interface Peers {
+  readonly groups: Int32Array;
+  readonly starts: Int32Array;
+}
+
+function peersOf(order: readonly SortColumn[], opensPartition: Uint8Array): Peers {
+  const opensGroup = opensPartition.slice();
+  markChanges(order, opensGroup);
+  const [groups, starts] = [new Int32Array(opensGroup.length - 1), new Int32Array(opensGroup.length)];
+  for (let row = 1, group = 0; row <= groups.length; row++) {
+    groups[row - 1] = group;
+    if (opensGroup[row]) starts[++group] = row;
+  }
+  return { groups, starts };
 }
 
 /** Where the partitions and the groups of peers lie in a window's sorted input. Groups are numbered across partitions. */
 export class SortedRows {
-  /** Each row's group. */
-  readonly groups: Int32Array;
-  /** Each group's first row, and then the number of rows. */
-  readonly groupStarts: Int32Array;
   private readonly opensPartition: Uint8Array;
+  private found: Peers | undefined;
 
   constructor(
     partition: readonly SortColumn[],
@@ -29,15 +42,21 @@ export class SortedRows {
   ) {
     this.opensPartition = new Uint8Array(length + 1).fill(1, length);
     markChanges(partition, this.opensPartition);
-    const opensGroup = this.opensPartition.slice();
-    markChanges(order, opensGroup);
-    this.groups = new Int32Array(length);
-    this.groupStarts = new Int32Array(length + 1);
-    let group = 0;
-    for (let row = 1; row <= length; row++) {
-      this.groups[row - 1] = group;
-      if (opensGroup[row]) this.groupStarts[++group] = row;
-    }
+  }
+
+  /** Each row's group. */
+  get groups(): Int32Array {
+    return this.peers.groups;
+  }
+
+  /** Each group's first row, and then the number of rows. */
+  get groupStarts(): Int32Array {
+    return this.peers.starts;
+  }
+
+  /** Many calls never ask for them. */
+  private get peers(): Peers {
+    return (this.found ??= peersOf(this.order, this.opensPartition));
   }
 
   partitionFrom(start: number): Span {

@@ -75,6 +75,11 @@ function matchesFrom(text: string, regex: Regex, start: number): Iterable<Spans>
   return start > 1 && start > charLength(text) + 1 ? [] : regex.all(text, advance(text, start - 1));
 }
 
+function firstMatch(text: string, regex: Regex): Spans[] {
+  const spans = regex.first(text);
+  return spans ? [spans] : [];
+}
+
 /** The start and end of one group of the nth match. */
 function nthSpan(text: string, regex: Regex, start: number, nth: number, group: number): Spans | undefined {
   const matches = matchesFrom(text, regex, start);
@@ -112,7 +117,7 @@ function replacer(): (
     const result = new TextBuilder();
     let done = 0;
     let seen = 0;
-    for (const spans of matchesFrom(text, regex, start)) {
+    for (const spans of wanted === 1 && start === 1 ? firstMatch(text, regex) : matchesFrom(text, regex, start)) {
       if (++seen < wanted) continue;
       result.add(text.slice(done, spans[0]));
       for (const part of partsOf(replacement))

@@ -18,6 +18,7 @@ export class TextBuilder {
   private length = 0;
 
   add(piece: string): void {
+    if (piece === '') return;
     checkSize((this.length += piece.length));
     // Joining as we go keeps millions of tiny pieces from costing far more than their text.
     if (this.pieces.push(piece) === 4096) {
@@ -27,7 +28,8 @@ export class TextBuilder {
   }
 
   toString(): string {
-    return this.chunks.join('') + this.pieces.join('');
+    const { chunks, pieces } = this;
+    return chunks.length === 0 && pieces.length === 1 ? pieces[0] : chunks.join('') + pieces.join('');
   }
 }
 
