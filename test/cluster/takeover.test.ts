@@ -2,7 +2,7 @@
 import { describe, expect, test } from 'vitest';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { batchFor, inStatement } from '../txn/harness.ts';
-import { increment, LONG_NOTE, look, tablesOf } from './simulation/workload.ts';
+import { DAY, increment, LONG_NOTE, look, tablesOf } from './simulation/workload.ts';
 import { play } from './simulation/world.ts';
 
 const SEED = 1;
@@ -20,7 +20,7 @@ function clientOf(world, machine) {
   return {
     insert: (table, ...ids) =>
       statement((running, tables) => {
-        const rows = ids.map((id) => [id, 0n, ids.length > 1 ? LONG_NOTE : machine.name]);
+        const rows = ids.map((id) => [id, BigInt(id % 2) * DAY, ids.length > 1 ? LONG_NOTE : machine.name]);
         return running.insert(tables[table], batchFor(tables[table], rows));
       }),
     increment: () => statement((running, { counters }) => increment(running, counters, 0)),
@@ -75,6 +75,18 @@ describe.each(Object.keys(ENDS))('when the coordinator %s', (end) => {
     }
   });
 });
+
+test('a merged run guards its keys on every node, and under the next coordinator', () =>
+  play(SEED, async (world) => {
+    const [leader, first, second] = cast(world);
+    for (let id = 0; id < 12; id++) await committed(clientOf(world, first), 'keys', id);
+    await world.on(first, (node) => node.vacuum(tablesOf(node).keys));
+    expect(await world.on(first, async (node) => node.current.state.history.mergedRuns().length)).toBeGreaterThan(0);
+    await world.kill(leader);
+    await committed(clientOf(world, first), 'keys', 12);
+    await world.clock.sleep(30_000);
+    for (let id = 0; id <= 12; id++) expect(await clientOf(world, second).insert('keys', id)).toBe('23505');
+  }));
 
 test('claims that one coordinator has taken away are not given back by the next', () =>
   play(SEED, async (world) => {

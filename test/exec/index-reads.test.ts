@@ -115,6 +115,22 @@ test('runs that are merged across days serve look-ups and keys, through deletes,
   expect(runs()).toEqual([]);
 });
 
+test('a key of series and time is found in whichever day it falls', async () => {
+  const times = `CASE i WHEN 1 THEN NULL WHEN 2 THEN 'infinity' ELSE timestamp '2024-01-01' + i * interval '2 minutes' END`;
+  const { client } = await twins(
+    'timed',
+    'i int, host int, ts timestamp',
+    `i, n % 10, ${times}`,
+    'CREATE UNIQUE INDEX ON timed (host, ts)',
+  );
+  const added = async (rows) => (await client.query(`INSERT INTO timed ${rows} ON CONFLICT DO NOTHING`)).rowCount;
+  expect(await added('SELECT * FROM timed_plain WHERE i = 2')).toBe(0);
+  expect(await added('SELECT * FROM timed_plain WHERE i = 4321')).toBe(0);
+  expect(await added('SELECT * FROM timed_plain WHERE i BETWEEN 700 AND 1500')).toBe(0);
+  expect(await added('SELECT * FROM timed_plain')).toBe(1);
+  expect(await added('SELECT i, host + i % 2, ts FROM timed_plain WHERE i > 2')).toBe(ROWS / 2 - 1);
+});
+
 test('indexes that the layout serves store nothing, and a dropped one goes with VACUUM', async () => {
   const select = `i, timestamp '2024-01-01' + i * interval '1 second', n % 10, n`;
   const indexes = ['host, ts DESC', 'ts DESC', 'host', 'usage, ts DESC'].map((keys) => `CREATE INDEX ON cpu (${keys})`);

@@ -10,13 +10,14 @@ import { filesIn, site, testFolder } from '../support/site.ts';
 const KEY = { VARVE_MASTER_KEY: 'the first master key' };
 const NEW_KEY = { VARVE_MASTER_KEY: 'the second master key' };
 
-/** Leaves rows in segments of both zones, in index runs and in the log. */
+/** Leaves rows in segments of both zones, in their index runs, in a merged one and in the log. */
 async function crashWithSecrets(place, env) {
   const db = await place.start(env);
   await db.rows(`CREATE TABLE secret_table (secret_column text PRIMARY KEY, ts timestamptz, v float8)
     WITH (series_key = 'secret_column')`);
   const insert = (from, to) =>
-    db.rows(`INSERT INTO secret_table SELECT 'secret ' || g, now(), g % 5 FROM generate_series(${from}, ${to}) g`);
+    db.rows(`INSERT INTO secret_table SELECT 'secret ' || g, now() + g % 2 * interval '1 day', g % 5
+      FROM generate_series(${from}, ${to}) g`);
   await insert(1, 30_000);
   await db.rows('VACUUM secret_table');
   await insert(30_001, 30_010);

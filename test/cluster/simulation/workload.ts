@@ -8,6 +8,8 @@ import { COUNTERS } from '../history.ts';
 /** The largest goes to files before it commits. */
 const SIZES = [1, 1, 1, 2, 2, 3, 5, 12];
 export const LONG_NOTE = 'x'.repeat(12_000);
+/** Keys fall on several, so that the runs of their segments are merged. */
+export const DAY = 86_400_000_000n;
 /** What a fault may make a client see. */
 const EXPECTED = ['23505', '40001', '40P01', '57P03', '72000', '08007'];
 
@@ -73,7 +75,7 @@ export async function write(node, history, random, clock) {
   const rows = Array.from({ length: size }, (_, n) => [txn, BigInt(n), size === SIZES.at(-1) ? LONG_NOTE : 'event']);
   const steps = [
     (statement) => statement.insert(events, batchFor(events, rows)),
-    (statement) => statement.insert(keys, batchFor(keys, [[txn + random.below(4), 0n, `${txn}`]])),
+    (statement) => statement.insert(keys, batchFor(keys, [[txn + random.below(4), BigInt(txn % 3) * DAY, `${txn}`]])),
     (statement) => increment(statement, counters, random.below(COUNTERS)),
   ];
   const [transaction, drawing] = [node.begin(), node.drawing()];
@@ -109,6 +111,6 @@ export async function look(node) {
 }
 
 export function tidy(node, random) {
-  const { events, counters } = tablesOf(node);
-  return random.next() < 0.5 ? node.checkpoint() : node.vacuum(random.pick([events, counters]));
+  const { events, keys, counters } = tablesOf(node);
+  return random.next() < 0.5 ? node.checkpoint() : node.vacuum(random.pick([events, keys, counters]));
 }
