@@ -177,9 +177,10 @@ function scan(plan: Scan, execution: Execution): Few {
 }
 
 /** Runs of sorted rows cost little for each row, so there it is their number that is bounded. */
-function feedScan(aggregator: Aggregator, plan: Aggregate, input: Scan, execution: Execution): boolean {
+function aggregateScan(plan: Aggregate, input: Scan, execution: Execution): Batch | undefined {
   const pieces = piecesOf(input, execution);
-  if (!pieces) return false;
+  if (!pieces) return undefined;
+  if (pieces.length === 0 && plan.keys.length > 0) return NO_ROWS;
   const findRuns = runFinderOf(plan, input, execution.scope);
   const blocks: BlockRuns[] = [];
   const rest: Piece[] = [];
@@ -192,23 +193,25 @@ function feedScan(aggregator: Aggregator, plan: Aggregate, input: Scan, executio
     runs += (bounds?.length ?? 0) / 2;
   }
   const selections = runs > BATCH_ROWS ? undefined : rest.length > 0 ? read(rest, input, execution) : [];
-  if (!selections) return false;
+  return selections && aggregated(plan, blocks, selections, execution);
+}
+
+function aggregated(
+  plan: Aggregate,
+  blocks: readonly BlockRuns[],
+  selections: readonly Selection[],
+  execution: Execution,
+): Batch {
+  const aggregator = new Aggregator(plan, execution);
   if (blocks.length > 0) aggregator.addRuns(blocks);
   for (const selection of selections) aggregator.add(selection);
-  return true;
+  return aggregator.results(0) as Batch;
 }
 
 function aggregate(plan: Aggregate, execution: Execution): Batch | undefined {
-  const { input } = plan;
-  const aggregator = new Aggregator(plan, execution);
-  if (input.kind === 'scan') {
-    if (!feedScan(aggregator, plan, input, execution)) return undefined;
-  } else {
-    const selections = select(input, execution);
-    if (!selections) return undefined;
-    for (const selection of selections) aggregator.add(selection);
-  }
-  return aggregator.results(0) as Batch;
+  if (plan.input.kind === 'scan') return aggregateScan(plan, plan.input, execution);
+  const selections = select(plan.input, execution);
+  return selections && aggregated(plan, [], selections, execution);
 }
 
 function join(plan: Join, execution: Execution): Few {

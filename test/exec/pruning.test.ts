@@ -37,6 +37,7 @@ function randomQuery(random) {
       `ts BETWEEN ${instant()} AND ${instant()}`,
       `date_trunc('hour', ts) <= ${instant()}`,
       `device IN (${random.below(42)}, ${random.below(42)}, 3)`,
+      `device IN (SELECT id FROM devices WHERE id <> ${random.below(60)})`,
       `(device <> ${random.below(40)} OR device IS NULL)`,
       `device IN (SELECT id FROM devices WHERE site = ${random.below(6)})`,
       `v > ${1000 + random.below(20)}`,

@@ -28,7 +28,7 @@ export interface ScanConditions {
   /** What the `time` conditions come to. */
   readonly range: TimeRange;
   /** The `series` conditions, over a batch of series keys. */
-  readonly series?: Predicate;
+  readonly series: Predicate;
 }
 
 /** Where the table's time column is among the scan's columns, or -1. */
@@ -63,16 +63,18 @@ export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
       ? [...currentTagFilters(scan, execution), ...ownFilters(scan), ...learntFilters(scan, execution)]
       : ownFilters(scan);
   const all: Condition[] = [];
-  const tests: Predicate[] = [];
   for (const expr of filters) {
     const limits = time && timeRangeOf(expr, time, scope);
     if (limits && limits.low > range.low) range.low = limits.low;
     if (limits && limits.high < range.high) range.high = limits.high;
     const about = limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows';
     all.push({ expr, judge: judgeOf(expr, scan, scope), about });
-    if (about === 'series') tests.push(compilePredicate(expr, series, scope));
   }
-  return { all, range, series: tests.length > 0 ? allOf(tests) : undefined };
+  // The synopses often settle these for every block.
+  let test: Predicate | undefined;
+  const compile = ({ expr, about }: Condition): Predicate[] =>
+    about === 'series' ? [compilePredicate(expr, series, scope)] : [];
+  return { all, range, series: (keys, rows) => (test ??= allOf(all.flatMap(compile)))(keys, rows) };
 }
 
 function timeRangeOf(expr: Expr, time: Column, scope: Scope): TimeRange | undefined {

@@ -112,7 +112,7 @@ function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions)
   }
   if (!runs) return { block, hidden, filters, rows: block.rows };
   const length = runs.starts.length - 1;
-  const candidates = bySeries ? conditions.series!({ length, columns: runs.keys }, null) : rowRange(0, length);
+  const candidates = bySeries ? conditions.series({ length, columns: runs.keys }, null) : rowRange(0, length);
   const wanted = byTime ? runsWithin(runs, candidates, conditions.range) : wholeRuns(runs, candidates);
   return wanted.runs.length > 0 ? { block, hidden, filters, rows: wanted.rows, runs: wanted.runs } : undefined;
 }

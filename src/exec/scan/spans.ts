@@ -55,7 +55,7 @@ export function candidateBlocks(
   table: Table,
   conditions: readonly Condition[],
 ): readonly VisibleBlock[] {
-  if (zone === 'log' || blocks.length < BRANCHES || conditions.length === 0) return blocks;
+  if (zone === 'log' || blocks.length < 2 || conditions.length === 0) return blocks;
   let root = trees.get(blocks[0].block);
   if (!root)
     trees.set(

@@ -21,6 +21,8 @@ export type Judge = (block: Summarised) => Verdict;
 
 type Summary = (block: Summarised) => ColumnSynopsis | undefined;
 
+const INTEGERS = ['int2', 'int4', 'int8'];
+
 const undecided: Judge = () => 'some';
 
 export function judgeOf(expr: Expr, scan: Scan, scope: Scope): Judge {
@@ -123,21 +125,27 @@ function judgeMembership({ args: [operand, array] }: Quantified, scan: Scan, sco
   const summary = summaryOf(operand, scan, scope);
   if (!list || !summary) return undecided;
   const compare = comparatorOf(operand.type);
-  const members = ((list.value as SqlArray | null)?.items ?? []).filter((item) => item !== null).sort(compare);
+  const members = [...new Set((list.value as SqlArray | null)?.items)].filter((item) => item !== null).sort(compare);
+  const isWhole = INTEGERS.includes(operand.type.name);
   return (block) => {
     const synopsis = summary(block);
     if (!synopsis) return 'some';
-    const next = synopsis.min === null ? undefined : firstNotBelow(members, synopsis.min, compare);
-    return next === undefined || compare(next, synopsis.max) > 0 ? 'none' : 'some';
+    const { min, max, nulls } = synopsis;
+    const next = min === null ? members.length : firstNotBelow(members, min, compare);
+    if (next === members.length || compare(members[next], max) > 0) return 'none';
+    // Distinct integers that reach `max` in so few steps leave none out.
+    const isCovered =
+      isWhole && members[next] === min && members[next + Number((max as number) - (min as number))] === max;
+    return isCovered && nulls === 0 ? 'all' : 'some';
   };
 }
 
-function firstNotBelow(sorted: readonly Value[], value: Value, compare: Comparator): Value | undefined {
+function firstNotBelow(sorted: readonly Value[], value: Value, compare: Comparator): number {
   let low = 0;
   for (let high = sorted.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (compare(sorted[middle], value) < 0) low = middle + 1;
     else high = middle;
   }
-  return sorted[low];
+  return low;
 }
