@@ -4,6 +4,7 @@ import { relationsIn } from '../../catalog/definitions.ts';
 import type { Index, Sequence, TableColumn } from '../../catalog/objects.ts';
 import { castContext } from '../../functions/casts.ts';
 import { bindTableExpression, resolveTypeName } from '../../planner/binder/index.ts';
+import { unwrap } from '../../planner/binder/nodes.ts';
 import { columnRef } from '../../planner/columns.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { isVolatile } from '../../planner/traverse.ts';
@@ -22,7 +23,7 @@ import { optionsAfterRename } from './layout.ts';
 import { failOrSkip, findLocked } from './objects.ts';
 import { evaluate } from './rewrite.ts';
 import { changeSequence } from './sequences.ts';
-import { checkCollation, optionsByName, optionText, unwrap } from './syntax.ts';
+import { checkCollation, optionsByName, optionText } from './syntax.ts';
 
 function columnOf(draft: TableDraft, name: string): string {
   return `column "${name}" of relation "${draft.table.name}"`;

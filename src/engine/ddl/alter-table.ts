@@ -1,6 +1,7 @@
 /** ALTER TABLE, and its forms for views, sequences and indexes. */
 import type { AlterTableCmd, AlterTableStmt, AlterTableType, Constraint, ObjectType, RangeVar } from '@pgsql/types';
 import type { Table } from '../../catalog/objects.ts';
+import { unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import {
@@ -20,7 +21,7 @@ import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
 import { setRollupOptions } from './rollups.ts';
-import { checkTablespace, objectWords, unwrap, unwrapAll } from './syntax.ts';
+import { checkTablespace, objectWords } from './syntax.ts';
 
 type Action = (draft: TableDraft, command: AlterTableCmd) => unknown;
 type Pass = Readonly<Partial<Record<AlterTableType, Action>>>;

@@ -2,12 +2,13 @@
 import type { ColumnDef, Constraint, Node } from '@pgsql/types';
 import { MAX_COLUMNS, type Sequence, type TableColumn } from '../../catalog/objects.ts';
 import { resolveTypeName } from '../../planner/binder/index.ts';
+import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { BASE_TYPES, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { TableDraft } from './draft.ts';
 import { bindDefault, storedSql } from './expressions.ts';
 import { createColumnSequence, sequenceDefault } from './sequences.ts';
-import { checkCollation, stringsOf, unwrapAll } from './syntax.ts';
+import { checkCollation } from './syntax.ts';
 
 /** PostgreSQL has these in every table, so it could not restore a dump that used them. */
 const SYSTEM_COLUMNS = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];

@@ -1,6 +1,7 @@
 /** CHECK, PRIMARY KEY and UNIQUE. */
 import type { Constraint, Node } from '@pgsql/types';
 import type { Check } from '../../catalog/objects.ts';
+import { stringsOf } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { TableDraft } from './draft.ts';
 import { bindCheck, storedSql } from './expressions.ts';
@@ -8,7 +9,7 @@ import { candidateNames } from './generated-names.ts';
 import { addIndex, plainKey } from './indexes.ts';
 import { readOptions } from './layout.ts';
 import { failOrSkip } from './objects.ts';
-import { checkTablespace, stringsOf } from './syntax.ts';
+import { checkTablespace } from './syntax.ts';
 
 const UNSUPPORTED: Readonly<Partial<Record<NonNullable<Constraint['contype']>, string>>> = {
   CONSTR_FOREIGN: 'FOREIGN KEY',

@@ -4,6 +4,7 @@ import { relationsIn } from '../../catalog/definitions.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { requirePrivilege } from '../../catalog/privileges.ts';
 import { bindStatement } from '../../planner/binder/index.ts';
+import { stringsOf, unwrap } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { checkAccess } from '../access/index.ts';
 import type { StatementContext } from '../statement-context.ts';
@@ -15,7 +16,7 @@ import { TableDraft } from './draft.ts';
 import { addIndex } from './indexes.ts';
 import { readTableOptions } from './layout.ts';
 import { claimName, creationSchema, findLocked, nameOf, requireMember } from './objects.ts';
-import { checkTablespace, nameOfRange, stringsOf, unwrap } from './syntax.ts';
+import { checkTablespace, nameOfRange } from './syntax.ts';
 import { emptyTable } from './truncate.ts';
 
 /** The bits of LIKE ... INCLUDING. */

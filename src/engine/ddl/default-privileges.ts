@@ -3,12 +3,13 @@ import type { AlterDefaultPrivilegesStmt, ObjectType } from '@pgsql/types';
 import { lookupSchema } from '../../catalog/lookup.ts';
 import type { DefaultGrants, Grant } from '../../catalog/objects.ts';
 import { defaultGrants, liveDefaultGrants } from '../../catalog/privileges.ts';
+import { unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { applyGrant, granteesOf, mergeGrants, privilegesNamed } from './grant-lists.ts';
 import { currentDatabase, findLocked, pin, put, roleOf } from './objects.ts';
 import { requireMembership } from './ownership.ts';
-import { objectWords, optionsByName, partsOf, unwrap, unwrapAll } from './syntax.ts';
+import { objectWords, optionsByName, partsOf } from './syntax.ts';
 
 type Kind = DefaultGrants['kind'];
 

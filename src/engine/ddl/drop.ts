@@ -6,7 +6,7 @@ import { shortestName } from '../../catalog/names.ts';
 import type { CatalogObject, Sequence } from '../../catalog/objects.ts';
 import { hasPrivilegesOf, requireOwner } from '../../catalog/privileges.ts';
 import { overloadsOf } from '../../functions/registry.ts';
-import { itemsOf } from '../../planner/binder/nodes.ts';
+import { itemsOf, stringsOf } from '../../planner/binder/nodes.ts';
 import { findType, relationAsType } from '../../planner/binder/type-names.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
@@ -25,7 +25,7 @@ import {
 } from './objects.ts';
 import { dropPolicy } from './options-policy.ts';
 import { isIdentitySequence } from './sequences.ts';
-import { nameOfNode, objectWords, partsOf, stringsOf } from './syntax.ts';
+import { nameOfNode, objectWords, partsOf } from './syntax.ts';
 
 const NEVER_MADE = ['FUNCTION', 'PROCEDURE', 'ROUTINE', 'AGGREGATE', 'TYPE', 'DOMAIN', 'TRIGGER', 'RULE'].map(
   (kind) => `OBJECT_${kind}`,

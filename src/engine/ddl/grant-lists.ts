@@ -2,10 +2,10 @@
 import type { GrantStmt } from '@pgsql/types';
 import { PUBLIC_ROLE, type Grant, type Privilege } from '../../catalog/objects.ts';
 import { PRIVILEGES_OF, type Securable } from '../../catalog/privileges.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { pin, roleOf } from './objects.ts';
-import { unwrapAll } from './syntax.ts';
 
 const ELSEWHERE = ['EXECUTE', 'SET', 'ALTER SYSTEM'];
 

@@ -11,12 +11,13 @@ import {
   rolesOf,
   type Securable,
 } from '../../catalog/privileges.ts';
+import { unwrap } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { refuseOthersTemporary } from '../access/index.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { applyGrant, granteesOf, privilegesNamed, withoutAbandoned } from './grant-lists.ts';
 import { databaseNamed, findLocked, put, requireKind, requireMember, roleOf } from './objects.ts';
-import { nameOfRange, objectWords, partsOf, unwrap } from './syntax.ts';
+import { nameOfRange, objectWords, partsOf } from './syntax.ts';
 
 /** What ALL ... IN SCHEMA covers. Users define no routines, so those forms cover nothing. */
 const KINDS_IN_SCHEMA: Readonly<Record<string, readonly string[]>> = {

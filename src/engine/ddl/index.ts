@@ -1,5 +1,6 @@
 /** Runs the statements that define objects and privileges. Each is one step of the caller's transaction. */
 import type { IntoClause, Node, SelectStmt } from '@pgsql/types';
+import type { NodeKind, NodeOf } from '../../planner/binder/nodes.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { alterTable } from './alter-table.ts';
@@ -20,7 +21,7 @@ import { callProcedure, createRollup, refreshView } from './rollups.ts';
 import { createSchema } from './schemas.ts';
 import { alterSequence, createSequence } from './sequences.ts';
 import { alterSubscription, createSubscription, dropSubscription } from './subscriptions.ts';
-import { objectWords, type NodeKind, type NodeOf } from './syntax.ts';
+import { objectWords } from './syntax.ts';
 import { lockTables, truncate } from './truncate.ts';
 import { createView } from './views.ts';
 

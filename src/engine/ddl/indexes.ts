@@ -1,6 +1,7 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
 import type { Index, IndexKey, Table } from '../../catalog/objects.ts';
 import { functionByKey } from '../../functions/registry.ts';
+import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { someExpr } from '../../planner/traverse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -10,7 +11,7 @@ import { TableDraft } from './draft.ts';
 import { bindCheck, bindOver, storedSql } from './expressions.ts';
 import { readOptions } from './layout.ts';
 import { claimName, enterSchema, kindOf, lockTarget, nameOf } from './objects.ts';
-import { checkCollation, checkTablespace, stringsOf, unwrapAll } from './syntax.ts';
+import { checkCollation, checkTablespace } from './syntax.ts';
 
 const MAX_INDEX_COLUMNS = 32;
 

@@ -1,6 +1,7 @@
 /** A table's WITH options, and the layout that follows from them and from its indexes. */
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn, TableLayout } from '../../catalog/objects.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
@@ -8,7 +9,7 @@ import { quoteIdent } from '../../types/identifiers.ts';
 import { layoutOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Interval } from '../../types/value.ts';
 import { splitNames } from '../settings/locale.ts';
-import { optionText, unwrapAll } from './syntax.ts';
+import { optionText } from './syntax.ts';
 
 type Options = Readonly<Record<string, string>>;
 

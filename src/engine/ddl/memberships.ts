@@ -2,10 +2,11 @@
 import type { GrantRoleStmt } from '@pgsql/types';
 import { DATABASE_OWNER_ROLE, type Membership, type Role } from '../../catalog/objects.ts';
 import { isAdminOf, isSuperuser, rolesOf } from '../../catalog/privileges.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findLocked, pin, put, roleNamed, roleOf } from './objects.ts';
-import { optionFlag, optionsByName, unwrapAll } from './syntax.ts';
+import { optionFlag, optionsByName } from './syntax.ts';
 
 export function mayManageRoles({ session }: StatementContext): boolean {
   return isSuperuser(session) || session.catalog.getAs('role', session.currentRole)?.createRole === true;

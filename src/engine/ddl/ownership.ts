@@ -2,6 +2,7 @@
 import type { AlterOwnerStmt, DropOwnedStmt, Node, ReassignOwnedStmt } from '@pgsql/types';
 import { BOOTSTRAP_ROLE, type CatalogObject, type Role } from '../../catalog/objects.ts';
 import { hasPrivilegesOf, isMemberOf, isSuperuser, requirePrivilege } from '../../catalog/privileges.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { requireCreateDatabase } from './databases.ts';
@@ -9,7 +10,7 @@ import { dropObjects } from './dependencies.ts';
 import { mergeGrants, withoutAbandoned } from './grant-lists.ts';
 import { currentDatabase, findLocked, lockOwnDatabase, lockOwnSchema, pin, put, roleOf } from './objects.ts';
 import { lockOwnedSequences } from './sequences.ts';
-import { objectWords, partsOf, unwrapAll } from './syntax.ts';
+import { objectWords, partsOf } from './syntax.ts';
 
 type OwnedObject = Exclude<CatalogObject, Role>;
 

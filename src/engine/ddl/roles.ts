@@ -2,6 +2,7 @@
 import type { AlterRoleSetStmt, AlterRoleStmt, CreateRoleStmt, DefElem, DropRoleStmt, RoleSpec } from '@pgsql/types';
 import { BOOTSTRAP_ROLE, type CatalogObject, type Role } from '../../catalog/objects.ts';
 import { isSuperuser, liveDefaultGrants } from '../../catalog/privileges.ts';
+import { unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
 import { T } from '../../types/sql-type.ts';
@@ -12,7 +13,7 @@ import { describe, listed } from './dependencies.ts';
 import { addMember, lockMemberships, mayManageRoles, removeMember } from './memberships.ts';
 import { awaitUnpinned, databaseNamed, failOrSkip, findLocked, lockName, put, roleNamed, roleOf } from './objects.ts';
 import { changedSettings } from './stored-settings.ts';
-import { connectionLimitOf, optionFlag, optionsByName, optionText, unwrap, unwrapAll } from './syntax.ts';
+import { connectionLimitOf, optionFlag, optionsByName, optionText } from './syntax.ts';
 
 type Options = ReadonlyMap<string, DefElem>;
 

@@ -4,6 +4,7 @@ import { BOOTSTRAP_ROLE, type RollupView, type Table, type View } from '../../ca
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRollup, rollupsOn } from '../../catalog/rollups.ts';
 import { bindStatement } from '../../planner/binder/index.ts';
+import { stringsOf, unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { defineRollup, TAG_COLUMN, type RollupDefinition } from '../../planner/rollups/definition.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -17,7 +18,7 @@ import type { StatementContext } from '../statement-context.ts';
 import { checkColumnType } from './columns.ts';
 import { isTimeType } from './layout.ts';
 import { claimName, creationSchema, nameOf, put, requireMember } from './objects.ts';
-import { checkTablespace, nameOfRange, optionFlag, stringsOf, unwrap, unwrapAll } from './syntax.ts';
+import { checkTablespace, nameOfRange, optionFlag } from './syntax.ts';
 import { bindLocked, columnsOf, newView, queryText } from './views.ts';
 
 /** The others ask for an answer that is no newer than the last refresh, or say how TimescaleDB is to store it. */

@@ -2,6 +2,7 @@ import type { AlterSeqStmt, CreateSeqStmt, DefElem, Node } from '@pgsql/types';
 import { qualifiedName } from '../../catalog/lookup.ts';
 import type { Sequence, TableColumn } from '../../catalog/objects.ts';
 import { resolveTypeName } from '../../planner/binder/index.ts';
+import { unwrap } from '../../planner/binder/nodes.ts';
 import { SqlError } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
@@ -19,7 +20,7 @@ import {
   requireKind,
   requireMember,
 } from './objects.ts';
-import { optionFlag, optionsByName, optionText, partsOf, unwrap } from './syntax.ts';
+import { optionFlag, optionsByName, optionText, partsOf } from './syntax.ts';
 
 type Options = ReadonlyMap<string, DefElem>;
 type Shape = Pick<Sequence, 'type' | 'start' | 'increment' | 'min' | 'max' | 'cycle' | 'cache'>;

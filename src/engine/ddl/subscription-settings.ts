@@ -2,8 +2,9 @@
 import { createSecureContext } from 'node:tls';
 import type { Node } from '@pgsql/types';
 import { SUBSCRIPTION_CHOICES, type SubscriptionSettings } from '../../catalog/objects.ts';
+import { stringsOf } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { optionFlag, optionsByName, optionText, stringsOf } from './syntax.ts';
+import { optionFlag, optionsByName, optionText } from './syntax.ts';
 
 const TEXT_OPTIONS = ['timestamp_field', 'sasl_username', 'sasl_password', 'tls_ca', 'tls_cert', 'tls_key'];
 const TABLE_OPTIONS = ['target', 'dead_letter'];

@@ -3,6 +3,7 @@ import type { AlterSubscriptionStmt, CreateSubscriptionStmt, DropSubscriptionStm
 import { qualifiedName, type QualifiedName } from '../../catalog/lookup.ts';
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../../catalog/objects.ts';
 import { isSuperuser } from '../../catalog/privileges.ts';
+import { unwrap } from '../../planner/binder/nodes.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { parseIdent, quoteIdent } from '../../types/identifiers.ts';
@@ -10,7 +11,7 @@ import type { StatementContext } from '../statement-context.ts';
 import { createTable } from './create-table.ts';
 import { failOrSkip, findLocked, findMember, pin, put, requireKind, requireMember } from './objects.ts';
 import { checkSettings, readConnection, readSubscriptionOptions, readTopic } from './subscription-settings.ts';
-import { optionsByName, unwrap } from './syntax.ts';
+import { optionsByName } from './syntax.ts';
 
 function requireAdministrator({ session }: StatementContext, action: string): void {
   if (!isSuperuser(session)) throw new SqlError('42501', `must be superuser to ${action} subscriptions`);

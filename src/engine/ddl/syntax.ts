@@ -2,19 +2,9 @@
 import type { CollateClause, DefElem, Node, RangeVar } from '@pgsql/types';
 import { qualifiedName, type QualifiedName } from '../../catalog/lookup.ts';
 import { COLLATIONS } from '../../catalog/names.ts';
-import { namesOf as stringsOf, unwrap as unwrapAll, type NodeOf } from '../../planner/binder/nodes.ts';
+import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { parseBoolean } from '../settings/kinds.ts';
-
-type KeysOf<Union> = Union extends unknown ? keyof Union : never;
-export type NodeKind = KeysOf<Node>;
-
-export { stringsOf, unwrapAll, type NodeOf };
-
-/** The grammar guarantees the kind. */
-export function unwrap<Kind extends NodeKind>(node: Node | undefined, kind: Kind): NodeOf<Kind> {
-  return unwrapAll([node!], kind)[0];
-}
 
 /** Of a name that may be dotted. */
 export function partsOf(node: Node): string[] {

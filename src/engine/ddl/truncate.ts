@@ -2,12 +2,13 @@
 import type { LockStmt, Node, TruncateStmt } from '@pgsql/types';
 import type { Privilege, Relation, Table } from '../../catalog/objects.ts';
 import { requireOwner, requirePrivilege } from '../../catalog/privileges.ts';
+import { unwrap } from '../../planner/binder/nodes.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { findLocked, kindOf, nameOf, put, refuseSystem, requireKind, requireMember } from './objects.ts';
 import { lockRollupTables } from './rollups.ts';
 import { lockOwnedSequences, restartSequence } from './sequences.ts';
-import { nameOfRange, unwrap } from './syntax.ts';
+import { nameOfRange } from './syntax.ts';
 
 const ACCESS_SHARE = 1;
 const ROW_EXCLUSIVE = 3;

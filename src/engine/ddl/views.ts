@@ -2,6 +2,7 @@ import type { ViewStmt } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
 import { MAX_COLUMNS, type View, type ViewColumn } from '../../catalog/objects.ts';
 import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
+import { stringsOf } from '../../planner/binder/nodes.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
@@ -12,7 +13,6 @@ import { checkColumnType } from './columns.ts';
 import { initialGrants } from './default-privileges.ts';
 import { readOptions } from './layout.ts';
 import { claimName, creationSchema, findLocked, owned, put, requireKind } from './objects.ts';
-import { stringsOf } from './syntax.ts';
 
 /** The text after the first AS, without the comments around it or a closing WITH [NO] DATA. */
 export function queryText({ view, aliases }: ViewStmt, { source, range }: StatementContext): string {

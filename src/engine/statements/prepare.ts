@@ -1,12 +1,12 @@
 /** PREPARE, EXECUTE and DEALLOCATE. */
 import type { ExecuteStmt, Node, PrepareStmt } from '@pgsql/types';
 import { bindTableExpression, resolveTypeName } from '../../planner/binder/index.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { ParsedStatement } from '../../planner/parse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { typeName, type SqlType } from '../../types/sql-type.ts';
 import { rowsOf } from '../../types/vector.ts';
-import { unwrapAll } from '../ddl/syntax.ts';
 import type { Execution } from '../execution.ts';
 import { isQuery, Prepared } from '../prepared.ts';
 import type { Session } from '../session.ts';

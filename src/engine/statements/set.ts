@@ -1,6 +1,7 @@
 /** SET, RESET and SHOW. */
 import type { Node, VariableSetStmt } from '@pgsql/types';
 import type { ResultColumn } from '../../planner/binder/index.ts';
+import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { parseInterval } from '../../types/datetime/forms.ts';
 import { fixedZoneName } from '../../types/datetime/zone.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -8,7 +9,6 @@ import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
 import { T } from '../../types/sql-type.ts';
 import { batchOf } from '../../types/vector.ts';
-import { unwrapAll } from '../ddl/syntax.ts';
 import type { Session } from '../session.ts';
 import { SETTINGS } from '../settings/definitions.ts';
 import { invalidValue, type Setting } from '../settings/kinds.ts';

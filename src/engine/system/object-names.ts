@@ -4,12 +4,12 @@ import { isInOtherDatabase, PSEUDO_TYPES, schemaMember, shortestName, spellType 
 import { requirePrivilege } from '../../catalog/privileges.ts';
 import type { SessionServices } from '../../functions/context.ts';
 import { resolveTypeName } from '../../planner/binder/index.ts';
+import { unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { ObjectNames } from '../../types/format-context.ts';
 import { lowerAscii, parseIdent, quoteIdent } from '../../types/identifiers.ts';
 import { oidOf, type BaseTypeName } from '../../types/sql-type.ts';
-import { unwrap, unwrapAll } from '../ddl/syntax.ts';
 import { isOperator, routineByOid, routinesNamed, spellTypeWord, typeWordOid } from './routines.ts';
 
 function nameParts(text: string, most = 3): string[] {

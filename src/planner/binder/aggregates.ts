@@ -12,7 +12,7 @@ import { coerce, commonType, requireSupport } from './coerce.ts';
 import { columnsOfAll, sameExprs } from './deferred.ts';
 import { bindCondition, bindExpr } from './expression.ts';
 import type { ResolvedCall } from './functions.ts';
-import { unwrap } from './nodes.ts';
+import { unwrapAll } from './nodes.ts';
 import { bindSortKeys, sameKeys, sortKey } from './ordering.ts';
 import type { Clause, Scope } from './scope.ts';
 
@@ -132,7 +132,7 @@ export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Sco
   const directArgs = node.agg_within_group ? all.slice(0, node.args?.length ?? 0) : undefined;
   const args = all.slice(directArgs?.length);
   const order = node.agg_within_group
-    ? unwrap(node.agg_order, 'SortBy').map((key, index) => sortKey(key, args[index], scope))
+    ? unwrapAll(node.agg_order, 'SortBy').map((key, index) => sortKey(key, args[index], scope))
     : node.agg_order && bindSortKeys(node.agg_order, scope);
   if (node.agg_distinct) checkDistinct(args, order ?? [], scope);
   const filter = bindFilter(node, scope);

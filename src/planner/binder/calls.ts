@@ -11,7 +11,7 @@ import { coerce } from './coerce.ts';
 import { deferSetCall } from './deferred.ts';
 import { bindExpr, bindPathArgument } from './expression.ts';
 import { applyOverload, findOverloads, type Invocation, type ResolvedCall } from './functions.ts';
-import { namesOf, unwrap } from './nodes.ts';
+import { stringsOf, unwrapAll } from './nodes.ts';
 import { matchesExactly } from './overloads.ts';
 import type { Scope } from './scope.ts';
 import { findType } from './type-names.ts';
@@ -30,7 +30,7 @@ function spread(array: Expr, scope: Scope): readonly Expr[] {
 }
 
 function bindInvocation(node: FuncCall, scope: Scope): Invocation {
-  const name = qualifiedName(namesOf(node.funcname), node.location);
+  const name = qualifiedName(stringsOf(node.funcname), node.location);
   const bindArgument = name.name.startsWith('jsonb_path_') ? bindPathArgument : bindExpr;
   const argNames: string[] = [];
   let args = (node.args ?? []).map((arg) => {
@@ -47,7 +47,7 @@ function bindInvocation(node: FuncCall, scope: Scope): Invocation {
   });
   if (node.func_variadic) args = args.slice(0, -1).concat(spread(args.at(-1)!, scope));
   if (node.agg_within_group)
-    args = args.concat(unwrap(node.agg_order, 'SortBy').map((key) => bindExpr(key.node!, scope)));
+    args = args.concat(unwrapAll(node.agg_order, 'SortBy').map((key) => bindExpr(key.node!, scope)));
   return { name, args, argNames };
 }
 

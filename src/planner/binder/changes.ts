@@ -14,7 +14,7 @@ import { evaluateOnce, supply } from './deferred.ts';
 import { bindExpr } from './expression.ts';
 import { callBuiltIn } from './functions.ts';
 import { reference } from './names.ts';
-import { startOf, unwrap } from './nodes.ts';
+import { startOf, unwrapAll } from './nodes.ts';
 import { resolveRelation } from './relations.ts';
 import type { BoundQuery, Range, Scope } from './scope.ts';
 import { bindSubselect, scalarOver } from './subqueries.ts';
@@ -68,7 +68,7 @@ export function assignElement(
     const message = `cannot assign to a field of column "${name}" because its type ${typeName(type)} is not a composite type`;
     throw new SqlError('42804', message, { location });
   }
-  const indices = unwrap(indirection, 'A_Indices');
+  const indices = unwrapAll(indirection, 'A_Indices');
   const wanted = type.name === 'jsonb' ? type : type.element;
   if (!wanted) throw notSubscriptable(type, location);
   if (type.element && (indices.length > 1 || indices[0].is_slice))
@@ -117,7 +117,7 @@ export function bindAssignments(
   const assigned = new Map<TableColumn, Expr>();
   const replaced = new Set<TableColumn>();
   let multiple: (Expr | undefined)[] = [];
-  for (const target of unwrap(nodes, 'ResTarget')) {
+  for (const target of unwrapAll(nodes, 'ResTarget')) {
     const node = target.val!;
     if ('MultiAssignRef' in node && node.MultiAssignRef.colno === 1)
       multiple = bindMultiple(node.MultiAssignRef, scope, hasInput);

@@ -3,7 +3,7 @@ import type { CommonTableExpr, Node, RangeVar, WithClause } from '@pgsql/types';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { Plan } from '../plan.ts';
 import { freeColumns, isVolatileNode, somePlan } from '../traverse.ts';
-import { namesOf, unwrap, visit } from './nodes.ts';
+import { stringsOf, unwrapAll, visit } from './nodes.ts';
 import { bindRecursive } from './recursion.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
 import { bindQuery } from './statement.ts';
@@ -37,7 +37,7 @@ function modifies({ node }: CommonTable): boolean {
 }
 
 export function nameOutputs({ name, node }: CommonTable, outputs: readonly Output[]): Output[] {
-  const names = namesOf(node.aliascolnames);
+  const names = stringsOf(node.aliascolnames);
   if (names.length > outputs.length) {
     const message = `WITH query "${name}" has ${outputs.length} columns available but ${names.length} columns specified`;
     throw new SqlError('42P10', message, { location: node.location });
@@ -138,7 +138,7 @@ export function bindWith(statement: { readonly withClause?: WithClause }, parent
   const together = new Map<string, CommonTable>();
   let scope = parent.child();
   scope.ctes = together;
-  const tables = unwrap(ctes, 'CommonTableExpr').map((node) => {
+  const tables = unwrapAll(ctes, 'CommonTableExpr').map((node) => {
     checkDefinition(node, known, parent.depth === 0);
     const name = node.ctename!;
     known.add(name);

@@ -15,7 +15,7 @@ import { bindArray, bindIndirection, bindRow } from './containers.ts';
 import { share, withoutSets } from './deferred.ts';
 import { callBuiltIn } from './functions.ts';
 import { resolveColumn } from './names.ts';
-import { namesOf, startOf, unwrap } from './nodes.ts';
+import { startOf, stringsOf, unwrapAll } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import { bindBooleanTest, bindNullTest, bindOperatorExpr } from './predicates.ts';
 import type { Clause, Scope } from './scope.ts';
@@ -81,7 +81,7 @@ function bindCast({ arg, typeName: name, location }: TypeCast, scope: Scope): Ex
 
 /** An argument of a JSON path function or operator. These take their path as text, so a cast to jsonpath is one to text. */
 export function bindPathArgument(node: Node, scope: Scope): Expr {
-  const isPath = 'TypeCast' in node && namesOf(node.TypeCast.typeName!.names).at(-1) === 'jsonpath';
+  const isPath = 'TypeCast' in node && stringsOf(node.TypeCast.typeName!.names).at(-1) === 'jsonpath';
   return isPath ? castTo(bindExpr(node.TypeCast.arg!, scope), T.text, scope) : bindExpr(node, scope);
 }
 
@@ -94,7 +94,7 @@ function bindBoolean({ boolop, args: nodes }: BoolExpr, scope: Scope): Expr {
 function bindCase({ arg, args, defresult }: CaseExpr, scope: Scope): Expr {
   const { binding } = scope;
   const operand = arg && share(resolveUnknown(bindExpr(arg, scope), binding), scope);
-  const arms = unwrap(args, 'CaseWhen').map(({ expr, result, location }) => {
+  const arms = unwrapAll(args, 'CaseWhen').map(({ expr, result, location }) => {
     const when = bindExpr(expr!, scope);
     const test = operand ? applyOperator({ symbol: '=', location }, [operand(), when], binding) : when;
     return { test: coerceArgument(test, T.bool, 'CASE/WHEN', binding), result: bindExpr(result!, scope) };
@@ -119,7 +119,7 @@ function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): 
   if (!isUnknown(type) && categoryOf(type.element ?? type) !== 'S' && type.name !== 'pg_node_tree') {
     throw new SqlError('42804', `collations are not supported by type ${typeName(type)}`, { location });
   }
-  const parts = namesOf(collname);
+  const parts = stringsOf(collname);
   if (!Object.hasOwn(COLLATIONS, parts.at(-1)!) || (parts.at(-2) ?? 'pg_catalog') !== 'pg_catalog') {
     throw new SqlError('42704', `collation "${parts.join('.')}" for encoding "UTF8" does not exist`, { location });
   }

@@ -11,7 +11,7 @@ import { readCommonTable } from './ctes.ts';
 import { bindExpr, unsupportedSyntax } from './expression.ts';
 import { callBuiltIn } from './functions.ts';
 import { bindJoin, innerJoin } from './joins.ts';
-import { namesOf, startOf, unwrap } from './nodes.ts';
+import { startOf, stringsOf, unwrap } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import { checkNameConflicts, derivedSource } from './ranges.ts';
 import { relationSource, resolveRelation } from './relations.ts';
@@ -33,9 +33,7 @@ function bindDerived(
   preceding: readonly Visible[],
 ): Source {
   if (!alias) {
-    const [what, example] = unwrap([subquery!], 'SelectStmt')[0].valuesLists
-      ? ['VALUES', 'VALUES']
-      : ['subquery', 'SELECT'];
+    const [what, example] = unwrap(subquery, 'SelectStmt').valuesLists ? ['VALUES', 'VALUES'] : ['subquery', 'SELECT'];
     const hint = `For example, FROM (${example} ...) [AS] foo.`;
     throw new SqlError('42601', `${what} in FROM must have an alias`, { hint, location: startOf(subquery) });
   }
@@ -51,9 +49,9 @@ function bindDerived(
 /** Both methods draw each row on its own. */
 function bindSample({ relation, method, args = [], repeatable, location }: RangeTableSample, scope: Scope): Source {
   const { binding } = scope;
-  const [table] = unwrap([relation!], 'RangeVar');
+  const table = unwrap(relation, 'RangeVar');
   const source = bindNamed(table, scope);
-  const name = namesOf(method).join('.');
+  const name = stringsOf(method).join('.');
   if (source.range.relation?.kind !== 'table') {
     throw new SqlError('0A000', 'TABLESAMPLE clause can only be applied to tables and materialized views', {
       location: table.location,

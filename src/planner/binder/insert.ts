@@ -19,7 +19,7 @@ import {
 } from './changes.ts';
 import { assign, foldCast } from './coerce.ts';
 import { bindWith } from './ctes.ts';
-import { itemsOf, unwrap } from './nodes.ts';
+import { itemsOf, unwrap, unwrapAll } from './nodes.ts';
 import { bindOnConflict } from './on-conflict.ts';
 import { freshColumns, tableRange } from './relations.ts';
 import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
@@ -43,7 +43,7 @@ interface Rows {
 function destinationsOf(table: Table, nodes: readonly Node[] | undefined): Destination[] {
   if (!nodes) return table.columns.map((column) => ({ column }));
   const seen = new Map<TableColumn, ResTarget>();
-  return unwrap(nodes, 'ResTarget').map((node) => {
+  return unwrapAll(nodes, 'ResTarget').map((node) => {
     const column = targetColumn(table, node);
     if (seen.has(column) && !(node.indirection && seen.get(column)!.indirection)) {
       throw new SqlError('42701', `column "${column.name}" specified more than once`, { location: node.location });
@@ -170,7 +170,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const table = resolveTarget(node.relation!, 'INSERT', scope);
   const name = node.relation!.alias?.aliasname ?? table.name;
   const destinations = destinationsOf(table, node.cols);
-  const rows = bindRows(node.selectStmt && unwrap([node.selectStmt], 'SelectStmt')[0], destinations, outer.child());
+  const rows = bindRows(node.selectStmt && unwrap(node.selectStmt, 'SelectStmt'), destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
   const onConflict =
     node.onConflictClause &&

@@ -10,7 +10,7 @@ import { coerce, commonType } from './coerce.ts';
 import { bindCondition } from './expression.ts';
 import { bindFromItem } from './from.ts';
 import { reference } from './names.ts';
-import { namesOf } from './nodes.ts';
+import { stringsOf } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import { checkNameConflicts, renameColumns, sourceOf } from './ranges.ts';
 import {
@@ -69,7 +69,7 @@ function usingNames({ isNatural, usingClause }: JoinExpr, left: Range, right: Ra
     ? shownColumns(left)
         .map(({ name }) => name)
         .filter((name) => shownColumns(right).some((column) => column.name === name))
-    : namesOf(usingClause);
+    : stringsOf(usingClause);
   const repeated = isNatural ? undefined : names.find((name, index) => names.indexOf(name) < index);
   if (repeated !== undefined)
     throw new SqlError('42701', `column name "${repeated}" appears more than once in USING clause`);

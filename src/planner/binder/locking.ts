@@ -7,7 +7,7 @@ import type { Column, SortKey } from '../expr.ts';
 import type { Modify, Plan } from '../plan.ts';
 import { freeColumns } from '../traverse.ts';
 import { readBuffer } from './ctes.ts';
-import { unwrap } from './nodes.ts';
+import { unwrapAll } from './nodes.ts';
 import { sortAndLimit, type bindLimits } from './ordering.ts';
 import type { BoundQuery, Scope } from './scope.ts';
 
@@ -26,7 +26,7 @@ interface LockedTable {
 }
 
 export function lockingWords({ lockingClause }: SelectStmt): string {
-  return SPELLINGS[unwrap(lockingClause, 'LockingClause')[0].strength!];
+  return SPELLINGS[unwrapAll(lockingClause, 'LockingClause')[0].strength!];
 }
 
 /** The locking clauses of one SELECT, and the tables in its FROM that they cover. */
@@ -39,7 +39,7 @@ export class Locking {
     private readonly node: SelectStmt,
     private readonly scope: Scope,
   ) {
-    this.clauses = unwrap(node.lockingClause, 'LockingClause');
+    this.clauses = unwrapAll(node.lockingClause, 'LockingClause');
     this.words = lockingWords(node);
     // Sharers would see each other's rows as taken.
     if (this.clauses.some((clause) => clause.strength!.endsWith('SHARE') && clause.waitPolicy !== 'LockWaitBlock'))
@@ -48,7 +48,7 @@ export class Locking {
 
   private covering(name: string): LockingClause[] {
     return this.clauses.filter(
-      ({ lockedRels }) => !lockedRels || unwrap(lockedRels, 'RangeVar').some(({ relname }) => relname === name),
+      ({ lockedRels }) => !lockedRels || unwrapAll(lockedRels, 'RangeVar').some(({ relname }) => relname === name),
     );
   }
 
@@ -79,7 +79,7 @@ export class Locking {
     };
     const [obstacle] = Object.entries(obstacles).find(([, present]) => present) ?? [];
     if (obstacle) throw new SqlError('0A000', `${words} is not allowed with ${obstacle}`);
-    for (const named of this.clauses.flatMap(({ lockedRels }) => unwrap(lockedRels, 'RangeVar')))
+    for (const named of this.clauses.flatMap(({ lockedRels }) => unwrapAll(lockedRels, 'RangeVar')))
       this.checkNamed(named);
     if (scope.ranges.some(({ name, nullable }) => nullable && this.tables.some((table) => table.name === name)))
       throw new SqlError('0A000', `${words} cannot be applied to the nullable side of an outer join`);

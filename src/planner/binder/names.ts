@@ -7,7 +7,7 @@ import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import { rowOf } from './build.ts';
-import { namesOf } from './nodes.ts';
+import { stringsOf } from './nodes.ts';
 import { shownColumns, type Range, type RangeColumn, type Scope, type Visible } from './scope.ts';
 
 const ROW_VERSION_COLUMNS = ['ctid', 'xmin', 'xmax', 'cmin', 'cmax'];
@@ -120,8 +120,8 @@ export function resolveColumn({ fields, location }: ColumnRef, scope: Scope): Ra
   if (scope.clause === 'DEFAULT expressions') {
     throw new SqlError('0A000', 'cannot use column reference in DEFAULT expression', { location });
   }
-  if (endsInStar(fields)) return wholeRow(lookupRange(namesOf(fields!.slice(0, -1)), scope, location), scope);
-  const parts = namesOf(fields);
+  if (endsInStar(fields)) return wholeRow(lookupRange(stringsOf(fields!.slice(0, -1)), scope, location), scope);
+  const parts = stringsOf(fields);
   const name = parts.pop()!;
   if (parts.length > 0) {
     const column = columnOf(lookupRange(parts, scope, location), name, scope, location);
@@ -141,7 +141,7 @@ export function resolveColumn({ fields, location }: ColumnRef, scope: Scope): Ra
 export function expandStar({ fields, location }: ColumnRef, scope: Scope): RangeColumn[] {
   const ranges =
     fields!.length > 1
-      ? [lookupRange(namesOf(fields!.slice(0, -1)), scope, location)]
+      ? [lookupRange(stringsOf(fields!.slice(0, -1)), scope, location)]
       : scope.visible.filter((entry) => entry.unqualified).map((entry) => entry.range);
   if (ranges.length === 0) throw new SqlError('42601', 'SELECT * with no tables specified is not valid', { location });
   return ranges.flatMap((range) => shownColumns(range).map((column) => reference(column, scope)));

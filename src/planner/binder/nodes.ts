@@ -1,15 +1,22 @@
 /** Reads the raw parse tree, which leaves out every field that is zero, false or empty. */
 import type { Node } from '@pgsql/types';
 
+type KeysOf<Union> = Union extends unknown ? keyof Union : never;
+export type NodeKind = KeysOf<Node>;
 export type NodeOf<Kind extends string> = Extract<Node, Record<Kind, unknown>>[Kind];
 
-/** The contents of a list in which the grammar allows only one kind of node. */
-export function unwrap<Kind extends string>(nodes: readonly Node[] | undefined, kind: Kind): NodeOf<Kind>[] {
-  return nodes ? nodes.map((node) => (node as Record<string, unknown>)[kind] as NodeOf<Kind>) : [];
+/** The contents of a node whose kind the grammar guarantees. */
+export function unwrap<Kind extends NodeKind>(node: Node | undefined, kind: Kind): NodeOf<Kind> {
+  return (node as Record<string, unknown>)[kind] as NodeOf<Kind>;
 }
 
-export function namesOf(nodes: readonly Node[] | undefined): string[] {
-  return unwrap(nodes, 'String').map(({ sval }) => sval ?? '');
+/** The contents of a list in which the grammar allows only one kind of node. */
+export function unwrapAll<Kind extends NodeKind>(nodes: readonly Node[] | undefined, kind: Kind): NodeOf<Kind>[] {
+  return nodes ? nodes.map((node) => unwrap(node, kind)) : [];
+}
+
+export function stringsOf(nodes: readonly Node[] | undefined): string[] {
+  return unwrapAll(nodes, 'String').map(({ sval }) => sval ?? '');
 }
 
 export function itemsOf(node: Node | undefined): Node[] {

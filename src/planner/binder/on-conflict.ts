@@ -6,7 +6,7 @@ import type { Column } from '../expr.ts';
 import type { OnConflict } from '../plan.ts';
 import { bindAssignments } from './changes.ts';
 import { bindCondition, bindExpr } from './expression.ts';
-import { unwrap } from './nodes.ts';
+import { unwrapAll } from './nodes.ts';
 import { freshColumns, tableRange } from './relations.ts';
 import { fullyVisible, type Scope } from './scope.ts';
 
@@ -26,7 +26,7 @@ function inferIndexes(
 ): Index[] {
   scope.binding.require(table.oid, 'SELECT', scope.role);
   if (conname !== undefined) return [constraintIndex(table, conname)];
-  const ids = unwrap(indexElems, 'IndexElem').map(
+  const ids = unwrapAll(indexElems, 'IndexElem').map(
     ({ name, expr, ordering, nulls_ordering: nulls, collation, opclass }) => {
       if (ordering !== 'SORTBY_DEFAULT')
         throw new SqlError('42P10', 'ASC/DESC is not allowed in ON CONFLICT clause', { location });

@@ -9,7 +9,7 @@ import { findRole } from './aggregates.ts';
 import { coerceArgument, foldCast, requireSupport, resolveUnknown } from './coerce.ts';
 import { bindExpr } from './expression.ts';
 import { findLocalColumn } from './names.ts';
-import { namesOf, startOf, unwrap } from './nodes.ts';
+import { startOf, stringsOf, unwrapAll } from './nodes.ts';
 import type { Scope } from './scope.ts';
 import type { Target } from './targets.ts';
 
@@ -34,7 +34,7 @@ export function sortKey(
   expr: Expr,
   scope: Scope,
 ): SortKey {
-  const operator = namesOf(useOp).at(-1);
+  const operator = stringsOf(useOp).at(-1);
   if (operator !== undefined && operator !== '<' && operator !== '>') {
     const hint = 'Ordering operators must be "<" or ">" members of btree operator families.';
     throw new SqlError('42809', `operator ${operator} is not a valid ordering operator`, { hint, location });
@@ -50,7 +50,7 @@ export function sortKey(
 
 /** In aggregates and windows, where names and numbers do not refer to the select list. */
 export function bindSortKeys(nodes: readonly Node[], scope: Scope): SortKey[] {
-  return unwrap(nodes, 'SortBy').map((key) =>
+  return unwrapAll(nodes, 'SortBy').map((key) =>
     sortKey(key, resolveUnknown(bindExpr(key.node!, scope), scope.binding), scope),
   );
 }
@@ -103,7 +103,7 @@ function addTarget(node: Node, clause: ListClause, targets: Target[], scope: Sco
 
 export function bindOrderBy(nodes: readonly Node[] | undefined, targets: Target[], scope: Scope): Ordering[] {
   const order: Ordering[] = [];
-  for (const key of unwrap(nodes, 'SortBy')) {
+  for (const key of unwrapAll(nodes, 'SortBy')) {
     const target = addTarget(key.node!, 'ORDER BY', targets, scope);
     const { descending, nullsFirst } = sortKey(key, target.expr, scope);
     if (!order.some((known) => known.target === target)) order.push({ target, descending, nullsFirst });

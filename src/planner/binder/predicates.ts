@@ -11,14 +11,14 @@ import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral } from '.
 import { bindList } from './containers.ts';
 import { share } from './deferred.ts';
 import { bindExpr, bindPathArgument } from './expression.ts';
-import { itemsOf, namesOf } from './nodes.ts';
+import { itemsOf, stringsOf } from './nodes.ts';
 import { applyOperator, coerceOperand, resolveOperator, type OperatorName } from './operators.ts';
 import type { Scope } from './scope.ts';
 import { bindRowSubquery } from './subqueries.ts';
 import { canCoerce, isUnknown, unify, withoutModifier } from './type-rules.ts';
 
 export function operatorName(nodes: readonly Node[] | undefined, location: number | undefined): OperatorName {
-  const parts = namesOf(nodes);
+  const parts = stringsOf(nodes);
   return { symbol: parts.at(-1) ?? '=', schema: parts.at(-2), location };
 }
 

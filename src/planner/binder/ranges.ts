@@ -6,7 +6,7 @@ import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Plan } from '../plan.ts';
 import { extend } from './build.ts';
-import { namesOf } from './nodes.ts';
+import { stringsOf } from './nodes.ts';
 import {
   fullyVisible,
   type BoundQuery,
@@ -23,7 +23,7 @@ export function renameColumns(
   what = 'table',
 ): readonly RangeColumn[] {
   if (!alias?.colnames) return columns;
-  const names = namesOf(alias.colnames);
+  const names = stringsOf(alias.colnames);
   if (names.length > columns.length) {
     throw new SqlError(
       '42P10',

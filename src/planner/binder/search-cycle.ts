@@ -8,7 +8,7 @@ import type { Expr } from '../expr.ts';
 import { fieldOf, passThrough, rowOf } from './build.ts';
 import { arrayTypeOf, coerce, commonType } from './coerce.ts';
 import { bindExpr } from './expression.ts';
-import { namesOf } from './nodes.ts';
+import { stringsOf } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
 
@@ -19,7 +19,7 @@ function addedNames({ search_clause: search, cycle_clause: cycle }: CommonTableE
 }
 
 function keysOf(list: readonly Node[] | undefined, outputs: readonly Output[], clause: string): Expr[] {
-  return namesOf(list).map((name) => {
+  return stringsOf(list).map((name) => {
     const output = outputs.find((candidate) => candidate.name === name);
     if (!output) throw new SqlError('42601', `${clause} column "${name}" not in WITH query column list`);
     return columnRef(output.column);

@@ -17,7 +17,7 @@ import { gapFillingOf } from './gap-filling.ts';
 import { Grouping } from './grouping.ts';
 import { Locking, lockingWords } from './locking.ts';
 import { reference } from './names.ts';
-import { startOf, unwrap } from './nodes.ts';
+import { startOf, unwrapAll } from './nodes.ts';
 import { bindDistinctOn, bindLimits, bindOrderBy, checkDistinct, sortAndLimit, type Ordering } from './ordering.ts';
 import { derivedSource } from './ranges.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
@@ -80,7 +80,7 @@ function finish(
 }
 
 function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): BoundQuery {
-  scope.windowDefinitions = unwrap(node.windowClause, 'WindowDef');
+  scope.windowDefinitions = unwrapAll(node.windowClause, 'WindowDef');
   scope.locking = node.lockingClause && new Locking(node, scope);
   const buildInput = bindFrom(node.fromClause, scope);
   const targets = scope.within('SELECT', () => bindTargets(node.targetList, scope));

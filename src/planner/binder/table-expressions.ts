@@ -12,7 +12,7 @@ import type { Binding } from './binding.ts';
 import { assign, coerce, foldCast, resolveUnknown } from './coerce.ts';
 import type { BoundTableExpression, TableExpressionOptions } from './context.ts';
 import { bindCondition, bindExpr } from './expression.ts';
-import { unwrap } from './nodes.ts';
+import { unwrap, unwrapAll } from './nodes.ts';
 import { remember } from './overloads.ts';
 import { tableRange } from './relations.ts';
 import { fullyVisible, Scope } from './scope.ts';
@@ -22,8 +22,8 @@ const trees = new Map<string, Node>();
 
 export function parseExpression(sql: string): Node {
   return remember(trees, sql, () => {
-    const [select] = unwrap([parse(`SELECT (${sql})`)[0].node], 'SelectStmt');
-    return unwrap(select.targetList, 'ResTarget')[0].val!;
+    const select = unwrap(parse(`SELECT (${sql})`)[0].node, 'SelectStmt');
+    return unwrapAll(select.targetList, 'ResTarget')[0].val!;
   });
 }
 

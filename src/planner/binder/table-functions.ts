@@ -11,7 +11,7 @@ import { finishCall, resolveCall } from './calls.ts';
 import { arrayTypeOf, resolveUnknown } from './coerce.ts';
 import { bindExpr } from './expression.ts';
 import { applyOverload, findOverloads, type ResolvedCall } from './functions.ts';
-import { itemsOf, namesOf, startOf, unwrap } from './nodes.ts';
+import { itemsOf, startOf, stringsOf, unwrapAll } from './nodes.ts';
 import { renameColumns, sourceOf } from './ranges.ts';
 import type { RangeColumn, Scope, Source, Visible } from './scope.ts';
 import { nameOf } from './targets.ts';
@@ -36,7 +36,7 @@ function entriesOf({ functions = [], coldeflist }: RangeFunction): Entry[] {
   const entries = functions.flatMap((item): Entry[] => {
     const [node, list] = itemsOf(item);
     const definitions = itemsOf(list);
-    if (!('FuncCall' in node) || definitions.length > 0 || namesOf(node.FuncCall.funcname).join() !== 'unnest')
+    if (!('FuncCall' in node) || definitions.length > 0 || stringsOf(node.FuncCall.funcname).join() !== 'unnest')
       return [{ node, definitions }];
     const { args } = node.FuncCall;
     return args
@@ -54,7 +54,7 @@ function entriesOf({ functions = [], coldeflist }: RangeFunction): Entry[] {
 
 function definedFields(definitions: readonly Node[], { binding }: Scope): Field[] {
   const seen = new Set<string>();
-  return unwrap(definitions, 'ColumnDef').map(({ colname, typeName, collClause }) => {
+  return unwrapAll(definitions, 'ColumnDef').map(({ colname, typeName, collClause }) => {
     if (seen.has(colname!)) throw new SqlError('42701', `column name "${colname}" specified more than once`);
     if (collClause) throw unsupported('COLLATE in a column definition list', collClause.location);
     seen.add(colname!);

@@ -5,7 +5,7 @@ import type { Expr } from '../expr.ts';
 import { expandRecord, MAX_ENTRIES } from './containers.ts';
 import { bindExpr, keywordOf } from './expression.ts';
 import { resolveColumn } from './names.ts';
-import { namesOf, unwrap } from './nodes.ts';
+import { stringsOf, unwrapAll } from './nodes.ts';
 import type { Origin, Scope } from './scope.ts';
 
 export interface Target {
@@ -19,7 +19,7 @@ const UNNAMED = '?column?';
 
 function lastName(nodes: readonly Node[] | undefined): string | undefined {
   const node = nodes?.findLast((other) => 'String' in other);
-  return node && namesOf([node])[0];
+  return node && stringsOf([node])[0];
 }
 
 /** A name that a surrounding cast or CASE keeps. */
@@ -66,7 +66,7 @@ function bindTarget(node: Node, alias: string | undefined, scope: Scope): Target
 }
 
 export function bindTargets(nodes: readonly Node[] | undefined, scope: Scope): Target[] {
-  const targets = unwrap(nodes, 'ResTarget').flatMap(
+  const targets = unwrapAll(nodes, 'ResTarget').flatMap(
     ({ name, val }): Target | Target[] => expandRecord(val!, scope) ?? bindTarget(val!, name, scope),
   );
   if (targets.length > MAX_ENTRIES) throw new SqlError('54011', `target lists can have at most ${MAX_ENTRIES} entries`);

@@ -6,7 +6,7 @@ import { SqlError, unsupported } from '../../types/errors.ts';
 import { withModifiers } from '../../types/modifiers.ts';
 import { arrayOf, BASE_TYPES, T, type BaseTypeName, type SqlType } from '../../types/sql-type.ts';
 import { isMissingType } from './missing.ts';
-import { namesOf } from './nodes.ts';
+import { stringsOf } from './nodes.ts';
 
 /** The domains of information_schema stand for their base types. */
 const STANDARD_DOMAINS = new Map([
@@ -39,7 +39,7 @@ function modifierValue(node: Node): number {
     if (ival) return ival.ival ?? 0;
     text = fval?.fval ?? sval?.sval;
   } else if ('ColumnRef' in node && node.ColumnRef.fields!.length === 1) {
-    [text] = namesOf(node.ColumnRef.fields);
+    [text] = stringsOf(node.ColumnRef.fields);
   }
   if (text === undefined) throw new SqlError('42601', 'type modifiers must be simple constants or identifiers');
   if (!/^\s*[+-]?\d+\s*$/.test(text)) throw new SqlError('22P02', `invalid input syntax for type integer: "${text}"`);
@@ -48,7 +48,7 @@ function modifierValue(node: Node): number {
 
 /** The table or view whose row type is meant, if any. */
 export function relationAsType({ names }: TypeName, context: NameContext): Table | View | undefined {
-  const name = qualifiedName(namesOf(names));
+  const name = qualifiedName(stringsOf(names));
   const found = findType(name.name, name.schema) ? undefined : findRelationOrIndex(context, name);
   return found && !('index' in found) && (found.kind === 'table' || found.kind === 'view') ? found : undefined;
 }
@@ -56,7 +56,7 @@ export function relationAsType({ names }: TypeName, context: NameContext): Table
 export function resolveTypeName(node: TypeName, context: NameContext): SqlType {
   const { names, typmods = [], arrayBounds, setof, pct_type, location } = node;
   if (setof || pct_type) throw unsupported(setof ? 'SETOF' : '%TYPE', location);
-  const parts = namesOf(names);
+  const parts = stringsOf(names);
   const name = parts.at(-1)!;
   const schema = parts.at(-2) ?? 'pg_catalog';
   const named = findType(name, schema);
