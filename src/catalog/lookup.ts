@@ -67,3 +67,7 @@ export function lookupRelation(context: NameContext, name: QualifiedName): Relat
   if ('index' in found) throw new SqlError('42809', `"${name.name}" is an index`, { location });
   return found;
 }
+
+export function isTemporary(catalog: Catalog, relation: number): boolean {
+  return catalog.getAs('schema', catalog.get(relation)?.parent ?? 0)?.temporary ?? false;
+}

@@ -1,5 +1,6 @@
 /** What functions such as nextval and set_config get from the connection. */
 import type { Catalog } from '../catalog/catalog.ts';
+import { isTemporary } from '../catalog/lookup.ts';
 import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { AdvisoryLocks, ServerServices, SessionServices } from '../functions/context.ts';
@@ -15,10 +16,6 @@ import { serverServices } from './system/index.ts';
 export class SequenceMemory {
   readonly values = new Map<number, bigint>();
   last: number | undefined;
-}
-
-export function isTemporary(catalog: Catalog, relation: number): boolean {
-  return catalog.getAs('schema', catalog.get(relation)?.parent ?? 0)?.temporary ?? false;
 }
 
 export class Services implements SessionServices {

@@ -2,8 +2,8 @@
 import { mapArray } from '../types/containers/array-shape.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { textFormatter, textParser } from '../types/forms.ts';
-import { thenFit } from '../types/modifiers.ts';
-import { arrayOf, BASE_TYPES, T, type SqlType } from '../types/sql-type.ts';
+import { thenFit, withoutModifier } from '../types/modifiers.ts';
+import { BASE_TYPES, T, type SqlType } from '../types/sql-type.ts';
 import type { SqlArray, Value } from '../types/value.ts';
 import { CASTS, type CastContext, type CastEntry } from './casts/table.ts';
 
@@ -31,13 +31,9 @@ function hasStableText({ name }: SqlType): boolean {
   return name === 'array' || name.startsWith('reg') || ['D', 'T', 'P'].includes(BASE_TYPES[name].category);
 }
 
-function unmodified(type: SqlType): SqlType {
-  return type.name === 'array' ? arrayOf(unmodified(type.element!)) : { ...type, typmod: -1 };
-}
-
 function throughText(from: SqlType, to: SqlType, context: CastContext): Route {
   // Only in an interval literal does the modifier say what a bare number counts.
-  const parsed = context === 'implicit' && to.name === 'interval' ? to : unmodified(to);
+  const parsed = context === 'implicit' && to.name === 'interval' ? to : withoutModifier(to);
   return {
     context,
     stable: hasStableText(from) || hasStableText(to),

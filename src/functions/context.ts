@@ -92,6 +92,8 @@ export interface RoutineSignature {
 export interface ServerServices {
   readonly startedAt: bigint;
   readonly retention: RetentionServices;
+  /** Fails with 25006 in a read-only transaction. */
+  requireWritable(command: string): void;
   /** Fails with 42501 for all but superusers. */
   backup(): BackupServices;
   /** The view's SELECT, spelled so that it means the same under the current names and search path. */

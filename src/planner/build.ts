@@ -2,7 +2,7 @@
 import { T, type SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { CompareOperator, Constant, Expr } from './expr.ts';
-import type { Computed, Plan } from './plan.ts';
+import type { Computed, Plan, Query } from './plan.ts';
 
 export function constant(value: Value, type: SqlType): Constant {
   return { kind: 'constant', type, value };
@@ -22,4 +22,9 @@ export function compare(operator: CompareOperator, left: Expr, right: Expr): Exp
 
 export function project(input: Plan, items: readonly Computed[]): Plan {
   return { kind: 'project', input, items };
+}
+
+/** A plan that stands alone, without CTEs or parameters. Its columns' ids are below `nextId`. */
+export function queryOf(root: Plan, nextId: number): Query {
+  return { root, ctes: [], parameterCount: 0, scalars: [], nextId };
 }

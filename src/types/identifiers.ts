@@ -57,3 +57,16 @@ export function parseIdent(text: string, strict = true): string[] {
   if (strict && at <= text.length) throw invalid();
   return parts;
 }
+
+/** Splits a comma-separated list of identifiers; undefined when it is not one. */
+export function splitNames(list: string): string[] | undefined {
+  const item = /\s*(?:"((?:[^"]|"")*)"|([^\s,"][^\s,]*))\s*(?:,(?!$)|$)/y;
+  const trimmed = list.trim();
+  const names: string[] = [];
+  while (item.lastIndex < trimmed.length) {
+    const match = item.exec(trimmed);
+    if (!match) return undefined;
+    names.push(match[1]?.replaceAll('""', '"') ?? lowerAscii(match[2]));
+  }
+  return names;
+}

@@ -2,7 +2,7 @@
 import { roundInterval, roundTime, roundTimestamp } from './datetime/forms.ts';
 import { magnitude, powerOfTen, roundDecimal } from './decimal.ts';
 import { SqlError } from './errors.ts';
-import { arrayOf, typeName, type SqlType } from './sql-type.ts';
+import { arrayOf, T, typeName, type SqlType } from './sql-type.ts';
 import type { Decimal, Interval, Value } from './value.ts';
 
 /** PostgreSQL adds the size of a length word to the modifiers of character types and numeric. */
@@ -91,6 +91,15 @@ function encode(type: SqlType, args: readonly number[]): number {
 export function withModifiers(type: SqlType, args: readonly number[]): SqlType {
   if (args.length === 0) return type;
   return type.name === 'array' ? arrayOf(withModifiers(type.element!, args)) : { ...type, typmod: encode(type, args) };
+}
+
+export function modifierOf(type: SqlType): number {
+  return (type.element ?? type).typmod;
+}
+
+export function withoutModifier(type: SqlType): SqlType {
+  if (modifierOf(type) === -1) return type;
+  return type.name === 'array' ? arrayOf(withoutModifier(type.element!)) : T[type.name];
 }
 
 export function numericShape(typmod: number): { precision: number; scale: number } {

@@ -131,3 +131,12 @@ export function sameType(a: SqlType, b: SqlType): boolean {
 export function typeName(type: SqlType): string {
   return type.name === 'array' ? `${typeName(type.element!)}[]` : BASE_TYPES[type.name].sqlName;
 }
+
+/** The reg* types look names up in the catalog, which only the main thread has. */
+export function needsCatalog({ name, element, fields = [] }: SqlType): boolean {
+  return (
+    name.startsWith('reg') ||
+    (element !== undefined && needsCatalog(element)) ||
+    fields.some(({ type }) => needsCatalog(type))
+  );
+}

@@ -3,6 +3,7 @@ import { Writer } from 'pg-protocol/dist/buffer-writer.js';
 import type { Notice } from '../engine/statement-context.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ErrorFields, SqlError } from '../types/errors.ts';
+import { modifierOf } from '../types/modifiers.ts';
 import { BASE_TYPES, oidOf, type SqlType } from '../types/sql-type.ts';
 
 function message(type: string, fill: (body: Writer) => unknown = () => {}): Buffer {
@@ -64,7 +65,7 @@ export function rowDescription(columns: readonly ResultColumn[], binary: readonl
       body.addCString(name).addInt32(tableOid);
       body.addInt16(columnId).addInt32(oidOf(type));
       body.addInt16(type.name === 'array' ? -1 : BASE_TYPES[type.name].length);
-      body.addInt32((type.element ?? type).typmod).addInt16(binary[index] ? 1 : 0);
+      body.addInt32(modifierOf(type)).addInt16(binary[index] ? 1 : 0);
     });
   });
 }

@@ -1,14 +1,13 @@
 /** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
 import type { Result } from '../engine/client.ts';
 import { mapInOrder } from '../engine/in-order.ts';
-import { needsCatalog, plainSettings } from '../engine/portable.ts';
 import type { Batches } from '../exec/context.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import type { CopyOptions } from '../types/copy/options.ts';
-import type { FormatContext } from '../types/format-context.ts';
+import { settingsOf, type FormatContext } from '../types/format-context.ts';
 import { encodeCopyRows, encodeDataRows } from './rows/encode.ts';
 import { shareBatch } from '../types/shared.ts';
-import { layoutOf, type SqlType } from '../types/sql-type.ts';
+import { layoutOf, needsCatalog, type SqlType } from '../types/sql-type.ts';
 import { sliceBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { printsQuickly } from './rows/text-cells.ts';
@@ -63,6 +62,6 @@ export function rowMessages({ columns, batches, format }: Result, style: RowStyl
   return mapInOrder(pieces, pool.size + 1, (batch) =>
     isQuick || batch.length * types.length < MIN_WORKER_VALUES || types.some(staysHere)
       ? encode({ batch, types, style, format })
-      : pool.run(encodeRowsTask, { batch: shareBatch(batch), types, style, format: plainSettings(format) }),
+      : pool.run(encodeRowsTask, { batch: shareBatch(batch), types, style, format: settingsOf(format) }),
   );
 }

@@ -1,7 +1,7 @@
 /** TimescaleDB's functions are always there; its extension is recorded because tools look for it. */
 import type { CreateExtensionStmt } from '@pgsql/types';
 import { lookupSchema } from '../../catalog/lookup.ts';
-import type { Extension, Table } from '../../catalog/objects.ts';
+import type { Extension } from '../../catalog/objects.ts';
 import { hasPrivilege, hasPrivilegesOf, requireOwner } from '../../catalog/privileges.ts';
 import type { HypertableRequest } from '../../functions/context.ts';
 import { listedSchemas } from '../../functions/system/connection.ts';
@@ -10,7 +10,7 @@ import { quoteIdent } from '../../types/identifiers.ts';
 import { typeName } from '../../types/sql-type.ts';
 import type { StatementContext } from '../statement-context.ts';
 import { TableDraft } from './draft.ts';
-import { addIndex, plainKey } from './indexes.ts';
+import { addIndex, keyColumn, plainKey } from './indexes.ts';
 import { isTimeType, MAX_PARTITIONS } from './layout.ts';
 import { currentDatabase, failOrSkip, findLocked, pin, put } from './objects.ts';
 import { optionsByName, optionText } from './syntax.ts';
@@ -73,15 +73,8 @@ export async function lockOwnExtension(
   return extension;
 }
 
-function dimension(draft: TableDraft, name: string): Table['columns'][number] {
-  const column = draft.findColumn(name);
-  if (!column) throw new SqlError('42703', `column "${name}" does not exist`);
-  return column;
-}
-
 /** Every table is laid out by time already. This says by which columns, and adds what TimescaleDB would. */
 export async function makeHypertable(context: StatementContext, request: HypertableRequest): Promise<void> {
-  context.requireWritable('create_hypertable()');
   const table = await findLocked(context, () => {
     const found = context.transaction.catalog.getAs('table', request.table);
     if (!found) throw new SqlError('42P01', `relation with OID ${request.table} does not exist`);
@@ -89,9 +82,9 @@ export async function makeHypertable(context: StatementContext, request: Hyperta
     return found;
   });
   const draft = new TableDraft(context, table);
-  const time = dimension(draft, request.timeColumn);
+  const time = keyColumn(draft, request.timeColumn);
   if (!isTimeType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
-  const series = request.seriesColumn === null ? undefined : dimension(draft, request.seriesColumn);
+  const series = request.seriesColumn === null ? undefined : keyColumn(draft, request.seriesColumn);
   const { partitions } = request;
   if (series && partitions !== null && (partitions < 1 || partitions > MAX_PARTITIONS)) {
     const hint = `A closed (space) dimension must specify between 1 and ${MAX_PARTITIONS} partitions.`;

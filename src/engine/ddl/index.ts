@@ -90,8 +90,7 @@ function normalized(node: Node): Node {
 }
 
 function checkTransaction(context: StatementContext, tag: string, concurrently: boolean): void {
-  if (tag !== 'LOCK TABLE' && context.session.getSetting('transaction_read_only') === 'on')
-    throw new SqlError('25006', `cannot execute ${tag} in a read-only transaction`);
+  if (tag !== 'LOCK TABLE') context.requireWritable(tag);
   if (context.inTransactionBlock && (concurrently || tag === 'CREATE DATABASE' || tag === 'DROP DATABASE'))
     throw new SqlError('25001', `${tag}${concurrently ? ' CONCURRENTLY' : ''} cannot run inside a transaction block`);
 }

@@ -1,5 +1,5 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
-import type { Index, IndexKey, Table } from '../../catalog/objects.ts';
+import type { Index, IndexKey, Table, TableColumn } from '../../catalog/objects.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import type { Expr } from '../../planner/expr.ts';
@@ -76,11 +76,11 @@ function immutableSql(context: StatementContext, expr: Expr, place: string): str
   return storedSql(context, expr);
 }
 
-function columnId(draft: TableDraft, name: string | undefined): number {
+export function keyColumn(draft: TableDraft, name: string | undefined): TableColumn {
   if (name === undefined) throw new SqlError('0A000', 'expressions are not supported in included columns');
   const column = draft.findColumn(name);
   if (!column) throw new SqlError('42703', `column "${name}" does not exist`);
-  return column.id;
+  return column;
 }
 
 function keyTarget(
@@ -88,7 +88,7 @@ function keyTarget(
   name: string | undefined,
   node: Node | undefined,
 ): Pick<IndexKey, 'column' | 'expression'> {
-  if (!node) return { column: columnId(draft, name) };
+  if (!node) return { column: keyColumn(draft, name).id };
   const { expr } = bindOver(draft.context, node, draft.table);
   if (expr.kind === 'column') return { column: expr.id };
   return { column: 0, expression: immutableSql(draft.context, expr, 'expression') };
@@ -123,7 +123,7 @@ function requestOf(draft: TableDraft, statement: IndexStmt): IndexRequest {
     keys,
     unique,
     method: method === 'btree' ? undefined : method,
-    included: unwrapAll(statement.indexIncludingParams, 'IndexElem').map(({ name }) => columnId(draft, name)),
+    included: unwrapAll(statement.indexIncludingParams, 'IndexElem').map(({ name }) => keyColumn(draft, name).id),
     predicate: whereClause && immutableSql(context, bindCheck(context, whereClause, table).expr, 'predicate'),
     options: readOptions(statement.options),
   };

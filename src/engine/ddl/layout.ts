@@ -5,10 +5,9 @@ import { unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
-import { quoteIdent } from '../../types/identifiers.ts';
+import { quoteIdent, splitNames } from '../../types/identifiers.ts';
 import { layoutOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Interval } from '../../types/value.ts';
-import { splitNames } from '../settings/locale.ts';
 import { optionText } from './syntax.ts';
 
 type Options = Readonly<Record<string, string>>;

@@ -1,7 +1,7 @@
 /** RENAME and SET SCHEMA. */
 import type { AlterObjectSchemaStmt, RenameStmt } from '@pgsql/types';
 import type { TableIndex } from '../../catalog/catalog.ts';
-import { lookupSchema } from '../../catalog/lookup.ts';
+import { isTemporary, lookupSchema } from '../../catalog/lookup.ts';
 import { memberOid } from '../../catalog/names.ts';
 import type { Table, View } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -103,7 +103,7 @@ export async function setSchema(statement: AlterObjectSchemaStmt, context: State
   if (member.kind === 'sequence' && member.ownedBy)
     throw new SqlError('0A000', 'cannot move an owned sequence into another schema');
   const schema = lookupSchema(context.bindContext, newschema!);
-  if (schema.temporary ?? context.transaction.catalog.getAs('schema', member.parent)!.temporary)
+  if (schema.temporary ?? isTemporary(context.transaction.catalog, member.oid))
     throw new SqlError('0A000', 'cannot move objects into or out of temporary schemas');
   await enterSchema(context, schema, member.name);
   if (schema.oid === member.parent) return;

@@ -1,8 +1,9 @@
 /** Reads a table's rows as they will be after a change, a batch at a time. The caller has locked it exclusively. */
 import type { Table } from '../../catalog/objects.ts';
+import { queryOf } from '../../planner/build.ts';
 import { columnRef } from '../../planner/columns.ts';
 import type { Column, Expr } from '../../planner/expr.ts';
-import type { Computed, Plan, Query } from '../../planner/plan.ts';
+import type { Computed, Plan } from '../../planner/plan.ts';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import { rowsOf, valuesOf, type Batch } from '../../types/vector.ts';
@@ -17,10 +18,6 @@ interface Rule {
   /** Over the new row. Broken when false. */
   readonly test: Expr;
   readonly error: SqlError;
-}
-
-function queryOf(root: Plan, nextId: number): Query {
-  return { root, ctes: [], parameterCount: 0, scalars: [], nextId };
 }
 
 /** The value of an expression that reads no column. */

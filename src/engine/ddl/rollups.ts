@@ -1,5 +1,6 @@
 /** CREATE MATERIALIZED VIEW ... WITH (timescaledb.continuous), and REFRESH. */
 import type { AlterTableCmd, CallStmt, CreateTableAsStmt, Node, RefreshMatViewStmt } from '@pgsql/types';
+import { isTemporary } from '../../catalog/lookup.ts';
 import { BOOTSTRAP_ROLE, type RollupView, type Table, type View } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRollup, rollupsOn } from '../../catalog/rollups.ts';
@@ -106,7 +107,7 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
   await lockRollupsOf(context, table, 'exclusive');
   context.refreshStatement();
   const schema = await creationSchema(context, rel!);
-  if (schema.temporary ?? transaction.catalog.getAs('schema', table.parent)!.temporary)
+  if (schema.temporary ?? isTemporary(transaction.catalog, table.oid))
     throw new SqlError('0A000', 'materialized views must not be temporary or use temporary tables');
   if (!(await claimName(context, schema.oid, rel!.relname!, statement.if_not_exists))) return;
 

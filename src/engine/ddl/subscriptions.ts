@@ -1,6 +1,6 @@
 /** CREATE, ALTER and DROP SUBSCRIPTION. They change only the catalog; consumers follow what is committed there. */
 import type { AlterSubscriptionStmt, CreateSubscriptionStmt, DropSubscriptionStmt } from '@pgsql/types';
-import { qualifiedName, type QualifiedName } from '../../catalog/lookup.ts';
+import { isTemporary, qualifiedName, type QualifiedName } from '../../catalog/lookup.ts';
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../../catalog/objects.ts';
 import { isSuperuser } from '../../catalog/privileges.ts';
 import { unwrap } from '../../planner/binder/nodes.ts';
@@ -21,7 +21,7 @@ function requireAdministrator({ session }: StatementContext, action: string): vo
 async function lockTable(context: StatementContext, name: QualifiedName): Promise<Table> {
   const table = await findLocked(context, () => requireMember(context, name), 'shared');
   requireKind(table, 'table');
-  if (context.transaction.catalog.getAs('schema', (table as Table).parent)!.temporary)
+  if (isTemporary(context.transaction.catalog, (table as Table).oid))
     throw unsupported('a subscription that writes to a temporary table');
   return table as Table;
 }

@@ -1,5 +1,6 @@
 import type { ViewStmt } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
+import { isTemporary } from '../../catalog/lookup.ts';
 import { MAX_COLUMNS, type View, type ViewColumn } from '../../catalog/objects.ts';
 import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
 import { stringsOf } from '../../planner/binder/nodes.ts';
@@ -118,9 +119,7 @@ export async function createView(statement: ViewStmt, context: StatementContext)
   const bound = await bindLocked(context, sql);
   const columns = columnsOf(statement, bound);
   const sources = bound.viewSources;
-  const readsTemporary = sources.some(
-    ({ oid }) => session.catalog.getAs('schema', session.catalog.get(oid)!.parent)!.temporary,
-  );
+  const readsTemporary = sources.some(({ oid }) => isTemporary(session.catalog, oid));
   if (readsTemporary && statement.view!.relpersistence !== 't')
     context.notice({ message: `view "${name}" will be a temporary view` });
   const schema = await creationSchema(context, { ...statement.view, ...(readsTemporary && { relpersistence: 't' }) });

@@ -1,5 +1,6 @@
 /** Changes what a rollup stores. See planner/rollups/definition.ts for why none of this changes an answer. */
 import type { RollupView, Table } from '../../catalog/objects.ts';
+import { queryOf } from '../../planner/build.ts';
 import type { Column } from '../../planner/expr.ts';
 import type { Plan, Query, Scan } from '../../planner/plan.ts';
 import { rollupOf, TAG_COLUMN, type Rollup } from '../../planner/rollups/definition.ts';
@@ -21,10 +22,10 @@ import { T } from '../../types/sql-type.ts';
 import { constantVector, valuesOf, vectorOf, type FixedVector } from '../../types/vector.ts';
 import type { WorkContext } from '../turn.ts';
 
-function queryOf(build: (ids: Ids) => Plan): Query {
+function builtQuery(build: (ids: Ids) => Plan): Query {
   let nextId = 1;
   const root = build({ nextId: () => nextId++ });
-  return { root, ctes: [], parameterCount: 0, scalars: [], nextId };
+  return queryOf(root, nextId);
 }
 
 /** Groups those of the table's rows that `rows` picks, and stores the results under the tag. */
@@ -36,7 +37,7 @@ export async function storePartials(
 ): Promise<void> {
   const { table, keys, partials, stored } = rollup;
   const scan = { table, filters: [...filters, ...rollup.filters], segments };
-  const query = queryOf((ids) =>
+  const query = builtQuery((ids) =>
     inStoredTypes(scanned(grouping(TABLE_ROWS, keys, partials, ids), scan, ids), partials, ids),
   );
   for await (const { length, columns } of context.run(query))
@@ -47,7 +48,7 @@ async function storedTags(context: WorkContext, { tags: table }: Rollup): Promis
   const columnOf = (ids: Ids): Column => freshColumn('tag', T.text, ids);
   const tags = new Set<string>();
   for await (const { columns } of context.run(
-    queryOf((ids) => ({ kind: 'scan', table, columns: [columnOf(ids)], sources: [TAG_COLUMN] })),
+    builtQuery((ids) => ({ kind: 'scan', table, columns: [columnOf(ids)], sources: [TAG_COLUMN] })),
   ))
     for (const tag of valuesOf(columns[0], T.text)) tags.add(tag as string);
   return tags;
@@ -60,7 +61,7 @@ export async function forget(
   tags: readonly string[],
   before?: bigint,
 ): Promise<void> {
-  const query = queryOf((ids) => {
+  const query = builtQuery((ids) => {
     const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
     const sources = [ROW_ID, TAG_COLUMN];
     const filters = [isAmong(columns[1], tagList(tags))];

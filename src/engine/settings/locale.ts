@@ -1,7 +1,7 @@
 /** Settings whose values have a syntax of their own. */
 import { canonicalZoneName } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
-import { lowerAscii } from '../../types/identifiers.ts';
+import { splitNames } from '../../types/identifiers.ts';
 import { invalidValue, text, type Setting } from './kinds.ts';
 
 const OTHER_ENCODINGS =
@@ -60,16 +60,3 @@ export const searchPath: Setting = {
     return value;
   },
 };
-
-/** Splits a comma-separated list of identifiers; undefined when it is not one. */
-export function splitNames(list: string): string[] | undefined {
-  const item = /\s*(?:"((?:[^"]|"")*)"|([^\s,"][^\s,]*))\s*(?:,(?!$)|$)/y;
-  const trimmed = list.trim();
-  const names: string[] = [];
-  while (item.lastIndex < trimmed.length) {
-    const match = item.exec(trimmed);
-    if (!match) return undefined;
-    names.push(match[1]?.replaceAll('""', '"') ?? lowerAscii(match[2]));
-  }
-  return names;
-}

@@ -2,10 +2,10 @@
 import { SqlError } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import type { Limits } from '../../runtime/role-limits.ts';
+import { splitNames } from '../../types/identifiers.ts';
 import type { SettingRow } from '../statement-context.ts';
 import { SETTINGS } from './definitions.ts';
 import { text, type Setting, type SettingScope } from './kinds.ts';
-import { splitNames } from './locale.ts';
 import { currentRoleOf, IDENTITY_SETTINGS, TRANSACTION_MODES } from './session-state.ts';
 
 const CUSTOM_NAME = /^[a-z_\x80-\uffff][\w$\x80-\uffff]*(\.[a-z_\x80-\uffff][\w$\x80-\uffff]*)+$/i;
@@ -103,7 +103,7 @@ export class Settings {
   /** A value as it is kept. `key` is in lower case. */
   value(key: string): string {
     const { current, modes, atBegin } = this.state;
-    return isMode(key) ? (modes[key] ?? atBegin.value(`default_${key}`)) : current.value(key);
+    return MODE_NAMES.has(key) ? (modes[key] ?? atBegin.value(`default_${key}`)) : current.value(key);
   }
 
   endTransaction(committed: boolean): void {
@@ -130,7 +130,7 @@ export class Settings {
   set(name: string, given: string | null, local: boolean, trusted = false): string {
     const setting = this.changeable(name, trusted);
     const key = setting.name.toLowerCase();
-    if (isMode(key)) {
+    if (MODE_NAMES.has(key)) {
       const value = setting.parse(given ?? setting.initial, this.scope);
       this.state = { ...this.state, modes: { ...this.state.modes, [key]: value } };
     } else {
@@ -204,10 +204,6 @@ export class Settings {
 
 export function unknownSetting(name: string): SqlError {
   return new SqlError('42704', `unrecognized configuration parameter "${name}"`);
-}
-
-function isMode(key: string): boolean {
-  return MODE_NAMES.has(key);
 }
 
 function settled(values: SettingValues): SettingsState {

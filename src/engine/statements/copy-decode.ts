@@ -6,7 +6,7 @@ import { decodeCopy } from '../../types/copy/decode.ts';
 import type { CopyTarget } from '../../types/copy/options.ts';
 import type { CopyChunk } from '../../types/copy/splitter.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
-import { SqlError } from '../../types/errors.ts';
+import { unlessRefused } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
 import { shareArray, shareBatch, sharedArray } from '../../types/shared.ts';
@@ -88,15 +88,12 @@ export function decodePlainLines(
     opener,
     nullMarker: options.null,
   });
-  try {
-    const vectors = splits?.map((split, at) =>
+  const vectors = unlessRefused(() =>
+    splits?.map((split, at) =>
       (readings[at].kind === 'raw' ? rawColumn : fixedColumn)(split, columns[at].type, asBuffer(bytes), format),
-    );
-    return vectors && { length: rows, columns: vectors };
-  } catch (error) {
-    if (error instanceof SqlError) return undefined;
-    throw error;
-  }
+    ),
+  );
+  return vectors && { length: rows, columns: vectors };
 }
 
 export const decodeCopyTask = defineTask(

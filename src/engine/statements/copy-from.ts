@@ -1,5 +1,6 @@
 /** COPY FROM: the client's bytes are cut into chunks here, decoded on workers, and inserted in their order. */
 import type { Node } from '@pgsql/types';
+import { isTemporary } from '../../catalog/lookup.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import type { Batches } from '../../exec/context.ts';
 import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../../planner/binder/index.ts';
@@ -9,11 +10,12 @@ import { substitute } from '../../planner/rules/build.ts';
 import { decodeCopy } from '../../types/copy/decode.ts';
 import type { CopyOptions, CopyTarget } from '../../types/copy/options.ts';
 import { CopySplitter, type CopyChunk } from '../../types/copy/splitter.ts';
+import { settingsOf } from '../../types/format-context.ts';
+import { needsCatalog } from '../../types/sql-type.ts';
 import { checkAccess } from '../access/index.ts';
+import { findLocked } from '../ddl/objects.ts';
 import type { Execution } from '../execution.ts';
 import { mapInOrder } from '../in-order.ts';
-import { needsCatalog, plainSettings } from '../portable.ts';
-import { isTemporary } from '../services.ts';
 import { decodeCopyTask } from './copy-decode.ts';
 import type { CopyProgress } from '../statement-context.ts';
 
@@ -29,15 +31,15 @@ interface Load {
 }
 
 /** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
-export async function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {
+export function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {
   const { session } = execution;
-  for (let locked: number | undefined; ;) {
+  const findWritable = (): Table => {
     const table = find();
     checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
     if (!isTemporary(session.catalog, table.oid)) execution.requireWritable('COPY FROM');
-    if (table.oid === locked) return table;
-    await execution.lock((locked = table.oid), 'shared');
-  }
+    return table;
+  };
+  return findLocked(execution, findWritable, 'shared');
 }
 
 function insertion({ table, columns, where }: Load, { bindContext }: Execution): Query {
@@ -76,9 +78,7 @@ async function* decoded({ table, columns, options, progress }: Load, execution: 
   const batches = mapInOrder(chunksOf(target, progress, execution), pool.size + 1, (chunk) =>
     staysHere || chunk.bytes.length < MIN_WORKER_BYTES
       ? decodeCopy(chunk, target, functions)
-      : pool.run(decodeCopyTask, { chunk, target, format: plainSettings(functions) }, [
-          chunk.bytes.buffer as ArrayBuffer,
-        ]),
+      : pool.run(decodeCopyTask, { chunk, target, format: settingsOf(functions) }, [chunk.bytes.buffer as ArrayBuffer]),
   );
   for await (const batch of batches) if (batch.length > 0) yield batch;
 }

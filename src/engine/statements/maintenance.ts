@@ -4,7 +4,6 @@ import { lookupRelation } from '../../catalog/lookup.ts';
 import { CHECKPOINT_ROLE, type Relation, type Table } from '../../catalog/objects.ts';
 import { hasPrivilegesOf } from '../../catalog/privileges.ts';
 import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
-import type { Interrupt } from '../../runtime/interrupt.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { dropTemporarySchemas } from '../bootstrap.ts';
 import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
@@ -28,20 +27,10 @@ const VACUUM_OPTIONS = [
   'parallel',
 ];
 
-/** A cancel ends the wait. The work goes on, as it would have in the background. */
-function waitFor(work: Promise<void>, { signal }: Interrupt): Promise<void> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-    signal.throwIfAborted();
-    signal.addEventListener('abort', abort);
-  });
-}
-
 export async function checkpoint({ session, store, interrupt }: Execution): Promise<string> {
   if (!hasPrivilegesOf(session, CHECKPOINT_ROLE))
     throw new SqlError('42501', 'must be superuser or have privileges of pg_checkpoint to do CHECKPOINT');
-  await waitFor(store.checkpoint(), interrupt);
+  await interrupt.race(store.checkpoint());
   return 'CHECKPOINT';
 }
 
@@ -88,7 +77,8 @@ export async function vacuum(node: VacuumStmt, execution: Execution): Promise<st
     if (verbose) execution.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
     if (!node.is_vacuumcmd) continue;
     await applyRetention(execution.owner.engine, table.oid, execution.interrupt);
-    await waitFor(execution.store.vacuum(table), execution.interrupt);
+    // A cancel ends only the wait. The work goes on, as it would have in the background.
+    await execution.interrupt.race(execution.store.vacuum(table));
   }
   return command;
 }

@@ -2,6 +2,7 @@
 import type { ExecuteStmt, Node, PrepareStmt } from '@pgsql/types';
 import { bindTableExpression, resolveTypeName } from '../../planner/binder/index.ts';
 import { unwrapAll } from '../../planner/binder/nodes.ts';
+import { queryOf } from '../../planner/build.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { ParsedStatement } from '../../planner/parse.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -50,9 +51,7 @@ export async function applyArguments({ name, params = [] }: ExecuteStmt, executi
   const columns = types.map((type, id) => ({ id, name: `$${id + 1}`, type }));
   const root = { kind: 'values', columns, rows: [row] } as const;
   execution.parameters = [];
-  const [batch] = await execution.collect(
-    execution.run({ root, ctes: [], scalars: [], parameterCount: 0, nextId: row.length }),
-  );
+  const [batch] = await execution.collect(execution.run(queryOf(root, row.length)));
   [execution.parameters] = rowsOf(batch, types);
   execution.parameterTypes = types;
   return prepared;

@@ -1,4 +1,5 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
+import { isTemporary } from '../../catalog/lookup.ts';
 import { executeAtOnce } from '../../exec/at-once.ts';
 import { execute } from '../../exec/execute.ts';
 import type { BoundStatement } from '../../planner/binder/index.ts';
@@ -7,7 +8,6 @@ import { checkAccess } from '../access/index.ts';
 import { countRows } from '../cursor.ts';
 import type { Execution } from '../execution.ts';
 import type { Prepared } from '../prepared.ts';
-import { isTemporary } from '../services.ts';
 import type { Outcome } from './outcome.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];

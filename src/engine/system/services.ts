@@ -12,6 +12,7 @@ import { viewDefinition } from './view-definition.ts';
 export function serverServices(context: Execution): ServerServices {
   return {
     startedAt: context.serverStart,
+    requireWritable: (command) => context.requireWritable(command),
     backup: () => backupServices(context),
     retention: retentionServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),

@@ -2,14 +2,12 @@
 import {
   checkTimestamp,
   DAY,
-  daysOf,
-  fieldsOf,
   floorMod,
   floorToGrid,
   isFiniteTimestamp,
-  microsOf,
+  monthIndexOf,
   POSTGRES_EPOCH,
-  SECONDS_PER_DAY,
+  startOfMonth,
 } from '../../types/datetime/calendar.ts';
 import {
   dateToTimestamp,
@@ -59,20 +57,15 @@ export function checkPeriod<Width extends number | bigint>(width: Width): Width 
   return width;
 }
 
-function monthIndex(local: bigint): number {
-  const { year, month } = fieldsOf(local);
-  return year * 12 + month - 1;
-}
-
 export function bucket(width: Interval, local: bigint, origin = DEFAULT_ORIGIN): bigint {
   if (!isFiniteTimestamp(local)) return local;
   if (!isFiniteTimestamp(origin)) throw new SqlError('22023', 'invalid origin value: infinity');
   if (width.months === 0) return checkTimestamp(floorToGrid(local, checkPeriod(fixedLength(width)), origin));
   if (width.days !== 0 || width.micros !== 0n)
     throw new SqlError('0A000', 'month intervals cannot have day or time component');
-  const index = monthIndex(local);
-  const first = index - floorMod(index - monthIndex(origin), checkPeriod(width.months));
-  return checkTimestamp(microsOf(daysOf(Math.floor(first / 12), floorMod(first, 12) + 1, 1) * SECONDS_PER_DAY));
+  const index = monthIndexOf(local);
+  const first = index - floorMod(index - monthIndexOf(origin), checkPeriod(width.months));
+  return checkTimestamp(startOfMonth(first));
 }
 
 function shiftedBucket(width: Interval, local: bigint, offset: Interval, origin?: bigint): bigint {

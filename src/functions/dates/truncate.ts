@@ -1,16 +1,15 @@
 import {
   checkTimestamp,
   DAY,
-  daysOf,
-  fieldsOf,
   floorMod,
   floorToGrid,
   HOUR,
   isFiniteTimestamp,
   microsOf,
   MINUTE,
+  monthIndexOf,
   SECOND,
-  SECONDS_PER_DAY,
+  startOfMonth,
 } from '../../types/datetime/calendar.ts';
 import { makeInterval } from '../../types/datetime/interval.ts';
 import { unitNamed, type Unit } from '../../types/datetime/units.ts';
@@ -65,11 +64,10 @@ function spanOf(unitName: string, type: BaseTypeName): Span {
 
 function truncateLocal(local: bigint, span: Span): bigint {
   if (span.months === undefined) return floorToGrid(local, span.width, DEFAULT_ORIGIN);
-  const { year, month } = fieldsOf(local);
-  const index = year * 12 + month - 1;
+  const index = monthIndexOf(local);
   // Centuries and millennia begin with year 1; decades with year 0.
   const first = index - floorMod(index - (span.months > 120 ? 12 : 0), span.months);
-  return microsOf(daysOf(Math.floor(first / 12), floorMod(first, 12) + 1, 1) * SECONDS_PER_DAY);
+  return startOfMonth(first);
 }
 
 /** Below a day the instant keeps its own offset, so the two passes of a repeated hour stay apart. */

@@ -1,4 +1,4 @@
-import { SqlError } from '../../types/errors.ts';
+import { SqlError, unlessRefused } from '../../types/errors.ts';
 import { sqlArray, type SqlArray } from '../../types/value.ts';
 import {
   defineScalar,
@@ -39,13 +39,8 @@ function tester(flags: string): (pattern: string) => TextTest {
 
 /** A pattern's error is left to the first row that reaches it. */
 function regexSieve(pattern: string): Sieve | undefined {
-  try {
-    const { literals } = compileRegex(pattern);
-    return literals.length > 0 ? { parts: ['', ...literals, ''], decides: false } : undefined;
-  } catch (error) {
-    if (error instanceof SqlError) return undefined;
-    throw error;
-  }
+  const literals = unlessRefused(() => compileRegex(pattern))?.literals ?? [];
+  return literals.length > 0 ? { parts: ['', ...literals, ''], decides: false } : undefined;
 }
 
 function groupText(text: string, spans: Spans, group: number): string | null {

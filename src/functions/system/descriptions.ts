@@ -5,6 +5,7 @@ import {
   indexDefinition,
   keyConstraintDefinition,
 } from '../../catalog/definitions.ts';
+import { isTemporary } from '../../catalog/lookup.ts';
 import { COLLATIONS, isVisible, schemaMember, spellType } from '../../catalog/names.ts';
 import type { CatalogObject } from '../../catalog/objects.ts';
 import { prettySql } from '../../catalog/pretty-sql.ts';
@@ -215,7 +216,7 @@ const lookups: FunctionDefinition[] = [
       (oid: number) => {
         const table = catalog.getAs('table', oid);
         if (!table) return schemaMember(catalog, oid) ? false : null;
-        return !table.unlogged && !catalog.getAs('schema', table.parent)!.temporary;
+        return !table.unlogged && !isTemporary(catalog, oid);
       },
   ),
 ];

@@ -74,8 +74,7 @@ function createHypertable(session: SessionServices, given: Arguments): Arguments
   const table = session.catalog.getAs('table', request.table);
   if (!table || isInOtherDatabase(session.catalog, session.database, table.oid))
     throw new SqlError('42809', 'only a table can become a hypertable');
-  if (session.getSetting('transaction_read_only') === 'on')
-    throw new SqlError('25006', 'cannot execute create_hypertable() in a read-only transaction');
+  session.server.requireWritable('create_hypertable()');
   if (typeof given.replication_factor === 'number')
     session.notice('replication_factor has no effect: every table is replicated as the server is set up to');
   const already = `table "${table.name}" is already a hypertable`;

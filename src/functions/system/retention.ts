@@ -31,8 +31,7 @@ export function wholeDays(from: bigint | null, before: bigint | null): TimeSpan 
 }
 
 function ownRelation(session: SessionServices, oid: number | null, command: string): Table | RollupView {
-  if (session.getSetting('transaction_read_only') === 'on')
-    throw new SqlError('25006', `cannot execute ${command}() in a read-only transaction`);
+  session.server.requireWritable(`${command}()`);
   if (oid === null) throw new SqlError('22023', 'relation cannot be NULL');
   const relation = session.catalog.get(oid);
   if (!isRetainable(relation) || isInOtherDatabase(session.catalog, session.database, oid))

@@ -6,6 +6,7 @@ import { floorToGrid, isFiniteTimestamp, isValidTimestamp } from '../../types/da
 import { SqlError } from '../../types/errors.ts';
 import { TIMESTAMP_INFINITY, TIMESTAMP_MINUS_INFINITY } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
+import { checkPeriod } from '../dates/buckets.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { ON_SESSION } from './define.ts';
 
@@ -20,7 +21,7 @@ function ownRollup(session: SessionServices, oid: number | null): RollupView {
 const EARLIEST_EDGE = -(2n ** 57n);
 
 function bucketEdge(operator: string, bound: bigint, width: bigint, origin: bigint): bigint | null {
-  if (width <= 0n) throw new SqlError('22023', 'period must be greater than 0');
+  checkPeriod(width);
   if (operator === '>' ? bound === TIMESTAMP_INFINITY : !isFiniteTimestamp(bound))
     return operator === '>' ? null : bound;
   const edge = operator === '>' || operator === '<=' ? bound + 1n : bound;

@@ -1,11 +1,11 @@
 /** Writes messages to a subscription's target, and those that it cannot take to its dead letters. */
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../../catalog/objects.ts';
 import type { Execution } from '../../engine/execution.ts';
-import { needsCatalog, plainSettings } from '../../engine/portable.ts';
 import { lockForLoad } from '../../engine/statements/copy-from.ts';
 import { SqlError } from '../../types/errors.ts';
+import { settingsOf } from '../../types/format-context.ts';
 import { shareVector } from '../../types/shared.ts';
-import { T } from '../../types/sql-type.ts';
+import { needsCatalog, T } from '../../types/sql-type.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import { batchOf, vectorOf, type BytesVector } from '../../types/vector.ts';
 import { reasonOf } from '../json-object.ts';
@@ -43,7 +43,7 @@ async function decode(
     ),
   ) as BytesVector;
   if (table.columns.some(({ type }) => needsCatalog(type))) return decodeMessages(values, shape, functions);
-  return owner.engine.pool.run(decodeMessagesTask, { values, shape, format: plainSettings(functions) });
+  return owner.engine.pool.run(decodeMessagesTask, { values, shape, format: settingsOf(functions) });
 }
 
 /** Rows that break a constraint are found by halving, so that one of them does not hold up the topic for ever. */

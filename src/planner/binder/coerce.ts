@@ -2,23 +2,14 @@
 import { castBody, castVolatility } from '../../functions/casts.ts';
 import { SqlError } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
+import { modifierOf, withoutModifier } from '../../types/modifiers.ts';
 import { arrayOf, BASE_TYPES, sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { constant } from '../build.ts';
 import type { Constant, Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
 import { startOf } from './nodes.ts';
-import {
-  canCoerce,
-  categoryOf,
-  isUnknown,
-  modifierOf,
-  sameShape,
-  supports,
-  unify,
-  withoutModifier,
-  type CastMode,
-} from './type-rules.ts';
+import { canCoerce, categoryOf, isUnknown, sameShape, supports, unify, type CastMode } from './type-rules.ts';
 
 const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
 

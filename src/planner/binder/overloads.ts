@@ -1,9 +1,10 @@
 /** Chooses among overloads by the steps of the "Type Conversion" chapter of PostgreSQL's manual. */
 import type { TypeSpec } from '../../functions/definition.ts';
 import { SqlError } from '../../types/errors.ts';
+import { withoutModifier } from '../../types/modifiers.ts';
 import { arrayOf, sameType, T, type BaseTypeName, type SqlType } from '../../types/sql-type.ts';
 import { arrayTypeOf } from './coerce.ts';
-import { canCoerce, categoryOf, isPreferred, isUnknown, unify, withoutModifier } from './type-rules.ts';
+import { canCoerce, categoryOf, isPreferred, isUnknown, unify } from './type-rules.ts';
 
 export interface Candidate {
   /** The declared type for each argument, in the order of the call. */

@@ -1,8 +1,8 @@
 /** Infers the types of `$n` from the first place that gives each one a type. */
 import { SqlError } from '../../types/errors.ts';
+import { withoutModifier } from '../../types/modifiers.ts';
 import { sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import type { Parameter } from '../expr.ts';
-import { withoutModifier } from './type-rules.ts';
 
 /** The most that the protocol can carry. */
 const MAX_PARAMETERS = 65_535;

@@ -1,6 +1,7 @@
 /** Operators, and the constructs that are spelled out in terms of them: IN, BETWEEN, NULLIF, IS and row comparisons. */
 import type { A_Expr, BooleanTest, Node, NullTest } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
+import { withoutModifier } from '../../types/modifiers.ts';
 import { arrayOf, sameType, T, typeName } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { compare, constant, isNull, not } from '../build.ts';
@@ -15,7 +16,7 @@ import { itemsOf, stringsOf } from './nodes.ts';
 import { applyOperator, coerceOperand, resolveOperator, type OperatorName } from './operators.ts';
 import type { Scope } from './scope.ts';
 import { bindRowSubquery } from './subqueries.ts';
-import { canCoerce, isUnknown, unify, withoutModifier } from './type-rules.ts';
+import { canCoerce, isUnknown, unify } from './type-rules.ts';
 
 export function operatorName(nodes: readonly Node[] | undefined, location: number | undefined): OperatorName {
   const parts = stringsOf(nodes);

@@ -1,7 +1,7 @@
 /** A CTE of WITH RECURSIVE that reads itself. */
 import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
-import { formatType } from '../../types/modifiers.ts';
+import { formatType, modifierOf } from '../../types/modifiers.ts';
 import { sameType } from '../../types/sql-type.ts';
 import { outputColumns } from '../columns.ts';
 import type { Column } from '../expr.ts';
@@ -14,7 +14,6 @@ import { carryingAddedColumns, withAddedColumns } from './search-cycle.ts';
 import { bindSelect, rejectUnsupportedClauses } from './select.ts';
 import { combine, commonColumns, conform, withColumns } from './set-operations.ts';
 import { bindQuery } from './statement.ts';
-import { modifierOf } from './type-rules.ts';
 
 function misplaced(name: string, place: string, location: number | undefined): SqlError {
   return new SqlError('42P19', `recursive reference to query "${name}" must not appear ${place}`, { location });

@@ -1,6 +1,7 @@
 /** PostgreSQL's rules on which types convert to which, and which have an order. */
 import { castContext } from '../../functions/casts.ts';
-import { arrayOf, BASE_TYPES, sameType, T, type SqlType } from '../../types/sql-type.ts';
+import { modifierOf, withoutModifier } from '../../types/modifiers.ts';
+import { BASE_TYPES, sameType, T, type SqlType } from '../../types/sql-type.ts';
 
 export type CastMode = 'implicit' | 'assignment' | 'explicit';
 
@@ -19,15 +20,6 @@ export function categoryOf(type: SqlType): string {
 
 export function isPreferred(type: SqlType): boolean {
   return PREFERRED.has(type.name);
-}
-
-export function modifierOf(type: SqlType): number {
-  return (type.element ?? type).typmod;
-}
-
-export function withoutModifier(type: SqlType): SqlType {
-  if (modifierOf(type) === -1) return type;
-  return type.name === 'array' ? arrayOf(withoutModifier(type.element!)) : T[type.name];
 }
 
 export function canCoerce(from: SqlType, to: SqlType, mode: CastMode): boolean {

@@ -126,6 +126,16 @@ export function microsOf(seconds: number, micro = 0): bigint {
   return Math.abs(near) < EXACT_MICROS ? BigInt(near) : BigInt(seconds) * SECOND + BigInt(micro);
 }
 
+/** Months since year 0 began. */
+export function monthIndexOf(local: bigint): number {
+  const { year, month } = fieldsOf(local);
+  return year * 12 + month - 1;
+}
+
+export function startOfMonth(index: number): bigint {
+  return microsOf(daysOf(Math.floor(index / 12), floorMod(index, 12) + 1, 1) * SECONDS_PER_DAY);
+}
+
 /** Sunday is 0. */
 export function dayOfWeek(days: number): number {
   return floorMod(days + 4, 7);

@@ -1,5 +1,6 @@
 /** information_schema, but for its columns. It shows a role only what it owns or has a privilege on. */
 import { displaySql } from '../../../catalog/definitions.ts';
+import { isTemporary } from '../../../catalog/lookup.ts';
 import { COLLATIONS } from '../../../catalog/names.ts';
 import { PG_CATALOG_SCHEMA, PUBLIC_ROLE, type Privilege, type Relation, type Table } from '../../../catalog/objects.ts';
 import {
@@ -17,7 +18,7 @@ import { attributesOf } from '../attributes.ts';
 import { isOperator, ROUTINES, spellTypeWord } from '../routines.ts';
 import { viewDefinition } from '../view-definition.ts';
 import { rolesOf } from './server.ts';
-import { isTemporary, nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+import { nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
 import { typeFacts } from './type-facts.ts';
 
 interface Constraint {
@@ -51,7 +52,7 @@ export function visibleRelations<Kind extends Relation['kind']>(
   const { session } = context;
   return relationsOf(context, ...kinds).filter(
     (relation) =>
-      (!isTemporary(context, relation) || session.searchPath.includes(relation.parent)) &&
+      (!isTemporary(context.session.catalog, relation.oid) || session.searchPath.includes(relation.parent)) &&
       (hasPrivilegesOf(session, relation.owner) || hasAnyPrivilege(session, relation)),
   );
 }
@@ -178,7 +179,7 @@ export const INFORMATION_ROWS: Producers = {
   tables: (context) =>
     visibleRelations(context, 'system', 'table', 'view').map((relation) => ({
       ...named(context, 'table', relation),
-      table_type: isTemporary(context, relation)
+      table_type: isTemporary(context.session.catalog, relation.oid)
         ? 'LOCAL TEMPORARY'
         : presentedKind(relation) === 'view'
           ? 'VIEW'

@@ -2,10 +2,12 @@
 import { aclArray } from '../../../catalog/acl.ts';
 import type { TableIndex } from '../../../catalog/catalog.ts';
 import { displaySql, indexDefinition } from '../../../catalog/definitions.ts';
+import { isTemporary } from '../../../catalog/lookup.ts';
 import type { Relation, Table } from '../../../catalog/objects.ts';
 import { hasPrivilege } from '../../../catalog/privileges.ts';
 import { isRollup } from '../../../catalog/rollups.ts';
 import { columnsUsed } from '../../../planner/traverse.ts';
+import { modifierOf } from '../../../types/modifiers.ts';
 import { oidOf } from '../../../types/sql-type.ts';
 import { sqlArray } from '../../../types/value.ts';
 import { bindOver } from '../../ddl/expressions.ts';
@@ -17,7 +19,6 @@ import { attributesOf, type Attribute } from '../attributes.ts';
 import { viewDefinition } from '../view-definition.ts';
 import {
   indexesOf,
-  isTemporary,
   nameOf,
   presentedKind,
   relationsOf,
@@ -35,7 +36,7 @@ const KIND_LETTERS = { table: 'r', view: 'v', sequence: 'S' };
 
 function placement(context: StatementContext, relation: Relation): Row {
   const isUnlogged = relation.kind === 'table' && relation.unlogged;
-  const relpersistence = isTemporary(context, relation) ? 't' : isUnlogged ? 'u' : 'p';
+  const relpersistence = isTemporary(context.session.catalog, relation.oid) ? 't' : isUnlogged ? 'u' : 'p';
   return { relnamespace: relation.parent, relowner: relation.owner, relpersistence, relispopulated: true };
 }
 
@@ -107,7 +108,7 @@ function attributeRow(attrelid: number, { number, name, type, notNull, identity,
     attnum: number,
     attndims: type.name === 'array' ? 1 : 0,
     attcacheoff: -1,
-    atttypmod: (type.element ?? type).typmod,
+    atttypmod: modifierOf(type),
     attbyval: byValue,
     attalign: align,
     attstorage: storage,
@@ -228,7 +229,6 @@ export const RELATION_ROWS: Producers = {
     ),
   pg_index: (context) => indexesOf(context).map((found) => indexRow(context, found)),
   pg_constraint: (context) => relationsOf(context, 'table').flatMap((table) => constraintRows(context, table)),
-  // A view's rule has the view's OID.
   pg_policy: (context) =>
     relationsOf(context, 'table').flatMap((table) => {
       const polqual = optionsPolicyCondition(table);
@@ -237,6 +237,7 @@ export const RELATION_ROWS: Producers = {
         ? { oid, polname: OPTIONS_POLICY, polrelid: oid, polcmd: '*', polroles: sqlArray([0]), polqual }
         : [];
     }),
+  // A view's rule has the view's OID.
   pg_rewrite: (context) =>
     relationsOf(context, 'view').map(({ oid, sql }) => {
       return {

@@ -47,10 +47,6 @@ export function nameOf({ session }: StatementContext, oid: number): string | und
   return session.catalog.get(oid)?.name;
 }
 
-export function isTemporary({ session }: StatementContext, { parent }: Relation): boolean {
-  return session.catalog.getAs('schema', parent)!.temporary === true;
-}
-
 /** As the catalog presents it. */
 export function presentedKind(relation: Relation): 'table' | 'view' | 'sequence' {
   return relation.kind === 'system' ? relation.presentedAs : relation.kind;

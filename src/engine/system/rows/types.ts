@@ -2,11 +2,11 @@
 import { COLLATIONS, PSEUDO_TYPES } from '../../../catalog/names.ts';
 import { BOOTSTRAP_ROLE, PG_CATALOG_SCHEMA } from '../../../catalog/objects.ts';
 import { castContext } from '../../../functions/casts.ts';
+import { isPreferred } from '../../../planner/binder/type-rules.ts';
 import { arrayOf, BASE_TYPES, oidOf, T, type BaseTypeName, type SqlType } from '../../../types/sql-type.ts';
 import { conversionName, routinesNamed } from '../routines.ts';
 import { relationsOf, type Producers, type Row } from './shared.ts';
 
-const PREFERRED = ['bool', 'text', 'oid', 'float8', 'timestamptz', 'interval'];
 const ALIGNMENTS: Readonly<Record<number, string>> = { 1: 'c', 2: 's', 8: 'd', 64: 'c', [-2]: 'c' };
 const FIRST_CAST_OID = 10_000;
 
@@ -59,7 +59,7 @@ function typeRows(name: BaseTypeName): Row[] {
     oid,
     typname: name,
     typcategory: category,
-    typispreferred: PREFERRED.includes(name),
+    typispreferred: isPreferred(type),
     typelem: name === 'name' ? oidOf(T.char) : type.element && oidOf(type.element),
     typarray: arrayOid,
   };
