@@ -70,3 +70,16 @@ DROP ROLE dp_readers;
 DROP OWNED BY dp_owner CASCADE;
 DROP ROLE IF EXISTS dp_owner, dp_ann, dp_bob;
 DROP ROLE postgres; -- fails 55006
+
+-- A grant on a table is of no use without USAGE on its schema.
+CREATE ROLE dp_loader;
+CREATE SCHEMA dp_closed;
+CREATE TABLE dp_closed.t (a int);
+GRANT ALL ON dp_closed.t TO dp_loader;
+SET ROLE dp_loader;
+COPY dp_closed.t FROM STDIN; -- fails 42501
+\.
+VACUUM dp_closed.t; -- fails 42501
+RESET ROLE;
+DROP SCHEMA dp_closed CASCADE;
+DROP ROLE dp_loader;

@@ -12,6 +12,7 @@ import {
   displayName,
   findRelationOrIndex,
   findSchema,
+  lookupRelation,
   lookupSchema,
   type QualifiedName,
 } from '../../catalog/lookup.ts';
@@ -72,14 +73,21 @@ export function failOrSkip(context: StatementContext, skip: boolean | undefined,
   context.notice({ message: `${message}, skipping`, code: message.endsWith('already exists') ? code : undefined });
 }
 
-export function findMember(context: StatementContext, name: QualifiedName): Member | undefined {
-  const { bindContext, session } = context;
+function requireUsableSchema({ bindContext, session }: StatementContext, name: QualifiedName): void {
   const schema = name.schema === undefined ? undefined : findSchema(bindContext, name.schema);
-  if (schema) {
-    requirePrivilege(session, schema, 'USAGE');
-    refuseOthersTemporary(session, schema);
-  }
-  return findRelationOrIndex(bindContext, name);
+  if (!schema) return;
+  requirePrivilege(session, schema, 'USAGE');
+  refuseOthersTemporary(session, schema);
+}
+
+export function findMember(context: StatementContext, name: QualifiedName): Member | undefined {
+  requireUsableSchema(context, name);
+  return findRelationOrIndex(context.bindContext, name);
+}
+
+export function requireRelation(context: StatementContext, name: QualifiedName): Relation {
+  requireUsableSchema(context, name);
+  return lookupRelation(context.bindContext, name);
 }
 
 export function missingRelation(context: StatementContext, name: QualifiedName): SqlError {

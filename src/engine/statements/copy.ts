@@ -1,12 +1,12 @@
 /** COPY: its options and columns, and the direction to the client. */
 import type { CopyStmt, DefElem, Node } from '@pgsql/types';
-import { lookupRelation } from '../../catalog/lookup.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { kindName } from '../../catalog/privileges.ts';
 import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import type { ParsedStatement } from '../../planner/parse.ts';
 import { resolveCopyOptions, type GivenOption } from '../../types/copy/options.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
+import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange } from '../ddl/syntax.ts';
 import type { Execution } from '../execution.ts';
 import { isQuery, Prepared } from '../prepared.ts';
@@ -24,7 +24,7 @@ function givenOption(option: DefElem): GivenOption {
 }
 
 function copiedTable(node: CopyStmt, execution: Execution): Table {
-  const relation = lookupRelation(execution.bindContext, nameOfRange(node.relation!));
+  const relation = requireRelation(execution, nameOfRange(node.relation!));
   if (relation.kind === 'table') return relation;
   const hint = node.is_from ? undefined : 'Try the COPY (SELECT ...) TO variant.';
   throw new SqlError('42809', `cannot copy ${node.is_from ? 'to' : 'from'} ${kindName(relation)} "${relation.name}"`, {

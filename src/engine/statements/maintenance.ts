@@ -1,11 +1,11 @@
 /** CHECKPOINT, VACUUM, ANALYZE and DISCARD. */
 import type { DiscardMode, VacuumRelation, VacuumStmt } from '@pgsql/types';
-import { lookupRelation } from '../../catalog/lookup.ts';
 import { CHECKPOINT_ROLE, type Relation, type Table } from '../../catalog/objects.ts';
 import { hasPrivilegesOf } from '../../catalog/privileges.ts';
 import { stringsOf, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { dropTemporarySchemas } from '../bootstrap.ts';
+import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
 import type { Execution } from '../execution.ts';
 import { applyRetention } from '../retention/keeper.ts';
@@ -35,7 +35,7 @@ export async function checkpoint({ session, store, interrupt }: Execution): Prom
 }
 
 function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, execution: Execution): Relation {
-  const found = lookupRelation(execution.bindContext, nameOfRange(relation!));
+  const found = requireRelation(execution, nameOfRange(relation!));
   for (const name of stringsOf(columns)) {
     if (found.kind === 'table' && !found.columns.some((column) => column.name === name)) {
       throw new SqlError('42703', `column "${name}" of relation "${found.name}" does not exist`);
