@@ -171,6 +171,15 @@ test('reads its literals under the settings of its creation', async () => {
   expect(await count('late')).toBe(1380);
 });
 
+test('is refreshed in a transaction that may write, and only from its own database', async () => {
+  const { client } = await setUp();
+  const [[oid]] = await client.rows(`SELECT 'hourly'::regclass::oid`);
+  const refresh = `SELECT refresh_continuous_aggregate(${oid}, NULL, NULL)`;
+  expect(await failure((await varve.connect()).query(refresh))).toBe('22023');
+  await client.query(`BEGIN; REFRESH MATERIALIZED VIEW CONCURRENTLY hourly; ${refresh}; COMMIT; BEGIN READ ONLY`);
+  expect(await failure(client.query(refresh))).toBe('25006');
+});
+
 test('is granted, listed and dropped like any relation', async () => {
   const { client, database } = await setUp();
   await client.query(`CREATE ROLE viewer LOGIN PASSWORD 'pw'; GRANT CREATE ON SCHEMA public TO viewer`);

@@ -102,6 +102,6 @@ export async function runDdl(node: Node, context: StatementContext): Promise<str
   if (!command) return undefined;
   const [name, run] = command;
   const tag = typeof name === 'string' ? name : name(statement);
-  checkTransaction(context, tag, 'concurrent' in statement);
+  checkTransaction(context, tag, 'concurrent' in statement && kind !== 'RefreshMatViewStmt');
   return (await run(statement, context)) ?? tag;
 }

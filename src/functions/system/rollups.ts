@@ -1,4 +1,5 @@
 /** TimescaleDB's calls on continuous aggregates. A rollup is always kept up in full, which meets any window or schedule. */
+import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { RollupView } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
 import { isRollup } from '../../catalog/rollups.ts';
@@ -11,7 +12,8 @@ import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { ON_SESSION } from './define.ts';
 
 function ownRollup(session: SessionServices, oid: number | null): RollupView {
-  const view = session.catalog.get(oid ?? 0);
+  const view =
+    oid === null || isInOtherDatabase(session.catalog, session.database, oid) ? undefined : session.catalog.get(oid);
   if (!isRollup(view)) throw new SqlError('22023', `relation "${view?.name ?? oid}" is not a continuous aggregate`);
   requireOwner(session, view);
   return view;
@@ -53,6 +55,7 @@ export const rollupFunctions: readonly FunctionDefinition[] = [
       ({ context: { session } }) =>
       (oid: number | null) => {
         const view = ownRollup(session!, oid);
+        session!.server.requireWritable('refresh_continuous_aggregate()');
         session!.defer(() => session!.server.refreshRollup(view));
         return '';
       },
