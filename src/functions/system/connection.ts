@@ -1,6 +1,7 @@
 /** Who and where the connection is, its settings, and what it may do to other connections. */
 import { PG_CATALOG_SCHEMA, type Schema } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
+import { splitNames } from '../../types/identifiers.ts';
 import { sqlArray } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
@@ -18,7 +19,7 @@ function searchedSchemas({ catalog, searchPath }: SessionServices): Schema[] {
 
 /** Leaves out pg_catalog and the temporary schema unless the setting names them. New objects go in the first. */
 export function listedSchemas(session: SessionServices): Schema[] {
-  const listed = session.getSetting('search_path')!.split(/[\s,"]+/);
+  const listed = splitNames(session.getSetting('search_path')!)!;
   return searchedSchemas(session).filter(({ oid, name, temporary }) =>
     temporary ? listed.includes('pg_temp') : oid !== PG_CATALOG_SCHEMA || listed.includes(name),
   );

@@ -2,9 +2,17 @@
 import { schemaMember } from '../../catalog/names.ts';
 import type { Database } from '../../catalog/objects.ts';
 import { requirePrivilege } from '../../catalog/privileges.ts';
-import { formatDecimal, magnitude } from '../../types/decimal.ts';
+import {
+  decimalFromInteger,
+  formatDecimal,
+  magnitude,
+  multiplyDecimals,
+  parseDecimal,
+  roundDecimal,
+} from '../../types/decimal.ts';
 import { SqlError } from '../../types/errors.ts';
 import { binaryFormatter } from '../../types/forms.ts';
+import { checkedInt8 } from '../../types/scalars/integers.ts';
 import { BASE_TYPES } from '../../types/sql-type.ts';
 import type { Decimal, Value } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
@@ -27,9 +35,8 @@ function parseSize(text: string): bigint {
   const parts = /^([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)$/i.exec(text.trim());
   const unit = parts ? UNITS.findIndex((name) => name.toLowerCase() === (parts[2] || 'bytes').toLowerCase()) : -1;
   if (unit < 0) throw new SqlError('22023', `invalid size: "${text}"`);
-  const bytes = Number(parts![1]) * 1024 ** unit;
-  if (Math.abs(bytes) >= 2 ** 63) throw new SqlError('22003', 'bigint out of range');
-  return BigInt(Math.sign(bytes) * Math.round(Math.abs(bytes)));
+  const bytes = multiplyDecimals(parseDecimal(parts![1]), decimalFromInteger(1024 ** unit));
+  return checkedInt8(roundDecimal(bytes).digits);
 }
 
 function relationSize(session: SessionServices, oid: number): bigint | null {

@@ -101,9 +101,8 @@ function sameCall(a: Omit<AggregateCall, 'column'>, b: Omit<AggregateCall, 'colu
 
 function checkDistinct(args: readonly Expr[], order: readonly SortKey[], { binding }: Scope): void {
   for (const arg of args) requireSupport(arg, 'equality', binding);
-  const stray = order.find(
-    ({ expr }) => !args.some((arg) => sameExpr(arg, expr) || (arg.kind === 'cast' && sameExpr(arg.args[0], expr))),
-  );
+  const written = args.flatMap((arg) => (arg.kind === 'cast' && !arg.explicit ? [arg, arg.args[0]] : arg));
+  const stray = order.find(({ expr }) => !written.some((arg) => sameExpr(arg, expr)));
   if (!stray) return;
   throw binding.error(
     '42P10',

@@ -15,7 +15,7 @@ import { stringsOf, unwrapAll } from './nodes.ts';
 import { matchesExactly } from './overloads.ts';
 import type { Scope } from './scope.ts';
 import { findType } from './type-names.ts';
-import { canCoerce } from './type-rules.ts';
+import { canCoerce, isUnknown } from './type-rules.ts';
 import { bindWindowCall } from './windows.ts';
 
 /** Bodies take variadic arguments one by one, so the array's length must be known now. */
@@ -68,11 +68,11 @@ function rejectAggregateSyntax(node: FuncCall, { name }: Invocation): void {
   throw new SqlError('42809', message, { location: node.location });
 }
 
-/** pg_typeof, and a type's name used as a function. */
+/** pg_typeof of a literal, which as an argument would become text, and a type's name used as a function. */
 function bindTypeFunction({ name, args, argNames }: Invocation, scope: Scope): Expr | undefined {
   if (args.length !== 1 || argNames.length > 0) return undefined;
   const [arg] = args;
-  if (name.name === 'pg_typeof' && (name.schema ?? 'pg_catalog') === 'pg_catalog')
+  if (name.name === 'pg_typeof' && isUnknown(arg.type) && (name.schema ?? 'pg_catalog') === 'pg_catalog')
     return constant(oidOf(arg.type), T.regtype);
   const type = findType(name.name, name.schema);
   if (!type || arg.type.name === 'record' || !canCoerce(arg.type, type, 'explicit')) return undefined;
