@@ -4,7 +4,7 @@
  * Eviction only lets go of a vector and never reuses its memory, so a reader on any thread keeps what it holds.
  */
 import { vectorBytes } from '../types/vector-ops.ts';
-import type { Vector } from '../types/vector.ts';
+import { fixedVector, type FixedVector, type Vector } from '../types/vector.ts';
 import { CacheCounts, CacheTier, type CacheReport, type Demand } from './cache-tier.ts';
 
 /** The objects around a vector, which outweigh a small one. */
@@ -22,9 +22,14 @@ export class CacheSlot {
 export class ColumnCache {
   readonly counts = { data: new CacheCounts(), index: new CacheCounts(), synopsis: new CacheCounts() };
   private readonly tier: CacheTier<CacheSlot>;
+  /** Those whose vectors have a narrow form too. */
+  private readonly narrowed = new Set<CacheSlot>();
 
   constructor(readonly limit: number) {
-    this.tier = new CacheTier(limit, (slot) => (slot.vector = undefined));
+    this.tier = new CacheTier(limit, (slot) => {
+      slot.vector = undefined;
+      this.narrowed.delete(slot);
+    });
   }
 
   get bytes(): number {
@@ -54,7 +59,20 @@ export class ColumnCache {
     this.drop(slot);
     slot.bytes = ENTRY_BYTES + vectorBytes(vector);
     slot.used = false;
-    if (this.tier.add(slot)) slot.vector = vector;
+    if (!this.tier.add(slot)) return;
+    slot.vector = vector;
+    if (vector.kind === 'fixed' && vector.narrow) this.narrowed.add(slot);
+  }
+
+  /** A scan that needs most of the cache gains more from the room that narrow forms take than from their speed. */
+  makeRoom(bytes: number, demand: Demand): void {
+    if (demand === 'past' || bytes * demand.scale <= this.tier.softLimit) return;
+    for (const slot of this.narrowed) {
+      if (this.hasRoom(bytes)) return;
+      const { used, vector } = slot;
+      this.admit(slot, fixedVector((vector as FixedVector).values, vector!.nulls));
+      slot.used = used;
+    }
   }
 
   /** Keeps a column only if there is room for it. */

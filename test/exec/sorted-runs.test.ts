@@ -5,11 +5,12 @@ import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
 import { reduceRuns } from '../../src/runtime/kernels.ts';
+import { CacheSlot, ColumnCache } from '../../src/storage/column-cache.ts';
 import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../src/types/value.ts';
-import { sliceVector, takeVector } from '../../src/types/vector-ops.ts';
+import { sliceVector, takeVector, vectorBytes } from '../../src/types/vector-ops.ts';
 import { fixedVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
@@ -56,6 +57,19 @@ test('sums of whole numbers in their narrow form', () => {
       expect([results[run], counts[run]]).toEqual([present.reduce((sum, value) => sum + value, 0), present.length]);
     }
   });
+});
+
+test('the cache gives up narrow forms for a large scan, and for no other', () => {
+  const vector = cached(repeated([1, 2]));
+  const cache = new ColumnCache(125 * vectorBytes(vector));
+  const slots = Array.from({ length: 100 }, () => new CacheSlot(cache.counts.data));
+  for (const slot of slots) cache.admit(slot, vector);
+  cache.makeRoom(4000, { scale: 2, progress: 0 });
+  expect(slots.every((slot) => slot.vector.narrow)).toBe(true);
+  cache.makeRoom(4000, { scale: 1000, progress: 0 });
+  expect(cache.hasRoom(4000)).toBe(true);
+  expect(slots.every((slot) => slot.vector.values === vector.values)).toBe(true);
+  expect(slots.some((slot) => slot.vector.narrow)).toBe(true);
 });
 
 test('filters on the narrow form', () => {

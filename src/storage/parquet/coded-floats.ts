@@ -154,10 +154,8 @@ function narrowBase(dictionary: Float64Array): number | undefined {
 }
 
 function expandNarrow({ dictionary, codes, nulls, rows }: CodedFloats, base: number): Floats {
-  // One buffer, since each costs time in every message to a worker.
-  const { buffer } = sharedArray(Uint8Array, 9 * rows);
-  const values = new Float64Array(buffer, 0, rows);
-  const steps = new Uint8Array(buffer, 8 * rows);
+  const values = sharedArray(Float64Array, rows);
+  const steps = sharedArray(Uint8Array, rows);
   const stepOf = Uint8Array.from(dictionary, (value) => value - base);
   for (let row = 0, at = 0; row < rows; row++) {
     if (nulls !== null && nulls[row] !== 0) continue;

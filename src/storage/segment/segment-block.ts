@@ -135,7 +135,9 @@ export class SegmentBlock implements Block {
     if (demand !== 'past') cache.counts.data.misses += slots.length;
     const decoded = this.fetch(slots, demand).then((vectors) => {
       const bytes = vectors.reduce((sum, vector) => sum + vectorBytes(vector), 0);
-      if (!this.evicted && cache.admits(bytes, demand)) slots.forEach((slot, at) => cache.admit(slot, vectors[at]));
+      if (this.evicted || !cache.admits(bytes, demand)) return vectors;
+      cache.makeRoom(bytes, demand);
+      slots.forEach((slot, at) => cache.admit(slot, vectors[at]));
       return vectors;
     });
     slots.forEach((slot, at) => {
