@@ -3,15 +3,13 @@ import { takeArray } from '../types/vector-ops.ts';
 import type { Block, SeriesRuns } from './block.ts';
 import { everyRow } from './index/keys.ts';
 import { MemoryBlock } from './memory-block.ts';
-import { sortBySeries, type TimeVector } from './segment/arrange.ts';
+import { groupBySeries, type TimeVector } from './segment/arrange.ts';
 import { runsOf } from './segment/runs.ts';
 
 /** Sorting fewer rows would save nothing. */
 const FEWEST_ROWS = 256;
-/** Nor would shorter runs. */
-const FEWEST_ROWS_A_RUN = 2;
 
-/** How the rows of an unsorted block would lie if it were sorted by series and time. */
+/** How the rows of an unsorted block would lie with each series together and in time order. */
 export interface SeriesOrder {
   /** The block's row at each place. */
   readonly rows: Int32Array;
@@ -29,13 +27,12 @@ function findOrder(block: MemoryBlock, { columns, layout }: Table): SeriesOrder 
   const time = block.peek(timeColumn) as TimeVector;
   if (time.nulls) return undefined;
   const keys = keyColumns.map((column) => block.peek(column));
-  const sorted = sortBySeries(
+  const sorted = groupBySeries(
     everyRow(block.rows),
     keys,
     keyColumns.map(({ type }) => type),
     time,
   );
-  if (FEWEST_ROWS_A_RUN * sorted.seriesStarts.length > block.rows) return undefined;
   return {
     rows: sorted.rows,
     times: takeArray(time.values, sorted.rows),

@@ -3,10 +3,12 @@ import type { Scan } from '../../planner/plan.ts';
 import type { SeriesRuns } from '../../storage/block.ts';
 import { seriesOrderOf, type SeriesOrder } from '../../storage/series-order.ts';
 import { takeArray } from '../../types/vector-ops.ts';
+import { wordsOf } from '../../types/vector.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { seriesColumns, type ScanConditions, type TimeRange } from './conditions.ts';
 import type { BlockRead } from './prune.ts';
+import { EXACT_TIME, timeAt } from './time-search.ts';
 
 type SeriesEnd = NonNullable<Scan['seriesEnd']>;
 
@@ -46,46 +48,69 @@ function rowsOfRuns(read: BlockRead, { all, certain, order }: Ordered, runs: Int
   return { ...read, only: new Int32Array(rows).sort(), rows: rows.length };
 }
 
+/**
+ * For each series, a time that it is sure to have `count` rows at or ahead of. Times are floats here, negated when the
+ * earliest are wanted. Only exact ones become cutoffs, and rounding cannot put another behind one.
+ */
+class Cutoffs {
+  private readonly times: Float64Array;
+  private readonly sign: number;
+  private readonly low: number;
+  private readonly high: number;
+
+  constructor(
+    series: number,
+    private readonly end: SeriesEnd,
+    range: TimeRange,
+  ) {
+    this.times = new Float64Array(series).fill(-Infinity);
+    this.sign = end.descending ? 1 : -1;
+    this.low = Math.max(Number(range.low), -EXACT_TIME);
+    this.high = Math.min(Number(range.high), EXACT_TIME);
+  }
+
+  advance({ all: { starts, times }, wanted }: Ordered, seriesOf: Int32Array): void {
+    const { low, high, sign, end } = this;
+    const near = wordsOf(end.descending ? times.last : times.first);
+    const promised = end.count === 1 ? near : wordsOf(end.descending ? times.first : times.last);
+    for (let i = 0; i < wanted.length; i++) {
+      const run = wanted[i];
+      const nearest = timeAt(near, run);
+      const time = timeAt(promised, run);
+      if (starts[run + 1] - starts[run] < end.count || nearest < low || nearest > high || time < low || time > high)
+        continue;
+      if (sign * time > this.times[seriesOf[run]]) this.times[seriesOf[run]] = sign * time;
+    }
+  }
+
+  /** Those of the wanted runs that are not wholly behind. */
+  survivors({ all: { times }, wanted }: Ordered, seriesOf: Int32Array): Int32Array {
+    const near = wordsOf(this.end.descending ? times.last : times.first);
+    const runs: number[] = [];
+    for (let i = 0; i < wanted.length; i++) {
+      if (this.sign * timeAt(near, wanted[i]) >= this.times[seriesOf[wanted[i]]]) runs.push(wanted[i]);
+    }
+    return new Int32Array(runs);
+  }
+}
+
 /** Drops the runs that lie wholly behind another run of their series that has enough rows by itself. */
 export function keepSeriesEnds(reads: readonly BlockRead[], scan: Scan, conditions: ScanConditions): BlockRead[] {
-  const { range } = conditions;
-  const { count, descending } = scan.seriesEnd!;
+  const end = scan.seriesEnd!;
   const series = new KeyTable(seriesColumns(scan).map(({ type }) => type));
   const ordered = reads.map((read) => orderedOf(read, scan, conditions));
   const ids = ordered.map((runs) => runs && series.insert(runs.all.keys, runs.all.starts.length - 1));
-  const isBehind = (time: bigint, cutoff: bigint): boolean => (descending ? time < cutoff : time > cutoff);
-
-  // Each series is sure to have `count` rows that are not behind its cutoff.
-  const cutoffs = new Array<bigint | undefined>(series.size);
-  reads.forEach(({ hidden }, index) => {
-    const seriesOf = ids[index];
-    if (!seriesOf || hidden || !ordered[index]!.certain) return;
-    const { starts, times } = ordered[index]!.all;
-    const [near, far] = descending ? [times.last, times.first] : [times.first, times.last];
-    const promised = count === 1 ? near : far;
-    for (const run of ordered[index]!.wanted) {
-      const time = promised[run];
-      if (starts[run + 1] - starts[run] < count || outside(near[run], range) || outside(time, range)) continue;
-      const cutoff = cutoffs[seriesOf[run]];
-      if (cutoff === undefined || isBehind(cutoff, time)) cutoffs[seriesOf[run]] = time;
-    }
-  });
-
-  return reads.flatMap((read, index) => {
-    const seriesOf = ids[index];
-    if (!seriesOf) return [read];
-    const { all, wanted, order } = ordered[index]!;
-    const near = all.times[descending ? 'last' : 'first'];
-    const runs = wanted.filter((run) => !isBehind(near[run], cutoffs[seriesOf[run]] ?? near[run]));
+  const cutoffs = new Cutoffs(series.size, end, conditions.range);
+  ordered.forEach((own, at) => own?.certain && !reads[at].hidden && cutoffs.advance(own, ids[at]!));
+  return reads.flatMap((read, at) => {
+    const own = ordered[at];
+    if (!own) return [read];
+    const runs = cutoffs.survivors(own, ids[at]!);
     if (runs.length === 0) return [];
-    if (order) return [rowsOfRuns(read, ordered[index]!, runs, scan.seriesEnd!)].filter(({ rows }) => rows > 0);
-    const rows = read.filters.length > 0 ? read.rows : Math.min(read.rows, runs.length * count);
+    if (own.order) return [rowsOfRuns(read, own, runs, end)].filter(({ rows }) => rows > 0);
+    const rows = read.filters.length > 0 ? read.rows : Math.min(read.rows, runs.length * end.count);
     return [{ ...read, runs, rows }];
   });
-}
-
-function outside(time: bigint, { low, high }: TimeRange): boolean {
-  return time < low || time > high;
 }
 
 /** Shrinks each pair of `bounds`, in place, to the first `count` visible rows from its wanted end and their ties. */

@@ -137,16 +137,17 @@ function splitSeries(
   return series;
 }
 
-function sortByTime(series: readonly Series[], { values, nulls }: TimeVector): void {
+/** Sorts a stretch of `rows` in place. */
+function timeSorter({ values, nulls }: TimeVector): (rows: Int32Array, start: number, end: number) => void {
   const words = wordsOf(values);
   const compare = (a: number, b: number): number =>
     nulls !== null && (nulls[a] || nulls[b]) ? nulls[a] - nulls[b] : compareLongs(words, a, b);
-  for (const { rows } of series) {
-    let sorted = 1;
-    while (sorted < rows.length && compare(rows[sorted - 1], rows[sorted]) <= 0) sorted++;
+  return (rows, start, end) => {
+    let sorted = start + 1;
+    while (sorted < end && compare(rows[sorted - 1], rows[sorted]) <= 0) sorted++;
     // A plain array's sort merges the runs that are already in order; a typed array's does not.
-    if (sorted < rows.length) rows.set(Array.from(rows).sort(compare));
-  }
+    if (sorted < end) rows.set(Array.from(rows.subarray(start, end)).sort(compare), start);
+  };
 }
 
 /** Where the stretch of rows from `start` that `keyOf` does not tell apart ends. Equal keys are adjacent. */
@@ -176,20 +177,23 @@ function join(partition: number, window: string, pieces: readonly Int32Array[]):
   return { partition, window, rows, seriesStarts };
 }
 
-/** Like `arrange`, but with all the rows together. */
-export function sortBySeries(
+/** Puts each series' rows together and in time order. The series stay in the order that they are met, which is cheaper. */
+export function groupBySeries(
   rows: Int32Array,
   keys: readonly Vector[],
   keyTypes: readonly SqlType[],
   time: TimeVector,
-): Arrangement {
-  const series = splitSeries(rows, keys, keyTypes, 1);
-  sortByTime(series, time);
-  return join(
-    0,
-    'all',
-    series.map(({ rows }) => rows),
-  );
+): Pick<Arrangement, 'rows' | 'seriesStarts'> {
+  const { ids, count } =
+    keys.length > 0 ? numberKeys(rows, keys, keyTypes) : { ids: new Int32Array(rows.length), count: 1 };
+  const seriesStarts = new Int32Array(count + 1);
+  for (let i = 0; i < rows.length; i++) seriesStarts[ids[i] + 1]++;
+  for (let id = 0; id < count; id++) seriesStarts[id + 1] += seriesStarts[id];
+  const [grouped, cursors] = [new Int32Array(rows.length), seriesStarts.slice()];
+  for (let i = 0; i < rows.length; i++) grouped[cursors[ids[i]]++] = rows[i];
+  const sort = timeSorter(time);
+  for (let id = 0; id < count; id++) sort(grouped, seriesStarts[id], seriesStarts[id + 1]);
+  return { rows: grouped, seriesStarts };
 }
 
 /** `rows`, which is not empty, says which rows of the vectors to take, and may be reordered. */
@@ -201,7 +205,8 @@ export function arrange(
   partitions: number,
 ): Arrangement[] {
   const allSeries = splitSeries(rows, keys, keyTypes, partitions);
-  if (time) sortByTime(allSeries, time);
+  const sort = time && timeSorter(time);
+  for (const series of allSeries) sort?.(series.rows, 0, series.rows.length);
   const windowOf = time ? windowReader(allSeries, time, rows.length) : (): string => 'all';
   const outputs = new Map<string, Map<number, Int32Array[]>>();
   for (const series of allSeries) {

@@ -1,4 +1,4 @@
-import { takeArray, takeVector } from '../../types/vector-ops.ts';
+import { takeVector } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { SeriesRuns } from '../block.ts';
 import type { Arrangement, TimeVector } from './arrange.ts';
@@ -12,17 +12,21 @@ export function runsOf(
   time: TimeVector | undefined,
 ): SeriesRuns {
   const end = start + length;
-  const inside = seriesStarts.subarray(
-    seriesStarts.findLastIndex((at) => at <= start),
-    seriesStarts.findIndex((at) => at >= end) + 1,
-  );
-  const bounds = inside.map((at) => Math.min(Math.max(at, start), end));
-  const firstRows = takeArray(rows, bounds.subarray(0, -1));
-  const lastRows = bounds.subarray(1).map((at) => rows[at - 1]);
+  let first = seriesStarts.length - 1;
+  while (seriesStarts[first] > start) first--;
+  let last = first;
+  while (seriesStarts[last] < end) last++;
+  const count = last - first;
+  const [starts, firstRows, lastRows] = [new Int32Array(count + 1), new Int32Array(count), new Int32Array(count)];
+  for (let run = 0; run < count; run++) {
+    starts[run + 1] = Math.min(seriesStarts[first + run + 1], end) - start;
+    firstRows[run] = rows[start + starts[run]];
+    lastRows[run] = rows[start + starts[run + 1] - 1];
+  }
   const timesOf = (which: Int32Array): BigInt64Array => (takeVector(time!, which) as TimeVector).values;
   return {
     keys: keys.map((key) => takeVector(key, firstRows)),
-    starts: bounds.map((at) => at - start),
+    starts,
     times: time && !time.nulls?.[firstRows[0]] ? { first: timesOf(firstRows), last: timesOf(lastRows) } : undefined,
   };
 }
