@@ -5,7 +5,7 @@ import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
 import { bloomOf, passBloom } from '../../src/storage/index/bloom.ts';
 import { buildRun } from '../../src/storage/index/build-run.ts';
-import { hashesOf, hashKeys } from '../../src/storage/index/hashed-keys.ts';
+import { hashesOf, hashKeys, hasRepeats } from '../../src/storage/index/hashed-keys.ts';
 import { ALL_TIMES, IndexTree } from '../../src/storage/index/index-tree.ts';
 import { keyRanges } from '../../src/storage/index/key-ranges.ts';
 import { compareBytes, encodeKeys, everyRow } from '../../src/storage/index/keys.ts';
@@ -118,7 +118,10 @@ test("a memtable and a unique run give each key's newest row", async () => {
     for (const some of [[7], ...batches]) memtable.put(hashKeys(keysOf(some)));
     memtable.lookUp(hashKeys(keysOf([...wanted, null])), (key, row) => found.push(`${key} 0 ${row}`));
     expect(found.sort()).toEqual(expected);
-    expect(memtable.repeats).toBe(numbers.filter((key) => key !== null).length - expected.length);
+    for (const some of batches.flatMap((all) => [all, all.slice(0, 45)])) {
+      const present = some.filter((key) => key !== null);
+      expect(hasRepeats(hashKeys(keysOf(some)))).toBe(new Set(present).size < present.length);
+    }
     const run = runOf(keysOf(numbers), 0, everyRow(numbers.length));
     expect(await hitsIn([run], exactly(keysOf(wanted)))).toEqual(expected);
   });

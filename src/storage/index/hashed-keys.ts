@@ -4,15 +4,12 @@
  */
 import { viewOf } from '../../types/byte-ranges.ts';
 import type { BytesVector } from '../../types/vector.ts';
-import { everyRow, toStarts } from './keys.ts';
-
-/** Fewer keys than this gain nothing by an order. */
-const MANY_KEYS = 2048;
+import { compareBytes, everyRow, toStarts } from './keys.ts';
 
 export interface HashedKeys {
   readonly keys: BytesVector;
   readonly hashes: Int32Array;
-  /** The rows whose keys are not flagged as NULL, roughly in the order of their hashes. Equal keys keep theirs. */
+  /** The rows whose keys are not flagged as NULL, in the order of their hashes' top `orderBits`. Equal keys keep theirs. */
   readonly rows: Int32Array;
 }
 
@@ -43,7 +40,6 @@ function mix(hash: number, word: number): number {
 
 /** `items`, one for each hash, in the order of so many of the hashes' top bits. */
 export function orderByHash(items: Int32Array, hashes: Int32Array, bits: number): Int32Array {
-  if (items.length < MANY_KEYS) return items;
   const shift = 32 - bits;
   const cursors = new Int32Array(1 << bits);
   for (let at = 0; at < hashes.length; at++) cursors[hashes[at] >>> shift]++;
@@ -53,9 +49,25 @@ export function orderByHash(items: Int32Array, hashes: Int32Array, bits: number)
   return ordered;
 }
 
+/** Leaves a key or two in each group. */
+function orderBits({ length }: BytesVector): number {
+  return Math.max(31 - Math.clz32(length), 1);
+}
+
+/** Whether two of the keys are equal. Such keys are in one group of the order. */
+export function hasRepeats({ keys, hashes, rows }: HashedKeys): boolean {
+  const shift = 32 - orderBits(keys);
+  for (let i = 1; i < rows.length; i++) {
+    const hash = hashes[rows[i]];
+    for (let j = i - 1; j >= 0 && (hashes[rows[j]] ^ hash) >>> shift === 0; j--)
+      if (hashes[rows[j]] === hash && compareBytes(keys, rows[j], keys, rows[i]) === 0) return true;
+  }
+  return false;
+}
+
 export function hashKeys(keys: BytesVector): HashedKeys {
   const { nulls } = keys;
   const hashes = hashesOf(keys);
-  const rows = orderByHash(everyRow(keys.length), hashes, 11);
+  const rows = orderByHash(everyRow(keys.length), hashes, orderBits(keys));
   return { keys, hashes, rows: nulls ? rows.filter((row) => !nulls[row]) : rows };
 }

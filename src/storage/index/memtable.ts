@@ -11,6 +11,8 @@ import { compareStarts } from './key-ranges.ts';
 
 const SLOTS = 4;
 const MOST_PER_BUCKET = 2.7;
+/** Below 2 to this power buckets, room costs less than moving the keys, and the table grows fourfold. */
+const LARGE_BITS = 19;
 const EACH_BYTE = 0x01010101;
 
 /** Never 0, which marks a free slot. */
@@ -33,8 +35,7 @@ function grown(values: Int32Array, length: number): Int32Array {
 export class Memtable {
   /** How many rows it has been given. */
   rows = 0;
-  /** How many of those had the key of an earlier one. */
-  repeats = 0;
+  private distinct = 0;
   /** By bucket, which the hash's top bits choose. Slots fill from the low byte, and a full bucket spills into the next. */
   private tags = new Int32Array(2);
   /** Each names an entry. */
@@ -47,14 +48,16 @@ export class Memtable {
 
   put({ keys, hashes, rows }: HashedKeys): void {
     const first = this.rows;
-    this.makeRoom(first + rows.length - this.repeats);
+    this.makeRoom(this.distinct + rows.length);
     this.append(keys);
     const { slots, entries } = this;
     for (let i = 0; i < rows.length; i++) {
       const hash = hashes[rows[i]];
       let slot = this.slotOf(keys, rows[i], hash);
-      if (slot >= 0) this.repeats++;
-      else slot = this.takeSlot(hash);
+      if (slot < 0) {
+        slot = this.takeSlot(hash);
+        this.distinct++;
+      }
       const entry = (slots[slot] = 2 * (first + i));
       entries[entry] = hash;
       entries[entry + 1] = first + rows[i];
@@ -100,7 +103,7 @@ export class Memtable {
   private append({ offsets, data, length }: BytesVector): void {
     const { rows } = this;
     if (rows + length >= this.offsets.length) {
-      this.offsets = grown(this.offsets, 2 * rows + length + 1);
+      this.offsets = grown(this.offsets, 3 * rows + length + 1);
       this.entries = grown(this.entries, 2 * this.offsets.length);
     }
     const [own, shift] = [this.offsets, this.data.length - offsets[0]];
@@ -112,7 +115,8 @@ export class Memtable {
   private makeRoom(keys: number): void {
     const { tags, slots, entries } = this;
     if (keys <= MOST_PER_BUCKET * tags.length) return;
-    const buckets = 2 ** Math.ceil(Math.log2(keys / MOST_PER_BUCKET));
+    const bits = Math.ceil(Math.log2(keys / MOST_PER_BUCKET));
+    const buckets = 2 ** (bits < LARGE_BITS ? bits | 1 : bits);
     this.tags = new Int32Array(buckets);
     this.slots = new Int32Array(SLOTS * buckets);
     for (let bucket = 0; bucket < tags.length; bucket++) {

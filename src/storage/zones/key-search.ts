@@ -4,10 +4,9 @@ import { comparatorOf } from '../../types/compare.ts';
 import type { Batch, BytesVector, Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis } from '../block.ts';
 import { summarize } from '../column-synopsis.ts';
-import { hashKeys, type HashedKeys } from '../index/hashed-keys.ts';
+import { hashKeys, hasRepeats, type HashedKeys } from '../index/hashed-keys.ts';
 import { ALL_TIMES, type IndexTree, type Times } from '../index/index-tree.ts';
 import { keyRanges, type KeyRanges } from '../index/key-ranges.ts';
-import { Memtable } from '../index/memtable.ts';
 import { keysRise } from '../index/sort-keys.ts';
 import type { FoundRow } from './fetch-rows.ts';
 import type { MemoryRows } from './memory-rows.ts';
@@ -45,10 +44,7 @@ export class KeySearch {
 
   /** Whether two of the batch's own rows have one key. */
   hasRepeats(): boolean {
-    if (keysRise(this.keys)) return false;
-    const own = new Memtable();
-    own.put(this.hashed);
-    return own.repeats > 0;
+    return !keysRise(this.keys) && hasRepeats(this.hashed);
   }
 
   /**
