@@ -1,7 +1,7 @@
 /** Decides, from synopses alone, which blocks a scan reads and which of their series. */
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
-import type { Block, Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import type { Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
 import { wordsOf } from '../../types/vector.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
