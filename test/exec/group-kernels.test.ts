@@ -8,6 +8,7 @@ import { positionsOf } from '../../src/exec/expr/evaluator.ts';
 import { firstRows, KeyTable } from '../../src/exec/hash/key-table.ts';
 import { sortedRows } from '../../src/exec/sort/radix-sort.ts';
 import { compareRows } from '../../src/exec/sort/sort-words.ts';
+import { selectRange } from '../../src/runtime/kernels.ts';
 import { gatherVector } from '../../src/runtime/row-kernels.ts';
 import { startTask } from '../../src/runtime/task-memory.ts';
 import { T } from '../../src/types/sql-type.ts';
@@ -47,6 +48,16 @@ test.each(Object.keys(ORDINARY))('gathering %s', (name) => {
     const rows = listOf(someLength(), () => random.below(100));
     const gathered = gatherVector(vectorOf(values, T[name]), Int32Array.from(rows));
     expect(valuesOf(gathered, T[name])).toEqual(rows.map((row) => values[row]));
+  }
+});
+
+test.each(['int4', 'int8', 'float8'])('selecting long stretches of %s', (name) => {
+  const convert = name === 'int8' ? BigInt : Number;
+  for (let round = 0; round < 20; round++) {
+    const values = listOf(someLength(), (row) => convert(row >> 7));
+    const range = { low: convert(1), high: convert(random.below(5)), outside: round % 2 === 0 };
+    const passes = (row) => (values[row] >= range.low && values[row] <= range.high) !== range.outside;
+    expect([...selectRange(vectorOf(values, T[name]).values, range)]).toEqual([...values.keys()].filter(passes));
   }
 });
 

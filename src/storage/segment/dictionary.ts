@@ -1,14 +1,23 @@
 import { plainBytes } from '../../types/vector-ops.ts';
-import { dictionaryVector, type Vector } from '../../types/vector.ts';
+import { dictionaryVector, type BytesVector, type DictionaryVector, type Vector } from '../../types/vector.ts';
 import { KeyTable } from '../index/key-table.ts';
 
+/** A code costs little beside a text of this many bytes, so fewer repeats make a dictionary the smaller form. */
+const LONG_TEXT_BYTES = 24;
+
+function mostEntries(vector: BytesVector | DictionaryVector): number {
+  const { offsets, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
+  return vector.length * (offsets[length] - offsets[0] >= LONG_TEXT_BYTES * length ? 3 / 4 : 1 / 2);
+}
+
 /**
- * Text as a dictionary vector with only the entries that it uses, if at most half of its rows are distinct, and
- * as plain bytes otherwise. Other layouts stay as they are.
+ * Text as a dictionary vector with only the entries that it uses, if enough of its rows repeat, and as plain bytes
+ * otherwise. Other layouts stay as they are.
  */
 export function codeRepeats(vector: Vector): Vector {
   if (vector.kind !== 'bytes' && vector.kind !== 'dictionary') return vector;
   const { length, nulls } = vector;
+  const most = mostEntries(vector);
   const table = new KeyTable();
   const codes = new Int32Array(length);
   // For each entry of the old dictionary, its new code plus 1 once it is known.
@@ -17,7 +26,7 @@ export function codeRepeats(vector: Vector): Vector {
     if (nulls?.[row]) continue;
     if (vector.kind === 'bytes') codes[row] = table.add(vector, row);
     else codes[row] = (recoded[vector.codes[row]] ||= table.add(vector.dictionary, vector.codes[row]) + 1) - 1;
-    if (2 * table.size > length) return plainBytes(vector);
+    if (table.size > most) return plainBytes(vector);
   }
   return table.size === 0 ? plainBytes(vector) : dictionaryVector(codes, table.keys, nulls);
 }
