@@ -81,7 +81,7 @@ export function countRuns(nulls: usize, bounds: usize, runs: i32, counts: usize)
   for (let run = 0; run < runs; run++) {
     const start = load<i32>(bounds + (run << 3));
     const end = load<i32>(bounds + (run << 3), 4);
-    store<i32>(counts + (run << 2), end - start - (nulls ? sumBytes(nulls + start, nulls + end) : 0));
+    store<f64>(counts + (run << 3), end - start - (nulls ? sumBytes(nulls + start, nulls + end) : 0));
   }
 }
 
@@ -90,7 +90,7 @@ export function sumNarrowRuns(steps: usize, base: f64, counts: usize, bounds: us
   for (let run = 0; run < runs; run++) {
     const start = steps + load<i32>(bounds + (run << 3));
     const sum = inline.always(sumBytes(start, steps + load<i32>(bounds + (run << 3), 4)));
-    store<f64>(out + (run << 3), base * load<i32>(counts + (run << 2)) + sum);
+    store<f64>(out + (run << 3), base * load<f64>(counts + (run << 3)) + sum);
   }
 }
 
@@ -118,7 +118,7 @@ export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32,
 /** Whether each run that has a value has a finite result. */
 export function allFinite(results: usize, counts: usize, runs: i32): bool {
   for (let run = 0; run < runs; run++) {
-    if (!isFinite<f64>(load<f64>(results + (run << 3))) && load<i32>(counts + (run << 2))) return false;
+    if (!isFinite<f64>(load<f64>(results + (run << 3))) && load<f64>(counts + (run << 3)) > 0) return false;
   }
   return true;
 }

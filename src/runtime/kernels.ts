@@ -102,7 +102,7 @@ export function sumWords(values: Int32Array | BigInt64Array): { low: number; hig
 
 const IDENTITY = { sum: -0, min: Infinity, max: -Infinity };
 const REDUCE = { sum: wasm.sumRuns, min: wasm.minRuns, max: wasm.maxRuns };
-const reduced = { results: floats.subarray(OUT / 8), counts: ints.subarray(COUNTS / 4) };
+const reduced = { results: floats.subarray(OUT / 8), counts: floats.subarray(COUNTS / 8) };
 
 /**
  * Reduces rows `[bounds[2i], bounds[2i + 1])` into `results[i]`, with the number that are not NULL in `counts[i]`.
@@ -113,7 +113,7 @@ export function reduceRuns(
   reduction: Reduction,
   { values, nulls, narrow }: FixedVector<Float64Array>,
   bounds: Int32Array,
-): { readonly results: Float64Array; readonly counts: Int32Array } | undefined {
+): { readonly results: Float64Array; readonly counts: Float64Array } | undefined {
   const runs = bounds.length / 2;
   ints.set(bounds, RIGHT / 4);
   if (nulls) copyCovered(nulls, bytes, FLAGS, bounds);

@@ -20,6 +20,8 @@ export interface ColumnSynopsis {
   readonly max: Value;
   /** An estimate of the number of distinct values. */
   readonly distinct?: number;
+  /** Of a segment's floats, when it is finite. */
+  readonly sum?: number;
 }
 
 /**

@@ -136,3 +136,21 @@ test('the ends of series that are kept for a segment of several blocks', async (
   await client.query('DELETE FROM busy WHERE id > 319900');
   await expectSame(ends('DESC', 'true'));
 });
+
+test('sums and extremes of floats come from the synopses only where those tell them', async () => {
+  await client.query(`
+    CREATE TABLE levels AS SELECT timestamptz '2024-01-01Z' + g * interval '2 s' AS ts,
+      nullif(g % 1013 + 0.5, 7.5)::float8 AS fine, (g % 9 + 1)::float4 AS few, '-0'::float8 AS zero, NULL::float8 AS absent,
+      CASE g WHEN 5 THEN 'NaN'::float8 ELSE 1 END AS odd, CASE g WHEN 100000 THEN '-infinity'::float8 ELSE g END AS low
+    FROM generate_series(0, 129999) g`);
+  await client.query('CHECKPOINT');
+  await client.query('DELETE FROM levels WHERE low = 129000');
+  const reads = () => client.rows(`SELECT hits + misses FROM varve.cache WHERE contents = 'data'`).then(Number);
+  const readsOf = async (sql) => -(await reads()) + (await client.query(sql).then(reads));
+  for (const column of ['fine', 'few', 'zero', 'absent', 'odd', 'low']) {
+    const calls = ['sum', 'avg', 'min', 'max'].map((call) => `(SELECT ${call}(${column}) FROM @)::text`).join();
+    const expected = await client.rows(`SELECT ${calls.replaceAll('@', '(SELECT * FROM levels LIMIT 1e12) r')}`);
+    expect(await client.rows(`SELECT ${calls.replaceAll('@', 'levels')}`), column).toEqual(expected);
+  }
+  expect(await readsOf('SELECT avg(fine) FROM levels')).toBeLessThan(await readsOf('SELECT avg(fine + 1) FROM levels'));
+});

@@ -66,7 +66,12 @@ test('every visible row comes back once, sorted, with true runs and bounds', asy
       columns.forEach(({ id, type }, at) => {
         expect(values[at]).toEqual(rows.map((row) => data[at].values[row % batch.length]));
         expect(vectors[at].nulls === null).toBe(!values[at].includes(null));
-        expect({ ...block.synopsis(id), distinct: 0 }).toEqual({ ...summarize(vectors[at], type), distinct: 0 });
+        const { distinct, sum, ...bounds } = block.synopsis(id) ?? {};
+        expect(bounds).toEqual({ ...summarize(vectors[at], type) });
+        if (!type.element && type.name.startsWith('float')) {
+          const total = valuesOf(vectors[at], type).reduce((soFar, value) => soFar + (value ?? -0), -0);
+          expect(sum).toBe(Number.isFinite(total) ? total : undefined);
+        }
       });
       const order = (by, a, b) =>
         by.reduce((sign, at) => sign || nullsLast(data[at].type)(values[at][a], values[at][b]), 0);

@@ -67,7 +67,7 @@ export class FloatAccumulator implements Accumulator {
     }
   }
 
-  private fold(partials: Float64Array, partialCounts: Float64Array | Int32Array, groups: Int32Array): void {
+  private fold(partials: Float64Array, partialCounts: Float64Array, groups: Int32Array): void {
     const { values, counts, reduction } = this;
     for (let i = 0; i < groups.length; i++) {
       if (partialCounts[i] === 0) continue;

@@ -1,8 +1,9 @@
-/** Answers count, min and max for whole blocks from their synopses. */
+/** Answers count, min, max, and the sums and means of floats, for whole blocks from their synopses. */
 import type { AggregateFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Aggregate, AggregateCall, Scan } from '../../planner/plan.ts';
-import type { Block } from '../../storage/block.ts';
+import type { Block, ColumnSynopsis } from '../../storage/block.ts';
+import { layoutOf } from '../../types/sql-type.ts';
 import { fixedVector, vectorOf } from '../../types/vector.ts';
 import type { ScanReads } from '../scan/prune.ts';
 import { isWhole } from '../scan/whole.ts';
@@ -13,11 +14,25 @@ function kernelOf({ fn }: AggregateCall): AggregateFunction['kernel'] {
   return functionByKey<AggregateFunction>(fn).kernel;
 }
 
-/** Floats are left out, since a synopsis does not say which of the two zeros came last. */
+function isOfFloats({ args }: AggregateCall): boolean {
+  return args.length > 0 && layoutOf(args[0].type) === 'f64';
+}
+
 function isAnswerable(call: AggregateCall): boolean {
   if (call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')) return false;
   const kernel = kernelOf(call);
-  return kernel === 'count' || ((kernel === 'min' || kernel === 'max') && !call.column.type.name.startsWith('float'));
+  return kernel === 'sum' || kernel === 'avg' ? isOfFloats(call) : kernel !== undefined;
+}
+
+function answers(
+  synopsis: ColumnSynopsis | undefined,
+  kernel: NonNullable<AggregateFunction['kernel']>,
+  isFloat: boolean,
+): boolean {
+  if (!synopsis || kernel === 'count') return synopsis !== undefined;
+  if (kernel === 'sum' || kernel === 'avg') return synopsis.sum !== undefined;
+  // A synopsis does not say which of the two zeros came last.
+  return !isFloat || synopsis[kernel] !== 0;
 }
 
 function sourceOf({ args: [arg] }: AggregateCall, { columns, sources }: Scan): number | undefined {
@@ -33,7 +48,10 @@ function addBlocks(blocks: readonly Block[], plan: Aggregate, { tables: [table] 
       return table.accumulators[at].add([vectorOf(extremes, call.column.type)], { groups, bounds: null });
     }
     const present = (block: Block): number => block.rows - (source === undefined ? 0 : block.synopsis(source)!.nulls);
-    table.accumulators[at].merge([fixedVector(Float64Array.from(blocks, present))], groups);
+    const counts = fixedVector(Float64Array.from(blocks, present));
+    if (kernel === 'count') return table.accumulators[at].merge([counts], groups);
+    const sums = fixedVector(Float64Array.from(blocks, (block) => block.synopsis(source!)!.sum!));
+    table.accumulators[at].merge([sums, counts], groups);
   });
 }
 
@@ -42,11 +60,14 @@ export function synopsisReader(plan: Aggregate, aggregator: Aggregator): ((all: 
   const { input, keys, grouping, aggregates } = plan;
   if (input.kind !== 'scan' || input.seriesEnd || keys.length > 0 || grouping || !aggregates.every(isAnswerable))
     return undefined;
-  const sources = aggregates.flatMap((call) => sourceOf(call, input) ?? []);
+  const tests = aggregates.map((call) => {
+    const [source, kernel, isFloat] = [sourceOf(call, input), kernelOf(call)!, isOfFloats(call)];
+    return (block: Block): boolean => source === undefined || answers(block.synopsis(source), kernel, isFloat);
+  });
   return (all) => {
     const blocks: Block[] = [];
     const reads = all.reads.filter((read) => {
-      const answered = isWhole(read, all.range) && sources.every((source) => read.block.synopsis(source));
+      const answered = isWhole(read, all.range) && tests.every((test) => test(read.block));
       if (answered) blocks.push(read.block);
       return !answered;
     });

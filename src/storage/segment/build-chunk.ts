@@ -1,5 +1,5 @@
 /** Encodes one column of a segment block by block, and works out what the synopsis says of each. */
-import type { SqlType } from '../../types/sql-type.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
 import { fixedVector, type Vector } from '../../types/vector.ts';
 import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
@@ -25,10 +25,23 @@ export interface ChunkBuilder {
   readonly build: (rows: Int32Array) => BuiltChunk;
 }
 
+function sumOf({ values, nulls }: Floats): number | undefined {
+  let sum = -0;
+  for (let row = 0; row < values.length; row++) if (nulls === null || nulls[row] === 0) sum += values[row];
+  return Number.isFinite(sum) ? sum : undefined;
+}
+
+function sumOfCodes({ dictionary, codes }: CodedFloats): number | undefined {
+  let sum = -0;
+  for (let at = 0; at < codes.length; at++) sum += dictionary[codes[at]];
+  return Number.isFinite(sum) ? sum : undefined;
+}
+
 function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltChunk {
   const summary = summarize(vector, column.type);
   const nulls = summary?.nulls ?? countNulls(vector);
-  const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type) };
+  const sum = layoutOf(column.type) === 'f64' ? sumOf(vector as Floats) : undefined;
+  const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type), sum };
   const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls, bounds) };
   const facts = { nulls, bounds, codec: chunk.codec, coded: vector.kind === 'dictionary' };
   return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => vector };
@@ -38,7 +51,12 @@ function fromCodes(floats: CodedFloats, column: ColumnForm, effort: Effort): Bui
   const { dictionary, codes, rows } = floats;
   if (codes.length === 0) return fromVector(nullColumn(column.type, rows), column, effort);
   const nulls = rows - codes.length;
-  const bounds = { ...summarize(fixedVector(dictionary), column.type)!, nulls, distinct: dictionary.length };
+  const bounds = {
+    ...summarize(fixedVector(dictionary), column.type)!,
+    nulls,
+    distinct: dictionary.length,
+    sum: sumOfCodes(floats),
+  };
   const chunk = encodeCodedFloats(floats, column.form === 'float4' ? 'float' : 'double', effort === 'small');
   return {
     chunk: { ...chunk, statistics: chunkStatistics(column, nulls, bounds) },

@@ -36,7 +36,7 @@ const MAX_USEFUL_RUNS = 16_384;
 
 type Schema = Pick<SegmentMeta, 'columns' | 'seriesKey'>;
 
-function column(name: string, form: 'bool' | 'int4' | 'int8' | 'oid' | 'text' | 'timestamp'): FileColumn {
+function column(name: string, form: 'bool' | 'float8' | 'int4' | 'int8' | 'oid' | 'text' | 'timestamp'): FileColumn {
   return { name, type: T[form], form };
 }
 
@@ -50,11 +50,24 @@ const CHUNK_COLUMNS = [
   column('dictionary', 'bool'),
   column('nulls', 'int4'),
   column('distinct', 'int4'),
+  column('sum', 'float8'),
   column('min', 'text'),
   column('max', 'text'),
 ];
 const CHUNK_TYPES = CHUNK_COLUMNS.map(({ type }) => type);
-type ChunkRow = [number, number, number, number, number, number, boolean, number, number | null, ...(string | null)[]];
+type ChunkRow = [
+  number,
+  number,
+  number,
+  number,
+  number,
+  number,
+  boolean,
+  number,
+  number | null,
+  number | null,
+  ...(string | null)[],
+];
 
 /** A run that starts at row 0 is the first of the next block. */
 function runColumns({ columns, seriesKey }: Schema): FileColumn[] {
@@ -74,8 +87,21 @@ function chunkRows({ columns }: Schema, blocks: readonly BlockSynopsis[]): Value
       const [min, max] = [bounds?.min ?? null, bounds?.max ?? null].map((bound) =>
         bound === null ? null : texts[at].format(bound),
       );
-      const distinct = bounds?.distinct ?? null;
-      return [block, columns[at].id, range.offset, range.length, range.crc, codec, coded, nulls, distinct, min, max];
+      const [distinct, sum] = [bounds?.distinct ?? null, bounds?.sum ?? null];
+      return [
+        block,
+        columns[at].id,
+        range.offset,
+        range.length,
+        range.crc,
+        codec,
+        coded,
+        nulls,
+        distinct,
+        sum,
+        min,
+        max,
+      ];
     }),
   );
 }
@@ -116,10 +142,16 @@ export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSy
 function readChunks({ columns }: Schema, vectors: readonly Vector[], length: number): ChunkSynopsis[] {
   const texts = columns.map(({ type }) => storedText(type));
   const rows = rowsOf({ length, columns: vectors }, CHUNK_TYPES) as ChunkRow[];
-  return rows.map(([, , offset, bytes, crc, codec, coded, nulls, distinct, ...bounds], row) => {
+  return rows.map(([, , offset, bytes, crc, codec, coded, nulls, distinct, sum, ...bounds], row) => {
     const [min, max] = bounds.map((text) => (text === null ? null : texts[row % columns.length].parse(text)));
     const range = { offset, length: bytes, crc };
-    return { range, codec, coded, nulls, bounds: distinct === null ? undefined : { nulls, min, max, distinct } };
+    return {
+      range,
+      codec,
+      coded,
+      nulls,
+      bounds: distinct === null ? undefined : { nulls, min, max, distinct, sum: sum ?? undefined },
+    };
   });
 }
 
