@@ -7,7 +7,6 @@ import {
   constantVector,
   fixedVector,
   readerOf,
-  vectorOf,
   wordsOf,
   type BytesVector,
   type DictionaryVector,
@@ -88,12 +87,24 @@ function compareTexts(left: Text, right: Text, truth: number, out: Uint8Array): 
 
 function compareWithText({ data, offsets, length }: BytesVector, text: Uint8Array, truth: number): Uint8Array {
   const out = new Uint8Array(length);
-  const onlyEquality = truth === TRUTH['='] || truth === TRUTH['<>'];
   for (let row = 0; row < length; row++) {
-    const order =
-      (onlyEquality && offsets[row + 1] - offsets[row] - text.length) ||
-      compareByteRanges(data, offsets[row], offsets[row + 1], text, 0, text.length);
+    const order = compareByteRanges(data, offsets[row], offsets[row + 1], text, 0, text.length);
     out[row] = (truth >> (order < 0 ? 0 : order > 0 ? 2 : 1)) & 1;
+  }
+  return out;
+}
+
+/** From the end, since names and addresses tend to begin alike. */
+function equalsText({ data, offsets, length }: BytesVector, text: Uint8Array, truth: number): Uint8Array {
+  const ifEqual = Number(truth === TRUTH['=']);
+  const out = new Uint8Array(length);
+  if (!ifEqual) out.fill(1);
+  for (let row = 0; row < length; row++) {
+    const start = offsets[row];
+    let at = offsets[row + 1] - start;
+    if (at !== text.length) continue;
+    while (at > 0 && data[start + at - 1] === text[at - 1]) at--;
+    if (at === 0) out[row] = ifEqual;
   }
   return out;
 }
@@ -136,8 +147,9 @@ export function compileCompare({ operator, args: [{ type }] }: Compare, left: Ev
     compareVectors(operator, type, vector, constantVector(constant.value, type, vector.length));
   if (!ordersAsBytes(type) || constant.value === null || operator === 'distinct' || operator === 'notDistinct')
     return (batch, rows) => overEntries(left(batch, rows), compare);
-  const { data } = vectorOf([constant.value], type) as BytesVector;
-  const test = perEntry((texts) => compareWithText(texts, data, TRUTH[operator]));
+  const text = Buffer.from(constant.value as string);
+  const withText = operator === '=' || operator === '<>' ? equalsText : compareWithText;
+  const test = perEntry((texts) => withText(texts, text, TRUTH[operator]));
   return (batch, rows) => {
     const texts = left(batch, rows) as Text;
     return fixedVector(test(texts)!, texts.nulls);
