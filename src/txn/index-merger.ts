@@ -72,9 +72,10 @@ export class IndexMerger {
       run.tablets.reduce((sum, at) => sum + (at < 0 ? 0 : tablets[at].rows), 0);
     const sources = chooseMerge(indexes.treeOf(table, index).runs.filter(isSettled), liveRows, fanIn);
     if (!sources) return false;
+    const isNeedless = (): boolean => stopped() || !history.definition(storage);
     const snapshot = history.pin();
     const merged = await this.files
-      .write({ table, index, sources, tablets, stepBytes: this.limits.tablet, stopped })
+      .write({ table, index, sources, tablets, stepBytes: this.limits.tablet, stopped: isNeedless })
       .finally(() => history.unpin(snapshot));
     if (!merged) return false;
     const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(storage).byId().has(id));

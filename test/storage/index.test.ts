@@ -15,6 +15,7 @@ import { mergeRuns } from '../../src/storage/index/merge-runs.ts';
 import { RunFile } from '../../src/storage/index/run-file.ts';
 import { keysRise, sortByKeys, sortForReading } from '../../src/storage/index/sort-keys.ts';
 import { SortedRun } from '../../src/storage/index/sorted-run.ts';
+import { Pace } from '../../src/storage/zones/merge/pace.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { vectorOf } from '../../src/types/vector.ts';
@@ -45,7 +46,7 @@ async function merged(runs, stepBytes, isLive = () => true) {
     renumbering: tablets.map((position) => (isLive(position) ? positions.push(position) - 1 : -1)),
   }));
   const files = [];
-  for await (const file of mergeRuns(sources, inlinePool, stepBytes)) if (file) files.push(stored(file));
+  for await (const file of mergeRuns(sources, inlinePool, new Pace(), stepBytes)) if (file) files.push(stored(file));
   const rows = runs.reduce((sum, run) => sum + run.rows, 0);
   return files.length > 0 ? [new SortedRun(files, positions, rows)] : [];
 }

@@ -1,6 +1,7 @@
 /** Merges runs of any size in steps of a bounded one. Each step takes the pages whose keys may be the least. */
 import type { Pool } from '../../runtime/pool.ts';
 import { allEnded } from '../../runtime/semaphore.ts';
+import type { Pace } from '../zones/merge/pace.ts';
 import { mergeStep, type MergeInput, type StepResult } from './merge-step.ts';
 import { extentOf, type Directory, type RunFile } from './run-file.ts';
 import type { BuiltRun } from './run-format.ts';
@@ -9,7 +10,7 @@ import { PAGE_ENTRIES } from './run-page.ts';
 /** What a step holds for each entry, beside its key. */
 const ENTRY_BYTES = 40;
 
-export interface MergeSource extends Pick<MergeInput, 'renumbering'> {
+interface MergeSource extends Pick<MergeInput, 'renumbering'> {
   readonly files: readonly RunFile[];
 }
 
@@ -56,6 +57,7 @@ function lowest(cursors: readonly Cursor[]): Cursor | undefined {
 export async function* mergeRuns(
   sources: readonly MergeSource[],
   pool: Pool,
+  pace: Pace,
   stepBytes: number,
 ): AsyncGenerator<BuiltRun | undefined> {
   const cursors = sources.map((source) => new Cursor(source));
@@ -63,7 +65,8 @@ export async function* mergeRuns(
   for (let next = lowest(cursors); next;) {
     for (let bytes = 0; next && bytes < stepBytes; next = lowest(cursors)) bytes += await next.take();
     const inputs = await allEnded(cursors.map((cursor) => cursor.read()));
-    last = await pool.run(mergeStep, { inputs, carried: last?.carried, limit: next && new Uint8Array(next.floor!) });
-    yield last.file;
+    const step = { inputs, carried: last?.carried, limit: next && new Uint8Array(next.floor!) };
+    await pace.step(async () => (last = await pool.run(mergeStep, step)));
+    yield last!.file;
   }
 }

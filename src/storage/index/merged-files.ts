@@ -4,6 +4,7 @@ import type { Pool } from '../../runtime/pool.ts';
 import type { ColumnCache } from '../column-cache.ts';
 import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
+import type { Pace } from '../zones/merge/pace.ts';
 import type { TabletRows } from '../zones/table-version.ts';
 import type { TabletNamer } from '../zones/tablet-files.ts';
 import { mergeRuns } from './merge-runs.ts';
@@ -12,7 +13,7 @@ import { RunFile } from './run-file.ts';
 import type { RunMeta } from './run-format.ts';
 import type { SortedRun } from './sorted-run.ts';
 
-export interface MergeOrder {
+interface MergeOrder {
   readonly table: Table;
   readonly index: Index;
   readonly sources: readonly SortedRun[];
@@ -29,6 +30,7 @@ export class MergedFiles {
     private readonly pool: Pool,
     private readonly cache: ColumnCache,
     private readonly namer: TabletNamer,
+    private readonly pace: Pace,
   ) {}
 
   open(runs: readonly MergedRun[]): void {
@@ -49,7 +51,7 @@ export class MergedFiles {
     const entry = { id, term, index: index.oid, tablets: live.map(({ tablet }) => tablet.id), rows, files };
     const run = new MergedRun(table.storage, entry);
     try {
-      for await (const file of mergeRuns(inputs, this.pool, stepBytes)) {
+      for await (const file of mergeRuns(inputs, this.pool, this.pace, stepBytes)) {
         if (stopped()) return await this.discard(run);
         if (file) await this.objects.put(mergedFileKey(table.storage, entry, files.push(file.meta) - 1), file.data);
       }

@@ -184,7 +184,7 @@ export function keysRise(keys: BytesVector): boolean {
   return sorter.isInOrder() && !sorter.ties;
 }
 
-export interface SortedKeys {
+interface SortedKeys {
   readonly keys: BytesVector;
   /** Of `keys`, in their order. */
   readonly rows: Int32Array;

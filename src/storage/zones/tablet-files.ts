@@ -47,7 +47,7 @@ export class TabletFiles {
     private readonly cache: ColumnCache,
     private readonly namer: TabletNamer,
   ) {
-    this.merged = new MergedFiles(objects, pool, cache, namer);
+    this.merged = new MergedFiles(objects, pool, cache, namer, this.pace);
     this.segments = new SegmentStore(objects, pool, cache);
   }
 
