@@ -6,6 +6,8 @@ import { failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
 const ROWS = 6000;
+/** Replaced files are deleted in the background. */
+const COLLECTED = { timeout: 60_000 };
 
 /** Distinct values of `n`, a number that is scattered over the rows. */
 const KEYS = {
@@ -103,16 +105,15 @@ test('runs that are merged across days serve look-ups and keys, through deletes,
     await table.check('k BETWEEN 100 AND 5900 AND tag >= 498');
     expect(await failure(table.client.query('INSERT INTO days (k) SELECT max(k) FROM days'))).toBe('23505');
   };
-  expect(runs()).toHaveLength(2 * 9);
   await vacuumAndCheck('SELECT');
-  expect(runs()).toHaveLength(2);
+  await expect.poll(runs, COLLECTED).toHaveLength(2);
   await vacuumAndCheck(`UPDATE $t SET tag = 7 WHERE k IN (3, 3010)`);
   await vacuumAndCheck(`SELECT count(*) FROM drop_chunks('$t', older_than => timestamptz '2024-01-05Z')`);
   await table.both(`INSERT INTO $t SELECT i, '2024-01-08Z', i * 7919 % ${ROWS}, 7 FROM generate_series(1, 20) i`);
   await vacuumAndCheck('SELECT');
   await table.client.query('DELETE FROM days');
   await table.client.query('VACUUM days');
-  expect(runs()).toEqual([]);
+  await expect.poll(runs, COLLECTED).toEqual([]);
 });
 
 test('a key of series and time is found in whichever day it falls', async () => {
