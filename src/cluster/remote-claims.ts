@@ -231,9 +231,9 @@ export class RemoteClaims implements Claims, Claimant {
         if (!(error instanceof Unavailable)) throw error;
         if (this.granted.size === 0) {
           this.close();
-          throw error;
-        }
-        if (!(await interrupt.race(this.settle(opened).catch(() => false)))) throw claimsLost();
+          // It may have been queued for longer than patience lasts, so the wait for a coordinator starts now.
+          await interrupt.race(client.ask(IN_OFFICE, undefined));
+        } else if (!(await interrupt.race(this.settle(opened).catch(() => false)))) throw claimsLost();
         return undefined;
       }
     };

@@ -1,5 +1,6 @@
 // What becomes of open transactions and of replicas when a node goes, in the simulation's virtual time.
 import { describe, expect, test } from 'vitest';
+import { Interrupt } from '../../src/runtime/interrupt.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { batchFor, inStatement } from '../txn/harness.ts';
 import { DAY, increment, LONG_NOTE, look, tablesOf } from './simulation/workload.ts';
@@ -24,6 +25,7 @@ function clientOf(world, machine) {
         return running.insert(tables[table], batchFor(tables[table], rows));
       }),
     increment: () => statement((running, { counters }) => increment(running, counters, 0)),
+    lock: () => step(() => transaction.lock('wanted', 'exclusive', new Interrupt(), 0)),
     commit: () => step(() => transaction.commit()),
   };
 }
@@ -59,6 +61,17 @@ describe.each(Object.keys(ENDS))('when the coordinator %s', (end) => {
       await world.on(first, (node) => node.vacuum(tablesOf(node).counters));
       expect([await holder.commit(), await updater.commit(), await rivalry]).toEqual(['ok', 'ok', '23505']);
       expect((await world.on(second, look)).counters).toEqual([1, 0]);
+    }));
+
+  test('a transaction that has long been waiting for its first lock waits on', () =>
+    play(SEED, async (world) => {
+      const [leader, first, second] = cast(world);
+      const [holder, waiter] = [first, second].map((machine) => clientOf(world, machine));
+      await holder.lock();
+      const waiting = waiter.lock();
+      await world.clock.sleep(20_000);
+      await ENDS[end](world, leader);
+      expect([await holder.commit(), await waiting]).toEqual(['ok', 'ok']);
     }));
 
   test('a commit that is under way is made once, however far it has got', async () => {
@@ -114,6 +127,67 @@ test('a node that comes too late to a new coordinator has lost its claims', () =
     world.clock.thaw(late.process);
     expect(await holder.commit()).toMatch(/40001|72000/);
   }));
+
+/** The next in line takes office as soon as the coordinator is killed. Resolves when that one has started again. */
+async function replaceLeader(world) {
+  const { leader } = world;
+  world.kill(leader);
+  await world.until('another takes office', () => world.leader);
+  world.boot(leader);
+  await world.until('it is back', () => leader.node);
+}
+
+function youngest(world) {
+  return world.machines.reduce((a, b) => (rank(world, a) > rank(world, b) ? a : b));
+}
+
+test('a transaction keeps its keys and rows through two takeovers', () =>
+  play(SEED, async (world) => {
+    const gateway = youngest(world);
+    const [holder, rival] = [clientOf(world, gateway), clientOf(world, gateway)];
+    await holder.insert('keys', 1);
+    await holder.increment();
+    const rivalry = rival.insert('keys', 1);
+    await replaceLeader(world);
+    await replaceLeader(world);
+    expect([await holder.commit(), await rivalry]).toEqual(['ok', '23505']);
+    expect((await world.on(gateway, look)).counters.sort()).toEqual([0, 1]);
+  }));
+
+test('claims that a node did not bring to one coordinator are not given back by the next', () =>
+  play(SEED, async (world) => {
+    const gateway = youngest(world);
+    const holder = clientOf(world, gateway);
+    await holder.insert('keys', 1);
+    const { handover } = gateway.node.current;
+    const { report } = handover;
+    // It follows the log all the while, and so is in time for the second takeover.
+    handover.report = async () => {};
+    await replaceLeader(world);
+    await committed(clientOf(world, world.leader), 'keys', 1);
+    world.kill(world.leader);
+    await world.until('another takes office', () => world.leader);
+    handover.report = report;
+    expect(await holder.commit()).toBe('40001');
+  }));
+
+test('a coordinator that thaws commits nothing on the claims that it had granted', async () => {
+  for (let delay = 0; delay < 5; delay++) {
+    await play(SEED, async (world) => {
+      const [leader, other] = cast(world);
+      const [stale, rival] = [clientOf(world, leader), clientOf(world, other)];
+      await stale.insert('keys', 1);
+      const outcome = stale.commit();
+      await world.clock.sleep(delay);
+      leader.process.state = 'frozen';
+      const inserted = await rival.insert('keys', 1);
+      expect(await rival.commit()).toBe('ok');
+      world.clock.thaw(leader.process);
+      expect([await outcome, inserted]).toEqual(inserted === 'ok' ? ['40001', 'ok'] : ['ok', '23505']);
+      expect((await world.on(other, look)).keys).toHaveLength(1);
+    });
+  }
+});
 
 function rank({ leader }, { name }) {
   return leader.node.current.membership.members.findIndex(({ id }) => id === name);

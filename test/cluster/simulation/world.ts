@@ -70,6 +70,7 @@ class World {
     const { acknowledged } = this.history;
     await this.until('writes resume', () => this.history.acknowledged > acknowledged + 1);
     this.busy = false;
+    await this.until('no client is left waiting', () => machines.every(({ waiting }) => waiting.size === 0));
     for (const machine of machines) {
       const { length } = this.history.reads.filter(({ isFinal }) => isFinal);
       const readLast = (node) => tolerating(node, () => this.history.read(machine.name, () => look(node), true));
@@ -161,7 +162,8 @@ class World {
     };
     const start = async () => {
       try {
-        this.drive(machine.name, (machine.node = await ClusterNode.start(options)));
+        machine.node = await ClusterNode.start(options);
+        this.drive(machine);
       } catch (error) {
         // Its supervisor starts it again.
         if (['57P03', '72000'].includes(error.code)) clock.after(200, start);
@@ -171,12 +173,17 @@ class World {
     clock.after(random.below(50), start, process);
   }
 
-  private drive(name, node) {
+  private drive(machine) {
     const { clock, random, history } = this;
+    const { name, node } = machine;
+    const waiting = (machine.waiting = new Set());
     const repeat = async (pause, work) => {
       for (;;) {
         await clock.sleep(random.below(pause));
-        if (this.busy) await tolerating(node, work).catch((error) => this.faults.push(error.stack));
+        if (!this.busy) continue;
+        waiting.add(work);
+        await tolerating(node, work).catch((error) => this.faults.push(error.stack));
+        waiting.delete(work);
       }
     };
     void repeat(500, () => write(node, history, random, clock));
