@@ -120,7 +120,8 @@ export class ClusterDispatcher implements Dispatcher {
     const tablet = this.segmentOf(fragment.scan.table, share.reads[0].block);
     const others = tablet ? holdersOf(tablet, withRole(members, 'historical')).filter(({ id }) => id !== first.id) : [];
     // A call to one that has been struck off since the scan began could wait for a whole lease.
-    for (const member of members.includes(first) ? [first, ...others] : others) {
+    const isMember = members.some(({ incarnation }) => incarnation === first.incarnation);
+    for (const member of isMember ? [first, ...others] : others) {
       if (member.id === self.id) break;
       try {
         const answer = await this.node.services.rpc.call(

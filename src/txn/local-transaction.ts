@@ -184,6 +184,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     this.remote?.keep(remoteClaims);
   }
 
+  /** Never in a cluster, where there is no steward here and a commit must confirm that its locks were kept. */
   get onlyRead(): boolean {
     const drewNothing = this.services.steward?.sequences.uses === this.sequenceUses;
     return this.state === 'active' && this.writers.size + this.changes.length === 0 && drewNothing;
