@@ -20,7 +20,7 @@ export interface ColumnSynopsis {
   readonly max: Value;
   /** An estimate of the number of distinct values. */
   readonly distinct?: number;
-  /** Of a segment's floats, when it is finite. */
+  /** Of a segment's floats, when it is finite, and of its integers, when it is exact. */
   readonly sum?: number;
 }
 

@@ -154,3 +154,25 @@ test('sums and extremes of floats come from the synopses only where those tell t
   }
   expect(await readsOf('SELECT avg(fine) FROM levels')).toBeLessThan(await readsOf('SELECT avg(fine + 1) FROM levels'));
 });
+
+test('integer sums of whole blocks come from their synopses', async () => {
+  await client.query(`
+    CREATE TABLE sums AS SELECT timestamptz '2024-01-01Z' + g * interval '1 second' AS ts, (g % 7 - 3)::int2 AS small,
+      nullif(g, 9) * -16000 AS medium, 9223372036854775807 - nullif(g % 5, 0) AS high, -9223372036854775807 + g AS low,
+      nullif(g % 9, 0) * -5000000001 AS wide, g::int8 * 1500001 AS edge, NULL::int4 AS absent
+    FROM generate_series(1, 130000) g`);
+  await client.query('VACUUM sums');
+  const reads = async () =>
+    await client.rows(`SELECT hits + misses FROM varve.cache WHERE contents = 'data' AND tier = 'memory'`);
+  const before = await reads();
+  await client.query('SELECT sum(wide), avg(small), sum(medium) FROM sums');
+  expect(await reads()).toEqual(before);
+  for (const change of ['', 'DELETE FROM sums WHERE medium = -80000', 'INSERT INTO sums SELECT * FROM sums LIMIT 9']) {
+    await client.query(change);
+    for (const column of 'small medium high low wide edge absent'.split(' ')) {
+      const sql = `SELECT sum(${column}), avg(${column}), count(*) FROM @`;
+      const unpruned = await client.rows(sql.replace('@', '(SELECT * FROM sums LIMIT 1e12) r'));
+      expect(await client.rows(sql.replace('@', 'sums')), sql).toEqual(unpruned);
+    }
+  }
+});

@@ -142,6 +142,11 @@ export class IntegerSumAccumulator implements Accumulator {
   }
 }
 
+/** The state of an `IntegerSumAccumulator` whose sums are these safe integers. */
+export function integerSumState(sums: Float64Array, counts: Vector): Vector[] {
+  return [counts, fixedVector(BigInt64Array.from(sums, BigInt)), fixedVector(new Int32Array(sums.length))];
+}
+
 export class IntegerExtremeAccumulator implements Accumulator {
   readonly width = 1;
   /** The low and high word of each group's value. */

@@ -1,4 +1,4 @@
-/** Answers count, min, max, and the sums and means of floats, for whole blocks from their synopses. */
+/** Answers count, sum, avg, min and max for whole blocks from their synopses. */
 import type { AggregateFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Aggregate, AggregateCall, Scan } from '../../planner/plan.ts';
@@ -9,6 +9,7 @@ import type { ScanReads } from '../scan/prune.ts';
 import { isWhole } from '../scan/whole.ts';
 import type { Aggregator } from './aggregator.ts';
 import { collects } from './choose.ts';
+import { integerSumState } from './integers.ts';
 
 function kernelOf({ fn }: AggregateCall): AggregateFunction['kernel'] {
   return functionByKey<AggregateFunction>(fn).kernel;
@@ -20,8 +21,7 @@ function isOfFloats({ args }: AggregateCall): boolean {
 
 function isAnswerable(call: AggregateCall): boolean {
   if (call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')) return false;
-  const kernel = kernelOf(call);
-  return kernel === 'sum' || kernel === 'avg' ? isOfFloats(call) : kernel !== undefined;
+  return kernelOf(call) !== undefined;
 }
 
 function answers(
@@ -50,8 +50,11 @@ function addBlocks(blocks: readonly Block[], plan: Aggregate, { tables: [table] 
     const present = (block: Block): number => block.rows - (source === undefined ? 0 : block.synopsis(source)!.nulls);
     const counts = fixedVector(Float64Array.from(blocks, present));
     if (kernel === 'count') return table.accumulators[at].merge([counts], groups);
-    const sums = fixedVector(Float64Array.from(blocks, (block) => block.synopsis(source!)!.sum!));
-    table.accumulators[at].merge([sums, counts], groups);
+    const sums = Float64Array.from(blocks, (block) => block.synopsis(source!)!.sum!);
+    table.accumulators[at].merge(
+      isOfFloats(call) ? [fixedVector(sums), counts] : integerSumState(sums, counts),
+      groups,
+    );
   });
 }
 

@@ -1,7 +1,7 @@
 /** Encodes one column of a segment block by block, and works out what the synopsis says of each. */
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
-import { fixedVector, type Vector } from '../../types/vector.ts';
+import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
 import { nullColumn } from '../constant-columns.ts';
 import { encodeChunk, type Effort } from '../parquet/chunk.ts';
@@ -25,7 +25,7 @@ export interface ChunkBuilder {
   readonly build: (rows: Int32Array) => BuiltChunk;
 }
 
-function sumOf({ values, nulls }: Floats): number | undefined {
+function sumOfFloats({ values, nulls }: Floats): number | undefined {
   let sum = -0;
   for (let row = 0; row < values.length; row++) if (nulls === null || nulls[row] === 0) sum += values[row];
   return Number.isFinite(sum) ? sum : undefined;
@@ -37,10 +37,35 @@ function sumOfCodes({ dictionary, codes }: CodedFloats): number | undefined {
   return Number.isFinite(sum) ? sum : undefined;
 }
 
+function sumOfInts(values: Int32Array, nulls: Uint8Array | null): number {
+  let sum = 0;
+  for (let row = 0; row < values.length; row++) if (nulls === null || nulls[row] === 0) sum += values[row];
+  return sum;
+}
+
+/** A block has few enough rows for the sums of its words to be exact. */
+function sumOfLongs(words: Int32Array, nulls: Uint8Array | null): number | undefined {
+  let [low, high] = [0, 0];
+  for (let row = 0; 2 * row < words.length; row++) {
+    if (nulls !== null && nulls[row] !== 0) continue;
+    low += words[2 * row] >>> 0;
+    high += words[2 * row + 1];
+  }
+  const sum = high * 2 ** 32 + low;
+  return Number.isSafeInteger(sum) ? sum : undefined;
+}
+
+function sumOf(vector: Vector, type: SqlType): number | undefined {
+  const { values, nulls } = vector as FixedVector;
+  if (type.name === 'int2' || type.name === 'int4') return sumOfInts(values as Int32Array, nulls);
+  if (type.name === 'int8') return sumOfLongs(wordsOf(values as BigInt64Array), nulls);
+  return layoutOf(type) === 'f64' ? sumOfFloats(vector as Floats) : undefined;
+}
+
 function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltChunk {
   const summary = summarize(vector, column.type);
   const nulls = summary?.nulls ?? countNulls(vector);
-  const sum = layoutOf(column.type) === 'f64' ? sumOf(vector as Floats) : undefined;
+  const sum = sumOf(vector, column.type);
   const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type), sum };
   const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls, bounds) };
   const facts = { nulls, bounds, codec: chunk.codec, coded: vector.kind === 'dictionary' };
