@@ -7,8 +7,8 @@
 import type { Table } from '../../catalog/objects.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
-import type { Query } from '../../planner/plan.ts';
-import { someExpr } from '../../planner/traverse.ts';
+import type { Plan, Query } from '../../planner/plan.ts';
+import { inputsOf, mapInputs, someExpr } from '../../planner/traverse.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
 
 const FIRST_ATTEMPT_AT_RUN = 3;
@@ -63,7 +63,14 @@ function genericPlan(query: Query, custom: Query, context: OptimizeContext): His
     },
   };
   const plan = unlessRefused(() => optimize(query, withoutValues));
-  return plan && shapeOf(plan) === shapeOf(custom) ? { plan, sizes } : undefined;
+  if (!plan || shapeOf(plan) !== shapeOf(custom)) return undefined;
+  return { plan: { ...plan, root: withEstimates(plan.root, custom.root) }, sizes };
+}
+
+/** One run's values say more of the next run's rows than no values do. The plans have one shape. */
+function withEstimates(plan: Plan, sample: Plan): Plan {
+  const inputs = inputsOf(sample).values();
+  return { ...mapInputs(plan, (input) => withEstimates(input, inputs.next().value!)), estimate: sample.estimate };
 }
 
 function isColumnFree(part: unknown): boolean {
