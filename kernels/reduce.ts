@@ -94,6 +94,40 @@ export function sumNarrowRuns(steps: usize, base: f64, counts: usize, bounds: us
   }
 }
 
+function flipped(at: usize, flip: v128): v128 {
+  return v128.xor(v128.load(at), flip);
+}
+
+function greatestByte(at: usize, end: usize, flip: v128): i32 {
+  let most = i8x16.splat(0);
+  for (; at + 64 <= end; at += 64) {
+    const first = i8x16.max_u(inline.always(flipped(at, flip)), inline.always(flipped(at + 16, flip)));
+    const second = i8x16.max_u(inline.always(flipped(at + 32, flip)), inline.always(flipped(at + 48, flip)));
+    most = i8x16.max_u(most, i8x16.max_u(first, second));
+  }
+  for (; at + 16 <= end; at += 16) most = i8x16.max_u(most, inline.always(flipped(at, flip)));
+  most = i8x16.max_u(most, v128.and(inline.always(flipped(at, flip)), v128.load(TAIL_MASKS + 16 - (end - at))));
+  most = i8x16.max_u(most, i64x2.shuffle(most, most, 1, 0));
+  most = i8x16.max_u(most, i64x2.shr_u(most, 32));
+  most = i8x16.max_u(most, i64x2.shr_u(most, 16));
+  return i8x16.extract_lane_u(i8x16.max_u(most, i64x2.shr_u(most, 8)), 0);
+}
+
+/** `flip` is 0 for maxima, and 255 for minima: flipping every bit reverses the order of bytes. */
+export function extremeNarrowRuns(steps: usize, base: f64, flip: i32, bounds: usize, runs: i32, out: usize): void {
+  for (let run = 0; run < runs; run++) {
+    const start = steps + load<i32>(bounds + (run << 3));
+    const most = inline.always(greatestByte(start, steps + load<i32>(bounds + (run << 3), 4), i8x16.splat(i8(flip))));
+    store<f64>(out + (run << 3), base + (most ^ flip));
+  }
+}
+
+/** Gives the NULLs among rows `[from, to)` the greatest step, so that they lose a minimum. */
+export function raiseNullSteps(steps: usize, nulls: usize, from: i32, to: i32): void {
+  for (let row = from; row < to; row += 16)
+    v128.store(steps + row, v128.or(v128.load(steps + row), i8x16.neg(v128.load(nulls + row))));
+}
+
 const ALL_NULL: u64 = (u64(0x01010101) << 32) | 0x01010101;
 
 /** Writes `filler` over the NULL rows of each run. */
@@ -112,6 +146,72 @@ export function fillNulls(values: usize, nulls: usize, bounds: usize, runs: i32,
       if (load<u8>(nulls + row)) store<f64>(values + (row << 3), filler);
       row++;
     }
+  }
+}
+
+/** The second of two passes. Taking out what the deviations add up to makes good the rounding of the mean. */
+function squaredDeviations(at: usize, end: usize, mean: f64, count: f64): f64 {
+  let sums = f64x2.splat(0);
+  let squares = sums;
+  for (; at < end; at += 16) {
+    let gaps = f64x2.sub(v128.load(at), f64x2.splat(mean));
+    if (at + 8 === end) gaps = f64x2.replace_lane(gaps, 1, 0);
+    sums = f64x2.add(sums, gaps);
+    squares = f64x2.add(squares, f64x2.mul(gaps, gaps));
+  }
+  const sum = f64x2.extract_lane(sums, 0) + f64x2.extract_lane(sums, 1);
+  return max<f64>(f64x2.extract_lane(squares, 0) + f64x2.extract_lane(squares, 1) - (sum * sum) / count, 0);
+}
+
+/** Sums of squared deviations, given the runs' sums and counts. `nulls` is 0 when no row is NULL. */
+export function deviationRuns(
+  values: usize,
+  nulls: usize,
+  sums: usize,
+  counts: usize,
+  bounds: usize,
+  runs: i32,
+  out: usize,
+): void {
+  for (let at: usize = 0; at < usize(runs << 3); at += 8) {
+    const count = load<f64>(counts + at);
+    const mean = load<f64>(sums + at) / count;
+    if (nulls) fillNulls(values, nulls, bounds + at, 1, mean);
+    const start = values + (load<i32>(bounds + at) << 3);
+    store<f64>(out + at, squaredDeviations(start, values + (load<i32>(bounds + at, 4) << 3), mean, count));
+  }
+}
+
+function pairSquares(bytes: v128): v128 {
+  const low = i16x8.extend_low_i8x16_u(bytes);
+  const high = i16x8.extend_high_i8x16_u(bytes);
+  return i32x4.add(i32x4.dot_i16x8_s(low, low), i32x4.dot_i16x8_s(high, high));
+}
+
+/** The squares of 65,536 bytes add up to less than 2^32. */
+function sumSquaredBytes(at: usize, end: usize): u32 {
+  let sums = i32x4.splat(0);
+  for (; at + 16 <= end; at += 16) sums = i32x4.add(sums, inline.always(pairSquares(v128.load(at))));
+  sums = i32x4.add(sums, pairSquares(v128.and(v128.load(at), v128.load(TAIL_MASKS + 16 - (end - at)))));
+  sums = i32x4.add(sums, i32x4.shuffle(sums, sums, 2, 3, 0, 1));
+  return i32x4.extract_lane(sums, 0) + i32x4.extract_lane(sums, 1);
+}
+
+/** The same for values that are `base` plus a byte. Only the last division rounds, so nothing cancels. */
+export function deviationNarrowRuns(
+  steps: usize,
+  base: f64,
+  sums: usize,
+  counts: usize,
+  bounds: usize,
+  runs: i32,
+  out: usize,
+): void {
+  for (let at: usize = 0; at < usize(runs << 3); at += 8) {
+    const count = load<f64>(counts + at);
+    const sum = load<f64>(sums + at) - base * count;
+    const squares = f64(sumSquaredBytes(steps + load<i32>(bounds + at), steps + load<i32>(bounds + at, 4)));
+    store<f64>(out + at, (count * squares - sum * sum) / count);
   }
 }
 

@@ -114,6 +114,8 @@ export interface AggregateFunction extends Signature {
   readonly reducer: (site: CallSite) => Reducer;
   /** Used where the argument has a fixed-width layout (any layout for 'count'). */
   readonly kernel?: AggregateKernel;
+  /** The state is `Moments`: of one float argument, or pooled from rows of squared deviations, count and sum. */
+  readonly moments?: 'plain' | 'pooled';
   /** WITHIN GROUP: the first this many of `args` are direct; the rest reach `add` in the requested order. If `variadic`, half are direct. */
   readonly directArgs?: number;
   /** The result depends on the order of the input, as with array_agg. */

@@ -12,12 +12,24 @@ export type Reduction = 'sum' | 'min' | 'max';
 
 type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, outside: number, out: number) => number;
 
+type Deviations = (
+  values: number,
+  nullsOrBase: number,
+  sums: number,
+  counts: number,
+  bounds: number,
+  runs: number,
+  out: number,
+) => void;
+
 type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> &
   Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
     readonly selectBytes: Select<number>;
     readonly selectI32: Select<number>;
     readonly selectI64: Select<bigint>;
     readonly selectF64: Select<number>;
+    readonly deviationRuns: Deviations;
+    readonly deviationNarrowRuns: Deviations;
     bucket(times: number, count: number, width: bigint, origin: bigint): number;
     sumI32(values: number, count: number, out: number): void;
     sumI64(values: number, count: number, out: number): void;
@@ -26,13 +38,15 @@ type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, co
     fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number): void;
     countRuns(nulls: number, bounds: number, runs: number, counts: number): void;
     sumNarrowRuns(steps: number, base: number, counts: number, bounds: number, runs: number, out: number): void;
+    extremeNarrowRuns(steps: number, base: number, flip: number, bounds: number, runs: number, out: number): void;
+    raiseNullSteps(steps: number, nulls: number, from: number, to: number): void;
     allFinite(results: number, counts: number, runs: number): number;
   };
 
-// Five areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
+// Six areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
 const AREA = KERNEL_ROWS * 8 + 1024;
-const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(5 * AREA);
-const [LEFT, RIGHT, FLAGS, OUT, COUNTS] = [0, 1, 2, 3, 4].map((area) => base + area * AREA);
+const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(6 * AREA);
+const [LEFT, RIGHT, FLAGS, OUT, COUNTS, SQUARES] = [0, 1, 2, 3, 4, 5].map((area) => base + area * AREA);
 
 const bytes = new Uint8Array(buffer);
 const floats = new Float64Array(buffer);
@@ -118,15 +132,28 @@ export function reduceRuns(
   ints.set(bounds, RIGHT / 4);
   if (nulls) copyCovered(nulls, bytes, FLAGS, bounds);
   wasm.countRuns(nulls ? FLAGS : 0, RIGHT, runs, COUNTS);
-  if (narrow && reduction === 'sum') {
+  if (narrow) {
     copyCovered(narrow.steps, bytes, LEFT, bounds);
-    wasm.sumNarrowRuns(LEFT, narrow.base, COUNTS, RIGHT, runs, OUT);
+    if (nulls && reduction === 'min') wasm.raiseNullSteps(LEFT, FLAGS, bounds[0], bounds[2 * runs - 1]);
+    if (reduction === 'sum') wasm.sumNarrowRuns(LEFT, narrow.base, COUNTS, RIGHT, runs, OUT);
+    else wasm.extremeNarrowRuns(LEFT, narrow.base, reduction === 'min' ? 255 : 0, RIGHT, runs, OUT);
     return reduced;
   }
   copyCovered(values, floats, LEFT / 8, bounds);
   if (nulls) wasm.fillNulls(LEFT, FLAGS, RIGHT, runs, IDENTITY[reduction]);
   REDUCE[reduction](LEFT, RIGHT, runs, OUT);
   return wasm.allFinite(OUT, COUNTS, runs) ? reduced : undefined;
+}
+
+const moments = { counts: reduced.counts, sums: reduced.results, squares: floats.subarray(SQUARES / 8) };
+
+/** Like `reduceRuns` for sums, with each run's sum of squared deviations from its own mean. */
+export function momentsOfRuns(vector: FixedVector<Float64Array>, bounds: Int32Array): typeof moments | undefined {
+  if (!reduceRuns('sum', vector, bounds)) return undefined;
+  const runs = bounds.length / 2;
+  if (vector.narrow) wasm.deviationNarrowRuns(LEFT, vector.narrow.base, OUT, COUNTS, RIGHT, runs, SQUARES);
+  else wasm.deviationRuns(LEFT, vector.nulls ? FLAGS : 0, OUT, COUNTS, RIGHT, runs, SQUARES);
+  return wasm.allFinite(SQUARES, COUNTS, runs) ? moments : undefined;
 }
 
 /** A gap between runs that is cheaper to copy than to step over. */

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
-import { reduceRuns } from '../../src/runtime/kernels.ts';
+import { momentsOfRuns, reduceRuns } from '../../src/runtime/kernels.ts';
 import { CacheSlot, ColumnCache } from '../../src/storage/column-cache.ts';
 import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
@@ -42,7 +42,7 @@ function cached(values) {
 
 const repeated = (pattern) => Array.from({ length: 1500 }, (_, row) => pattern[row % pattern.length]);
 
-test('sums of whole numbers in their narrow form', () => {
+test('sums, extremes and deviations of whole numbers in their narrow form', () => {
   const steps = fc.array(fc.option(fc.oneof(fc.nat(255), fc.constant(255))), { maxLength: 40 });
   const base = fc.constantFrom(0, -100, -(2 ** 31), 2 ** 31 - 256);
   check(steps, base, fc.uniqueArray(fc.nat(1500), { minLength: 2 }), (pattern, least, cuts) => {
@@ -51,12 +51,35 @@ test('sums of whole numbers in their narrow form', () => {
     expect(vector.narrow.base).toBe(least);
     expect(valuesOf(vector, T.float8)).toEqual(values);
     const bounds = Int32Array.from(cuts.slice(cuts.length % 2)).sort();
-    const { results, counts } = reduceRuns('sum', vector, bounds);
-    for (let run = 0; 2 * run < bounds.length; run++) {
-      const present = values.slice(bounds[2 * run], bounds[2 * run + 1]).filter((value) => value !== null);
-      expect([results[run], counts[run]]).toEqual([present.reduce((sum, value) => sum + value, 0), present.length]);
+    const runs = Array.from({ length: bounds.length / 2 }, (_, run) =>
+      values.slice(bounds[2 * run], bounds[2 * run + 1]).filter((value) => value !== null),
+    );
+    const sumOf = (run) => run.reduce((sum, value) => sum + value, 0);
+    const ofRuns = (resultOf) => runs.map((run, at) => (run.length > 0 ? resultOf(run, at) : null));
+    const oracles = { sum: sumOf, min: (run) => Math.min(...run), max: (run) => Math.max(...run) };
+    for (const [reduction, oracle] of Object.entries(oracles)) {
+      const { results, counts } = reduceRuns(reduction, vector, bounds);
+      expect([...counts.subarray(0, runs.length)]).toEqual(runs.map((run) => run.length));
+      expect(ofRuns((_, at) => results[at])).toEqual(ofRuns(oracle));
+    }
+    const deviations = ofRuns((run) => {
+      const steps = run.map((value) => value - least);
+      return expect.closeTo(sumOf(steps.map((step) => step * step)) - sumOf(steps) ** 2 / run.length, 4);
+    });
+    for (const form of [vector, fixedVector(vector.values, vector.nulls)]) {
+      const { squares } = momentsOfRuns(form, bounds);
+      expect(ofRuns((_, at) => squares[at])).toEqual(deviations);
     }
   });
+});
+
+test('the deviations of a full block of the greatest steps', () => {
+  const vector = cached(Array.from({ length: 65_536 }, (_, row) => (row > 0 ? 255 : 0)));
+  expect(momentsOfRuns(vector, Int32Array.of(0, 65_536)).squares[0]).toBe((255 * 255 * 65_535) / 65_536);
+});
+
+test.each([NaN, Infinity, 1e200])('deviations with %s are left to scalar code', (value) => {
+  expect(momentsOfRuns(vectorOf([1, -0, value], T.float8), Int32Array.of(0, 3))).toBeUndefined();
 });
 
 test('the cache gives up narrow forms for a large scan, and for no other', () => {

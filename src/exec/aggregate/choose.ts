@@ -9,6 +9,7 @@ import { CollectingAccumulator } from './collecting.ts';
 import { CountAccumulator } from './count.ts';
 import { FloatAccumulator } from './floats.ts';
 import { IntegerExtremeAccumulator, IntegerSumAccumulator } from './integers.ts';
+import { MomentsAccumulator, PooledMomentsAccumulator } from './moments.ts';
 import { ScalarAccumulator } from './scalar.ts';
 
 export function collects({ distinct, order }: AggregateCall): boolean {
@@ -35,7 +36,9 @@ export function accumulatorOf(call: AggregateCall, execution: Execution): Accumu
   return collects(call) && !isDistinctApart(call) ? new CollectingAccumulator(call, inner, execution) : inner;
 }
 
-function kernelAccumulator({ kernel }: AggregateFunction, { argTypes, returnType }: CallSite): Accumulator | undefined {
+function kernelAccumulator(definition: AggregateFunction, site: CallSite): Accumulator | undefined {
+  const [{ kernel, moments }, { argTypes, returnType }] = [definition, site];
+  if (moments) return new (moments === 'pooled' ? PooledMomentsAccumulator : MomentsAccumulator)(definition, site);
   if (!kernel) return undefined;
   if (kernel === 'count') return new CountAccumulator();
   const layout = layoutOf(argTypes[0]);

@@ -8,7 +8,7 @@ import { hasRows } from '../scan/piece.ts';
 import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
 
 /** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */
-const KERNEL_MIN_ROWS = 1024;
+export const KERNEL_MIN_ROWS = 1024;
 
 const START = { sum: -0, avg: 0, min: NaN, max: -Infinity };
 

@@ -11,7 +11,7 @@ const KEPT_VALUE_BYTES = 32;
 
 export class ScalarAccumulator implements Accumulator {
   readonly width = 1;
-  private readonly states: unknown[] = [];
+  protected readonly states: unknown[] = [];
   private readonly reducer: Reducer;
   private keptBytes = 0;
 

@@ -96,7 +96,14 @@ function spreadFunctions(spread: Spread): AggregateFunction[] {
       defineAggregate({ name, args: [type], returns: 'numeric', reducer: () => exactSpread(spread), doc }),
     ),
     ...(['float4', 'float8'] as const).map((type) =>
-      defineAggregate({ name, args: [type], returns: 'float8', reducer: () => floatSpread(spread), doc }),
+      defineAggregate({
+        name,
+        args: [type],
+        returns: 'float8',
+        moments: 'plain',
+        reducer: () => floatSpread(spread),
+        doc,
+      }),
     ),
   ]);
 }
@@ -112,18 +119,33 @@ function ofPairs(name: string, doc: string, result: (moments: JointMoments) => n
   return defineAggregate({ name, args: ['float8', 'float8'], returns: 'float8', reducer: () => reducer, doc });
 }
 
-/** With these, a rollup merges the variances of its rows and finishes them. */
+const squaredDeviations: Reducer<Moments> = {
+  start: noMoments,
+  add: addMoment,
+  merge: mergeMoments,
+  finish: ({ count, squares }) => (count === 0 ? null : squares),
+};
+
+/** With these, a rollup stores the variances of its rows, merges them and finishes them. */
 const pooling = [
+  defineAggregate({
+    name: 'squared_deviations',
+    schema: 'varve',
+    args: ['float8'],
+    returns: 'float8',
+    moments: 'plain',
+    reducer: () => squaredDeviations,
+    doc: 'The sum of the squared deviations from the mean.',
+  }),
   defineAggregate({
     name: 'pooled_squares',
     schema: 'varve',
     args: ['float8', 'float8', 'float8'],
     returns: 'float8',
+    moments: 'pooled',
     reducer: (): Reducer<Moments> => ({
-      start: noMoments,
+      ...squaredDeviations,
       add: (moments, squares: number, count: number, sum: number) => mergeMoments(moments, { count, sum, squares }),
-      merge: mergeMoments,
-      finish: ({ count, squares }) => (count === 0 ? null : squares),
     }),
     doc: "The sum of squared deviations of several sets together, from each set's own, its count and its sum.",
   }),

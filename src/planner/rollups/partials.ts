@@ -93,9 +93,9 @@ function spread({ args: [arg], filter, column: { type } }: AggregateCall, name: 
     type.name === 'numeric'
       ? sumOf(callOf('*', type, value, value), filter)
       : {
-          fn: 'regr_sxx(float8,float8)',
+          fn: 'squared_deviations(float8)',
           type,
-          args: [value, value],
+          args: [value],
           filter,
           stored: type,
           merge: { fn: 'pooled_squares(float8,float8,float8)', type },
