@@ -44,8 +44,14 @@ function metricsTable(hosts, random) {
 }
 
 const summaries = (calls) => METRICS.flatMap((name) => calls.map((call) => `${call}(${name}) AS ${call}_${name}`));
-const ROLLUP = `CREATE MATERIALIZED VIEW hourly WITH (timescaledb.continuous) AS
-  SELECT time_bucket('1 hour', ts), host, ${summaries(['avg', 'min', 'max', 'stddev'])} FROM metrics GROUP BY 1, 2`;
+const rollupOf = (name, width) => `CREATE MATERIALIZED VIEW ${name} WITH (timescaledb.continuous) AS
+  SELECT time_bucket('${width}', ts), host, ${summaries(['avg', 'min', 'max', 'stddev'])} FROM metrics GROUP BY 1, 2`;
+
+/** The rollups that exist after each further step. */
+const LATER_ROLLUPS = {
+  'daily and hourly': rollupOf('daily', '1 day'),
+  'daily alone': 'DROP MATERIALIZED VIEW hourly',
+};
 
 /** The window starts at any second, so both its ends fall inside buckets. */
 function panel(name, key, calls) {
@@ -87,7 +93,7 @@ async function panels(varve, random, { folder, scale, seconds, only, keep }) {
   const wanted = PANELS.filter(({ name }) => only.test(name));
   if (wanted.length === 0) return;
   const rows = await load([varve], [metricsTable(Math.ceil(100 * scale), random)], folder);
-  await varve.client.query(ROLLUP);
+  await varve.client.query(rollupOf('hourly', '1 hour'));
   await varve.client.query('CHECKPOINT');
   const engines = [
     keep(await switchedOn('varve.rollups', varve)),
@@ -99,9 +105,25 @@ async function panels(varve, random, { folder, scale, seconds, only, keep }) {
     const [rollup, cached, raw] = await measureQuery(engines, query, random, seconds);
     results.push([query.name, figure(raw), figure(cached), ratio(raw / cached), figure(rollup), ratio(raw / rollup)]);
   }
+  for (const step of Object.values(LATER_ROLLUPS)) {
+    await varve.client.query(step);
+    await varve.client.query('CHECKPOINT');
+    for (const [at, query] of wanted.entries()) {
+      const [rollup, raw] = await measureQuery([engines[0], varve], query, random, seconds);
+      results[at].push(figure(rollup), ratio(raw / rollup));
+    }
+  }
   printTable(
     `dashboards: 30 days of ${figure(rows)} rows, median milliseconds`,
-    ['query', 'raw rows', 'result cache', 'speed', 'hourly rollup', 'speed'],
+    [
+      'query',
+      'raw rows',
+      'result cache',
+      'speed',
+      'hourly rollup',
+      'speed',
+      ...Object.keys(LATER_ROLLUPS).flatMap((name) => [name, 'speed']),
+    ],
     results,
   );
 }

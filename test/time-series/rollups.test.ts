@@ -58,23 +58,39 @@ test('a query on the table uses the rollup only when the answer is the same', as
   expect(await plan('SELECT count(*) FROM m')).not.toContain('Rollup');
 });
 
-test('a kept plan cuts any bounds at the edges of buckets', async () => {
-  const { client, plan } = await setUp();
-  await client.query(`INSERT INTO m VALUES ('h0', 'infinity', 1), ('h0', '-infinity', 2)`);
-  await client.query('CHECKPOINT');
-  await client.query('REFRESH MATERIALIZED VIEW hourly');
-  const times = ['2024-01-01 00:50Z', '2024-01-02 03:00Z', '2024-01-02 03:04Z', 'infinity', '-infinity', null];
-  for (const [low, high] of [
-    ['>', '<='],
-    ['>=', '<'],
-  ]) {
-    const text = (time) => `SELECT count(*), sum(v) FROM m WHERE ${time} ${low} $1 AND ${time} ${high} $2`;
-    const answer = async (name, time, values) => (await client.query({ name, text: text(time), values })).rows;
-    expect(await plan(text('ts').replace(/\$(.)/g, (_, at) => `'${times[at - 1]}'`))).toContain('Rollup Scan');
-    for (const values of times.flatMap((from) => times.map((to) => [from, to])))
-      expect(await answer(low, 'ts', values), `${values}`).toEqual(await answer(high, 'coalesce(ts, ts)', values));
-  }
+test('the coarsest rollup is read, and the ends of the range from a finer one', async () => {
+  const { client, plan, rawRows } = await setUp();
+  await client.query(create('coarse', HOURLY.replace('1 hour', '6 hours')));
+  const read = async (sql) => [...(await plan(sql)).matchAll(/Rollup Scan on (\w+)/g)].map(([, name]) => name);
+  expect(await read('SELECT host, avg(v) FROM m GROUP BY 1')).toEqual(['coarse']);
+  expect(await read(`SELECT time_bucket('2 hours', ts), avg(v) FROM m GROUP BY 1`)).toEqual(['hourly']);
+  const bounded = `SELECT count(*) FROM m WHERE ts >= '2024-01-01 00:50Z' AND ts <= '2024-01-02 03:04Z'`;
+  expect(await read(bounded)).toEqual(['coarse', 'hourly', 'hourly']);
+  expect(await rawRows(bounded)).toBe(15);
+  expect(await client.rows(bounded)).toEqual([['1575']]);
 });
+
+test.each([[[]], [['6 hours', '1 day', '90 minutes']]])(
+  'a kept plan cuts any bounds at the edges of hours and %j',
+  async (widths) => {
+    const { client, plan } = await setUp();
+    for (const width of widths) await client.query(create(`"${width}"`, HOURLY.replace('1 hour', width)));
+    await client.query(`INSERT INTO m VALUES ('h0', 'infinity', 1), ('h0', '-infinity', 2)`);
+    await client.query('CHECKPOINT');
+    await client.query('REFRESH MATERIALIZED VIEW hourly');
+    const times = ['2024-01-01 00:50Z', '2024-01-02 03:00Z', '2024-01-02 03:04Z', 'infinity', '-infinity', null];
+    for (const [low, high] of [
+      ['>', '<='],
+      ['>=', '<'],
+    ]) {
+      const text = (time) => `SELECT count(*), sum(v) FROM m WHERE ${time} ${low} $1 AND ${time} ${high} $2`;
+      const answer = async (name, time, values) => (await client.query({ name, text: text(time), values })).rows;
+      expect(await plan(text('ts').replace(/\$(.)/g, (_, at) => `'${times[at - 1]}'`))).toContain('Rollup Scan');
+      for (const values of times.flatMap((from) => times.map((to) => [from, to])))
+        expect(await answer(low, 'ts', values), `${values}`).toEqual(await answer(high, 'coalesce(ts, ts)', values));
+    }
+  },
+);
 
 test('the background catches up with late rows and deletes, and the view is exact meanwhile', async () => {
   const { client, rawRows, count } = await setUp();

@@ -28,6 +28,7 @@ const AGGREGATES = [
 ];
 const VIEWS = {
   hourly: `SELECT time_bucket('1 hour', ts) AS b, host, ${AGGREGATES.map((call, at) => `${call} AS a${at}`)} FROM m GROUP BY 1, 2`,
+  coarse: `SELECT time_bucket('6 hours', ts) AS b, host, ${AGGREGATES.map((call, at) => `${call} AS a${at}`)} FROM m GROUP BY 1, 2`,
   busy: `SELECT time_bucket('10 minutes', ts) AS b, count(*), avg(v) FROM m WHERE n > 5 GROUP BY 1 HAVING count(*) > 1`,
 };
 const KEYS = [

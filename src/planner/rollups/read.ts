@@ -32,9 +32,14 @@ export interface Reading {
   readonly results: readonly Decomposition[];
   /** Besides the rollup's own. */
   readonly filters: readonly BothWays[];
-  /** The conditions of further sets of rows, which fill only part of a bucket and so are read from the table. */
-  readonly edges: readonly (readonly Expr[])[];
   readonly withRetired: boolean;
+}
+
+/** Sets of a table's rows that do not overlap. The readings have the same keys and results over the table. */
+export interface Cover {
+  readonly readings: readonly Reading[];
+  /** The conditions of the sets that fill only part of a bucket, and so are read from the table. */
+  readonly edges: readonly (readonly Expr[])[];
 }
 
 export function storedKey({ stored }: Rollup, position: number): Expr {
@@ -67,31 +72,32 @@ function coveredTags({ tags }: Rollup, context: Optimization): Expr {
   );
 }
 
-/** Has the output columns of `aggregate`, whose keys and calls `reading` stands for. */
-export function readRollup(aggregate: Aggregate, reading: Reading, context: Optimization): Plan {
-  const { rollup, results } = reading;
+/** Has the output columns of `aggregate`, whose keys and calls the readings stand for. */
+export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, context: Optimization): Plan {
+  const [first] = readings;
+  const { results } = first;
   const partials = distinctPartials(results.flatMap((result) => result.partials));
-  const fromTable = (terms: readonly Expr[], skipped?: Expr): Plan => {
+  const fromTable = (filters: readonly Expr[], skipped?: Expr): Plan => {
     const grouped = grouping(
       TABLE_ROWS,
-      reading.keys.map(({ raw }) => raw),
+      first.keys.map(({ raw }) => raw),
       partials,
       context,
     );
     const segments = { tags: skipped ?? tagList([]), only: false };
-    const scan = { table: rollup.table, filters: [...rollup.filters, ...terms], segments };
+    const scan = { table: first.rollup.table, filters, segments };
     return inStoredTypes(scanned(grouped, scan, context), partials, context);
   };
-  const covered = coveredTags(rollup, context);
+  const rollups = new Set(readings.map(({ rollup }) => rollup));
+  const covered = new Map([...rollups].map((rollup) => [rollup, coveredTags(rollup, context)]));
   const inputs = [
-    fromStored(reading, partials, covered, context),
-    ...reading.edges.map((terms) => fromTable(terms)),
-    fromTable(
-      reading.filters.map(({ raw }) => raw),
-      covered,
+    ...readings.map((reading) => fromStored(reading, partials, covered.get(reading.rollup)!, context)),
+    ...edges.map((terms) => fromTable(terms)),
+    ...readings.map(({ rollup, filters }) =>
+      fromTable([...rollup.filters, ...filters.map(({ raw }) => raw)], covered.get(rollup)),
     ),
   ];
-  const columns = outputColumns(inputs[1]).map(({ name, type }) => freshColumn(name, type, context));
+  const columns = outputColumns(inputs.at(-1)!).map(({ name, type }) => freshColumn(name, type, context));
   const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: columns[at] }));
   const merged = merging({ kind: 'union', inputs, columns }, keys, partials, columns.slice(keys.length), context);
   const valueOf = (partial: PartialResult): Expr =>
@@ -120,9 +126,6 @@ export function readRollupView(plan: Plan, context: Optimization): Plan {
   if (plan.kind !== 'aggregate' || !plan.rollup) return plan;
   const { rollup } = plan;
   const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
-  return readRollup(
-    plan,
-    { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), edges: [], withRetired: true },
-    context,
-  );
+  const reading = { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), withRetired: true };
+  return readRollup(plan, { readings: [reading], edges: [] }, context);
 }

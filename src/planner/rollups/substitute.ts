@@ -3,7 +3,7 @@
  *
  * Holds when the query has the rollup's conditions, when its keys and other conditions are the same for all the rows
  * of one of the rollup's groups, and when the rollup has the partial results of its aggregates. Bounds on the time
- * may fall inside buckets: those ends are read from the table.
+ * may fall inside buckets: those ends are read from finer rollups as far as there are any, and then from the table.
  */
 import { rollupsOn } from '../../catalog/rollups.ts';
 import type { FunctionContext } from '../../functions/context.ts';
@@ -29,7 +29,7 @@ import {
 import { overTable, rollupOf, type Rollup } from './definition.ts';
 import { callOf, decompose } from './partials.ts';
 import { positionOfPartial } from './plans.ts';
-import { readRollup, storedKey, type BothWays, type Reading } from './read.ts';
+import { readRollup, storedKey, type BothWays, type Cover, type Reading } from './read.ts';
 
 /** A key that floors a time column to a grid. */
 interface Bucket extends Grid {
@@ -41,6 +41,16 @@ interface Bucket extends Grid {
 interface Cut {
   readonly isLow: boolean;
   readonly edge: Expr;
+}
+
+/** How one rollup would answer the query by itself. */
+interface Candidate extends Reading {
+  readonly bucket?: Bucket;
+  /** The query's conditions that `cuts` come from. */
+  readonly bounds: readonly Expr[];
+  readonly cuts: readonly Cut[];
+  /** The conditions of the sets of rows that fill only part of a bucket. */
+  readonly edges: readonly (readonly Expr[])[];
 }
 
 const ONE_DAY: Readonly<Record<string, Expr>> = {
@@ -109,12 +119,25 @@ class Matcher {
   private isCoarser(call: Call): boolean {
     const { bucket } = this;
     const lines = bucket && linesOf(call, bucket.time, this.functions);
-    return !!lines && lines.width % bucket.width === 0n && (lines.origin - bucket.origin) % bucket.width === 0n;
+    return !!lines && liesOn(lines, bucket);
   }
+}
+
+function liesOn(coarse: Grid, fine: Grid): boolean {
+  return coarse.width % fine.width === 0n && (coarse.origin - fine.origin) % fine.width === 0n;
 }
 
 function inside(time: Expr, { isLow, edge }: Cut): Expr {
   return compare(isLow ? '>=' : '<', time, edge);
+}
+
+function insideAll({ time, stored }: Bucket, cuts: readonly Cut[]): BothWays[] {
+  return cuts.map((cut) => ({ raw: inside(time, cut), stored: inside(stored, cut) }));
+}
+
+/** A time that is not inside all the cuts is inside just one of these sets: that of the first cut that it is beyond. */
+function beyondEach(cuts: readonly Cut[]): Cut[][] {
+  return cuts.map((cut, at) => [...cuts.slice(0, at), { ...cut, isLow: !cut.isLow }]);
 }
 
 /** False only when the bounds are known, and leave no whole bucket between them. */
@@ -124,12 +147,12 @@ function mayHoldBucket(cuts: readonly Cut[]): boolean {
   return known(true).every((first) => known(false).every((end) => first < end));
 }
 
-function readingOf(
+function candidateOf(
   query: Aggregate,
   terms: readonly Expr[],
   rollup: Rollup,
   functions: FunctionContext,
-): Reading | undefined {
+): Candidate | undefined {
   if (!rollup.filters.every((own) => terms.some((term) => sameExpr(term, own)))) return undefined;
   const results = query.aggregates.flatMap((call) => decompose(call) ?? []);
   const isStored = results.every(({ partials }) =>
@@ -141,19 +164,44 @@ function readingOf(
   const [bounds, others] = partition(extra, (term) => matcher.cutOf(term) !== undefined);
   const [keys, filters] = [query.keys.map(({ expr }) => expr), others].map((exprs) => matcher.bothWays(exprs));
   if (!keys || !filters) return undefined;
-  const reading = { rollup, keys, results, filters, edges: [], withRetired: false };
-  if (bounds.length === 0) return reading;
-  const { time, stored } = matcher.bucket!;
+  const { bucket } = matcher;
   const cuts = bounds.map((term) => matcher.cutOf(term)!);
   if (!mayHoldBucket(cuts)) return undefined;
-  const whole = cuts.map((cut) => inside(time, cut));
-  // Each row within the bounds is in a whole bucket, or else beyond a first cut.
-  const beyond = (cut: Cut, at: number): Expr[] => [...whole.slice(0, at), inside(time, { ...cut, isLow: !cut.isLow })];
   return {
-    ...reading,
-    filters: [...cuts.map((cut, at) => ({ raw: whole[at], stored: inside(stored, cut) })), ...filters],
-    edges: cuts.map((cut, at) => [...bounds, ...beyond(cut, at), ...others]),
+    rollup,
+    keys,
+    results,
+    filters: [...(bucket ? insideAll(bucket, cuts) : []), ...filters],
+    withRetired: false,
+    bucket,
+    bounds,
+    cuts,
+    edges: beyondEach(cuts).map((set) => [
+      ...rollup.filters,
+      ...bounds,
+      ...set.map((cut) => inside(bucket!.time, cut)),
+      ...others,
+    ]),
   };
+}
+
+/** Whether the whole buckets of `fine` take in those of `coarse`, and may reach further. */
+function refines({ bucket, bounds }: Candidate, coarse: Candidate): boolean {
+  const sameBounds = bounds.length === coarse.bounds.length && bounds.every((term, at) => term === coarse.bounds[at]);
+  return sameBounds && bounds.length > 0 && bucket!.width < coarse.bucket!.width && liesOn(coarse.bucket!, bucket!);
+}
+
+/** Reads the first candidate, and from each later one that refines the last what lies beyond that one's buckets. */
+function coverOf([first, ...others]: readonly Candidate[]): Cover {
+  const readings: Reading[] = [first];
+  let finest = first;
+  for (const next of others) {
+    if (!refines(next, finest)) continue;
+    for (const cuts of beyondEach(finest.cuts))
+      readings.push({ ...next, filters: [...insideAll(next.bucket!, cuts), ...next.filters] });
+    finest = next;
+  }
+  return { readings, edges: finest.edges };
 }
 
 function substituted(plan: Aggregate, scan: Scan, context: Optimization): Plan {
@@ -165,10 +213,10 @@ function substituted(plan: Aggregate, scan: Scan, context: Optimization): Plan {
   const query = mapExprs(plan, rename) as Aggregate;
   const terms = (scan.filters ?? []).flatMap(conjuncts).map(rename);
   const sizeOf = ({ rollup }: Reading): number => estimator.snapshot(rollup.stored).rows || Number.MAX_VALUE;
-  const [smallest] = views
-    .flatMap((view) => readingOf(query, terms, rollupOf(view, session!.catalog), functions) ?? [])
+  const candidates = views
+    .flatMap((view) => candidateOf(query, terms, rollupOf(view, session!.catalog), functions) ?? [])
     .sort((a, b) => sizeOf(a) - sizeOf(b));
-  return smallest ? readRollup(plan, smallest, context) : plan;
+  return candidates.length > 0 ? readRollup(plan, coverOf(candidates), context) : plan;
 }
 
 export function useRollups(plan: Plan, context: Optimization): Plan {
