@@ -63,3 +63,18 @@ test("keeps one transaction's deletes from another's, and results from a role wi
   await one.query('CREATE ROLE stranger; SET ROLE stranger');
   expect(await failure(one.query(ends))).toBe('42501');
 });
+
+test('counts no block twice, and misses none, when the synopses answer for some of a segment', async () => {
+  const client = await varve.connect();
+  await client.query(`CREATE TABLE dense AS
+    SELECT timestamptz '2024-01-01Z' + i * interval '10 ms' AS ts, i FROM generate_series(1, 4 * 65536) i`);
+  await client.query('VACUUM dense');
+  await client.query('DELETE FROM dense WHERE i IN (1, 70000, 140000)');
+  // EXPLAIN ANALYZE reads every block.
+  await warm(client, 'EXPLAIN ANALYZE SELECT count(*) FROM dense');
+  expect(await client.rows('SELECT count(*) FROM dense')).toEqual([[`${4 * 65536 - 3}`]]);
+
+  await warm(client, 'SELECT count(i) FROM dense');
+  const plan = await client.rows('EXPLAIN ANALYZE SELECT count(i) FROM dense');
+  expect(plan.join('\n')).not.toContain('cached');
+});

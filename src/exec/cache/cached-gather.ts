@@ -40,7 +40,7 @@ function stretchesOf(plan: Aggregate, scan: Scan, all: readonly BlockRead[], exe
   const stretches: Stretch[] = [];
   for (const part of statement.read(scan.table).parts) {
     const reads = part.blocks.flatMap(({ block }) => readOf.get(block) ?? []);
-    const key = isSegment(part) && rowsIn(reads) >= FEWEST_ROWS ? keyOf?.(part) : undefined;
+    const key = isSegment(part) && rowsIn(reads) >= FEWEST_ROWS ? keyOf?.(part, reads) : undefined;
     const found = key && resultCache!.get(key);
     const last = stretches.at(-1);
     if (Array.isArray(found)) stretches.push({ reads, states: found });

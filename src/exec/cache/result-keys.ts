@@ -11,6 +11,7 @@ import type { Part } from '../../storage/block.ts';
 import { settingsOf } from '../../types/format-context.ts';
 import type { Execution } from '../execution.ts';
 import { conditionsOf } from '../scan/conditions.ts';
+import type { BlockRead } from '../scan/prune.ts';
 
 /** These depend on the settings alone. Other stable functions may read the clock. */
 const READ_SETTINGS = new Set(['date_trunc', 'date_part', 'extract', 'to_char', '+', '-']);
@@ -50,12 +51,14 @@ function digestOf(plan: Aggregate, scan: Scan, filters: readonly Expr[], { scope
 /**
  * Bounds on time are left out of the name, so that a window that slides finds the same ones again. In return only
  * a segment that is wholly within them has a name. Undefined when none has.
+ *
+ * The name says which blocks were read, since the synopses may have answered for the others.
  */
 export function resultKeys(
   plan: Aggregate,
   scan: Scan,
   execution: Execution,
-): ((segment: Part) => string | undefined) | undefined {
+): ((segment: Part, reads: readonly BlockRead[]) => string | undefined) | undefined {
   const { all, range } = conditionsOf(scan, execution);
   const filters = all.flatMap(({ about, expr }) => (about === 'time' ? [] : [expr]));
   if ([...exprsOf(plan), ...filters].some((expr) => someExpr(expr, mayReadClock))) return undefined;
@@ -64,9 +67,10 @@ export function resultKeys(
     const times = block.synopsis(scan.table.layout.timeColumn!);
     return times?.nulls === 0 && (times.min as bigint) >= range.low && (times.max as bigint) <= range.high;
   };
-  return (segment) => {
+  return (segment, reads) => {
     if (filters.length < all.length && !segment.blocks.every(isWithinBounds)) return undefined;
     if (!partNumbers.has(segment)) partNumbers.set(segment, ++partsNumbered);
-    return `${partNumbers.get(segment)} ${digest}`;
+    const read = new Set(reads.map(({ block }) => block));
+    return `${partNumbers.get(segment)} ${segment.blocks.map(({ block }) => Number(read.has(block))).join('')} ${digest}`;
   };
 }
