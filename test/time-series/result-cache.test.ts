@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
-const since = (hour, value = 'sum(v)') =>
+const since = (hour, value = 'sum(v * v)') =>
   `SELECT ${value} FROM m WHERE ts >= timestamptz '2024-01-01Z' + interval '${hour} hours'`;
 
 beforeAll(async () => {
