@@ -261,8 +261,8 @@ export class LocalTransaction implements Transaction, StatementOwner {
       tables: writers.flatMap((writer) => writer.change(() => logTablet(writer.storage)) ?? []),
     });
     const proposal = { files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() };
-    const addsRows = writers.some(({ staged }) => staged.tablets.length > 0);
-    return remote ? remote.commit(proposal) : steward.commit(proposal, addsRows);
+    const logRows = writers.some(({ staged }) => staged.tablets.length > 0);
+    return remote ? remote.commit(proposal) : steward.commit(proposal, { segments: this.hasFiles, logRows });
   }
 
   private end(): void {

@@ -24,6 +24,12 @@ export interface StewardServices {
   readonly report: (error: unknown) => void;
 }
 
+/** The zones in which a record needs room. */
+interface Additions {
+  readonly segments: boolean;
+  readonly logRows: boolean;
+}
+
 export class Steward {
   readonly sequences: Sequences;
   readonly committer: Committer;
@@ -49,10 +55,10 @@ export class Steward {
   }
 
   /** A transaction's record. If it adds rows, it first waits for room in the zones that take them. */
-  async commit(proposal: Proposal, addsRows: boolean): Promise<void> {
+  async commit(proposal: Proposal, { segments, logRows }: Additions): Promise<void> {
     try {
-      if (proposal.files?.length) await this.compactor.admit();
-      if (addsRows) await this.flusher.admit();
+      if (segments) await this.compactor.admit();
+      if (logRows) await this.flusher.admit();
     } catch (error) {
       this.services.garbage.abandon(proposal.files ?? []);
       throw error;

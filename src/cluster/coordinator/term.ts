@@ -285,6 +285,7 @@ export class Term implements Appender {
     const commit = await state.open(record);
     const { tables = [] } = commit;
     let published = false;
+    // It names no `files`: the gateway offers them again if no record is made.
     const proposal: Proposal = {
       prepare: (logTablet) => {
         if (!tables.every((change) => this.stillApplies(change))) return undefined;
@@ -299,10 +300,10 @@ export class Term implements Appender {
         follower.noteFate(commit);
       },
     };
-    await this.steward.commit(
-      proposal,
-      tables.some(({ appended }) => appended),
-    );
+    await this.steward.commit(proposal, {
+      segments: tables.some(({ added }) => added?.length),
+      logRows: tables.some(({ appended }) => appended),
+    });
     return published;
   }
 
