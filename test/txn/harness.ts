@@ -8,9 +8,12 @@ import { batchOf, rowsOf } from '../../src/types/vector.ts';
 
 export const DATA_DIR = '/data';
 
-export function openStore(fileSystem, { memory = 2 ** 26, dataDir = DATA_DIR, onWarning = (_error) => {} } = {}) {
+export function openStore(
+  fileSystem,
+  { memory = 2 ** 26, dataDir = DATA_DIR, masterKeys = undefined, onWarning = (_error) => {} } = {},
+) {
   const logger = { warn: ({ err }) => onWarning(err) };
-  return Store.open({ dataDir, fileSystem, pool: inlinePool, builtIn: [], memory, logger });
+  return Store.open({ dataDir, fileSystem, pool: inlinePool, builtIn: [], memory, masterKeys, logger });
 }
 
 function uniqueIndex(store, name, columns, kind = 'unique') {

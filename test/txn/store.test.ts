@@ -3,6 +3,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
+import { checkData } from '../../src/txn/backup/check.ts';
 import { loadCheckpoint, saveCheckpoint } from '../../src/txn/checkpoint.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { scratchFolder } from '../support/varve.ts';
@@ -11,6 +12,7 @@ import {
   beginStatement,
   commitCatalog,
   committedRows,
+  DATA_DIR,
   inStatement,
   inTransaction,
   newTable,
@@ -23,9 +25,9 @@ const rowsFrom = (first, count) => Array.from({ length: count }, (_, at) => [fir
 const contents = (disk) => disk.files().map(([name, { bytes }]) => [name, bytes]);
 const dataFiles = (disk) => disk.files().filter(([name]) => name.endsWith('.parquet'));
 
-async function setUp({ keyed = false, memory = undefined } = {}) {
+async function setUp({ keyed = false, memory = undefined, masterKeys = undefined } = {}) {
   const disk = new FakeDisk(seeded(1).next);
-  const store = await openStore(disk, { memory });
+  const store = await openStore(disk, { memory, masterKeys });
   const table = newTable(store, 't', { keyed });
   await commitCatalog(store, table);
   const insert = (rows) => inTransaction(store, (statement) => statement.insert(table, batchFor(table, rows)));
@@ -231,5 +233,39 @@ describe('the zones', () => {
     await first.commit();
     await second;
     expect(await committedRows(store, table)).toEqual(rowsFrom(0, 1));
+  });
+});
+
+describe('merged runs in backups', () => {
+  const masterKeys = { current: 'a key of sixteen or more' };
+  const isMergedRun = ({ path }) => /\.\d+-\d+\.run$/.test(path);
+
+  async function backUp(options = {}) {
+    const { store, table, insert } = await setUp({ keyed: true, ...options });
+    await insert(rowsFrom(0, 100));
+    await store.vacuum(table);
+    return { table, files: (await store.backup()).files };
+  }
+
+  test('one under another key does not pass for the same file', async () => {
+    const backups = [await backUp(), await backUp({ masterKeys }), await backUp({ masterKeys })];
+    const runs = backups.map(({ files }) => files.find(isMergedRun));
+    expect(new Set(runs.map(({ path }) => path)).size).toBe(1);
+    expect(new Set(runs.map(({ version }) => version)).size).toBe(3);
+  });
+
+  test('an encrypted one is restored, guards its keys, and is checked', async () => {
+    const { table, files } = await backUp({ masterKeys });
+    const disk = new FakeDisk();
+    const folder = new FolderStore(disk, DATA_DIR);
+    for (const { path, read } of files) await folder.put(path, await read());
+    const copy = await openStore(disk, { masterKeys });
+    const duplicate = inTransaction(copy, (statement) => statement.insert(table, batchFor(table, rowsFrom(7, 1))));
+    await expect(duplicate).rejects.toMatchObject({ code: '23505' });
+    await copy.close();
+    const { path } = files.find(isMergedRun);
+    new Map(disk.files()).get(`${DATA_DIR}/${path}`).bytes[20] ^= 1;
+    const { damage } = await checkData(disk, { dataDir: DATA_DIR, masterKeys }, () => {});
+    expect(damage.map(({ message }) => message)).toEqual([expect.stringContaining(path)]);
   });
 });

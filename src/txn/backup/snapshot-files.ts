@@ -3,7 +3,7 @@
  * that names them, and a log whose first record has the rows that were still in memory. All are as encrypted as the
  * storage is, so whoever copies them needs no key.
  */
-import { createHash } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import { EncryptedStore } from '../../storage/encryption/encrypted-store.ts';
 import { KEY_FILE } from '../../storage/encryption/key-file.ts';
 import { sealRecords } from '../../storage/encryption/sealed-log.ts';
@@ -41,19 +41,25 @@ export interface Backup {
 
 const VERSION_DIGITS = 16;
 
-function versionOf(contents: string | Uint8Array): string {
-  return createHash('sha256').update(contents).digest('hex').slice(0, VERSION_DIGITS);
+function versionOf(contents: string | Uint8Array, dataKey?: DataKey): string {
+  return createHmac('sha256', dataKey ?? '')
+    .update(contents)
+    .digest('hex')
+    .slice(0, VERSION_DIGITS);
 }
 
 function madeFile(path: string, contents: Uint8Array): BackupFile {
   return { path, version: versionOf(contents), bytes: contents.length, read: async () => contents };
 }
 
-/** A name alone would not do: a restored copy goes on to give the same names to other rows. */
+/**
+ * A name alone would not do: a restored copy goes on to give the same names to other rows. Nor would the entry, which
+ * for a merged run is the same under any data key.
+ */
 function storedFile(file: TabletFile, { base, objects }: OpenStorage): BackupFile {
   return {
     path: `${STORAGE_FOLDER}/${file.key}`,
-    version: versionOf(JSON.stringify(file.entry)),
+    version: versionOf(JSON.stringify(file.entry), objects.dataKey),
     bytes: file.bytes,
     read: () => readVerified(base, file, objects.dataKey),
   };
