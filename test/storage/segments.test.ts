@@ -143,9 +143,9 @@ test('series run on across blocks, and the cache shares loads and keeps its limi
 
 test('a seeded segment is read without its file', async () => {
   const { columns, batch, layout } = readings(300);
-  const { store } = segmentStore(1e6);
+  const { objects, store } = segmentStore(1e6);
   const { blocks } = await store.write('s', build(columns, batch, layout, { keepColumns: true })[0], 0n);
-  await store.delete('s');
+  await objects.delete('s.parquet');
   expect(valuesOf((await blocks[0].load([columns[2]]))[0], T.float8).slice(0, 4)).toEqual([0, 25, 50, 0.25]);
 });
 

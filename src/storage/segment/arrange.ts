@@ -1,6 +1,7 @@
 /** Decides which segment each row goes to, and in what order: by series key, then time, with NULLs last. */
 import { comparatorOf } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { compareLongs } from '../column-synopsis.ts';
@@ -24,15 +25,20 @@ interface Series {
   readonly rows: Int32Array;
 }
 
+/** Ascending with NULLs last. */
+export function orderOf(type: SqlType): (left: Value, right: Value) => number {
+  const compare = comparatorOf(type);
+  return (left, right) =>
+    left === null || right === null ? Number(left === null) - Number(right === null) : compare(left, right);
+}
+
 /** The order of the rows of `keys`. */
 function orderSeries(keys: readonly Vector[], types: readonly SqlType[]): number[] {
   const columns = keys.map((key, at) => valuesOf(key, types[at]));
-  const comparators = types.map(comparatorOf);
+  const orders = types.map(orderOf);
   return Array.from(columns[0].keys()).sort((a, b) => {
     for (let at = 0; at < columns.length; at++) {
-      const [left, right] = [columns[at][a], columns[at][b]];
-      const order =
-        left === null || right === null ? Number(left === null) - Number(right === null) : comparators[at](left, right);
+      const order = orders[at](columns[at][a], columns[at][b]);
       if (order !== 0) return order;
     }
     return 0;

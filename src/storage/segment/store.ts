@@ -1,4 +1,4 @@
-/** Writes, opens and deletes segments. The segment `name` is the objects `name.parquet` and `name.synopsis`. */
+/** Writes and opens segments. The segment `name` is the objects `name.parquet` and `name.synopsis`. */
 import type { Pool } from '../../runtime/pool.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Block } from '../block.ts';
@@ -62,10 +62,6 @@ export class SegmentStore {
       const blocks = blockExtents(meta, firstRowId).map((extent) => unreadableBlock(extent, error));
       return { meta, address, blocks, evict: () => {} };
     }
-  }
-
-  async delete(name: string): Promise<void> {
-    for (const key of segmentKeys(name)) await this.objects.delete(key);
   }
 
   private decode({ columns, seriesKey }: SegmentMeta, bytes: Uint8Array): Promise<BlockSynopsis[]> {

@@ -3,12 +3,12 @@ import { shareArray, shareVector } from '../../../types/shared.ts';
 import { concatVectors, plainBytes } from '../../../types/vector-ops.ts';
 import { readerOf, type Batch, type Vector } from '../../../types/vector.ts';
 import type { SeriesRuns } from '../../block.ts';
-import type { TimeVector } from '../../segment/arrange.ts';
+import { orderOf, type TimeVector } from '../../segment/arrange.ts';
 import { chunkBuilder } from '../../segment/build-chunk.ts';
 import { encodedColumn, type EncodedColumn } from '../../segment/assemble.ts';
 import type { StoredColumn } from '../../segment/meta.ts';
 import { runsOf } from '../../segment/runs.ts';
-import { gallop, orderOf } from './interleave.ts';
+import { gallop } from './interleave.ts';
 
 /** Where a table's series key and time are among some columns. */
 export interface SortPositions {

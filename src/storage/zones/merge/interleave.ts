@@ -1,18 +1,11 @@
 /** Works out the order in which the rows of sorted segments merge. */
 import { defineTask } from '../../../runtime/pool.ts';
-import { comparatorOf } from '../../../types/compare.ts';
 import type { SqlType } from '../../../types/sql-type.ts';
 import type { Value } from '../../../types/value.ts';
 import { readerOf, type Batch } from '../../../types/vector.ts';
+import { orderOf } from '../../segment/arrange.ts';
 
 type Read = (row: number) => Value;
-
-/** Ascending with NULLs last, as `arrange` sorts. */
-export function orderOf(type: SqlType): (left: Value, right: Value) => number {
-  const compare = comparatorOf(type);
-  return (left, right) =>
-    left === null || right === null ? Number(left === null) - Number(right === null) : compare(left, right);
-}
 
 /** The first row after `start` that fails the test, or `end`. The cost is logarithmic in the distance. */
 export function gallop(start: number, end: number, holds: (row: number) => boolean): number {
