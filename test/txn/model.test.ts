@@ -12,6 +12,7 @@ import { keyRanges } from '../../src/storage/index/key-ranges.ts';
 import { MergedFiles } from '../../src/storage/index/merged-files.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
 import { partsInSpan, rowsInSpan } from '../../src/storage/zones/expiry.ts';
+import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
 import { checkData } from '../../src/txn/backup/check.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';
@@ -43,6 +44,8 @@ vi.mock('../../src/storage/segment/synopsis.ts', async (original) => ({
   encodeSynopsis: (_schema, blocks) => v8.serialize(blocks),
   decodeSynopsis: { name: 'decode-synopsis', run: ({ bytes }) => v8.deserialize(bytes) },
 }));
+// Small blocks, so that merges of so few rows take many steps.
+vi.mock('../../src/storage/block.ts', async (original) => ({ ...(await original()), MAX_BLOCK_ROWS: 8 }));
 
 const SEEDS = Number(process.env.TEST_MODEL_SEEDS ?? 20);
 const FIRST_SEED = Number(process.env.TEST_MODEL_FIRST_SEED ?? 1);
@@ -104,7 +107,7 @@ class Simulation {
       ...Array(5).fill(this.commit),
       ...[this.savepoint, this.savepoint, this.rollBack, this.rollBack, this.read, this.read, this.longRead],
       ...[this.passTime, this.passTime, this.startUpkeep, this.startUpkeep, this.alter, this.changeWeather],
-      ...[this.lookUp, this.lookUp, this.dropDays],
+      ...[this.lookUp, this.lookUp, this.dropDays, this.disturbMerges],
     ];
     const backupStep = this.below(STEPS);
     for (let step = 0; step < STEPS; step++) {
@@ -270,6 +273,7 @@ class Simulation {
   lookUp() {
     const table = this.table(this.pick(TABLES));
     const index = this.pick(table.indexes);
+    if (!index) return;
     const position = index.keys[0].column - 1;
     return this.statement(this.client(), async (statement, { [table.name]: rows }) => {
       if (rows.length === 0) return;
@@ -382,7 +386,7 @@ class Simulation {
     [this.committed, this.alsoPossible] = [change(this.committed), []];
   }
 
-  /** Adds or drops a column, or truncates. */
+  /** Adds or drops a column, drops an index, or truncates. */
   async alter() {
     await this.commit(true);
     const table = this.table(this.pick(TABLES));
@@ -391,6 +395,7 @@ class Simulation {
     const [altered, changeRows] = this.pick([
       [{ columns: [...columns, column], nextColumnId: id + 1 }, (rows) => rows.map((row) => [...row, id])],
       [{ columns: columns.toSpliced(3, 1) }, (rows) => rows.map((row) => row.toSpliced(3, 1))],
+      [{ indexes: table.indexes.filter(({ unique }) => unique) }, (rows) => rows],
       [{ storage: this.store.allocateOid() }, () => []],
     ]);
     const transaction = this.store.begin();
@@ -408,6 +413,19 @@ class Simulation {
     const table = this.table(this.pick(TABLES));
     const work = this.pick([() => this.store.checkpoint(), () => this.store.vacuum(table)]);
     this.background.push(this.attempt(work).catch((error) => (this.unexpected = error)));
+  }
+
+  /** Fails one of the writes of a vacuum's merges: of any file, of a merged run's, or of their records. */
+  async disturbMerges() {
+    await this.commit(true);
+    await this.attempt(() => this.store.checkpoint());
+    const { disk } = this;
+    const { fault } = disk;
+    const target = this.pick([/segments/, /-\d+\.run/, /\.log/]);
+    let spared = this.below(12);
+    disk.fault = (_, name) => (target.test(name) && spared-- === 0 ? this.pick(['EIO', 'ENOSPC', 'POWER']) : undefined);
+    await this.attempt(() => this.store.vacuum(this.table(this.pick(TABLES))));
+    disk.fault = fault;
   }
 
   changeWeather() {
@@ -455,8 +473,25 @@ function deferred() {
   return { promise: new Promise((settle) => (resolve = settle)), resolve };
 }
 
-const merges = vi.spyOn(MergedFiles.prototype, 'write');
-afterAll(() => assert.ok(merges.mock.calls.length >= SEEDS >> 1, 'the workloads merge runs'));
+const runMerges = vi.spyOn(MergedFiles.prototype, 'write');
+const rewrites = vi.spyOn(TabletFiles.prototype, 'rewrite');
+const failedMerges = { runs: 0, segments: 0 };
+
+function countFailures(spy, counts = (..._args) => true) {
+  const { calls, settledResults } = spy.mock;
+  const failures = calls.filter((args, at) => counts(...args) && settledResults[at]?.type === 'rejected').length;
+  spy.mockClear();
+  return failures;
+}
+
+afterEach(() => {
+  failedMerges.runs += countFailures(runMerges);
+  failedMerges.segments += countFailures(rewrites, (_, states, zone) => zone === 'shared' && states.length > 1);
+});
+afterAll(() => {
+  for (const [what, count] of Object.entries(failedMerges))
+    assert.ok(count >= Math.floor(SEEDS / 5), `faults strike merges of ${what}`);
+});
 
 beforeEach(() => vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] }));
 afterEach(() => vi.useRealTimers());
