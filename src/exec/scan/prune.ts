@@ -8,9 +8,10 @@ import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type Condition, type ScanConditions, type TimeRange } from './conditions.ts';
 import { segmentEnds } from './segment-ends.ts';
 import { keepFirstBlocks } from './first-blocks.ts';
+import { outrunTest } from './outrun.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
-import { candidateBlocks } from './spans.ts';
+import { candidateBlocks, partsWithin } from './spans.ts';
 import { timeAt } from './time-search.ts';
 
 export interface BlockRead extends VisibleBlock {
@@ -47,15 +48,18 @@ export function pruneScan(
 ): ScanReads {
   const { parts } = execution.environment!.statement.read(scan.table);
   const { range } = conditions;
+  const chosen = chosenParts(scan, partsWithin(found ? [...found.keys()] : parts, scan.table, range), execution);
+  const candidates = chosen.map((part) => (found?.get(part) ? [] : blocksOf(part, scan, conditions)));
+  const isOutrun = scan.seriesEnd && outrunTest(candidates, scan.seriesEnd, conditions);
   let reads: BlockRead[] = [];
-  for (const part of range.low <= range.high ? chosenParts(scan, found ? [...found.keys()] : parts, execution) : []) {
+  chosen.forEach((part, at) => {
     const rows = found?.get(part);
     if (rows) for (const read of readsAt(part, rows)) reads.push(read);
-    for (const visible of rows ? [] : blocksOf(part, scan, conditions)) {
-      const read = pruneBlock(visible, conditions);
+    for (const visible of candidates[at]) {
+      const read = !isOutrun?.(visible.block) && pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }
-  }
+  });
   if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
   if (scan.first && reads.length > 1) reads = keepFirstBlocks({ reads, range }, scan);
 

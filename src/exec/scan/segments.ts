@@ -18,7 +18,7 @@ function tagsIn(list: Expr, scope: Scope): readonly Value[] {
 
 /** Those of the table's parts that `Scan.segments` leaves. */
 export function chosenParts({ table, segments }: Scan, parts: readonly Part[], { scope }: Execution): readonly Part[] {
-  if (!segments) return parts;
+  if (!segments || parts.length === 0) return parts;
   const tags = new Set(tagsIn(segments.tags, scope));
   if (tags.size === 0) return segments.only ? [] : parts;
   return parts.filter((part) => (isSegment(part) && tags.has(tagOf(table, part))) === segments.only);

@@ -1,12 +1,14 @@
 /** Serves `Scan.seriesEnd`: leaves out rows that enough others of their series come before. */
 import type { Scan } from '../../planner/plan.ts';
-import type { SeriesRuns } from '../../storage/block.ts';
+import type { Block, SeriesRuns } from '../../storage/block.ts';
 import { seriesOrderOf, type SeriesOrder } from '../../storage/series-order.ts';
 import { takeArray } from '../../types/vector-ops.ts';
-import { wordsOf } from '../../types/vector.ts';
+import { wordsOf, type Vector } from '../../types/vector.ts';
 import { rowRange } from '../expr/evaluator.ts';
+import { grown } from '../hash/grow.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { seriesColumns, type ScanConditions, type TimeRange } from './conditions.ts';
+import { noteOutrun } from './outrun.ts';
 import type { BlockRead } from './prune.ts';
 import { EXACT_TIME, timeAt } from './time-search.ts';
 
@@ -53,20 +55,45 @@ function rowsOfRuns(read: BlockRead, { all, certain, order }: Ordered, runs: Int
  * earliest are wanted. Only exact ones become cutoffs, and rounding cannot put another behind one.
  */
 class Cutoffs {
-  private readonly times: Float64Array;
+  private times = new Float64Array(0);
+  private furthest = -Infinity;
+  private readonly series: KeyTable;
+  private readonly end: SeriesEnd;
   private readonly sign: number;
   private readonly low: number;
   private readonly high: number;
 
   constructor(
-    series: number,
-    private readonly end: SeriesEnd,
+    private readonly scan: Scan,
     range: TimeRange,
   ) {
-    this.times = new Float64Array(series).fill(-Infinity);
-    this.sign = end.descending ? 1 : -1;
+    this.series = new KeyTable(seriesColumns(scan).map(({ type }) => type));
+    this.end = scan.seriesEnd!;
+    this.sign = this.end.descending ? 1 : -1;
     this.low = Math.max(Number(range.low), -EXACT_TIME);
     this.high = Math.min(Number(range.high), EXACT_TIME);
+  }
+
+  /** Numbers the series of these keys. */
+  seriesOf(keys: readonly Vector[], count: number): Int32Array {
+    const ids = this.series.insert(keys, count);
+    this.times = grown(this.times, this.series.size, -Infinity);
+    return ids;
+  }
+
+  /** Whether a block in no order lies wholly behind, which is far cheaper to tell than its order. */
+  areAheadOf(block: Block): boolean {
+    const { columns, layout } = this.scan.table;
+    const synopsis = block.synopsis(layout.timeColumn!);
+    if (synopsis?.nulls !== 0) return false;
+    const nearest = this.sign * Number(this.end.descending ? synopsis.max : synopsis.min);
+    if (nearest >= this.furthest) return false;
+    const keys = layout.seriesKey.map((id) => block.peek(columns.find((column) => column.id === id)!));
+    if (!keys.every((key) => key !== undefined)) return false;
+    const ids = this.seriesOf(keys, block.rows);
+    const { times } = this;
+    for (let row = 0; row < ids.length; row++) if (nearest >= times[ids[row]]) return false;
+    return true;
   }
 
   advance({ all: { starts, times }, wanted }: Ordered, seriesOf: Int32Array): void {
@@ -80,6 +107,7 @@ class Cutoffs {
       if (starts[run + 1] - starts[run] < end.count || nearest < low || nearest > high || time < low || time > high)
         continue;
       if (sign * time > this.times[seriesOf[run]]) this.times[seriesOf[run]] = sign * time;
+      if (sign * time > this.furthest) this.furthest = sign * time;
     }
   }
 
@@ -94,23 +122,42 @@ class Cutoffs {
   }
 }
 
+/** The part of a read that its surviving `runs` make. */
+function survivingRead(read: BlockRead, own: Ordered, runs: Int32Array, end: SeriesEnd): BlockRead {
+  if (own.order) return rowsOfRuns(read, own, runs, end);
+  return { ...read, runs, rows: read.filters.length > 0 ? read.rows : Math.min(read.rows, runs.length * end.count) };
+}
+
 /** Drops the runs that lie wholly behind another run of their series that has enough rows by itself. */
 export function keepSeriesEnds(reads: readonly BlockRead[], scan: Scan, conditions: ScanConditions): BlockRead[] {
   const end = scan.seriesEnd!;
-  const series = new KeyTable(seriesColumns(scan).map(({ type }) => type));
-  const ordered = reads.map((read) => orderedOf(read, scan, conditions));
-  const ids = ordered.map((runs) => runs && series.insert(runs.all.keys, runs.all.starts.length - 1));
-  const cutoffs = new Cutoffs(series.size, end, conditions.range);
-  ordered.forEach((own, at) => own?.certain && !reads[at].hidden && cutoffs.advance(own, ids[at]!));
-  return reads.flatMap((read, at) => {
-    const own = ordered[at];
+  const cutoffs = new Cutoffs(scan, conditions.range);
+  const [outrun, leaders]: Block[][] = [[], []];
+  const left: { read: BlockRead; own?: Ordered; ids?: Int32Array }[] = [];
+  // Blocks are roughly in order of arrival, so those at the wanted end set most of the cutoffs.
+  for (const read of end.descending ? reads.toReversed() : reads) {
+    if (!read.runs && !read.only && cutoffs.areAheadOf(read.block)) {
+      outrun.push(read.block);
+      continue;
+    }
+    const own = orderedOf(read, scan, conditions);
+    const ids = own && cutoffs.seriesOf(own.all.keys, own.all.starts.length - 1);
+    if (own?.certain && !read.hidden) cutoffs.advance(own, ids!);
+    left.push({ read, own, ids });
+  }
+  const kept = (end.descending ? left.reverse() : left).flatMap(({ read, own, ids }) => {
     if (!own) return [read];
-    const runs = cutoffs.survivors(own, ids[at]!);
-    if (runs.length === 0) return [];
-    if (own.order) return [rowsOfRuns(read, own, runs, end)].filter(({ rows }) => rows > 0);
-    const rows = read.filters.length > 0 ? read.rows : Math.min(read.rows, runs.length * end.count);
-    return [{ ...read, runs, rows }];
+    const runs = cutoffs.survivors(own, ids!);
+    if (runs.length === 0) {
+      if (own.wanted.length === ids!.length) outrun.push(read.block);
+      return [];
+    }
+    if (own.certain && !read.hidden) leaders.push(read.block);
+    const surviving = survivingRead(read, own, runs, end);
+    return surviving.only?.length === 0 ? [] : [surviving];
   });
+  noteOutrun(outrun, leaders, end);
+  return kept;
 }
 
 /** Shrinks each pair of `bounds`, in place, to the first `count` visible rows from its wanted end and their ties. */

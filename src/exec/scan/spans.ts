@@ -2,7 +2,8 @@
 import type { Table } from '../../catalog/objects.ts';
 import type { Block, ColumnSynopsis, Part, VisibleBlock } from '../../storage/block.ts';
 import { comparatorOf } from '../../types/compare.ts';
-import type { Condition } from './conditions.ts';
+import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
+import type { Condition, TimeRange } from './conditions.ts';
 import type { Summarised } from './verdict.ts';
 
 const BRANCHES = 4;
@@ -44,6 +45,33 @@ class Span implements Summarised {
       max: bounds.at(-1) ?? null,
     };
   }
+}
+
+const ALL_TIME: TimeRange = { low: INT64_MIN, high: INT64_MAX };
+const extents = new WeakMap<Part, TimeRange>();
+
+/** The least and greatest of a part's times, as far as its synopses tell. */
+function extentOf({ blocks }: Part, timeColumn: number): TimeRange {
+  let [low, high] = [INT64_MAX, INT64_MIN];
+  for (const { block } of blocks) {
+    const { min, max } = block.synopsis(timeColumn) ?? {};
+    if (min === null) continue;
+    if (typeof min !== 'bigint' || typeof max !== 'bigint') return ALL_TIME;
+    if (min < low) low = min;
+    if (max > high) high = max;
+  }
+  return { low, high };
+}
+
+/** The parts that may have a time in the range. Most parts of a large or busy table cost a scan only this test. */
+export function partsWithin(parts: readonly Part[], { layout }: Table, { low, high }: TimeRange): readonly Part[] {
+  if (low > high) return [];
+  if (low === INT64_MIN && high === INT64_MAX) return parts;
+  return parts.filter((part) => {
+    let extent = extents.get(part);
+    if (!extent) extents.set(part, (extent = extentOf(part, layout.timeColumn!)));
+    return extent.low <= high && extent.high >= low;
+  });
 }
 
 // A segment's blocks never change, and nor does the type of a column that it holds.
