@@ -66,10 +66,13 @@ export interface Sieve {
   readonly negated?: boolean;
 }
 
-type GridOf = (
-  args: readonly (Value | undefined)[],
-  context: FunctionContext,
-) => { width: bigint; origin: bigint } | undefined;
+/** Buckets that start at `origin + k × width` microseconds. */
+export interface Grid {
+  readonly width: bigint;
+  readonly origin: bigint;
+}
+
+type GridOf = (args: readonly (Value | undefined)[], context: FunctionContext) => Grid | undefined;
 
 export type ScalarFunction = Signature &
   Implementation<Value> & {

@@ -15,14 +15,6 @@ export interface Column {
 
 export type CompareOperator = '=' | '<>' | '<' | '<=' | '>' | '>=' | 'distinct' | 'notDistinct';
 
-/** What each operator of order becomes when its sides are swapped. */
-export const MIRRORED: Partial<Record<CompareOperator, CompareOperator>> = {
-  '<': '>',
-  '<=': '>=',
-  '>': '<',
-  '>=': '<=',
-};
-
 interface Node<Kind extends string> {
   readonly kind: Kind;
   readonly type: SqlType;

@@ -6,8 +6,10 @@ import { functionByKey } from '../functions/registry.ts';
 import { comparatorOf } from '../types/compare.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
-import { sqlArray, type SqlArray, type Value } from '../types/value.ts';
+import type { SqlArray, Value } from '../types/value.ts';
+import { constructorBody } from './constructors.ts';
 import type { CompareOperator, Constant, Expr, Quantified, Subquery } from './expr.ts';
+import { holds } from './operators.ts';
 import type { Plan } from './plan.ts';
 import { constant } from './rules/build.ts';
 import { simplify } from './rules/simplify.ts';
@@ -70,13 +72,10 @@ function evaluate(expr: Expr, args: readonly Constant[], context: FunctionContex
       return values[0] === null;
     case 'greatest':
     case 'least':
-      return extreme(values, expr.type, expr.kind === 'greatest' ? 1 : -1);
     case 'array':
-      return args.some((arg) => arg.type.element) ? undefined : sqlArray(values);
     case 'row':
-      return values;
     case 'field':
-      return values[0] === null ? null : (values[0] as readonly Value[])[expr.index];
+      return constructorBody(expr)(...values);
     default:
       return undefined;
   }
@@ -90,20 +89,9 @@ function call(fn: string, args: readonly Constant[], returnType: SqlType, contex
   return bodyOf(definition, { argTypes: args.map((arg) => arg.type), returnType, context })(...values);
 }
 
-const HOLDS: Readonly<Record<CompareOperator, (order: number) => boolean>> = {
-  '=': (order) => order === 0,
-  '<>': (order) => order !== 0,
-  '<': (order) => order < 0,
-  '<=': (order) => order <= 0,
-  '>': (order) => order > 0,
-  '>=': (order) => order >= 0,
-  distinct: (order) => order !== 0,
-  notDistinct: (order) => order === 0,
-};
-
 function compareValues(operator: CompareOperator, type: SqlType, a: Value, b: Value): boolean | null {
-  if (a !== null && b !== null) return HOLDS[operator](comparatorOf(type)(a, b));
-  return operator === 'distinct' || operator === 'notDistinct' ? HOLDS[operator](a === b ? 0 : 1) : null;
+  if (a !== null && b !== null) return holds(operator, comparatorOf(type)(a, b));
+  return operator === 'distinct' || operator === 'notDistinct' ? holds(operator, a === b ? 0 : 1) : null;
 }
 
 function quantify(expr: Quantified, [left, array]: readonly Constant[], context: FunctionContext): Value | undefined {
@@ -119,11 +107,4 @@ function quantify(expr: Quantified, [left, array]: readonly Constant[], context:
     if (test === null) result = null;
   }
   return result;
-}
-
-function extreme(values: readonly Value[], type: SqlType, sign: number): Value {
-  const order = comparatorOf(type);
-  return values.reduce((best, value) =>
-    value !== null && (best === null || order(value, best) * sign > 0) ? value : best,
-  );
 }

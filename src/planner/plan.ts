@@ -3,6 +3,7 @@
  * The binder produces the nodes and fields that are not marked as the optimizer's.
  */
 import type { Table } from '../catalog/objects.ts';
+import type { Grid } from '../functions/definition.ts';
 import type { Column, ColumnId, CompareOperator, Expr, SortKey } from './expr.ts';
 import type { Rollup } from './rollups/definition.ts';
 
@@ -280,7 +281,7 @@ export interface TimeProbe {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
   /** Ranges end on these buckets. */
-  readonly grid?: { readonly width: bigint; readonly origin: bigint };
+  readonly grid?: Grid;
 }
 
 export interface RowCheck {

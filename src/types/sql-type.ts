@@ -140,3 +140,5 @@ export function needsCatalog({ name, element, fields = [] }: SqlType): boolean {
     fields.some(({ type }) => needsCatalog(type))
   );
 }
+
+export const INTEGER_BITS: Partial<Record<SqlType['name'], number>> = { int2: 16, int4: 32, int8: 64 };

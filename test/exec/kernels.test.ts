@@ -1,7 +1,6 @@
 // The vectorised paths against the scalar bodies that they stand in for.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { holds } from '../../src/exec/expr/comparison.ts';
 import { compileExpr } from '../../src/exec/expr/compile.ts';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { KeyTable } from '../../src/exec/hash/key-table.ts';
@@ -10,6 +9,7 @@ import { sortedRows } from '../../src/exec/sort/radix-sort.ts';
 import { sortWordsOf } from '../../src/exec/sort/sort-words.ts';
 import { bodyOf } from '../../src/functions/definition.ts';
 import { functionByKey } from '../../src/functions/registry.ts';
+import { holds } from '../../src/planner/operators.ts';
 import { findRuns, reduceRuns, sumWords } from '../../src/runtime/kernels.ts';
 import { startTask } from '../../src/runtime/task-memory.ts';
 import { comparatorOf } from '../../src/types/compare.ts';

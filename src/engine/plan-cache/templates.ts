@@ -1,4 +1,5 @@
 /** Spares a connection from parsing and binding queries that differ from an earlier one only in their literals. */
+import { CLOCK_WORDS } from '../../planner/binder/coerce.ts';
 import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
 import { parse, type ParsedStatement } from '../../planner/parse.ts';
 import { unlessRefused } from '../../types/errors.ts';
@@ -13,7 +14,6 @@ const MAX_SHAPES = 64;
 /** Templates of one shape differ in the literals that stay in place, such as a bucket's width. */
 const MAX_TEMPLATES_OF_SHAPE = 8;
 const READING = /^\s*(select|with)\b/i;
-const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
 
 interface Template {
   readonly statement: ParsedStatement;

@@ -5,7 +5,6 @@ import type { Column } from '../../planner/expr.ts';
 import type { Plan, Query, Scan } from '../../planner/plan.ts';
 import { rollupOf, TAG_COLUMN, type Rollup } from '../../planner/rollups/definition.ts';
 import {
-  freshColumn,
   grouping,
   inStoredTypes,
   isAmong,
@@ -13,9 +12,9 @@ import {
   tableColumn,
   TABLE_ROWS,
   tagList,
-  type Ids,
 } from '../../planner/rollups/plans.ts';
 import { compare, constant } from '../../planner/rules/build.ts';
+import { newColumn, type Ids } from '../../planner/rules/optimization.ts';
 import { ROW_ID } from '../../storage/block.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
 import { T } from '../../types/sql-type.ts';
@@ -45,7 +44,7 @@ export async function storePartials(
 }
 
 async function storedTags(context: WorkContext, { tags: table }: Rollup): Promise<Set<string>> {
-  const columnOf = (ids: Ids): Column => freshColumn('tag', T.text, ids);
+  const columnOf = (ids: Ids): Column => newColumn('tag', T.text, ids);
   const tags = new Set<string>();
   for await (const { columns } of context.run(
     builtQuery((ids) => ({ kind: 'scan', table, columns: [columnOf(ids)], sources: [TAG_COLUMN] })),
@@ -62,12 +61,12 @@ export async function forget(
   before?: bigint,
 ): Promise<void> {
   const query = builtQuery((ids) => {
-    const columns = [freshColumn('row', T.int8, ids), freshColumn('tag', T.text, ids)];
+    const columns = [newColumn('row', T.int8, ids), newColumn('tag', T.text, ids)];
     const sources = [ROW_ID, TAG_COLUMN];
     const filters = [isAmong(columns[1], tagList(tags))];
     if (before !== undefined) {
       const { id, name, type } = tableColumn(table, table.layout.timeColumn!);
-      columns.push(freshColumn(name, type, ids));
+      columns.push(newColumn(name, type, ids));
       sources.push(id);
       filters.push(compare('<', columns[2], constant(before, type)));
     }

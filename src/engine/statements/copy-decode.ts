@@ -10,10 +10,8 @@ import { unlessRefused } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
 import { shareArray, shareBatch, sharedArray } from '../../types/shared.ts';
-import { layoutOf, type SqlType } from '../../types/sql-type.ts';
+import { INTEGER_BITS, layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { asBuffer, bytesVector, fixedVector, wordsOf, type Batch, type Vector } from '../../types/vector.ts';
-
-const INTEGER_BITS: Partial<Record<SqlType['name'], number>> = { int2: 16, int4: 32, int8: 64 };
 
 function readingOf({ name, typmod }: SqlType, format: FormatSettings): Reading {
   const bits = INTEGER_BITS[name];

@@ -1,6 +1,7 @@
 /** Finds groups in sorted data by search: within a series, a time bucket is a range of rows. */
+import type { Grid } from '../../functions/definition.ts';
 import type { ColumnId } from '../../planner/expr.ts';
-import { gridOf, type Grid } from '../../planner/physical/grid.ts';
+import { gridOf } from '../../planner/physical/grid.ts';
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { MAX_BLOCK_ROWS } from '../../storage/block.ts';

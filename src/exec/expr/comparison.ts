@@ -1,5 +1,6 @@
 /** Comparisons of whole vectors. */
 import type { Compare, CompareOperator } from '../../planner/expr.ts';
+import { holds, TRUTH } from '../../planner/operators.ts';
 import { selectRange, type ValueRange } from '../../runtime/kernels.ts';
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
@@ -16,22 +17,6 @@ import {
 import { overEntries, perEntry } from './dictionary.ts';
 import { eitherNull, type Evaluator } from './evaluator.ts';
 import { rangeOf } from './value-range.ts';
-
-/** Bit 0 is the answer when the left is less, bit 1 when they are equal, and bit 2 when it is greater. */
-const TRUTH: Readonly<Record<CompareOperator, number>> = {
-  '<': 0b001,
-  '=': 0b010,
-  '<=': 0b011,
-  '>': 0b100,
-  '<>': 0b101,
-  '>=': 0b110,
-  notDistinct: 0b010,
-  distinct: 0b101,
-};
-
-export function holds(operator: CompareOperator, order: number): boolean {
-  return ((TRUTH[operator] >> (Math.sign(order) + 1)) & 1) === 1;
-}
 
 function compareFloats(a: Float64Array, b: Float64Array, truth: number, out: Uint8Array): void {
   for (let row = 0; row < out.length; row++) {

@@ -1,5 +1,6 @@
 /** Turns an expression into a function from a batch to a vector. */
 import { functionByKey } from '../../functions/registry.ts';
+import { constructorBody } from '../../planner/constructors.ts';
 import type { Column, ColumnId, Expr } from '../../planner/expr.ts';
 import { someExpr } from '../../planner/traverse.ts';
 import { KERNEL_ROWS } from '../../runtime/kernels.ts';
@@ -12,7 +13,6 @@ import { constantVector, fixedVector, readerOf, type FixedVector, type Vector } 
 import { compileCall, compileCast } from './call.ts';
 import { compileCompare } from './comparison.ts';
 import { compileCase, compileCoalesce, compileJunction } from './conditional.ts';
-import { constructorBody } from './constructors.ts';
 import { countOf, ONE_EMPTY_ROW, type Evaluator, type Scope } from './evaluator.ts';
 import { lift } from './lift.ts';
 import { compileQuantified } from './quantified.ts';

@@ -1,5 +1,6 @@
 /** Turns conditions into a function that selects rows. */
-import { MIRRORED, type Column, type CompareOperator, type Expr } from '../../planner/expr.ts';
+import type { Column, CompareOperator, Expr } from '../../planner/expr.ts';
+import { commuted } from '../../planner/operators.ts';
 import { conjuncts } from '../../planner/traverse.ts';
 import { KERNEL_ROWS, selectNarrow, selectRange, type ValueRange } from '../../runtime/kernels.ts';
 import { layoutOf } from '../../types/sql-type.ts';
@@ -24,7 +25,7 @@ export function asConstantComparison(expr: Expr, scope: Scope): ConstantComparis
   const right = constantOf(args[1], scope);
   if (right) return { operand: args[0], operator, value: right.value };
   const left = constantOf(args[0], scope);
-  return left && { operand: args[1], operator: MIRRORED[operator] ?? operator, value: left.value };
+  return left && { operand: args[1], operator: commuted(operator), value: left.value };
 }
 
 /** Each condition sees only the rows that passed the ones before it. */

@@ -1,5 +1,5 @@
 /** Functions of a timestamp that need no scalar value for each row. */
-import type { Grid } from '../../planner/physical/grid.ts';
+import type { Grid } from '../../functions/definition.ts';
 import { bucketTimes, combineLongs, findRuns, selectRange } from '../../runtime/kernels.ts';
 import { gatherVector } from '../../runtime/row-kernels.ts';
 import { T } from '../../types/sql-type.ts';

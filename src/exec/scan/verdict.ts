@@ -2,6 +2,7 @@
 import type { ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Expr, Quantified } from '../../planner/expr.ts';
+import { holds } from '../../planner/operators.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Block, ColumnSynopsis } from '../../storage/block.ts';
 import { comparatorOf, type Comparator } from '../../types/compare.ts';
@@ -9,7 +10,6 @@ import { SqlError } from '../../types/errors.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import { batchOf, valuesOf } from '../../types/vector.ts';
 import { wideningOf } from '../expr/call.ts';
-import { holds } from '../expr/comparison.ts';
 import { compileExpr, constantOf, positionOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { asConstantComparison, type ConstantComparison } from '../expr/predicate.ts';

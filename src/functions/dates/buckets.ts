@@ -19,13 +19,8 @@ import { addToTimestamp, intervalOutOfRange, negateInterval } from '../../types/
 import { zoneNamed } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
 import { INT64_MAX, type Interval, type Value } from '../../types/value.ts';
-import { defineScalar, type Body, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type Body, type Grid, type ScalarFunction } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
-
-export interface Grid {
-  readonly width: bigint;
-  readonly origin: bigint;
-}
 
 /** 2000-01-03, a Monday. Month buckets use only an origin's month, so they count from 2000-01-01. */
 export const DEFAULT_ORIGIN = POSTGRES_EPOCH + 2n * DAY;

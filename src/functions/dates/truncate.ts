@@ -25,9 +25,9 @@ import {
 import { lowerAscii } from '../../types/identifiers.ts';
 import type { BaseTypeName } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
-import { defineScalar, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type Grid, type ScalarFunction } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
-import { DEFAULT_ORIGIN, type Grid } from './buckets.ts';
+import { DEFAULT_ORIGIN } from './buckets.ts';
 import { badUnit } from './unit-errors.ts';
 
 const WIDTHS: Partial<Record<Unit, bigint>> = {

@@ -11,7 +11,7 @@ import type { Binding } from './binding.ts';
 import { startOf } from './nodes.ts';
 import { canCoerce, categoryOf, isUnknown, sameShape, supports, unify, type CastMode } from './type-rules.ts';
 
-const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
+export const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
 
 function conversionKey(type: SqlType): string {
   return type.name === 'array' ? `${type.element!.name}[]${modifierOf(type)}` : `${type.name}${type.typmod}`;

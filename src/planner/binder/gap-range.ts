@@ -2,7 +2,8 @@
 import { SqlError } from '../../types/errors.ts';
 import { layoutOf, T } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
-import { MIRRORED, type Call, type Expr } from '../expr.ts';
+import type { Call, Expr } from '../expr.ts';
+import { MIRRORED } from '../operators.ts';
 import { columnsUsed, conjuncts, isVolatile, sameExpr } from '../traverse.ts';
 import { coerce } from './coerce.ts';
 import { callBuiltIn } from './functions.ts';

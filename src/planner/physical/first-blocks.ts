@@ -1,6 +1,6 @@
 /** Lets a scan under ORDER BY with LIMIT skip the blocks whose rows all come too late. */
 import type { Limit } from '../plan.ts';
-import { rowsRanked } from './series-ends.ts';
+import { rowsRanked } from './rows-ranked.ts';
 
 /** Holds when the limit reads the scan directly, and the first sort key is one of its columns. */
 export function hintFirstBlocks(limit: Limit): Limit {

@@ -1,13 +1,7 @@
 import type { FunctionContext } from '../../functions/context.ts';
-import type { ScalarFunction } from '../../functions/definition.ts';
+import type { Grid, ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { ColumnId, Expr } from '../expr.ts';
-
-/** Buckets that start at `origin + k × width` microseconds. */
-export interface Grid {
-  readonly width: bigint;
-  readonly origin: bigint;
-}
 
 /** The grid to which the expression floors the column, if that is all it does. */
 export function gridOf(expr: Expr, time: ColumnId, context: FunctionContext): Grid | undefined {

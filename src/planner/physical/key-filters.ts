@@ -1,10 +1,10 @@
 /** Lets a join's build side prune the scan that its probe side's key comes from. */
+import { INTEGER_BITS } from '../../types/sql-type.ts';
 import { outputColumns } from '../columns.ts';
 import type { ColumnId, Expr } from '../expr.ts';
 import type { Join, Plan } from '../plan.ts';
 import { isVolatile } from '../traverse.ts';
 
-const INTEGER_WIDTHS: Readonly<Record<string, number>> = { int2: 2, int4: 4, int8: 8 };
 const TEXT_TYPES = ['text', 'varchar', 'name'];
 
 /** The column that the key is, give or take a cast that changes no value. */
@@ -12,7 +12,8 @@ export function keyColumn(key: Expr): ColumnId | undefined {
   if (key.kind === 'column') return key.id;
   if (key.kind !== 'cast' || key.args[0].kind !== 'column') return undefined;
   const [from, to] = [key.args[0].type.name, key.type.name];
-  const keepsValue = INTEGER_WIDTHS[from] <= INTEGER_WIDTHS[to] || (to === 'text' && TEXT_TYPES.includes(from));
+  const keepsValue =
+    (INTEGER_BITS[from] ?? Infinity) <= (INTEGER_BITS[to] ?? 0) || (to === 'text' && TEXT_TYPES.includes(from));
   return keepsValue ? key.args[0].id : undefined;
 }
 

@@ -3,18 +3,9 @@ import { outputColumns } from '../columns.ts';
 import type { ColumnId, Expr } from '../expr.ts';
 import type { Aggregate, Limit, Plan, Scan } from '../plan.ts';
 import { columnsUsed, exprsOf, isVolatile, isVolatileNode } from '../traverse.ts';
+import { rowsRanked } from './rows-ranked.ts';
 
 type SeriesEnd = NonNullable<Scan['seriesEnd']>;
-
-/** How many rows the limit reads in its order, when that is known. */
-export function rowsRanked({ count, offset }: Limit): number | undefined {
-  const [counted, skipped] = [count, offset].map((expr) =>
-    expr?.kind === 'constant' ? expr.value : expr ? undefined : null,
-  );
-  if (typeof counted !== 'bigint' || counted <= 0n || skipped === undefined) return undefined;
-  const rows = Number(counted) + Number(skipped ?? 0);
-  return rows >= counted && rows < 2 ** 31 ? rows : undefined;
-}
 
 /** Holds when the groups, and the sort keys before the time, are the same for all rows of a series. */
 export function limitToSeriesEnds(limit: Limit): Limit {

@@ -1,11 +1,13 @@
 /** Answers ORDER BY time ... LIMIT, also over time buckets, from one end of the table. */
 import type { FunctionContext } from '../../functions/context.ts';
+import type { Grid } from '../../functions/definition.ts';
 import { outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Limit, Plan } from '../plan.ts';
 import { columnsUsed, isVolatileNode } from '../traverse.ts';
-import { gridOf, type Grid } from './grid.ts';
-import { isTimeOf, rowsRanked } from './series-ends.ts';
+import { gridOf } from './grid.ts';
+import { rowsRanked } from './rows-ranked.ts';
+import { isTimeOf } from './series-ends.ts';
 
 interface Probed {
   readonly plan: Plan;

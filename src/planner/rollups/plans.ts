@@ -1,27 +1,20 @@
 /** The plans that yield keys and partial results: from a table's rows, from a rollup's stored ones, or merged. */
 import type { Table } from '../../catalog/objects.ts';
 import { functionByKey } from '../../functions/registry.ts';
-import { arrayOf, T, type SqlType } from '../../types/sql-type.ts';
+import { arrayOf, T } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Column, ColumnId, ColumnRef, Expr } from '../expr.ts';
 import type { Aggregate, Computed, Plan, Scan } from '../plan.ts';
 import { castTo, constant, passThrough, project, substitute } from '../rules/build.ts';
+import { newColumn, type Ids } from '../rules/optimization.ts';
 import { columnsUsed, exprsOf, mapExprs } from '../traverse.ts';
 import { TAG_COLUMN } from './definition.ts';
 import { samePartial, type PartialResult } from './partials.ts';
 
-export interface Ids {
-  nextId(): number;
-}
-
-export function freshColumn(name: string, type: SqlType, ids: Ids): ColumnRef {
-  return { kind: 'column', id: ids.nextId(), name, type };
-}
-
 export function named(expr: Expr, ids: Ids): Computed {
   const name = expr.kind === 'column' ? expr.name : expr.kind === 'call' ? functionByKey(expr.fn).name : 'key';
-  return { column: freshColumn(name, expr.type, ids), expr };
+  return { column: newColumn(name, expr.type, ids), expr };
 }
 
 export function tagList(tags: readonly string[]): Expr {
@@ -45,7 +38,7 @@ export function scanned(node: Plan, scan: Pick<Scan, 'table' | 'filters' | 'segm
   const read = new Set<ColumnId>(scan.rollup ? [TAG_COLUMN] : []);
   for (const expr of [...exprsOf(node), ...(scan.filters ?? [])]) columnsUsed(expr, read);
   const stored = scan.table.columns.filter(({ id }) => read.has(id));
-  const columns = new Map(stored.map(({ id, name, type }) => [id, freshColumn(name, type, ids)]));
+  const columns = new Map(stored.map(({ id, name, type }) => [id, newColumn(name, type, ids)]));
   const rename = (expr: Expr): Expr => substitute(expr, columns);
   const filters = scan.filters?.map(rename);
   const input: Scan = { ...scan, kind: 'scan', columns: [...columns.values()], sources: [...columns.keys()], filters };
@@ -55,7 +48,7 @@ export function scanned(node: Plan, scan: Pick<Scan, 'table' | 'filters' | 'segm
 /** Groups rows into keys and partial results. */
 export function grouping(input: Plan, keys: readonly Expr[], partials: readonly PartialResult[], ids: Ids): Aggregate {
   const aggregates = partials.map(({ fn, args, filter, type }) => ({
-    column: freshColumn(functionByKey(fn).name, type, ids),
+    column: newColumn(functionByKey(fn).name, type, ids),
     fn,
     args,
     filter,
@@ -72,7 +65,7 @@ export function merging(
   ids: Ids,
 ): Aggregate {
   const aggregates = partials.map(({ merge: { fn, type }, beside = [] }, at) => ({
-    column: freshColumn(functionByKey(fn).name, type, ids),
+    column: newColumn(functionByKey(fn).name, type, ids),
     fn,
     args: [values[at], ...beside.map((other) => values[positionOfPartial(other, partials)])],
   }));

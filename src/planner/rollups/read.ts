@@ -4,11 +4,10 @@ import { columnRef, outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Aggregate, Plan } from '../plan.ts';
 import { castTo, compare, constant, disjunction, isNull, passThrough, project } from '../rules/build.ts';
-import type { Optimization } from '../rules/optimization.ts';
+import { newColumn, type Optimization } from '../rules/optimization.ts';
 import { TAG_COLUMN, type Rollup } from './definition.ts';
 import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
 import {
-  freshColumn,
   grouping,
   inStoredTypes,
   merging,
@@ -65,7 +64,7 @@ function fromStored(reading: Reading, partials: readonly PartialResult[], covere
 }
 
 function coveredTags({ tags }: Rollup, context: Optimization): Expr {
-  const column = freshColumn('tags', arrayOf(T.text), context);
+  const column = newColumn('tags', arrayOf(T.text), context);
   const aggregates = [{ column, fn: 'array_agg(anynonarray)', args: [tableColumn(tags, TAG_COLUMN)] }];
   return context.addScalar(
     scanned({ kind: 'aggregate', input: TABLE_ROWS, keys: [], aggregates }, { table: tags }, context),
@@ -97,7 +96,7 @@ export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, con
       fromTable([...rollup.filters, ...filters.map(({ raw }) => raw)], covered.get(rollup)),
     ),
   ];
-  const columns = outputColumns(inputs.at(-1)!).map(({ name, type }) => freshColumn(name, type, context));
+  const columns = outputColumns(inputs.at(-1)!).map(({ name, type }) => newColumn(name, type, context));
   const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: columns[at] }));
   const merged = merging({ kind: 'union', inputs, columns }, keys, partials, columns.slice(keys.length), context);
   const valueOf = (partial: PartialResult): Expr =>

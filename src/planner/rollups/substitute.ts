@@ -7,11 +7,13 @@
  */
 import { rollupsOn } from '../../catalog/rollups.ts';
 import type { FunctionContext } from '../../functions/context.ts';
+import type { Grid } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { T } from '../../types/sql-type.ts';
-import { MIRRORED, type Call, type ColumnRef, type Expr } from '../expr.ts';
+import type { Call, ColumnRef, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
-import { gridOf, type Grid } from '../physical/grid.ts';
+import { MIRRORED } from '../operators.ts';
+import { gridOf } from '../physical/grid.ts';
 import { PLAIN_KEY_TYPES } from '../physical/series-ends.ts';
 import type { Aggregate, Plan, Scan } from '../plan.ts';
 import { compare, constant, partition } from '../rules/build.ts';

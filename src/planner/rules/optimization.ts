@@ -5,20 +5,23 @@ import type { Estimator } from '../cost/estimator.ts';
 import type { ColumnRef, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
 
+export interface Ids {
+  nextId(): number;
+}
+
 /** What the rules share while they work on one query. */
-export interface Optimization {
+export interface Optimization extends Ids {
   readonly functions: FunctionContext;
   readonly parameters?: readonly Value[];
   readonly estimator: Estimator;
-  nextId(): number;
   /** Adds a plan without subqueries to `Query.scalars`, and returns the parameter that reads it. */
   addScalar(plan: Plan): Expr;
   /** Adds a plan without subqueries to `Query.ctes`, and returns its id. */
   addCte(name: string, plan: Plan): number;
 }
 
-export function newColumn(name: string, type: SqlType, context: Optimization): ColumnRef {
-  return { kind: 'column', id: context.nextId(), name, type };
+export function newColumn(name: string, type: SqlType, ids: Ids): ColumnRef {
+  return { kind: 'column', id: ids.nextId(), name, type };
 }
 
 /** One new column that holds `expr`. */

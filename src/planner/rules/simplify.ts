@@ -4,14 +4,13 @@ import { functionByKey } from '../../functions/registry.ts';
 import { arrayOf, T } from '../../types/sql-type.ts';
 import { sqlArray, type Value } from '../../types/value.ts';
 import type { Compare, CompareOperator, Expr } from '../expr.ts';
+import { commuted } from '../operators.ts';
 import { conjunction, conjuncts, isVolatile, sameExpr } from '../traverse.ts';
 import { compare, constant, disjunction, FALSE, isNull, not, TRUE, UNKNOWN } from './build.ts';
 import { isFixed } from './properties.ts';
 import { unwrapComparison, unwrapList } from './unwrap-casts.ts';
 
-type OperatorMap = Readonly<Record<CompareOperator, CompareOperator>>;
-
-const NEGATED: OperatorMap = {
+const NEGATED: Readonly<Record<CompareOperator, CompareOperator>> = {
   '=': '<>',
   '<>': '=',
   '<': '>=',
@@ -20,17 +19,6 @@ const NEGATED: OperatorMap = {
   '>=': '<',
   distinct: 'notDistinct',
   notDistinct: 'distinct',
-};
-
-export const COMMUTED: OperatorMap = {
-  '=': '=',
-  '<>': '<>',
-  '<': '>',
-  '<=': '>=',
-  '>': '<',
-  '>=': '<=',
-  distinct: 'distinct',
-  notDistinct: 'notDistinct',
 };
 
 export function simplify(expr: Expr, context: FunctionContext): Expr {
@@ -129,7 +117,7 @@ function negate(expr: Expr): Expr {
 function simplifyComparison(expr: Compare, context: FunctionContext): Expr {
   const { operator } = expr;
   const [left, right] = expr.args;
-  if (isFixed(left) && !isFixed(right)) return simplify(compare(COMMUTED[operator], right, left), context);
+  if (isFixed(left) && !isFixed(right)) return simplify(compare(commuted(operator), right, left), context);
   if (right.kind === 'constant' && right.value === null) {
     if (operator === 'notDistinct') return isNull(left);
     return operator === 'distinct' ? not(isNull(left)) : UNKNOWN;

@@ -4,7 +4,7 @@
  */
 import type { FunctionContext } from '../../functions/context.ts';
 import { powerOfTen } from '../../types/decimal.ts';
-import { arrayOf, T, type SqlType } from '../../types/sql-type.ts';
+import { arrayOf, INTEGER_BITS, T, type SqlType } from '../../types/sql-type.ts';
 import { sqlArray, type Decimal, type SqlArray, type Value } from '../../types/value.ts';
 import type { Compare, CompareOperator, Expr, Quantified } from '../expr.ts';
 import { compare, constant } from './build.ts';
@@ -15,7 +15,6 @@ interface Floor {
   readonly exact: boolean;
 }
 
-const INTEGER_BITS: Partial<Record<SqlType['name'], number>> = { int2: 16, int4: 32, int8: 64 };
 const DAY = 86_400_000_000n;
 /** Leaves out the infinities, and is far inside the range of dates. */
 const FINITE_TIME = 2n ** 62n;

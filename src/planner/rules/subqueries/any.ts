@@ -4,6 +4,7 @@ import { overloadsOf } from '../../../functions/registry.ts';
 import { T, type SqlType } from '../../../types/sql-type.ts';
 import { outputColumns } from '../../columns.ts';
 import type { ColumnRef, Compare, Expr, Subquery } from '../../expr.ts';
+import { commuted } from '../../operators.ts';
 import type { AggregateCall, JoinKey, Plan } from '../../plan.ts';
 import { conjunction, conjuncts, freeColumns } from '../../traverse.ts';
 import {
@@ -21,7 +22,6 @@ import {
 } from '../build.ts';
 import { newColumn, select, type Optimization } from '../optimization.ts';
 import { outputIds, readsAny } from '../properties.ts';
-import { COMMUTED } from '../simplify.ts';
 import { readsOnly } from './lift.ts';
 
 /** The test as `outer op inner`, if it is such a comparison. */
@@ -30,7 +30,7 @@ function oriented(test: Expr, plan: Plan): Compare | undefined {
   const inner = outputIds(plan);
   const [a, b] = test.args;
   if (!readsAny(a, inner) && readsOnly(b, inner)) return test;
-  if (!readsAny(b, inner) && readsOnly(a, inner)) return compare(COMMUTED[test.operator], b, a) as Compare;
+  if (!readsAny(b, inner) && readsOnly(a, inner)) return compare(commuted(test.operator), b, a) as Compare;
   return undefined;
 }
 

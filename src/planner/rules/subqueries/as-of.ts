@@ -8,7 +8,8 @@
 import { functionByKey } from '../../../functions/registry.ts';
 import { layoutOf, T } from '../../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../../columns.ts';
-import { MIRRORED, type ColumnRef, type CompareOperator, type Expr, type SortKey } from '../../expr.ts';
+import type { ColumnRef, CompareOperator, Expr, SortKey } from '../../expr.ts';
+import { commuted, MIRRORED } from '../../operators.ts';
 import { keyColumn } from '../../physical/key-filters.ts';
 import type { Apply, Computed, Limit, Plan } from '../../plan.ts';
 import { conjunction, conjuncts, freeColumns, isVolatileNode, sameExpr, somePlan } from '../../traverse.ts';
@@ -45,7 +46,7 @@ function linkOf(term: Expr, outer: ColumnSet): Link | undefined {
   } = term;
   if (!readsAny(left, outer) && readsOnly(right, outer)) return { operator, inner: left, outer: right };
   if (readsAny(right, outer) || !readsOnly(left, outer)) return undefined;
-  return { operator: MIRRORED[operator] ?? operator, inner: right, outer: left };
+  return { operator: commuted(operator), inner: right, outer: left };
 }
 
 function isOrWidens(expr: Expr, other: Expr): boolean {

@@ -1,10 +1,10 @@
 /** Scalar bodies of the expressions that are syntax and not functions. */
-import type { Expr } from '../../planner/expr.ts';
-import { comparatorOf } from '../../types/compare.ts';
-import { SqlError } from '../../types/errors.ts';
-import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
+import { comparatorOf } from '../types/compare.ts';
+import { SqlError } from '../types/errors.ts';
+import { sqlArray, type SqlArray, type Value } from '../types/value.ts';
+import type { Expr } from './expr.ts';
 
-export type Constructor = Extract<Expr, { kind: 'greatest' | 'least' | 'array' | 'row' | 'field' }>;
+type Constructor = Extract<Expr, { kind: 'greatest' | 'least' | 'array' | 'row' | 'field' }>;
 
 const MAX_DIMENSIONS = 6;
 
