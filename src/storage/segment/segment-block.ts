@@ -68,6 +68,14 @@ function adjacentGroups(slots: readonly Slot[]): Slot[][] {
   return groups;
 }
 
+function scaled(demand: Demand, factor: number): Demand {
+  return demand === 'past' ? demand : { ...demand, scale: demand.scale * factor };
+}
+
+function bytesOf(vectors: readonly (Vector | undefined)[]): number {
+  return vectors.reduce((sum, vector) => sum + (vector ? vectorBytes(vector) : 0), 0);
+}
+
 export class SegmentBlock implements Block {
   readonly rows: number;
   readonly firstRowId: bigint;
@@ -110,10 +118,8 @@ export class SegmentBlock implements Block {
   async load(columns: readonly TableColumn[], demand: Demand = LONE_READ): Promise<Vector[]> {
     const present = columns.map((column) => this.peek(column));
     const absent = new Set(columns.filter((_, at) => !present[at]).map(({ id }) => this.slots[id]!));
-    for (const group of adjacentGroups([...absent].filter((slot) => !slot.loading))) {
-      const share = group.length / columns.length;
-      this.startLoading(group, demand === 'past' ? demand : { ...demand, scale: demand.scale / share });
-    }
+    const wanted = [...absent].filter((slot) => !slot.loading);
+    if (wanted.length > 0) this.startLoading(adjacentGroups(wanted), present, demand);
     return Promise.all(columns.map(({ id }, at) => present[at] ?? this.slots[id]!.loading!));
   }
 
@@ -130,13 +136,18 @@ export class SegmentBlock implements Block {
     for (const { id } of this.file.columns) this.file.cache.drop(this.slots[id]!);
   }
 
-  private startLoading(slots: readonly Slot[], demand: Demand): void {
+  /** `present` has an entry for each column that the scan reads. They are all weighed, since their sizes differ widely. */
+  private startLoading(groups: readonly Slot[][], present: readonly (Vector | undefined)[], demand: Demand): void {
     const { cache } = this.file;
+    const slots = groups.flat();
     if (demand !== 'past') cache.counts.data.misses += slots.length;
-    const decoded = this.fetch(slots, demand).then((vectors) => {
-      const bytes = vectors.reduce((sum, vector) => sum + vectorBytes(vector), 0);
-      if (this.evicted || !cache.admits(bytes, demand)) return vectors;
-      cache.makeRoom(bytes, demand);
+    const fetching = groups.map((group) => this.fetch(group, scaled(demand, present.length / group.length)));
+    const decoded = Promise.all(fetching).then((fetched) => {
+      const vectors = fetched.flat();
+      const bytes = bytesOf(vectors);
+      const whole = scaled(demand, 1 + bytesOf(present) / bytes);
+      if (this.evicted || !cache.admits(bytes, whole)) return vectors;
+      cache.makeRoom(bytes, whole);
       slots.forEach((slot, at) => cache.admit(slot, vectors[at]));
       return vectors;
     });
