@@ -76,7 +76,7 @@ export async function scatter(
       builds.set(join, build);
     } else if (leaves && [...builds.values()].every(({ length }) => length > 0 && length <= SMALL_BUILD_ROWS)) {
       const exchange = await joinExchange(join, build, execution, memory);
-      return runPartitions(plan, nodes.slice(0, nodes.indexOf(join) + 1), exchange, execution, builds);
+      return runPartitions(plan, nodes.slice(0, nodes.indexOf(join) + 1), exchange, execution, { builds });
     } else {
       for (const [upper, held] of [...builds, [join, build] as const]) execution.builds.set(upper, held);
       return undefined;

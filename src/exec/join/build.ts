@@ -11,9 +11,10 @@ import { valuesOf, type Batch, type Vector } from '../../types/vector.ts';
 import { collect, compacted, heldBytes, together } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
+import { canLeaveThread } from '../fragments/pipeline.ts';
 import { partitionInput, type Exchange } from '../partition/exchange.ts';
 import { canPartition, Partitions } from '../partition/partitions.ts';
-import { partitionRest, partitionRows, resumable } from '../partition/rows.ts';
+import { partitionGroups, partitionRest, partitionRows, resumable } from '../partition/rows.ts';
 import { PARTITIONS } from '../partition/split.ts';
 import { sidesOf, type Side } from './sides.ts';
 
@@ -30,6 +31,11 @@ function isPartitionable({ keys = [], mark }: Join): boolean {
   return keys.length > 0 && !mark?.nullAware && !keys.some(({ left, right }) => isVolatile(left) || isVolatile(right));
 }
 
+function fitsWhole({ length, bytes }: Partitions, mostRows: number, memory: MemoryBudget): boolean {
+  const size = 2 * bytes.reduce((sum, part) => sum + part) + length * TABLE_BYTES_PER_ROW;
+  return length <= mostRows && 2 * size <= memory.available;
+}
+
 async function holdOrPartition(
   { plan, keys }: Side,
   execution: Execution,
@@ -37,9 +43,13 @@ async function holdOrPartition(
   mostRows: number,
 ): Promise<Batch | Partitions> {
   const held: Batch[] = [];
-  if ((plan.estimate ?? 0) > 2 * mostRows) {
-    const partitions = await partitionRows(plan, keys, execution, memory);
-    if (partitions.length > KEY_LIST_ROWS) return partitions;
+  // The number of groups is hard to estimate, and shows before any of them is read.
+  const isGrouped = plan.kind === 'aggregate' && mostRows < Infinity && canLeaveThread([plan], execution);
+  const partitions = isGrouped
+    ? await partitionGroups(plan, keys, execution, memory)
+    : (plan.estimate ?? 0) > 2 * mostRows && (await partitionRows(plan, keys, execution, memory));
+  if (partitions) {
+    if (partitions.length > KEY_LIST_ROWS && !(isGrouped && fitsWhole(partitions, mostRows, memory))) return partitions;
     for await (const chunk of partitions.read({ from: 0, to: PARTITIONS })) held.push(chunk);
     await partitions.close();
     memory.reserve(held.reduce((sum, batch) => sum + heldBytes(batch), 0));

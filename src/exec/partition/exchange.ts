@@ -8,7 +8,7 @@ import { outputColumns } from '../../planner/columns.ts';
 import { mapInputs } from '../../planner/traverse.ts';
 import type { Batch } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
-import type { FragmentResult } from '../fragments/fragment.ts';
+import type { FragmentPlan, FragmentResult } from '../fragments/fragment.ts';
 import { countRows, runHere, unlessOutOfMemory } from '../fragments/here.ts';
 import { canLeaveThread } from '../fragments/pipeline.ts';
 import { partitionTask, surroundingsOf } from '../fragments/task.ts';
@@ -93,7 +93,7 @@ export async function* runPartitions(
   nodes: readonly Plan[],
   exchange: Exchange,
   execution: Execution,
-  builds: ReadonlyMap<Join, Batch> = new Map(),
+  { builds = new Map(), partitionBy }: Partial<Pick<FragmentPlan, 'builds' | 'partitionBy'>> = {},
 ): AsyncIterable<FragmentResult> {
   const { inputs } = exchange;
   const { pool } = execution.environment!.dispatcher;
@@ -109,7 +109,7 @@ export async function* runPartitions(
   const send = async (range: Range): Promise<FragmentResult | undefined> => {
     const given = new Map([...buffers, ...(await loadRange(inputs, range))]);
     const cancelFlag = execution.interrupt.flag;
-    return unlessOutOfMemory(pool.run(partitionTask, { ...common, buffers: given, cancelFlag }));
+    return unlessOutOfMemory(pool.run(partitionTask, { ...common, partitionBy, buffers: given, cancelFlag }));
   };
   const here = (range: Range): AsyncIterable<FragmentResult> =>
     runHere(common.nodes, execution, (nested) => {
