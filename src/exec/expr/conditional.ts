@@ -63,11 +63,14 @@ class Patchwork {
 
 /** One condition between two constants, as in counting with CASE, is a gather by its flags. */
 function compileChoice(condition: Evaluator, choices: Vector): Evaluator {
+  const ints = choices.kind === 'fixed' && !choices.nulls && choices.values instanceof Int32Array && choices.values;
+  const [otherwise, whenTrue] = ints || [0, 1];
   return (batch, rows) => {
     const { values, nulls } = condition(batch, rows) as Flags;
     const [passed, chosen] = [positionsOf(values, 1, nulls), new Int32Array(values.length)];
-    for (let at = 0; at < passed.length; at++) chosen[passed[at]] = 1;
-    return gatherVector(choices, chosen);
+    if (otherwise !== 0) chosen.fill(otherwise);
+    for (let at = 0; at < passed.length; at++) chosen[passed[at]] = whenTrue;
+    return ints ? fixedVector(chosen) : gatherVector(choices, chosen);
   };
 }
 
