@@ -76,6 +76,17 @@ function takeNarrow({ base, steps }: NarrowForm, rows: Int32Array): Float64Array
   return out;
 }
 
+function takeNarrowInts({ base, steps }: NarrowForm, rows: Int32Array): Int32Array {
+  const out = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) out[i] = base + steps[rows[i]];
+  return out;
+}
+
+function takeFixed({ values, narrow }: FixedVector, rows: Int32Array): FixedArray {
+  if (!narrow) return takeArray(values, rows);
+  return values instanceof Int32Array ? takeNarrowInts(narrow, rows) : takeNarrow(narrow, rows);
+}
+
 function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
   const outOffsets = new Int32Array(rows.length + 1);
   let size = 0;
@@ -98,7 +109,7 @@ export function takeVector(vector: Vector, rows: Int32Array): Vector {
   const nulls = vector.nulls && takeArray(vector.nulls, rows);
   switch (vector.kind) {
     case 'fixed':
-      return fixedVector(vector.narrow ? takeNarrow(vector.narrow, rows) : takeArray(vector.values, rows), nulls);
+      return fixedVector(takeFixed(vector, rows), nulls);
     case 'bytes':
       // Rows that must repeat are cheaper to point at than to copy.
       if (rows.length > vector.length) return dictionaryVector(rows, bytesVector(vector.offsets, vector.data), nulls);

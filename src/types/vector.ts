@@ -25,7 +25,7 @@ interface VectorBase {
 export interface FixedVector<Values extends FixedArray = FixedArray> extends VectorBase {
   readonly kind: 'fixed';
   readonly values: Values;
-  /** The same values in an eighth of the bytes, to read instead. Only cached floats may have this. */
+  /** The same values in a byte each, to read instead. Only cached floats and 32-bit integers may have this. */
   readonly narrow?: NarrowForm;
 }
 

@@ -75,3 +75,30 @@ test('a field of the time is computed once for each run of rows', async () => {
     ]),
   );
 });
+
+test('a join whose held side is many groups', async () => {
+  const groups = groupsBy(COLUMNS.recent[1]);
+  const sql = (keys) => `
+    SELECT count(*), sum(g.rows), sum(g.least) FROM (SELECT ${keys} AS key, count(*) AS rows, min(n) AS least FROM t GROUP BY 1) g
+    JOIN t ON ${keys} = g.key`;
+  const weighted = (measure) => total(groups.map((group) => group.length * measure(group)));
+  expect(await numbersIn(sql('recent'))).toEqual([[ROWS, weighted(({ length }) => length), weighted(([n]) => n)]]);
+  expect(await numbersIn(sql('n'))).toEqual([[ROWS, ROWS, total(numbers)]]);
+});
+
+test('integers in a small range are compared and gathered in their narrow form', async () => {
+  await client.query(`
+    CREATE TABLE narrow AS SELECT time, (n % 256 - 100)::int2 AS step, 2147483647 - n % 256 AS high, n % 257 AS wide FROM t;
+    CHECKPOINT`);
+  const readers = { step: (n) => (n % 256) - 100, high: (n) => 2147483647 - (n % 256), wide: (n) => n % 257 };
+  const tests = { '<': (a, b) => a < b, '>=': (a, b) => a >= b, '=': (a, b) => a === b, '<>': (a, b) => a !== b };
+  for (const [name, read] of Object.entries(readers)) {
+    for (const [operator, holds] of Object.entries(tests)) {
+      for (const bound of [0, 77, 255].map(read)) {
+        const passed = numbers.map(read).filter((value) => holds(value, bound));
+        const sql = `SELECT count(*), coalesce(sum(${name}), 0) FROM narrow WHERE ${name} ${operator} ${bound}`;
+        expect(await numbersIn(sql), sql).toEqual([[passed.length, total(passed)]]);
+      }
+    }
+  }
+});

@@ -10,6 +10,7 @@ import type { Chunk } from '../parquet/file.ts';
 import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
 import { chunkStatistics } from '../parquet/statistics.ts';
 import { codeRepeats } from './dictionary.ts';
+import { cachedForm } from './narrow-ints.ts';
 import type { ChunkSynopsis } from './synopsis.ts';
 
 export interface BuiltChunk {
@@ -69,7 +70,7 @@ function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltCh
   const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type), sum };
   const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls, bounds) };
   const facts = { nulls, bounds, codec: chunk.codec, coded: vector.kind === 'dictionary' };
-  return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => vector };
+  return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => cachedForm(vector) };
 }
 
 function fromCodes(floats: CodedFloats, column: ColumnForm, effort: Effort): BuiltChunk {

@@ -1,7 +1,6 @@
 /** One row group of a segment as a `Block`. */
 import type { TableColumn } from '../../catalog/objects.ts';
 import { defineTask, type Pool } from '../../runtime/pool.ts';
-import { shareVector } from '../../types/shared.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis, SeriesRuns } from '../block.ts';
@@ -14,6 +13,7 @@ import type { ObjectStore } from '../object-store.ts';
 import { decodeChunk } from '../parquet/chunk.ts';
 import type { FileCipher } from '../parquet/encryption.ts';
 import type { StoredColumn } from './meta.ts';
+import { cachedForm } from './narrow-ints.ts';
 import type { HeldRuns } from './runs-budget.ts';
 import type { BlockSynopsis, ChunkSynopsis } from './synopsis.ts';
 
@@ -40,7 +40,7 @@ interface EncodedColumn {
 export const decodeColumns = defineTask(
   'decode-columns',
   ({ rows, columns }: { rows: number; columns: readonly EncodedColumn[] }): Vector[] =>
-    columns.map((encoded) => shareVector(decodeChunk(encoded, rows, encoded.column, encoded.coded))),
+    columns.map((encoded) => cachedForm(decodeChunk(encoded, rows, encoded.column, encoded.coded))),
 );
 
 class Slot extends CacheSlot {
