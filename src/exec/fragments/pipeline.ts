@@ -3,9 +3,12 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Join, Plan, Scan } from '../../planner/plan.ts';
 import { exprsOf, someExpr } from '../../planner/traverse.ts';
-import { keepsRows } from '../aggregate/choose.ts';
+import { layoutOf } from '../../types/sql-type.ts';
+import { collects, keepsRows } from '../aggregate/choose.ts';
 import type { Execution } from '../execution.ts';
 import { sidesOf } from '../join/sides.ts';
+
+const FEW_GROUPS = 1024;
 
 /** Operators that stream the rows of one scan. */
 export interface Pipeline {
@@ -48,8 +51,18 @@ export function canLeaveThread(nodes: readonly Plan[], { environment, scope }: E
   return environment !== undefined && scope.failures.size === 0 && nodes.every(runsAnywhere);
 }
 
+function callsFunctions(node: Plan): boolean {
+  return exprsOf(node).some((expr) => someExpr(expr, ({ kind }) => kind === 'call' || kind === 'cast'));
+}
+
+/** Whether `plan` is an aggregate of few groups, straight over fixed-width columns, that calls no function for each row. */
+export function isLight(plan: Plan, { scan }: Pipeline): boolean {
+  if (plan.kind !== 'aggregate' || plan.input !== scan || (plan.estimate ?? Infinity) > FEW_GROUPS) return false;
+  const isFixed = scan.columns.every(({ type }) => layoutOf(type) !== 'bytes' && layoutOf(type) !== 'boxed');
+  return isFixed && !plan.aggregates.some(collects) && ![plan, scan].some(callsFunctions);
+}
+
 /** Whether the pipeline computes enough for each row to repay sending its rows back. A join could multiply them without bound. */
 export function isWorthSendingAlone({ nodes, joins }: Pipeline): boolean {
-  const isCostly = ({ kind }: Expr): boolean => kind === 'call' || kind === 'cast';
-  return joins.length === 0 && nodes.some((node) => exprsOf(node).some((expr) => someExpr(expr, isCostly)));
+  return joins.length === 0 && nodes.some(callsFunctions);
 }

@@ -17,7 +17,7 @@ import { findReads } from '../scan/look-up.ts';
 import type { ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
 import { countRows, runHere, unlessOutOfMemory } from './here.ts';
-import { canLeaveThread, isWorthSendingAlone, pipelineOf, type Pipeline } from './pipeline.ts';
+import { canLeaveThread, isLight, isWorthSendingAlone, pipelineOf, type Pipeline } from './pipeline.ts';
 import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
 import { surroundingsOf } from './task.ts';
 
@@ -25,6 +25,8 @@ import { surroundingsOf } from './task.ts';
 export const SCATTER_ROWS = 120_000;
 /** Bounds a task, so that other queries get their turn on the workers. */
 const FRAGMENT_ROWS = 1_200_000;
+/** One that only compares numbers and adds them to a few groups is soon done, and may read this many values. */
+const LIGHT_FRAGMENT_VALUES = 2 ** 23;
 /** A fragment without an aggregate or limit returns its rows, so it takes fewer. */
 const STREAMED_FRAGMENT_ROWS = 65_536;
 /** The part of a query's memory that its fragments' blocks may take while they are in flight. */
@@ -120,15 +122,20 @@ function rowBytesOf({ columns }: Scan): number {
   return sizes.reduce((sum, size) => sum + size, 0) || TYPICAL_VALUE_BYTES;
 }
 
+function fragmentRows(plan: Plan, pipeline: Pipeline): number {
+  const light = isLight(plan, pipeline) ? LIGHT_FRAGMENT_VALUES / (pipeline.scan.columns.length || 1) : 0;
+  return Math.max(light, FRAGMENT_ROWS);
+}
+
 async function* gather(
   plan: Plan,
-  { nodes, scan }: Pipeline,
+  pipeline: Pipeline,
   builds: Map<Join, Batch>,
   pruned: ScanReads,
   execution: Execution,
   partitionBy: readonly Expr[] | undefined,
 ): AsyncIterable<FragmentResult> {
-  const { interrupt } = execution;
+  const [{ nodes, scan }, { interrupt }] = [pipeline, execution];
   const { dispatcher, memory: budget } = execution.environment!;
   const common = { ...surroundingsOf(execution), plan, nodes, scan, builds, partitionBy };
   const total = loadedRows(pruned.reads);
@@ -146,7 +153,7 @@ async function* gather(
   const sites = dispatcher.place(scan.table, pruned.reads);
   const inFlight = 2 * [...new Set(sites)].reduce((sum, { width }) => sum + width, 0);
   const mostLoaded = (IN_FLIGHT_SHARE * budget.limit) / (inFlight * rowBytesOf(scan));
-  const mostRows = plan === nodes[0] && !partitionBy ? STREAMED_FRAGMENT_ROWS : FRAGMENT_ROWS;
+  const mostRows = plan === nodes[0] && !partitionBy ? STREAMED_FRAGMENT_ROWS : fragmentRows(plan, pipeline);
   const divide = plan.kind === 'aggregate' ? sharesBySite : sharesInOrder;
   const shares = divide(pruned.reads, sites, { rows: mostRows, loaded: mostLoaded });
   const running: { share: Share; sent: Promise<FragmentResult | undefined> }[] = [];
