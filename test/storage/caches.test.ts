@@ -105,7 +105,12 @@ async function serverWithBlocks(memory, blocks) {
   await loader.rows('VACUUM');
   await loader.stop();
   const db = await place.start();
-  return { db, scan: (name) => db.rows(`SELECT ${columns.map((column) => `sum(${column})`)} FROM ${name}`) };
+  // Neither the synopses nor the result cache can answer these.
+  let addend = 1;
+  return {
+    db,
+    scan: (name) => db.rows(`SELECT ${columns.map((column) => `sum(${column} + ${addend++})`)} FROM ${name}`),
+  };
 }
 
 test('one scan larger than the cache leaves a hot set at a 90% hit rate, and evicted columns are freed', async () => {
