@@ -7,7 +7,7 @@ import type { Table } from '../catalog/objects.ts';
 import { localSite, type Dispatcher, type ShareOfScan, type Site } from '../exec/dispatcher.ts';
 import type { FragmentPlan, FragmentResult } from '../exec/fragments/fragment.ts';
 import type { Chunk } from '../exec/partition/split.ts';
-import type { BlockRead } from '../exec/scan/prune.ts';
+import { wantedRows, type BlockRead } from '../exec/scan/prune.ts';
 import type { Join } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Block } from '../storage/block.ts';
@@ -48,10 +48,6 @@ const FRAGMENT = defineCall<Order, Answer>('fragment');
 export interface Work {
   rowsScanned: number;
   bytesGathered: number;
-}
-
-function rowsIn(reads: readonly BlockRead[]): number {
-  return reads.reduce((sum, { rows }) => sum + rows, 0);
 }
 
 function answerOf({ batches, state, ...rest }: FragmentResult): Answer {
@@ -159,7 +155,7 @@ export class ClusterDispatcher implements Dispatcher {
 
   private count({ id }: Member, { reads }: ShareOfScan, bytes: number): void {
     const { rowsScanned = 0, bytesGathered = 0 } = this.work.get(id) ?? {};
-    this.work.set(id, { rowsScanned: rowsScanned + rowsIn(reads), bytesGathered: bytesGathered + bytes });
+    this.work.set(id, { rowsScanned: rowsScanned + wantedRows(reads), bytesGathered: bytesGathered + bytes });
   }
 
   /** The gateway's lease keeps the files. */

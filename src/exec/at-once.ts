@@ -8,11 +8,12 @@ import { outputColumns } from '../planner/columns.ts';
 import type { Expr, SortKey } from '../planner/expr.ts';
 import type { Aggregate, Apply, Join, Limit, Plan, Query, Scan, Sort, TimeProbe, Union } from '../planner/plan.ts';
 import { exprsOf, someExpr, somePlan } from '../planner/traverse.ts';
+import { quietly } from '../runtime/promises.ts';
 import { unlessRefused } from '../types/errors.ts';
 import { memoized } from '../types/memoized.ts';
 import type { Value } from '../types/value.ts';
 import { concatBatches } from '../types/vector-ops.ts';
-import { BATCH_ROWS, readerOf, type Batch, type Vector } from '../types/vector.ts';
+import { BATCH_ROWS, NO_ROWS, readerOf, type Batch, type Vector } from '../types/vector.ts';
 import { Aggregator } from './aggregate/aggregator.ts';
 import { collects } from './aggregate/choose.ts';
 import { runFinderOf, type BlockRuns } from './aggregate/sorted-runs.ts';
@@ -25,23 +26,22 @@ import { compilePredicate } from './expr/predicate.ts';
 import { needsConnection } from './fragments/pipeline.ts';
 import { SCATTER_ROWS } from './fragments/scatter.ts';
 import { KeyTable } from './hash/key-table.ts';
-import { publishKeys } from './join/build.ts';
 import { HashJoin } from './join/hash-join.ts';
+import { publishKeys } from './join/key-filters.ts';
 import { sidesOf } from './join/sides.ts';
 import { domainOf, withResults } from './operators/apply.ts';
 import { valuesBatch } from './operators/row-wise.ts';
 import { attemptsOf } from './operators/time-probe.ts';
 import { startExecution } from './run.ts';
-import { cachedPieces, quietly } from './scan/load.ts';
+import { cachedPieces } from './scan/load.ts';
 import { findReads } from './scan/look-up.ts';
 import { PieceReader } from './scan/piece-reader.ts';
 import { boundedRows, type Piece } from './scan/piece.ts';
+import { wantedRows } from './scan/prune.ts';
 import { sortColumns, sortHere } from './sort/order.ts';
 
 /** Selections that are not empty and have at most `BATCH_ROWS` rows in all, or undefined to give up. */
 type Few = readonly Selection[] | undefined;
-
-const NO_ROWS: Batch = { length: 0, columns: [] };
 
 function mayWaitOrBeSlow(expr: Expr): boolean {
   const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
@@ -155,9 +155,7 @@ function select(plan: Plan, execution: Execution): Few {
 function piecesOf(plan: Scan, execution: Execution): Piece[] | undefined {
   const found = findReads(plan, execution);
   if (found instanceof Promise) return void quietly(found);
-  let rows = 0;
-  for (const read of found.reads) rows += read.rows;
-  return rows < SCATTER_ROWS ? cachedPieces(plan, found) : undefined;
+  return wantedRows(found.reads) < SCATTER_ROWS ? cachedPieces(plan, found) : undefined;
 }
 
 function read(pieces: readonly Piece[], { columns }: Scan, { scope }: Execution): Few {

@@ -16,9 +16,3 @@ export class Semaphore {
     }
   }
 }
-
-/** Like `Promise.all`, but it fails only after all have ended. */
-export async function allEnded<Result>(jobs: readonly Promise<Result>[]): Promise<Result[]> {
-  await Promise.allSettled(jobs);
-  return Promise.all(jobs);
-}

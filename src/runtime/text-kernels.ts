@@ -1,5 +1,11 @@
 /** The kernels that print columns and frame them as DataRow messages. A call that does not fit their memory declines. */
-import { bytesVector, type BytesVector, type DictionaryVector, type FixedArray } from '../types/vector.ts';
+import {
+  bytesVector,
+  type BytesVector,
+  type DictionaryVector,
+  type FixedArray,
+  type TextVector,
+} from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 /** A column that the kernels can print. `zones` is the offset in seconds of every row, or of each. */
@@ -110,7 +116,7 @@ export function printColumn(column: Printable): BytesVector | undefined {
   return bytesVector(offsets, new Uint8Array(bytes.subarray(cells.data, cells.data + cells.size)), column.nulls);
 }
 
-export type CellSource = Printable | BytesVector | DictionaryVector;
+export type CellSource = Printable | TextVector;
 
 /** The kinds of column in kernels/row-text.ts. */
 const KINDS = { float8: 0, float4: 1, int4: 2, int8: 3, text: 4 };

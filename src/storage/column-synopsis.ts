@@ -3,7 +3,7 @@ import { comparatorOf, ordersAsBytes } from '../types/compare.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import { takeVector } from '../types/vector-ops.ts';
-import { readerOf, wordsOf, type BytesVector, type DictionaryVector, type Vector } from '../types/vector.ts';
+import { readerOf, wordsOf, type TextVector, type Vector } from '../types/vector.ts';
 import type { ColumnSynopsis } from './block.ts';
 import { KeyTable } from './index/key-table.ts';
 import { compareBytes, encodeKeys } from './index/keys.ts';
@@ -69,7 +69,7 @@ function extremesBy({ length, nulls }: Vector, first: number, compare: (a: numbe
   return [least, greatest];
 }
 
-function textComparator(vector: BytesVector | DictionaryVector): (a: number, b: number) => number {
+function textComparator(vector: TextVector): (a: number, b: number) => number {
   if (vector.kind === 'bytes') return (a, b) => compareBytes(vector, a, vector, b);
   const { codes, dictionary } = vector;
   return (a, b) => (codes[a] === codes[b] ? 0 : compareBytes(dictionary, codes[a], dictionary, codes[b]));

@@ -1,5 +1,6 @@
 /** Moves the log zone's rows to pre-shared segments, and holds writers back when that falls behind. */
-import { allEnded, Semaphore } from '../runtime/semaphore.ts';
+import { allEnded } from '../runtime/promises.ts';
+import { Semaphore } from '../runtime/semaphore.ts';
 import type { MemoryRows } from '../storage/zones/memory-rows.ts';
 import { inMemory, type TableChange } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';

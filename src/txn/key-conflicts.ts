@@ -1,5 +1,5 @@
 /** Finds the rows that hold a batch's keys in the newest state, or the transactions that must end before that is known. */
-import { allEnded } from '../runtime/semaphore.ts';
+import { allEnded } from '../runtime/promises.ts';
 import type { FoundRow } from '../storage/zones/fetch-rows.ts';
 import type { KeyHit, KeySearch } from '../storage/zones/key-search.ts';
 import type { TableVersion } from '../storage/zones/table-version.ts';

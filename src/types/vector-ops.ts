@@ -15,6 +15,7 @@ import {
   type FixedArray,
   type FixedVector,
   type NarrowForm,
+  type TextVector,
   type Vector,
 } from './vector.ts';
 
@@ -124,7 +125,7 @@ export function takeVector(vector: Vector, rows: Int32Array): Vector {
   }
 }
 
-export function plainBytes(vector: BytesVector | DictionaryVector): BytesVector {
+export function plainBytes(vector: TextVector): BytesVector {
   return vector.kind === 'bytes' ? vector : takeBytes(vector.dictionary, vector.codes, vector.nulls);
 }
 
@@ -176,7 +177,7 @@ export function concatVectors(vectors: readonly Vector[]): Vector {
     for (const vector of vectors as BoxedVector[]) for (const value of vector.values) values[row++] = value;
     return boxedVector(values, nulls);
   }
-  const texts = vectors as (BytesVector | DictionaryVector)[];
+  const texts = vectors as TextVector[];
   if (
     first.kind === 'dictionary' &&
     texts.every((text) => text.kind === 'dictionary' && text.dictionary === first.dictionary)

@@ -55,7 +55,8 @@ export interface BoxedVector extends VectorBase {
   readonly values: readonly Value[];
 }
 
-export type Vector = FixedVector | BytesVector | DictionaryVector | BoxedVector;
+export type TextVector = BytesVector | DictionaryVector;
+export type Vector = FixedVector | TextVector | BoxedVector;
 
 export interface Batch {
   readonly length: number;
@@ -63,6 +64,7 @@ export interface Batch {
 }
 
 export const BATCH_ROWS = 8192;
+export const NO_ROWS: Batch = { length: 0, columns: [] };
 
 const FIXED_ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f64: Float64Array } as const;
 

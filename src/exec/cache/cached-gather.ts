@@ -5,13 +5,13 @@
  * when the same fragment asks for it a second time. A query that is not repeated runs as it would without the cache.
  */
 import type { Aggregate, Plan, Scan } from '../../planner/plan.ts';
+import { quietly } from '../../runtime/promises.ts';
 import type { Block } from '../../storage/block.ts';
 import { isSegment } from '../../storage/part-tags.ts';
 import type { AggregateState } from '../aggregate/aggregator.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import type { FragmentResult } from '../fragments/fragment.ts';
-import { quietly } from '../scan/load.ts';
-import type { BlockRead } from '../scan/prune.ts';
+import { wantedRows, type BlockRead } from '../scan/prune.ts';
 import { resultKeys } from './result-keys.ts';
 
 type Gather = (reads: readonly BlockRead[]) => AsyncIterable<FragmentResult>;
@@ -29,10 +29,6 @@ interface Stretch {
   readonly key?: string;
 }
 
-function rowsIn(reads: readonly BlockRead[]): number {
-  return reads.reduce((sum, { rows }) => sum + rows, 0);
-}
-
 function stretchesOf(plan: Aggregate, scan: Scan, all: readonly BlockRead[], execution: Execution): Stretch[] {
   const { statement, resultCache } = execution.environment!;
   const keyOf = resultKeys(plan, scan, execution);
@@ -40,11 +36,11 @@ function stretchesOf(plan: Aggregate, scan: Scan, all: readonly BlockRead[], exe
   const stretches: Stretch[] = [];
   for (const part of statement.read(scan.table).parts) {
     const reads = part.blocks.flatMap(({ block }) => readOf.get(block) ?? []);
-    const key = isSegment(part) && rowsIn(reads) >= FEWEST_ROWS ? keyOf?.(part, reads) : undefined;
+    const key = isSegment(part) && wantedRows(reads) >= FEWEST_ROWS ? keyOf?.(part, reads) : undefined;
     const found = key && resultCache!.get(key);
     const last = stretches.at(-1);
     if (Array.isArray(found)) stretches.push({ reads, states: found });
-    else if (found === 'asked' || (found === 'new' && rowsIn(reads) >= LARGE_SEGMENT_ROWS))
+    else if (found === 'asked' || (found === 'new' && wantedRows(reads) >= LARGE_SEGMENT_ROWS))
       stretches.push({ reads, key });
     else if (last && !last.states && !last.key) for (const read of reads) last.reads.push(read);
     else if (reads.length > 0) stretches.push({ reads });
@@ -81,7 +77,7 @@ async function* gatherStretches(
       if (key) computed.push(result.state!);
       yield result;
     }
-    if (key && computed.every(Boolean)) resultCache!.set(key, computed, MOST_BYTES_PER_ROW * rowsIn(reads));
+    if (key && computed.every(Boolean)) resultCache!.set(key, computed, MOST_BYTES_PER_ROW * wantedRows(reads));
     await execution.interrupt.breathe();
   }
 }

@@ -10,8 +10,8 @@ import {
   readerOf,
   wordsOf,
   type BytesVector,
-  type DictionaryVector,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 import { overEntries, perEntry } from './dictionary.ts';
@@ -54,9 +54,7 @@ export function compareByteRanges(
   return aEnd - aStart - (bEnd - bStart);
 }
 
-type Text = BytesVector | DictionaryVector;
-
-function compareTexts(left: Text, right: Text, truth: number, out: Uint8Array): void {
+function compareTexts(left: TextVector, right: TextVector, truth: number, out: Uint8Array): void {
   const [a, aCodes] = left.kind === 'bytes' ? [left, null] : [left.dictionary, left.codes];
   const [b, bCodes] = right.kind === 'bytes' ? [right, null] : [right.dictionary, right.codes];
   const onlyEquality = truth === TRUTH['='] || truth === TRUTH['<>'];
@@ -104,7 +102,7 @@ function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, 
     else if (a instanceof BigInt64Array) compareLongs(a, b as BigInt64Array, truth, out);
     else compareInts(a, b as Int32Array, truth, out);
   } else if (ordersAsBytes(type)) {
-    compareTexts(left as Text, right as Text, truth, out);
+    compareTexts(left as TextVector, right as TextVector, truth, out);
   } else {
     const [compare, a, b] = [comparatorOf(type), readerOf(left, type), readerOf(right, type)];
     for (let row = 0; row < out.length; row++)
@@ -136,7 +134,7 @@ export function compileCompare({ operator, args: [{ type }] }: Compare, left: Ev
   const withText = operator === '=' || operator === '<>' ? equalsText : compareWithText;
   const test = perEntry((texts) => withText(texts, text, TRUTH[operator]));
   return (batch, rows) => {
-    const texts = left(batch, rows) as Text;
+    const texts = left(batch, rows) as TextVector;
     return fixedVector(test(texts)!, texts.nulls);
   };
 }

@@ -3,8 +3,8 @@ import { plainBytes } from '../../types/vector-ops.ts';
 import {
   dictionaryVector,
   type BytesVector,
-  type DictionaryVector,
   type FixedArray,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 
@@ -17,7 +17,7 @@ const ENTRIES_PER_ROW = 8;
  */
 export function perEntry<Values extends FixedArray>(
   compute: (texts: BytesVector) => Values | undefined,
-): (vector: BytesVector | DictionaryVector) => Values | undefined {
+): (vector: TextVector) => Values | undefined {
   let last: { dictionary: BytesVector; results: Values | undefined } | undefined;
   return (vector) => {
     if (vector.kind === 'bytes') return compute(vector);

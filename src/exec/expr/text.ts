@@ -9,15 +9,13 @@ import {
   fixedVector,
   readerOf,
   type BytesVector,
-  type DictionaryVector,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 import { perEntry } from './dictionary.ts';
 import { positionsOf } from './evaluator.ts';
 import type { Shortcut } from './lift.ts';
-
-type Text = BytesVector | DictionaryVector;
 
 const TEXT_TYPES = ['text', 'varchar', 'bpchar', 'name'];
 const BULK_ROWS = 32;
@@ -26,7 +24,7 @@ const MOST_BULK_BYTES = 2 ** 24;
 /** Like `readerOf`, for reading every row. ASCII values are cut from one string, which saves a decoding each. */
 export function bulkReaderOf(vector: Vector, type: SqlType): (row: number) => Value {
   if (vector.length < BULK_ROWS || !TEXT_TYPES.includes(type.name)) return readerOf(vector, type);
-  const text = vector as Text;
+  const text = vector as TextVector;
   if (text.kind === 'dictionary' && text.dictionary.length < text.length) return readerOf(vector, type);
   const plain = plainBytes(text);
   const { offsets, data, length, nulls } = plain;
@@ -50,7 +48,7 @@ function countOctets({ offsets, length }: BytesVector): Int32Array {
 export function lengthKernel(unit: 'characters' | 'octets'): Shortcut {
   const count = perEntry(unit === 'characters' ? countCharacters : countOctets);
   return ([texts]) => {
-    const lengths = count(texts as Text);
+    const lengths = count(texts as TextVector);
     return lengths && fixedVector(lengths, texts.nulls);
   };
 }
@@ -68,7 +66,7 @@ export function patternKernel({ parts, caseless = false, decides, negated = fals
     return matches && flagsOf(matches, Number(negated));
   });
   return ([texts], scalar) => {
-    const flags = sift(texts as Text);
+    const flags = sift(texts as TextVector);
     if (!flags || decides) return flags && fixedVector(flags, texts.nulls);
     const candidates = positionsOf(flags, negated ? 0 : 1, texts.nulls);
     const { values } = scalar(takeVector(texts, candidates)) as FixedVector<Uint8Array>;

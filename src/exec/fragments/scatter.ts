@@ -2,6 +2,7 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Join, Plan, Scan } from '../../planner/plan.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
+import { quietly } from '../../runtime/promises.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import { shareBatch } from '../../types/shared.ts';
 import type { Batch } from '../../types/vector.ts';
@@ -12,9 +13,9 @@ import { BROADCAST_ROWS, joinExchange, readBuildSide } from '../join/build.ts';
 import { runPartitions } from '../partition/exchange.ts';
 import { Partitions } from '../partition/partitions.ts';
 import { ignoresOrder, overPartitions } from '../partition/sources.ts';
-import { loadedRows, loadPieces, quietly } from '../scan/load.ts';
+import { loadedRows, loadPieces } from '../scan/load.ts';
 import { findReads } from '../scan/look-up.ts';
-import type { ScanReads } from '../scan/prune.ts';
+import { wantedRows, type ScanReads } from '../scan/prune.ts';
 import type { FragmentResult } from './fragment.ts';
 import { countRows, runHere, unlessOutOfMemory } from './here.ts';
 import { canLeaveThread, isLight, isWorthSendingAlone, pipelineOf, type Pipeline } from './pipeline.ts';
@@ -86,7 +87,7 @@ export async function scatter(
   }
   const found = await findReads(pipeline.scan, execution);
   const pruned = sift && !execution.profile ? sift(found) : found;
-  const rows = pruned.reads.reduce((sum, read) => sum + read.rows, 0);
+  const rows = wantedRows(pruned.reads);
   const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
   if (rows >= SCATTER_ROWS && broadcastable && leaves) {
     for (const [join, batch] of builds) builds.set(join, shareBatch(batch));

@@ -1,7 +1,7 @@
 /** Divides the blocks that a scan reads among the fragments of the sites where they are placed. */
 import type { Site } from '../dispatcher.ts';
 import { loadedRows } from '../scan/load.ts';
-import type { BlockRead } from '../scan/prune.ts';
+import { wantedRows, type BlockRead } from '../scan/prune.ts';
 
 export interface Share {
   readonly site: Site;
@@ -25,7 +25,7 @@ function limitLoad({ site, reads }: Share, mostRows: number): Share[] {
 
 /** Shares of about equal size, as many as a multiple of `threads`. */
 function divide({ site, reads }: Share, threads: number, most: ShareLimits): Share[] {
-  const total = reads.reduce((sum, { rows }) => sum + rows, 0) || 1;
+  const total = wantedRows(reads) || 1;
   const size = total / (threads * Math.ceil(total / (threads * most.rows)));
   const shares: Share[] = [];
   let before = 0;

@@ -12,8 +12,8 @@ import {
   vectorOf,
   wordsOf,
   type BytesVector,
-  type DictionaryVector,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 import { ByteInterner } from './byte-interner.ts';
@@ -91,7 +91,7 @@ export class BytesEncoder implements KeyEncoder {
 
   /** Looks up every row, even of a dictionary. */
   hash(texts: Vector, insert: boolean): Int32Array {
-    return this.interner.idsOf(plainBytes(texts as BytesVector | DictionaryVector), insert);
+    return this.interner.idsOf(plainBytes(texts as TextVector), insert);
   }
 }
 

@@ -1,26 +1,19 @@
-/** Reads a join's build side, and tells the scans under its probe side which keys can match. */
-import { columnRef, outputColumns } from '../../planner/columns.ts';
-import type { Column, Expr } from '../../planner/expr.ts';
+/** Reads a join's build side: as one batch, or into partitions. */
+import { outputColumns } from '../../planner/columns.ts';
 import type { Join } from '../../planner/plan.ts';
 import { isVolatile } from '../../planner/traverse.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
-import { comparatorOf } from '../../types/compare.ts';
-import { arrayOf, layoutOf, T, type SqlType } from '../../types/sql-type.ts';
-import { sqlArray, type Value } from '../../types/value.ts';
-import { valuesOf, type Batch, type Vector } from '../../types/vector.ts';
+import type { Batch } from '../../types/vector.ts';
 import { collect, compacted, heldBytes, together } from '../batches.ts';
 import type { Execution } from '../execution.ts';
-import { compileExpr } from '../expr/compile.ts';
 import { canLeaveThread } from '../fragments/pipeline.ts';
 import { partitionInput, type Exchange } from '../partition/exchange.ts';
 import { canPartition, Partitions } from '../partition/partitions.ts';
 import { partitionGroups, partitionRest, partitionRows, resumable } from '../partition/rows.ts';
 import { PARTITIONS } from '../partition/split.ts';
+import { KEY_LIST_ROWS, publishKeys } from './key-filters.ts';
 import { sidesOf, type Side } from './sides.ts';
 
-/** Up to this many build rows, their keys are passed on as a list; up to the second limit, as a range. */
-const KEY_LIST_ROWS = 20_000;
-const KEY_RANGE_ROWS = 500_000;
 const TABLE_BYTES_PER_ROW = 64;
 
 /** Each fragment hashes a build side again, so a larger one is partitioned. */
@@ -100,56 +93,4 @@ export async function readBuildSide(
     : collect(build.plan, execution, memory));
   publishKeys(plan, batch, execution);
   return batch;
-}
-
-export function publishKeys(plan: Join, batch: Batch | Partitions, execution: Execution): void {
-  const { build } = sidesOf(plan);
-  for (const { slot, key } of plan.keyFilters ?? []) {
-    const expr = build.keys[key];
-    execution.narrowings.set(slot, (column) => {
-      if (batch instanceof Partitions || batch.length > KEY_RANGE_ROWS) return [];
-      const values = valuesOf(compileExpr(expr, outputColumns(build.plan), execution.scope)(batch, null), expr.type);
-      if (plan.keys![key].nullsEqual && values.includes(null)) return [];
-      return keyConditions(column, asColumnValues(values, expr.type, column.type));
-    });
-  }
-}
-
-/** The conditions under which the scanned column can equal one of `keys`. */
-export function narrowByKeys(column: Column, keys: Vector, type: SqlType): Expr[] {
-  if (keys.length > KEY_RANGE_ROWS) return [];
-  return keyConditions(column, asColumnValues(valuesOf(keys, type), type, column.type));
-}
-
-/** The scanned column may be a narrower integer than the key, which then cannot match beyond its range. */
-function asColumnValues(values: readonly Value[], from: SqlType, to: SqlType): Value[] {
-  const present = values.filter((value) => value !== null);
-  return layoutOf(from) === layoutOf(to) ? present : present.map(Number).filter((value) => value === (value | 0));
-}
-
-function keyConditions(column: Column, values: readonly Value[]): Expr[] {
-  const { type } = column;
-  const ref = columnRef(column);
-  if (values.length !== 1 && values.length <= KEY_LIST_ROWS) {
-    const list: Expr = { kind: 'constant', type: arrayOf(type), value: sqlArray(values) };
-    return [{ kind: 'quantified', type: T.bool, operator: '=', all: false, args: [ref, list] }];
-  }
-  const compared = (operator: '=' | '>=' | '<=', value: Value): Expr => ({
-    kind: 'compare',
-    type: T.bool,
-    operator,
-    args: [ref, { kind: 'constant', type, value }],
-  });
-  if (values.length === 1) return [compared('=', values[0])];
-  const compare = comparatorOf(type);
-  return [
-    compared(
-      '>=',
-      values.reduce((least, value) => (compare(value, least) < 0 ? value : least)),
-    ),
-    compared(
-      '<=',
-      values.reduce((greatest, value) => (compare(value, greatest) > 0 ? value : greatest)),
-    ),
-  ];
 }

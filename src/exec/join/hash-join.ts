@@ -3,7 +3,7 @@ import { outputColumns } from '../../planner/columns.ts';
 import type { Join } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, fixedVector, type Batch, type Vector } from '../../types/vector.ts';
+import { BATCH_ROWS, fixedVector, NO_ROWS, type Batch, type Vector } from '../../types/vector.ts';
 import { beside, nullBatch, rowsOfBatch } from '../batches.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { positionsOf, type Evaluator, type Scope } from '../expr/evaluator.ts';
@@ -63,7 +63,7 @@ export class HashJoin {
         const pairs = this.condition?.(candidates, batch) ?? candidates;
         if (matched) flag(matched, pairs.probe);
         if (this.build.tracked) flag(this.buildMatched, pairs.build);
-        yield this.outputsPairs ? this.joined(batch, pairs) : { length: 0, columns: [] };
+        yield this.outputsPairs ? this.joined(batch, pairs) : NO_ROWS;
       }
     }
     if (matched) yield this.outcome(this.probe, batch, matched, keys[0]?.nulls);

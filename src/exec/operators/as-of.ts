@@ -1,4 +1,5 @@
 /** An `Apply` with `asOf`. It holds the input, and of the subplan's rows only those that were some row's best match. */
+import { compare } from '../../planner/build.ts';
 import { columnRef, outputColumns } from '../../planner/columns.ts';
 import type { Apply } from '../../planner/plan.ts';
 import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
@@ -22,7 +23,7 @@ import { positionOf } from '../expr/compile.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { groupRows } from '../hash/groups.ts';
 import { KeyTable } from '../hash/key-table.ts';
-import { narrowByKeys } from '../join/build.ts';
+import { narrowByKeys } from '../join/key-filters.ts';
 import { NearestRows, timeGap, type Times } from '../join/nearest-rows.ts';
 import { sortOrder } from '../sort/order.ts';
 import { sortWordsOf } from '../sort/sort-words.ts';
@@ -107,7 +108,7 @@ function narrowScans(plan: Apply, links: Batch, { starts, rows, times }: Outer, 
     narrowings.set(slot, (column) => {
       if (link > 0) return narrowByKeys(column, takeVector(vector, takeArray(rows, lasts)), type);
       const bound = { kind: 'constant', type, value: readerOf(vector, type)(rows[last]) } as const;
-      return [{ kind: 'compare', type: T.bool, operator: plan.asOf!.operator, args: [columnRef(column), bound] }];
+      return [compare(plan.asOf!.operator, columnRef(column), bound)];
     });
   }
 }

@@ -6,6 +6,7 @@ import type { Column } from '../../planner/expr.ts';
 import type { Buffered, Join, Plan } from '../../planner/plan.ts';
 import { outputColumns } from '../../planner/columns.ts';
 import { mapInputs } from '../../planner/traverse.ts';
+import { quietly } from '../../runtime/promises.ts';
 import type { Batch } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
 import type { FragmentPlan, FragmentResult } from '../fragments/fragment.ts';
@@ -13,7 +14,6 @@ import { countRows, runHere, unlessOutOfMemory } from '../fragments/here.ts';
 import { canLeaveThread } from '../fragments/pipeline.ts';
 import { partitionTask, surroundingsOf } from '../fragments/task.ts';
 import { sidesOf } from '../join/sides.ts';
-import { quietly } from '../scan/load.ts';
 import type { Partitions, Range } from './partitions.ts';
 import { PARTITIONS } from './split.ts';
 

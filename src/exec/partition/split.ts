@@ -19,9 +19,9 @@ import {
   type Batch,
   type BoxedVector,
   type BytesVector,
-  type DictionaryVector,
   type FixedArray,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 import { perEntry } from '../expr/dictionary.ts';
@@ -45,17 +45,15 @@ export interface Splitter {
   keysOf(batch: Batch): readonly Vector[];
 }
 
-type Text = BytesVector | DictionaryVector;
-
 /** Gives words that are equal where the values are. */
 function readerOf(type: SqlType, seed: number): Pick<KeyEncoder, 'width' | 'wordsOf'> {
   const layout = layoutOf(type);
   if (layout !== 'bytes' && layout !== 'boxed') return keyEncoderOf(type);
   const hash = perEntry((texts) => hashTexts(texts, seed));
-  if (ordersAsBytes(type)) return { width: 1, wordsOf: (vector) => hash(vector as Text)! };
+  if (ordersAsBytes(type)) return { width: 1, wordsOf: (vector) => hash(vector as TextVector)! };
   const keyOf = equalityKeyOf(type);
   const spell = (value: Value): string => (value === null ? '' : keyOf(value));
-  return { width: 1, wordsOf: (vector) => hash(vectorOf(valuesOf(vector, type).map(spell), T.text) as Text)! };
+  return { width: 1, wordsOf: (vector) => hash(vectorOf(valuesOf(vector, type).map(spell), T.text) as TextVector)! };
 }
 
 /** Writes each row's partition from `out[start]` on, and counts a partition's rows in the element after its own. */
@@ -101,11 +99,11 @@ function placeArrays<Values extends FixedArray>(
   return out as Values;
 }
 
-function partsOf(text: Text): [BytesVector, Int32Array | null] {
+function partsOf(text: TextVector): [BytesVector, Int32Array | null] {
   return text.kind === 'bytes' ? [text, null] : [text.dictionary, text.codes];
 }
 
-function placeLengths(out: Int32Array, text: Text, places: Int32Array): void {
+function placeLengths(out: Int32Array, text: TextVector, places: Int32Array): void {
   const [{ offsets }, codes] = partsOf(text);
   for (let row = 0; row < places.length; row++) {
     const entry = codes ? codes[row] : row;
@@ -113,7 +111,7 @@ function placeLengths(out: Int32Array, text: Text, places: Int32Array): void {
   }
 }
 
-function placeBytes(out: DataView, starts: Int32Array, text: Text, places: Int32Array): void {
+function placeBytes(out: DataView, starts: Int32Array, text: TextVector, places: Int32Array): void {
   const [{ offsets, data }, codes] = partsOf(text);
   const source = viewOf(data);
   for (let row = 0; row < places.length; row++) {
@@ -122,12 +120,12 @@ function placeBytes(out: DataView, starts: Int32Array, text: Text, places: Int32
   }
 }
 
-function hasFewEntries(texts: readonly Text[], length: number): boolean {
+function hasFewEntries(texts: readonly TextVector[], length: number): boolean {
   const sources = new Set(texts.map((text) => partsOf(text)[0]));
   return ROWS_PER_ENTRY * [...sources].reduce((sum, source) => sum + source.length, 0) <= length;
 }
 
-function placeTexts(texts: readonly Text[], places: readonly Int32Array[], length: number): Text {
+function placeTexts(texts: readonly TextVector[], places: readonly Int32Array[], length: number): TextVector {
   if (hasFewEntries(texts, length)) {
     const encoder = new BytesEncoder();
     const codes = texts.map((text) => encoder.wordsOf(text, true));
@@ -150,7 +148,7 @@ function placeVectors(vectors: readonly Vector[], places: readonly Int32Array[],
     const arrays = (vectors as FixedVector[]).map(({ values }) => values);
     return fixedVector(placeArrays(arrays, places, length), nulls);
   }
-  if (vectors[0].kind !== 'boxed') return { ...placeTexts(vectors as Text[], places, length), nulls };
+  if (vectors[0].kind !== 'boxed') return { ...placeTexts(vectors as TextVector[], places, length), nulls };
   const out = new Array<Value>(length).fill(null);
   (vectors as BoxedVector[]).forEach(({ values }, at) =>
     values.forEach((value, row) => (out[places[at][row]] = value)),

@@ -10,7 +10,7 @@ import { comparatorOf } from '../../types/compare.ts';
 import { memoized } from '../../types/memoized.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
-import { wideningOf } from '../expr/call.ts';
+import { wideningOf } from '../expr/cast.ts';
 import { constantOf, positionOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { asConstantComparison } from '../expr/predicate.ts';

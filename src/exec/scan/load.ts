@@ -1,6 +1,7 @@
 /** Fetches the columns of the blocks that pruning kept, and finds the wanted rows in them by search. */
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
+import { quietly } from '../../runtime/promises.ts';
 import { ROW_ID, type Block, type SeriesRuns } from '../../storage/block.ts';
 import { memoized } from '../../types/memoized.ts';
 import { takeVector } from '../../types/vector-ops.ts';
@@ -66,12 +67,6 @@ export function cachedPieces(scan: Scan, { reads, range }: ScanReads): Piece[] |
 const storedColumns = memoized(({ sources, table }: Scan): TableColumn[] =>
   sources.filter((source) => source !== ROW_ID).map((source) => table.columns.find(({ id }) => id === source)!),
 );
-
-/** A scan that stops early never awaits what it fetched ahead, and must not leave a rejection unhandled. */
-export function quietly<Result>(work: Promise<Result>): Promise<Result> {
-  work.catch(() => {});
-  return work;
-}
 
 function peekAll(block: Block, columns: readonly TableColumn[]): Vector[] | undefined {
   const vectors: Vector[] = [];

@@ -1,6 +1,6 @@
 /** Finds a scan's rows through an index, where that is cheaper than testing what the synopses leave. */
 import type { Scan } from '../../planner/plan.ts';
-import { allEnded } from '../../runtime/semaphore.ts';
+import { allEnded } from '../../runtime/promises.ts';
 import type { Part, TableSnapshot } from '../../storage/block.ts';
 import type { Hits } from '../../storage/index/hits.ts';
 import { everyRow } from '../../storage/index/keys.ts';

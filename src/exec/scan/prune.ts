@@ -25,6 +25,10 @@ export interface BlockRead extends VisibleBlock {
   readonly rows: number;
 }
 
+export function wantedRows(reads: readonly BlockRead[]): number {
+  return reads.reduce((sum, { rows }) => sum + rows, 0);
+}
+
 export interface ScanReads {
   readonly reads: readonly BlockRead[];
   /** Still to be cut out of each run that has `times`. */

@@ -9,7 +9,7 @@ import { comparatorOf, type Comparator } from '../../types/compare.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import { batchOf, valuesOf } from '../../types/vector.ts';
-import { wideningOf } from '../expr/call.ts';
+import { wideningOf } from '../expr/cast.ts';
 import { compileExpr, constantOf, positionOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { asConstantComparison, type ConstantComparison } from '../expr/predicate.ts';

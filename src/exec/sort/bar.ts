@@ -1,4 +1,5 @@
 /** Selects the rows that come before a given one, which turns away most rows of a top-N at the cost of a filter. */
+import { compare, constant } from '../../planner/build.ts';
 import type { Column, CompareOperator, Expr, SortKey } from '../../planner/expr.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
@@ -22,7 +23,7 @@ function testsOf(
 ): Record<'before' | 'tied', Predicate> {
   const compile = (test: Expr): Predicate => compilePredicate(test, columns, scope);
   const compared = (operator: CompareOperator): Predicate =>
-    compile({ kind: 'compare', type: T.bool, operator, args: [expr, { kind: 'constant', type: expr.type, value }] });
+    compile(compare(operator, expr, constant(value, expr.type)));
   const isNull: Expr = { kind: 'isNull', type: T.bool, args: [expr] };
   const nulls = compile(isNull);
   if (value === null) {

@@ -3,7 +3,7 @@ import type { CheckedRange } from '../../storage/checksum.ts';
 import type { SpillFile } from '../../storage/spill.ts';
 import type { Value } from '../../types/value.ts';
 import { concatBatches, sliceBatch } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
+import { BATCH_ROWS, NO_ROWS, type Batch } from '../../types/vector.ts';
 import { compacted, heldBytes, inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
@@ -43,7 +43,7 @@ async function writeRun(batches: Batches, recordRows: number, file: SpillFile): 
 
 /** Each round sorts the rows up to the least of the heads' last rows, since none still on disk can come before it. */
 async function* merge(runs: readonly Run[], order: RowOrder, file: SpillFile, execution: Execution): Batches {
-  let heads = runs.map((run): Head => ({ rest: run.toReversed(), batch: { length: 0, columns: [] }, last: [] }));
+  let heads = runs.map((run): Head => ({ rest: run.toReversed(), batch: NO_ROWS, last: [] }));
   while ((heads = heads.filter(({ batch, rest }) => batch.length + rest.length > 0)).length > 0) {
     for (const head of heads.filter(({ batch }) => batch.length === 0)) {
       head.batch = await file.read(head.rest.pop()!);

@@ -1,6 +1,6 @@
 /** Merges runs of any size in steps of a bounded one. Each step takes the pages whose keys may be the least. */
 import type { Pool } from '../../runtime/pool.ts';
-import { allEnded } from '../../runtime/semaphore.ts';
+import { allEnded } from '../../runtime/promises.ts';
 import type { Pace } from '../zones/merge/pace.ts';
 import { mergeStep, type MergeInput, type StepResult } from './merge-step.ts';
 import { extentOf, type Directory, type RunFile } from './run-file.ts';

@@ -1,5 +1,5 @@
 /** One immutable file of a sorted run, on an object store. */
-import { allEnded } from '../../runtime/semaphore.ts';
+import { allEnded } from '../../runtime/promises.ts';
 import { fixedVector, type BytesVector, type FixedVector } from '../../types/vector.ts';
 import { decodeBatch } from '../batch-codec.ts';
 import { checkFormat, fetchChecked, type CheckedRange } from '../checksum.ts';

@@ -1,11 +1,11 @@
 import { plainBytes } from '../../types/vector-ops.ts';
-import { dictionaryVector, type BytesVector, type DictionaryVector, type Vector } from '../../types/vector.ts';
+import { dictionaryVector, type TextVector, type Vector } from '../../types/vector.ts';
 import { KeyTable } from '../index/key-table.ts';
 
 /** A code costs little beside a text of this many bytes, so fewer repeats make a dictionary the smaller form. */
 const LONG_TEXT_BYTES = 24;
 
-function mostEntries(vector: BytesVector | DictionaryVector): number {
+function mostEntries(vector: TextVector): number {
   const { offsets, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
   return vector.length * (offsets[length] - offsets[0] >= LONG_TEXT_BYTES * length ? 3 / 4 : 1 / 2);
 }

@@ -1,7 +1,8 @@
 /** Writes, opens and deletes the files of stored tablets. */
 import type { Table } from '../../catalog/objects.ts';
 import type { Pool } from '../../runtime/pool.ts';
-import { allEnded, Semaphore } from '../../runtime/semaphore.ts';
+import { allEnded } from '../../runtime/promises.ts';
+import { Semaphore } from '../../runtime/semaphore.ts';
 import type { ColumnCache } from '../column-cache.ts';
 import { MergedFiles } from '../index/merged-files.ts';
 import { RunFile } from '../index/run-file.ts';

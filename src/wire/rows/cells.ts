@@ -1,12 +1,12 @@
 /** What the writers of text and binary values have in common. */
 import type { ByteWriter } from '../../types/byte-writer.ts';
-import type { BytesVector, DictionaryVector } from '../../types/vector.ts';
+import type { TextVector } from '../../types/vector.ts';
 
 /** Appends the form of one row's value, which is not NULL. */
 export type CellWriter = (out: ByteWriter, row: number) => void;
 
 /** For values that are stored just as they are sent. */
-export function storedBytesWriter(vector: BytesVector | DictionaryVector): CellWriter {
+export function storedBytesWriter(vector: TextVector): CellWriter {
   if (vector.kind === 'bytes') {
     const { offsets, data } = vector;
     return (out, row) => out.copy(data, offsets[row], offsets[row + 1]);

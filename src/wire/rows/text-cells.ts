@@ -10,8 +10,8 @@ import {
   vectorOf,
   wordsOf,
   type BytesVector,
-  type DictionaryVector,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 import { storedBytesWriter, type CellWriter } from './cells.ts';
@@ -56,7 +56,7 @@ function formatted(vector: Vector, type: SqlType, context: FormatContext): Bytes
 
 /** The column's text, or what a kernel needs to print it. */
 export function textSource(vector: Vector, type: SqlType, context: FormatContext): CellSource {
-  if (STORED_AS_TEXT.has(type.name)) return compacted(vector) as BytesVector | DictionaryVector;
+  if (STORED_AS_TEXT.has(type.name)) return compacted(vector) as TextVector;
   return printableOf(vector, type, context) ?? formatted(vector, type, context);
 }
 

@@ -7,7 +7,8 @@
  */
 import type { Index, Table, TableColumn } from '../../../catalog/objects.ts';
 import type { Pool } from '../../../runtime/pool.ts';
-import { allEnded, Semaphore } from '../../../runtime/semaphore.ts';
+import { allEnded } from '../../../runtime/promises.ts';
+import { Semaphore } from '../../../runtime/semaphore.ts';
 import { sharedArray } from '../../../types/shared.ts';
 import type { SeriesRuns, VisibleBlock } from '../../block.ts';
 import { backfillColumn } from '../../constant-columns.ts';

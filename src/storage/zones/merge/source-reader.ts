@@ -2,7 +2,7 @@ import type { TableColumn } from '../../../catalog/objects.ts';
 import type { Semaphore } from '../../../runtime/semaphore.ts';
 import { shareBatch } from '../../../types/shared.ts';
 import { sliceBatch, takeBatch } from '../../../types/vector-ops.ts';
-import type { Batch } from '../../../types/vector.ts';
+import { NO_ROWS, type Batch } from '../../../types/vector.ts';
 import type { VisibleBlock } from '../../block.ts';
 
 function withoutHidden(batch: Batch, hidden: Uint8Array): Batch {
@@ -14,7 +14,7 @@ function withoutHidden(batch: Batch, hidden: Uint8Array): Batch {
 
 /** Goes once through some columns of a segment's live rows, loading one block at a time. */
 export class SourceReader {
-  private batch: Batch = { length: 0, columns: [] };
+  private batch: Batch = NO_ROWS;
   /** Rows of `batch`: those before `drained` have been handed over, and those before `row` passed. */
   private drained = 0;
   private row = 0;
