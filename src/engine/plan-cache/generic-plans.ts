@@ -9,10 +9,12 @@ import type { Expr } from '../../planner/expr.ts';
 import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
 import type { Plan, Query } from '../../planner/plan.ts';
 import { inputsOf, mapInputs, someExpr } from '../../planner/traverse.ts';
+import { optimiseSooner } from '../../runtime/optimise-sooner.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
 
 const FIRST_ATTEMPT_AT_RUN = 3;
 const RUNS_BETWEEN_ATTEMPTS = 64;
+const OFTEN = 20;
 /** Below this, the size of a table makes no difference to speak of. */
 const FEW_ROWS = 1000;
 const NO_CLOCK = new SqlError('XX000', 'a plan that is kept cannot read the clock');
@@ -29,6 +31,7 @@ export function planOf(query: Query, context: OptimizeContext): Query {
   let history = histories.get(query);
   if (!history) histories.set(query, (history = { runs: 0 }));
   if (history.kept) {
+    if (++history.runs === OFTEN) optimiseSooner();
     if (sizesHold(history.kept.sizes, context)) return history.kept.plan;
     Object.assign(history, { runs: 0, kept: undefined });
   }
