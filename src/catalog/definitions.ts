@@ -1,6 +1,7 @@
 /** Stored expressions, indexes and constraints as the SQL that would create them. */
 import { quoteIdent, quoteLiteral } from '../types/identifiers.ts';
 import type { TableIndex } from './catalog.ts';
+import { columnById } from './columns.ts';
 import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
 import type { Check, Index, IndexKey, Table } from './objects.ts';
 import { prettySql } from './pretty-sql.ts';
@@ -21,7 +22,7 @@ export function displaySql(scope: NameScope, sql: string): string {
 }
 
 function columnName(table: Table, id: number): string {
-  return quoteIdent(table.columns.find((column) => column.id === id)!.name);
+  return quoteIdent(columnById(table.columns, id).name);
 }
 
 function columnList(table: Table, ids: readonly number[]): string {

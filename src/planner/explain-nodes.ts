@@ -1,4 +1,5 @@
 /** What EXPLAIN says of each kind of node. Where PostgreSQL has a node like ours, we use its name. */
+import { columnById } from '../catalog/columns.ts';
 import { functionByKey } from '../functions/registry.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { quoteIdent } from '../types/identifiers.ts';
@@ -165,7 +166,7 @@ function linksOf({ subplan, correlated, asOf }: Apply): Expr[] {
 function hintsOf({ columns, keyFilters = [], seriesEnd, segments }: Scan): Details {
   return {
     Skips: segments?.tags.kind === 'parameter' ? 'the segments that the rollup covers' : undefined,
-    'Join Keys': keyFilters.map(({ column }) => quoteIdent(columns.find(({ id }) => id === column)!.name)),
+    'Join Keys': keyFilters.map(({ column }) => quoteIdent(columnById(columns, column).name)),
     'Rows of Each Series': seriesEnd && `${seriesEnd.descending ? 'last' : 'first'} ${seriesEnd.count}`,
   };
 }

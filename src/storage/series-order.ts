@@ -1,3 +1,4 @@
+import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
 import { takeArray } from '../types/vector-ops.ts';
 import type { Block, SeriesRuns } from './block.ts';
@@ -21,9 +22,7 @@ export interface SeriesOrder {
 const orders = new WeakMap<Block, SeriesOrder | undefined>();
 
 function findOrder(block: MemoryBlock, { columns, layout }: Table): SeriesOrder | undefined {
-  const [timeColumn, ...keyColumns] = [layout.timeColumn, ...layout.seriesKey].map((id) =>
-    columns.find((column) => column.id === id)!,
-  );
+  const [timeColumn, ...keyColumns] = [layout.timeColumn!, ...layout.seriesKey].map((id) => columnById(columns, id));
   const time = block.peek(timeColumn) as TimeVector;
   if (time.nulls) return undefined;
   const keys = keyColumns.map((column) => block.peek(column));

@@ -1,6 +1,7 @@
 /** DROP of relations, indexes, schemas and extensions. */
 import type { DropStmt, Node } from '@pgsql/types';
 import type { TableIndex } from '../../catalog/catalog.ts';
+import { columnById } from '../../catalog/columns.ts';
 import { findSchema, qualifiedName } from '../../catalog/lookup.ts';
 import { shortestName } from '../../catalog/names.ts';
 import type { CatalogObject, Sequence } from '../../catalog/objects.ts';
@@ -71,7 +72,7 @@ function requiredBy(what: string, holder: string): SqlError {
 function refuseIdentitySequence(context: StatementContext, sequence: Sequence): void {
   if (!isIdentitySequence(context, sequence)) return;
   const table = context.transaction.catalog.getAs('table', sequence.ownedBy!.table)!;
-  const column = table.columns.find(({ id }) => id === sequence.ownedBy!.column)!;
+  const column = columnById(table.columns, sequence.ownedBy!.column);
   throw requiredBy(describe(context, sequence), `column ${column.name} of ${describe(context, table)}`);
 }
 

@@ -3,6 +3,7 @@
  * policy: one that is restrictive and always true, and so changes nothing there even under row security.
  */
 import type { CreatePolicyStmt, DropStmt, Node, RangeVar } from '@pgsql/types';
+import { columnById } from '../../catalog/columns.ts';
 import type { Table } from '../../catalog/objects.ts';
 import { unsupported } from '../../types/errors.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
@@ -30,7 +31,7 @@ function optionsToKeep(table: Table): Options {
   const primary = indexes.find(({ constraint }) => constraint?.kind === 'primary');
   const leadsPrimary = [...layout.seriesKey, layout.timeColumn].every((id, at) => primary?.keys[at]?.column === id);
   if (layout.seriesKey.length === 0 || isImplied || leadsPrimary) return pick(table.options, true);
-  const names = layout.seriesKey.map((wanted) => quoteIdent(columns.find(({ id }) => id === wanted)!.name));
+  const names = layout.seriesKey.map((wanted) => quoteIdent(columnById(columns, wanted).name));
   return { series_key: names.join(', '), ...pick(table.options, true) };
 }
 

@@ -1,4 +1,5 @@
 /** Sorts a scan's conditions by what can settle them: the order of time, a block's list of series, or only the rows. */
+import { columnById } from '../../catalog/columns.ts';
 import type { Column, Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { conjuncts } from '../../planner/traverse.ts';
@@ -39,7 +40,7 @@ export function timePosition({ sources, table }: Scan): number {
 /** The series key, with a column that no expression reads in place of each that is not scanned. */
 export const seriesColumns = memoized(({ columns, sources, table }: Scan): readonly Column[] =>
   table.layout.seriesKey.map(
-    (source) => columns[sources.indexOf(source)] ?? { ...table.columns.find(({ id }) => id === source)!, id: -1 },
+    (source) => columns[sources.indexOf(source)] ?? { ...columnById(table.columns, source), id: -1 },
   ),
 );
 
@@ -47,7 +48,7 @@ const ownFilters = memoized(({ filters = [] }: Scan): readonly Expr[] => filters
 
 function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
   const learnt = (scan.keyFilters ?? []).flatMap(
-    ({ slot, column }) => narrowings.get(slot)?.(scan.columns.find(({ id }) => id === column)!) ?? [],
+    ({ slot, column }) => narrowings.get(slot)?.(columnById(scan.columns, column)) ?? [],
   );
   const probe = scan.probeSlot === undefined ? undefined : narrowings.get(scan.probeSlot);
   return probe ? [...probe(scan.columns[timePosition(scan)]), ...learnt] : learnt;

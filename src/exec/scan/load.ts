@@ -1,4 +1,5 @@
 /** Fetches the columns of the blocks that pruning kept, and finds the wanted rows in them by search. */
+import { columnById } from '../../catalog/columns.ts';
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { quietly } from '../../runtime/promises.ts';
@@ -65,7 +66,7 @@ export function cachedPieces(scan: Scan, { reads, range }: ScanReads): Piece[] |
 }
 
 const storedColumns = memoized(({ sources, table }: Scan): TableColumn[] =>
-  sources.filter((source) => source !== ROW_ID).map((source) => table.columns.find(({ id }) => id === source)!),
+  sources.filter((source) => source !== ROW_ID).map((source) => columnById(table.columns, source)),
 );
 
 function peekAll(block: Block, columns: readonly TableColumn[]): Vector[] | undefined {

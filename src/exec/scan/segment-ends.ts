@@ -2,6 +2,7 @@
  * The first or last rows of each series of a segment, as one small block. Finding them in the segment's own blocks
  * misses the processor's cache for every value, so they are gathered once, from columns that are in memory anyway.
  */
+import { columnById } from '../../catalog/columns.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { ROW_ID, type Block, type Part, type SeriesRuns } from '../../storage/block.ts';
@@ -35,10 +36,6 @@ interface Ends {
 
 /** By the times of the segment's first block, so they go when the cache lets go of those. Null if they are too many. */
 const [firsts, lasts] = [new WeakMap<Vector, Ends | null>(), new WeakMap<Vector, Ends | null>()];
-
-function columnOf({ columns }: Table, id: number): TableColumn {
-  return columns.find((column) => column.id === id)!;
-}
 
 function peekEach({ blocks }: Part, column: TableColumn): Vector[] | undefined {
   const vectors: Vector[] = [];
@@ -74,7 +71,7 @@ function blockOf(ends: Ends, part: Part, { table, sources }: Scan): EndsBlock | 
   const { rows, vectors } = ends;
   const { timeColumn, seriesKey } = table.layout;
   for (const id of [timeColumn!, ...seriesKey, ...sources]) {
-    const column = columnOf(table, id);
+    const column = columnById(table.columns, id);
     if (vectors.has(column)) continue;
     const stored = peekEach(part, column);
     if (!stored) return undefined;
@@ -82,7 +79,7 @@ function blockOf(ends: Ends, part: Part, { table, sources }: Scan): EndsBlock | 
     ends.block = undefined;
   }
   if (ends.block) return ends.block;
-  const [time, ...keys] = [timeColumn!, ...seriesKey].map((id) => vectors.get(columnOf(table, id))!);
+  const [time, ...keys] = [timeColumn!, ...seriesKey].map((id) => vectors.get(columnById(table.columns, id))!);
   const { values } = time as FixedVector<BigInt64Array>;
   const runs = { keys, starts: rowRange(0, time.length + 1), times: { first: values, last: values } };
   return (ends.block = new EndsBlock(vectors, runs, part.blocks[0].block.firstRowId));
@@ -94,7 +91,7 @@ export function segmentEnds(part: Part, scan: Scan, { all, range }: ScanConditio
   if (seriesEnd?.count !== 1 || part.zone === 'log' || sources.includes(ROW_ID)) return undefined;
   if (all.some(({ about }) => about === 'rows') || part.blocks.some(({ hidden }) => hidden)) return undefined;
   const { descending } = seriesEnd;
-  const time = columnOf(table, table.layout.timeColumn!);
+  const time = columnById(table.columns, table.layout.timeColumn!);
   const anchor = part.blocks[0].block.peek(time);
   if (!anchor) return undefined;
   const known = descending ? lasts : firsts;

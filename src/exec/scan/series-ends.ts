@@ -1,4 +1,5 @@
 /** Serves `Scan.seriesEnd`: leaves out rows that enough others of their series come before. */
+import { columnById } from '../../catalog/columns.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Block, SeriesRuns } from '../../storage/block.ts';
 import { seriesOrderOf, type SeriesOrder } from '../../storage/series-order.ts';
@@ -88,7 +89,7 @@ class Cutoffs {
     if (synopsis?.nulls !== 0) return false;
     const nearest = this.sign * Number(this.end.descending ? synopsis.max : synopsis.min);
     if (nearest >= this.furthest) return false;
-    const keys = layout.seriesKey.map((id) => block.peek(columns.find((column) => column.id === id)!));
+    const keys = layout.seriesKey.map((id) => block.peek(columnById(columns, id)));
     if (!keys.every((key) => key !== undefined)) return false;
     const ids = this.seriesOf(keys, block.rows);
     const { times } = this;

@@ -1,4 +1,5 @@
 /** TimescaleDB's retention functions. Its chunks are UTC days here: a day's rows stay or go together. */
+import { columnById } from '../../catalog/columns.ts';
 import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { RollupView, Table } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
@@ -50,7 +51,7 @@ function refuseGiven(command: string, values: Readonly<Record<string, Value>>): 
 /** As a value of the table's time column. An interval counts back from now. */
 function timeArgument(table: Table, value: Value, type: SqlType, context: FunctionContext): bigint | null {
   if (value === null) return null;
-  const wanted = T[table.columns.find(({ id }) => id === table.layout.timeColumn)!.type.name as 'timestamp'];
+  const wanted = T[columnById(table.columns, table.layout.timeColumn!).type.name as 'timestamp'];
   if (type.name === 'text' || type.name === 'unknown') return textParser(wanted, context)(value as string) as bigint;
   if (type.name === 'interval') {
     const ago = negateInterval(value as Interval);

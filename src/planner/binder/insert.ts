@@ -1,5 +1,6 @@
 /** INSERT, and the plan behind COPY FROM. */
 import type { InsertStmt, Node, OverridingKind, ResTarget, SelectStmt } from '@pgsql/types';
+import { columnById } from '../../catalog/columns.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import { constant, project } from '../build.ts';
@@ -191,7 +192,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
 
 /** COPY may give values to identity columns. */
 export function bindCopyRows(table: Table, columnIds: readonly number[], scope: Scope): Query {
-  const listed = columnIds.map((id) => table.columns.find((column) => column.id === id)!);
+  const listed = columnIds.map((id) => columnById(table.columns, id));
   const columns = listed.map(({ name, type }) => scope.binding.column(name, type));
   const given = new Map(listed.map((column, index) => [column, columnRef(columns[index])]));
   const row = wholeRow(table, given, scope);

@@ -1,4 +1,5 @@
 /** The plans that yield keys and partial results: from a table's rows, from a rollup's stored ones, or merged. */
+import { columnById } from '../../catalog/columns.ts';
 import type { Table } from '../../catalog/objects.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { arrayOf, T } from '../../types/sql-type.ts';
@@ -27,7 +28,7 @@ export function isAmong(tag: Expr, tags: Expr): Expr {
 
 /** A table's column under its id in the table. */
 export function tableColumn(table: Table, id: number): ColumnRef {
-  return columnRef(table.columns.find((column) => column.id === id)!);
+  return columnRef(columnById(table.columns, id));
 }
 
 /** What `scanned` puts a scan under. */

@@ -2,6 +2,7 @@
  * A segment's synopsis: a Parquet file of one row group. It has a row for each block and column, in that order,
  * and then a row for each series run. Each kind of row is NULL in the columns of the other.
  */
+import { columnById } from '../../catalog/columns.ts';
 import { defineTask } from '../../runtime/pool.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
 import { T } from '../../types/sql-type.ts';
@@ -76,7 +77,7 @@ function runColumns({ columns, seriesKey }: Schema): FileColumn[] {
     column('run_end', 'int4'),
     column('first_time', 'timestamp'),
     column('last_time', 'timestamp'),
-    ...seriesKey.map((id) => ({ ...columns.find((stored) => stored.id === id)!, name: `key_${id}` })),
+    ...seriesKey.map((id) => ({ ...columnById(columns, id), name: `key_${id}` })),
   ];
 }
 

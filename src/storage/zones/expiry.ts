@@ -1,4 +1,5 @@
 /** Finds a table's rows in a span of time. Only a block that straddles an end of the span has its times read. */
+import { columnById } from '../../catalog/columns.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
@@ -8,7 +9,7 @@ import type { Part, TableSnapshot, VisibleBlock } from '../block.ts';
 const vacant = new WeakMap<Part, TimeSpan>();
 
 function timeColumnOf({ columns, layout }: Table): TableColumn {
-  return columns.find(({ id }) => id === layout.timeColumn)!;
+  return columnById(columns, layout.timeColumn!);
 }
 
 function overlap({ block }: VisibleBlock, time: TableColumn, { low, high }: TimeSpan): 'none' | 'some' | 'all' {

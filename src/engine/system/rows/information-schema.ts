@@ -1,4 +1,5 @@
 /** information_schema, but for its columns. It shows a role only what it owns or has a privilege on. */
+import { columnById } from '../../../catalog/columns.ts';
 import { displaySql } from '../../../catalog/definitions.ts';
 import { isTemporary } from '../../../catalog/lookup.ts';
 import { COLLATIONS } from '../../../catalog/names.ts';
@@ -59,7 +60,7 @@ export function visibleRelations<Kind extends Relation['kind']>(
 
 /** NOT NULL counts as a check here, under a made-up name. */
 function constraintsOf(context: StatementContext, table: Table): Constraint[] {
-  const columnName = (wanted: number): string => table.columns.find(({ id }) => id === wanted)!.name;
+  const columnName = (wanted: number): string => columnById(table.columns, wanted).name;
   return [
     ...table.checks.map(({ name, sql }): Constraint => ({
       name,
