@@ -3,7 +3,7 @@
  * misses the processor's cache for every value, so they are gathered once, from columns that are in memory anyway.
  */
 import { columnById } from '../../catalog/columns.ts';
-import type { Table, TableColumn } from '../../catalog/objects.ts';
+import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { ROW_ID, type Block, type Part, type SeriesRuns } from '../../storage/block.ts';
 import { MemoryBlock } from '../../storage/memory-block.ts';
