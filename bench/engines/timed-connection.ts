@@ -1,6 +1,7 @@
 // Times a simple query to the last byte of its reply. It steps over messages and converts no value.
 const READY_FOR_QUERY = 0x5a;
 const ERROR = 0x45;
+const DATA_ROW = 0x44;
 
 function queryMessage(sql) {
   const message = Buffer.from(`Q....${sql}\0`);
@@ -15,17 +16,19 @@ export async function timedConnection(server) {
 
   let waiting;
   let rest = Buffer.alloc(0);
+  /** Where the next message starts, counted from the next chunk. */
+  let at = 0;
   socket.on('data', (chunk) => {
     const data = rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk;
-    let at = 0;
     while (at + 5 <= data.length) {
       const end = at + 1 + data.readInt32BE(at + 1);
-      if (end > data.length) break;
+      if (end > data.length && data[at] !== DATA_ROW) break;
       if (data[at] === ERROR) waiting.reject(new Error(data.toString('utf8', at + 5, end).replaceAll('\0', ' ')));
       if (data[at] === READY_FOR_QUERY) waiting.resolve(performance.now());
       at = end;
     }
     rest = data.subarray(at);
+    at = Math.max(0, at - data.length);
   });
   socket.on('close', () => waiting?.reject(new Error('the server closed the connection')));
 
