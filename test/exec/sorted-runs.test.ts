@@ -1,9 +1,13 @@
 // The short cuts through sorted blocks against plain loops over their rows.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { dense } from '../../src/exec/batches.ts';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
+import { PieceReader } from '../../src/exec/scan/piece-reader.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
+import { compare, constant } from '../../src/planner/build.ts';
+import { columnRef } from '../../src/planner/columns.ts';
 import { momentsOfRuns, reduceRuns } from '../../src/runtime/kernels.ts';
 import { CacheSlot, ColumnCache } from '../../src/storage/column-cache.ts';
 import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
@@ -172,4 +176,31 @@ test('the rows that pass a filter and are not hidden, as runs within their serie
     },
   );
   fc.assert(property, { seed: 1, numRuns: 40 });
+});
+
+test('a filter that is tested across the gaps between ranges passes no row of a gap', () => {
+  const length = 20_000;
+  const column = { id: 1, name: 'x', type: T.int4 };
+  const values = Int32Array.from({ length }, (_, row) => (row >> 4) % 7);
+  const batch = { length, columns: [fixedVector(values), fixedVector(values.map((_, row) => row))] };
+  const columns = [column, { ...column, id: 2 }];
+  const gaps = fc.array(fc.tuple(fc.oneof(fc.nat(length), fc.constantFrom(0, 8190, 8192)), fc.nat(400)), {
+    maxLength: 30,
+  });
+  const property = fc.property(gaps, fc.nat(7), fc.boolean(), (cuts, least, hides) => {
+    const wanted = new Uint8Array(length).fill(1);
+    for (const [start, size] of cuts) wanted.fill(0, start, start + size);
+    const bounds = [];
+    for (let row = 0; row <= length; row++) if ((wanted[row] ?? 0) !== (wanted[row - 1] ?? 0)) bounds.push(row);
+    const hidden = hides ? wanted.map((_, row) => Number(row % 11 === 0)) : null;
+    const filters = [compare('>=', columnRef(column), constant(least, T.int4))];
+    const reader = new PieceReader(columns, { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() });
+    const piece = { batch, bounds: Int32Array.from(bounds), ordered: true, hidden, filters };
+    const found = [...reader.read(piece), ...reader.flush()].flatMap((selection) => [
+      ...dense(selection).columns[1].values,
+    ]);
+    const expected = batch.columns[1].values.filter((row) => wanted[row] && !hidden?.[row] && values[row] >= least);
+    expect(found.join()).toBe(expected.join());
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
 });

@@ -7,15 +7,20 @@ import type { Selection } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
 import { rowRange, type Predicate, type Rows, type Scope } from '../expr/evaluator.ts';
 import { compilePredicate, withoutFlagged } from '../expr/predicate.ts';
-import type { Piece } from './piece.ts';
+import { testsOnly } from './conditions.ts';
+import { boundedRows, type Piece } from './piece.ts';
 
 /** So many rows of one block are passed on where they lie. Fewer are gathered into a batch with those of others. */
 const VIEW_ROWS = 1024;
 /** Held rows keep their whole blocks in memory. Once those have so many values, the rows are copied out. */
 const MOST_HELD_VALUES = 2 ** 23;
+/** Ranges that cover this share of the rows around them are tested together with the gaps between. */
+const MOSTLY_COVERED = 0.75;
 
 interface Test {
   readonly predicate: Predicate;
+  /** It is quick and cannot fail, so it may be given rows that are not wanted. */
+  readonly isHarmless: boolean;
   /** Of the columns that it reads. */
   readonly positions: readonly number[];
 }
@@ -33,6 +38,28 @@ function joined(picked: readonly Passed[], count: number): Int32Array {
   let next = 0;
   for (const { from, rows } of picked) for (let i = 0; i < rows!.length; i++) all[next++] = from + rows![i];
   return all;
+}
+
+/** The position of the first of `rows` from `start` on that is at least `row`. */
+function firstAtLeast(rows: Int32Array, start: number, row: number): number {
+  for (let end = rows.length; start < end;) {
+    const middle = (start + end) >>> 1;
+    if (rows[middle] < row) start = middle + 1;
+    else end = middle;
+  }
+  return start;
+}
+
+/** Overwrites `rows`, which count from `from`. No pair of `bounds` before `at` holds any of them. */
+function withinBounds(rows: Int32Array, from: number, bounds: Int32Array, at: number): Int32Array {
+  let kept = 0;
+  for (let end = 0; at < bounds.length && end < rows.length; at += 2) {
+    const start = firstAtLeast(rows, end, bounds[at] - from);
+    end = firstAtLeast(rows, start, bounds[at + 1] - from);
+    if (kept < start && start < end) rows.copyWithin(kept, start, end);
+    kept += end - start;
+  }
+  return kept < rows.length ? rows.subarray(0, kept) : rows;
 }
 
 export class PieceReader {
@@ -72,8 +99,31 @@ export class PieceReader {
     if (count > 0) yield* this.pass(batch, joined(picked, count));
   }
 
+  stretches(piece: Piece): Generator<Passed> {
+    const { bounds, filters } = piece;
+    const span = bounds[bounds.length - 1] - bounds[0];
+    const crossesGaps =
+      filters.length > 0 &&
+      span >= VIEW_ROWS &&
+      boundedRows(bounds) >= MOSTLY_COVERED * span &&
+      filters.every((filter) => this.testOf(filter).isHarmless);
+    return crossesGaps ? this.acrossGaps(piece) : this.rangeByRange(piece);
+  }
+
+  private *acrossGaps(piece: Piece): Generator<Passed> {
+    const { bounds, hidden } = piece;
+    const end = bounds[bounds.length - 1];
+    for (let from = bounds[0], at = 0; from < end; from += BATCH_ROWS) {
+      const to = Math.min(from + BATCH_ROWS, end);
+      while (bounds[at + 1] <= from) at += 2;
+      const passed = this.passing(piece, this.tested(piece, from, to), null, hidden && hidden.subarray(from, to));
+      const rows = withinBounds(passed ?? rowRange(0, to - from), from, bounds, at);
+      yield { from, to, rows: rows.length === to - from ? null : rows };
+    }
+  }
+
   /** Long ranges are tested a batch at a time, and short ones together. */
-  *stretches(piece: Piece): Generator<Passed> {
+  private *rangeByRange(piece: Piece): Generator<Passed> {
     const { batch, bounds, hidden } = piece;
     let short: number[] = [];
     for (let at = 0; at < bounds.length; at += 2) {
@@ -137,7 +187,11 @@ export class PieceReader {
     const { columns, scope, tests } = this;
     if (!tests.has(filter)) {
       const positions = [...columnsUsed(filter)].map((id) => positionOf(id, columns));
-      tests.set(filter, { positions, predicate: compilePredicate(filter, columns, scope) });
+      tests.set(filter, {
+        positions,
+        predicate: compilePredicate(filter, columns, scope),
+        isHarmless: testsOnly(filter, columns, scope),
+      });
     }
     return tests.get(filter)!;
   }
