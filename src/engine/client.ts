@@ -5,12 +5,12 @@ import type { CopyOptions, CopyTarget } from '../types/copy/options.ts';
 import type { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Batch } from '../types/vector.ts';
-import type { RowSource } from './cursor.ts';
+import type { SelectionSource } from './cursor.ts';
 import type { Backend, CopyProgress, Notice } from './statement-context.ts';
 
 export interface Result {
   readonly columns: readonly ResultColumn[];
-  readonly batches: RowSource;
+  readonly batches: SelectionSource;
   readonly format: FormatContext;
   /** Ends any wait for the client. */
   readonly interrupt: Interrupt;

@@ -1,13 +1,18 @@
 /** A position in a result that is computed only as far as it is read. */
+import { dense, densely, sizeOf, sliceSelection } from '../exec/batches.ts';
+import type { Batches } from '../exec/context.ts';
+import type { Selection, Selections } from '../exec/execution.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
-import { batchBytes, sliceBatch, takeBatch } from '../types/vector-ops.ts';
+import { batchBytes, takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 
 export type RowSource = AsyncIterable<Batch> | Iterable<Batch>;
+export type SelectionSource = Selections | Iterable<Selection>;
 
 interface Kept {
-  readonly batch: Batch;
+  /** Has no selection vector while the cursor can scroll. */
+  readonly batch: Selection;
   /** The rows before it. */
   readonly start: number;
 }
@@ -15,14 +20,14 @@ interface Kept {
 export class Cursor {
   /** The current row, from 1. It is 0 before the first row, and one more than their number after the last. */
   private position = 0;
-  private source: AsyncIterator<Batch> | Iterator<Batch> | undefined;
+  private source: AsyncIterator<Selection> | Iterator<Selection> | undefined;
   private kept: Kept[] = [];
   private keptBytes = 0;
   private rowsRead = 0;
 
   /** It can move backward while the rows read so far take fewer than `scrollBytes`. */
   constructor(
-    rows: RowSource,
+    rows: SelectionSource,
     private readonly scrollBytes: number,
     private readonly memory: MemoryBudget,
   ) {
@@ -44,16 +49,17 @@ export class Cursor {
       this.source = undefined;
       return false;
     }
+    const batch = keep ? dense(next.value) : next.value;
     if (keep) {
-      const bytes = batchBytes(next.value);
+      const bytes = batchBytes(batch);
       this.memory.reserve(bytes);
       this.keptBytes += bytes;
     } else {
       this.kept = [];
       this.memory.release();
     }
-    this.kept.push({ batch: next.value, start: this.rowsRead });
-    this.rowsRead += next.value.length;
+    this.kept.push({ batch, start: this.rowsRead });
+    this.rowsRead += sizeOf(batch);
     return true;
   }
 
@@ -73,7 +79,12 @@ export class Cursor {
     return this.kept[low];
   }
 
-  async *forward(count: number): AsyncGenerator<Batch> {
+  forward(count: number): Batches {
+    return densely(this.select(count));
+  }
+
+  /** Like `forward`, for a reader that can work through selection vectors. */
+  async *select(count: number): Selections {
     const target = this.position + count;
     while (this.position < target) {
       if (this.position >= this.rowsRead && !(await this.read(this.scrollable))) {
@@ -81,9 +92,9 @@ export class Cursor {
         return;
       }
       const { batch, start } = this.holding(this.position);
-      const [from, to] = [this.position - start, Math.min(batch.length, target - start)];
+      const [from, to] = [this.position - start, Math.min(sizeOf(batch), target - start)];
       this.position = start + to;
-      yield to - from === batch.length ? batch : sliceBatch(batch, from, to);
+      yield sliceSelection(batch, from, to);
     }
   }
 

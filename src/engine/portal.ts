@@ -90,7 +90,7 @@ export class Portal {
     return this.use(async (cursor, { tag }) => {
       const { interrupt, owner } = execution;
       const format = execution.currentFunctions();
-      const batches = cursor.forward(maxRows);
+      const batches = cursor.select(maxRows);
       const count = columns ? await owner.front.rows({ columns, batches, format, interrupt }, binary) : 0;
       return count === maxRows ? undefined : tagOf(tag, count);
     });

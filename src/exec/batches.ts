@@ -3,9 +3,11 @@ import { outputColumns } from '../planner/columns.ts';
 import type { Column, Expr } from '../planner/expr.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
+import { gatherVector } from '../runtime/row-kernels.ts';
 import { batchBytes, concatBatches, plainBytes, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
 import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../types/vector.ts';
-import type { Execution, Selection } from './execution.ts';
+import type { Batches } from './context.ts';
+import type { Execution, Selection, Selections } from './execution.ts';
 import { compileExpr, positionOf } from './expr/compile.ts';
 import { eitherNull, type Scope } from './expr/evaluator.ts';
 
@@ -22,7 +24,23 @@ export function compacted(vector: Vector): Vector {
 }
 
 export function dense(selection: Selection): Batch {
-  return selection.rows ? takeBatch(selection, selection.rows) : selection;
+  const { rows, columns } = selection;
+  return rows ? { length: rows.length, columns: columns.map((column) => gatherVector(column, rows)) } : selection;
+}
+
+export async function* densely(selections: Selections): Batches {
+  for await (const selection of selections) yield dense(selection);
+}
+
+export function sizeOf(selection: Selection): number {
+  return (selection.rows ?? selection).length;
+}
+
+/** `start` and `end` count only the selected rows. */
+export function sliceSelection(selection: Selection, start: number, end: number): Selection {
+  const { rows } = selection;
+  if (end - start === sizeOf(selection)) return selection;
+  return rows ? { ...selection, rows: rows.subarray(start, end) } : sliceBatch(selection, start, end);
 }
 
 /** Like `takeBatch`, but the batch itself when these are all its rows, in their order. */

@@ -5,17 +5,23 @@ import type { SpillFile } from '../storage/spill.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Value } from '../types/value.ts';
 import { readerOf } from '../types/vector.ts';
+import { densely } from './batches.ts';
 import type { Batches, QueryEnvironment } from './context.ts';
-import type { Execution } from './execution.ts';
+import type { Execution, Selections } from './execution.ts';
 import { SharedRows } from './operators/buffers.ts';
 import { startExecution } from './run.ts';
 
 /** `inputs` are streams that a `Buffered` of the same id reads, once. */
-export async function* execute(
+export function execute(query: Query, environment: QueryEnvironment, inputs?: ReadonlyMap<number, Batches>): Batches {
+  return densely(executeSelecting(query, environment, inputs));
+}
+
+/** Like `execute`, for a reader that can work through selection vectors. */
+export async function* executeSelecting(
   query: Query,
   environment: QueryEnvironment,
   inputs?: ReadonlyMap<number, Batches>,
-): Batches {
+): Selections {
   const { functions, interrupt, profile } = environment;
   const parameters = environment.parameters.slice(0, query.parameterCount);
   const failures = new Map<number, SqlError>();
@@ -44,7 +50,7 @@ export async function* execute(
         failures.set(index, error);
       }
     }
-    yield* execution.run(query.root);
+    yield* execution.select(query.root);
     for (const { rows, modifies } of ctes) if (modifies) await rows.drain();
     await environment.settle();
   } finally {

@@ -11,7 +11,7 @@ import type { Scope } from './expr/evaluator.ts';
 import type { Partitions } from './partition/partitions.ts';
 import type { Piece } from './scan/piece.ts';
 
-/** A batch of which only `rows` count. Columns are gathered by whoever needs them, and no others are. */
+/** A batch of which only `rows` count, which rise. Columns are gathered by whoever needs them, and no others are. */
 export interface Selection extends Batch {
   readonly rows?: Int32Array;
 }

@@ -8,9 +8,9 @@ import type { Plan } from '../planner/plan.ts';
 import { exprsOf, someExpr } from '../planner/traverse.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { SqlArray } from '../types/value.ts';
-import { sliceBatch } from '../types/vector-ops.ts';
 import { BATCH_ROWS } from '../types/vector.ts';
-import type { Execution, Selection, Selections } from './execution.ts';
+import { sliceSelection } from './batches.ts';
+import type { Execution, Selections } from './execution.ts';
 import { constantOf } from './expr/compile.ts';
 import type { Scope } from './expr/evaluator.ts';
 
@@ -75,7 +75,7 @@ export class Pacer {
         await this.interrupt.breathe();
         const end = Math.min(start + this.size, length);
         const began = performance.now() - this.consumerMs;
-        yield sliceOf(selection, start, end);
+        yield sliceSelection(selection, start, end);
         const fitting = ((end - start) * SLICE_MS) / (performance.now() - this.consumerMs - began);
         this.size = Math.floor(Math.min(fitting, GROWTH * this.size, this.most)) || 1;
         start = end;
@@ -90,12 +90,6 @@ export class Pacer {
       this.consumerMs += performance.now() - began;
     }
   }
-}
-
-function sliceOf(selection: Selection, start: number, end: number): Selection {
-  const { rows } = selection;
-  if (end - start === (rows ?? selection).length) return selection;
-  return rows ? { ...selection, rows: rows.subarray(start, end) } : sliceBatch(selection, start, end);
 }
 
 function evaluatedBy(plan: Plan): Expr[] {

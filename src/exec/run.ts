@@ -1,7 +1,7 @@
 /** Starts the operator for each kind of plan node. */
 import type { Plan } from '../planner/plan.ts';
-import { dense } from './batches.ts';
-import type { Batches, NodeProfile } from './context.ts';
+import { densely } from './batches.ts';
+import type { NodeProfile } from './context.ts';
 import { profileOf, type Execution, type Selections } from './execution.ts';
 import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
 import { lookingAhead } from './look-ahead.ts';
@@ -13,7 +13,7 @@ import { buffered, recursive } from './operators/buffers.ts';
 import { expand } from './operators/expand.ts';
 import { join } from './operators/join.ts';
 import { limit } from './operators/limit.ts';
-import { filter, project, systemScan, union, values } from './operators/row-wise.ts';
+import { filter, maySelect, project, systemScan, union, values } from './operators/row-wise.ts';
 import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
@@ -44,9 +44,6 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   window,
 };
 
-/** The operators whose output may carry a selection vector. */
-const SELECTING: ReadonlySet<Plan['kind']> = new Set(['scan', 'filter']);
-
 export function startExecution(
   given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'>,
 ): Execution {
@@ -64,7 +61,7 @@ export function startExecution(
     builds: new Map(),
     aggregations: new Map(),
     pieces: new Map(),
-    run: (plan) => (SELECTING.has(plan.kind) ? densely(execution.select(plan)) : execution.select(plan)),
+    run: (plan) => (maySelect(plan) ? densely(execution.select(plan)) : execution.select(plan)),
     select(plan) {
       const rows = streamsInFragments(plan, execution) ? inFragments(plan, execution) : operate(plan, execution);
       const profile = profileOf(plan, execution);
@@ -88,10 +85,6 @@ function startOperator(plan: Plan, execution: Execution): Selections {
 async function* inFragments(plan: Plan, execution: Execution): Selections {
   const results = await scatter(plan, plan, execution, execution.memory);
   yield* results ? batchesOf(results) : operate(plan, execution);
-}
-
-async function* densely(selections: Selections): Batches {
-  for await (const selection of selections) yield dense(selection);
 }
 
 /** The time counts the node's inputs, but not its consumer. */

@@ -1,15 +1,14 @@
 /** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
 import type { Result } from '../engine/client.ts';
 import { mapInOrder } from '../engine/in-order.ts';
-import type { Batches } from '../exec/context.ts';
+import { dense, sizeOf, sliceSelection } from '../exec/batches.ts';
+import type { Selection, Selections } from '../exec/execution.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import type { CopyOptions } from '../types/copy/options.ts';
 import { settingsOf, type FormatContext } from '../types/format-context.ts';
 import { encodeCopyRows, encodeDataRows } from './rows/encode.ts';
 import { shareBatch } from '../types/shared.ts';
 import { layoutOf, needsCatalog, type SqlType } from '../types/sql-type.ts';
-import { sliceBatch } from '../types/vector-ops.ts';
-import type { Batch } from '../types/vector.ts';
 import { printsQuickly } from './rows/text-cells.ts';
 
 /** Fewer values than this take less time to encode than to send to a worker and back. */
@@ -20,7 +19,7 @@ export const MAX_PIECE_VALUES = 65_536;
 export type RowStyle = { readonly binary: readonly boolean[] } | { readonly copy: CopyOptions };
 
 interface Piece {
-  readonly batch: Batch;
+  readonly batch: Selection;
   readonly types: readonly SqlType[];
   readonly style: RowStyle;
   readonly format: FormatContext;
@@ -34,9 +33,9 @@ interface Encoded {
 function encode({ batch, types, style, format }: Piece): Encoded {
   const bytes =
     'copy' in style
-      ? encodeCopyRows(batch, types, style.copy, format)
+      ? encodeCopyRows(dense(batch), types, style.copy, format)
       : encodeDataRows(batch, types, style.binary, format);
-  return { bytes, rows: batch.length };
+  return { bytes, rows: sizeOf(batch) };
 }
 
 export const encodeRowsTask = defineTask('encodeRows', encode);
@@ -46,12 +45,11 @@ function staysHere(type: SqlType): boolean {
   return layoutOf(type) === 'boxed' || needsCatalog(type);
 }
 
-async function* piecesOf(batches: Result['batches'], maxRows: number): Batches {
+async function* piecesOf(batches: Result['batches'], maxRows: number): Selections {
   for await (const batch of batches) {
-    if (batch.length <= maxRows) yield batch;
-    else
-      for (let at = 0; at < batch.length; at += maxRows)
-        yield sliceBatch(batch, at, Math.min(at + maxRows, batch.length));
+    const rows = sizeOf(batch);
+    const size = Math.ceil(rows / Math.ceil(rows / maxRows));
+    for (let at = 0; at < rows; at += size) yield sliceSelection(batch, at, Math.min(at + size, rows));
   }
 }
 
@@ -60,8 +58,8 @@ export function rowMessages({ columns, batches, format }: Result, style: RowStyl
   const pieces = piecesOf(batches, Math.ceil(MAX_PIECE_VALUES / (types.length + 1)));
   const isQuick = !('copy' in style) && types.every(printsQuickly);
   return mapInOrder(pieces, pool.size + 1, (batch) =>
-    isQuick || batch.length * types.length < MIN_WORKER_VALUES || types.some(staysHere)
+    isQuick || sizeOf(batch) * types.length < MIN_WORKER_VALUES || types.some(staysHere)
       ? encode({ batch, types, style, format })
-      : pool.run(encodeRowsTask, { batch: shareBatch(batch), types, style, format: settingsOf(format) }),
+      : pool.run(encodeRowsTask, { batch: shareBatch(dense(batch)), types, style, format: settingsOf(format) }),
   );
 }

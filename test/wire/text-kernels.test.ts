@@ -5,7 +5,9 @@ import { frameRows, printColumn } from '../../src/runtime/text-kernels.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textFormatter } from '../../src/types/forms.ts';
 import { T } from '../../src/types/sql-type.ts';
-import { dictionaryVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { takeBatch } from '../../src/types/vector-ops.ts';
+import { dictionaryVector, narrowVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
+import { encodeDataRows } from '../../src/wire/rows/encode.ts';
 import { textSource } from '../../src/wire/rows/text-cells.ts';
 
 /** Of messages with one column. */
@@ -59,7 +61,9 @@ test('integers', () => {
 test('coded text', () => {
   const entries = vectorOf(['', 'é', 'long'.repeat(100)], T.text);
   const coded = dictionaryVector(Int32Array.of(2, 0, 1, 2, 1), entries, Uint8Array.of(0, 0, 0, 1, 0));
-  expect(cellsOf(frameRows([coded], coded.length))).toEqual(valuesOf(coded, T.text));
+  expect(cellsOf(frameRows([textSource(coded, T.text, DEFAULT_FORMAT)], coded.length))).toEqual(
+    valuesOf(coded, T.text),
+  );
 });
 
 test('timestamps', () => {
@@ -70,4 +74,56 @@ test('timestamps', () => {
     .map((time, at) => (time % 4_000_000_000n) * 1_000_000n + BigInt(at % 3) * 120_000n)
     .sort();
   for (const zone of ['UTC', 'Asia/Kathmandu', 'America/St_Johns']) expectLikeScalar(T.timestamptz, recent, zone);
+});
+
+test('a selection of narrow and other columns is framed as its gathered rows are', () => {
+  const length = 300;
+  const cells = (arbitrary, hasNulls) =>
+    fc.array(hasNulls ? fc.option(arbitrary) : arbitrary, { minLength: length, maxLength: length });
+  const narrow = fc
+    .tuple(
+      fc.constantFrom(T.int4, T.float4, T.float8),
+      fc.oneof(fc.nat(900), fc.constantFrom(0, -3, 1792, 1793, 999_900, -(2 ** 24))),
+      fc.oneof({ arbitrary: cells(fc.nat(255), false), weight: 5 }, cells(fc.nat(255), true)),
+    )
+    .map(([type, base, steps]) => {
+      const values = steps.map((step) => (step === null ? null : base + step));
+      return [type, narrowVector(vectorOf(values, type), base, Uint8Array.from(steps, Number))];
+    });
+  const plain = (type, arbitrary) => cells(arbitrary, true).map((values) => [type, vectorOf(values, type)]);
+  const other = fc.oneof(
+    plain(T.float8, fc.double()),
+    plain(T.text, fc.string()),
+    plain(T.bool, fc.boolean()),
+    plain(T.timestamptz, fc.bigInt(0n, 10n ** 15n)),
+    cells(fc.nat(1), false).map((codes) => [
+      T.text,
+      dictionaryVector(Int32Array.from(codes), vectorOf(['', 'long'.repeat(20)], T.text)),
+    ]),
+  );
+  const columns = fc.array(fc.oneof({ arbitrary: narrow, weight: 5 }, other), {
+    minLength: 1,
+    maxLength: 12,
+    size: 'max',
+  });
+  const picks = fc
+    .constantFrom(3, 40, length)
+    .chain((maxLength) => fc.subarray(range(0, length - 1), { minLength: 1, maxLength }));
+  const format = { ...DEFAULT_FORMAT, timeZone: 'Europe/Paris' };
+  fc.assert(
+    fc.property(columns, picks, (typed, picked) => {
+      const batch = { length, columns: typed.map(([, vector]) => vector) };
+      const encode = (selection) =>
+        encodeDataRows(
+          selection,
+          typed.map(([type]) => type),
+          [],
+          format,
+        ).toString('latin1');
+      const gathered = (rows) => encode(takeBatch(batch, Int32Array.from(rows)));
+      expect(encode({ ...batch, rows: Int32Array.from(picked) })).toBe(gathered(picked));
+      expect(encode(batch)).toBe(gathered(range(0, length - 1)));
+    }),
+    { seed: 1, numRuns: 80 },
+  );
 });

@@ -1,13 +1,13 @@
 import type { ResultColumn } from '../../planner/binder/index.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Batch } from '../../types/vector.ts';
-import type { RowSource } from '../cursor.ts';
+import type { SelectionSource } from '../cursor.ts';
 
 /** What a statement that has started gives its portal. */
 export interface Outcome {
   /** The command tag, which may depend on how many rows were sent. */
   readonly tag: string | ((rows: number) => string);
-  readonly rows?: RowSource;
+  readonly rows?: SelectionSource;
   /** The same rows, if they are few and can be had without waiting. */
   readonly atOnce?: () => Batch | undefined;
 }

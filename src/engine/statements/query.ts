@@ -1,7 +1,7 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
 import { isTemporary } from '../../catalog/lookup.ts';
 import { executeAtOnce } from '../../exec/at-once.ts';
-import { execute } from '../../exec/execute.ts';
+import { executeSelecting } from '../../exec/execute.ts';
 import type { BoundStatement } from '../../planner/binder/index.ts';
 import { RestartStatement } from '../../txn/transaction.ts';
 import { checkAccess } from '../access/index.ts';
@@ -28,7 +28,7 @@ export function startReading(bound: BoundStatement, execution: Execution): Outco
   authorize(bound, execution);
   const plan = execution.optimize(bound.query);
   const environment = execution.environment();
-  return { tag: selectTag, rows: execute(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
+  return { tag: selectTag, rows: executeSelecting(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
 }
 
 /** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */

@@ -1,6 +1,6 @@
 /** The operators that hold no rows. */
 import { outputColumns } from '../../planner/columns.ts';
-import type { Filter, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
+import type { Filter, Plan, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
 import { BATCH_ROWS, batchOf, type Batch } from '../../types/vector.ts';
 import { inBatches } from '../batches.ts';
 import type { Batches } from '../context.ts';
@@ -37,17 +37,25 @@ export async function* filter({ input, predicate }: Filter, execution: Execution
   }
 }
 
-export async function* project({ input, items }: Project, execution: Execution): Batches {
+/** Whether the node's output may carry a selection vector. */
+export function maySelect(plan: Plan): boolean {
+  if (plan.kind !== 'project') return plan.kind === 'scan' || plan.kind === 'filter';
+  return maySelect(plan.input) && plan.items.every(({ expr }) => expr.kind === 'column');
+}
+
+export async function* project(plan: Project, execution: Execution): Selections {
+  const { input, items } = plan;
+  const keepsSelections = maySelect(plan);
   const columns = outputColumns(input);
   const evaluators = items.map(({ expr }) => compileExpr(expr, columns, execution.scope));
   for await (const selection of execution.select(input)) {
-    const { rows = null } = selection;
+    const rows = keepsSelections ? null : (selection.rows ?? null);
     const batch = {
       length: (rows ?? selection).length,
       columns: evaluators.map((evaluate) => evaluate(selection, rows)),
     };
     await execution.environment?.settle();
-    yield batch;
+    yield keepsSelections && selection.rows ? { ...batch, rows: selection.rows } : batch;
   }
 }
 

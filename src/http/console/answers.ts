@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { Client, Result } from '../../engine/client.ts';
 import type { Notice } from '../../engine/statement-context.ts';
-import type { Batches } from '../../exec/context.ts';
+import { sizeOf, sliceSelection } from '../../exec/batches.ts';
+import type { Selections } from '../../exec/execution.ts';
 import type { ResultColumn } from '../../planner/binder/index.ts';
 import type { Pool } from '../../runtime/pool.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { sliceBatch } from '../../types/vector-ops.ts';
 import * as backend from '../../wire/backend.ts';
 import { rowMessages } from '../../wire/row-messages.ts';
 
@@ -39,10 +39,10 @@ export class Answers implements Client {
   async rows(result: Result): Promise<number> {
     const { interrupt } = result;
     let room = MAX_ROWS;
-    async function* capped(): Batches {
+    async function* capped(): Selections {
       for await (const batch of result.batches) {
-        yield batch.length > room ? sliceBatch(batch, 0, room) : batch;
-        if ((room -= batch.length) < 0) return;
+        yield sliceSelection(batch, 0, Math.min(room, sizeOf(batch)));
+        if ((room -= sizeOf(batch)) < 0) return;
       }
     }
     for await (const { bytes } of rowMessages({ ...result, batches: capped() }, { binary: [] }, this.pool)) {

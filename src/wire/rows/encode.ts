@@ -1,4 +1,6 @@
 /** Batches as protocol messages, one for each row. Pure, so any thread can do it. */
+import { dense, sizeOf } from '../../exec/batches.ts';
+import type { Selection } from '../../exec/execution.ts';
 import { frameRows, type CellSource } from '../../runtime/text-kernels.ts';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import type { CopyOptions } from '../../types/copy/options.ts';
@@ -78,14 +80,16 @@ function encodeLines(batch: Batch, types: readonly SqlType[], options: CopyOptio
 
 /** DataRow messages. `binary` says for each column whether it is sent in its binary form. */
 export function encodeDataRows(
-  batch: Batch,
+  selection: Selection,
   types: readonly SqlType[],
   binary: readonly boolean[],
   context: FormatContext,
 ): Buffer {
-  const sourceOf = (type: SqlType, column: number): CellSource => textSource(batch.columns[column], type, context);
-  const framed = binary.includes(true) ? undefined : frameRows(types.map(sourceOf), batch.length);
+  const { columns, rows } = selection;
+  const sourceOf = (type: SqlType, column: number): CellSource => textSource(columns[column], type, context, rows);
+  const framed = binary.includes(true) ? undefined : frameRows(types.map(sourceOf), sizeOf(selection));
   if (framed) return framed;
+  const batch = dense(selection);
   const writers = types.map((type, column) =>
     (binary[column] ? binaryCellWriter : textCellWriter)(batch.columns[column], type, context),
   );

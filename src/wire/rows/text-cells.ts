@@ -1,10 +1,10 @@
 /** The text forms of whole columns. The commonest types go straight from the vector to bytes, with no string between. */
-import { compacted } from '../../exec/batches.ts';
 import { printColumn, type CellSource, type Printable } from '../../runtime/text-kernels.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { textFormatter } from '../../types/forms.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
+import { plainBytes, takeVector } from '../../types/vector-ops.ts';
 import {
   valuesOf,
   vectorOf,
@@ -22,28 +22,33 @@ const INTEGERS = new Set<SqlType['name']>(['int2', 'int4', 'int8']);
 /** Microseconds with a smaller high half fit a double with room to spare: the years 1827 to 2112. */
 const EXACT_HIGH_WORD = 2 ** 20;
 
-function zoneOffsets({ values, nulls }: FixedVector<BigInt64Array>, zone: Zone): Int32Array | undefined {
-  const words = wordsOf(values);
-  const offsets = new Int32Array(values.length);
-  for (let row = 0; row < offsets.length; row++) {
+function zoneOffsets({ values, nulls }: FixedVector, zone: Zone, rows: Int32Array | undefined): Int32Array | undefined {
+  const words = wordsOf(values as BigInt64Array);
+  const offsets = new Int32Array((rows ?? values).length);
+  for (let at = 0; at < offsets.length; at++) {
+    const row = rows ? rows[at] : at;
     if (nulls?.[row]) continue;
     if (Math.abs(words[2 * row + 1]) >= EXACT_HIGH_WORD) return undefined;
-    offsets[row] = zone.offsetAt(Math.floor((words[2 * row + 1] * 2 ** 32 + (words[2 * row] >>> 0)) / 1e6));
+    offsets[at] = zone.offsetAt(Math.floor((words[2 * row + 1] * 2 ** 32 + (words[2 * row] >>> 0)) / 1e6));
   }
   return offsets;
 }
 
-function printableOf(vector: Vector, { name }: SqlType, context: FormatContext): Printable | undefined {
+function printableOf(
+  vector: Vector,
+  { name }: SqlType,
+  context: FormatContext,
+  rows: Int32Array | undefined,
+): Printable | undefined {
   if (vector.kind !== 'fixed') return undefined;
-  const { values, nulls } = vector;
-  if (INTEGERS.has(name)) return { values, nulls, kind: 'integer' };
+  if (INTEGERS.has(name)) return { kind: 'integer', vector, rows };
   if (name === 'float4' || name === 'float8')
-    return context.extraFloatDigits > 0 ? { values, nulls, kind: name } : undefined;
+    return context.extraFloatDigits > 0 ? { kind: name, vector, rows } : undefined;
   if (context.dateStyle !== 'ISO' || (name !== 'timestamp' && name !== 'timestamptz')) return undefined;
-  if (name === 'timestamp') return { values, nulls, kind: 'timestamp' };
+  if (name === 'timestamp') return { kind: 'timestamp', vector, rows };
   const zone = sessionZone(context);
-  const zones = zone.fixedOffset ?? zoneOffsets(vector as FixedVector<BigInt64Array>, zone);
-  return zones === undefined ? undefined : { values, nulls, kind: 'timestamp', zones };
+  const zones = zone.fixedOffset ?? zoneOffsets(vector, zone, rows);
+  return zones === undefined ? undefined : { kind: 'timestamp', vector, rows, zones };
 }
 
 function formatted(vector: Vector, type: SqlType, context: FormatContext): BytesVector {
@@ -54,18 +59,22 @@ function formatted(vector: Vector, type: SqlType, context: FormatContext): Bytes
   ) as BytesVector;
 }
 
-/** The column's text, or what a kernel needs to print it. */
-export function textSource(vector: Vector, type: SqlType, context: FormatContext): CellSource {
-  if (STORED_AS_TEXT.has(type.name)) return compacted(vector) as TextVector;
-  return printableOf(vector, type, context) ?? formatted(vector, type, context);
+/** The text of the given rows, or of all, or what a kernel needs to print it. */
+export function textSource(vector: Vector, type: SqlType, context: FormatContext, rows?: Int32Array): CellSource {
+  const isText = STORED_AS_TEXT.has(type.name);
+  if (isText && vector.kind === 'dictionary' && vector.dictionary.length <= (rows ?? vector).length)
+    return { kind: 'coded', vector, rows };
+  const printable = printableOf(vector, type, context, rows);
+  if (printable) return printable;
+  const taken = rows ? takeVector(vector, rows) : vector;
+  return isText ? plainBytes(taken as TextVector) : formatted(taken, type, context);
 }
 
 export function textCellWriter(vector: Vector, type: SqlType, context: FormatContext): CellWriter {
   const source = textSource(vector, type, context);
+  if (source.kind === 'coded') return storedBytesWriter(source.vector);
   return storedBytesWriter(
-    source.kind === 'bytes' || source.kind === 'dictionary'
-      ? source
-      : (printColumn(source) ?? formatted(vector, type, context)),
+    source.kind === 'bytes' ? source : (printColumn(source) ?? formatted(vector, type, context)),
   );
 }
 
