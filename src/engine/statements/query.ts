@@ -1,6 +1,6 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
 import { isTemporary } from '../../catalog/lookup.ts';
-import { executeAtOnce } from '../../exec/at-once.ts';
+import { executeAtOnce } from '../../exec/at-once/index.ts';
 import { executeSelecting } from '../../exec/execute.ts';
 import type { BoundStatement } from '../../planner/binder/index.ts';
 import { RestartStatement } from '../../txn/transaction.ts';

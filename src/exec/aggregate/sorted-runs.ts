@@ -38,8 +38,16 @@ export function headsOf(blocks: readonly BlockRuns[], { keys, input }: Aggregate
   return { length, columns };
 }
 
+/** The buckets that an aggregate's keys divide time into. */
+export interface Grids {
+  /** The position of the time column. */
+  readonly time: number;
+  readonly widths: readonly number[];
+  readonly origins: readonly number[];
+}
+
 /** Holds when every key is a series column or a bucket of the time column, and every argument is a plain column. */
-export function runFinderOf({ keys, aggregates }: Aggregate, scan: Scan, scope: Scope): RunFinder | undefined {
+function findGrids({ keys, aggregates }: Aggregate, scan: Scan, { functions }: Scope): Grids | undefined {
   if (aggregates.some((call) => call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')))
     return undefined;
   const series = seriesColumns(scan);
@@ -47,24 +55,39 @@ export function runFinderOf({ keys, aggregates }: Aggregate, scan: Scan, scope: 
   const grids: Grid[] = [];
   for (const { expr } of keys) {
     if (expr.kind === 'column' && series.some(({ id }) => id === expr.id)) continue;
-    const grid = time < 0 ? undefined : gridOf(expr, scan.columns[time].id, scope.functions);
+    const grid = time < 0 ? undefined : gridOf(expr, scan.columns[time].id, functions);
     if (!grid || grid.width > EXACT_TIME / 4) return undefined;
     grids.push(grid);
   }
   const widths = grids.map(({ width }) => Number(width));
-  const origins = grids.map(({ width, origin }) => Number(origin % width));
-  const joins = keys.length === grids.length;
+  return { time, widths, origins: grids.map(({ width, origin }) => Number(origin % width)) };
+}
+
+const knownGrids = new WeakMap<Aggregate, { readonly timeZone: string; readonly grids: Grids | undefined }>();
+
+/** Undefined when the node's groups are not runs of the scan's rows. */
+export function gridsOf(plan: Aggregate, scan: Scan, scope: Scope): Grids | undefined {
+  const { timeZone } = scope.functions;
+  let known = knownGrids.get(plan);
+  if (known?.timeZone !== timeZone) knownGrids.set(plan, (known = { timeZone, grids: findGrids(plan, scan, scope) }));
+  return known.grids;
+}
+
+export function runFinderOf(plan: Aggregate, scan: Scan, scope: Scope): RunFinder | undefined {
+  const grids = gridsOf(plan, scan, scope);
+  if (!grids) return undefined;
+  const { time, widths, origins } = grids;
   const passing = passingRuns(scan.columns, scope);
   return (piece) => {
-    const bounds = piece.ordered || keys.length === 0 ? passing(piece) : undefined;
-    if (!bounds || grids.length === 0) return bounds;
+    const bounds = piece.ordered || plan.keys.length === 0 ? passing(piece) : undefined;
+    if (!bounds || widths.length === 0) return bounds;
     const words = wordsOf((piece.batch.columns[time] as FixedVector<BigInt64Array>).values);
-    return splitAtBuckets(words, bounds, widths, origins, joins);
+    return splitAtBuckets(words, bounds, widths, origins, plan.keys.length === widths.length);
   };
 }
 
 /** The first line of any grid after `time`. */
-function nextLine(time: number, widths: readonly number[], origins: readonly number[]): number {
+export function nextLine(time: number, widths: readonly number[], origins: readonly number[]): number {
   let next = Infinity;
   for (let grid = 0; grid < widths.length; grid++) {
     const past = time - origins[grid] - Math.floor((time - origins[grid]) / widths[grid]) * widths[grid];

@@ -9,6 +9,7 @@ import type { Execution } from '../execution.ts';
 import { constantOf } from '../expr/compile.ts';
 import type { Predicate, Scope } from '../expr/evaluator.ts';
 import { allOf, asConstantComparison, compilePredicate } from '../expr/predicate.ts';
+import { soughtSeries, type SoughtSeries } from './seek.ts';
 import { currentTagFilters } from './segments.ts';
 import { judgeOf, type Judge } from './verdict.ts';
 
@@ -17,6 +18,8 @@ export interface TimeRange {
   readonly low: bigint;
   readonly high: bigint;
 }
+
+export const ALL_TIME: TimeRange = { low: INT64_MIN, high: INT64_MAX };
 
 export interface Condition {
   readonly expr: Expr;
@@ -30,6 +33,7 @@ export interface ScanConditions {
   readonly range: TimeRange;
   /** The `series` conditions, over a batch of series keys. */
   readonly series: Predicate;
+  readonly sought: SoughtSeries | undefined;
 }
 
 /** Where the table's time column is among the scan's columns, or -1. */
@@ -44,7 +48,7 @@ export const seriesColumns = memoized(({ columns, sources, table }: Scan): reado
   ),
 );
 
-const ownFilters = memoized(({ filters = [] }: Scan): readonly Expr[] => filters.flatMap(conjuncts));
+export const ownFilters = memoized(({ filters = [] }: Scan): readonly Expr[] => filters.flatMap(conjuncts));
 
 function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
   const learnt = (scan.keyFilters ?? []).flatMap(
@@ -64,24 +68,25 @@ export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
       ? [...currentTagFilters(scan, execution), ...ownFilters(scan), ...learntFilters(scan, execution)]
       : ownFilters(scan);
   const all: Condition[] = [];
+  let sought: SoughtSeries | undefined;
   for (const expr of filters) {
     const limits = time && timeRangeOf(expr, time, scope);
     if (limits && limits.low > range.low) range.low = limits.low;
     if (limits && limits.high < range.high) range.high = limits.high;
     const about = limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows';
-    all.push({ expr, judge: judgeOf(expr, scan, scope), about });
+    if (about === 'series') sought ??= soughtSeries(expr, scan, scope);
+    let judge: Judge | undefined;
+    all.push({ expr, judge: (block) => (judge ??= judgeOf(expr, scan, scope))(block), about });
   }
   // The synopses often settle these for every block.
   let test: Predicate | undefined;
   const compile = ({ expr, about }: Condition): Predicate[] =>
     about === 'series' ? [compilePredicate(expr, series, scope)] : [];
-  return { all, range, series: (keys, rows) => (test ??= allOf(all.flatMap(compile)))(keys, rows) };
+  return { all, range, sought, series: (keys, rows) => (test ??= allOf(all.flatMap(compile)))(keys, rows) };
 }
 
 function timeRangeOf(expr: Expr, time: Column, scope: Scope): TimeRange | undefined {
-  if (expr.kind === 'not' && expr.args[0].kind === 'isNull' && isAmong(expr.args[0].args[0], [time])) {
-    return { low: INT64_MIN, high: INT64_MAX };
-  }
+  if (expr.kind === 'not' && expr.args[0].kind === 'isNull' && isAmong(expr.args[0].args[0], [time])) return ALL_TIME;
   const comparison = asConstantComparison(expr, scope);
   if (!comparison || !isAmong(comparison.operand, [time]) || typeof comparison.value !== 'bigint') return undefined;
   const { operator, value } = comparison;

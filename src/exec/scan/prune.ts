@@ -9,6 +9,7 @@ import { conditionsOf, type Condition, type ScanConditions, type TimeRange } fro
 import { segmentEnds } from './segment-ends.ts';
 import { keepFirstBlocks } from './first-blocks.ts';
 import { outrunTest } from './outrun.ts';
+import { seekBlocks, seekRuns } from './seek.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 import { candidateBlocks, partsWithin } from './spans.ts';
@@ -82,6 +83,8 @@ export function pruneScan(
 }
 
 function blocksOf(part: Part, scan: Scan, conditions: ScanConditions): readonly VisibleBlock[] {
+  const sought = conditions.sought && seekBlocks(part, conditions.sought);
+  if (sought) return sought;
   const candidates = candidateBlocks(part, scan.table, conditions.all);
   const ends = candidates.length > 1 && segmentEnds(part, scan, conditions);
   return ends ? [{ block: ends, hidden: null }] : candidates;
@@ -108,10 +111,15 @@ function readsAt({ blocks }: Part, { offsets, open }: FoundRows): BlockRead[] {
 function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions): BlockRead | undefined {
   if (block.rows === 0) return undefined;
   const { runs } = block;
+  const sought = runs && conditions.sought && seekRuns(runs, conditions.sought);
+  if (sought?.length === 0) return undefined;
   const filters: Expr[] = [];
-  let [bySeries, byTime] = [false, false];
+  let bySeries = false;
+  let byTime = false;
   for (const { expr, judge, about } of conditions.all) {
-    const verdict = judge(block);
+    if (sought && expr === conditions.sought!.expr) continue;
+    // The times of a few runs are tested sooner than a judge is made.
+    const verdict = sought && about === 'time' && runs!.times ? 'some' : judge(block);
     if (verdict === 'none') return undefined;
     if (verdict === 'all') continue;
     if (about === 'series' && runs) bySeries = true;
@@ -120,7 +128,10 @@ function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions)
   }
   if (!runs) return { block, hidden, filters, rows: block.rows };
   const length = runs.starts.length - 1;
-  const candidates = bySeries ? conditions.series({ length, columns: runs.keys }, null) : rowRange(0, length);
+  const named = sought ? new Int32Array(sought) : null;
+  const candidates = bySeries
+    ? conditions.series({ length, columns: runs.keys }, named)
+    : (named ?? rowRange(0, length));
   const wanted = byTime ? runsWithin(runs, candidates, conditions.range) : wholeRuns(runs, candidates);
   return wanted.runs.length > 0 ? { block, hidden, filters, rows: wanted.rows, runs: wanted.runs } : undefined;
 }

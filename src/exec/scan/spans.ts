@@ -3,7 +3,7 @@ import type { Table } from '../../catalog/objects.ts';
 import type { Block, ColumnSynopsis, Part, VisibleBlock } from '../../storage/block.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
-import type { Condition, TimeRange } from './conditions.ts';
+import { ALL_TIME, type Condition, type TimeRange } from './conditions.ts';
 import type { Summarised } from './verdict.ts';
 
 const BRANCHES = 4;
@@ -47,7 +47,6 @@ class Span implements Summarised {
   }
 }
 
-const ALL_TIME: TimeRange = { low: INT64_MIN, high: INT64_MAX };
 const extents = new WeakMap<Part, TimeRange>();
 
 /** The least and greatest of a part's times, as far as its synopses tell. */

@@ -140,7 +140,7 @@ function judgeMembership({ args: [operand, array] }: Quantified, scan: Scan, sco
   };
 }
 
-function firstNotBelow(sorted: readonly Value[], value: Value, compare: Comparator): number {
+export function firstNotBelow(sorted: readonly Value[], value: Value, compare: Comparator): number {
   let low = 0;
   for (let high = sorted.length; low < high;) {
     const middle = (low + high) >>> 1;

@@ -3,76 +3,43 @@
  * is in being ready to wait, spill and scatter. This uses the same parts with none of that, and gives up when it meets
  * many rows, a column that is not cached, or an error. It only reads, so the operators can then start afresh.
  */
-import { functionByKey } from '../functions/registry.ts';
-import { outputColumns } from '../planner/columns.ts';
-import type { Expr, SortKey } from '../planner/expr.ts';
-import type { Aggregate, Apply, Join, Limit, Plan, Query, Scan, Sort, TimeProbe, Union } from '../planner/plan.ts';
-import { exprsOf, someExpr, somePlan } from '../planner/traverse.ts';
-import { quietly } from '../runtime/promises.ts';
-import { unlessRefused } from '../types/errors.ts';
-import { memoized } from '../types/memoized.ts';
-import type { Value } from '../types/value.ts';
-import { concatBatches } from '../types/vector-ops.ts';
-import { BATCH_ROWS, NO_ROWS, readerOf, type Batch, type Vector } from '../types/vector.ts';
-import { Aggregator } from './aggregate/aggregator.ts';
-import { collects } from './aggregate/choose.ts';
-import { runFinderOf, type BlockRuns } from './aggregate/sorted-runs.ts';
-import { dense, rowsOfBatch, together } from './batches.ts';
-import type { QueryEnvironment } from './context.ts';
-import type { Execution, Selection } from './execution.ts';
-import { compileExpr, evaluateScalar } from './expr/compile.ts';
-import { rowRange } from './expr/evaluator.ts';
-import { compilePredicate } from './expr/predicate.ts';
-import { needsConnection } from './fragments/pipeline.ts';
-import { SCATTER_ROWS } from './fragments/scatter.ts';
-import { KeyTable } from './hash/key-table.ts';
-import { HashJoin } from './join/hash-join.ts';
-import { publishKeys } from './join/key-filters.ts';
-import { sidesOf } from './join/sides.ts';
-import { domainOf, withResults } from './operators/apply.ts';
-import { valuesBatch } from './operators/row-wise.ts';
-import { attemptsOf } from './operators/time-probe.ts';
-import { startExecution } from './run.ts';
-import { cachedPieces } from './scan/load.ts';
-import { findReads } from './scan/look-up.ts';
-import { PieceReader } from './scan/piece-reader.ts';
-import { boundedRows, type Piece } from './scan/piece.ts';
-import { wantedRows } from './scan/prune.ts';
-import { sortColumns, sortHere } from './sort/order.ts';
+import { outputColumns } from '../../planner/columns.ts';
+import type { Expr, SortKey } from '../../planner/expr.ts';
+import type { Aggregate, Apply, Join, Limit, Plan, Query, Scan, Sort, TimeProbe, Union } from '../../planner/plan.ts';
+import { quietly } from '../../runtime/promises.ts';
+import { unlessRefused } from '../../types/errors.ts';
+import type { Value } from '../../types/value.ts';
+import { concatBatches } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, NO_ROWS, readerOf, type Batch, type Vector } from '../../types/vector.ts';
+import { Aggregator } from '../aggregate/aggregator.ts';
+import { gridsOf, runFinderOf, type BlockRuns } from '../aggregate/sorted-runs.ts';
+import { dense, rowsOfBatch, together } from '../batches.ts';
+import type { QueryEnvironment } from '../context.ts';
+import type { Execution, Selection } from '../execution.ts';
+import { compileExpr, evaluateScalar } from '../expr/compile.ts';
+import { rowRange } from '../expr/evaluator.ts';
+import { compilePredicate } from '../expr/predicate.ts';
+import { SCATTER_ROWS } from '../fragments/scatter.ts';
+import { KeyTable } from '../hash/key-table.ts';
+import { HashJoin } from '../join/hash-join.ts';
+import { publishKeys } from '../join/key-filters.ts';
+import { sidesOf } from '../join/sides.ts';
+import { domainOf, withResults } from '../operators/apply.ts';
+import { valuesBatch } from '../operators/row-wise.ts';
+import { attemptsOf } from '../operators/time-probe.ts';
+import { startExecution } from '../run.ts';
+import { cachedPieces } from '../scan/load.ts';
+import { findReads } from '../scan/look-up.ts';
+import { PieceReader } from '../scan/piece-reader.ts';
+import { boundedRows, type Piece } from '../scan/piece.ts';
+import { wantedRows } from '../scan/prune.ts';
+import { sortColumns, sortHere } from '../sort/order.ts';
+import { aggregateBuckets, isRisingIn } from './buckets.ts';
+import { readsByDirectory } from './directory.ts';
+import { isSuitable } from './suitable.ts';
 
 /** Selections that are not empty and have at most `BATCH_ROWS` rows in all, or undefined to give up. */
 type Few = readonly Selection[] | undefined;
-
-function mayWaitOrBeSlow(expr: Expr): boolean {
-  const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
-  if (typeof callee === 'string') return needsConnection(expr);
-  const { patternCost, ahead } = functionByKey(callee.fn);
-  return patternCost !== undefined || ahead !== undefined || needsConnection(expr);
-}
-
-function hasSuitableKind(plan: Plan): boolean {
-  switch (plan.kind) {
-    case 'scan':
-      // An estimate leaves out what these hints spare the scan.
-      return (plan.seriesEnd ?? plan.probeSlot ?? plan.segments) !== undefined || (plan.estimate ?? 0) < SCATTER_ROWS;
-    case 'values':
-      return plan.rows.length <= BATCH_ROWS;
-    case 'aggregate':
-      return !plan.grouping && !plan.aggregates.some(collects);
-    case 'limit':
-      return !plan.withTies;
-    case 'apply':
-      return !plan.asOf;
-    default:
-      return ['filter', 'project', 'sort', 'join', 'union', 'buffered', 'timeProbe'].includes(plan.kind);
-  }
-}
-
-const isSuitable = memoized(({ root, ctes, scalars }: Query): boolean => {
-  const unsuitable = (plan: Plan): boolean =>
-    !hasSuitableKind(plan) || exprsOf(plan).some((expr) => someExpr(expr, mayWaitOrBeSlow));
-  return ctes.length === 0 && ![root, ...scalars].some((plan) => somePlan(plan, unsuitable));
-});
 
 /** The whole result, or undefined when the query must be given to `execute`. */
 export function executeAtOnce(query: Query, environment: QueryEnvironment): Batch | undefined {
@@ -153,7 +120,7 @@ function select(plan: Plan, execution: Execution): Few {
 }
 
 function piecesOf(plan: Scan, execution: Execution): Piece[] | undefined {
-  const found = findReads(plan, execution);
+  const found = readsByDirectory(plan, execution) ?? findReads(plan, execution);
   if (found instanceof Promise) return void quietly(found);
   return wantedRows(found.reads) < SCATTER_ROWS ? cachedPieces(plan, found) : undefined;
 }
@@ -190,7 +157,11 @@ function aggregateScan(plan: Aggregate, input: Scan, execution: Execution): Batc
     else rest.push(piece);
     runs += (bounds?.length ?? 0) / 2;
   }
-  const selections = runs > BATCH_ROWS ? undefined : rest.length > 0 ? read(rest, input, execution) : [];
+  if (runs > BATCH_ROWS) return undefined;
+  const grids = rest.length === 0 ? gridsOf(plan, input, execution.scope) : undefined;
+  const direct = grids && aggregateBuckets(plan, blocks, grids, execution);
+  if (direct) return direct;
+  const selections = rest.length > 0 ? read(rest, input, execution) : [];
   return selections && aggregated(plan, blocks, selections, execution);
 }
 
@@ -284,7 +255,8 @@ function orderOf(batch: Batch, keys: readonly SortKey[], input: Plan, execution:
 
 function sorted({ input, keys }: Sort, execution: Execution): Batch | undefined {
   const batch = batchOf(input, execution);
-  return batch?.length ? rowsOfBatch(batch, orderOf(batch, keys, input, execution)) : batch;
+  if (!batch?.length || (keys.length === 1 && isRisingIn(batch, keys[0]))) return batch;
+  return rowsOfBatch(batch, orderOf(batch, keys, input, execution));
 }
 
 function limited({ input, order, groups, offset, count }: Limit, execution: Execution): Batch | undefined {

@@ -1,0 +1,41 @@
+/** Tells the queries that may be tried in one step: those that never wait, and whose work their rows bound. */
+import { functionByKey } from '../../functions/registry.ts';
+import type { Expr } from '../../planner/expr.ts';
+import type { Plan, Query } from '../../planner/plan.ts';
+import { exprsOf, someExpr, somePlan } from '../../planner/traverse.ts';
+import { memoized } from '../../types/memoized.ts';
+import { BATCH_ROWS } from '../../types/vector.ts';
+import { collects } from '../aggregate/choose.ts';
+import { needsConnection } from '../fragments/pipeline.ts';
+import { SCATTER_ROWS } from '../fragments/scatter.ts';
+
+function mayWaitOrBeSlow(expr: Expr): boolean {
+  const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
+  if (typeof callee === 'string') return needsConnection(expr);
+  const { patternCost, ahead } = functionByKey(callee.fn);
+  return patternCost !== undefined || ahead !== undefined || needsConnection(expr);
+}
+
+function hasSuitableKind(plan: Plan): boolean {
+  switch (plan.kind) {
+    case 'scan':
+      // An estimate leaves out what these hints spare the scan.
+      return (plan.seriesEnd ?? plan.probeSlot ?? plan.segments) !== undefined || (plan.estimate ?? 0) < SCATTER_ROWS;
+    case 'values':
+      return plan.rows.length <= BATCH_ROWS;
+    case 'aggregate':
+      return !plan.grouping && !plan.aggregates.some(collects);
+    case 'limit':
+      return !plan.withTies;
+    case 'apply':
+      return !plan.asOf;
+    default:
+      return ['filter', 'project', 'sort', 'join', 'union', 'buffered', 'timeProbe'].includes(plan.kind);
+  }
+}
+
+export const isSuitable = memoized(({ root, ctes, scalars }: Query): boolean => {
+  const unsuitable = (plan: Plan): boolean =>
+    !hasSuitableKind(plan) || exprsOf(plan).some((expr) => someExpr(expr, mayWaitOrBeSlow));
+  return ctes.length === 0 && ![root, ...scalars].some((plan) => somePlan(plan, unsuitable));
+});

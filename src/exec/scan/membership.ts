@@ -1,0 +1,51 @@
+/** Reads a condition as the values that it allows one stored column to have. */
+import type { Expr } from '../../planner/expr.ts';
+import type { Scan } from '../../planner/plan.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { SqlArray, Value } from '../../types/value.ts';
+import { wideningOf } from '../expr/cast.ts';
+import { constantOf, positionOf } from '../expr/compile.ts';
+import type { Scope } from '../expr/evaluator.ts';
+import { asConstantComparison } from '../expr/predicate.ts';
+
+/** A column, bare or widened, and how a value that it is compared with becomes one of its own type. */
+interface Operand {
+  readonly source: number;
+  readonly type: SqlType;
+  /** Undefined when the column's type has no such value. */
+  readonly narrow: (value: Value) => Value | undefined;
+}
+
+export function operandOf(expr: Expr, scan: Scan): Operand | undefined {
+  const column = expr.kind === 'cast' && wideningOf(expr.args[0].type, expr.type) ? expr.args[0] : expr;
+  if (column.kind !== 'column') return undefined;
+  const common = { source: scan.sources[positionOf(column.id, scan.columns)], type: column.type };
+  if (column === expr || ['text', 'varchar'].includes(expr.type.name) || column.type.name === 'float4')
+    return { ...common, narrow: (value) => value };
+  if (expr.type.name === 'float8') return undefined;
+  return { ...common, narrow: (value) => ((Number(value) | 0) === Number(value) ? Number(value) : undefined) };
+}
+
+export interface Members {
+  readonly source: number;
+  /** Of the column's own type. None is NULL. */
+  readonly values: readonly Value[];
+}
+
+/** Reads `x = a`, `x = ANY (list)` and an OR of those on one column. */
+export function membership(expr: Expr, scan: Scan, scope: Scope): Members | undefined {
+  if (expr.kind === 'or') {
+    const arms = expr.args.map((arg) => membership(arg, scan, scope));
+    if (!arms.every((arm) => arm && arm.source === arms[0]?.source)) return undefined;
+    return { source: arms[0]!.source, values: arms.flatMap((arm) => arm!.values) };
+  }
+  const comparison = asConstantComparison(expr, scope);
+  const list = expr.kind === 'quantified' && expr.operator === '=' && !expr.all && constantOf(expr.args[1], scope);
+  const operand = list
+    ? operandOf(expr.args[0], scan)
+    : comparison?.operator === '=' && operandOf(comparison.operand, scan);
+  if (!operand) return undefined;
+  const given = list ? ((list.value as SqlArray | null)?.items ?? []) : [comparison!.value];
+  const values = given.map((value) => (value === null ? undefined : operand.narrow(value)));
+  return { source: operand.source, values: values.filter((value) => value !== undefined) };
+}
