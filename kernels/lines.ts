@@ -1,16 +1,17 @@
-// Splits lines of COPY into fields, and reads the commonest spellings of numbers and times.
+// Counts lines of COPY, and splits them into fields. The kernels may look at 64 bytes past the end of the text.
 //
 // Each column has eight bytes and a flag for each row. The bytes hold the value, or else where the field starts and ends.
-import { MINUS, ZERO } from './digits';
+import { readNumber, readTimestamp } from './spellings';
 
 const VALUE: u8 = 0;
 const NULL: u8 = 1;
 const RAW: u8 = 2;
 
-const INTEGER = 1;
-const FLOAT = 2;
-const TIMESTAMP = 3;
-const TIMESTAMP_WITH_ZONE = 4;
+/** 3 is a timestamp without a zone. */
+const AS_RAW = 0;
+const AS_INTEGER = 1;
+const AS_FLOAT = 2;
+const AS_TIMESTAMP_WITH_ZONE = 4;
 
 /** `option` is an integer's bits, or the offset of times that give none. */
 @unmanaged
@@ -23,144 +24,192 @@ class Column {
   raws: i32 = 0;
 }
 
-const POINT: u8 = 0x2e;
-const COLON: u8 = 0x3a;
-const POWERS_OF_TEN = memory.data<f64>([
-  1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
-]);
+@unmanaged
+class Syntax {
+  delimiter: i32 = 0;
+  /** The first byte of a line's end. */
+  lineEnd: i32 = 0;
+  lineEndLength: i32 = 0;
+  markerLength: i32 = 0;
+  /** The null marker's bytes, at most three. */
+  marker: u32 = 0;
+}
 
-function readNumber(at: usize, end: usize, column: Column, slot: usize): bool {
-  const negative = load<u8>(at) === MINUS;
-  at += usize(negative);
-  if (end - at - 1 >= 18) return false;
-  let digits: i64 = 0;
-  let decimals: usize = 0;
-  for (; at < end; at++) {
-    const digit = u32(load<u8>(at)) - ZERO;
-    if (digit <= 9) digits = 10 * digits + digit;
-    else if (load<u8>(at) === POINT && !decimals && at + 1 < end) decimals = end - at - 1;
-    else return false;
+/** The text is followed by zeros. */
+export function countBytes(text: usize, length: i32, wanted: u8): i32 {
+  const wanteds = i8x16.splat(wanted);
+  let count = 0;
+  for (const end = text + length; text < end;) {
+    // A lane counts to at most 255.
+    let counts = i8x16.splat(0);
+    for (const stop = min(end, text + 255 * 16); text < stop; text += 16)
+      counts = i8x16.sub(counts, i8x16.eq(v128.load(text), wanteds));
+    const sums = i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(counts));
+    count +=
+      i32x4.extract_lane(sums, 0) +
+      i32x4.extract_lane(sums, 1) +
+      i32x4.extract_lane(sums, 2) +
+      i32x4.extract_lane(sums, 3);
   }
-  if (column.kind === INTEGER) {
-    store<i64>(slot, negative ? -digits : digits);
-    return !decimals && !(digits >> (column.option - 1));
+  return count;
+}
+
+/** Whether there is no carriage return or `quote`, and no backslash before a point or a line feed. */
+export function isPlain(text: usize, length: i32, quote: u8): bool {
+  const quotes = i8x16.splat(quote);
+  let found = i8x16.splat(0);
+  for (const end = text + length; text < end; text += 16) {
+    const bytes = v128.load(text);
+    const after = v128.load(text, 1);
+    const special = v128.or(i8x16.eq(after, i8x16.splat(0x2e)), i8x16.eq(after, i8x16.splat(0x0a)));
+    found = v128.or(found, v128.and(i8x16.eq(bytes, i8x16.splat(0x5c)), special));
+    found = v128.or(found, v128.or(i8x16.eq(bytes, i8x16.splat(0x0d)), i8x16.eq(bytes, quotes)));
   }
-  // Where both the digits and the power of ten are exact, one division rounds correctly.
-  const size = decimals ? f64(digits) / load<f64>(POWERS_OF_TEN + (decimals << 3)) : f64(digits);
-  store<f64>(slot, negative ? -size : size);
-  return !(digits >> 53);
+  return !v128.any_true(found);
 }
 
-/** Anything but two digits gives a number that fails every range check. */
-function twoDigits(at: usize): u32 {
-  const tens = u32(load<u8>(at)) - ZERO;
-  const ones = u32(load<u8>(at, 1)) - ZERO;
-  return tens <= 9 && ones <= 9 ? 10 * tens + ones : 100000;
+function stopsAt(at: usize, delimiters: v128, lineEnds: v128): u64 {
+  const bytes = v128.load(at);
+  return u64(u32(i8x16.bitmask(v128.or(i8x16.eq(bytes, delimiters), i8x16.eq(bytes, lineEnds)))));
 }
 
-/** `YYYY-MM-DD` as days since 0000-03-01, or -1. */
-function readDate(at: usize): i32 {
-  const year = 100 * twoDigits(at) + twoDigits(at + 2);
-  const month = twoDigits(at + 5);
-  const day = twoDigits(at + 8);
-  const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
-  const days: u32 = month === 2 ? 28 + u32(leap) : 30 + ((month + (month >> 3)) & 1);
-  if (year - 1 >= 9999 || month - 1 >= 12 || day - 1 >= days) return -1;
-  if (load<u8>(at, 4) !== MINUS || load<u8>(at, 7) !== MINUS) return -1;
-  const years = year - u32(month < 3);
-  return 365 * years + years / 4 - years / 100 + years / 400 + (153 * ((month + 9) % 12) + 2) / 5 + day - 1;
-}
-
-const NO_OFFSET = 1 << 30;
-
-/** `Z`, `+HH` or `+HH:MM`, as seconds. */
-function readOffset(at: usize, end: usize): i32 {
-  const sign = load<u8>(at);
-  if (end - at === 1 && sign === 0x5a) return 0;
-  const hasMinutes = end - at === 6 && load<u8>(at, 3) === COLON;
-  const hours = twoDigits(at + 1);
-  const minutes = hasMinutes ? twoDigits(at + 4) : 0;
-  if ((!hasMinutes && end - at !== 3) || (sign !== MINUS && sign !== 0x2b) || hours > 15 || minutes > 59)
-    return NO_OFFSET;
-  return (sign === MINUS ? -60 : 60) * i32(60 * hours + minutes);
-}
-
-function readTimestamp(at: usize, end: usize, column: Column, slot: usize): bool {
-  if (end - at < 19 || (load<u8>(at, 10) !== 0x20 && load<u8>(at, 10) !== 0x54)) return false;
-  const day = readDate(at);
-  const hour = twoDigits(at + 11);
-  const minute = twoDigits(at + 14);
-  const second = twoDigits(at + 17);
-  if (day < 0 || hour > 23 || minute > 59 || second > 59 || load<u8>(at, 13) !== COLON || load<u8>(at, 16) !== COLON)
-    return false;
-  at += 19;
-  let micros: u32 = 0;
-  if (at < end && load<u8>(at) === POINT) {
-    const first = ++at;
-    for (let place: u32 = 100000; at < end && place && u32(load<u8>(at)) - ZERO <= 9; place /= 10) {
-      micros += place * (u32(load<u8>(at++)) - ZERO);
+/** Lists where the next `count` fields end, and up to 64 more. False if the text has too few. */
+function findStops(at: usize, end: usize, syntax: Syntax, stops: usize, count: i32): bool {
+  const delimiters = i8x16.splat(i8(syntax.delimiter));
+  const lineEnds = i8x16.splat(i8(syntax.lineEnd));
+  for (const full = stops + (count << 2); stops < full; at += 64) {
+    if (at >= end) return false;
+    let found =
+      inline.always(stopsAt(at, delimiters, lineEnds)) |
+      (inline.always(stopsAt(at + 16, delimiters, lineEnds)) << 16) |
+      (inline.always(stopsAt(at + 32, delimiters, lineEnds)) << 32) |
+      (inline.always(stopsAt(at + 48, delimiters, lineEnds)) << 48);
+    const next = stops + (usize(popcnt(found)) << 2);
+    // Four at a time, so that the number of turns seldom changes.
+    for (; stops < next; stops += 16) {
+      store<u32>(stops, at + usize(ctz(found)));
+      store<u32>(stops, at + usize(ctz((found &= found - 1))), 4);
+      store<u32>(stops, at + usize(ctz((found &= found - 1))), 8);
+      store<u32>(stops, at + usize(ctz((found &= found - 1))), 12);
+      found &= found - 1;
     }
-    if (at === first) return false;
-  }
-  const offset = at < end ? readOffset(at, end) : column.option;
-  const seconds = (i64(day) - 719468) * 86400 + 3600 * hour + 60 * minute + second;
-  store<i64>(slot, (seconds - (column.kind === TIMESTAMP_WITH_ZONE ? offset : 0)) * 1000000 + micros);
-  return offset !== NO_OFFSET;
-}
-
-/**
- * `syntax` holds the delimiter, the first byte of a line's end, the byte that quotes or escapes, the length of a
- * line's end, and then the null marker's length and up to three bytes of it. The text ends with a line's end.
- * Returns false at a quote, an escape, or a line with another number of fields.
- */
-export function splitLines(text: usize, rows: i32, columns: usize, width: i32, syntax: usize): bool {
-  const delimiters = v128.load8_splat(syntax);
-  const lineEnds = v128.load8_splat(syntax, 1);
-  const openers = v128.load8_splat(syntax, 2);
-  const markerLength = load<u8>(syntax, 4);
-  const markerMask: u32 = (1 << (8 * u32(markerLength))) - 1;
-  const marker = load<u32>(syntax, 5) & markerMask;
-  let at = text;
-  for (let row = 0; row < rows; row++) {
-    for (let index = 0; index < width; index++) {
-      const column = changetype<Column>(columns + index * offsetof<Column>());
-      const closer = load<u8>(syntax + usize(index === width - 1));
-      const slot = column.slots + (row << 3);
-      let end = at + markerLength;
-      let flag = NULL;
-      if ((load<u32>(at) & markerMask) !== marker || load<u8>(end) !== closer) {
-        let stops = 0;
-        for (end = at - 16; !stops;) {
-          const next = v128.load((end += 16));
-          stops = i8x16.bitmask(
-            v128.or(v128.or(i8x16.eq(next, delimiters), i8x16.eq(next, lineEnds)), i8x16.eq(next, openers)),
-          );
-        }
-        end += ctz(stops);
-        if (load<u8>(end) !== closer) return false;
-        flag = inline.always(readField(at, end, column, slot, text));
-      } else {
-        store<u64>(slot, 0);
-        column.nulls++;
-      }
-      store<u8>(column.flags + row, flag);
-      at = end + 1;
-    }
-    at += load<u8>(syntax, 3) - 1;
+    stops = next;
   }
   return true;
 }
 
-function readField(at: usize, end: usize, column: Column, slot: usize, text: usize): u8 {
-  if (column.kind === INTEGER || column.kind === FLOAT) {
-    if (inline.always(readNumber(at, end, column, slot))) return VALUE;
-  } else if (column.kind >= TIMESTAMP && readTimestamp(at, end, column, slot)) {
-    return VALUE;
+/** For texts of 16 to 32 bytes. */
+function sameText(a: usize, b: usize, length: usize): bool {
+  const heads = v128.xor(v128.load(a), v128.load(b));
+  return !v128.any_true(v128.or(heads, v128.xor(v128.load(a + length - 16), v128.load(b + length - 16))));
+}
+
+/** Reads a column's rows from `row` up to `last`. A field starts `gap` after the stop before its own. */
+function readFields(
+  kind: i32,
+  column: Column,
+  row: i32,
+  last: i32,
+  stop: usize,
+  stride: usize,
+  gap: usize,
+  syntax: Syntax,
+  text: usize,
+): void {
+  const slots = column.slots;
+  const flags = column.flags;
+  const option = column.option;
+  const markerLength: usize = syntax.markerLength;
+  const markerMask: u32 = (1 << (8 * u32(markerLength))) - 1;
+  const marker = syntax.marker;
+  // Rows that follow one another often have the same time.
+  let known: usize = 0;
+  let knownLength: usize = 0;
+  let knownTime: i64 = 0;
+  for (; row < last; row++, stop += stride) {
+    const at = load<usize>(stop - 4) + gap;
+    const end = load<usize>(stop);
+    const slot = slots + (row << 3);
+    if (!(((load<u32>(at) & markerMask) ^ marker) | u32((end - at) ^ markerLength))) {
+      store<u64>(slot, 0);
+      store<u8>(flags + row, NULL);
+      column.nulls++;
+      continue;
+    }
+    let read = false;
+    if (kind === AS_INTEGER || kind === AS_FLOAT) {
+      read = inline.always(readNumber(at, end, kind === AS_FLOAT ? 0 : option, slot));
+    } else if (kind !== AS_RAW) {
+      if (known && end - at === knownLength && inline.always(sameText(at, known, knownLength))) {
+        store<i64>(slot, knownTime);
+        read = true;
+      } else if ((read = readTimestamp(at, end, kind === AS_TIMESTAMP_WITH_ZONE, option, slot))) {
+        known = at;
+        knownLength = end - at;
+        knownTime = load<i64>(slot);
+      }
+    }
+    if (read) {
+      store<u8>(flags + row, VALUE);
+    } else {
+      store<u32>(slot, at - text);
+      store<u32>(slot, end - text, 4);
+      store<u8>(flags + row, RAW);
+      column.raws++;
+    }
   }
-  store<u32>(slot, at - text);
-  store<u32>(slot, end - text, 4);
-  column.raws++;
-  return RAW;
+}
+
+/** Each of the busiest kinds has a loop of its own. */
+function readColumn(
+  column: Column,
+  row: i32,
+  last: i32,
+  stop: usize,
+  stride: usize,
+  gap: usize,
+  syntax: Syntax,
+  text: usize,
+): void {
+  const kind = column.kind;
+  if (kind === AS_FLOAT) inline.always(readFields(AS_FLOAT, column, row, last, stop, stride, gap, syntax, text));
+  else if (kind === AS_INTEGER)
+    inline.always(readFields(AS_INTEGER, column, row, last, stop, stride, gap, syntax, text));
+  else readFields(kind, column, row, last, stop, stride, gap, syntax, text);
+}
+
+/**
+ * The text is `rows` whole lines, followed by zeros; quotes and escapes are taken for ordinary bytes. It goes in strips
+ * of `strip` lines, first finding where their fields end and then reading them column by column. `stops` has room for
+ * a strip's fields and 68 more. Returns false at a line with another number of fields.
+ */
+export function splitLines(
+  text: usize,
+  length: i32,
+  rows: i32,
+  columns: usize,
+  width: i32,
+  syntax: Syntax,
+  stops: usize,
+  strip: i32,
+): bool {
+  const stride: usize = width << 2;
+  const gap = syntax.lineEndLength;
+  let at = text;
+  for (let row = 0; row < rows; row += strip) {
+    const count = min(strip, rows - row);
+    store<u32>(stops, at - gap);
+    if (!findStops(at, text + length, syntax, stops + 4, count * width)) return false;
+    // There are only `rows` ends of lines, so if each is in its place then all the other stops are delimiters.
+    for (let line = 1; line <= count; line++)
+      if (load<u8>(load<usize>(stops + usize(line) * stride)) !== u8(syntax.lineEnd)) return false;
+    for (let index = 0; index < width; index++) {
+      const column = changetype<Column>(columns + index * offsetof<Column>());
+      readColumn(column, row, row + count, stops + 4 + (index << 2), stride, index ? 1 : gap, syntax, text);
+    }
+    at = load<usize>(stops + usize(count) * stride) + gap;
+  }
+  return at === text + length;
 }
 
 /** Lays the fields that a column's slots point to end to end, as Arrow does. Returns their size. */

@@ -1,4 +1,5 @@
 /** Vectors in SharedArrayBuffers, which reach a worker without a copy. */
+import { copyBytes } from './byte-ranges.ts';
 import {
   bytesVector,
   dictionaryVector,
@@ -30,14 +31,19 @@ export function sharedArray<Values extends FixedArray>(Class: ArrayClass<Values>
   return new Class(new SharedArrayBuffer(bytes));
 }
 
-export function shareArray<Values extends FixedArray>(values: Values): Values {
-  const { buffer } = values;
-  if (buffer instanceof SharedArrayBuffer) return values;
-  if (buffer.byteLength < MIN_SHARED_BYTES) return values;
+/** A copy that is shared unless it is small. */
+export function sharedCopy<Values extends FixedArray>(values: Values): Values {
+  const { buffer, byteOffset, byteLength } = values;
   const Class = values instanceof Uint8Array ? Uint8Array : values.constructor;
   const copy = sharedArray(Class as ArrayClass<Values>, values.length);
-  copy.set(values as never);
+  if (byteLength < MIN_SHARED_BYTES) copy.set(values as never);
+  else copyBytes(new Uint8Array(buffer, byteOffset, byteLength), Buffer.from(copy.buffer), 0);
   return copy;
+}
+
+export function shareArray<Values extends FixedArray>(values: Values): Values {
+  const { buffer } = values;
+  return buffer instanceof SharedArrayBuffer || buffer.byteLength < MIN_SHARED_BYTES ? values : sharedCopy(values);
 }
 
 function shareBytes({ offsets, data, length }: BytesVector, nulls: Uint8Array | null): BytesVector {

@@ -10,7 +10,8 @@ import { compare, constant } from '../../src/planner/build.ts';
 import { columnRef } from '../../src/planner/columns.ts';
 import { momentsOfRuns, reduceRuns } from '../../src/runtime/kernels.ts';
 import { CacheSlot, ColumnCache } from '../../src/storage/column-cache.ts';
-import { expandFloats, FloatCoder } from '../../src/storage/parquet/coded-floats.ts';
+import { codeFloats } from '../../src/runtime/chunk-kernels.ts';
+import { expandFloats } from '../../src/storage/parquet/coded-floats.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../src/types/value.ts';
@@ -41,7 +42,7 @@ test('cutting series to a range of times', () => {
 });
 
 function cached(values) {
-  return expandFloats(FloatCoder.of([vectorOf(values, T.float8)]).take());
+  return expandFloats(codeFloats([vectorOf(values, T.float8)])[0]);
 }
 
 const repeated = (pattern) => Array.from({ length: 1500 }, (_, row) => pattern[row % pattern.length]);

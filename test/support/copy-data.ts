@@ -1,4 +1,5 @@
 // Runs the COPY decoders without a server.
+import { countPlainLines } from '../../src/runtime/line-kernels.ts';
 import { decodeCopy } from '../../src/types/copy/decode.ts';
 import { resolveCopyOptions } from '../../src/types/copy/options.ts';
 import { CopySplitter } from '../../src/types/copy/splitter.ts';
@@ -13,14 +14,18 @@ export function copyTarget(types, given = {}, direction = 'from') {
   return { table: 't', columns, options: resolveCopyOptions(options, direction, names) };
 }
 
-/** The rows in `data`, which arrives `step` bytes at a time. */
-export function decodeAll(data, target, step = 65_536, format = DEFAULT_FORMAT) {
+/** The chunks of `data`, which arrives `step` bytes at a time. */
+export function splitAll(data, target, step = 65_536, countLines = countPlainLines) {
   const bytes = Buffer.from(data);
-  const splitter = new CopySplitter(target);
+  const splitter = new CopySplitter(target, { countLines, keep: (chunk) => new Uint8Array(chunk) });
   const chunks = [];
   for (let at = 0; at < bytes.length; at += step) chunks.push(...splitter.push(bytes.subarray(at, at + step)));
+  return [...chunks, ...splitter.finish()];
+}
+
+export function decodeAll(data, target, step = 65_536, format = DEFAULT_FORMAT) {
   const types = target.columns.map(({ type }) => type);
-  return [...chunks, ...splitter.finish()].flatMap((chunk) => rowsOf(decodeCopy(chunk, target, format), types));
+  return splitAll(data, target, step).flatMap((chunk) => rowsOf(decodeCopy(chunk, target, format), types));
 }
 
 /** The bodies of protocol messages that lie end to end. */

@@ -1,6 +1,7 @@
 /** Decodes a chunk of COPY data: by kernel when its lines have no quotes or escapes, and otherwise by the scalar code. */
 import { Field, splitLines, type Reading, type SplitColumn } from '../../runtime/line-kernels.ts';
 import { defineTask } from '../../runtime/pool.ts';
+import { nullColumn } from '../../storage/constant-columns.ts';
 import { ColumnBuilder } from '../../types/copy/column-builder.ts';
 import { decodeCopy } from '../../types/copy/decode.ts';
 import type { CopyTarget } from '../../types/copy/options.ts';
@@ -9,9 +10,9 @@ import { sessionZone } from '../../types/datetime/zone.ts';
 import { unlessRefused } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
-import { shareArray, shareBatch, sharedArray } from '../../types/shared.ts';
+import { shareBatch, sharedArray, sharedCopy } from '../../types/shared.ts';
 import { INTEGER_BITS, layoutOf, type SqlType } from '../../types/sql-type.ts';
-import { asBuffer, bytesVector, fixedVector, wordsOf, type Batch, type Vector } from '../../types/vector.ts';
+import { bytesVector, fixedVector, type Batch, type Vector } from '../../types/vector.ts';
 
 function readingOf({ name, typmod }: SqlType, format: FormatSettings): Reading {
   const bits = INTEGER_BITS[name];
@@ -22,8 +23,9 @@ function readingOf({ name, typmod }: SqlType, format: FormatSettings): Reading {
   return offset === undefined ? { kind: 'raw' } : { kind: 'timestamptz', offset };
 }
 
-function nullsOf({ flags, nulls }: SplitColumn): Uint8Array | null {
+function nullsOf({ flags, nulls, raws }: SplitColumn): Uint8Array | null {
   if (nulls === 0) return null;
+  if (raws === 0) return sharedCopy(flags);
   const out = sharedArray(Uint8Array, flags.length);
   for (let row = 0; row < out.length; row++) out[row] = flags[row] & Field.Null;
   return out;
@@ -36,16 +38,14 @@ function lowWords(words: Int32Array): Int32Array {
 }
 
 /** The values that the kernel read, with the others from the type's own parser. */
-function fixedColumn(split: SplitColumn, type: SqlType, text: Buffer, format: FormatSettings): Vector {
-  const { flags, words } = split;
+function fixedColumn(split: SplitColumn, type: SqlType, format: FormatSettings): Vector {
+  const { text, flags, words } = split;
   const layout = layoutOf(type);
+  const Class = layout === 'i64' ? BigInt64Array : Float64Array;
   const values =
     layout === 'i32'
       ? lowWords(words)
-      : layout === 'i64'
-        ? sharedArray(BigInt64Array, flags.length)
-        : sharedArray(Float64Array, flags.length);
-  if (!(values instanceof Int32Array)) wordsOf(values).set(words);
+      : sharedCopy(new Class(words.buffer as ArrayBuffer, words.byteOffset, flags.length));
   const parse = textParser(type, format);
   for (let row = -1, left = split.raws; left > 0; left--) {
     row = flags.indexOf(Field.Raw, row + 1);
@@ -54,12 +54,12 @@ function fixedColumn(split: SplitColumn, type: SqlType, text: Buffer, format: Fo
   return fixedVector(values, nullsOf(split));
 }
 
-function rawColumn(split: SplitColumn, type: SqlType, text: Buffer, format: FormatSettings): Vector {
-  const { flags, words } = split;
-  const isStoredAsWritten = type.name === 'text' || (type.name === 'varchar' && type.typmod < 0);
-  if (isStoredAsWritten || (split.raws === 0 && layoutOf(type) === 'bytes')) {
+function rawColumn(split: SplitColumn, type: SqlType, format: FormatSettings): Vector {
+  const { text, flags, words } = split;
+  if (split.raws === 0) return nullColumn(type, flags.length);
+  if (type.name === 'text' || (type.name === 'varchar' && type.typmod < 0)) {
     const { offsets, data } = split.join();
-    return bytesVector(shareArray(offsets), shareArray(data), nullsOf(split));
+    return bytesVector(sharedCopy(offsets), sharedCopy(data), nullsOf(split));
   }
   const builder = new ColumnBuilder(type, flags.length, format);
   for (let row = 0; row < flags.length; row++) {
@@ -88,14 +88,18 @@ export function decodePlainLines(
   });
   const vectors = unlessRefused(() =>
     splits?.map((split, at) =>
-      (readings[at].kind === 'raw' ? rawColumn : fixedColumn)(split, columns[at].type, asBuffer(bytes), format),
+      (readings[at].kind === 'raw' ? rawColumn : fixedColumn)(split, columns[at].type, format),
     ),
   );
   return vectors && { length: rows, columns: vectors };
 }
 
+/** The chunk's memory is only lent, and a value from the scalar code may be a view of what that is given. */
 export const decodeCopyTask = defineTask(
   'decodeCopy',
   ({ chunk, target, format }: { chunk: CopyChunk; target: CopyTarget; format: FormatSettings }) =>
-    shareBatch(decodePlainLines(chunk, target, format) ?? decodeCopy(chunk, target, format)),
+    shareBatch(
+      decodePlainLines(chunk, target, format) ??
+        decodeCopy({ ...chunk, bytes: new Uint8Array(chunk.bytes) }, target, format),
+    ),
 );

@@ -7,15 +7,17 @@ import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../../planner
 import { columnRef } from '../../planner/columns.ts';
 import type { Modify, Query } from '../../planner/plan.ts';
 import { substitute } from '../../planner/rules/build.ts';
+import { countPlainLines } from '../../runtime/line-kernels.ts';
 import { decodeCopy } from '../../types/copy/decode.ts';
 import type { CopyOptions, CopyTarget } from '../../types/copy/options.ts';
-import { CopySplitter, type CopyChunk } from '../../types/copy/splitter.ts';
+import { CopySplitter, type CopyChunk, type SplitterAids } from '../../types/copy/splitter.ts';
 import { settingsOf } from '../../types/format-context.ts';
 import { needsCatalog } from '../../types/sql-type.ts';
 import { checkAccess } from '../access/index.ts';
 import { findLocked } from '../ddl/objects.ts';
 import type { Execution } from '../execution.ts';
 import { mapInOrder } from '../in-order.ts';
+import { CopyBuffers } from './copy-buffers.ts';
 import { decodeCopyTask } from './copy-decode.ts';
 import type { CopyProgress } from '../statement-context.ts';
 
@@ -59,10 +61,11 @@ function insertion({ table, columns, where }: Load, { bindContext }: Execution):
 
 async function* chunksOf(
   target: CopyTarget,
+  keep: SplitterAids['keep'],
   progress: CopyProgress,
   { owner, interrupt }: Execution,
 ): AsyncIterable<CopyChunk> {
-  const splitter = new CopySplitter(target);
+  const splitter = new CopySplitter(target, { countLines: countPlainLines, keep });
   for await (const data of owner.front.copyIn(target, interrupt)) {
     progress.bytes += data.length;
     for (const chunk of splitter.push(data)) yield chunk;
@@ -74,11 +77,16 @@ async function* decoded({ table, columns, options, progress }: Load, execution: 
   const { functions } = execution;
   const { pool } = execution.owner.engine;
   const target = { table: table.name, columns: columns.map(({ name, type }) => ({ name, type })), options };
-  const staysHere = columns.some(({ type }) => needsCatalog(type));
-  const batches = mapInOrder(chunksOf(target, progress, execution), pool.size + 1, (chunk) =>
-    staysHere || chunk.bytes.length < MIN_WORKER_BYTES
+  const usesCatalog = columns.some(({ type }) => needsCatalog(type));
+  const staysHere = (bytes: Uint8Array): boolean => usesCatalog || bytes.length < MIN_WORKER_BYTES;
+  const buffers = new CopyBuffers();
+  const keep = (bytes: Uint8Array): Uint8Array => (staysHere(bytes) ? new Uint8Array(bytes) : buffers.lend(bytes));
+  const batches = mapInOrder(chunksOf(target, keep, progress, execution), pool.size + 1, (chunk) =>
+    staysHere(chunk.bytes)
       ? decodeCopy(chunk, target, functions)
-      : pool.run(decodeCopyTask, { chunk, target, format: settingsOf(functions) }, [chunk.bytes.buffer as ArrayBuffer]),
+      : pool
+          .run(decodeCopyTask, { chunk, target, format: settingsOf(functions) })
+          .finally(() => buffers.takeBack(chunk.bytes)),
   );
   for await (const batch of batches) if (batch.length > 0) yield batch;
 }

@@ -3,7 +3,9 @@
 /** A bit for each flag, set where the flag equals `wanted`. */
 export function packBits(flags: Uint8Array, wanted: boolean): Uint8Array {
   const bits = new Uint8Array((flags.length + 7) >> 3);
-  for (let row = 0; row < flags.length; row++) if ((flags[row] !== 0) === wanted) bits[row >> 3] |= 1 << (row & 7);
+  const flip = Number(!wanted);
+  // Flags follow no pattern, so this has no branch.
+  for (let row = 0; row < flags.length; row++) bits[row >> 3] |= (((flags[row] + 255) >> 8) ^ flip) << (row & 7);
   return bits;
 }
 

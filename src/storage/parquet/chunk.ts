@@ -1,8 +1,9 @@
-/** One vector to and from one Parquet column chunk, through parquet-wasm. */
+/** One vector to and from one Parquet column chunk, mostly through parquet-wasm. */
 import type { WriterProperties } from 'parquet-wasm';
 import { T } from '../../types/sql-type.ts';
 import type { Vector } from '../../types/vector.ts';
 import { ARROW_COLUMN, fromArrowStream, READ_AS_DICTIONARY, toArrowStream } from './arrow.ts';
+import { encodeBareChunk } from './bare-chunk.ts';
 import { decodeCodedFloats } from './coded-floats.ts';
 import { assembleFile, rowGroupsOf, type Chunk } from './file.ts';
 import { FORMS, type ColumnForm, type FormName, type Physical } from './forms.ts';
@@ -46,6 +47,8 @@ function writerProperties(wasm: ParquetWasm, rows: number, name: EncodingName, e
 export function encodeChunk(vector: Vector, { type, form }: ColumnForm, effort: Effort): Chunk {
   const { physical, store } = FORMS[form];
   const stored = store ? store(vector, type) : vector;
+  const bare = effort === 'quick' && encodeBareChunk(stored, physical);
+  if (bare) return bare;
   const file = withParquetWasm((wasm) =>
     wasm.writeParquet(
       wasm.Table.fromIPCStream(toArrowStream(stored, physical)),

@@ -2,23 +2,17 @@
 import { randomBytes } from 'node:crypto';
 import type { TableLayout } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
-import { shareArray, shareVector } from '../../types/shared.ts';
-import type { Batch, Vector } from '../../types/vector.ts';
+import { shareArray } from '../../types/shared.ts';
+import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS, type SeriesRuns } from '../block.ts';
 import { checkedRange, type CheckedRange } from '../checksum.ts';
 import type { DataKey } from '../encryption/sealer.ts';
 import type { ByteRange } from '../object-store.ts';
 import { FileCipher } from '../parquet/encryption.ts';
 import { assembleFile } from '../parquet/file.ts';
-import type { BuiltChunk } from './build-chunk.ts';
+import type { EncodedColumn } from './build-chunk.ts';
 import { SEGMENT_FORMAT, type SegmentMeta, type StoredColumn } from './meta.ts';
-import { encodeSynopsis } from './synopsis.ts';
-
-/** One column of one block. Plain data. */
-export interface EncodedColumn extends Omit<BuiltChunk, 'vector'> {
-  /** Its values, if they are to seed the cache. */
-  readonly kept: Vector | undefined;
-}
+import { asReadBack, encodeSynopsis, type BlockSynopsis } from './synopsis.ts';
 
 export interface EncodedBlock {
   readonly rows: number;
@@ -40,6 +34,8 @@ export interface AssembledSegment {
   readonly meta: SegmentMeta;
   readonly data: Uint8Array;
   readonly synopsis: Uint8Array;
+  /** What `synopsis` decodes to. */
+  readonly synopses: readonly BlockSynopsis[];
   /** The rows of each block, if they were kept. */
   readonly blocks?: readonly Batch[];
 }
@@ -48,10 +44,6 @@ export interface AssembledSegment {
 export function blockSizes(rows: number): number[] {
   const size = Math.ceil(rows / Math.ceil(rows / MAX_BLOCK_ROWS));
   return Array.from({ length: Math.ceil(rows / size) }, (_, block) => Math.min(size, rows - block * size));
-}
-
-export function encodedColumn({ vector, ...encoded }: BuiltChunk, keep: boolean): EncodedColumn {
-  return { ...encoded, kept: keep ? shareVector(vector()) : undefined };
 }
 
 function timeRange(blocks: readonly EncodedBlock[], position: number): SegmentMeta['time'] {
@@ -78,13 +70,11 @@ export function assemble({ columns, names, layout, place, blocks, dataKey }: Ass
   );
   const checked = ({ offset, length }: ByteRange): CheckedRange =>
     checkedRange(offset, file.bytes.subarray(offset, offset + length));
-  const synopsis = encodeSynopsis(
-    { columns, seriesKey },
-    blocks.map(({ columns, runs }, block) => ({
-      chunks: columns.map(({ facts }, at) => ({ ...facts, range: checked(file.ranges[block][at]) })),
-      runs,
-    })),
-  );
+  const synopses = blocks.map(({ columns, runs }, block) => ({
+    chunks: columns.map(({ facts }, at) => ({ ...facts, range: checked(file.ranges[block][at]) })),
+    runs,
+  }));
+  const synopsis = encodeSynopsis({ columns, seriesKey }, synopses, place.zone === 'shared' ? 'small' : 'quick');
   const timePosition = columns.findIndex(({ id }) => id === timeColumn);
   const meta = {
     format: SEGMENT_FORMAT,
@@ -101,7 +91,7 @@ export function assemble({ columns, names, layout, place, blocks, dataKey }: Ass
     fileId: key?.fileId,
     synopsis: checkedRange(0, synopsis),
   };
-  return { meta, data: shareArray(file.bytes), synopsis, blocks: keptRows(blocks) };
+  return { meta, data: shareArray(file.bytes), synopsis, synopses: synopses.map(asReadBack), blocks: keptRows(blocks) };
 }
 
 export const assembleSegment = defineTask('assemble-segment', assemble);

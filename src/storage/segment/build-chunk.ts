@@ -1,11 +1,12 @@
 /** Encodes one column of a segment block by block, and works out what the synopsis says of each. */
+import { codeFloats, type Floats, type SummedFloats } from '../../runtime/chunk-kernels.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
 import { nullColumn } from '../constant-columns.ts';
 import { encodeChunk, type Effort } from '../parquet/chunk.ts';
-import { encodeCodedFloats, expandFloats, FloatCoder, type CodedFloats, type Floats } from '../parquet/coded-floats.ts';
+import { encodeCodedFloats, expandFloats } from '../parquet/coded-floats.ts';
 import type { Chunk } from '../parquet/file.ts';
 import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
 import { chunkStatistics } from '../parquet/statistics.ts';
@@ -13,7 +14,7 @@ import { codeRepeats } from './dictionary.ts';
 import { cachedForm } from './narrow-ints.ts';
 import type { ChunkSynopsis } from './synopsis.ts';
 
-export interface BuiltChunk {
+interface BuiltChunk {
   readonly chunk: Chunk;
   readonly facts: Omit<ChunkSynopsis, 'range'>;
   readonly decodedBytes: number;
@@ -21,20 +22,23 @@ export interface BuiltChunk {
   readonly vector: () => Vector;
 }
 
-export interface ChunkBuilder {
-  readonly form: FormName;
-  readonly build: (rows: Int32Array) => BuiltChunk;
+/** One column of one block. Plain data. */
+export interface EncodedColumn extends Omit<BuiltChunk, 'vector'> {
+  /** Its values, if they are to seed the cache. */
+  readonly kept: Vector | undefined;
+}
+
+export interface ColumnOrder {
+  readonly type: SqlType;
+  /** Without it, the values decide. */
+  readonly form?: FormName;
+  readonly effort: Effort;
+  readonly keep: boolean;
 }
 
 function sumOfFloats({ values, nulls }: Floats): number | undefined {
   let sum = -0;
   for (let row = 0; row < values.length; row++) if (nulls === null || nulls[row] === 0) sum += values[row];
-  return Number.isFinite(sum) ? sum : undefined;
-}
-
-function sumOfCodes({ dictionary, codes }: CodedFloats): number | undefined {
-  let sum = -0;
-  for (let at = 0; at < codes.length; at++) sum += dictionary[codes[at]];
   return Number.isFinite(sum) ? sum : undefined;
 }
 
@@ -73,15 +77,29 @@ function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltCh
   return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => cachedForm(vector) };
 }
 
-function fromCodes(floats: CodedFloats, column: ColumnForm, effort: Effort): BuiltChunk {
+function allNull(rows: number, column: ColumnForm): BuiltChunk {
+  const vector = nullColumn(column.type, rows);
+  const chunk = { ...encodeChunk(vector, column, 'quick'), statistics: chunkStatistics(column, rows, undefined) };
+  const bounds = {
+    nulls: rows,
+    min: null,
+    max: null,
+    distinct: 0,
+    sum: sumOf(nullColumn(column.type, 1), column.type),
+  };
+  const facts = { nulls: rows, bounds, codec: chunk.codec, coded: false };
+  return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => vector };
+}
+
+function fromCodes(floats: SummedFloats, column: ColumnForm, effort: Effort): BuiltChunk {
   const { dictionary, codes, rows } = floats;
-  if (codes.length === 0) return fromVector(nullColumn(column.type, rows), column, effort);
+  if (codes.length === 0) return allNull(rows, column);
   const nulls = rows - codes.length;
   const bounds = {
     ...summarize(fixedVector(dictionary), column.type)!,
     nulls,
     distinct: dictionary.length,
-    sum: sumOfCodes(floats),
+    sum: Number.isFinite(floats.sum) ? floats.sum : undefined,
   };
   const chunk = encodeCodedFloats(floats, column.form === 'float4' ? 'float' : 'double', effort === 'small');
   return {
@@ -92,28 +110,51 @@ function fromCodes(floats: CodedFloats, column: ColumnForm, effort: Effort): Bui
   };
 }
 
-function floatBuilder(parts: readonly Floats[], column: ColumnForm, effort: Effort): ChunkBuilder['build'] {
-  const coder = FloatCoder.of(parts);
-  if (coder) return (rows) => fromCodes(coder.take(rows), column, effort);
+type Build = (rows: Int32Array, block: number) => BuiltChunk;
+
+function floatBuilder(
+  parts: readonly Floats[],
+  blocks: readonly Int32Array[],
+  column: ColumnForm,
+  effort: Effort,
+): Build {
+  const coded = codeFloats(parts, blocks);
+  if (coded) return (_, block) => fromCodes(coded[block], column, effort);
   const whole = concatVectors(parts);
   return (rows) => {
     const vector = takeVector(whole, rows) as Floats;
     // A block holds few series, so its values may be few although the column's are many.
-    const coded = FloatCoder.of([vector])?.take();
-    return coded ? fromCodes(coded, column, effort) : fromVector(vector, column, effort);
+    const own = codeFloats([vector]);
+    return own ? fromCodes(own[0], column, effort) : fromVector(vector, column, effort);
   };
 }
 
-/** Rows are numbered through `parts` end to end. Unless a form is given, their values decide it. */
-export function chunkBuilder(parts: readonly Vector[], type: SqlType, effort: Effort, given?: FormName): ChunkBuilder {
-  if (parts.every((part) => countNulls(part) === part.length)) {
+function builderOf(
+  parts: readonly Vector[],
+  blocks: readonly Int32Array[],
+  { type, form: given, effort }: ColumnOrder,
+): [FormName, Build] {
+  if (parts.every(({ nulls }) => nulls?.includes(0) === false)) {
     const form = given ?? chooseForm(type, nullColumn(type, 1));
-    return { form, build: (rows) => fromVector(nullColumn(type, rows.length), { type, form }, effort) };
+    return [form, (rows) => allNull(rows.length, { type, form })];
   }
-  if (type.name === 'float4' || type.name === 'float8') {
-    return { form: type.name, build: floatBuilder(parts as Floats[], { type, form: type.name }, effort) };
-  }
+  if (type.name === 'float4' || type.name === 'float8')
+    return [type.name, floatBuilder(parts as Floats[], blocks, { type, form: type.name }, effort)];
   const whole = concatVectors(parts);
   const form = given ?? chooseForm(type, whole);
-  return { form, build: (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort) };
+  return [form, (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort)];
+}
+
+/** `blocks` has the rows of each, numbered through `parts` end to end. */
+export function encodeColumn(
+  parts: readonly Vector[],
+  blocks: readonly Int32Array[],
+  order: ColumnOrder,
+): { form: FormName; chunks: EncodedColumn[] } {
+  const [form, build] = builderOf(parts, blocks, order);
+  const chunks = blocks.map((rows, block) => {
+    const { vector, ...encoded } = build(rows, block);
+    return { ...encoded, kept: order.keep ? vector() : undefined };
+  });
+  return { form, chunks };
 }

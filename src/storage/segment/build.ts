@@ -6,15 +6,8 @@ import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
 import type { DataKey } from '../encryption/sealer.ts';
 import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
-import {
-  assemble,
-  blockSizes,
-  encodedColumn,
-  type AssembledSegment,
-  type EncodedBlock,
-  type EncodedColumn,
-} from './assemble.ts';
-import { chunkBuilder } from './build-chunk.ts';
+import { assemble, blockSizes, type AssembledSegment, type EncodedBlock } from './assemble.ts';
+import { encodeColumn, type EncodedColumn } from './build-chunk.ts';
 import type { SegmentMeta } from './meta.ts';
 import { runsOf } from './runs.ts';
 
@@ -80,10 +73,13 @@ export const buildSegments = defineTask('build-segments', (input: BuildInput): B
   const keyTypes = keyPositions.map((position) => input.columns[position].type);
   const arrangements = arrange(rows, keys, keyTypes, time, layout.partitions);
   const drafts = arrangements.map((arrangement) => draftBlocks(arrangement, keys, time));
+  const allDrafts = drafts.flat();
+  const blocks = allDrafts.map(({ sourceRows }) => sourceRows);
+  const effort = zone === 'shared' ? 'small' : 'quick';
   const columns = input.columns.map(({ id, type }, position) => {
     const parts = sources.map(({ batch }) => batch.columns[position]);
-    const { form, build } = chunkBuilder(parts, type, zone === 'shared' ? 'small' : 'quick');
-    for (const draft of drafts.flat()) draft.columns.push(encodedColumn(build(draft.sourceRows), input.keepColumns));
+    const { form, chunks } = encodeColumn(parts, blocks, { type, effort, keep: input.keepColumns });
+    allDrafts.forEach((draft, block) => draft.columns.push(chunks[block]));
     return { id, type, form };
   });
   const names = input.columns.map(({ name }) => name);

@@ -43,7 +43,7 @@ export class SegmentStore {
     const [dataKey, synopsisKey] = segmentKeys(name);
     await this.objects.put(dataKey, built.data);
     await this.objects.put(synopsisKey, built.synopsis);
-    const segment = this.describe(name, built.meta, await this.decode(built.meta, built.synopsis), firstRowId);
+    const segment = this.describe(name, built.meta, built.synopses, firstRowId);
     built.blocks?.forEach((batch, block) => segment.blocks[block].seed(batch.columns));
     return segment;
   }
@@ -64,14 +64,10 @@ export class SegmentStore {
     }
   }
 
-  private decode({ columns, seriesKey }: SegmentMeta, bytes: Uint8Array): Promise<BlockSynopsis[]> {
-    return this.pool.run(decodeSynopsis, { bytes, columns, seriesKey });
-  }
-
   private async readSynopses(name: string, meta: SegmentMeta): Promise<BlockSynopsis[]> {
     const [bytes] = await fetchChecked(this.objects, segmentKeys(name)[1], [meta.synopsis], 'past');
     this.cache.counts.synopsis.misses++;
-    return this.decode(meta, bytes);
+    return this.pool.run(decodeSynopsis, { bytes, columns: meta.columns, seriesKey: meta.seriesKey });
   }
 
   private describe(

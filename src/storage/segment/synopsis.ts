@@ -7,11 +7,11 @@ import { defineTask } from '../../runtime/pool.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { concatVectors, sliceVector, vectorBytes } from '../../types/vector-ops.ts';
+import { concatVectors, plainBytes, sliceVector, vectorBytes } from '../../types/vector-ops.ts';
 import { batchOf, constantVector, fixedVector, rowsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { ColumnSynopsis, SeriesRuns } from '../block.ts';
 import type { CheckedRange } from '../checksum.ts';
-import { decodeChunk, encodeChunk } from '../parquet/chunk.ts';
+import { decodeChunk, encodeChunk, type Effort } from '../parquet/chunk.ts';
 import { assembleFile, rowGroupsOf, type FileColumn } from '../parquet/file.ts';
 import { storedText } from '../parquet/forms.ts';
 import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
@@ -123,7 +123,7 @@ export function runsBytes(blocks: readonly BlockSynopsis[]): number {
   return blocks.flatMap(({ runs }) => (runs ? runVectors(runs) : [])).reduce((sum, part) => sum + vectorBytes(part), 0);
 }
 
-export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSynopsis>[]): Uint8Array {
+export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSynopsis>[], effort: Effort): Uint8Array {
   const chunkPart = batchOf(chunkRows(schema, blocks), CHUNK_TYPES);
   const runParts = blocks.map(({ runs }) => runVectors(runs));
   const runCount = runParts.reduce((sum, [starts]) => sum + starts.length, 0);
@@ -134,10 +134,24 @@ export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSy
       runAt < 0
         ? [chunkPart.columns[at], constantVector(null, stored.type, runCount)]
         : [constantVector(null, stored.type, chunkPart.length), ...runParts.map((vectors) => vectors[runAt])];
-    return encodeChunk(concatVectors(parts), stored, 'small');
+    return encodeChunk(concatVectors(parts), stored, effort);
   });
   const metadata = { 'varve.format': String(SEGMENT_FORMAT) };
   return assembleFile(columns, [{ rows: chunkPart.length + runCount, chunks }], metadata).bytes;
+}
+
+/** A synopsis that was just made, as decoding would give it. A few keys must not keep a large dictionary alive. */
+export function asReadBack({ chunks, runs }: Required<BlockSynopsis>): BlockSynopsis {
+  const { starts, times } = runs;
+  if (starts.length - 1 > MAX_USEFUL_RUNS) return { chunks, runs: undefined };
+  return {
+    chunks,
+    runs: {
+      keys: runs.keys.map((key) => shareVector(key.kind === 'dictionary' ? plainBytes(key) : key)),
+      starts: shareArray(starts),
+      times: times && { first: shareArray(times.first), last: shareArray(times.last) },
+    },
+  };
 }
 
 function readChunks({ columns }: Schema, vectors: readonly Vector[], length: number): ChunkSynopsis[] {

@@ -21,6 +21,9 @@ function cleanLength(bytes: Buffer): number {
   return at < 0 ? bytes.length : at;
 }
 
+/** The number of line feeds, unless there is a carriage return, a `quote`, or a backslash before a point or a line feed. */
+export type LineCounter = (text: Uint8Array, quote?: number) => number | undefined;
+
 export class LineFinder extends RowFinder {
   lineEnd: '\n' | '\r' | '\r\n' | undefined;
   private readonly csv: boolean;
@@ -32,7 +35,10 @@ export class LineFinder extends RowFinder {
   /** The bytes before this are valid UTF-8. */
   private checked = 0;
 
-  constructor(private readonly target: CopyTarget) {
+  constructor(
+    private readonly target: CopyTarget,
+    private readonly countLines: LineCounter,
+  ) {
     super();
     const { format, quote, escape, header } = target.options;
     this.csv = format === 'csv';
@@ -51,7 +57,7 @@ export class LineFinder extends RowFinder {
     if (isCleanText(fresh)) {
       this.checked += fresh.length;
       this.findLines(bytes, last ? bytes.length : bytes.length - LOOK_AHEAD);
-      if (last && !this.finished && this.end < bytes.length) this.endRow(bytes.length);
+      if (last && !this.finished && this.end < bytes.length) this.endRows(bytes.length);
     } else {
       const clean = this.checked + cleanLength(fresh);
       this.findLines(bytes.subarray(0, clean), clean);
@@ -78,15 +84,12 @@ export class LineFinder extends RowFinder {
     }
   }
 
-  /** Nearly all data has nothing but line feeds to look for, and a native search finds those much faster. */
+  /** Nearly all data has nothing but line feeds to look for, and they need only be counted. */
   private skimPlainLines(bytes: Buffer): void {
-    const from = this.at;
-    if (bytes.includes(CR, from) || bytes.includes(END_MARKER, from)) return;
-    if (this.csv && bytes.includes(this.quote, from)) return;
-    for (let at = bytes.indexOf(LF, from); at >= 0; at = bytes.indexOf(LF, at + 1)) {
-      if (!this.csv && bytes[at - 1] === BACKSLASH) return;
-      this.endRow(at + 1);
-    }
+    const fresh = bytes.subarray(this.at);
+    const lines = fresh.subarray(0, fresh.lastIndexOf(LF) + 1);
+    const count = this.countLines(lines, this.csv ? this.quote : undefined);
+    if (count) this.endRows(this.at + lines.length, count);
   }
 
   private meetInText(bytes: Buffer, at: number): void {
@@ -96,7 +99,7 @@ export class LineFinder extends RowFinder {
       this.at++;
     } else {
       if (!this.isEndMarker(bytes, at)) throw badCopyData('end-of-copy marker corrupt');
-      if (at > this.end) this.endRow(at);
+      if (at > this.end) this.endRows(at);
       this.finished = true;
     }
   }
@@ -130,7 +133,7 @@ export class LineFinder extends RowFinder {
 
   private meetLineEnd(bytes: Buffer, at: number): void {
     const found = bytes[at] === LF ? '\n' : bytes[at + 1] === LF && this.lineEnd !== '\r' ? '\r\n' : '\r';
-    if (found === (this.lineEnd ??= found)) return this.endRow(at + found.length);
+    if (found === (this.lineEnd ??= found)) return this.endRows(at + found.length);
     const [name, escaped] = found === '\n' ? ['newline', '\\n'] : ['carriage return', '\\r'];
     throw this.csv
       ? badCopyData(`unquoted ${name} found in data`, `Use quoted CSV field to represent ${name}.`)

@@ -36,9 +36,9 @@ export abstract class RowFinder {
     this.start = this.end = this.rows = 0;
   }
 
-  protected endRow(end: number): void {
+  protected endRows(end: number, count = 1): void {
     this.at = this.end = end;
-    this.rows++;
-    this.lineAtEnd = ++this.line;
+    this.rows += count;
+    this.lineAtEnd = this.line += count;
   }
 }

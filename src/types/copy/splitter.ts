@@ -1,7 +1,7 @@
 /** Cuts the stream of a COPY FROM at row boundaries, cheaply enough for the main thread. */
 import { ByteWriter } from '../byte-writer.ts';
 import { SqlError } from '../errors.ts';
-import { LineFinder } from './line-finder.ts';
+import { LineFinder, type LineCounter } from './line-finder.ts';
 import type { CopyTarget } from './options.ts';
 import { checkRowSize, type RowFinder } from './row-finder.ts';
 import { TupleFinder } from './tuple-finder.ts';
@@ -13,7 +13,6 @@ const PIECE_BYTES = 32_768;
 
 /** Whole rows, for `decodeCopy`. Plain data. */
 export interface CopyChunk {
-  /** No other chunk uses its buffer, so that can be transferred. */
   readonly bytes: Uint8Array;
   readonly rows: number;
   /** Line 1 is the header, if there is one. */
@@ -23,14 +22,24 @@ export interface CopyChunk {
   readonly failure?: Pick<SqlError, 'code' | 'message' | 'fields'>;
 }
 
+export interface SplitterAids {
+  readonly countLines: LineCounter;
+  /** Makes a chunk's own copy of its bytes. */
+  readonly keep: (bytes: Uint8Array) => Uint8Array;
+}
+
 /** Data after the end marker or after a failure is dropped. */
 export class CopySplitter {
   private readonly finder: RowFinder;
-  private pending = new ByteWriter();
+  private readonly pending = new ByteWriter();
   private firstLine = 1;
 
-  constructor(target: CopyTarget) {
-    this.finder = target.options.format === 'binary' ? new TupleFinder(target) : new LineFinder(target);
+  constructor(
+    target: CopyTarget,
+    private readonly aids: SplitterAids,
+  ) {
+    this.finder =
+      target.options.format === 'binary' ? new TupleFinder(target) : new LineFinder(target, aids.countLines);
   }
 
   /** Takes the next bytes, which it copies, and returns the chunks that they complete. */
@@ -68,13 +77,13 @@ export class CopySplitter {
   private cut(): CopyChunk {
     const { finder, pending, firstLine } = this;
     const chunk = {
-      bytes: pending.bytes.subarray(finder.start, finder.end),
+      bytes: this.aids.keep(pending.bytes.subarray(finder.start, finder.end)),
       rows: Math.max(finder.rows, 0),
       firstLine,
       lineEnd: finder instanceof LineFinder ? finder.lineEnd : undefined,
     };
-    this.pending = new ByteWriter(finder.finished ? 0 : CHUNK_BYTES + 2 * PIECE_BYTES);
-    if (!finder.finished) this.pending.copy(pending.bytes, finder.end, pending.length);
+    pending.bytes.copyWithin(0, finder.end, pending.length);
+    pending.length -= finder.end;
     this.firstLine = finder.lineAtEnd;
     finder.dropRows();
     return chunk;

@@ -50,7 +50,7 @@ export class TupleFinder extends RowFinder {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     while ((this.column !== BETWEEN_ROWS || this.beginRow(view)) && this.skipFields(view)) {
       this.column = BETWEEN_ROWS;
-      this.endRow(this.at);
+      this.endRows(this.at);
     }
     if (last && this.column !== BETWEEN_ROWS) throw badCopyData('unexpected EOF in COPY data');
   }

@@ -4,8 +4,7 @@ import { concatVectors, plainBytes } from '../../../types/vector-ops.ts';
 import { readerOf, type Batch, type Vector } from '../../../types/vector.ts';
 import type { SeriesRuns } from '../../block.ts';
 import { orderOf, type TimeVector } from '../../segment/arrange.ts';
-import { chunkBuilder } from '../../segment/build-chunk.ts';
-import { encodedColumn, type EncodedColumn } from '../../segment/assemble.ts';
+import { encodeColumn, type EncodedColumn } from '../../segment/build-chunk.ts';
 import type { StoredColumn } from '../../segment/meta.ts';
 import { runsOf } from '../../segment/runs.ts';
 import { gallop } from './interleave.ts';
@@ -64,21 +63,18 @@ export const encodeBlocks = defineTask('encode-blocks', (input: BlocksInput): En
   const { pieces, sort, keepColumns } = input;
   const next = new Int32Array(pieces.length + 1);
   pieces.forEach((own, source) => (next[source + 1] = own.reduce((end, { length }) => end + length, next[source])));
-  const builders = input.columns.map(({ type, form }, position) =>
-    chunkBuilder(
-      pieces.flat().map((piece) => piece.columns[position]),
-      type,
-      'small',
-      form,
-    ),
-  );
-  const findRuns = sort && runFinder(input, sort);
-  return input.sources.map((sources) => {
-    const rows = rowsOf(sources, next);
-    const columns = builders.map(({ build }) => {
-      const column = encodedColumn(build(rows), keepColumns);
-      return { ...column, chunk: { ...column.chunk, bytes: shareArray(column.chunk.bytes) } };
-    });
-    return { columns, runs: findRuns?.(rows) };
+  const blocks = input.sources.map((sources) => rowsOf(sources, next));
+  const batches = pieces.flat();
+  const encoded = input.columns.map(({ type, form }, position) => {
+    const parts = batches.map((piece) => piece.columns[position]);
+    return encodeColumn(parts, blocks, { type, form, effort: 'small', keep: keepColumns }).chunks;
   });
+  const findRuns = sort && runFinder(input, sort);
+  return blocks.map((rows, block) => ({
+    columns: encoded.map(({ [block]: column }) => ({
+      ...column,
+      chunk: { ...column.chunk, bytes: shareArray(column.chunk.bytes) },
+    })),
+    runs: findRuns?.(rows),
+  }));
 });

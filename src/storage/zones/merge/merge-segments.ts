@@ -15,7 +15,8 @@ import { backfillColumn } from '../../constant-columns.ts';
 import type { DataKey } from '../../encryption/sealer.ts';
 import type { BuiltRun } from '../../index/run-format.ts';
 import { chooseForm } from '../../parquet/forms.ts';
-import { assembleSegment, blockSizes, type AssembledSegment, type EncodedColumn } from '../../segment/assemble.ts';
+import { assembleSegment, blockSizes, type AssembledSegment } from '../../segment/assemble.ts';
+import type { EncodedColumn } from '../../segment/build-chunk.ts';
 import type { SegmentMeta, StoredColumn } from '../../segment/meta.ts';
 import { buildMergedRun, type BuiltTablets } from '../build-tablets.ts';
 import { storedIndexes } from '../stored-indexes.ts';
@@ -32,6 +33,8 @@ import { SourceReader } from './source-reader.ts';
 const PARALLEL_LOADS = 3;
 /** A pass of few columns takes several blocks in a step, since handing a worker a piece of every source has its cost. */
 const CHUNKS_A_STEP = 12;
+/** Each holds its rows in memory. */
+const PARALLEL_STEPS = 4;
 
 export interface MergeOrder {
   readonly table: Table;
@@ -135,7 +138,7 @@ class Merge {
     return this.pool.run(buildMergedRun, { table, index, batches, places, rows });
   }
 
-  /** One step's blocks are encoded while the rows of the next are read. */
+  /** Unless it gives way to queries, the blocks of some steps are encoded while the rows of the next are read. */
   private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
     const { table, keepColumns, pace } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
@@ -158,10 +161,23 @@ class Merge {
       });
     };
     const size = Math.ceil(CHUNKS_A_STEP / Math.max(1, positions.length));
-    const step = (first: number): Draft[] => this.drafts.slice(first, first + size);
-    await read(step(0));
-    for (let first = 0; first < this.drafts.length; first += size)
-      await pace.step(() => allEnded([encode(step(first)), read(step(first + size))]));
+    const running: Promise<void>[] = [];
+    try {
+      for (let first = 0; first < this.drafts.length; first += size) {
+        const drafts = this.drafts.slice(first, first + size);
+        await pace.step(async (givingWay) => {
+          await read(drafts);
+          const encoding = encode(drafts);
+          // It may fail before it is waited for.
+          encoding.catch(() => {});
+          running.push(encoding);
+          while (running.length > (givingWay() ? 0 : Math.min(this.pool.size, PARALLEL_STEPS))) await running.shift();
+        });
+      }
+      await allEnded(running);
+    } finally {
+      await Promise.allSettled(running);
+    }
   }
 
   /** Fills in `sources`, and passes those rows. */

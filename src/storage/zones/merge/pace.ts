@@ -10,11 +10,12 @@ export class Pace {
     this.reads++;
   }
 
-  /** Runs one step of a merge, and rests afterwards if any table was read meanwhile. */
-  async step(work: () => Promise<unknown>): Promise<void> {
+  /** Runs one step of a merge, and rests afterwards if any table was read meanwhile. `work` can ask whether one was. */
+  async step(work: (givingWay: () => boolean) => Promise<unknown>): Promise<void> {
     const [start, reads] = [performance.now(), this.reads];
-    await work();
-    if (this.reads === reads) return;
+    const givingWay = (): boolean => this.reads !== reads;
+    await work(givingWay);
+    if (!givingWay()) return;
     const rest = Math.min(REST_RATIO * (performance.now() - start), LONGEST_REST_MS);
     await new Promise((resolve) => setTimeout(resolve, rest));
   }
