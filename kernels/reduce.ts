@@ -85,12 +85,12 @@ export function countRuns(nulls: usize, bounds: usize, runs: i32, counts: usize)
   }
 }
 
-/** For values that are `base` plus a byte. `counts` is what `countRuns` wrote. */
-export function sumNarrowRuns(steps: usize, base: f64, counts: usize, bounds: usize, runs: i32, out: usize): void {
+/** For values that are a byte plus their run's base, which `out` holds at first. `counts` is what `countRuns` wrote. */
+export function sumNarrowRuns(steps: usize, counts: usize, bounds: usize, runs: i32, out: usize): void {
   for (let run = 0; run < runs; run++) {
     const start = steps + load<i32>(bounds + (run << 3));
     const sum = inline.always(sumBytes(start, steps + load<i32>(bounds + (run << 3), 4)));
-    store<f64>(out + (run << 3), base * load<f64>(counts + (run << 3)) + sum);
+    store<f64>(out + (run << 3), load<f64>(out + (run << 3)) * load<f64>(counts + (run << 3)) + sum);
   }
 }
 
@@ -113,12 +113,12 @@ function greatestByte(at: usize, end: usize, flip: v128): i32 {
   return i8x16.extract_lane_u(i8x16.max_u(most, i64x2.shr_u(most, 8)), 0);
 }
 
-/** `flip` is 0 for maxima, and 255 for minima: flipping every bit reverses the order of bytes. */
-export function extremeNarrowRuns(steps: usize, base: f64, flip: i32, bounds: usize, runs: i32, out: usize): void {
+/** Like `sumNarrowRuns`. `flip` is 0 for maxima, and 255 for minima: flipping every bit reverses the order of bytes. */
+export function extremeNarrowRuns(steps: usize, flip: i32, bounds: usize, runs: i32, out: usize): void {
   for (let run = 0; run < runs; run++) {
     const start = steps + load<i32>(bounds + (run << 3));
     const most = inline.always(greatestByte(start, steps + load<i32>(bounds + (run << 3), 4), i8x16.splat(i8(flip))));
-    store<f64>(out + (run << 3), base + (most ^ flip));
+    store<f64>(out + (run << 3), load<f64>(out + (run << 3)) + (most ^ flip));
   }
 }
 

@@ -10,6 +10,8 @@ import { TICK } from '../workloads/time.ts';
 
 /** Ten ticks of every host, ten times a second: 100,000 rows a second at the usual scale. */
 const STEADY = { ticks: 10, everyMs: 100, batches: 200 };
+/** Few enough that the first merges are still under way when the rounds after the load end. */
+const ROUNDS = 21;
 
 /** Made beforehand, so that generating rows does not delay the timed client. */
 function steadyBatches({ hosts, end }, seed) {
@@ -34,7 +36,7 @@ export async function fresh(options) {
   const files = await writeTables(tables, folder);
   const batches = steadyBatches(workload, seed);
   const engine = keep(await varveEngine());
-  const timeAll = () => sweep(engine, queries, seeded(seed), 9);
+  const timeAll = () => sweep(engine, queries, seeded(seed), ROUNDS);
   const answers = async () => {
     const all = [];
     for (const query of queries) all.push(await engine.answer(query.sql(seeded(seed))));

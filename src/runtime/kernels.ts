@@ -2,51 +2,31 @@
  * The WebAssembly SIMD kernels in kernels/. Each thread has its own instance; a call copies its operands into that
  * instance's memory and takes at most `KERNEL_ROWS` rows.
  */
-import type { FixedArray, FixedVector, NarrowForm } from '../types/vector.ts';
+import type { FixedArray, NarrowForm } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 
 export const KERNEL_ROWS = 65_536;
 
 export type IntegerOperation = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
-export type Reduction = 'sum' | 'min' | 'max';
 
 type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, outside: number, out: number) => number;
 
-type Deviations = (
-  values: number,
-  nullsOrBase: number,
-  sums: number,
-  counts: number,
-  bounds: number,
-  runs: number,
-  out: number,
-) => void;
+type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> & {
+  readonly selectBytes: Select<number>;
+  readonly selectI32: Select<number>;
+  readonly selectI64: Select<bigint>;
+  readonly selectF64: Select<number>;
+  bucket(times: number, count: number, width: bigint, origin: bigint): number;
+  sumI32(values: number, count: number, out: number): void;
+  sumI64(values: number, count: number, out: number): void;
+  markChanges(values: number, count: number, shift: number, flags: number): void;
+  collectFlagged(flags: number, count: number, most: number, out: number): number;
+};
 
-type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> &
-  Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
-    readonly selectBytes: Select<number>;
-    readonly selectI32: Select<number>;
-    readonly selectI64: Select<bigint>;
-    readonly selectF64: Select<number>;
-    readonly deviationRuns: Deviations;
-    readonly deviationNarrowRuns: Deviations;
-    bucket(times: number, count: number, width: bigint, origin: bigint): number;
-    sumI32(values: number, count: number, out: number): void;
-    sumI64(values: number, count: number, out: number): void;
-    markChanges(values: number, count: number, shift: number, flags: number): void;
-    collectFlagged(flags: number, count: number, most: number, out: number): number;
-    fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number): void;
-    countRuns(nulls: number, bounds: number, runs: number, counts: number): void;
-    sumNarrowRuns(steps: number, base: number, counts: number, bounds: number, runs: number, out: number): void;
-    extremeNarrowRuns(steps: number, base: number, flip: number, bounds: number, runs: number, out: number): void;
-    raiseNullSteps(steps: number, nulls: number, from: number, to: number): void;
-    allFinite(results: number, counts: number, runs: number): number;
-  };
-
-// Six areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
+// Four areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
 const AREA = KERNEL_ROWS * 8 + 1024;
-const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(6 * AREA);
-const [LEFT, RIGHT, FLAGS, OUT, COUNTS, SQUARES] = [0, 1, 2, 3, 4, 5].map((area) => base + area * AREA);
+const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(4 * AREA);
+const [LEFT, RIGHT, FLAGS, OUT] = [0, 1, 2, 3].map((area) => base + area * AREA);
 
 const bytes = new Uint8Array(buffer);
 const floats = new Float64Array(buffer);
@@ -112,62 +92,4 @@ export function sumWords(values: Int32Array | BigInt64Array): { low: number; hig
   copyIn(values, LEFT);
   (values instanceof Int32Array ? wasm.sumI32 : wasm.sumI64)(LEFT, values.length, OUT);
   return { low: floats[OUT / 8], high: floats[OUT / 8 + 1] };
-}
-
-const IDENTITY = { sum: -0, min: Infinity, max: -Infinity };
-const REDUCE = { sum: wasm.sumRuns, min: wasm.minRuns, max: wasm.maxRuns };
-const reduced = { results: floats.subarray(OUT / 8), counts: floats.subarray(COUNTS / 8) };
-
-/**
- * Reduces rows `[bounds[2i], bounds[2i + 1])` into `results[i]`, with the number that are not NULL in `counts[i]`.
- * Runs ascend and do not overlap. A minimum passes over NaN. The arrays returned are valid until the next kernel call.
- * Undefined when a result is not finite: only scalar code tells overflow from infinite input, and ranks NaN.
- */
-export function reduceRuns(
-  reduction: Reduction,
-  { values, nulls, narrow }: FixedVector<Float64Array>,
-  bounds: Int32Array,
-): { readonly results: Float64Array; readonly counts: Float64Array } | undefined {
-  const runs = bounds.length / 2;
-  ints.set(bounds, RIGHT / 4);
-  if (nulls) copyCovered(nulls, bytes, FLAGS, bounds);
-  wasm.countRuns(nulls ? FLAGS : 0, RIGHT, runs, COUNTS);
-  if (narrow) {
-    copyCovered(narrow.steps, bytes, LEFT, bounds);
-    if (nulls && reduction === 'min') wasm.raiseNullSteps(LEFT, FLAGS, bounds[0], bounds[2 * runs - 1]);
-    if (reduction === 'sum') wasm.sumNarrowRuns(LEFT, narrow.base, COUNTS, RIGHT, runs, OUT);
-    else wasm.extremeNarrowRuns(LEFT, narrow.base, reduction === 'min' ? 255 : 0, RIGHT, runs, OUT);
-    return reduced;
-  }
-  copyCovered(values, floats, LEFT / 8, bounds);
-  if (nulls) wasm.fillNulls(LEFT, FLAGS, RIGHT, runs, IDENTITY[reduction]);
-  REDUCE[reduction](LEFT, RIGHT, runs, OUT);
-  return wasm.allFinite(OUT, COUNTS, runs) ? reduced : undefined;
-}
-
-const moments = { counts: reduced.counts, sums: reduced.results, squares: floats.subarray(SQUARES / 8) };
-
-/** Like `reduceRuns` for sums, with each run's sum of squared deviations from its own mean. */
-export function momentsOfRuns(vector: FixedVector<Float64Array>, bounds: Int32Array): typeof moments | undefined {
-  if (!reduceRuns('sum', vector, bounds)) return undefined;
-  const runs = bounds.length / 2;
-  if (vector.narrow) wasm.deviationNarrowRuns(LEFT, vector.narrow.base, OUT, COUNTS, RIGHT, runs, SQUARES);
-  else wasm.deviationRuns(LEFT, vector.nulls ? FLAGS : 0, OUT, COUNTS, RIGHT, runs, SQUARES);
-  return wasm.allFinite(SQUARES, COUNTS, runs) ? moments : undefined;
-}
-
-/** A gap between runs that is cheaper to copy than to step over. */
-const SMALL_GAP_BYTES = 2048;
-
-function copyCovered<Values extends Float64Array | Uint8Array>(
-  values: Values,
-  area: Values,
-  at: number,
-  bounds: Int32Array,
-): void {
-  const gap = SMALL_GAP_BYTES / values.BYTES_PER_ELEMENT;
-  for (let first = 0, last = 1; first < bounds.length; first = last + 1, last += 2) {
-    while (last + 1 < bounds.length && bounds[last + 1] - bounds[last] < gap) last += 2;
-    area.set(values.subarray(bounds[first], bounds[last]), at + bounds[first]);
-  }
 }

@@ -10,7 +10,8 @@ import { sortWordsOf } from '../../src/exec/sort/sort-words.ts';
 import { bodyOf } from '../../src/functions/definition.ts';
 import { functionByKey } from '../../src/functions/registry.ts';
 import { holds } from '../../src/planner/operators.ts';
-import { findRuns, reduceRuns, sumWords } from '../../src/runtime/kernels.ts';
+import { findRuns, sumWords } from '../../src/runtime/kernels.ts';
+import { reduceRuns } from '../../src/runtime/run-kernels.ts';
 import { startTask } from '../../src/runtime/task-memory.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
@@ -126,7 +127,9 @@ test('reducing runs', () => {
     (runs, reduction, gap) => {
       const [cells, bounds] = [[], []];
       for (const run of runs) bounds.push(cells.push(...Array(gap).fill(1e99)), cells.push(...run));
-      const { results, counts } = reduceRuns(reduction, vectorOf(cells, T.float8), Int32Array.from(bounds));
+      const { results, counts } = reduceRuns(reduction, [
+        { vector: vectorOf(cells, T.float8), bounds: Int32Array.from(bounds) },
+      ]);
       const present = runs.map((run) => run.filter((value) => value !== null));
       expect([...results.subarray(0, runs.length)]).toEqual(present.map(oracles[reduction]));
       expect([...counts.subarray(0, runs.length)]).toEqual(present.map((run) => run.length));

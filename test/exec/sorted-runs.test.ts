@@ -8,7 +8,7 @@ import { PieceReader } from '../../src/exec/scan/piece-reader.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
 import { compare, constant } from '../../src/planner/build.ts';
 import { columnRef } from '../../src/planner/columns.ts';
-import { momentsOfRuns, reduceRuns } from '../../src/runtime/kernels.ts';
+import { momentsOfRuns, reduceRuns } from '../../src/runtime/run-kernels.ts';
 import { CacheSlot, ColumnCache } from '../../src/storage/column-cache.ts';
 import { codeFloats } from '../../src/runtime/chunk-kernels.ts';
 import { expandFloats } from '../../src/storage/parquet/coded-floats.ts';
@@ -63,7 +63,7 @@ test('sums, extremes and deviations of whole numbers in their narrow form', () =
     const ofRuns = (resultOf) => runs.map((run, at) => (run.length > 0 ? resultOf(run, at) : null));
     const oracles = { sum: sumOf, min: (run) => Math.min(...run), max: (run) => Math.max(...run) };
     for (const [reduction, oracle] of Object.entries(oracles)) {
-      const { results, counts } = reduceRuns(reduction, vector, bounds);
+      const { results, counts } = reduceRuns(reduction, [{ vector, bounds }]);
       expect([...counts.subarray(0, runs.length)]).toEqual(runs.map((run) => run.length));
       expect(ofRuns((_, at) => results[at])).toEqual(ofRuns(oracle));
     }
@@ -204,4 +204,26 @@ test('a filter that is tested across the gaps between ranges passes no row of a 
     expect(found.join()).toBe(expected.join());
   });
   fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test('the runs of several blocks are reduced together as each block is alone', () => {
+  const cell = fc.oneof({ weight: 9, arbitrary: fc.nat(255) }, fc.constant(null));
+  const part = fc
+    .tuple(
+      fc.array(cell, { maxLength: 9 }),
+      fc.constantFrom(0, 7, -300, 7, 0.5),
+      fc.uniqueArray(fc.nat(1500), { minLength: 2 }),
+    )
+    .map(([pattern, base, cuts]) => ({
+      vector: cached(repeated([0, ...pattern].map((step) => (step === null ? null : base + step)))),
+      bounds: Int32Array.from(cuts.slice(cuts.length % 2)).sort(),
+    }));
+  check(fc.array(part, { minLength: 2, maxLength: 4 }), fc.constantFrom('sum', 'min', 'max'), (parts, reduction) => {
+    const reduce = (some) => {
+      const { results, counts } = reduceRuns(reduction, some);
+      const length = some.reduce((sum, { bounds }) => sum + bounds.length / 2, 0);
+      return Array.from({ length }, (_, run) => counts[run] && [results[run], counts[run]]);
+    };
+    expect(reduce(parts)).toEqual(parts.flatMap((one) => reduce([one])));
+  });
 });

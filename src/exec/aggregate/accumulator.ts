@@ -1,4 +1,4 @@
-import type { FixedArray, FixedVector, Vector } from '../../types/vector.ts';
+import type { Batch, FixedArray, FixedVector, Vector } from '../../types/vector.ts';
 
 /**
  * The rows of a batch, by group. Run i belongs to `groups[i]`, and is rows `[bounds[2i], bounds[2i + 1])`,
@@ -7,6 +7,12 @@ import type { FixedArray, FixedVector, Vector } from '../../types/vector.ts';
 export interface GroupRuns {
   readonly groups: Int32Array;
   readonly bounds: Int32Array | null;
+}
+
+/** Ranges of a block's rows, in each of which no key changes. */
+export interface BlockRuns {
+  readonly batch: Batch;
+  readonly bounds: Int32Array;
 }
 
 /** One aggregate's state for every group, indexed by group number. */
@@ -18,6 +24,8 @@ export interface Accumulator {
   /** Called before any group below `groups` is used. */
   reserve(groups: number): void;
   add(args: readonly Vector[], runs: GroupRuns): void;
+  /** Like `add` for the runs of several blocks end to end, which have few rows together. False declines them. */
+  addJoined?(blocks: readonly BlockRuns[], positions: readonly number[], groups: Int32Array): boolean;
   /** Plain data, with a row for each of the first `groups` groups. */
   state(groups: number): Vector[];
   /** Folds in rows of another accumulator's state, of which row i belongs to `groups[i]` here. */

@@ -11,11 +11,12 @@ import type { Execution, Selection } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { countOf, narrow, positionsOf, type Evaluator, type Rows } from '../expr/evaluator.ts';
 import type { Chunk, Splitter } from '../partition/split.ts';
-import type { GroupRuns } from './accumulator.ts';
+import type { BlockRuns, GroupRuns } from './accumulator.ts';
+import { addBlockRuns, argumentPositions } from './block-runs.ts';
 import { collects, isDistinctApart } from './choose.ts';
 import { firstGroups } from './first-groups.ts';
 import { Grouping } from './grouping.ts';
-import { headsOf, type BlockRuns } from './sorted-runs.ts';
+import { headsOf } from './sorted-runs.ts';
 
 /** The partial results of each of an aggregator's tables. */
 export type AggregateState = readonly (readonly Chunk[])[];
@@ -141,16 +142,7 @@ export class Aggregator {
         length: heads.length,
         columns: this.sets[set].map((position) => keys[position]),
       });
-      let start = 0;
-      for (const { batch, bounds } of blocks) {
-        const runs = { groups: all.subarray(start, (start += bounds.length / 2)), bounds };
-        this.calls.forEach(({ args }, call) =>
-          grouping.accumulators[call].add(
-            args.map((evaluate) => evaluate(batch, null)),
-            runs,
-          ),
-        );
-      }
+      addBlockRuns(grouping.accumulators, argumentPositions(this.plan), blocks, all);
     });
   }
 

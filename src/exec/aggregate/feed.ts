@@ -6,8 +6,9 @@ import { piecesOf } from '../operators/scan.ts';
 import { rowsAtOnce } from '../pacing.ts';
 import { PieceReader } from '../scan/piece-reader.ts';
 import { boundedRows } from '../scan/piece.ts';
+import type { BlockRuns } from './accumulator.ts';
 import type { Aggregator } from './aggregator.ts';
-import { runFinderOf, type BlockRuns, type RunFinder } from './sorted-runs.ts';
+import { runFinderOf, type RunFinder } from './sorted-runs.ts';
 
 /** The runs of several blocks find their groups together. These bound the blocks held, and the time between turns. */
 const MOST_WAITING_BLOCKS = 32;

@@ -1,11 +1,11 @@
 /** sum, avg, min and max of floats. */
 import { addToGroups } from '../../runtime/group-kernels.ts';
-import { reduceRuns, type Reduction } from '../../runtime/kernels.ts';
+import { reduceRuns, type Reduction } from '../../runtime/run-kernels.ts';
 import { SqlError } from '../../types/errors.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
 import { hasRows } from '../scan/piece.ts';
-import { arrayIn, emptyGroups, type Accumulator, type GroupRuns } from './accumulator.ts';
+import { arrayIn, emptyGroups, type Accumulator, type BlockRuns, type GroupRuns } from './accumulator.ts';
 
 /** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */
 export const KERNEL_MIN_ROWS = 1024;
@@ -47,7 +47,8 @@ export class FloatAccumulator implements Accumulator {
 
   add([vector]: readonly Vector[], { groups, bounds }: GroupRuns): void {
     const floats = vector as FixedVector<Float64Array>;
-    const reduced = bounds && hasRows(bounds, KERNEL_MIN_ROWS) && reduceRuns(this.reduction, floats, bounds);
+    const reduced =
+      bounds && hasRows(bounds, KERNEL_MIN_ROWS) && reduceRuns(this.reduction, [{ vector: floats, bounds }]);
     if (reduced) return this.fold(reduced.results, reduced.counts, groups);
     const { values: input, nulls } = floats;
     const { values, counts, reduction } = this;
@@ -67,12 +68,24 @@ export class FloatAccumulator implements Accumulator {
     }
   }
 
+  addJoined(blocks: readonly BlockRuns[], [position]: readonly number[], groups: Int32Array): boolean {
+    const parts = blocks.map(({ batch, bounds }) => ({
+      vector: batch.columns[position] as FixedVector<Float64Array>,
+      bounds,
+    }));
+    const reduced = reduceRuns(this.reduction, parts);
+    if (reduced) this.fold(reduced.results, reduced.counts, groups);
+    return reduced !== undefined;
+  }
+
   private fold(partials: Float64Array, partialCounts: Float64Array, groups: Int32Array): void {
     const { values, counts, reduction } = this;
     for (let i = 0; i < groups.length; i++) {
-      if (partialCounts[i] === 0) continue;
-      values[groups[i]] = combine(reduction, values[groups[i]], partials[i]);
-      counts[groups[i]] += partialCounts[i];
+      const group = groups[i];
+      const count = partialCounts[i];
+      if (count === 0) continue;
+      values[group] = combine(reduction, values[group], partials[i]);
+      counts[group] += count;
     }
   }
 
@@ -85,8 +98,9 @@ export class FloatAccumulator implements Accumulator {
   }
 
   finish(groups: number): Vector {
+    const { counts } = this;
     const results = this.values.slice(0, groups);
-    if (this.kernel === 'avg') for (let group = 0; group < groups; group++) results[group] /= this.counts[group];
-    return fixedVector(results, emptyGroups(this.counts, groups));
+    if (this.kernel === 'avg') for (let group = 0; group < groups; group++) results[group] /= counts[group];
+    return fixedVector(results, emptyGroups(counts, groups));
   }
 }

@@ -1,6 +1,6 @@
 /** The variances of floats, a run at a time. Whatever is few or not finite is left to the scalar reducer. */
 import { mergeMoments, type Moments } from '../../functions/aggregates/moments.ts';
-import { momentsOfRuns } from '../../runtime/kernels.ts';
+import { momentsOfRuns } from '../../runtime/run-kernels.ts';
 import type { FixedVector, Vector } from '../../types/vector.ts';
 import { hasRows } from '../scan/piece.ts';
 import { arrayIn, type GroupRuns } from './accumulator.ts';

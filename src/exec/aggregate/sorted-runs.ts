@@ -12,12 +12,11 @@ import { seriesColumns, timePosition } from '../scan/conditions.ts';
 import { passingRuns } from '../scan/passing-runs.ts';
 import type { Piece } from '../scan/piece.ts';
 import { EXACT_TIME, firstFrom, timeAt } from '../scan/time-search.ts';
+import type { BlockRuns } from './accumulator.ts';
 import { collects } from './choose.ts';
 
 /** The bounds of runs in which no key changes, or undefined when the piece must be read row by row. */
 export type RunFinder = (piece: Piece) => Int32Array | undefined;
-
-export type BlockRuns = Pick<Piece, 'batch' | 'bounds'>;
 
 /** The first row of each run. Only the columns that the keys read are there. */
 export function headsOf(blocks: readonly BlockRuns[], { keys, input }: Aggregate): Batch {

@@ -4,10 +4,11 @@ import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { memoized } from '../../types/memoized.ts';
 import { sameType } from '../../types/sql-type.ts';
 import { BATCH_ROWS, fixedVector, wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
+import type { BlockRuns } from '../aggregate/accumulator.ts';
+import { addBlockRuns, argumentPositions } from '../aggregate/block-runs.ts';
 import { accumulatorOf } from '../aggregate/choose.ts';
-import { nextLine, type BlockRuns, type Grids } from '../aggregate/sorted-runs.ts';
+import { nextLine, type Grids } from '../aggregate/sorted-runs.ts';
 import type { Execution } from '../execution.ts';
-import { positionOf } from '../expr/compile.ts';
 import { timePosition } from '../scan/conditions.ts';
 import { timeAt } from '../scan/time-search.ts';
 
@@ -20,13 +21,11 @@ export function isRisingIn({ risingColumn }: Buckets, { expr, descending }: Sort
   return !descending && expr.kind === 'column' && expr.id === risingColumn;
 }
 
-/** For each call, the positions of its arguments in the scan. Null when the node's groups need a table. */
-const argumentsOf = memoized(({ keys, aggregates, input }: Aggregate): number[][] | null => {
+const needsTable = memoized(({ keys, aggregates, input }: Aggregate): boolean => {
   const { columns } = input as Scan;
   const isBucket = ({ expr }: Aggregate['keys'][number]): boolean =>
     expr.kind === 'call' && sameType(expr.type, columns[timePosition(input as Scan)].type);
-  if (keys.length > 1 || !keys.every(isBucket) || aggregates.some(({ directArgs }) => directArgs?.length)) return null;
-  return aggregates.map(({ args }) => args.map((arg) => positionOf((arg as { id: ColumnId }).id, columns)));
+  return keys.length > 1 || !keys.every(isBucket) || aggregates.some(({ directArgs }) => directArgs?.length);
 });
 
 // For each run, the end of its bucket and its group. They hold nothing between calls.
@@ -74,23 +73,20 @@ export function aggregateBuckets(
   grids: Grids,
   execution: Execution,
 ): Buckets | undefined {
-  const positions = argumentsOf(plan);
+  if (needsTable(plan)) return undefined;
   const key = plan.keys.at(0);
-  const starts = positions && key && numberBuckets(blocks, grids);
-  if (!positions || (key && !starts)) return undefined;
+  const starts = key && numberBuckets(blocks, grids);
+  if (key && !starts) return undefined;
   const length = starts ? starts.length : 1;
   const accumulators = plan.aggregates.map((call) => accumulatorOf(call, execution));
   for (const accumulator of accumulators) accumulator.reserve(length);
-  let run = 0;
-  for (const { batch, bounds } of blocks) {
-    const runs = { groups: groups.subarray(run, (run += bounds.length / 2)), bounds };
-    if (!key) runs.groups.fill(0);
-    for (let call = 0; call < positions.length; call++)
-      accumulators[call].add(
-        positions[call].map((position) => batch.columns[position]),
-        runs,
-      );
-  }
+  if (!key)
+    groups.fill(
+      0,
+      0,
+      blocks.reduce((runs, { bounds }) => runs + bounds.length / 2, 0),
+    );
+  addBlockRuns(accumulators, argumentPositions(plan), blocks, groups);
   const columns: Vector[] = starts ? [fixedVector(starts)] : [];
   for (const accumulator of accumulators) columns.push(accumulator.finish(length, []) as Vector);
   return { length, columns, risingColumn: key?.column.id };
