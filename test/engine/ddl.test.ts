@@ -102,3 +102,9 @@ test('DROP DATABASE waits for a connection that is closing, and FORCE ends one t
   await admin.query('DROP DATABASE brief WITH (FORCE)');
   expect(await admin.rows('SELECT datname FROM pg_database')).toEqual([['postgres']]);
 });
+
+test("a view's column takes no default, since nothing is written through a view", async () => {
+  const client = await varve.connect();
+  await client.query('CREATE TEMP VIEW plain AS SELECT 1 AS a');
+  expect(await failure(client.query('ALTER VIEW plain ALTER COLUMN a SET DEFAULT 2'))).toBe('0A000');
+});

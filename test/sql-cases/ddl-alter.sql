@@ -67,3 +67,12 @@ ALTER TABLE IF EXISTS da_t ADD x int;
 ALTER TABLE da_t ADD x int; -- fails 42P01
 DROP SCHEMA da_s; -- fails 2BP01
 DROP SCHEMA da_s CASCADE;
+CREATE TABLE da_base (a int);
+CREATE VIEW da_view AS TABLE da_base;
+ALTER VIEW da_view ALTER COLUMN a DROP DEFAULT;
+ALTER VIEW da_view ALTER COLUMN absent SET DEFAULT 1; -- fails 42703
+ALTER VIEW da_view ALTER COLUMN a SET NOT NULL; -- fails 42809
+VACUUM (SKIP_LOCKED false) da_base;
+ANALYZE (SKIP_LOCKED off) da_base;
+VACUUM (SKIP_LOCKED 7) da_base; -- fails 42601
+DROP TABLE da_base CASCADE;

@@ -5,6 +5,11 @@ SET lock_timeout = 120000;
 SELECT current_setting('lock_timeout'), setting, unit, vartype FROM pg_settings WHERE name = 'lock_timeout';
 SET lock_timeout = -1; -- fails 22023
 SET lock_timeout = '5 parsecs'; -- fails 22023
+SELECT given, set_config('lock_timeout', given, false)
+FROM unnest(ARRAY['0x10', '0X1f', ' 0x10 s', '0x1d', '0x1 d', '0x1e1', '010', '+010s', '010.5', '010e1', '00', '-0', '2.5', '3.5']) given;
+SELECT set_config('extra_float_digits', '-0x2', true);
+SET lock_timeout = '019'; -- fails 22023
+SET lock_timeout = '0x'; -- fails 22023
 SET extra_float_digits = 4; -- fails 22023
 SET row_security = maybe; -- fails 22023
 SET application_name = a, b; -- fails 22023

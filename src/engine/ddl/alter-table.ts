@@ -1,6 +1,6 @@
 /** ALTER TABLE, and its forms for views, sequences and indexes. */
 import type { AlterTableCmd, AlterTableStmt, AlterTableType, Constraint, ObjectType, RangeVar } from '@pgsql/types';
-import type { Table } from '../../catalog/objects.ts';
+import type { Table, View } from '../../catalog/objects.ts';
 import { unwrap, unwrapAll } from '../../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import type { StatementContext } from '../statement-context.ts';
@@ -83,6 +83,10 @@ function actionWords({ subtype }: AlterTableCmd): string {
     .toUpperCase();
 }
 
+function dropsDefault({ subtype, def }: AlterTableCmd): boolean {
+  return subtype === 'AT_ColumnDefault' && !def;
+}
+
 /** As in PostgreSQL, subcommands run by kind and not as written: drops, new types, new columns, then the rest. */
 async function changeTable(context: StatementContext, table: Table, commands: readonly AlterTableCmd[]): Promise<void> {
   const unknown = commands.find(
@@ -91,7 +95,6 @@ async function changeTable(context: StatementContext, table: Table, commands: re
   if (unknown) throw unsupported(`ALTER TABLE ... ${actionWords(unknown)}`);
   const draft = new TableDraft(context, table);
   const ofKind = (kind: AlterTableType): AlterTableCmd[] => commands.filter(({ subtype }) => subtype === kind);
-  const dropsDefault = ({ subtype, def }: AlterTableCmd): boolean => subtype === 'AT_ColumnDefault' && !def;
 
   for (const command of commands)
     await (dropsDefault(command) ? alterDefault : DROPS[command.subtype!])?.(draft, command);
@@ -102,6 +105,13 @@ async function changeTable(context: StatementContext, table: Table, commands: re
   for (const constraint of constraints.flat()) await addConstraint(draft, constraint);
   for (const command of commands) if (!dropsDefault(command)) await OTHERS[command.subtype!]?.(draft, command);
   await draft.finish();
+}
+
+/** A default would serve only writes through the view. So no view has one, and there is none to drop. */
+function alterViewDefault(view: View, command: AlterTableCmd): void {
+  if (!view.columns.some(({ name }) => name === command.name))
+    throw new SqlError('42703', `column "${command.name}" of relation "${view.name}" does not exist`);
+  if (!dropsDefault(command)) throw unsupported('ALTER VIEW ... SET DEFAULT');
 }
 
 /** ALTER TABLE also takes the other kinds of relation; each other form takes only its own. */
@@ -123,7 +133,12 @@ export async function alterTable(statement: AlterTableStmt, context: StatementCo
   const isRollupOption = ({ subtype }: AlterTableCmd): boolean =>
     subtype === 'AT_SetRelOptions' && kindOf(member) === 'materialized view';
   commands.filter(isRollupOption).forEach(setRollupOptions);
-  const changes = commands.filter((command) => command.subtype !== 'AT_ChangeOwner' && !isRollupOption(command));
+  const isViewDefault = ({ subtype }: AlterTableCmd): boolean =>
+    subtype === 'AT_ColumnDefault' && kindOf(member) === 'view';
+  for (const command of commands.filter(isViewDefault)) alterViewDefault(member as View, command);
+  const changes = commands.filter(
+    (command) => command.subtype !== 'AT_ChangeOwner' && !isRollupOption(command) && !isViewDefault(command),
+  );
   if (changes.length > 0 && kindOf(member) !== 'table') {
     const message = `ALTER action ${actionWords(changes[0])} cannot be performed on relation "${nameOf(member)}"`;
     throw new SqlError('42809', message);

@@ -1,6 +1,7 @@
 /** The kinds of setting: how each reads a value and prints it. */
 import type { Catalog } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
+import { roundHalfEven } from '../../types/scalars/floats.ts';
 import type { SettingRow } from '../statement-context.ts';
 
 /** What a setting's rules may consult. */
@@ -76,12 +77,20 @@ interface Range {
   readonly unit?: keyof typeof UNITS;
 }
 
+/** As in C, a whole number is hexadecimal after `0x` and octal after `0`. NaN if the text starts with no number. */
+function splitNumber(text: string): [amount: number, unit: string] {
+  const [, sign, digits, unit] =
+    /^([-+]?)(0x[\da-f]+|(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]*)$/i.exec(text.trim()) ?? [];
+  const amount = Number(/^0\d+$/.test(digits) ? `0o${digits}` : digits);
+  return [sign === '-' ? -amount : amount, unit];
+}
+
 export function integer(name: string, initial: number, range: Range, description: string): Setting {
   const { min = 0, max = 0x7fffffff, unit } = range;
   const units = unit ? UNITS[unit] : new Map<string, number>();
   const parse = (value: string): string => {
-    const [, digits, suffix] = /^([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?)\s*([a-z]*)$/i.exec(value.trim()) ?? [];
-    const amount = Math.round(Number(digits) * (suffix ? (units.get(suffix) ?? NaN) : 1));
+    const [number, suffix] = splitNumber(value);
+    const amount = roundHalfEven(number * (suffix ? (units.get(suffix) ?? NaN) : 1));
     if (!(Math.abs(amount) <= 0x7fffffff)) throw invalidValue(name, value);
     if (amount < min || amount > max) {
       const given = unit ? `${amount} ${unit}` : amount;

@@ -67,8 +67,9 @@ export async function vacuum(node: VacuumStmt, execution: Execution): Promise<st
   const command = node.is_vacuumcmd ? 'VACUUM' : 'ANALYZE';
   const options = unwrapAll(node.options, 'DefElem');
   for (const option of options) {
-    if (option.defname === 'skip_locked') throw unsupported(`${command} (SKIP_LOCKED)`, option.location);
-    if (!(node.is_vacuumcmd ? VACUUM_OPTIONS : ['verbose']).includes(option.defname!))
+    if (option.defname === 'skip_locked') {
+      if (optionFlag(option)) throw unsupported(`${command} (SKIP_LOCKED)`, option.location);
+    } else if (!(node.is_vacuumcmd ? VACUUM_OPTIONS : ['verbose']).includes(option.defname!))
       throw unknownOption(command, option);
   }
   if (node.is_vacuumcmd) refuseInBlock(command, execution.owner);
