@@ -1,8 +1,10 @@
 /** Merges segments into the shared zone, one merge at a time. */
 import { Semaphore } from '../runtime/semaphore.ts';
+import { DATA_CORRUPTED } from '../storage/checksum.ts';
 import { backlogOf, chooseCompaction, isPreShared, planVacuum } from '../storage/zones/compaction-policy.ts';
-import type { StoredRows } from '../storage/zones/stored-tablet.ts';
+import type { StoredRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles } from '../storage/zones/table-version.ts';
+import { SqlError } from '../types/errors.ts';
 import type { Limits } from './limits.ts';
 import { moveRows, type Mover } from './move-rows.ts';
 
@@ -15,12 +17,20 @@ const STALL_BACKLOG = 96;
 const LOAD_LASTS_MS = 3000;
 const RETRY_AFTER_MS = 30_000;
 
+/** The source whose file the error names as damaged. It may come from another node, so it has only its message. */
+function damagedAmong(sources: readonly StoredRows[], error: unknown): StoredTablet | undefined {
+  if (!(error instanceof SqlError && error.code === DATA_CORRUPTED)) return undefined;
+  return sources.find(({ tablet }) => tablet.objectKeys.some((key) => error.message.includes(key)))?.tablet;
+}
+
 export class Compactor {
   private readonly turn = new Semaphore(1);
   /** The running merge, if its table has too large a backlog. */
   private overdue: Promise<unknown> | undefined;
   /** When each table whose compaction has failed is tried again, by storage number. */
   private readonly retryAt = new Map<number, number>();
+  /** Likewise for a segment with a damaged file. The rest of its table merges without it meanwhile. */
+  private readonly damagedUntil = new WeakMap<StoredTablet, number>();
 
   constructor(
     private readonly mover: Mover,
@@ -63,7 +73,7 @@ export class Compactor {
   private async compactOnce(storage: number, lastLoad: number): Promise<boolean> {
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
-    const segments = this.segmentsOf(storage);
+    const segments = this.segmentsOf(storage).filter(({ tablet }) => now >= (this.damagedUntil.get(tablet) ?? 0));
     const sources = chooseCompaction(segments, {
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
@@ -72,8 +82,19 @@ export class Compactor {
     if (!sources) return false;
     const merge = this.merge(storage, sources);
     if (backlogOf(segments) >= STALL_BACKLOG) this.overdue = merge;
-    await merge.finally(() => (this.overdue = undefined));
-    return true;
+    try {
+      await merge;
+      return true;
+    } catch (error) {
+      const damaged = damagedAmong(sources, error);
+      if (damaged) {
+        this.damagedUntil.set(damaged, performance.now() + RETRY_AFTER_MS);
+        this.retryAt.delete(storage);
+      }
+      throw error;
+    } finally {
+      this.overdue = undefined;
+    }
   }
 
   private segmentsOf(storage: number): StoredRows[] {

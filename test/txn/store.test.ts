@@ -163,6 +163,29 @@ describe('the zones', () => {
     await expect.poll(zones, { timeout: 60_000 }).toEqual(['shared']);
   });
 
+  test('a damaged segment holds up no other merge, and merges once it is mended', async () => {
+    vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] });
+    const { disk, store: first, table, insert } = await setUp();
+    for (let count = 0; count < 4; count++) await insert(rowsFrom(1, 1)).then(() => first.checkpoint());
+    await first.close();
+    const [[name, { bytes }]] = dataFiles(disk);
+    const flip = () => bytes.forEach((_, at) => (bytes[at] ^= 1));
+    flip();
+    const warnings = new Set();
+    const store = await openStore(disk, { onWarning: ({ message }) => warnings.add(message) });
+    const zonesAfter = (ms) => () => {
+      vi.advanceTimersByTime(ms);
+      return store
+        .segments(table)
+        .map(({ zone, rows }) => `${zone} ${rows}`)
+        .sort();
+    };
+    await expect.poll(zonesAfter(1000), { timeout: 60_000 }).toEqual(['pre-shared 1', 'shared 3']);
+    expect([...warnings]).toEqual([`file "${name}" is damaged`]);
+    flip();
+    await expect.poll(zonesAfter(10_000), { timeout: 60_000 }).toEqual(['shared 4']);
+  });
+
   test('a large transaction goes to files and not through the log', async () => {
     const { disk, store, table } = await setUp({ keyed: true, memory: 2 ** 20 });
     await inTransaction(store, async (statement) => {
