@@ -32,7 +32,11 @@ export class Subscriptions {
     for (const [key, subscription] of wanted) {
       if (this.consumers.has(key)) continue;
       const control = new AbortController();
-      const ended = this.consume(subscription, control.signal).finally(() => this.consumers.delete(key));
+      const ended = this.consume(subscription, control.signal).finally(() => {
+        this.consumers.delete(key);
+        // This node may have become the coordinator again while the consumer was stopping.
+        if (control.signal.aborted) this.followed = undefined;
+      });
       this.consumers.set(key, { control, ended });
     }
   }
