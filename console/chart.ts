@@ -62,7 +62,7 @@ function aligned(points: Map<number, number | null>): uPlot.AlignedData {
   return [times, times.map((time) => points.get(time))];
 }
 
-function optionsFor(labels: readonly string[]): uPlot.Options {
+function optionsFor(labels: readonly string[], hidden: Set<string>): uPlot.Options {
   const line = { stroke: '#8884', width: 1 };
   const axis = { stroke: getComputedStyle(document.body).color, grid: line, ticks: line };
   return {
@@ -75,18 +75,29 @@ function optionsFor(labels: readonly string[]): uPlot.Options {
     ],
     series: [
       { label: 'UTC', value: (_, time: number | null) => (time === null ? '' : instant(time)) },
-      ...labels.map((label, at) => ({ label, stroke: COLORS[at], width: 1.5 })),
+      ...labels.map((label, at) => ({ label, stroke: COLORS[at], width: 1.5, show: !hidden.has(label) })),
     ],
+    hooks: {
+      setSeries: [({ series }) => labels.forEach((label, at) => hidden[series[at + 1].show ? 'delete' : 'add'](label))],
+    },
   };
 }
 
-export function chart(result: Result): HTMLElement {
+/** `hidden` has the labels of the lines that the user has switched off, and is kept up to date. */
+export function chart(result: Result, hidden: Set<string>): HTMLElement {
   const lines = linesOf(result);
   if (lines.size === 0) return emptyNote('A chart needs rows with a time column and a number column.');
   const drawn = [...lines].slice(0, COLORS.length);
   const view = element('div', 'chart');
   const data = uPlot.join(drawn.map(([, points]) => aligned(points)));
-  const plot = new uPlot(optionsFor(drawn.map(([label]) => label)), data, view);
+  const plot = new uPlot(
+    optionsFor(
+      drawn.map(([label]) => label),
+      hidden,
+    ),
+    data,
+    view,
+  );
   if (lines.size > drawn.length) view.append(element('p', 'caveat', `Only the first ${drawn.length} lines are drawn.`));
   const fit = (): void => plot.setSize({ width: view.clientWidth, height: view.clientHeight - LEGEND_PIXELS });
   watchSize(view, fit, () => plot.destroy());

@@ -22,7 +22,8 @@ function cellView(cell: Cell, { kind }: Column): HTMLElement {
   return element('div', { className: cell === null ? `${kind} null` : kind, role: 'cell', title: text }, text);
 }
 
-export function grid(result: Result): HTMLElement {
+/** Starts at `scrolled`, and keeps it up to date. */
+export function grid(result: Result, scrolled: ScrollToOptions): HTMLElement {
   const { columns, rows } = result;
   const gridTemplateColumns = columnWidths(result);
   const line = (label: string, cells: HTMLElement[], className = 'line'): HTMLElement =>
@@ -43,7 +44,13 @@ export function grid(result: Result): HTMLElement {
       shown.map((row, at) => line(String(first + at + 1), cells(row))),
     );
   };
-  view.onscroll = draw;
-  watchSize(view, draw);
+  view.onscroll = (): void => {
+    Object.assign(scrolled, { left: view.scrollLeft, top: view.scrollTop });
+    draw();
+  };
+  watchSize(view, () => {
+    view.scrollTo(scrolled);
+    draw();
+  });
   return view;
 }

@@ -34,6 +34,8 @@ export class Output {
   readonly element = element('section', 'output', this.toolbar, this.reports, this.stage);
   private results: readonly Result[] = [];
   private plan: Plan | undefined;
+  /** Where the user left the table and the chart. It outlasts a repeated run. */
+  private vantage = { scrolled: {}, hiddenLines: new Set<string>() };
   private note = 'Run a query to see its result here.';
 
   constructor() {
@@ -44,7 +46,8 @@ export class Output {
     return this.results[this.picker.selectedIndex];
   }
 
-  showRunning(): void {
+  showRunning(isRepeat: boolean): void {
+    if (!isRepeat) this.vantage = { scrolled: {}, hiddenLines: new Set() };
     fill(this.status, 'Running…');
   }
 
@@ -68,11 +71,12 @@ export class Output {
   }
 
   private draw(): void {
-    const { result, plan } = this;
+    const { result, plan, vantage } = this;
     const view = this.tabs.current;
     this.download.disabled = !result;
     if (view === 'Plan')
       fill(this.stage, plan ? planView(plan) : emptyNote('Explain measures a query and draws its plan.'));
-    else fill(this.stage, !result ? emptyNote(this.note) : view === 'Chart' ? chart(result) : grid(result));
+    else if (!result) fill(this.stage, emptyNote(this.note));
+    else fill(this.stage, view === 'Chart' ? chart(result, vantage.hiddenLines) : grid(result, vantage.scrolled));
   }
 }

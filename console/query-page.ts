@@ -56,7 +56,7 @@ export class QueryPage {
   private async run(mode: Mode, chosen = this.editor.chosen, view?: View): Promise<void> {
     if (this.starters[0].disabled) return;
     for (const starter of this.starters) starter.disabled = true;
-    this.output.showRunning();
+    this.output.showRunning(chosen === this.last);
     const started = performance.now();
     const answer = await this.connection.run(chosen.text, mode, (onclick) =>
       Object.assign(this.cancel, { onclick, disabled: false }),

@@ -122,6 +122,29 @@ test('a new table is listed, can be drawn with one click, and is followed by Rep
   await eventually(() => page.getByRole('status').textContent()).toContain('2 rows');
 });
 
+test('Repeat keeps the place in a table, and the lines that are switched off', async () => {
+  const { page, press, run } = await open();
+  await run(`SELECT now() + n * interval '1 s', n, -n AS negated FROM generate_series(1, 500) n`);
+  await page.getByLabel('Repeat').check();
+  const nextRun = async (selector) => {
+    const shown = await page.locator(selector).elementHandle();
+    await page.waitForFunction((old) => !old.isConnected, shown);
+  };
+  const row = page.locator('.ordinal', { hasText: /^200$/ });
+  await eventually(() =>
+    page
+      .locator('.grid')
+      .evaluate((grid) => grid.scrollTo(0, 5200))
+      .then(() => row.count()),
+  ).toBe(1);
+  await nextRun('.grid');
+  await row.waitFor();
+  await press('Chart', 'tab');
+  await page.locator('.u-label', { hasText: 'negated' }).click();
+  await nextRun('.chart');
+  expect(await page.locator('.u-off .u-label').allTextContents()).toEqual(['negated']);
+});
+
 test('the download holds no formula, and every number as it is', async () => {
   const { page, press, run } = await open();
   await run(`SELECT * FROM (VALUES ('=1+1', -1.50), (' @a', -9007199254740993), ('-5', NULL), ('', 0), (NULL, 1), (E'a,"b"\\nç', 2))
