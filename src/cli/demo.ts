@@ -83,7 +83,8 @@ export async function demo(options: ServeOptions): Promise<void> {
     void feed(engine, dataDir, signal).catch((error: Error) => {
       if (!signal.aborted) process.stderr.write(`The demo's feed has stopped: ${error.message}\n`);
     });
-  await serve({ ...options, dataDir, slowQueryMs: -1 }, alongside).finally(() =>
-    fs.rmSync(dataDir, { recursive: true, force: true }),
-  );
+  process.on('exit', () => fs.rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
+  // Closing the terminal would end the process without that.
+  process.on('SIGHUP', () => process.exit());
+  await serve({ ...options, dataDir, slowQueryMs: -1 }, alongside);
 }

@@ -26,3 +26,12 @@ test('the demo feeds its table, suggests queries that work, and leaves nothing b
   expect(await once(child, 'exit')).toEqual([0, null]);
   expect([fs.existsSync(dataDir), fs.readdirSync(real)]).toEqual([false, []]);
 });
+
+test('a demo whose terminal is closed leaves nothing behind', async () => {
+  const child = spawn(process.execPath, [varveBin(), 'demo', '--port', '0', '--http-port', '0']);
+  onTestFinished(() => void child.kill());
+  const [, dataDir] = await waitForLine(child, child.stdout, /data is in (\S+)\s/);
+  child.kill('SIGHUP');
+  await once(child, 'exit');
+  expect(fs.existsSync(dataDir)).toBe(false);
+});
