@@ -1,13 +1,14 @@
 /** Tells the queries that may be tried in one step: those that never wait, and whose work their rows bound. */
 import { functionByKey } from '../../functions/registry.ts';
 import type { Expr } from '../../planner/expr.ts';
-import type { Plan, Query } from '../../planner/plan.ts';
+import type { Plan, Query, Scan } from '../../planner/plan.ts';
 import { exprsOf, someExpr, somePlan } from '../../planner/traverse.ts';
 import { memoized } from '../../types/memoized.ts';
 import { BATCH_ROWS } from '../../types/vector.ts';
 import { collects } from '../aggregate/choose.ts';
 import { needsConnection } from '../fragments/pipeline.ts';
 import { SCATTER_ROWS } from '../fragments/scatter.ts';
+import { ownFilters, seriesColumns } from '../scan/conditions.ts';
 
 function mayWaitOrBeSlow(expr: Expr): boolean {
   const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
@@ -16,11 +17,28 @@ function mayWaitOrBeSlow(expr: Expr): boolean {
   return patternCost !== undefined || ahead !== undefined || needsConnection(expr);
 }
 
+/** Whether a condition lists values of the series key's first column. Their rows are then counted by a short search. */
+function namesSeries(scan: Scan): boolean {
+  const [key] = seriesColumns(scan);
+  return ownFilters(scan).some(
+    (expr) =>
+      (expr.kind === 'compare' || expr.kind === 'quantified') &&
+      expr.operator === '=' &&
+      expr.args[0].kind === 'column' &&
+      expr.args[0].id === key?.id,
+  );
+}
+
+/** An estimate leaves out what the hints spare a scan, and that of a kept plan is for other values. */
+function mayBeSmall(scan: Plan & Scan): boolean {
+  const isHinted = (scan.seriesEnd ?? scan.probeSlot ?? scan.segments) !== undefined;
+  return isHinted || (scan.estimate ?? 0) < SCATTER_ROWS || namesSeries(scan);
+}
+
 function hasSuitableKind(plan: Plan): boolean {
   switch (plan.kind) {
     case 'scan':
-      // An estimate leaves out what these hints spare the scan.
-      return (plan.seriesEnd ?? plan.probeSlot ?? plan.segments) !== undefined || (plan.estimate ?? 0) < SCATTER_ROWS;
+      return mayBeSmall(plan);
     case 'values':
       return plan.rows.length <= BATCH_ROWS;
     case 'aggregate':

@@ -57,9 +57,9 @@ function summarize(block: Block, columnId: number): BlockSummary[] {
 }
 
 function gather(table: Table, snapshot: TableSnapshot, columnId: number): ColumnStatistics {
-  const blocks = snapshot.parts.flatMap((part) => part.blocks);
+  const blocks = snapshot.parts.flatMap((part) => part.blocks.map(({ block }) => block));
   const step = Math.ceil(blocks.length / SAMPLED_BLOCKS);
-  const sampled = blocks.filter((_, at) => at % step === 0 || at === blocks.length - 1).map(({ block }) => block);
+  const sampled = blocks.filter((_, at) => at % step === 0 || at === blocks.length - 1);
   const sample = sampled.flatMap((block) => summarize(block, columnId));
   const ranged = sample.filter(({ low, high }) => Number.isFinite(high - low));
   const range: ColumnStatistics['range'] =
@@ -71,7 +71,7 @@ function gather(table: Table, snapshot: TableSnapshot, columnId: number): Column
   const counted =
     isKey || !column
       ? Infinity
-      : (countSeries(sampled, table, column) ??
+      : (countSeries(blocks, table, column) ??
         distinctOver(sample, snapshot.rows, range) ??
         sampleDistinct(sampled, column));
   const distinct = Math.min(counted ?? (ceiling < snapshot.rows ? ceiling : DEFAULT_DISTINCT), ceiling, snapshot.rows);
