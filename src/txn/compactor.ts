@@ -65,7 +65,7 @@ export class Compactor {
         );
         const merges = table ? planVacuum(segments, table, this.limits.merge) : [];
         for (const sources of merges) await this.merge(storage, sources);
-        again = merges.some((sources) => sources.length > 1);
+        again = merges.some((sources) => sources.length > 1 || isPreShared(sources[0]));
       }
     });
   }
@@ -77,7 +77,7 @@ export class Compactor {
     const sources = chooseCompaction(segments, {
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
-      idleSince: loading ? -Infinity : now - IDLE_AFTER_MS,
+      idleSince: now - IDLE_AFTER_MS,
     });
     if (!sources) return false;
     const merge = this.merge(storage, sources);

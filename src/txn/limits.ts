@@ -3,8 +3,9 @@ import type { MergeLimits } from '../storage/zones/merge/capacity.ts';
 /** How the store divides its memory. All are bytes. */
 export interface Limits {
   readonly cache: number;
-  /** A tablet in memory is written to segments at this size. */
+  /** A tablet of the log zone is written to segments at this size, and one that a transaction has staged at the next. */
   readonly tablet: number;
+  readonly spill: number;
   /** Commits wait while the log zone is larger. */
   readonly logZone: number;
   /** While all transactions together have staged more in memory, they write smaller tablets to segments. */
@@ -18,6 +19,7 @@ const MAX_FILE_BYTES = 96 * 2 ** 20;
 
 export function limitsFor(memory: number): Limits {
   const tablet = Math.min(memory / 32, MAX_TABLET_BYTES);
+  const spill = Math.min(memory / 16, MAX_TABLET_BYTES);
   const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
-  return { cache: memory / 2, tablet, logZone: 4 * tablet, staged: 4 * tablet, merge };
+  return { cache: memory / 2, tablet, spill, logZone: 4 * tablet, staged: 4 * spill, merge };
 }

@@ -134,7 +134,7 @@ export class Writer {
   /** Starts writing the rows in memory to segments once there are enough, and waits while that is behind. */
   async boundMemory(): Promise<void> {
     const { limits } = this.all;
-    if (memoryBytes(this.unspilled) < limits.tablet * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
+    if (memoryBytes(this.unspilled) < limits.spill * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
     await this.awaitSpills(PARALLEL_SPILLS - 1);
     this.startSpills();
   }
@@ -142,7 +142,7 @@ export class Writer {
   /** Resolves when its files are durable. The last rows of a bulk load go there too, so that readers find them sorted. */
   finishFiles(): Promise<void> {
     const isBulk = this.spills.size + this.files.length > 0;
-    if (isBulk && memoryBytes(this.unspilled) >= this.all.limits.tablet * EARLY_SPILL) this.startSpills();
+    if (isBulk && memoryBytes(this.unspilled) >= this.all.limits.spill * EARLY_SPILL) this.startSpills();
     return this.awaitSpills(0);
   }
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
@@ -163,12 +163,7 @@ test('weeks of small, late and repeated writes leave a few files a day, most of 
   expect(total(sizes.filter((bytes) => bytes > 40 * MB)) / total(sizes)).toBeGreaterThan(0.7);
 });
 
-test.each([
-  [60, true],
-  [100, false],
-])('the window with the most files merges first, and with %i of them new ones are let in: %s', async (files, letIn) => {
-  const table = new Sizes();
-  for (let file = 0; file < 50 + files; file++) table.flush(file < 50 ? 0 : 1, 1000, 0);
+function compactorOf(table) {
   const version = { tablets: table.segments, stateOf: (tablet) => tablet };
   const history = {
     tables: new Map([[1, version]]),
@@ -177,14 +172,36 @@ test.each([
     pin() {},
     unpin() {},
   };
-  let [sources, fail, admitted] = [[], undefined, false];
-  const rewrite = (_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject]));
-  const compactor = new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB));
-  const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
-  await setImmediate();
-  const admission = compactor.admit().then(() => (admitted = true));
-  await setImmediate();
-  expect([sources.length, admitted]).toEqual([files, letIn]);
-  fail(new Error('no space'));
-  await Promise.all([merging, admission]);
+  const rewrite = vi.fn();
+  return [new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB)), rewrite];
+}
+
+test.each([
+  [60, true],
+  [70, false],
+])(
+  'the window with the most files merges first, and with %i and 30 in another, new ones are let in: %s',
+  async (files, letIn) => {
+    const table = new Sizes();
+    for (let file = 0; file < 30 + files; file++) table.flush(file < 30 ? 0 : 1, 1000, 0);
+    let [sources, fail, admitted] = [[], undefined, false];
+    const [compactor, rewrite] = compactorOf(table);
+    rewrite.mockImplementation((_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject])));
+    const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+    await setImmediate();
+    const admission = compactor.admit().then(() => (admitted = true));
+    await setImmediate();
+    expect([sources.length, admitted]).toEqual([files, letIn]);
+    fail(new Error('no space'));
+    await Promise.all([merging, admission]);
+  },
+);
+
+test('a load that has moved on to another window does not keep the old one from merging', async () => {
+  const table = new Sizes();
+  for (let file = 0; file < 30; file++) table.flush(file < 10 ? 0 : 1, 1000, file < 10 ? -60_000 : Infinity);
+  const [compactor, rewrite] = compactorOf(table);
+  rewrite.mockRejectedValue(new Error('no space'));
+  await expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+  expect(rewrite.mock.calls[0][1]).toEqual(table.segments.slice(0, 10).map(({ tablet }) => tablet));
 });

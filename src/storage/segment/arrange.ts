@@ -2,11 +2,11 @@
 import { comparatorOf } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { takeVector } from '../../types/vector-ops.ts';
+import { takeArray, takeVector } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { compareLongs } from '../column-synopsis.ts';
 import { KeyTable } from '../index/key-table.ts';
-import { encodeKeys, hashKey } from '../index/keys.ts';
+import { encodeKeys, hashKey, toStarts } from '../index/keys.ts';
 import { chooseWindows, dayReader } from './windows.ts';
 
 /** The rows of one segment. */
@@ -20,10 +20,10 @@ export interface Arrangement {
 
 export type TimeVector = FixedVector<BigInt64Array>;
 
-interface Series {
-  readonly partition: number;
-  readonly rows: Int32Array;
-}
+type Grouped = Pick<Arrangement, 'rows' | 'seriesStarts'>;
+
+/** Insertion gives up on a series once it has moved each row this many places on average. */
+const MOST_MOVES = 8;
 
 /** Ascending with NULLs last. */
 export function orderOf(type: SqlType): (left: Value, right: Value) => number {
@@ -89,120 +89,146 @@ interface Numbering {
 }
 
 /** For the commonest series key: one small integer, which indexes a table with no hashing. */
-function numberSmallIntegers(rows: Int32Array, values: Int32Array): Numbering | undefined {
-  const known = new Int32Array(rows.length).fill(-1);
-  const ids = new Int32Array(rows.length);
+function numberSmallIntegers(rows: Int32Array, values: Int32Array, ids: Int32Array): number | undefined {
+  const known = new Int32Array(rows.length);
   let count = 0;
   for (let i = 0; i < rows.length; i++) {
     const value = values[rows[i]];
     if (value < 0 || value >= known.length) return undefined;
-    if (known[value] < 0) known[value] = count++;
-    ids[i] = known[value];
+    if (known[value] === 0) known[value] = ++count;
+    ids[i] = known[value] - 1;
   }
-  return { ids, count };
+  return count;
 }
 
 function numberKeys(rows: Int32Array, keys: readonly Vector[], types: readonly SqlType[]): Numbering {
   const [key] = keys;
+  const ids = new Int32Array(rows.length);
+  if (!key) return { ids, count: 1 };
   if (keys.length === 1 && key.kind === 'fixed' && key.values instanceof Int32Array && !key.nulls) {
-    const numbering = numberSmallIntegers(rows, key.values);
-    if (numbering) return numbering;
+    const count = numberSmallIntegers(rows, key.values, ids);
+    if (count !== undefined) return { ids, count };
   }
   const { encoded, places } = encodeSeriesKeys(rows, keys, types);
   const idOfPlace = new Int32Array(encoded.length);
   const table = new KeyTable();
-  const ids = new Int32Array(rows.length);
   for (let i = 0; i < rows.length; i++) ids[i] = (idOfPlace[places[i]] ||= table.add(encoded, places[i]) + 1) - 1;
   return { ids, count: table.size };
 }
 
-/** A stable counting sort, so that rows that came in time order stay in it. */
-function splitSeries(
-  rows: Int32Array,
-  keys: readonly Vector[],
-  types: readonly SqlType[],
-  partitions: number,
-): Series[] {
-  if (keys.length === 0) return [{ partition: 0, rows }];
-  const { ids, count } = numberKeys(rows, keys, types);
-  const counts = new Int32Array(count);
-  const samples = new Int32Array(count);
-  for (let i = 0; i < rows.length; i++) if (counts[ids[i]]++ === 0) samples[ids[i]] = rows[i];
-
-  const distinct = keys.map((key) => takeVector(key, samples));
-  const encoded = encodeKeys(distinct, types);
-  const sorted = new Int32Array(rows.length);
-  const cursors = new Int32Array(count);
-  let end = 0;
-  const series = orderSeries(distinct, types).map((id) => {
-    cursors[id] = end;
-    end += counts[id];
-    return { partition: (hashKey(encoded, id) >>> 0) % partitions, rows: sorted.subarray(cursors[id], end) };
-  });
-  for (let i = 0; i < rows.length; i++) sorted[cursors[ids[i]]++] = rows[i];
-  return series;
+function countIds(ids: Int32Array, counts: Int32Array): void {
+  for (let i = 0; i < ids.length; i++) counts[ids[i]]++;
 }
 
-/** Sorts a stretch of `rows` in place. */
-function timeSorter({ values, nulls }: TimeVector): (rows: Int32Array, start: number, end: number) => void {
+function scatter(rows: Int32Array, ids: Int32Array, cursors: Int32Array, out: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[cursors[ids[i]]++] = rows[i];
+}
+
+/** A stable counting sort, so that rows that came in time order stay in it. */
+function groupRows(rows: Int32Array, { ids, count }: Numbering): Grouped {
+  if (count === 1) return { rows, seriesStarts: Int32Array.of(0, rows.length) };
+  const [grouped, seriesStarts] = [new Int32Array(rows.length), new Int32Array(count + 1)];
+  countIds(ids, seriesStarts);
+  toStarts(seriesStarts);
+  scatter(rows, ids, seriesStarts.slice(), grouped);
+  return { rows: grouped, seriesStarts };
+}
+
+function rises(words: Int32Array): boolean {
+  for (let row = 1; 2 * row < words.length; row++) if (compareLongs(words, row - 1, row) > 0) return false;
+  return true;
+}
+
+/** Late rows are seldom far from their places. Says whether it got to the end. */
+function sortByInsertion(rows: Int32Array, start: number, end: number, words: Int32Array): boolean {
+  for (let next = start + 1, moves = 0; next < end; next++) {
+    const row = rows[next];
+    let at = next;
+    for (; at > start && compareLongs(words, rows[at - 1], row) > 0; at--) rows[at] = rows[at - 1];
+    rows[at] = row;
+    if ((moves += next - at) > MOST_MOVES * (end - start)) return false;
+  }
+  return true;
+}
+
+function sortEachByTime({ rows, seriesStarts }: Grouped, { values, nulls }: TimeVector): void {
   const words = wordsOf(values);
   const compare = (a: number, b: number): number =>
     nulls !== null && (nulls[a] || nulls[b]) ? nulls[a] - nulls[b] : compareLongs(words, a, b);
-  return (rows, start, end) => {
-    let sorted = start + 1;
-    while (sorted < end && compare(rows[sorted - 1], rows[sorted]) <= 0) sorted++;
+  for (let series = 1; series < seriesStarts.length; series++) {
+    const start = seriesStarts[series - 1];
+    const end = seriesStarts[series];
     // A plain array's sort merges the runs that are already in order; a typed array's does not.
-    if (sorted < end) rows.set(Array.from(rows.subarray(start, end)).sort(compare), start);
-  };
+    if (nulls || !sortByInsertion(rows, start, end, words))
+      rows.set(Array.from(rows.subarray(start, end)).sort(compare), start);
+  }
+}
+
+/**
+ * Puts each series' rows together and in time order. The series stay in the order that they are met, which is cheaper.
+ * `rows` rise, and may be reordered.
+ */
+export function groupBySeries(
+  rows: Int32Array,
+  keys: readonly Vector[],
+  keyTypes: readonly SqlType[],
+  time: TimeVector | undefined,
+): Grouped {
+  const grouped = groupRows(rows, numberKeys(rows, keys, keyTypes));
+  if (time && (time.nulls || !rises(wordsOf(time.values)))) sortEachByTime(grouped, time);
+  return grouped;
 }
 
 /** Where the stretch of rows from `start` that `keyOf` does not tell apart ends. Equal keys are adjacent. */
-function endOfStretch(rows: Int32Array, start: number, keyOf: (row: number) => unknown): number {
+function endOfStretch(rows: Int32Array, start: number, limit: number, keyOf: (row: number) => unknown): number {
   const key = keyOf(rows[start]);
-  if (keyOf(rows[rows.length - 1]) === key) return rows.length;
+  if (keyOf(rows[limit - 1]) === key) return limit;
   let end = start + 1;
   while (keyOf(rows[end]) === key) end++;
   return end;
 }
 
-function windowReader(series: readonly Series[], time: TimeVector, rowCount: number): (row: number) => string {
+function windowReader({ rows, seriesStarts }: Grouped, time: TimeVector): (row: number) => string {
   const dayOf = dayReader(time);
   const days = new Set<number>();
-  for (const { rows } of series) {
-    for (let start = 0; start < rows.length; start = endOfStretch(rows, start, dayOf)) days.add(dayOf(rows[start]));
+  for (let series = 1, start = 0; series < seriesStarts.length; series++) {
+    for (const end = seriesStarts[series]; start < end; start = endOfStretch(rows, start, end, dayOf))
+      days.add(dayOf(rows[start]));
   }
-  const windows = chooseWindows(days, rowCount);
-  return (row) => windows.get(dayOf(row))!;
+  const windows = chooseWindows(days, rows.length);
+  const [only] = windows.values();
+  return windows.size === 1 ? () => only : (row) => windows.get(dayOf(row))!;
 }
 
-function join(partition: number, window: string, pieces: readonly Int32Array[]): Arrangement {
-  const seriesStarts = new Int32Array(pieces.length + 1);
-  pieces.forEach((piece, at) => (seriesStarts[at + 1] = seriesStarts[at] + piece.length));
-  const rows = new Int32Array(seriesStarts[pieces.length]);
-  pieces.forEach((piece, at) => rows.set(piece, seriesStarts[at]));
-  return { partition, window, rows, seriesStarts };
+/** `pieces` has the start and the end in `all` of each series' rows. */
+function join(all: Int32Array, pieces: readonly number[]): Grouped {
+  const seriesStarts = new Int32Array(pieces.length / 2 + 1);
+  for (let at = 0; at < pieces.length; at += 2) seriesStarts[at / 2] = pieces[at + 1] - pieces[at];
+  const rows = new Int32Array(toStarts(seriesStarts));
+  for (let at = 0, out = 0; at < pieces.length; at += 2) {
+    for (let from = pieces[at], end = pieces[at + 1]; from < end; from++) rows[out++] = all[from];
+  }
+  return { rows, seriesStarts };
 }
 
-/** Puts each series' rows together and in time order. The series stay in the order that they are met, which is cheaper. */
-export function groupBySeries(
-  rows: Int32Array,
+/** The series in the order of their keys, and the partition of each. */
+function placeSeries(
+  { rows, seriesStarts }: Grouped,
   keys: readonly Vector[],
-  keyTypes: readonly SqlType[],
-  time: TimeVector,
-): Pick<Arrangement, 'rows' | 'seriesStarts'> {
-  const { ids, count } =
-    keys.length > 0 ? numberKeys(rows, keys, keyTypes) : { ids: new Int32Array(rows.length), count: 1 };
-  const seriesStarts = new Int32Array(count + 1);
-  for (let i = 0; i < rows.length; i++) seriesStarts[ids[i] + 1]++;
-  for (let id = 0; id < count; id++) seriesStarts[id + 1] += seriesStarts[id];
-  const [grouped, cursors] = [new Int32Array(rows.length), seriesStarts.slice()];
-  for (let i = 0; i < rows.length; i++) grouped[cursors[ids[i]]++] = rows[i];
-  const sort = timeSorter(time);
-  for (let id = 0; id < count; id++) sort(grouped, seriesStarts[id], seriesStarts[id + 1]);
-  return { rows: grouped, seriesStarts };
+  types: readonly SqlType[],
+  partitions: number,
+): { order: number[]; partitionOf: (series: number) => number } {
+  if (keys.length === 0) return { order: [0], partitionOf: () => 0 };
+  const samples = takeArray(rows, seriesStarts.subarray(0, -1));
+  const distinct = keys.map((key) => takeVector(key, samples));
+  const encoded = encodeKeys(distinct, types);
+  return {
+    order: orderSeries(distinct, types),
+    partitionOf: (series) => (hashKey(encoded, series) >>> 0) % partitions,
+  };
 }
 
-/** `rows`, which is not empty, says which rows of the vectors to take, and may be reordered. */
+/** `rows`, which rise and are not empty, say which rows of the vectors to take, and may be reordered. */
 export function arrange(
   rows: Int32Array,
   keys: readonly Vector[],
@@ -210,22 +236,23 @@ export function arrange(
   time: TimeVector | undefined,
   partitions: number,
 ): Arrangement[] {
-  const allSeries = splitSeries(rows, keys, keyTypes, partitions);
-  const sort = time && timeSorter(time);
-  for (const series of allSeries) sort?.(series.rows, 0, series.rows.length);
-  const windowOf = time ? windowReader(allSeries, time, rows.length) : (): string => 'all';
-  const outputs = new Map<string, Map<number, Int32Array[]>>();
-  for (const series of allSeries) {
-    for (let start = 0, end: number; start < series.rows.length; start = end) {
-      end = endOfStretch(series.rows, start, windowOf);
-      const window = windowOf(series.rows[start]);
+  const grouped = groupBySeries(rows, keys, keyTypes, time);
+  const { order, partitionOf } = placeSeries(grouped, keys, keyTypes, partitions);
+  const windowOf = time ? windowReader(grouped, time) : (): string => 'all';
+  const outputs = new Map<string, Map<number, number[]>>();
+  for (const series of order) {
+    const partition = partitionOf(series);
+    const limit = grouped.seriesStarts[series + 1];
+    for (let start = grouped.seriesStarts[series], end: number; start < limit; start = end) {
+      end = endOfStretch(grouped.rows, start, limit, windowOf);
+      const window = windowOf(grouped.rows[start]);
       if (!outputs.has(window)) outputs.set(window, new Map());
       const byPartition = outputs.get(window)!;
-      if (!byPartition.has(series.partition)) byPartition.set(series.partition, []);
-      byPartition.get(series.partition)!.push(series.rows.subarray(start, end));
+      if (!byPartition.has(partition)) byPartition.set(partition, []);
+      byPartition.get(partition)!.push(start, end);
     }
   }
   return [...outputs].flatMap(([window, byPartition]) =>
-    [...byPartition].map(([partition, pieces]) => join(partition, window, pieces)),
+    [...byPartition].map(([partition, pieces]) => ({ partition, window, ...join(grouped.rows, pieces) })),
   );
 }

@@ -1,10 +1,10 @@
 /** Turns a table's rows into sorted segments, one for each partition and time window. */
 import type { TableColumn, TableLayout } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
-import { shareArray } from '../../types/shared.ts';
 import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
 import type { DataKey } from '../encryption/sealer.ts';
+import { everyRow } from '../index/keys.ts';
 import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
 import { assemble, blockSizes, type AssembledSegment, type EncodedBlock } from './assemble.ts';
 import { encodeColumn, type EncodedColumn } from './build-chunk.ts';
@@ -51,7 +51,8 @@ function draftBlocks(arrangement: Arrangement, keys: readonly Vector[], time: Ti
 }
 
 function visibleRows(sources: readonly BuildSource[]): Int32Array {
-  const rows = new Int32Array(sources.reduce((sum, { batch }) => sum + batch.length, 0));
+  const rows = everyRow(sources.reduce((sum, { batch }) => sum + batch.length, 0));
+  if (!sources.some(({ hidden }) => hidden)) return rows;
   let [count, base] = [0, 0];
   for (const { batch, hidden } of sources) {
     for (let row = 0; row < batch.length; row++) if (!hidden?.[row]) rows[count++] = base + row;
@@ -65,7 +66,9 @@ export const buildSegments = defineTask('build-segments', (input: BuildInput): B
   const { layout, sources, zone, dataKey } = input;
   const rows = visibleRows(sources);
   if (rows.length === 0) return [];
-  const whole = (position: number): Vector => concatVectors(sources.map(({ batch }) => batch.columns[position]));
+  const partsByPosition = input.columns.map((_, position) => sources.map(({ batch }) => batch.columns[position]));
+  const whole = (position: number): Vector =>
+    (partsByPosition[position] = [concatVectors(partsByPosition[position])])[0];
   const positionOf = (id: number): number => input.columns.findIndex((column) => column.id === id);
   const keyPositions = layout.seriesKey.map(positionOf);
   const keys = keyPositions.map(whole);
@@ -77,14 +80,13 @@ export const buildSegments = defineTask('build-segments', (input: BuildInput): B
   const blocks = allDrafts.map(({ sourceRows }) => sourceRows);
   const effort = zone === 'shared' ? 'small' : 'quick';
   const columns = input.columns.map(({ id, type }, position) => {
-    const parts = sources.map(({ batch }) => batch.columns[position]);
-    const { form, chunks } = encodeColumn(parts, blocks, { type, effort, keep: input.keepColumns });
+    const { form, chunks } = encodeColumn(partsByPosition[position], blocks, { type, effort, keep: input.keepColumns });
     allDrafts.forEach((draft, block) => draft.columns.push(chunks[block]));
     return { id, type, form };
   });
   const names = input.columns.map(({ name }) => name);
   return arrangements.map(({ partition, window, rows }, at) => ({
     ...assemble({ columns, names, layout, place: { zone, partition, window }, blocks: drafts[at], dataKey }),
-    sourceRows: shareArray(rows),
+    sourceRows: rows,
   }));
 });

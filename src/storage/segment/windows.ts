@@ -24,7 +24,8 @@ export function dayReader({ values, nulls }: FixedVector<BigInt64Array>): (row: 
   const words = wordsOf(values);
   return (row) => {
     if (nulls !== null && nulls[row]) return NULL_DAY;
-    const [low, high] = [words[2 * row], words[2 * row + 1]];
+    const low = words[2 * row];
+    const high = words[2 * row + 1];
     if (high === -0x80000000) return MINUS_INFINITY_DAY;
     if (high === 0x7fffffff && low === -1) return INFINITY_DAY;
     // A day is a multiple of 2^13 microseconds, and without those bits a time fits a double exactly.

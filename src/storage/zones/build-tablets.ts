@@ -1,7 +1,7 @@
 /** The worker tasks behind flushes and the staging of large transactions, and the index runs of merges. */
 import type { Index, Table } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
-import { sharedArray } from '../../types/shared.ts';
+import { shareArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import { buildRun } from '../index/build-run.ts';
@@ -43,6 +43,10 @@ function buildRuns({ table, index, batches }: IndexedRows, segments: readonly In
   });
 }
 
+function notePlaces(sourceRows: Int32Array, first: number, places: Int32Array): void {
+  for (let i = 0; i < sourceRows.length; i++) places[sourceRows[i]] = first + i;
+}
+
 export const buildTablets = defineTask('build-tablets', async (input: TabletsInput): Promise<BuiltTablets> => {
   const { table, sources } = input;
   const segments = await buildSegments.run({
@@ -53,12 +57,13 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
   });
   if (segments.length === 0) return { tablets: [], starts: [], places: new Int32Array() };
   const rows = sources.reduce((sum, { batch }) => sum + batch.length, 0);
-  const places = sharedArray(Int32Array, rows).fill(-1);
+  const places = new Int32Array(rows).fill(-1);
   const starts: number[] = [];
   let place = 0;
   for (const { sourceRows } of segments) {
     starts.push(place);
-    for (let i = 0; i < sourceRows.length; i++) places[sourceRows[i]] = place++;
+    notePlaces(sourceRows, place, places);
+    place += sourceRows.length;
   }
   const runs = new Map<number, BuiltRun[]>();
   for (const index of storedIndexes(table)) {
@@ -66,11 +71,11 @@ export const buildTablets = defineTask('build-tablets', async (input: TabletsInp
     const sourceRows = segments.map((segment) => segment.sourceRows);
     runs.set(index.oid, buildRuns({ table, index, batches }, sourceRows));
   }
-  const tablets = segments.map((segment, at) => ({
+  const tablets = segments.map(({ sourceRows: _, ...segment }, at) => ({
     segment,
     runs: Array.from(runs, ([index, built]) => [index, built[at]] as const),
   }));
-  return { tablets, starts, places };
+  return { tablets, starts, places: shareArray(places) };
 });
 
 /** The run of a merged segment of so many rows. */

@@ -76,9 +76,14 @@ export function chooseCompaction(segments: readonly StoredRows[], rules: Compact
   return largest.length > 0 ? largest : undefined;
 }
 
-/** The most pre-shared segments that any partition has in one window. */
+/** The most pre-shared segments that any partition has. */
 export function backlogOf(segments: readonly StoredRows[]): number {
-  return groupsOf(segments.filter(isPreShared)).reduce((most, { length }) => Math.max(most, length), 0);
+  const counts: number[] = [];
+  for (const { tablet } of segments.filter(isPreShared)) {
+    const { partition } = tablet.entry.segment;
+    counts[partition] = (counts[partition] ?? 0) + 1;
+  }
+  return counts.reduce((most, count) => Math.max(most, count), 0);
 }
 
 function isExact(state: StoredRows, table: Table): boolean {
@@ -92,12 +97,18 @@ function isExact(state: StoredRows, table: Table): boolean {
   );
 }
 
-/** The merges after which the files are fewer, and hold exactly the table's columns and live rows. */
+/** Where a group needs several merges, its pre-shared segments go first: they shrink, and may then fit with the others. */
+function firstToVacuum(group: readonly StoredRows[], limits: MergeLimits): readonly StoredRows[] {
+  const fits = group.reduce((sum, state) => sum + shareOfMerge(state, limits), 0) <= 1;
+  return fits || !group.some(isPreShared) ? group : group.filter(isPreShared);
+}
+
+/** The next merges on the way to fewer files, which hold exactly the table's columns and live rows. */
 export function planVacuum(segments: readonly StoredRows[], table: Table, limits: MergeLimits): StoredRows[][] {
   const merges: StoredRows[][] = [];
   for (const group of groupsOf(segments)) {
     let total = Infinity;
-    for (const state of group) {
+    for (const state of firstToVacuum(group, limits)) {
       const share = shareOfMerge(state, limits);
       if (total + share > 1) {
         merges.push([]);
