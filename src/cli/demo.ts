@@ -83,8 +83,7 @@ export async function demo(options: ServeOptions): Promise<void> {
     void feed(engine, dataDir, signal).catch((error: Error) => {
       if (!signal.aborted) process.stderr.write(`The demo's feed has stopped: ${error.message}\n`);
     });
-  process.on('exit', () => fs.rmSync(dataDir, { recursive: true, force: true, maxRetries: 3 }));
-  // Closing the terminal would end the process without that.
-  process.on('SIGHUP', () => process.exit());
-  await serve({ ...options, dataDir, slowQueryMs: -1 }, alongside);
+  await serve({ ...options, dataDir, slowQueryMs: -1 }, alongside).finally(() =>
+    fs.rmSync(dataDir, { recursive: true, force: true }),
+  );
 }
