@@ -3,6 +3,7 @@ import type { Transferable } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
 import { takeSharedBytes } from '../types/shared.ts';
+import { Footprint, workerLimits } from './footprint.ts';
 import { collectGarbage, Epochs, spaceOutCollections } from './shared-memory.ts';
 import { startTask } from './task-memory.ts';
 
@@ -38,6 +39,7 @@ type Reply =
 /** The function that a worker's entry module exports by default. */
 export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Request) => Promise<Reply> {
   const byName = new Map([wake, ...tasks].map((task) => [task.name, task]));
+  const footprint = new Footprint(Piscina.workerData as number);
   let [lastEpoch, hasWorked] = [0, false];
   return async ({ name, input, epoch }) => {
     if (epoch > lastEpoch) {
@@ -46,6 +48,7 @@ export function serveTasks(tasks: readonly Task<never, unknown>[]): (request: Re
       hasWorked = false;
     }
     hasWorked ||= name !== wake.name;
+    footprint.trim();
     startTask();
     try {
       return { output: await byName.get(name)!.run(input as never), sharedBytes: takeSharedBytes() };
@@ -72,10 +75,15 @@ export interface Workers {
  */
 export async function threadPool({ entry, apart }: Workers, size: number, memory: number): Promise<Pool> {
   spaceOutCollections();
-  const kinds = [entry, apart.entry].map(
-    ({ href }) =>
-      new Piscina<Request, Reply>({ filename: href, minThreads: size, maxThreads: size, recordTiming: false }),
-  );
+  const options = {
+    minThreads: size,
+    maxThreads: size,
+    recordTiming: false,
+    workerData: memory,
+    resourceLimits: workerLimits(memory),
+  };
+  const kinds = [entry, apart.entry].map(({ href }) => new Piscina<Request, Reply>({ ...options, filename: href }));
+  const footprint = new Footprint(memory);
   const epochs = new Epochs(memory);
   const wakeAll = (): Promise<unknown> =>
     Promise.all(
@@ -97,6 +105,7 @@ export async function threadPool({ entry, apart }: Workers, size: number, memory
         { transferList: transfer as never },
       );
       if ('error' in reply) throw new SqlError(reply.error.code, reply.error.message, reply.error.fields);
+      footprint.trim();
       if (epochs.endsWith(reply.sharedBytes + takeSharedBytes())) endEpoch();
       return reply.output as Output;
     },

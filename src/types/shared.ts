@@ -15,6 +15,15 @@ import {
 const MIN_SHARED_BYTES = 2048;
 
 let newlyShared = 0;
+let leastMappedBytes = Infinity;
+
+/**
+ * From this size, this thread's shared arrays get pages of their own, which go back to the system with them.
+ * Smaller ones come from malloc, which is quicker, but keeps for each thread the most that it has ever held.
+ */
+export function mapSharedArraysFrom(bytes: number): void {
+  leastMappedBytes = bytes;
+}
 
 /** The bytes of shared memory that this thread has allocated since it last asked. */
 export function takeSharedBytes(): number {
@@ -28,7 +37,9 @@ export function sharedArray<Values extends FixedArray>(Class: ArrayClass<Values>
   const bytes = length * Class.BYTES_PER_ELEMENT;
   if (bytes < MIN_SHARED_BYTES) return new Class(length);
   newlyShared += bytes;
-  return new Class(new SharedArrayBuffer(bytes));
+  // V8 maps a buffer that could grow. A view of it is as quick as any other, provided that its length is fixed.
+  const growth = bytes < leastMappedBytes ? undefined : { maxByteLength: bytes };
+  return new Class(new SharedArrayBuffer(bytes, growth), 0, length);
 }
 
 /** A copy that is shared unless it is small. */
