@@ -21,6 +21,7 @@ import type { Engine, Login } from './engine.ts';
 import { Execution } from './execution.ts';
 import { nameScope, type NameScope } from './name-scope.ts';
 import { Templates } from './plan-cache/templates.ts';
+import { UnnamedStatements } from './plan-cache/unnamed.ts';
 import { Portal, Portals } from './portal.ts';
 import { parseText, Prepared, PreparedStatements } from './prepared.ts';
 import { SequenceMemory } from './services.ts';
@@ -46,6 +47,7 @@ const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
   private readonly templates = new Templates();
+  private readonly unnamed = new UnnamedStatements();
   /** Shared by its transactions, which therefore never wait for each other. */
   readonly party = new Party();
   readonly locks = new SessionLocks(
@@ -217,14 +219,17 @@ export class Session implements Backend {
   async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
     this.begin(text);
     if (name === '') this.statements.close(name);
-    const repeated = types.length === 0 ? this.fromTemplate(text, new Execution(this), []) : undefined;
+    const known = name === '' && this.block.state !== 'failed' && this.unnamed.find(text, types, this.nameScope);
+    const repeated = known || (types.length === 0 && this.fromTemplate(text, new Execution(this), []));
     if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated))))
       return this.statements.add(name, repeated);
     const [statement, another] = await parseText(text, this.engine.pool);
     if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     this.refuseIfFailed(statement);
     if (this.engine.cluster) await this.catchUp(statement);
-    this.statements.add(name, new Prepared(text, statement, new Execution(this), types));
+    const prepared = new Prepared(text, statement, new Execution(this), types);
+    this.statements.add(name, prepared);
+    if (name === '') this.unnamed.keep(prepared, types, this.nameScope);
   }
 
   describe(prepared: Prepared): readonly ResultColumn[] | undefined {

@@ -82,3 +82,29 @@ test('named statements keep their own literals, also after DDL', async () => {
     if (pass === 'again') await client.query('ALTER TABLE t ADD COLUMN extra int4');
   }
 });
+
+test('a text with parameters that is sent again sees new definitions, settings and failures', async () => {
+  const run = (text, values) =>
+    client.query(text, values).then(
+      ({ rows }) => rows,
+      ({ code }) => code,
+    );
+  const read = (n) => run('SELECT * FROM again WHERE id = $1 AND at <= $2', [n, '2024-01-01']);
+  const at = '2024-01-01 00:00:00+00';
+  await client.query(`CREATE TABLE again (id int4, at timestamptz); SET TimeZone = 'UTC'`);
+  for (const n of TIMES) {
+    await client.query('INSERT INTO again VALUES ($1, $2)', [n, at]);
+    expect(await read(n)).toEqual([{ id: `${n}`, at }]);
+  }
+  expect(await read('x')).toBe('22P02');
+  await client.query('ALTER TABLE again ADD v int4 DEFAULT 7');
+  for (const n of TIMES) expect(await read(n)).toEqual([{ id: `${n}`, at, v: '7' }]);
+  await client.query('BEGIN');
+  expect(await read(1)).toHaveLength(1);
+  expect(await run('SELECT 1 / 0')).toBe('22012');
+  expect(await read(1)).toBe('25P02');
+  await client.query(`ROLLBACK; SET TimeZone = 'Asia/Tokyo'`);
+  expect(await read(1)).toEqual([]);
+  await client.query('RESET TimeZone; DROP TABLE again');
+  expect(await read(1)).toBe('42P01');
+});
