@@ -47,6 +47,16 @@ async function takeTurns(runners, query, random, seconds) {
   return samples;
 }
 
+/** The answers go when it returns, or collecting the client's garbage among them would delay timed replies. */
+async function compareAnswers(runners, query, sql) {
+  const [reference, ...others] = runners.toReversed();
+  const expected = await reference.engine.answer(reference.spell(sql));
+  for (const { engine, spell } of others) {
+    const problem = difference(expected, await engine.answer(spell(sql)), query.unordered);
+    if (problem) throw new Error(`${query.name}: ${engine.name} differs from ${reference.engine.name}: ${problem}`);
+  }
+}
+
 /** Checks each engine's answer against the last engine's, warms them up, and returns their median milliseconds. */
 export async function measureQuery(engines, query, random, seconds) {
   const sample = query.sql(random);
@@ -55,12 +65,7 @@ export async function measureQuery(engines, query, random, seconds) {
     const form = await quickestForm(engine, query, sample);
     runners.push({ engine, spell: (sql) => engine.formsOf(query, sql)[form] });
   }
-  const [reference, ...others] = runners.toReversed();
-  const expected = await reference.engine.answer(reference.spell(sample));
-  for (const { engine, spell } of others) {
-    const problem = difference(expected, await engine.answer(spell(sample)), query.unordered);
-    if (problem) throw new Error(`${query.name}: ${engine.name} differs from ${reference.engine.name}: ${problem}`);
-  }
+  await compareAnswers(runners, query, sample);
   await takeTurns(runners, query, random, seconds / 3);
   return (await takeTurns(runners, query, random, seconds)).map((samples) => percentile(samples, 0.5));
 }
