@@ -2,9 +2,9 @@ import type { Table } from '../catalog/objects.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { FragmentPlan, FragmentResult } from './fragments/fragment.ts';
+import { addToParcel } from './fragments/parcel.ts';
 import { fragmentTask } from './fragments/task.ts';
 import { loadPieces, type ScanPlace } from './scan/load.ts';
-import type { Piece } from './scan/piece.ts';
 import type { BlockRead, ScanReads } from './scan/prune.ts';
 
 export interface ShareOfScan extends ScanReads {
@@ -31,12 +31,12 @@ export function localSite(pool: Pool): Site {
   return {
     width: pool.size,
     async run(fragment, share, interrupt) {
-      const pieces: Piece[] = [];
+      const parcel: unknown[] = [];
       for await (const piece of loadPieces(fragment.scan, share, share.place)) {
         interrupt.check();
-        pieces.push(piece);
+        addToParcel(parcel, piece);
       }
-      return pool.run(fragmentTask, { ...fragment, pieces, cancelFlag: interrupt.flag });
+      return pool.run(fragmentTask, { ...fragment, parcel, cancelFlag: interrupt.flag });
     },
   };
 }

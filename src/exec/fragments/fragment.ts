@@ -5,7 +5,7 @@ import type { FormatSettings } from '../../types/format-context.ts';
 import type { Value } from '../../types/value.ts';
 import type { Batch } from '../../types/vector.ts';
 import type { AggregateState } from '../aggregate/aggregator.ts';
-import type { Piece } from '../scan/piece.ts';
+import type { Parcel } from './parcel.ts';
 
 /** What a worker needs to know of the statement. */
 export interface Surroundings {
@@ -38,7 +38,7 @@ export interface PartitionWork extends Work {
 }
 
 export interface Fragment extends FragmentPlan {
-  readonly pieces: readonly Piece[];
+  readonly parcel: Parcel;
   readonly cancelFlag: Int32Array;
 }
 

@@ -15,6 +15,7 @@ import { split } from '../partition/split.ts';
 import { startExecution } from '../run.ts';
 import type { Fragment, FragmentResult, PartitionWork, Surroundings, Work } from './fragment.ts';
 import { rowCountsOf } from './here.ts';
+import { piecesIn } from './parcel.ts';
 
 export function surroundingsOf({ scope, environment, profile, depth }: Execution): Surroundings {
   return {
@@ -53,9 +54,10 @@ async function resultOf(work: Work, inputs: readonly Batch[], execution: Executi
 
 export const fragmentTask = defineTask('fragment', (fragment: Fragment) => {
   const execution = executionOf(fragment, fragment.cancelFlag);
-  execution.pieces.set(fragment.scan, fragment.pieces);
+  const pieces = piecesIn(fragment.parcel, fragment.scan.columns.length);
+  execution.pieces.set(fragment.scan, pieces);
   for (const [join, batch] of fragment.builds) execution.builds.set(join, batch);
-  const blocks = fragment.pieces.map(({ batch }) => batch);
+  const blocks = pieces.map(({ batch }) => batch);
   return resultOf(fragment, blocks, execution);
 });
 
