@@ -71,21 +71,24 @@ export function takeArray<Values extends FixedArray>(source: Values, rows: Int32
   return out;
 }
 
-function takeNarrow({ base, steps }: NarrowForm, rows: Int32Array): Float64Array {
-  const out = new Float64Array(rows.length);
-  for (let i = 0; i < rows.length; i++) out[i] = base + steps[rows[i]];
-  return out;
+function takeNarrowFloatsInto(out: Float64Array, at: number, { base, steps }: NarrowForm, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = base + steps[rows[i]];
 }
 
-function takeNarrowInts({ base, steps }: NarrowForm, rows: Int32Array): Int32Array {
-  const out = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) out[i] = base + steps[rows[i]];
-  return out;
+function takeNarrowIntsInto(out: Int32Array, at: number, { base, steps }: NarrowForm, rows: Int32Array): void {
+  for (let i = 0; i < rows.length; i++) out[at + i] = base + steps[rows[i]];
 }
 
-function takeFixed({ values, narrow }: FixedVector, rows: Int32Array): FixedArray {
-  if (!narrow) return takeArray(values, rows);
-  return values instanceof Int32Array ? takeNarrowInts(narrow, rows) : takeNarrow(narrow, rows);
+function takeFixedInto(out: FixedArray, at: number, { values, narrow }: FixedVector, rows: Int32Array): void {
+  if (!narrow) takeInto(out, at, values, rows);
+  else if (out instanceof Int32Array) takeNarrowIntsInto(out, at, narrow, rows);
+  else takeNarrowFloatsInto(out as Float64Array, at, narrow, rows);
+}
+
+function takeFixed(vector: FixedVector, rows: Int32Array): FixedArray {
+  const out = likeArray(vector.values, rows.length);
+  takeFixedInto(out, 0, vector, rows);
+  return out;
 }
 
 function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
@@ -262,7 +265,7 @@ export function takeFromEach(vectors: readonly Vector[], rowLists: readonly Int3
   let nulls: Uint8Array | null = null;
   for (let index = 0, at = 0; index < vectors.length; at += rowLists[index++].length) {
     const source = vectors[index] as FixedVector;
-    takeInto(out, at, source.values, rowLists[index]);
+    takeFixedInto(out, at, source, rowLists[index]);
     if (source.nulls) takeFlagsInto((nulls ??= new Uint8Array(length)), at, source.nulls, rowLists[index]);
   }
   return fixedVector(out, nulls);

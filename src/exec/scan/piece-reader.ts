@@ -12,6 +12,8 @@ import { boundedRows, type Piece } from './piece.ts';
 
 /** So many rows of one block are passed on where they lie. Fewer are gathered into a batch with those of others. */
 const VIEW_ROWS = 1024;
+/** A range of so many rows is tested where it lies sooner than it is gathered. */
+const TESTED_ALONE_ROWS = 160;
 /** Held rows keep their whole blocks in memory. Once those have so many values, the rows are copied out. */
 const MOST_HELD_VALUES = 2 ** 23;
 /** Ranges that cover this share of the rows around them are tested together with the gaps between. */
@@ -130,7 +132,8 @@ export class PieceReader {
       const start = bounds[at];
       while (bounds[at + 2] === bounds[at + 1]) at += 2;
       const end = bounds[at + 1];
-      const long = end - start >= VIEW_ROWS || end - start === batch.length;
+      const isView = end - start >= VIEW_ROWS || end - start === batch.length;
+      const long = isView || (end - start >= TESTED_ALONE_ROWS && piece.filters.length > 0);
       if (!long) for (let row = start; row < end; row++) short.push(row);
       if (short.length > 0 && (long || short.length > BATCH_ROWS - VIEW_ROWS || at + 2 === bounds.length)) {
         yield { from: 0, to: batch.length, rows: this.passing(piece, batch, new Int32Array(short), hidden) };
@@ -139,7 +142,7 @@ export class PieceReader {
       for (let from = start; long && from < end; from += BATCH_ROWS) {
         const to = Math.min(from + BATCH_ROWS, end);
         const rows = this.passing(piece, this.tested(piece, from, to), null, hidden && hidden.subarray(from, to));
-        yield { from, to, rows };
+        yield { from, to, rows: isView ? rows : (rows ?? rowRange(0, to - from)) };
       }
     }
   }

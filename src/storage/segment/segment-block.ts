@@ -112,7 +112,9 @@ export class SegmentBlock implements Block {
   peek(column: TableColumn): Vector | undefined {
     const slot = this.slots[column.id];
     if (!slot) return backfillColumn(column, this.rows);
-    return slot.chunk.nulls === this.rows ? nullColumn(column.type, this.rows) : this.file.cache.get(slot);
+    return (
+      this.file.cache.get(slot) ?? (slot.chunk.nulls === this.rows ? nullColumn(column.type, this.rows) : undefined)
+    );
   }
 
   async load(columns: readonly TableColumn[], demand: Demand = LONE_READ): Promise<Vector[]> {
