@@ -111,7 +111,7 @@ function queriesOf(hosts, duration) {
     { name: 'double-groupby-5', sql: means(5) },
     { name: 'double-groupby-all', sql: means(10) },
     { name: 'high-cpu-1', unordered: true, sql: (random) => `${busy(random)} AND ${someHosts(random, 1)}` },
-    // Its 60 MB result goes over a socket, which DuckDB's does not, so the mark is a share of PostgreSQL's time.
+    // Its 40 MB result goes over a socket, which DuckDB's does not, so the mark is a share of PostgreSQL's time.
     { name: 'high-cpu-all', unordered: true, shareOfPostgres: 1 / 5, sql: busy },
     {
       name: 'lastpoint',

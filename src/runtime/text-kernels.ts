@@ -161,7 +161,7 @@ function codedSize({ offsets, length }: BytesVector, codes: number, count: numbe
 }
 
 function describeNumbers({ kind, vector, rows }: Printable, at: number): void {
-  const { values, nulls, narrow } = vector;
+  const { values, narrow } = vector;
   if (narrow && (kind !== 'float4' || Math.abs(narrow.base) + 255 < PLAIN_FLOAT4)) {
     ints[at] = KINDS.narrow;
     ints[at + 2] = place(narrow.steps, rows);
