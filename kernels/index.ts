@@ -6,6 +6,7 @@ export * from './cells';
 export * from './filter';
 export * from './float-codes';
 export * from './groups';
+export * from './key-order';
 export * from './pages';
 export * from './reduce';
 export * from './rows';

@@ -49,14 +49,21 @@ export function compareLongs(words: Int32Array, a: number, b: number): number {
   return words[2 * a + 1] - words[2 * b + 1] || (words[2 * a] >>> 0) - (words[2 * b] >>> 0);
 }
 
-function longExtremes(words: Int32Array, nulls: Uint8Array | null, first: number): Extremes {
-  let [least, greatest] = [first, first];
-  for (let row = first; 2 * row < words.length; row++) {
-    if (nulls !== null && nulls[row] !== 0) continue;
-    if (compareLongs(words, row, least) < 0) least = row;
-    else if (compareLongs(words, row, greatest) > 0) greatest = row;
+/** The first row that holds the greatest value, or where `flip` is -1 the least. */
+function greatestLong(words: Int32Array, nulls: Uint8Array | null, first: number, flip: number): number {
+  const lowFlip = flip ^ (1 << 31);
+  let best = first;
+  let bestHigh = words[2 * first + 1] ^ flip;
+  let bestLow = words[2 * first] ^ lowFlip;
+  for (let at = 2 * first; at < words.length; at += 2) {
+    const high = words[at + 1] ^ flip;
+    const low = words[at] ^ lowFlip;
+    if (high < bestHigh || (high === bestHigh && low <= bestLow) || (nulls !== null && nulls[at >> 1] !== 0)) continue;
+    best = at >> 1;
+    bestHigh = high;
+    bestLow = low;
   }
-  return [least, greatest];
+  return best;
 }
 
 function extremesBy({ length, nulls }: Vector, first: number, compare: (a: number, b: number) => number): Extremes {
@@ -81,7 +88,8 @@ function extremesOf(vector: Vector, type: SqlType): Extremes {
   if (vector.kind === 'fixed') {
     const { values } = vector;
     if (values instanceof Float64Array) return floatExtremes(values, nulls, first);
-    if (values instanceof BigInt64Array) return longExtremes(wordsOf(values), nulls, first);
+    if (values instanceof BigInt64Array)
+      return [-1, 0].map((flip) => greatestLong(wordsOf(values), nulls, first, flip)) as Extremes;
     return intExtremes(values, nulls, first);
   }
   if (vector.kind !== 'boxed' && ordersAsBytes(type)) return extremesBy(vector, first, textComparator(vector));

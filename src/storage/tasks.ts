@@ -3,13 +3,15 @@ import { mergeStep } from './index/merge-step.ts';
 import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/segment-block.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
-import { buildMergedRun, buildTablets } from './zones/build-tablets.ts';
+import { arrangeRows, buildMergedRun, encodeRows, indexRows } from './zones/build-tablets.ts';
 import { encodeBlocks } from './zones/merge/encode-blocks.ts';
 import { interleave } from './zones/merge/interleave.ts';
 
 /** What a worker must serve for segments and index runs. */
 export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
-  buildTablets,
+  arrangeRows,
+  encodeRows,
+  indexRows,
   interleave,
   encodeBlocks,
   assembleSegment,

@@ -87,6 +87,16 @@ test('the sort of keys is stable, and tells of ties', () => {
     (length) => longKeys(Array.from({ length }, () => random.below(2 ** 40) - 2 ** 39)),
     (length) => longKeys(Array.from({ length }, () => random.below(3) * 2 ** 50 + random.below(length))),
     (length) => longKeys(Array.from({ length }, (_, row) => row)),
+    (length) =>
+      encodeKeys(
+        [
+          vectorOf(
+            Array.from({ length }, () => `a long start ${random.below(length) ** 2}`),
+            T.text,
+          ),
+        ],
+        [T.text],
+      ),
     (length) => keysOf(Array.from({ length }, () => (random.below(9) ? random.below(length) : null))),
   ];
   for (const keys of makers.flatMap((make) => [0, 1, 20, 700, 33_000].map(make))) {

@@ -1,4 +1,5 @@
 /** Rows that are computed once and read by `Buffered`: CTEs and the rounds of a recursive query. */
+import { COPY_BUFFER_ID } from '../../planner/binder/index.ts';
 import type { Buffered, Plan, Recursive } from '../../planner/plan.ts';
 import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
@@ -9,7 +10,9 @@ import { firstRows, KeyTable } from '../hash/key-table.ts';
 
 export async function* buffered({ id, sources }: Buffered, execution: Execution): Batches {
   for await (const { length, columns } of execution.buffers.get(id)!()) {
-    yield* inBatches({ length, columns: sources.map((source) => columns[source]) }, execution);
+    const batch = { length, columns: sources.map((source) => columns[source]) };
+    // A load bounds its own batches, and keys are checked sooner in large ones.
+    yield* id === COPY_BUFFER_ID ? [batch] : inBatches(batch, execution);
     await execution.interrupt.breathe();
   }
 }

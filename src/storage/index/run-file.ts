@@ -1,6 +1,7 @@
 /** One immutable file of a sorted run, on an object store. */
 import { allEnded } from '../../runtime/promises.ts';
-import { fixedVector, type BytesVector, type FixedVector } from '../../types/vector.ts';
+import { copyBytes } from '../../types/byte-ranges.ts';
+import { asBuffer, fixedVector, type BytesVector, type FixedVector } from '../../types/vector.ts';
 import { decodeBatch } from '../batch-codec.ts';
 import { checkFormat, fetchChecked, type CheckedRange } from '../checksum.ts';
 import { CacheSlot, type ColumnCache } from '../column-cache.ts';
@@ -36,6 +37,12 @@ interface Guide extends Directory {
 interface Wanted {
   readonly page: number;
   readonly ranges: number[];
+}
+
+function ownCopy(bytes: Uint8Array): Uint8Array {
+  const copy = new Uint8Array(bytes.length);
+  copyBytes(bytes, asBuffer(copy), 0);
+  return copy;
 }
 
 function directoryOf(bytes: Uint8Array): Directory {
@@ -119,6 +126,13 @@ export class RunFile {
     checkFormat(objects.address(key), meta.format, RUN_FORMAT);
   }
 
+  /** Takes the file's bytes from its writer, so that the next keys of a load need not read them back. */
+  seed(data: Uint8Array): void {
+    const part = ({ offset, length }: CheckedRange): Uint8Array => data.subarray(offset, offset + length);
+    const guide = (this.guide = this.guideOf([this.meta.directory, this.meta.bloom].map(part)));
+    for (let page = 0; page < guide.ends.length; page++) this.keepPage(guide, page, part(extentOf(guide, page)));
+  }
+
   /** As `find`, if all that it needs is in memory. If not, it says so, and `hits` may have got some of the entries. */
   peek(ranges: KeyRanges, rows: Int32Array, hits: Hits): boolean {
     const { guide } = this;
@@ -187,12 +201,15 @@ export class RunFile {
     const { cache } = this;
     const fetched = await this.fetch(pages.map((page) => extentOf(directory, page)));
     cache.counts.index.misses += pages.length;
-    if (this.evicted) return fetched;
-    if (this.slots.length === 0) this.slots = new Array<undefined>(directory.ends.length).fill(undefined);
-    // Each gets memory of its own, since they are evicted one by one.
-    for (const [at, page] of pages.entries())
-      cache.admit((this.slots[page] ??= new CacheSlot(cache.counts.index)), fixedVector(new Uint8Array(fetched[at])));
+    if (!this.evicted) pages.forEach((page, at) => this.keepPage(directory, page, fetched[at]));
     return fetched;
+  }
+
+  /** Each gets memory of its own, since they are evicted one by one. */
+  private keepPage({ ends }: Directory, page: number, bytes: Uint8Array): void {
+    const { cache } = this;
+    if (this.slots.length === 0) this.slots = new Array<undefined>(ends.length).fill(undefined);
+    cache.admit((this.slots[page] ??= new CacheSlot(cache.counts.index)), fixedVector(ownCopy(bytes)));
   }
 
   private fetch(ranges: readonly CheckedRange[], demand?: 'past'): Promise<Uint8Array[]> {
@@ -202,8 +219,11 @@ export class RunFile {
   }
 
   private async readGuide(): Promise<Guide> {
-    const parts = await this.fetch([this.meta.directory, this.meta.bloom], 'past');
-    const [directory, bloom] = parts.map((bytes) => new Uint8Array(bytes));
+    return this.guideOf(await this.fetch([this.meta.directory, this.meta.bloom], 'past'));
+  }
+
+  private guideOf(parts: readonly Uint8Array[]): Guide {
+    const [directory, bloom] = parts.map(ownCopy);
     if (!this.evicted) this.unpin ??= this.cache.pin(this.cache.counts.index, directory.length + bloom.length);
     return { ...directoryOf(directory), bloom: new Int32Array(bloom.buffer) };
   }

@@ -1,7 +1,8 @@
 /** A radix sort of keys, four bytes at a time from the first that differs. It leaves sorted stretches alone. */
-import { copyRange, viewOf } from '../../types/byte-ranges.ts';
+import { moveNearlyInOrder } from '../../runtime/key-kernels.ts';
+import { viewOf } from '../../types/byte-ranges.ts';
 import { takeArray } from '../../types/vector-ops.ts';
-import { bytesVector, type BytesVector } from '../../types/vector.ts';
+import type { BytesVector } from '../../types/vector.ts';
 import { everyRow, toStarts } from './keys.ts';
 
 /** Stretches this short are sorted by insertion. */
@@ -10,7 +11,6 @@ const SHORT_STRETCH = 24;
 const LONG_STRETCH = 4096;
 /** More keys than this would not stay in the processor's cache. */
 const CACHED_KEYS = 32_768;
-const GROUP_BITS = 8;
 const WORD_BYTES = 4;
 
 /** Some places of the order, whose keys agree in their first `depth` bytes. */
@@ -64,16 +64,6 @@ class KeySorter {
 
   isInOrder(): boolean {
     return this.isSorted(this.whole);
-  }
-
-  /** For each place, the first few bits in which the keys differ; and how many bytes the keys with equal bits share. */
-  leadingBits(): { readonly groups: Int32Array; readonly depth: number } {
-    let { depth, differing } = this.readFirstDifference(this.whole);
-    if (differing >>> (GROUP_BITS - 1) === 0) differing = this.readWords({ ...this.whole, depth: (depth += 3) });
-    const shift = 32 - GROUP_BITS - Math.clz32(differing);
-    const [{ words }] = this.buffers!;
-    for (let at = 0; at < words.length; at++) words[at] = (words[at] >>> shift) & ((1 << GROUP_BITS) - 1);
-    return { groups: words, depth: depth + ((32 - shift) >>> 3) };
   }
 
   private get whole(): Stretch {
@@ -158,14 +148,15 @@ class KeySorter {
       [from, to] = [to, from];
     }
     if (from.rows !== this.order) this.order.set(from.rows.subarray(start, end), start);
-    addTies(from.words, { start, end, depth }, pending);
+    addTies(from.words, { start, end, depth: depth + WORD_BYTES }, pending);
   }
 }
 
+/** Keys with equal words agree up to the stretch's depth. */
 function addTies(words: Int32Array, { start, end, depth }: Stretch, pending: Stretch[]): void {
   for (let first = start, at = start + 1; at <= end; at++) {
     if (at < end && words[at] === words[first]) continue;
-    if (at - first > 1) pending.push({ start: first, end: at, depth: depth + WORD_BYTES });
+    if (at - first > 1) pending.push({ start: first, end: at, depth });
     first = at;
   }
 }
@@ -193,47 +184,20 @@ interface SortedKeys {
   readonly ties: boolean;
 }
 
-/** Copies the keys of `rows` group by group. `ends` starts out zeroed, and gets the end of each group. */
-function regrouped(
-  keys: BytesVector,
-  rows: Int32Array,
-  groups: Int32Array,
-  ends: Int32Array,
-): [BytesVector, Int32Array] {
-  const { offsets } = keys;
-  const cursors = new Int32Array(ends.length);
-  for (let at = 0; at < rows.length; at++) {
-    ends[groups[at]]++;
-    cursors[groups[at]] += offsets[rows[at] + 1] - offsets[rows[at]];
-  }
-  toStarts(ends);
-  const data = new Uint8Array(toStarts(cursors));
-  const [from, to] = [viewOf(keys.data), viewOf(data)];
-  const [moved, origins] = [new Int32Array(rows.length + 1), new Int32Array(rows.length)];
-  for (let at = 0; at < rows.length; at++) {
-    const row = rows[at];
-    const group = groups[at];
-    const length = offsets[row + 1] - offsets[row];
-    copyRange(from, offsets[row], length, to, cursors[group]);
-    origins[ends[group]] = row;
-    moved[++ends[group]] = cursors[group] += length;
-  }
-  return [bytesVector(moved, data, keys.nulls && takeArray(keys.nulls, origins)), origins];
-}
-
 /**
- * As `sortByKeys`, for a caller that goes on to read the keys in order. Many keys are first moved into groups by their
- * leading bits, so that the sort and that reading stay within a small stretch of memory at a time.
+ * As `sortByKeys`, for a caller that goes on to read the keys in order. Many keys are first moved nearly into their
+ * order, so that the rest of the sort and that reading stay within a small stretch of memory at a time.
  */
 export function sortForReading(keys: BytesVector, rows: Int32Array): SortedKeys {
-  if (rows.length <= CACHED_KEYS) return { keys, rows, ties: sortByKeys(keys, rows) };
   const given = new KeySorter(keys, rows);
   if (given.isInOrder()) return { keys, rows, ties: given.ties };
-  const { groups, depth } = given.leadingBits();
-  const ends = new Int32Array(1 << GROUP_BITS);
-  const [moved, origins] = regrouped(keys, rows, groups, ends);
-  const order = everyRow(rows.length);
+  const nearly = rows.length > CACHED_KEYS ? moveNearlyInOrder(keys, rows) : undefined;
+  if (!nearly) return { keys, rows, ties: sortByKeys(keys, rows) };
+  const { origins, words, depth } = nearly;
+  const moved = { ...nearly.keys, nulls: keys.nulls && takeArray(keys.nulls, origins) };
+  const [order, pending] = [everyRow(rows.length), [] as Stretch[]];
+  addTies(words, { start: 0, end: rows.length, depth }, pending);
   const sorter = new KeySorter(moved, order);
-  sorter.sort(Array.from(ends, (end, group) => ({ start: ends[group - 1] ?? 0, end, depth })));
+  sorter.sort(pending);
   return { keys: moved, rows: order, origins, ties: sorter.ties };
 }

@@ -1,6 +1,7 @@
 /** Turns a table's rows into sorted segments, one for each partition and time window. */
 import type { TableColumn, TableLayout } from '../../catalog/objects.ts';
 import { defineTask } from '../../runtime/pool.ts';
+import type { SqlType } from '../../types/sql-type.ts';
 import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
 import type { DataKey } from '../encryption/sealer.ts';
@@ -24,6 +25,8 @@ export interface BuildInput {
   readonly zone: SegmentMeta['zone'];
   /** Rows of equal series and time keep this order. */
   readonly sources: readonly BuildSource[];
+  /** What `arrangeSources` gives, if that is known. */
+  readonly arrangements?: readonly Arrangement[];
   /** Whether to return the sorted columns too, so that they can seed the cache. */
   readonly keepColumns: boolean;
   /** Encrypts the data files. */
@@ -61,20 +64,41 @@ function visibleRows(sources: readonly BuildSource[]): Int32Array {
   return rows.subarray(0, count);
 }
 
+type Parts = (readonly Vector[])[];
+
+function partsOf({ columns, sources }: BuildInput): Parts {
+  return columns.map((_, position) => sources.map(({ batch }) => batch.columns[position]));
+}
+
+/** The columns that rows are sorted by. Each is joined, and takes the place of its parts. */
+function sortColumns(
+  { columns, layout }: BuildInput,
+  parts: Parts,
+): { keys: Vector[]; keyTypes: SqlType[]; time: TimeVector | undefined } {
+  const positionOf = (id: number): number => columns.findIndex((column) => column.id === id);
+  const whole = (position: number): Vector => (parts[position] = [concatVectors(parts[position])])[0];
+  const keyPositions = layout.seriesKey.map(positionOf);
+  return {
+    keys: keyPositions.map(whole),
+    keyTypes: keyPositions.map((position) => columns[position].type),
+    time: layout.timeColumn === undefined ? undefined : (whole(positionOf(layout.timeColumn)) as TimeVector),
+  };
+}
+
+export function arrangeSources(input: BuildInput, parts = partsOf(input)): Arrangement[] {
+  const rows = visibleRows(input.sources);
+  if (rows.length === 0) return [];
+  const { keys, keyTypes, time } = sortColumns(input, parts);
+  return arrange(rows, keys, keyTypes, time, input.layout.partitions);
+}
+
 /** Returns no segment when no row is left. Beside its input it holds one whole column at a time. */
 export const buildSegments = defineTask('build-segments', (input: BuildInput): BuiltSegment[] => {
-  const { layout, sources, zone, dataKey } = input;
-  const rows = visibleRows(sources);
-  if (rows.length === 0) return [];
-  const partsByPosition = input.columns.map((_, position) => sources.map(({ batch }) => batch.columns[position]));
-  const whole = (position: number): Vector =>
-    (partsByPosition[position] = [concatVectors(partsByPosition[position])])[0];
-  const positionOf = (id: number): number => input.columns.findIndex((column) => column.id === id);
-  const keyPositions = layout.seriesKey.map(positionOf);
-  const keys = keyPositions.map(whole);
-  const time = layout.timeColumn === undefined ? undefined : (whole(positionOf(layout.timeColumn)) as TimeVector);
-  const keyTypes = keyPositions.map((position) => input.columns[position].type);
-  const arrangements = arrange(rows, keys, keyTypes, time, layout.partitions);
+  const { layout, zone, dataKey } = input;
+  const partsByPosition = partsOf(input);
+  const arrangements = input.arrangements ?? arrangeSources(input, partsByPosition);
+  if (arrangements.length === 0) return [];
+  const { keys, time } = sortColumns(input, partsByPosition);
   const drafts = arrangements.map((arrangement) => draftBlocks(arrangement, keys, time));
   const allDrafts = drafts.flat();
   const blocks = allDrafts.map(({ sourceRows }) => sourceRows);

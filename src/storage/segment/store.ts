@@ -1,5 +1,6 @@
 /** Writes and opens segments. The segment `name` is the objects `name.parquet` and `name.synopsis`. */
 import type { Pool } from '../../runtime/pool.ts';
+import { allEnded } from '../../runtime/promises.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Block } from '../block.ts';
 import { checkFormat, DATA_CORRUPTED, fetchChecked } from '../checksum.ts';
@@ -41,8 +42,7 @@ export class SegmentStore {
   /** Makes both files durable, opens the segment, and seeds the cache with `built.blocks` while there is room. */
   async write(name: string, built: AssembledSegment, firstRowId: bigint): Promise<Segment> {
     const [dataKey, synopsisKey] = segmentKeys(name);
-    await this.objects.put(dataKey, built.data);
-    await this.objects.put(synopsisKey, built.synopsis);
+    await allEnded([this.objects.put(dataKey, built.data), this.objects.put(synopsisKey, built.synopsis)]);
     const segment = this.describe(name, built.meta, built.synopses, firstRowId);
     built.blocks?.forEach((batch, block) => segment.blocks[block].seed(batch.columns));
     return segment;

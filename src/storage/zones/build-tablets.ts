@@ -1,17 +1,19 @@
 /** The worker tasks behind flushes and the staging of large transactions, and the index runs of merges. */
 import type { Index, Table } from '../../catalog/objects.ts';
-import { defineTask } from '../../runtime/pool.ts';
+import { defineTask, type Pool } from '../../runtime/pool.ts';
+import { allEnded, quietly } from '../../runtime/promises.ts';
 import { shareArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import { buildRun } from '../index/build-run.ts';
 import type { BuiltRun } from '../index/run-format.ts';
+import type { Arrangement } from '../segment/arrange.ts';
 import type { AssembledSegment } from '../segment/assemble.ts';
-import { buildSegments, type BuildInput } from '../segment/build.ts';
+import { arrangeSources, buildSegments, type BuildInput } from '../segment/build.ts';
 import { storedIndexes } from './stored-indexes.ts';
 import { keyPositions, keysOf } from './unique-keys.ts';
 
-export interface TabletsInput extends Pick<BuildInput, 'sources' | 'keepColumns' | 'dataKey'> {
+interface TabletsInput extends Pick<BuildInput, 'sources' | 'keepColumns' | 'dataKey'> {
   readonly table: Table;
 }
 
@@ -47,36 +49,51 @@ function notePlaces(sourceRows: Int32Array, first: number, places: Int32Array): 
   for (let i = 0; i < sourceRows.length; i++) places[sourceRows[i]] = first + i;
 }
 
-export const buildTablets = defineTask('build-tablets', async (input: TabletsInput): Promise<BuiltTablets> => {
-  const { table, sources } = input;
-  const segments = await buildSegments.run({
-    ...input,
-    zone: 'pre-shared',
-    columns: table.columns,
-    layout: table.layout,
-  });
-  if (segments.length === 0) return { tablets: [], starts: [], places: new Int32Array() };
-  const rows = sources.reduce((sum, { batch }) => sum + batch.length, 0);
-  const places = new Int32Array(rows).fill(-1);
+export const arrangeRows = defineTask('arrange-rows', (input: BuildInput): Arrangement[] =>
+  arrangeSources(input).map((arrangement) => ({ ...arrangement, rows: shareArray(arrangement.rows) })),
+);
+
+/** Gives tablets that have no runs yet. */
+export const encodeRows = defineTask('encode-rows', async (input: BuildInput): Promise<BuiltTablets> => {
+  const segments = await buildSegments.run(input);
+  const places = new Int32Array(input.sources.reduce((sum, { batch }) => sum + batch.length, 0)).fill(-1);
   const starts: number[] = [];
   let place = 0;
-  for (const { sourceRows } of segments) {
+  const tablets = segments.map(({ sourceRows, ...segment }) => {
     starts.push(place);
     notePlaces(sourceRows, place, places);
     place += sourceRows.length;
-  }
-  const runs = new Map<number, BuiltRun[]>();
-  for (const index of storedIndexes(table)) {
-    const batches = sources.map(({ batch }) => keyPositions(table, index).map((at) => batch.columns[at]));
-    const sourceRows = segments.map((segment) => segment.sourceRows);
-    runs.set(index.oid, buildRuns({ table, index, batches }, sourceRows));
-  }
-  const tablets = segments.map(({ sourceRows: _, ...segment }, at) => ({
-    segment,
-    runs: Array.from(runs, ([index, built]) => [index, built[at]] as const),
-  }));
+    return { segment, runs: [] };
+  });
   return { tablets, starts, places: shareArray(places) };
 });
+
+export const indexRows = defineTask(
+  'index-rows',
+  ({ segments, ...indexed }: IndexedRows & { segments: readonly Int32Array[] }): BuiltRun[] =>
+    buildRuns(indexed, segments),
+);
+
+/** Once the rows are arranged, their columns and the runs of each index are built side by side. */
+export async function buildTablets(pool: Pool, { table, ...given }: TabletsInput): Promise<BuiltTablets> {
+  const input = { ...given, zone: 'pre-shared', columns: table.columns, layout: table.layout } as const;
+  const indexes = storedIndexes(table);
+  if (indexes.length === 0 || input.sources.length === 0) return pool.run(encodeRows, input);
+  const arrangements = await pool.run(arrangeRows, input);
+  const segments = arrangements.map(({ rows }) => rows);
+  const runsOf = (index: Index): Promise<BuiltRun[]> => {
+    const batches = input.sources.map(({ batch }) => keyPositions(table, index).map((at) => batch.columns[at]));
+    return pool.run(indexRows, { table, index, batches, segments });
+  };
+  const indexing = quietly(allEnded(indexes.map(runsOf)));
+  const built = await pool.run(encodeRows, { ...input, arrangements });
+  const runs = await indexing;
+  const tablets = built.tablets.map(({ segment }, at) => ({
+    segment,
+    runs: indexes.map(({ oid }, index) => [oid, runs[index][at]] as const),
+  }));
+  return { ...built, tablets };
+}
 
 /** The run of a merged segment of so many rows. */
 export const buildMergedRun = defineTask(

@@ -96,7 +96,7 @@ export class TabletFiles {
     }
     // New rows are the likeliest to be read, but a long load should not fill the cache on a guess.
     const keepColumns = this.cache.hasRoom(this.cache.limit / 4);
-    return this.pool.run(buildTablets, { table, sources, keepColumns, dataKey: this.objects.dataKey });
+    return buildTablets(this.pool, { table, sources, keepColumns, dataKey: this.objects.dataKey });
   }
 
   private merge(table: Table, sources: readonly StoredRows[]): Promise<BuiltTablets> {
@@ -123,7 +123,7 @@ export class TabletFiles {
       await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));
       return tablets;
     } catch (error) {
-      for (const { segment } of tablets) segment?.evict();
+      for (const tablet of tablets) if (tablet.segment) tablet.evict();
       // What cannot be deleted now goes at the next start.
       await Promise.allSettled(tablets.flatMap((tablet) => tablet.objectKeys).map((key) => this.delete(key)));
       throw ioError(`write a segment of table "${table.name}"`, error);
@@ -131,9 +131,13 @@ export class TabletFiles {
   }
 
   private async write(tablet: StoredTablet, { segment, runs }: BuiltTablet): Promise<void> {
-    for (const [index, { data }] of runs) await this.objects.put(tablet.runKey(index), data);
-    tablet.segment = await this.segments.write(tablet.name, segment, tablet.rowId(0));
+    const open = async (): Promise<void> => {
+      tablet.segment = await this.segments.write(tablet.name, segment, tablet.rowId(0));
+    };
+    await allEnded([open(), ...runs.map(([index, { data }]) => this.objects.put(tablet.runKey(index), data))]);
     this.openRuns(tablet);
+    if (segment.blocks)
+      for (const [index, { data }] of runs) if (this.cache.hasRoom(data.length)) tablet.runs.get(index)!.seed(data);
   }
 
   private openRuns(tablet: StoredTablet): void {

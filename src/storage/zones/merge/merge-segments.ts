@@ -7,7 +7,7 @@
  */
 import type { Index, Table, TableColumn } from '../../../catalog/objects.ts';
 import type { Pool } from '../../../runtime/pool.ts';
-import { allEnded } from '../../../runtime/promises.ts';
+import { allEnded, quietly } from '../../../runtime/promises.ts';
 import { Semaphore } from '../../../runtime/semaphore.ts';
 import { sharedArray } from '../../../types/shared.ts';
 import type { SeriesRuns, VisibleBlock } from '../../block.ts';
@@ -167,10 +167,7 @@ class Merge {
         const drafts = this.drafts.slice(first, first + size);
         await pace.step(async (givingWay) => {
           await read(drafts);
-          const encoding = encode(drafts);
-          // It may fail before it is waited for.
-          encoding.catch(() => {});
-          running.push(encoding);
+          running.push(quietly(encode(drafts)));
           while (running.length > (givingWay() ? 0 : Math.min(this.pool.size, PARALLEL_STEPS))) await running.shift();
         });
       }
