@@ -44,6 +44,14 @@ export function codeFloats(
   return size;
 }
 
+/** Gives rows that have codes of 8 bits those of 16 that `table` has for them. */
+export function translateCodes(codes: usize, nulls: usize, rows: i32, table: usize, out: usize): void {
+  for (let row = 0; row < rows; row++) {
+    const code = i32(load<u16>(table + (usize(load<u8>(codes + row)) << 1)));
+    store<u16>(out + (row << 1), nulls && load<u8>(nulls + row) ? NULL_CODE : code);
+  }
+}
+
 /**
  * Takes the codes of some rows, or without `rows` of the first, and gives them a dictionary of their own in the order
  * met. A NULL has a flag in `nulls`, which starts as zeros, and no code. `renumbered` has 257 numbers of 16 bits, at

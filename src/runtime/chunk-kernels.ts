@@ -15,6 +15,11 @@ export interface CodedFloats {
   readonly rows: number;
 }
 
+/** Floats on their way through a merge: each row's value is its number in `entries`. Only a merge knows of these. */
+export interface FloatCodes extends FixedVector<Uint8Array> {
+  readonly entries: Float64Array;
+}
+
 export interface SummedFloats extends CodedFloats {
   readonly sum: number;
 }
@@ -49,6 +54,7 @@ interface Exports {
     values: number,
     steps: number,
   ): void;
+  translateCodes(codes: number, nulls: number, rows: number, table: number, out: number): void;
   dropNulls(values: number, size: number, nulls: number, rows: number): number;
   packDeltas(values: number, size: number, count: number, out: number): number;
 }
@@ -72,22 +78,28 @@ const [VALUES, NULLS, ROWS, OUT, TABLE, DICTIONARY, USED, TAKEN, STEPS, CODES] =
 const bytes = new Uint8Array(buffer);
 const floats = new Float64Array(buffer);
 
+/** Codes rows from `start` on, as many as a block has. Returns the dictionary's new size, or -1. */
+function codeRows(part: Floats | FloatCodes, start: number, size: number, out: number): number {
+  const { values, nulls, length } = sliceVector(
+    part,
+    start,
+    Math.min(start + MOST_CHUNK_ROWS, part.length),
+  ) as FixedVector;
+  const flags = nulls ? copyIn(nulls, NULLS) : 0;
+  if (!('entries' in part)) return wasm.codeFloats(copyIn(values, VALUES), flags, length, TABLE, DICTIONARY, size, out);
+  const grown = wasm.codeFloats(copyIn(part.entries, VALUES), 0, part.entries.length, TABLE, DICTIONARY, size, USED);
+  wasm.translateCodes(copyIn(values, VALUES), flags, length, USED, out);
+  return grown;
+}
+
 /** Says whether the values were few enough. */
-function codeColumn(parts: readonly Floats[]): boolean {
+function codeColumn(parts: readonly (Floats | FloatCodes)[]): boolean {
   bytes.fill(0xff, TABLE, TABLE + SLOTS_BYTES);
   let [size, out] = [0, CODES];
   for (const part of parts) {
-    for (let start = 0; start < part.length; start += MOST_CHUNK_ROWS) {
-      const { values, nulls, length } = sliceVector(
-        part,
-        start,
-        Math.min(start + MOST_CHUNK_ROWS, part.length),
-      ) as Floats;
-      const flags = nulls ? copyIn(nulls, NULLS) : 0;
-      size = wasm.codeFloats(copyIn(values, VALUES), flags, length, TABLE, DICTIONARY, size, out);
-      if (size < 0) return false;
-      out += 2 * length;
-    }
+    for (let start = 0; start < part.length; start += MOST_CHUNK_ROWS)
+      if ((size = codeRows(part, start, size, out + 2 * start)) < 0) return false;
+    out += 2 * part.length;
   }
   return true;
 }
@@ -109,7 +121,10 @@ function takeCodes(rows: number, length: number): SummedFloats {
  * Codes a column in the order that it lies in memory, so that sorting moves only codes, and returns the given rows of
  * `parts` end to end, or all as one block. Undefined for too many rows or distinct values.
  */
-export function codeFloats(parts: readonly Floats[], blocks?: readonly Int32Array[]): SummedFloats[] | undefined {
+export function codeFloats(
+  parts: readonly (Floats | FloatCodes)[],
+  blocks?: readonly Int32Array[],
+): SummedFloats[] | undefined {
   const rows = parts.reduce((sum, { length }) => sum + length, 0);
   if (rows > MOST_COLUMN_ROWS || !codeColumn(parts)) return undefined;
   return blocks ? blocks.map((block) => takeCodes(copyIn(block, ROWS), block.length)) : [takeCodes(0, rows)];

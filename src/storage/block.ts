@@ -52,6 +52,8 @@ export interface Block {
   peek(column: TableColumn): Vector | undefined;
   /** A column added after the block was written holds its `backfill`. */
   load(columns: readonly TableColumn[], demand?: Demand): Promise<Vector[]>;
+  /** As `load`, for a merge: it leaves the caches alone, and columns after the first `plain` may be `FloatCodes`. */
+  loadCompact?(columns: readonly TableColumn[], plain: number): Promise<Vector[]>;
 }
 
 export interface VisibleBlock {

@@ -205,3 +205,20 @@ test('a load that has moved on to another window does not keep the old one from 
   await expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
   expect(rewrite.mock.calls[0][1]).toEqual(table.segments.slice(0, 10).map(({ tablet }) => tablet));
 });
+
+test.each([1, 64 * MB])(
+  'floats that are few in each source and many in all merge, with a cache of %i',
+  async (cacheBytes) => {
+    const random = seeded(2);
+    const types = [T.float8, T.timestamptz, T.float8, T.float4];
+    const some = (from, count) => (random.below(9) ? from + random.below(count) / 2 : null);
+    const batchFor = (from, count) =>
+      batchOf(
+        Array.from({ length: 900 }, () => [some(0, 3), BigInt(random.below(5000)), some(from, count), some(0, 99)]),
+        types,
+      );
+    const batches = [batchFor(0, 200), batchFor(1000, 200), batchFor(0, 9000)];
+    const table = tableOf(types, { seriesKey: [1], timeColumn: 2 });
+    await checkMerge(table, batches, (source, at) => source === 1 && at % 3 === 0, cacheBytes);
+  },
+);

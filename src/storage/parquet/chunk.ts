@@ -4,7 +4,7 @@ import { T } from '../../types/sql-type.ts';
 import type { Vector } from '../../types/vector.ts';
 import { ARROW_COLUMN, fromArrowStream, READ_AS_DICTIONARY, toArrowStream } from './arrow.ts';
 import { encodeBareChunk } from './bare-chunk.ts';
-import { decodeCodedFloats } from './coded-floats.ts';
+import { decodeCodedFloats, expandFloats } from './coded-floats.ts';
 import { assembleFile, rowGroupsOf, type Chunk } from './file.ts';
 import { FORMS, type ColumnForm, type FormName, type Physical } from './forms.ts';
 import { withParquetWasm, type ParquetWasm } from './wasm.ts';
@@ -61,8 +61,8 @@ export function encodeChunk(vector: Vector, { type, form }: ColumnForm, effort: 
 /** With `asDictionary`, a column of the bytes layout comes back as a dictionary vector. */
 export function decodeChunk(chunk: Chunk, rows: number, { type, form }: ColumnForm, asDictionary: boolean): Vector {
   const { physical, restore } = FORMS[form];
-  const floats = (physical === 'float' || physical === 'double') && decodeCodedFloats(chunk, rows, physical);
-  if (floats) return floats;
+  const floats = decodeCodedFloats(chunk, rows, form);
+  if (floats) return expandFloats(floats);
   const file = assembleFile(
     [{ name: ARROW_COLUMN, type: T.unknown, form: BARE_FORMS[physical] }],
     [{ rows, chunks: [chunk] }],

@@ -1,12 +1,12 @@
 /** Encodes one column of a segment block by block, and works out what the synopsis says of each. */
-import { codeFloats, type Floats, type SummedFloats } from '../../runtime/chunk-kernels.ts';
+import { codeFloats, type FloatCodes, type Floats, type SummedFloats } from '../../runtime/chunk-kernels.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector, vectorBytes } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { countNulls, estimateDistinct, summarize } from '../column-synopsis.ts';
 import { nullColumn } from '../constant-columns.ts';
 import { encodeChunk, type Effort } from '../parquet/chunk.ts';
-import { encodeCodedFloats, expandFloats } from '../parquet/coded-floats.ts';
+import { encodeCodedFloats, expandFloats, floatsOf } from '../parquet/coded-floats.ts';
 import type { Chunk } from '../parquet/file.ts';
 import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
 import { chunkStatistics } from '../parquet/statistics.ts';
@@ -101,7 +101,7 @@ function fromCodes(floats: SummedFloats, column: ColumnForm, effort: Effort): Bu
     distinct: dictionary.length,
     sum: Number.isFinite(floats.sum) ? floats.sum : undefined,
   };
-  const chunk = encodeCodedFloats(floats, column.form === 'float4' ? 'float' : 'double', effort === 'small');
+  const chunk = encodeCodedFloats(floats, column.form, effort === 'small');
   return {
     chunk: { ...chunk, statistics: chunkStatistics(column, nulls, bounds) },
     facts: { nulls, bounds, codec: chunk.codec, coded: false },
@@ -113,14 +113,14 @@ function fromCodes(floats: SummedFloats, column: ColumnForm, effort: Effort): Bu
 type Build = (rows: Int32Array, block: number) => BuiltChunk;
 
 function floatBuilder(
-  parts: readonly Floats[],
+  parts: readonly (Floats | FloatCodes)[],
   blocks: readonly Int32Array[],
   column: ColumnForm,
   effort: Effort,
 ): Build {
   const coded = codeFloats(parts, blocks);
   if (coded) return (_, block) => fromCodes(coded[block], column, effort);
-  const whole = concatVectors(parts);
+  const whole = concatVectors(parts.map(floatsOf));
   return (rows) => {
     const vector = takeVector(whole, rows) as Floats;
     // A block holds few series, so its values may be few although the column's are many.
@@ -139,7 +139,7 @@ function builderOf(
     return [form, (rows) => allNull(rows.length, { type, form })];
   }
   if (type.name === 'float4' || type.name === 'float8')
-    return [type.name, floatBuilder(parts as Floats[], blocks, { type, form: type.name }, effort)];
+    return [type.name, floatBuilder(parts as (Floats | FloatCodes)[], blocks, { type, form: type.name }, effort)];
   const whole = concatVectors(parts);
   const form = given ?? chooseForm(type, whole);
   return [form, (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort)];

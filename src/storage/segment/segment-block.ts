@@ -11,6 +11,7 @@ import { backfillColumn, nullColumn } from '../constant-columns.ts';
 import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { decodeChunk } from '../parquet/chunk.ts';
+import { asFloatCodes, decodeCodedFloats } from '../parquet/coded-floats.ts';
 import type { FileCipher } from '../parquet/encryption.ts';
 import type { StoredColumn } from './meta.ts';
 import { cachedForm } from './narrow-ints.ts';
@@ -35,12 +36,19 @@ interface EncodedColumn {
   readonly bytes: Uint8Array;
   readonly codec: number;
   readonly coded: boolean;
+  /** Whether floats that repeat may stay as their codes. */
+  readonly compact: boolean;
+}
+
+function decodeColumn(encoded: EncodedColumn, rows: number): Vector {
+  const floats = encoded.compact && decodeCodedFloats(encoded, rows, encoded.column.form);
+  return floats ? asFloatCodes(floats) : cachedForm(decodeChunk(encoded, rows, encoded.column, encoded.coded));
 }
 
 export const decodeColumns = defineTask(
   'decode-columns',
   ({ rows, columns }: { rows: number; columns: readonly EncodedColumn[] }): Vector[] =>
-    columns.map((encoded) => cachedForm(decodeChunk(encoded, rows, encoded.column, encoded.coded))),
+    columns.map((encoded) => decodeColumn(encoded, rows)),
 );
 
 class Slot extends CacheSlot {
@@ -125,6 +133,15 @@ export class SegmentBlock implements Block {
     return Promise.all(columns.map(({ id }, at) => present[at] ?? this.slots[id]!.loading!));
   }
 
+  async loadCompact(columns: readonly TableColumn[], plain: number): Promise<Vector[]> {
+    const present = columns.map((column) => this.peek(column));
+    const groups = adjacentGroups(columns.filter((_, at) => !present[at]).map(({ id }) => this.slots[id]!));
+    const compact = columns.slice(plain).map(({ id }) => id);
+    const fetched = (await Promise.all(groups.map((group) => this.fetch(group, 'past', compact)))).flat();
+    const slots = groups.flat();
+    return columns.map(({ id }, at) => present[at] ?? fetched[slots.indexOf(this.slots[id]!)]);
+  }
+
   /** Offers the cache one vector for each stored column. */
   seed(vectors: readonly Vector[]): void {
     this.file.columns.forEach(({ id }, at) => {
@@ -158,7 +175,7 @@ export class SegmentBlock implements Block {
     });
   }
 
-  private async fetch(slots: readonly Slot[], demand: Demand): Promise<Vector[]> {
+  private async fetch(slots: readonly Slot[], demand: Demand, compactIds: readonly number[] = []): Promise<Vector[]> {
     const { objects, key, pool } = this.file;
     const ranges = slots.map(({ chunk }) => chunk.range);
     const parts = await fetchChecked(objects, key, ranges, demand).catch((error: unknown) => {
@@ -169,6 +186,7 @@ export class SegmentBlock implements Block {
       bytes: this.decrypt(parts[at], column),
       codec,
       coded,
+      compact: compactIds.includes(column.id),
     }));
     return pool.run(decodeColumns, { rows: this.rows, columns });
   }

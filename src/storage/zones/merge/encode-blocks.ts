@@ -34,7 +34,12 @@ interface Encoded {
 /** Where each row of a block is among the pieces, end to end. `next` has each source's next row. */
 function rowsOf(sources: Uint8Array, next: Int32Array): Int32Array {
   const rows = new Int32Array(sources.length);
-  for (let row = 0; row < rows.length; row++) rows[row] = next[sources[row]]++;
+  for (let row = 0; row < rows.length;) {
+    const source = sources[row];
+    let at = next[source];
+    while (row < rows.length && sources[row] === source) rows[row++] = at++;
+    next[source] = at;
+  }
   return rows;
 }
 

@@ -46,8 +46,14 @@ interface Heads {
   readonly most: number;
 }
 
+interface Interleaved {
+  readonly sources: Uint8Array;
+  /** Of each source's rows. */
+  readonly counts: Int32Array;
+}
+
 /** The source of each next row, up to where a head runs out. Of equal rows, those of earlier sources go first. */
-export const interleave = defineTask('interleave', ({ heads, types, most }: Heads): Uint8Array => {
+export const interleave = defineTask('interleave', ({ heads, types, most }: Heads): Interleaved => {
   const orders = types.map(orderOf);
   const compare = (a: Cursor, b: Cursor): number => {
     let order = 0;
@@ -63,13 +69,14 @@ export const interleave = defineTask('interleave', ({ heads, types, most }: Head
   const queue = heads
     .flatMap((head, source) => (head.length > 0 ? [new Cursor(source, head.length, readsOf(head))] : []))
     .sort(compare);
-  const sources = new Uint8Array(most);
+  const [sources, counts] = [new Uint8Array(most), new Int32Array(heads.length)];
   for (let count = 0; ;) {
     const first = queue.shift()!;
     const limit = Math.min(first.length, first.row + most - count);
     const end = queue.length > 0 ? gallop(first.row, limit, (row) => precedes(first, row, queue[0])) : limit;
     sources.fill(first.source, count, (count += end - first.row));
-    if (end === limit) return sources.slice(0, count);
+    counts[first.source] = end;
+    if (end === limit) return { sources: sources.slice(0, count), counts };
     first.moveTo(end);
     // From the back: a source that has finished a series usually waits for all the others to do so.
     const behind = gallop(-1, queue.length, (at) => compare(first, queue[queue.length - 1 - at]) < 0);

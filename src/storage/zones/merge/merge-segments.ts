@@ -50,6 +50,8 @@ export interface MergeOrder {
 interface Draft {
   /** The source of each row. */
   readonly sources: Uint8Array;
+  /** How many rows each source gives. */
+  readonly counts: Int32Array;
   /** By position in the table. */
   readonly columns: EncodedColumn[];
   runs?: SeriesRuns;
@@ -89,7 +91,11 @@ class Merge {
       .concat(layout.timeColumn ?? [])
       .map((id) => columns.findIndex((column) => column.id === id));
     const rows = order.sources.reduce((sum, { rows, deleted }) => sum + rows - deleted.count, 0);
-    this.drafts = blockSizes(rows).map((size) => ({ sources: sharedArray(Uint8Array, size), columns: [] }));
+    this.drafts = blockSizes(rows).map((size) => ({
+      sources: sharedArray(Uint8Array, size),
+      counts: new Int32Array(order.sources.length),
+      columns: [],
+    }));
   }
 
   async encode(): Promise<void> {
@@ -143,14 +149,11 @@ class Merge {
     const { table, keepColumns, pace } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
     const columns = positions.map((position) => this.stored[position]);
-    const readers = this.blocks.map((blocks) => new SourceReader(blocks, wanted, this.loads));
+    const readers = this.blocks.map(
+      (blocks) => new SourceReader(blocks, wanted, sort ? this.sortedBy.length : 0, this.loads),
+    );
     const read = async (drafts: readonly Draft[]): Promise<void> => {
-      if (!sort)
-        return passRows(
-          readers,
-          drafts.map(({ sources }) => sources),
-        );
-      for (const { sources } of drafts) await this.decide(readers, sources);
+      for (const draft of drafts) await (sort ? this.decide(readers, draft) : passRows(readers, draft.counts));
     };
     const encode = async (drafts: readonly Draft[]): Promise<void> => {
       const [pieces, sources] = [readers.map((reader) => reader.drain()), drafts.map((draft) => draft.sources)];
@@ -177,32 +180,35 @@ class Merge {
     }
   }
 
-  /** Fills in `sources`, and passes those rows. */
-  private async decide(readers: readonly SourceReader[], sources: Uint8Array): Promise<void> {
+  /** Fills in `sources` and `counts`, and passes those rows. */
+  private async decide(readers: readonly SourceReader[], { sources, counts }: Draft): Promise<void> {
     const types = this.sortedBy.map((position) => this.stored[position].type);
     for (let count = 0; count < sources.length;) {
       await allEnded(readers.map((reader) => reader.fill()));
-      const heads = readers.map((reader) => reader.head(types.length));
+      const heads = readers.map((reader) => reader.head());
       const next = await this.pool.run(interleave, { heads, types, most: sources.length - count });
-      sources.set(next, count);
-      count += next.length;
-      await passRows(readers, [next]);
+      sources.set(next.sources, count);
+      count += next.sources.length;
+      next.counts.forEach((rows, source) => (counts[source] += rows));
+      await passRows(readers, next.counts);
     }
   }
 }
 
-async function passRows(readers: readonly SourceReader[], blocks: readonly Uint8Array[]): Promise<void> {
-  const counts = new Int32Array(readers.length);
-  for (const sources of blocks) for (let row = 0; row < sources.length; row++) counts[sources[row]]++;
+async function passRows(readers: readonly SourceReader[], counts: Int32Array): Promise<void> {
   await allEnded(readers.map((reader, source) => reader.pass(counts[source])));
 }
 
 /** Gives each source's next live rows their places, from `place` on. Returns the first that is left. */
 function placeRows(sources: Uint8Array, next: Int32Array, places: Int32Array, place: number): number {
-  for (let row = 0; row < sources.length; row++) {
+  for (let row = 0; row < sources.length;) {
     const source = sources[row];
-    while (places[next[source]] < 0) next[source]++;
-    places[next[source]++] = place++;
+    let at = next[source];
+    for (; row < sources.length && sources[row] === source; row++) {
+      while (places[at] < 0) at++;
+      places[at++] = place++;
+    }
+    next[source] = at;
   }
   return place;
 }

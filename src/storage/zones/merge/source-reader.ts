@@ -5,11 +5,19 @@ import { sliceBatch, takeBatch } from '../../../types/vector-ops.ts';
 import { NO_ROWS, type Batch } from '../../../types/vector.ts';
 import type { VisibleBlock } from '../../block.ts';
 
+/** Columns that are `FloatCodes` lose their entries when rows are taken from them. */
+function withEntriesOf({ columns }: Batch, rows: Batch): Batch {
+  const restored = columns.map((whole, at) =>
+    'entries' in whole ? { ...rows.columns[at], entries: whole.entries } : rows.columns[at],
+  );
+  return { length: rows.length, columns: restored };
+}
+
 function withoutHidden(batch: Batch, hidden: Uint8Array): Batch {
   const rows = new Int32Array(batch.length);
   let count = 0;
   for (let row = 0; row < batch.length; row++) if (!hidden[row]) rows[count++] = row;
-  return shareBatch(takeBatch(batch, rows.subarray(0, count)));
+  return withEntriesOf(batch, shareBatch(takeBatch(batch, rows.subarray(0, count))));
 }
 
 /** Goes once through some columns of a segment's live rows, loading one block at a time. */
@@ -21,16 +29,18 @@ export class SourceReader {
   private readonly passed: Batch[] = [];
   private nextBlock = 0;
 
+  /** The first `sortWidth` columns are those that the rows are sorted by. */
   constructor(
     private readonly blocks: readonly VisibleBlock[],
     private readonly columns: readonly TableColumn[],
+    private readonly sortWidth: number,
     private readonly loads: Semaphore,
   ) {}
 
-  /** The first few columns of the rows that are loaded and not yet passed. */
-  head(width: number): Batch {
+  /** The sort columns of the rows that are loaded and not yet passed. */
+  head(): Batch {
     const { length, columns } = this.batch;
-    return sliceBatch({ length, columns: columns.slice(0, width) }, this.row, length);
+    return sliceBatch({ length, columns: columns.slice(0, this.sortWidth) }, this.row, length);
   }
 
   /** Afterwards `head` is empty only if no row is left. */
@@ -38,7 +48,12 @@ export class SourceReader {
     while (this.row === this.batch.length && this.nextBlock < this.blocks.length) {
       const { block, hidden } = this.blocks[this.nextBlock++];
       if (hidden && !hidden.includes(0)) continue;
-      const batch = { length: block.rows, columns: await this.loads.run(() => block.load(this.columns, 'past')) };
+      const batch = {
+        length: block.rows,
+        columns: await this.loads.run(
+          () => block.loadCompact?.(this.columns, this.sortWidth) ?? block.load(this.columns, 'past'),
+        ),
+      };
       this.cutPassed();
       this.batch = hidden ? withoutHidden(batch, hidden) : batch;
       this.drained = this.row = 0;
@@ -61,7 +76,8 @@ export class SourceReader {
   }
 
   private cutPassed(): void {
-    if (this.row > this.drained) this.passed.push(sliceBatch(this.batch, this.drained, this.row));
+    if (this.row > this.drained)
+      this.passed.push(withEntriesOf(this.batch, sliceBatch(this.batch, this.drained, this.row)));
     this.drained = this.row;
   }
 }
