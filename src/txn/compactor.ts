@@ -11,9 +11,9 @@ import { moveRows, type Mover } from './move-rows.ts';
 const IDLE_AFTER_MS = 10_000;
 const FAN_IN = 8;
 /** A bulk load needs the cores more than its table needs few files. */
-const FAN_IN_WHILE_LOADING = 48;
+const FAN_IN_WHILE_LOADING = 32;
 /** With this backlog the load waits after all. */
-const STALL_BACKLOG = 96;
+const STALL_BACKLOG = 48;
 const LOAD_LASTS_MS = 3000;
 const RETRY_AFTER_MS = 30_000;
 
@@ -25,8 +25,8 @@ function damagedAmong(sources: readonly StoredRows[], error: unknown): StoredTab
 
 export class Compactor {
   private readonly turn = new Semaphore(1);
-  /** The running merge, if its table has too large a backlog. */
-  private overdue: Promise<unknown> | undefined;
+  /** The merge that is running in the background. */
+  private running: { readonly storage: number; readonly ended: Promise<unknown> } | undefined;
   /** When each table whose compaction has failed is tried again, by storage number. */
   private readonly retryAt = new Map<number, number>();
   /** Likewise for a segment with a damaged file. The rest of its table merges without it meanwhile. */
@@ -51,7 +51,9 @@ export class Compactor {
 
   /** For whatever is about to add segments. A merge that fails holds nothing back. */
   async admit(): Promise<void> {
-    await this.overdue?.catch(() => {});
+    const { running } = this;
+    if (running && backlogOf(this.soundSegmentsOf(running.storage)) >= STALL_BACKLOG)
+      await running.ended.catch(() => {});
   }
 
   /** Merged files are smaller than their sources, so they may merge again. Those flushed meanwhile are left out. */
@@ -73,17 +75,15 @@ export class Compactor {
   private async compactOnce(storage: number, lastLoad: number): Promise<boolean> {
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
-    const segments = this.segmentsOf(storage).filter(({ tablet }) => now >= (this.damagedUntil.get(tablet) ?? 0));
-    const sources = chooseCompaction(segments, {
+    const sources = chooseCompaction(this.soundSegmentsOf(storage), {
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
       idleSince: now - IDLE_AFTER_MS,
     });
     if (!sources) return false;
-    const merge = this.merge(storage, sources);
-    if (backlogOf(segments) >= STALL_BACKLOG) this.overdue = merge;
+    this.running = { storage, ended: this.merge(storage, sources) };
     try {
-      await merge;
+      await this.running.ended;
       return true;
     } catch (error) {
       const damaged = damagedAmong(sources, error);
@@ -93,12 +93,17 @@ export class Compactor {
       }
       throw error;
     } finally {
-      this.overdue = undefined;
+      this.running = undefined;
     }
   }
 
   private segmentsOf(storage: number): StoredRows[] {
     return inFiles(this.mover.history.version(storage).tablets);
+  }
+
+  private soundSegmentsOf(storage: number): StoredRows[] {
+    const now = performance.now();
+    return this.segmentsOf(storage).filter(({ tablet }) => now >= (this.damagedUntil.get(tablet) ?? 0));
   }
 
   private merge(storage: number, sources: readonly StoredRows[]): Promise<void> {

@@ -176,26 +176,22 @@ function compactorOf(table) {
   return [new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB)), rewrite];
 }
 
-test.each([
-  [60, true],
-  [70, false],
-])(
-  'the window with the most files merges first, and with %i and 30 in another, new ones are let in: %s',
-  async (files, letIn) => {
-    const table = new Sizes();
-    for (let file = 0; file < 30 + files; file++) table.flush(file < 30 ? 0 : 1, 1000, 0);
-    let [sources, fail, admitted] = [[], undefined, false];
-    const [compactor, rewrite] = compactorOf(table);
-    rewrite.mockImplementation((_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject])));
-    const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
-    await setImmediate();
-    const admission = compactor.admit().then(() => (admitted = true));
-    await setImmediate();
-    expect([sources.length, admitted]).toEqual([files, letIn]);
-    fail(new Error('no space'));
-    await Promise.all([merging, admission]);
-  },
-);
+test('the window with the most files merges first, and holds new ones back once too many have gathered', async () => {
+  const table = new Sizes();
+  for (let file = 0; file < 45; file++) table.flush(file < 10 ? 0 : 1, 1000, 0);
+  const [compactor, rewrite] = compactorOf(table);
+  let [sources, fail, admitted] = [[], undefined, false];
+  rewrite.mockImplementation((_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject])));
+  const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+  await setImmediate();
+  await compactor.admit();
+  for (let file = 0; file < 3; file++) table.flush(1, 1000, 0);
+  const admission = compactor.admit().then(() => (admitted = true));
+  await setImmediate();
+  expect([sources.length, admitted]).toEqual([35, false]);
+  fail(new Error('no space'));
+  await Promise.all([merging, admission]);
+});
 
 test('a load that has moved on to another window does not keep the old one from merging', async () => {
   const table = new Sizes();
