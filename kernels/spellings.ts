@@ -5,6 +5,10 @@ import { MINUS, ZERO } from './digits';
 const POINT: u8 = 0x2e;
 const COLON: u8 = 0x3a;
 const MOST_DIGITS = 18;
+/** 1 in each byte, and the low halves of each 16 and each 32 bits. */
+const EACH_BYTE: u64 = u64.MAX_VALUE / 0xff;
+const LOW_BYTES: u64 = u64.MAX_VALUE / 0x101;
+const LOW_PAIRS: u64 = u64.MAX_VALUE / 0x10001;
 const POWERS_OF_TEN = memory.data<i64>([
   1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000, 1000000000, 10000000000, 100000000000, 1000000000000,
   10000000000000, 100000000000000, 1000000000000000, 10000000000000000, 100000000000000000,
@@ -16,18 +20,18 @@ function powerOfTen(exponent: usize): i64 {
 
 /** Eight bytes, of which each digit has become its value. */
 function digitsAt(at: usize): u64 {
-  return load<u64>(at) ^ 0x3030303030303030;
+  return load<u64>(at) ^ (0x30 * EACH_BYTE);
 }
 
 /** The high bit of at least the first byte that is no digit. */
 function nonDigits(word: u64): u64 {
-  return ((word + 0x7676767676767676) | word) & 0x8080808080808080;
+  return ((word + 0x76 * EACH_BYTE) | word) & (0x80 * EACH_BYTE);
 }
 
 /** Joins eight digits in pairs, then in fours, and then all. */
 function valueOf(word: u64): u64 {
-  word = ((word * (1 + (10 << 8))) >> 8) & 0x00ff00ff00ff00ff;
-  word = ((word * (1 + (100 << 16))) >> 16) & 0x0000ffff0000ffff;
+  word = ((word * (1 + (10 << 8))) >> 8) & LOW_BYTES;
+  word = ((word * (1 + (100 << 16))) >> 16) & LOW_PAIRS;
   return (word * (1 + (u64(10000) << 32))) >> 32;
 }
 

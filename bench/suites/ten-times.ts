@@ -64,10 +64,10 @@ class Size {
     }
   }
 
-  async secondsToLoad(engine) {
+  async secondsToLoad(engine, afterCommit = async () => {}) {
     for (const table of this.tables) await engine.create(table);
     return secondsOf(async () => {
-      for (const { table, file } of this.copies) await engine.load(table, file);
+      for (const { table, file } of this.copies) await engine.load(table, file).then(afterCommit);
     });
   }
 
@@ -75,7 +75,9 @@ class Size {
   async load() {
     await this.withServer(async (engine) => {
       const files = async () => Number(await engine.answer(`SELECT count(*) FROM varve.segments WHERE zone <> 'log'`));
-      this.loaded = { seconds: await this.secondsToLoad(engine), files: await files() };
+      const counts = [];
+      const seconds = await this.secondsToLoad(engine, async () => void counts.push(await files()));
+      this.loaded = { seconds, files: counts.at(-1), mostFiles: Math.max(...counts) };
       const more = await secondsOf(() => engine.settle(this.tables));
       this.merged = { seconds: this.loaded.seconds + more, files: await files() };
       this.rows = Number(await engine.answer('SELECT count(*) FROM cpu'));
@@ -143,6 +145,7 @@ export async function tenTimes(options) {
       ...[...usual.times.keys()].map((name) => row(`${name} (ms)`, ({ times }) => times.get(name))),
       row('rows/s, to the last commit', ({ rows, loaded }) => rows / loaded.seconds),
       row('files then', ({ loaded }) => loaded.files),
+      row('most files after any commit', ({ loaded }) => loaded.mostFiles),
       row('rows/s, to the end of VACUUM', ({ rows, merged }) => rows / merged.seconds),
       row('files then', ({ merged }) => merged.files),
       row('peak memory (MB)', ({ peak }) => peak / 2 ** 20),
