@@ -32,6 +32,7 @@ import { UserError } from './user-error.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
+const MAX_UNWRITTEN_LOG_BYTES = 2 ** 20;
 
 const WORKERS = {
   entry: new URL('worker.js', import.meta.url),
@@ -112,7 +113,9 @@ export async function serve(
 function createLogger(level: string): Logger {
   const formatters = { level: (label: string): object => ({ level: label }) };
   const options = { level, base: null, formatters, timestamp: pino.stdTimeFunctions.isoTime };
-  return pino(options, pino.destination({ fd: 2, sync: true }));
+  // A closed terminal or a full disk must not stop the server.
+  const stderr = pino.destination({ fd: 2, sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES }).on('error', () => {});
+  return pino(options, stderr);
 }
 
 /** Only a gateway has a port for SQL. */

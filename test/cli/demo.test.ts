@@ -31,7 +31,8 @@ test('a demo whose terminal is closed leaves nothing behind', async () => {
   const child = spawn(process.execPath, [varveBin(), 'demo', '--port', '0', '--http-port', '0']);
   onTestFinished(() => void child.kill());
   const [, dataDir] = await waitForLine(child, child.stdout, /data is in (\S+)\s/);
+  child.stderr.destroy();
   child.kill('SIGHUP');
-  await once(child, 'exit');
+  expect(await once(child, 'exit')).toEqual([null, 'SIGHUP']);
   expect(fs.existsSync(dataDir)).toBe(false);
 });
