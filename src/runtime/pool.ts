@@ -1,5 +1,4 @@
 /** Runs named tasks off the main thread. A task is bounded work: it never waits for a client or another task. */
-import type { Transferable } from 'node:worker_threads';
 import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
 import { takeSharedBytes } from '../types/shared.ts';
@@ -15,7 +14,7 @@ export interface Task<Input, Output> {
 
 export interface Pool {
   readonly size: number;
-  run<Input, Output>(task: Task<Input, Output>, input: Input, transfer?: Transferable[]): Promise<Output>;
+  run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output>;
   close(): Promise<void>;
 }
 
@@ -99,11 +98,12 @@ export async function threadPool({ entry, apart }: Workers, size: number, memory
   await wakeAll();
   return {
     size,
-    async run<Input, Output>(task: Task<Input, Output>, input: Input, transfer: Transferable[] = []): Promise<Output> {
-      const reply = await kinds[Number(apart.tasks.includes(task))].run(
-        { name: task.name, input, epoch: epochs.number },
-        { transferList: transfer as never },
-      );
+    async run<Input, Output>(task: Task<Input, Output>, input: Input): Promise<Output> {
+      const reply = await kinds[Number(apart.tasks.includes(task))].run({
+        name: task.name,
+        input,
+        epoch: epochs.number,
+      });
       if ('error' in reply) throw new SqlError(reply.error.code, reply.error.message, reply.error.fields);
       footprint.trim();
       if (epochs.endsWith(reply.sharedBytes + takeSharedBytes())) endEpoch();
