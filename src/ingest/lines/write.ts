@@ -99,9 +99,7 @@ async function writePoints(points: Points, execution: Execution): Promise<void> 
 
 export async function writeLines(request: LinesRequest, execution: Execution): Promise<void> {
   const { interrupt, owner, memory, startedAt: now } = execution;
-  const parsed = await interrupt.race(
-    owner.engine.pool.run(parseLinesTask, { ...request, now }, [request.body.buffer as ArrayBuffer]),
-  );
+  const parsed = await interrupt.race(owner.engine.pool.run(parseLinesTask, { ...request, now }));
   // All requests lock their tables in one order, so that they cannot deadlock.
   parsed.sort((a, b) => (a.measurement < b.measurement ? -1 : 1));
   await restarting(execution, async () => {
