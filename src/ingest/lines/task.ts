@@ -8,7 +8,7 @@ import { parseLines, type Precision } from './parse.ts';
 export const MAX_TEXT_BYTES = 32 * 2 ** 20;
 
 export interface LinesRequest {
-  /** Alone in its buffer, which is handed to the worker. */
+  /** Alone in its buffer, all of which is copied to the worker. */
   readonly body: Uint8Array;
   readonly gzipped: boolean;
   readonly precision: Precision;
