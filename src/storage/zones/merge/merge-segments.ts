@@ -2,8 +2,8 @@
  * Merges segments of one partition and window into one, without ever holding them whole.
  *
  * It takes a few columns at a time, and goes through them block by block. The first pass has the columns that the rows
- * are sorted by, and notes which source each row comes from; the others repeat that. So it holds a block or two of a few
- * columns for each source, and each of its tasks is short.
+ * are sorted by, and notes which source each row comes from; the others repeat that. So it holds a block of a few columns
+ * for each source, beside the rows that are being encoded, and each of its tasks is short.
  */
 import type { Index, Table, TableColumn } from '../../../catalog/objects.ts';
 import type { Pool } from '../../../runtime/pool.ts';
@@ -33,6 +33,8 @@ import { SourceReader } from './source-reader.ts';
 const PARALLEL_LOADS = 3;
 /** A pass of few columns takes several blocks in a step, since handing a worker a piece of every source has its cost. */
 const CHUNKS_A_STEP = 12;
+/** A step takes no more blocks once it has this much, which narrow values never come to. */
+const STEP_BYTES = 8 * 2 ** 20;
 /** Each holds its rows in memory. */
 const PARALLEL_STEPS = 4;
 
@@ -40,7 +42,7 @@ export interface MergeOrder {
   readonly table: Table;
   /** Each has live rows. */
   readonly sources: readonly StoredRows[];
-  /** For the blocks that one pass holds. */
+  /** For the blocks of the sources that one pass holds, and again for the rows that it is encoding. */
   readonly passBytes: number;
   readonly pace: Pace;
   readonly keepColumns: boolean;
@@ -146,15 +148,12 @@ class Merge {
 
   /** Unless it gives way to queries, the blocks of some steps are encoded while the rows of the next are read. */
   private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
-    const { table, keepColumns, pace } = this.order;
+    const { table, keepColumns, pace, passBytes } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
     const columns = positions.map((position) => this.stored[position]);
     const readers = this.blocks.map(
       (blocks) => new SourceReader(blocks, wanted, sort ? this.sortedBy.length : 0, this.loads),
     );
-    const read = async (drafts: readonly Draft[]): Promise<void> => {
-      for (const draft of drafts) await (sort ? this.decide(readers, draft) : passRows(readers, draft.counts));
-    };
     const encode = async (drafts: readonly Draft[]): Promise<void> => {
       const [pieces, sources] = [readers.map((reader) => reader.drain()), drafts.map((draft) => draft.sources)];
       const blocks = await this.pool.run(encodeBlocks, { columns, pieces, sources, sort, keepColumns });
@@ -163,21 +162,32 @@ class Merge {
         draft.runs ??= blocks[block].runs;
       });
     };
-    const size = Math.ceil(CHUNKS_A_STEP / Math.max(1, positions.length));
-    const running: Promise<void>[] = [];
+    const most = Math.ceil(CHUNKS_A_STEP / Math.max(1, positions.length));
+    const running: { readonly bytes: number; readonly ended: Promise<void> }[] = [];
+    const runningBytes = (): number => running.reduce((sum, { bytes }) => sum + bytes, 0);
     try {
-      for (let first = 0; first < this.drafts.length; first += size) {
-        const drafts = this.drafts.slice(first, first + size);
+      for (let next = 0; next < this.drafts.length;) {
         await pace.step(async (givingWay) => {
-          await read(drafts);
-          running.push(quietly(encode(drafts)));
-          while (running.length > (givingWay() ? 0 : Math.min(this.pool.size, PARALLEL_STEPS))) await running.shift();
+          const drafts = await this.read(readers, this.drafts.slice(next, next + most), sort !== undefined);
+          next += drafts.length;
+          running.push({ bytes: passedBytes(readers), ended: quietly(encode(drafts)) });
+          const parallel = Math.min(this.pool.size, PARALLEL_STEPS);
+          while (running.length > (givingWay() ? 0 : parallel) || runningBytes() > passBytes)
+            await running.shift()!.ended;
         });
       }
-      await allEnded(running);
+      await allEnded(running.map(({ ended }) => ended));
     } finally {
-      await Promise.allSettled(running);
+      await Promise.allSettled(running.map(({ ended }) => ended));
     }
+  }
+
+  /** Passes the rows of as many of the drafts as make a step, and returns those. */
+  private async read(readers: readonly SourceReader[], drafts: readonly Draft[], deciding: boolean): Promise<Draft[]> {
+    let count = 0;
+    for (; count < drafts.length && passedBytes(readers) < STEP_BYTES; count++)
+      await (deciding ? this.decide(readers, drafts[count]) : passRows(readers, drafts[count].counts));
+    return drafts.slice(0, count);
   }
 
   /** Fills in `sources` and `counts`, and passes those rows. */
@@ -193,6 +203,10 @@ class Merge {
       await passRows(readers, next.counts);
     }
   }
+}
+
+function passedBytes(readers: readonly SourceReader[]): number {
+  return readers.reduce((sum, reader) => sum + reader.passedBytes, 0);
 }
 
 async function passRows(readers: readonly SourceReader[], counts: Int32Array): Promise<void> {

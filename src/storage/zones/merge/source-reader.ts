@@ -1,8 +1,8 @@
 import type { TableColumn } from '../../../catalog/objects.ts';
 import type { Semaphore } from '../../../runtime/semaphore.ts';
 import { shareBatch } from '../../../types/shared.ts';
-import { sliceBatch, takeBatch } from '../../../types/vector-ops.ts';
-import { NO_ROWS, type Batch } from '../../../types/vector.ts';
+import { sliceBatch, takeBatch, vectorBytes } from '../../../types/vector-ops.ts';
+import { NO_ROWS, type Batch, type Vector } from '../../../types/vector.ts';
 import type { VisibleBlock } from '../../block.ts';
 
 /** Columns that are `FloatCodes` lose their entries when rows are taken from them. */
@@ -20,9 +20,22 @@ function withoutHidden(batch: Batch, hidden: Uint8Array): Batch {
   return withEntriesOf(batch, shareBatch(takeBatch(batch, rows.subarray(0, count))));
 }
 
+/** Joining a dictionary vector with others may write out its entry for every row. */
+function joinedBytes(vector: Vector): number {
+  if (vector.kind !== 'dictionary') return vectorBytes(vector);
+  const { codes } = vector;
+  const { offsets } = vector.dictionary;
+  let bytes = codes.byteLength;
+  for (let row = 0; row < codes.length; row++) bytes += offsets[codes[row] + 1] - offsets[codes[row]];
+  return bytes;
+}
+
 /** Goes once through some columns of a segment's live rows, loading one block at a time. */
 export class SourceReader {
+  /** Roughly the most that the rows passed since the last `drain` take once they are joined. */
+  passedBytes = 0;
   private batch: Batch = NO_ROWS;
+  private rowBytes = 0;
   /** Rows of `batch`: those before `drained` have been handed over, and those before `row` passed. */
   private drained = 0;
   private row = 0;
@@ -56,6 +69,7 @@ export class SourceReader {
       };
       this.cutPassed();
       this.batch = hidden ? withoutHidden(batch, hidden) : batch;
+      this.rowBytes = this.batch.columns.reduce((sum, column) => sum + joinedBytes(column), 0) / this.batch.length;
       this.drained = this.row = 0;
     }
   }
@@ -65,6 +79,7 @@ export class SourceReader {
       await this.fill();
       const count = Math.min(rows, this.batch.length - this.row);
       this.row += count;
+      this.passedBytes += count * this.rowBytes;
       rows -= count;
     }
   }
@@ -72,6 +87,7 @@ export class SourceReader {
   /** The rows passed since the last call. */
   drain(): Batch[] {
     this.cutPassed();
+    this.passedBytes = 0;
     return this.passed.splice(0);
   }
 
