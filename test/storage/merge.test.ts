@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
@@ -10,6 +10,7 @@ import { Bitmap } from '../../src/storage/zones/bitmap.ts';
 import { chooseCompaction } from '../../src/storage/zones/compaction-policy.ts';
 import { appendRows, MemoryTablet, noRows } from '../../src/storage/zones/memory-rows.ts';
 import { storedRows } from '../../src/storage/zones/stored-tablet.ts';
+import { encodeBlocks } from '../../src/storage/zones/merge/encode-blocks.ts';
 import { partOf } from '../../src/storage/zones/table-version.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
 import { Compactor } from '../../src/txn/compactor.ts';
@@ -17,7 +18,7 @@ import { limitsFor } from '../../src/txn/limits.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textParser } from '../../src/types/forms.ts';
 import { T } from '../../src/types/sql-type.ts';
-import { batchOf, valuesOf } from '../../src/types/vector.ts';
+import { batchOf, constantVector, valuesOf } from '../../src/types/vector.ts';
 import { batchFrom, columnsOf, TYPED_VALUES } from '../support/columns.ts';
 import { temporaryStore } from '../support/folder-store.ts';
 
@@ -56,7 +57,7 @@ async function checkMerge(table, batches, isDeleted, cacheBytes) {
       sources.push({ batch: { length: block.rows, columns: await block.load(table.columns) }, hidden });
   }
   const { tablets, moves } = await files.rewrite(table, states, 'shared');
-  const [sorted] = buildSegments.run({ ...table, zone: 'pre-shared', sources, keepColumns: false });
+  const [sorted] = buildSegments({ ...table, zone: 'pre-shared', sources, keepColumns: false });
   const places = new Int32Array(states.reduce((sum, { rows }) => sum + rows, 0)).fill(-1);
   sorted.sourceRows.forEach((row, place) => (places[row] = place));
   expect(moves.map((move) => move.places.join()).join()).toBe(places.join());
@@ -89,6 +90,18 @@ test('a merge goes through many blocks, with overlapping times and long stretche
   const batches = [140_000, 70_000, 5].map((length) => batchOf(Array.from({ length }, row), types));
   const isDeleted = (source, at) => (source === 0 ? at > 40_000 && at < 100_000 : at % 7 === 0);
   await checkMerge(tableOf(types, { seriesKey: [3], timeColumn: 2 }), batches, isDeleted, 1);
+});
+
+test.each([
+  [1, [3]],
+  [200, [1, 1, 1]],
+])('a merge of a text of %i bytes that repeats takes so many blocks in its steps: %j', async (bytes, steps) => {
+  const texts = (length) => ({ length, columns: [constantVector('x'.repeat(bytes), T.text, length)] });
+  const run = vi.spyOn(inlinePool, 'run');
+  onTestFinished(() => run.mockRestore());
+  await checkMerge(tableOf([T.text], { seriesKey: [] }), [60_000, 60_000, 1, 20_000].map(texts), () => false, 64 * MB);
+  const encodings = run.mock.calls.filter(([task]) => task === encodeBlocks);
+  expect(encodings.map(([, { sources }]) => sources.length)).toEqual(steps);
 });
 
 test('numerics that one source could only print are merged with those that another stored as decimals', async () => {

@@ -23,7 +23,7 @@ const describeColumns = (types) => types.map((type, at) => ({ id: at + 1, name: 
 
 function build(columns, batch, layout, more = {}) {
   const sources = [{ batch, hidden: null }];
-  return buildSegments.run({ columns, layout, zone: 'shared', sources, keepColumns: false, ...more });
+  return buildSegments({ columns, layout, zone: 'shared', sources, keepColumns: false, ...more });
 }
 
 function segmentStore(cacheBytes = 0) {

@@ -1,6 +1,5 @@
 /** Turns a table's rows into sorted segments, one for each partition and time window. */
 import type { TableColumn, TableLayout } from '../../catalog/objects.ts';
-import { defineTask } from '../../runtime/pool.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { concatVectors } from '../../types/vector-ops.ts';
 import type { Batch, Vector } from '../../types/vector.ts';
@@ -93,7 +92,7 @@ export function arrangeSources(input: BuildInput, parts = partsOf(input)): Arran
 }
 
 /** Returns no segment when no row is left. Beside its input it holds one whole column at a time. */
-export const buildSegments = defineTask('build-segments', (input: BuildInput): BuiltSegment[] => {
+export function buildSegments(input: BuildInput): BuiltSegment[] {
   const { layout, zone, dataKey } = input;
   const partsByPosition = partsOf(input);
   const arrangements = input.arrangements ?? arrangeSources(input, partsByPosition);
@@ -113,4 +112,4 @@ export const buildSegments = defineTask('build-segments', (input: BuildInput): B
     ...assemble({ columns, names, layout, place: { zone, partition, window }, blocks: drafts[at], dataKey }),
     sourceRows: rows,
   }));
-});
+}

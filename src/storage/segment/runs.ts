@@ -1,4 +1,5 @@
-import { takeVector } from '../../types/vector-ops.ts';
+import { shareArray, shareVector } from '../../types/shared.ts';
+import { plainBytes, takeVector } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { SeriesRuns } from '../block.ts';
 import type { Arrangement, TimeVector } from './arrange.ts';
@@ -28,5 +29,14 @@ export function runsOf(
     keys: keys.map((key) => takeVector(key, firstRows)),
     starts,
     times: time && !time.nulls?.[firstRows[0]] ? { first: timesOf(firstRows), last: timesOf(lastRows) } : undefined,
+  };
+}
+
+/** For another thread to keep. A few keys must not keep a large dictionary alive. */
+export function shareRuns({ keys, starts, times }: SeriesRuns): SeriesRuns {
+  return {
+    keys: keys.map((key) => shareVector(key.kind === 'dictionary' ? plainBytes(key) : key)),
+    starts: shareArray(starts),
+    times: times && { first: shareArray(times.first), last: shareArray(times.last) },
   };
 }

@@ -7,7 +7,7 @@ import { defineTask } from '../../runtime/pool.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { concatVectors, plainBytes, sliceVector, vectorBytes } from '../../types/vector-ops.ts';
+import { concatVectors, sliceVector, vectorBytes } from '../../types/vector-ops.ts';
 import { batchOf, constantVector, fixedVector, rowsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { ColumnSynopsis, SeriesRuns } from '../block.ts';
 import type { CheckedRange } from '../checksum.ts';
@@ -15,6 +15,7 @@ import { decodeChunk, encodeChunk, type Effort } from '../parquet/chunk.ts';
 import { assembleFile, rowGroupsOf, type FileColumn } from '../parquet/file.ts';
 import { storedText } from '../parquet/forms.ts';
 import { SEGMENT_FORMAT, type SegmentMeta } from './meta.ts';
+import { shareRuns } from './runs.ts';
 
 /** One column of one block: where its chunk is, how to decode it, and what it holds. */
 export interface ChunkSynopsis {
@@ -140,18 +141,9 @@ export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSy
   return assembleFile(columns, [{ rows: chunkPart.length + runCount, chunks }], metadata).bytes;
 }
 
-/** A synopsis that was just made, as decoding would give it. A few keys must not keep a large dictionary alive. */
+/** A synopsis that was just made, as decoding would give it. */
 export function asReadBack({ chunks, runs }: Required<BlockSynopsis>): BlockSynopsis {
-  const { starts, times } = runs;
-  if (starts.length - 1 > MAX_USEFUL_RUNS) return { chunks, runs: undefined };
-  return {
-    chunks,
-    runs: {
-      keys: runs.keys.map((key) => shareVector(key.kind === 'dictionary' ? plainBytes(key) : key)),
-      starts: shareArray(starts),
-      times: times && { first: shareArray(times.first), last: shareArray(times.last) },
-    },
-  };
+  return { chunks, runs: runs.starts.length - 1 > MAX_USEFUL_RUNS ? undefined : shareRuns(runs) };
 }
 
 function readChunks({ columns }: Schema, vectors: readonly Vector[], length: number): ChunkSynopsis[] {

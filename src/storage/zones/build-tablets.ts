@@ -54,8 +54,8 @@ export const arrangeRows = defineTask('arrange-rows', (input: BuildInput): Arran
 );
 
 /** Gives tablets that have no runs yet. */
-export const encodeRows = defineTask('encode-rows', async (input: BuildInput): Promise<BuiltTablets> => {
-  const segments = await buildSegments.run(input);
+export const encodeRows = defineTask('encode-rows', (input: BuildInput): BuiltTablets => {
+  const segments = buildSegments(input);
   const places = new Int32Array(input.sources.reduce((sum, { batch }) => sum + batch.length, 0)).fill(-1);
   const starts: number[] = [];
   let place = 0;

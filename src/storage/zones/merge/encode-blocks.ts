@@ -1,12 +1,12 @@
 import { defineTask } from '../../../runtime/pool.ts';
-import { shareArray, shareVector } from '../../../types/shared.ts';
-import { concatVectors, plainBytes } from '../../../types/vector-ops.ts';
+import { shareArray } from '../../../types/shared.ts';
+import { concatVectors } from '../../../types/vector-ops.ts';
 import { readerOf, type Batch, type Vector } from '../../../types/vector.ts';
 import type { SeriesRuns } from '../../block.ts';
 import { orderOf, type TimeVector } from '../../segment/arrange.ts';
 import { encodeColumn, type EncodedColumn } from '../../segment/build-chunk.ts';
 import type { StoredColumn } from '../../segment/meta.ts';
-import { runsOf } from '../../segment/runs.ts';
+import { runsOf, shareRuns } from '../../segment/runs.ts';
 import { gallop } from './interleave.ts';
 
 /** Where a table's series key and time are among some columns. */
@@ -57,9 +57,7 @@ function runFinder({ columns, pieces }: BlocksInput, sort: SortPositions): (rows
         key.every((value, at) => orders[at](value, reads[at](rows[row])) === 0),
       );
     }
-    const runs = runsOf({ rows, seriesStarts: Int32Array.from(starts) }, 0, rows.length, keys, time);
-    // A few keys must not keep a large dictionary alive.
-    return { ...runs, keys: runs.keys.map((key) => shareVector(key.kind === 'dictionary' ? plainBytes(key) : key)) };
+    return shareRuns(runsOf({ rows, seriesStarts: Int32Array.from(starts) }, 0, rows.length, keys, time));
   };
 }
 
