@@ -59,12 +59,14 @@ const DAYS_BEFORE_1970: u64 = 719468;
 /** From the year 2 to the year 9998, so that no zone takes a time out of the years of four digits. */
 const EARLIEST: i64 = -62104060800000000;
 const LATEST: i64 = 253370764800000000;
+/** A zone this far from Greenwich has three digits of hours. */
+const FAR_ZONE = 100 * 3600;
 /** Where a date or a zone is written once for the rows that share it. */
 const SCRATCH = memory.data(16, 16);
 
 /**
  * In the ISO style. `zones` holds each row's offset in seconds, or is 0 for times without a zone.
- * Returns -1 when a time is too far out, or infinite.
+ * Returns -1 when a time or its zone is too far out, or the time is infinite.
  */
 export function printTimestamps(values: usize, count: i32, zones: usize, offsets: usize, data: usize): i32 {
   let at = data;
@@ -85,6 +87,7 @@ export function printTimestamps(values: usize, count: i32, zones: usize, offsets
       date = v128.load(SCRATCH);
     }
     if (zones && zone !== lastZone) {
+      if (abs(zone) >= FAR_ZONE) return -1;
       zoneSize = putZone(SCRATCH, (lastZone = zone)) - SCRATCH;
       zoneText = v128.load(SCRATCH);
     }
@@ -199,7 +202,8 @@ function putCell(at: usize, column: usize, row: i32): usize {
   const nulls = load<usize>(column, 4);
   if (kind === SMALL) {
     const stride = load<usize>(column, 12);
-    return inline.always(putSmallCells(at, values + row * stride, values + (row + 1) * stride));
+    const list = values + usize(row) * stride;
+    return inline.always(putSmallCells(at, list, list + stride));
   }
   if (nulls && load<u8>(nulls + row)) {
     store<i32>(at, -1);

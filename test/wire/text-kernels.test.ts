@@ -76,6 +76,15 @@ test('timestamps', () => {
   for (const zone of ['UTC', 'Asia/Kathmandu', 'America/St_Johns']) expectLikeScalar(T.timestamptz, recent, zone);
 });
 
+test.each([
+  ['FAR-99:59', '1970-01-05 03:59:00+99:59'],
+  ['FAR-100', '1970-01-05 04:00:00+100'],
+  ['FAR+150:30', '1969-12-25 17:30:00-150:30'],
+])('the offset of the zone %s', (timeZone, expected) => {
+  const batch = { length: 1, columns: [vectorOf([0n], T.timestamptz)] };
+  expect(cellsOf(encodeDataRows(batch, [T.timestamptz], [], { ...DEFAULT_FORMAT, timeZone }))).toEqual([expected]);
+});
+
 test('a selection of narrow and other columns is framed as its gathered rows are', () => {
   const length = 300;
   const cells = (arbitrary, hasNulls) =>
