@@ -13,9 +13,9 @@ beforeAll(async () => {
 });
 afterAll(() => server.stop());
 
-async function expectSame(sql, table) {
-  const rows = await client.rows(sql.replace('@', table));
-  expect(rows, sql).toEqual(await client.rows(sql.replace('@', `(SELECT * FROM ${table} LIMIT 1e12) r`)));
+async function expectSame(sql, table, values = undefined) {
+  const rows = await client.rows(sql.replace('@', table), values);
+  expect(rows, sql).toEqual(await client.rows(sql.replace('@', `(SELECT * FROM ${table} LIMIT 1e12) r`), values));
   return rows;
 }
 
@@ -64,6 +64,9 @@ test.each([
     await expectSame(`SELECT ${some} FROM @ WHERE ${where}`, table);
     const sql = `SELECT ${bucket}, ${some} FROM @ WHERE ${where} GROUP BY 1 ORDER BY 1 ${order}`;
     answered += Number((await expectSame(sql, table)).length > 1);
+    const width = random.pick(['7 minutes', '1 hour', '1 month', null]);
+    const open = `SELECT time_bucket($1::interval, ts), max(v) FROM @ WHERE key = ${keyOf(3)} GROUP BY 1 ORDER BY 1`;
+    await expectSame(open, table, [width]);
   }
   expect(answered).toBeGreaterThan(6);
 });

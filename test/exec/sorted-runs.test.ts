@@ -1,6 +1,7 @@
 // The short cuts through sorted blocks against plain loops over their rows.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { gridsOf } from '../../src/exec/aggregate/sorted-runs.ts';
 import { dense } from '../../src/exec/batches.ts';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
@@ -226,4 +227,18 @@ test('the runs of several blocks are reduced together as each block is alone', (
     };
     expect(reduce(parts)).toEqual(parts.flatMap((one) => reduce([one])));
   });
+});
+
+test('buckets are found by search when a kept plan takes their width from a parameter', () => {
+  const time = { id: 1, name: 'ts', type: T.timestamptz };
+  const scan = { kind: 'scan', columns: [time], sources: [1], table: { layout: { seriesKey: [], timeColumn: 1 } } };
+  const args = [{ kind: 'parameter', type: T.interval, index: 0 }, columnRef(time)];
+  const expr = { kind: 'call', type: time.type, fn: 'time_bucket(interval,timestamptz)', args };
+  const plan = { kind: 'aggregate', input: scan, keys: [{ expr }], aggregates: [] };
+  const widthsFor = (width) =>
+    gridsOf(plan, scan, { functions: DEFAULT_FORMAT, parameters: [width], failures: new Map() })?.widths;
+  expect(widthsFor({ months: 0, days: 0, micros: 60n })).toEqual([60]);
+  expect(widthsFor({ months: 0, days: 0, micros: 7n })).toEqual([7]);
+  expect(widthsFor({ months: 1, days: 0, micros: 0n })).toBeUndefined();
+  expect(widthsFor(null)).toBeUndefined();
 });

@@ -13,6 +13,10 @@ export const argumentPositions = memoized(({ aggregates, input }: Aggregate): nu
   aggregates.map(({ args }) => args.map((arg) => positionOf((arg as { id: ColumnId }).id, (input as Scan).columns))),
 );
 
+export function countRuns(blocks: readonly BlockRuns[]): number {
+  return blocks.reduce((sum, { bounds }) => sum + bounds.length / 2, 0);
+}
+
 function addEach(
   accumulator: Accumulator,
   positions: readonly number[],

@@ -1,18 +1,21 @@
 /** Finds groups in sorted data by search: within a series, a time bucket is a range of rows. */
 import type { Grid } from '../../functions/definition.ts';
-import type { ColumnId } from '../../planner/expr.ts';
+import { constant } from '../../planner/build.ts';
+import type { ColumnId, Expr } from '../../planner/expr.ts';
 import { gridOf } from '../../planner/physical/grid.ts';
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { MAX_BLOCK_ROWS } from '../../storage/block.ts';
 import { takeFromEach } from '../../types/vector-ops.ts';
 import { wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
+import { constantOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { seriesColumns, timePosition } from '../scan/conditions.ts';
 import { passingRuns } from '../scan/passing-runs.ts';
 import type { Piece } from '../scan/piece.ts';
 import { EXACT_TIME, firstFrom, timeAt } from '../scan/time-search.ts';
 import type { BlockRuns } from './accumulator.ts';
+import { countRuns } from './block-runs.ts';
 import { collects } from './choose.ts';
 
 /** The bounds of runs in which no key changes, or undefined when the piece must be read row by row. */
@@ -20,7 +23,7 @@ export type RunFinder = (piece: Piece) => Int32Array | undefined;
 
 /** The first row of each run. Only the columns that the keys read are there. */
 export function headsOf(blocks: readonly BlockRuns[], { keys, input }: Aggregate): Batch {
-  const length = blocks.reduce((sum, { bounds }) => sum + bounds.length / 2, 0);
+  const length = countRuns(blocks);
   const all = new Int32Array(length);
   let next = 0;
   const rowLists = blocks.map(({ bounds }) => {
@@ -45,8 +48,22 @@ export interface Grids {
   readonly origins: readonly number[];
 }
 
+function isLeftOpen({ kind }: Expr): boolean {
+  return kind !== 'column' && kind !== 'constant';
+}
+
+/** A kept plan leaves a bucket's width or origin open when it comes from a parameter or the clock. */
+function withValues(expr: Expr, scope: Scope): Expr {
+  if (expr.kind !== 'call') return expr;
+  const valued = (arg: Expr): Expr => {
+    const known = constantOf(arg, scope);
+    return known ? constant(known.value, arg.type) : arg;
+  };
+  return { ...expr, args: expr.args.map(valued) };
+}
+
 /** Holds when every key is a series column or a bucket of the time column, and every argument is a plain column. */
-function findGrids({ keys, aggregates }: Aggregate, scan: Scan, { functions }: Scope): Grids | undefined {
+function findGrids({ keys, aggregates }: Aggregate, scan: Scan, scope: Scope): Grids | undefined {
   if (aggregates.some((call) => call.filter || collects(call) || call.args.some(({ kind }) => kind !== 'column')))
     return undefined;
   const series = seriesColumns(scan);
@@ -54,7 +71,7 @@ function findGrids({ keys, aggregates }: Aggregate, scan: Scan, { functions }: S
   const grids: Grid[] = [];
   for (const { expr } of keys) {
     if (expr.kind === 'column' && series.some(({ id }) => id === expr.id)) continue;
-    const grid = time < 0 ? undefined : gridOf(expr, scan.columns[time].id, functions);
+    const grid = time < 0 ? undefined : gridOf(withValues(expr, scope), scan.columns[time].id, scope.functions);
     if (!grid || grid.width > EXACT_TIME / 4) return undefined;
     grids.push(grid);
   }
@@ -66,6 +83,8 @@ const knownGrids = new WeakMap<Aggregate, { readonly timeZone: string; readonly 
 
 /** Undefined when the node's groups are not runs of the scan's rows. */
 export function gridsOf(plan: Aggregate, scan: Scan, scope: Scope): Grids | undefined {
+  if (plan.keys.some(({ expr }) => expr.kind === 'call' && expr.args.some(isLeftOpen)))
+    return findGrids(plan, scan, scope);
   const { timeZone } = scope.functions;
   let known = knownGrids.get(plan);
   if (known?.timeZone !== timeZone) knownGrids.set(plan, (known = { timeZone, grids: findGrids(plan, scan, scope) }));

@@ -5,7 +5,7 @@ import { memoized } from '../../types/memoized.ts';
 import { sameType } from '../../types/sql-type.ts';
 import { BATCH_ROWS, fixedVector, wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { BlockRuns } from '../aggregate/accumulator.ts';
-import { addBlockRuns, argumentPositions } from '../aggregate/block-runs.ts';
+import { addBlockRuns, argumentPositions, countRuns } from '../aggregate/block-runs.ts';
 import { accumulatorOf } from '../aggregate/choose.ts';
 import { nextLine, type Grids } from '../aggregate/sorted-runs.ts';
 import type { Execution } from '../execution.ts';
@@ -80,12 +80,7 @@ export function aggregateBuckets(
   const length = starts ? starts.length : 1;
   const accumulators = plan.aggregates.map((call) => accumulatorOf(call, execution));
   for (const accumulator of accumulators) accumulator.reserve(length);
-  if (!key)
-    groups.fill(
-      0,
-      0,
-      blocks.reduce((runs, { bounds }) => runs + bounds.length / 2, 0),
-    );
+  if (!key) groups.fill(0, 0, countRuns(blocks));
   addBlockRuns(accumulators, argumentPositions(plan), blocks, groups);
   const columns: Vector[] = starts ? [fixedVector(starts)] : [];
   for (const accumulator of accumulators) columns.push(accumulator.finish(length, []) as Vector);
