@@ -11,6 +11,7 @@ import { columnsUsed, exprsOf, isVolatile, someExpr } from '../planner/traverse.
 import { SqlError } from '../types/errors.ts';
 import type { Value } from '../types/value.ts';
 import { readerOf } from '../types/vector.ts';
+import { sizeOf } from './batches.ts';
 import type { Execution, Selection, Selections } from './execution.ts';
 import { compileExpr } from './expr/compile.ts';
 
@@ -32,7 +33,7 @@ function argumentsOf({ args }: Call, columns: readonly Column[], input: Selectio
   if (![...used].every((id) => columns.some((column) => column.id === id))) return [];
   try {
     const readers = args.map((arg) => readerOf(compileExpr(arg, columns, scope)(input, input.rows ?? null), arg.type));
-    const rows = Array.from({ length: (input.rows ?? input).length }, (_, row) => readers.map((read) => read(row)));
+    const rows = Array.from({ length: sizeOf(input) }, (_, row) => readers.map((read) => read(row)));
     return rows.filter((values) => !values.includes(null));
   } catch (error) {
     // The call fails in the same way, if it is reached.

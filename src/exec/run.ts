@@ -1,6 +1,6 @@
 /** Starts the operator for each kind of plan node. */
 import type { Plan } from '../planner/plan.ts';
-import { densely } from './batches.ts';
+import { densely, sizeOf } from './batches.ts';
 import type { NodeProfile } from './context.ts';
 import { profileOf, type Execution, type Selections } from './execution.ts';
 import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
@@ -93,7 +93,7 @@ async function* profiled(selections: Selections, profile: NodeProfile): Selectio
   const stopClock = (): number => (profile.milliseconds = (profile.milliseconds ?? 0) + performance.now() - resumed);
   for await (const selection of selections) {
     stopClock();
-    profile.rows += (selection.rows ?? selection).length;
+    profile.rows += sizeOf(selection);
     yield selection;
     resumed = performance.now();
   }

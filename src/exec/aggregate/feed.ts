@@ -1,6 +1,7 @@
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { exprsOf } from '../../planner/traverse.ts';
 import { BATCH_ROWS } from '../../types/vector.ts';
+import { sizeOf } from '../batches.ts';
 import { profileOf, type Execution } from '../execution.ts';
 import { piecesOf } from '../operators/scan.ts';
 import { rowsAtOnce } from '../pacing.ts';
@@ -48,7 +49,7 @@ async function feedRuns(
   const addAll = async (selections: ReturnType<PieceReader['flush']>): Promise<void> => {
     for (const selection of selections) {
       aggregator.add(selection);
-      profile.rows += (selection.rows ?? selection).length;
+      profile.rows += sizeOf(selection);
       const relief = relieve() ?? execution.interrupt.breathe();
       if (relief) await relief;
     }

@@ -14,7 +14,7 @@ import { BATCH_ROWS, NO_ROWS, readerOf, type Batch, type Vector } from '../../ty
 import type { BlockRuns } from '../aggregate/accumulator.ts';
 import { Aggregator } from '../aggregate/aggregator.ts';
 import { gridsOf, runFinderOf } from '../aggregate/sorted-runs.ts';
-import { dense, rowsOfBatch, together } from '../batches.ts';
+import { dense, rowsOfBatch, sizeOf, together } from '../batches.ts';
 import type { QueryEnvironment } from '../context.ts';
 import type { Execution, Selection } from '../execution.ts';
 import { compileExpr, evaluateScalar } from '../expr/compile.ts';
@@ -94,7 +94,7 @@ function select(plan: Plan, execution: Execution): Few {
       return select(plan.input, execution)?.map((selection) => {
         const { rows = null } = selection;
         return {
-          length: (rows ?? selection).length,
+          length: sizeOf(selection),
           columns: plan.items.map(({ expr }) => compileExpr(expr, columns, scope)(selection, rows)),
         };
       });

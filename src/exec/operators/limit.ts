@@ -2,8 +2,7 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Limit } from '../../planner/plan.ts';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
-import { sliceBatch, takeBatch } from '../../types/vector-ops.ts';
-import { inBatches } from '../batches.ts';
+import { dense, inBatches, sizeOf, sliceSelection } from '../batches.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
@@ -33,13 +32,10 @@ export async function* limit(plan: Limit, execution: Execution): Batches {
 async function* firstToArrive(plan: Limit, offset: number, keep: number, execution: Execution): Batches {
   let seen = 0;
   for await (const selection of execution.select(plan.input)) {
-    const { length } = selection.rows ?? selection;
+    const length = sizeOf(selection);
     const start = Math.max(offset - seen, 0);
     const end = Math.min(keep - seen, length);
-    if (start < end)
-      yield selection.rows
-        ? takeBatch(selection, selection.rows.subarray(start, end))
-        : sliceBatch(selection, start, end);
+    if (start < end) yield dense(sliceSelection(selection, start, end));
     seen += length;
     if (seen >= keep) return;
   }
