@@ -73,20 +73,21 @@ export function seekBlocks(part: Part, sought: SoughtSeries): VisibleBlock[] | u
   return found;
 }
 
-/** The runs that have one of the values, rising. */
+/** The runs that have one of the values, rising. Those with a NULL key come last. */
 export function seekRuns({ keys, starts }: SeriesRuns, { values, type, compare }: SoughtSeries): number[] {
   const keyOf = readerOf(keys[0], type);
-  const count = starts.length - 1;
+  const count = keys[0].nulls?.includes(1) ? keys[0].nulls.indexOf(1) : starts.length - 1;
   const found: number[] = [];
+  if (count === 0) return found;
+  const last = keyOf(count - 1);
   let next = 0;
-  for (let at = 0; at < values.length; at++) {
+  for (let at = firstNotBelow(values, keyOf(0), compare); at < values.length && compare(values[at], last) <= 0; at++) {
     for (let end = count; next < end;) {
       const middle = (next + end) >>> 1;
-      const key = keyOf(middle);
-      if (key !== null && compare(key, values[at]) < 0) next = middle + 1;
+      if (compare(keyOf(middle), values[at]) < 0) next = middle + 1;
       else end = middle;
     }
-    while (next < count && !keys[0].nulls?.[next] && compare(keyOf(next), values[at]) === 0) found.push(next++);
+    while (next < count && compare(keyOf(next), values[at]) === 0) found.push(next++);
   }
   return found;
 }
