@@ -6,6 +6,8 @@ export interface Limits {
   /** A tablet of the log zone is written to segments at this size, and one that a transaction has staged at the next. */
   readonly tablet: number;
   readonly spill: number;
+  /** A staged tablet of few, wide rows may grow to this. */
+  readonly wideSpill: number;
   /** Commits wait while the log zone is larger. */
   readonly logZone: number;
   /** While all transactions together have staged more in memory, they write smaller tablets to segments. */
@@ -20,6 +22,7 @@ const MAX_FILE_BYTES = 96 * 2 ** 20;
 export function limitsFor(memory: number): Limits {
   const tablet = Math.min(memory / 32, MAX_TABLET_BYTES);
   const spill = Math.min(memory / 16, MAX_TABLET_BYTES);
+  const wideSpill = Math.max(spill, Math.min(memory / 28, 3 * MAX_TABLET_BYTES));
   const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
-  return { cache: memory / 2, tablet, spill, logZone: 4 * tablet, staged: 4 * spill, merge };
+  return { cache: memory / 2, tablet, spill, wideSpill, logZone: 4 * tablet, staged: 4 * wideSpill, merge };
 }

@@ -25,6 +25,8 @@ import type { Party } from './waits.ts';
 const PARALLEL_SPILLS = 2;
 /** When memory is short, a tablet is spilled at this share of the usual size. */
 const EARLY_SPILL = 1 / 16;
+/** Until they are merged, a query of one series pays for each column of each tablet, so fewer rows wait for more. */
+const AMPLE_ROWS = 2 ** 20;
 
 /** Immutable, so statements and savepoints keep the one that they began with. */
 export interface Staged {
@@ -133,8 +135,7 @@ export class Writer {
 
   /** Starts writing the rows in memory to segments once there are enough, and waits while that is behind. */
   async boundMemory(): Promise<void> {
-    const { limits } = this.all;
-    if (memoryBytes(this.unspilled) < limits.spill * (this.all.stagedBytes > limits.staged ? EARLY_SPILL : 1)) return;
+    if (memoryBytes(this.unspilled) < this.spillBytes) return;
     await this.awaitSpills(PARALLEL_SPILLS - 1);
     this.startSpills();
   }
@@ -184,6 +185,12 @@ export class Writer {
 
   private get unspilled(): MemoryRows[] {
     return inMemory(this.state.tablets).filter((state) => !this.spills.has(state));
+  }
+
+  private get spillBytes(): number {
+    const { limits, stagedBytes } = this.all;
+    if (stagedBytes > limits.staged) return limits.spill * EARLY_SPILL;
+    return this.unspilled.reduce((sum, { rows }) => sum + rows, 0) < AMPLE_ROWS ? limits.wideSpill : limits.spill;
   }
 
   private startSpills(): void {
