@@ -10,7 +10,7 @@ import { TICK } from '../workloads/time.ts';
 
 /** Ten ticks of every host, ten times a second: 100,000 rows a second at the usual scale. */
 const STEADY = { ticks: 10, everyMs: 100, batches: 200 };
-/** Few enough that the first merges are still under way when the rounds after the load end. */
+/** Few enough that the rounds after the load end before its files are merged. The report says how many are left. */
 const ROUNDS = 21;
 
 /** Made beforehand, so that generating rows does not delay the timed client. */
@@ -52,7 +52,8 @@ export async function fresh(options) {
 
   await engine.client.query('DROP TABLE cpu, tags');
   await loadTables(engine, tables, files);
-  const justLoaded = await timeAll();
+  const unmerged = () => engine.answer(`SELECT count(*) FROM varve.segments WHERE zone = 'pre-shared'`);
+  const [before, justLoaded, after] = [await unmerged(), await timeAll(), await unmerged()];
 
   const stop = new AbortController();
   const writer = await engine.server.connect();
@@ -80,4 +81,5 @@ export async function fresh(options) {
       ['geometric mean', '', ...slowdowns.map((column) => ratio(geometricMean(column)))],
     ],
   );
+  console.log(`\nThe load left ${before} files to merge, and ${after} were left after its ${ROUNDS} rounds.`);
 }
