@@ -16,13 +16,14 @@ export interface Limits {
 }
 
 const MAX_TABLET_BYTES = 48 * 2 ** 20;
+const MAX_WIDE_SPILL_BYTES = 128 * 2 ** 20;
 /** A file of half this is full, so they come to about 64 MB. */
 const MAX_FILE_BYTES = 96 * 2 ** 20;
 
 export function limitsFor(memory: number): Limits {
   const tablet = Math.min(memory / 32, MAX_TABLET_BYTES);
   const spill = Math.min(memory / 16, MAX_TABLET_BYTES);
-  const wideSpill = Math.max(spill, Math.min(memory / 28, 3 * MAX_TABLET_BYTES));
+  const wideSpill = Math.min(memory / 16, MAX_WIDE_SPILL_BYTES);
   const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
   return { cache: memory / 2, tablet, spill, wideSpill, logZone: 4 * tablet, staged: 4 * wideSpill, merge };
 }

@@ -17,7 +17,7 @@ const SCHEMA = `
 
 function transaction(writer, txn, size) {
   return `
-    INSERT INTO events SELECT timestamptz '2024-01-01' + g * interval '1s', ${txn}, g, 'n' || g
+    INSERT INTO events SELECT timestamptz '2024-01-01' + g * interval '1s', ${txn}, g, repeat('n', 40) || g
       FROM generate_series(1, ${size}) g;
     INSERT INTO receipts VALUES (${txn}, ${size});
     UPDATE totals SET total = total + ${size} WHERE writer = ${writer}`;

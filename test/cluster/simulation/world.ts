@@ -19,7 +19,8 @@ const DEFAULT_LEASE = 1000 * serveCommand().opts().lease;
 const FAULTS = 3;
 const RECOVERY_MS = 120_000;
 const KEYS = deriveKeys('simulated');
-const MEMORY = 2 ** 22;
+/** So little that a transaction of twenty rows writes segments of its own. */
+const MEMORY = 2 ** 21;
 
 class World {
   readonly clock = new Clock();
