@@ -161,8 +161,10 @@ describe('a large scan', () => {
 
   beforeAll(async () => {
     const client = await server.connect();
+    // The note makes the rows more than a transaction keeps in memory, so their gateway writes the segments.
     await client.query(`
-      CREATE TABLE cpu (at timestamptz, host int, value int) WITH (series_key = 'host', partitions = 24);
+      CREATE TABLE cpu (at timestamptz, host int, value int, note text DEFAULT 'twenty bytes of text')
+        WITH (series_key = 'host', partitions = 24);
       CREATE TABLE hosts AS SELECT g AS host, 'rack ' || g % 2 AS rack FROM generate_series(0, 199) g;
       INSERT INTO cpu SELECT timestamptz '2024-01-01' + g * interval '10ms', g % 200, g FROM generate_series(1, ${ROWS}) g`);
     await client.query('CHECKPOINT');
