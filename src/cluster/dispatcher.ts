@@ -77,7 +77,10 @@ export class ClusterDispatcher implements Dispatcher {
     });
   }
 
-  /** Each block goes to whichever of its segment's two holders has less of this scan so far. The log zone is read here. */
+  /**
+   * Each block goes to whichever of its segment's two holders has less of this scan, counting an equal share of the
+   * blocks still to be placed, so a node that holds few segments takes all of theirs. The log zone is read here.
+   */
   place(table: Table, reads: readonly BlockRead[]): Site[] {
     const { members, self } = this.node.current.membership;
     const historicals = withRole(members, 'historical');
@@ -89,12 +92,19 @@ export class ClusterDispatcher implements Dispatcher {
       return sites.get(member.id)!;
     };
     let [last, holders]: [StoredTablet | undefined, Member[]] = [undefined, [self]];
-    return reads.map(({ block, rows }) => {
+    const choices = reads.map(({ block, rows }) => {
       const tablet = historicals.length > 0 ? this.segmentOf(table, block) : undefined;
       if (tablet !== last) [last, holders] = [tablet, tablet ? holdersOf(tablet, historicals) : [self]];
-      const site = holders.map(siteOf).reduce((best, other) => (other.rows < best.rows ? other : best));
-      site.rows += rows;
-      return site;
+      const candidates = holders.map(siteOf);
+      for (const site of candidates) site.rows += rows / candidates.length;
+      return candidates;
+    });
+    return choices.map((candidates, at) => {
+      const { rows } = reads[at];
+      for (const site of candidates) site.rows -= rows / candidates.length;
+      const chosen = candidates.reduce((best, other) => (other.rows < best.rows ? other : best));
+      chosen.rows += rows;
+      return chosen;
     });
   }
 
