@@ -3,20 +3,20 @@ const layers = [
   'cli',
   'wire|http',
   'ingest',
-  'engine',
+  'jobs|session|statements|ddl|system',
   'cluster',
   'exec',
   'planner',
   'txn',
   'storage',
-  'catalog|functions',
+  'catalog|functions|formats',
   'runtime',
   'types',
 ];
 
 module.exports = {
   forbidden: layers.slice(1).map((layer, index) => ({
-    name: `upward-import-from-${layer.replace('|', '-')}`,
+    name: `upward-import-from-${layer.replaceAll('|', '-')}`,
     severity: 'error',
     from: { path: `^src/(${layer})/` },
     to: { path: `^src/(${layers.slice(0, index + 1).join('|')})/` },

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Engine } from '../engine/engine.ts';
+import type { Engine } from '../session/engine.ts';
 import { inTransaction } from '../ingest/writing.ts';
 import { passwordFile } from './secrets.ts';
 import { serve, type ServeOptions } from './serve.ts';

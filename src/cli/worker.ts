@@ -1,6 +1,6 @@
 /** The entry of each thread that runs queries and decodes input. */
-import { parseTask } from '../engine/prepared.ts';
-import { decodeCopyTask } from '../engine/statements/copy-decode.ts';
+import { parseTask } from '../session/prepared.ts';
+import { decodeCopyTask } from '../statements/copy-decode.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';

@@ -28,7 +28,7 @@ export interface SessionServices {
   defer(work: (signal: AbortSignal) => Promise<void>): void;
   notice(message: string): void;
   readonly advisoryLocks: AdvisoryLocks;
-  /** From `serverServices` in engine/system/services.ts. */
+  /** From `serverServices` in system/services.ts. */
   readonly server: ServerServices;
 }
 

@@ -2,8 +2,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
-import type { Client } from '../engine/client.ts';
-import type { Engine } from '../engine/engine.ts';
+import type { Client } from '../session/client.ts';
+import type { Engine } from '../session/engine.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
 

@@ -1,6 +1,6 @@
 /** InfluxDB's endpoints for writing. */
 import type { IncomingMessage } from 'node:http';
-import type { Session } from '../engine/session.ts';
+import type { Session } from '../session/session.ts';
 import { PRECISIONS, type Precision } from '../ingest/lines/parse.ts';
 import { MAX_TEXT_BYTES } from '../ingest/lines/task.ts';
 import { writeLines } from '../ingest/lines/write.ts';

@@ -1,6 +1,6 @@
 /** What Prometheus and a load balancer ask. No login is needed, so nothing here names a table, a role or a statement. */
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
-import type { Engine } from '../engine/engine.ts';
+import type { Engine } from '../session/engine.ts';
 import { HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
 
 const ZONES = ['log', 'pre-shared', 'shared'];

@@ -6,7 +6,7 @@ import { isIP, type AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
-import type { Engine } from '../engine/engine.ts';
+import type { Engine } from '../session/engine.ts';
 import type { LoginThrottle } from '../wire/login-throttle.ts';
 import { errorReply, HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
 import { Logins } from './login.ts';

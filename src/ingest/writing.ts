@@ -1,10 +1,10 @@
 /** Writing columns into tables through a session, under its role's privileges and limits. */
 import type { Table, TableColumn } from '../catalog/objects.ts';
-import type { Client } from '../engine/client.ts';
-import { countRows } from '../engine/cursor.ts';
-import type { Engine } from '../engine/engine.ts';
-import type { Execution } from '../engine/execution.ts';
-import type { Session } from '../engine/session.ts';
+import type { Client } from '../session/client.ts';
+import { countRows } from '../session/cursor.ts';
+import type { Engine } from '../session/engine.ts';
+import type { Execution } from '../session/execution.ts';
+import type { Session } from '../session/session.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
 import { sliceBatch } from '../types/vector-ops.ts';

@@ -1,5 +1,5 @@
 /** The kernels that count lines of COPY, and split them into columns. Text that does not fit their memory is declined. */
-import { CR, LF } from '../types/copy/syntax.ts';
+import { CR, LF } from '../types/utf8.ts';
 import { bytesVector, type BytesVector } from '../types/vector.ts';
 import { instantiateKernels } from './kernel-module.ts';
 

@@ -2,6 +2,9 @@
 import { isUtf8 } from 'node:buffer';
 import { SqlError } from './errors.ts';
 
+export const LF = 0x0a;
+export const CR = 0x0d;
+
 function invalidBytes(bytes: Iterable<number>): SqlError {
   const shown = Array.from(bytes, (byte) => `0x${byte.toString(16).padStart(2, '0')}`).join(' ');
   return new SqlError('22021', `invalid byte sequence for encoding "UTF8": ${shown}`);

@@ -1,6 +1,6 @@
 /** Encodes the messages that the server sends, other than rows. */
 import { Writer } from 'pg-protocol/dist/buffer-writer.js';
-import type { Notice } from '../engine/statement-context.ts';
+import type { Notice } from '../statements/context.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ErrorFields, SqlError } from '../types/errors.ts';
 import { modifierOf } from '../types/modifiers.ts';

@@ -1,5 +1,5 @@
 /** Answers one client's messages, in order, from its login until it leaves. */
-import type { Session } from '../engine/session.ts';
+import type { Session } from '../session/session.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { unsupported } from '../types/errors.ts';
 import * as backend from './backend.ts';

@@ -1,7 +1,7 @@
 /** A connection's first messages: encryption, protocol version and password. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContext } from 'node:tls';
-import type { Engine, Login } from '../engine/engine.ts';
+import type { Engine, Login } from '../session/engine.ts';
 import { SqlError } from '../types/errors.ts';
 import { authentication, negotiateVersion } from './backend.ts';
 import type { Channel } from './channel.ts';

@@ -1,10 +1,10 @@
 /** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
-import type { Result } from '../engine/client.ts';
-import { mapInOrder } from '../engine/in-order.ts';
+import type { Result } from '../session/client.ts';
+import { mapInOrder } from '../session/in-order.ts';
 import { dense, sizeOf, sliceSelection } from '../exec/batches.ts';
 import type { Selection, Selections } from '../exec/execution.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
-import type { CopyOptions } from '../types/copy/options.ts';
+import type { CopyOptions } from '../formats/copy/options.ts';
 import { settingsOf, type FormatContext } from '../types/format-context.ts';
 import { encodeCopyRows, encodeDataRows } from './rows/encode.ts';
 import { shareBatch } from '../types/shared.ts';

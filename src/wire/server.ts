@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { BlockList, createServer, isIPv6, type AddressInfo, type Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import type { Engine } from '../engine/engine.ts';
+import type { Engine } from '../session/engine.ts';
 import { SqlError } from '../types/errors.ts';
 import { errorResponse } from './backend.ts';
 import { Channel, Disconnected } from './channel.ts';

@@ -1,9 +1,9 @@
 // The kernel that reads lines of COPY, against the scalar decoder.
 import { expect, test } from 'vitest';
 import { seeded } from '../../bench/random.ts';
-import { decodePlainLines } from '../../src/engine/statements/copy-decode.ts';
-import { decodeCopy } from '../../src/types/copy/decode.ts';
-import { resolveCopyOptions } from '../../src/types/copy/options.ts';
+import { decodePlainLines } from '../../src/statements/copy-decode.ts';
+import { decodeCopy } from '../../src/formats/copy/decode.ts';
+import { resolveCopyOptions } from '../../src/formats/copy/options.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';

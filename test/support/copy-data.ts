@@ -1,8 +1,8 @@
 // Runs the COPY decoders without a server.
 import { countPlainLines } from '../../src/runtime/line-kernels.ts';
-import { decodeCopy } from '../../src/types/copy/decode.ts';
-import { resolveCopyOptions } from '../../src/types/copy/options.ts';
-import { CopySplitter } from '../../src/types/copy/splitter.ts';
+import { decodeCopy } from '../../src/formats/copy/decode.ts';
+import { resolveCopyOptions } from '../../src/formats/copy/options.ts';
+import { CopySplitter } from '../../src/formats/copy/splitter.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { rowsOf } from '../../src/types/vector.ts';
 

@@ -1,8 +1,8 @@
 /** A session's client for the console. It streams PostgreSQL's own messages, so workers encode the rows as ever. */
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import type { Client, Result } from '../../engine/client.ts';
-import type { Notice } from '../../engine/statement-context.ts';
+import type { Client, Result } from '../../session/client.ts';
+import type { Notice } from '../../statements/context.ts';
 import { sizeOf, sliceSelection } from '../../exec/batches.ts';
 import type { Selections } from '../../exec/execution.ts';
 import type { ResultColumn } from '../../planner/binder/index.ts';

@@ -1,7 +1,7 @@
 /** Runs the console's SQL. Each run is a connection of its own, for as long as it lasts. */
 import { randomUUID } from 'node:crypto';
-import { parseText } from '../../engine/prepared.ts';
-import type { Session } from '../../engine/session.ts';
+import { parseText } from '../../session/prepared.ts';
+import type { Session } from '../../session/session.ts';
 import { SqlError } from '../../types/errors.ts';
 import { errorResponse } from '../../wire/backend.ts';
 import { MAX_STATEMENT_BYTES } from '../../wire/limits.ts';

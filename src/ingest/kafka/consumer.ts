@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Offsets, Subscription } from '../../catalog/objects.ts';
-import type { Engine } from '../../engine/engine.ts';
+import type { Engine } from '../../session/engine.ts';
 import { commitFailure, commitFetched, Superseded } from './progress.ts';
 import { OutOfRange, Topic } from './topic.ts';
 

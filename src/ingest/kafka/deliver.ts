@@ -1,7 +1,7 @@
 /** Writes messages to a subscription's target, and those that it cannot take to its dead letters. */
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../../catalog/objects.ts';
-import type { Execution } from '../../engine/execution.ts';
-import { lockForLoad } from '../../engine/statements/copy-from.ts';
+import type { Execution } from '../../session/execution.ts';
+import { lockForLoad } from '../../statements/copy-from.ts';
 import { SqlError } from '../../types/errors.ts';
 import { settingsOf } from '../../types/format-context.ts';
 import { shareVector } from '../../types/shared.ts';

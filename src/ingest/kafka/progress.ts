@@ -6,9 +6,9 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { Subscription } from '../../catalog/objects.ts';
-import type { Engine } from '../../engine/engine.ts';
-import type { Execution } from '../../engine/execution.ts';
-import { restarting } from '../../engine/statements/query.ts';
+import type { Engine } from '../../session/engine.ts';
+import type { Execution } from '../../session/execution.ts';
+import { restarting } from '../../statements/query.ts';
 import { Interrupt } from '../../runtime/interrupt.ts';
 import type { Transaction } from '../../txn/transaction.ts';
 import { SqlError } from '../../types/errors.ts';

@@ -1,7 +1,7 @@
 /** Keeps a consumer running for each enabled subscription in the committed catalog. In a cluster the coordinator does. */
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Subscription } from '../../catalog/objects.ts';
-import type { Engine } from '../../engine/engine.ts';
+import type { Engine } from '../../session/engine.ts';
 
 const WATCH_MS = 100;
 

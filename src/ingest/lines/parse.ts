@@ -3,8 +3,8 @@
  *
  * The part before the first space is taken apart once for each series, and only looked up on later lines.
  */
-import { FLOAT8_EXACT, quickFloat, quickInteger, storeLong } from '../../types/copy/quick-text.ts';
-import { isCleanText } from '../../types/copy/syntax.ts';
+import { FLOAT8_EXACT, quickFloat, quickInteger, storeLong } from '../../formats/copy/quick-text.ts';
+import { isCleanText } from '../../formats/copy/syntax.ts';
 import { SqlError } from '../../types/errors.ts';
 import { toMicros } from '../epochs.ts';
 import { badLine, excerpt, Measurement, type Field, type Points } from './points.ts';

@@ -1,10 +1,10 @@
 /** Writes the points of one request, creating the tables and columns that they need. */
 import { findRelationOrIndex, lookupRelation } from '../../catalog/lookup.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
-import { runDdl } from '../../engine/ddl/index.ts';
-import type { Execution } from '../../engine/execution.ts';
-import { lockForLoad } from '../../engine/statements/copy-from.ts';
-import { restarting } from '../../engine/statements/query.ts';
+import { runDdl } from '../../ddl/index.ts';
+import type { Execution } from '../../session/execution.ts';
+import { lockForLoad } from '../../statements/copy-from.ts';
+import { restarting } from '../../statements/query.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
 import { textFormatter, textParser } from '../../types/forms.ts';

@@ -1,7 +1,8 @@
 /** Protects the values in COPY's text and CSV formats. Few need it, so each is written first and mended after. */
 import type { ByteWriter } from '../../types/byte-writer.ts';
-import type { CopyOptions } from '../../types/copy/options.ts';
-import { BACKSLASH, byteSet, CR, LETTER_ESCAPES, LF } from '../../types/copy/syntax.ts';
+import type { CopyOptions } from '../../formats/copy/options.ts';
+import { CR, LF } from '../../types/utf8.ts';
+import { BACKSLASH, byteSet, LETTER_ESCAPES } from '../../formats/copy/syntax.ts';
 
 /** The value is what `out` holds from `start` on. */
 type Protection = (out: ByteWriter, start: number, column: number) => void;

@@ -1,0 +1,138 @@
+/** Drops objects together with what depends on them, or refuses to. */
+import type { DropBehavior } from '@pgsql/types';
+import { dependentsOf, type Dependent } from '../catalog/dependents.ts';
+import { shortestName } from '../catalog/names.ts';
+import type { CatalogObject, Table, TableColumn, View } from '../catalog/objects.ts';
+import { isRollup } from '../catalog/rollups.ts';
+import { SqlError } from '../types/errors.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { awaitUnpinned, put } from './objects.ts';
+
+/** `quietly` cascades without a notice. */
+export type Behavior = DropBehavior | 'quietly' | undefined;
+
+const MAX_LISTED = 100;
+
+export function describe({ session }: StatementContext, object: CatalogObject): string {
+  return `${isRollup(object) ? 'materialized view' : object.kind} ${session.catalog.relationByOid(object.oid) ? shortestName(session, object) : object.name}`;
+}
+
+export function listed(lines: readonly string[]): string {
+  const more = lines.length > MAX_LISTED ? [`and ${lines.length - MAX_LISTED} other objects`] : [];
+  return [...lines.slice(0, MAX_LISTED), ...more].join('\n');
+}
+
+class Removal {
+  private readonly doomed = new Set<number>();
+  private readonly defaults: { table: number; column: number; what: string; on: string }[] = [];
+  /** What goes only with CASCADE, and what each depends on. */
+  private readonly casualties: { what: string; on: string }[] = [];
+
+  constructor(private readonly context: StatementContext) {}
+
+  /** Named objects, which need no CASCADE even if they depend on one another. */
+  async add(objects: readonly CatalogObject[]): Promise<void> {
+    for (const { oid } of objects) this.doomed.add(oid);
+    for (const object of objects) await this.expand(object);
+  }
+
+  async follow(dependent: Dependent, on: string): Promise<void> {
+    const { oid } = dependent.object;
+    if (this.doomed.has(oid)) return;
+    await this.context.lock(oid, 'exclusive');
+    const object = this.context.transaction.catalog.get(oid);
+    if (!object) return;
+    const what = describe(this.context, object);
+    if ('column' in dependent) {
+      const { id, name } = dependent.column;
+      this.defaults.push({ table: oid, column: id, what: `default value for column ${name} of ${what}`, on });
+      return;
+    }
+    this.doomed.add(oid);
+    if (!dependent.automatic) this.casualties.push({ what, on });
+    await this.expand(object);
+  }
+
+  /** With the object locked, nothing new can come to depend on it. */
+  private async expand(object: CatalogObject): Promise<void> {
+    const { context } = this;
+    await context.lock(object.oid, 'exclusive');
+    if (object.kind === 'schema' || object.kind === 'database') await awaitUnpinned(context, object.oid);
+    // A table comes before the sequences that it owns, which then go with it unmentioned.
+    const isOwned = ({ object: other }: Dependent): number => Number(other.kind === 'sequence' && !!other.ownedBy);
+    const dependents = dependentsOf(context.transaction.catalog, object.oid).toSorted(
+      (a, b) => isOwned(a) - isOwned(b),
+    );
+    for (const dependent of dependents) await this.follow(dependent, describe(context, object));
+  }
+
+  /** `draft` is a table whose defaults the caller is changing itself. */
+  carryOut(subject: string | undefined, behavior: Behavior, draft?: number): void {
+    const { context } = this;
+    const defaults = this.defaults.filter(({ table }) => !this.doomed.has(table) && table !== draft);
+    const casualties = [...this.casualties, ...defaults];
+    if (casualties.length > 0 && behavior !== 'quietly') report(context, subject, casualties, behavior);
+    for (const { table: oid, column: id } of defaults) {
+      const table = context.transaction.catalog.getAs('table', oid)!;
+      const cleared = (column: TableColumn): TableColumn => ({ ...column, default: undefined, defaultOid: undefined });
+      put(context, { ...table, columns: table.columns.map((column) => (column.id === id ? cleared(column) : column)) });
+    }
+    context.transaction.changeCatalog([...this.doomed].map((oid) => ({ drop: oid })));
+  }
+}
+
+function report(
+  context: StatementContext,
+  subject: string | undefined,
+  casualties: readonly { what: string; on: string }[],
+  behavior: Behavior,
+): void {
+  if (behavior !== 'DROP_CASCADE') {
+    const problem = subject
+      ? `${subject} because other objects depend on it`
+      : 'desired object(s) because other objects depend on them';
+    throw new SqlError('2BP01', `cannot drop ${problem}`, {
+      detail: listed(casualties.map(({ what, on }) => `${what} depends on ${on}`)),
+      hint: 'Use DROP ... CASCADE to drop the dependent objects too.',
+    });
+  }
+  const lines = casualties.map(({ what }) => `drop cascades to ${what}`);
+  if (lines.length === 1) context.notice({ message: lines[0] });
+  else context.notice({ message: `drop cascades to ${lines.length} other objects`, detail: listed(lines) });
+}
+
+export async function dropObjects(
+  context: StatementContext,
+  objects: readonly CatalogObject[],
+  behavior: Behavior,
+): Promise<void> {
+  const removal = new Removal(context);
+  await removal.add(objects);
+  removal.carryOut(objects.length === 1 ? describe(context, objects[0]) : undefined, behavior);
+}
+
+export function viewsReading({ transaction }: StatementContext, table: number, column: number): View[] {
+  return dependentsOf(transaction.catalog, table)
+    .flatMap(({ object }) => (object.kind === 'view' ? [object] : []))
+    .filter(({ sources }) =>
+      sources.some(({ oid, columns }) => oid === table && columns.some(({ id, used }) => used && id === column)),
+    );
+}
+
+/** Drops the views that read the column and the sequences that it owns. */
+export async function dropColumnDependents(
+  context: StatementContext,
+  table: Table,
+  column: TableColumn,
+  behavior: Behavior,
+): Promise<void> {
+  const subject = `column ${column.name} of ${describe(context, table)}`;
+  const removal = new Removal(context);
+  for (const object of viewsReading(context, table.oid, column.id))
+    await removal.follow({ object, automatic: false }, subject);
+  for (const dependent of dependentsOf(context.transaction.catalog, table.oid)) {
+    const { object } = dependent;
+    if (object.kind === 'sequence' && object.ownedBy?.column === column.id) await removal.follow(dependent, subject);
+  }
+  removal.carryOut(subject, behavior, table.oid);
+}

@@ -1,0 +1,104 @@
+/** TimescaleDB's functions are always there; its extension is recorded because tools look for it. */
+import type { CreateExtensionStmt } from '@pgsql/types';
+import { lookupSchema } from '../catalog/lookup.ts';
+import type { Extension } from '../catalog/objects.ts';
+import { hasPrivilege, hasPrivilegesOf, requireOwner } from '../catalog/privileges.ts';
+import type { HypertableRequest } from '../functions/context.ts';
+import { listedSchemas } from '../functions/system/connection.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { quoteIdent } from '../types/identifiers.ts';
+import { typeName } from '../types/sql-type.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { TableDraft } from './draft.ts';
+import { addIndex, keyColumn, plainKey } from './indexes.ts';
+import { isTimeType, MAX_PARTITIONS } from './layout.ts';
+import { currentDatabase, failOrSkip, findLocked, pin, put } from './objects.ts';
+import { optionsByName, optionText } from './syntax.ts';
+
+/** The release of each whose SQL interface is followed. */
+export const EXTENSION_VERSIONS: Readonly<Record<string, string>> = {
+  plpgsql: '1.0',
+  varve: '1.0',
+  timescaledb: '2.13.0',
+};
+
+export async function createExtension(statement: CreateExtensionStmt, context: StatementContext): Promise<void> {
+  const { session } = context;
+  const name = statement.extname!;
+  if (!Object.hasOwn(EXTENSION_VERSIONS, name)) throw new SqlError('0A000', `extension "${name}" is not available`);
+  const exists = (): boolean => session.catalog.extension(session.database, name) !== undefined;
+  if (!exists()) await context.lock(`extension ${session.database} ${name}`, 'exclusive');
+  if (exists()) return failOrSkip(context, statement.if_not_exists, '42710', `extension "${name}" already exists`);
+  if (!hasPrivilege(session, currentDatabase(context), 'CREATE')) {
+    const hint = 'Must have CREATE privilege on current database to create this extension.';
+    throw new SqlError('42501', `permission denied to create extension "${name}"`, { hint });
+  }
+  const options = optionsByName(statement.options);
+  const [version, named] = [options.get('new_version'), options.get('schema')].map(
+    (option) => option && optionText(option),
+  );
+  if (version !== undefined && version !== EXTENSION_VERSIONS[name])
+    throw new SqlError(
+      '22023',
+      `extension "${name}" has no installation script nor update path for version "${version}"`,
+    );
+  const schema = named === undefined ? listedSchemas(session).at(0) : lookupSchema(context.bindContext, named);
+  if (!schema) throw new SqlError('3F000', 'no schema has been selected to create in');
+  for (const oid of [schema.oid, session.currentRole]) await pin(context, oid);
+  const oid = context.store.allocateOid();
+  put(context, {
+    kind: 'extension',
+    oid,
+    name,
+    parent: session.database,
+    owner: session.currentRole,
+    schema: schema.oid,
+  });
+}
+
+export async function lockOwnExtension(
+  context: StatementContext,
+  name: string,
+  missingOk?: boolean,
+): Promise<Extension | undefined> {
+  const { session } = context;
+  const extension = await findLocked(context, () => {
+    const found = session.catalog.extension(session.database, name);
+    if (found && !hasPrivilegesOf(session, found.owner))
+      throw new SqlError('42501', `must be owner of extension ${name}`);
+    if (found?.parent === 0) throw unsupported(`changing the built-in extension "${name}"`);
+    return found;
+  });
+  if (!extension) failOrSkip(context, missingOk, '42704', `extension "${name}" does not exist`);
+  return extension;
+}
+
+/** Every table is laid out by time already. This says by which columns, and adds what TimescaleDB would. */
+export async function makeHypertable(context: StatementContext, request: HypertableRequest): Promise<void> {
+  const table = await findLocked(context, () => {
+    const found = context.transaction.catalog.getAs('table', request.table);
+    if (!found) throw new SqlError('42P01', `relation with OID ${request.table} does not exist`);
+    requireOwner(context.session, found);
+    return found;
+  });
+  const draft = new TableDraft(context, table);
+  const time = keyColumn(draft, request.timeColumn);
+  if (!isTimeType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
+  const series = request.seriesColumn === null ? undefined : keyColumn(draft, request.seriesColumn);
+  const { partitions } = request;
+  if (series && partitions !== null && (partitions < 1 || partitions > MAX_PARTITIONS)) {
+    const hint = `A closed (space) dimension must specify between 1 and ${MAX_PARTITIONS} partitions.`;
+    throw new SqlError('22023', `invalid number of partitions for dimension "${series.name}"`, { hint });
+  }
+  const space = series && { series_key: quoteIdent(series.name), ...(partitions && { partitions: `${partitions}` }) };
+  draft.change({ hypertable: true, options: { ...table.options, time_column: quoteIdent(time.name), ...space } });
+  draft.changeColumn(time.id, { notNull: true });
+
+  const newestFirst = { column: time.id, descending: true, nullsFirst: true };
+  const wanted = [[newestFirst], ...(series ? [[plainKey(series.id), newestFirst]] : [])];
+  for (const keys of request.createIndexes ? wanted : []) {
+    const exists = table.indexes.some((index) => keys.every((key, i) => index.keys[i]?.column === key.column));
+    if (!exists) await addIndex(draft, { keys, unique: false });
+  }
+  await draft.finish();
+}

@@ -1,0 +1,144 @@
+import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
+import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
+import { functionByKey } from '../functions/registry.ts';
+import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
+import type { Expr } from '../planner/expr.ts';
+import { someExpr } from '../planner/traverse.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { typeName } from '../types/sql-type.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { TableDraft } from './draft.ts';
+import { bindCheck, bindOver, storedSql } from './expressions.ts';
+import { readOptions } from './layout.ts';
+import { claimName, enterSchema, kindOf, lockTarget, nameOf } from './objects.ts';
+import { checkCollation, checkTablespace } from './syntax.ts';
+
+const MAX_INDEX_COLUMNS = 32;
+
+/** By name, with their OIDs. */
+export const INDEX_METHODS: Readonly<Record<string, number>> = {
+  btree: 403,
+  hash: 405,
+  gist: 783,
+  gin: 2742,
+  brin: 3580,
+  spgist: 4000,
+};
+
+export type IndexRequest = Omit<Index, 'oid' | 'name' | 'constraint'> & Partial<Pick<Index, 'oid' | 'name'>>;
+
+export function plainKey(column: number): IndexKey {
+  return { column, descending: false, nullsFirst: false };
+}
+
+export function checkIndexable(table: Table, { keys, method = 'btree' }: IndexRequest): void {
+  for (const { column: id, operatorClass } of keys) {
+    const type = table.columns.find((column) => column.id === id)?.type;
+    if (!type || operatorClass !== undefined) continue;
+    if (method === 'gin' ? type.name !== 'jsonb' && type.name !== 'array' : (type.element ?? type).name === 'json') {
+      const message = `data type ${typeName(type)} has no default operator class for access method "${method}"`;
+      throw new SqlError('42704', message);
+    }
+  }
+}
+
+/** A call lends its name to an index on it. */
+export function keyName(table: Table, { column, expression }: IndexKey): string {
+  const name = table.columns.find(({ id }) => id === column)?.name;
+  return name ?? /^(\w+)\(/.exec(expression!)?.[1].toLowerCase() ?? /^\((\w+)\)::/.exec(expression!)?.[1] ?? 'expr';
+}
+
+export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 'primary' | 'unique'): Promise<void> {
+  const { table, context } = draft;
+  const columns = [...request.keys, ...(request.included ?? []).map(plainKey)].map((key) => keyName(table, key));
+  if (columns.length > MAX_INDEX_COLUMNS)
+    throw new SqlError('54011', `cannot use more than ${MAX_INDEX_COLUMNS} columns in an index`);
+  checkIndexable(table, request);
+  if (kind === 'primary') {
+    if (table.indexes.some(({ constraint }) => constraint?.kind === 'primary'))
+      throw new SqlError('42P16', `multiple primary keys for table "${table.name}" are not allowed`);
+    for (const { column } of request.keys) draft.changeColumn(column, { notNull: true });
+  }
+  const name = await (kind === 'primary'
+    ? draft.takeName(request.name, [], 'pkey')
+    : draft.takeName(request.name, columns, kind ? 'key' : 'idx'));
+  if (kind && draft.hasConstraint(name))
+    throw new SqlError('42710', `constraint "${name}" for relation "${table.name}" already exists`);
+  const oid = request.oid ?? context.store.allocateOid();
+  const constraint = kind && { oid: context.store.allocateOid(), kind };
+  draft.change({ indexes: [...draft.table.indexes, { ...request, oid, name, constraint }] });
+}
+
+function immutableSql(context: StatementContext, expr: Expr, place: string): string {
+  const varies = (node: Expr): boolean =>
+    node.kind === 'call' && (functionByKey(node.fn).volatility ?? 'immutable') !== 'immutable';
+  if (someExpr(expr, varies)) throw new SqlError('42P17', `functions in index ${place} must be marked IMMUTABLE`);
+  return storedSql(context, expr);
+}
+
+export function keyColumn(draft: TableDraft, name: string | undefined): TableColumn {
+  if (name === undefined) throw new SqlError('0A000', 'expressions are not supported in included columns');
+  const column = draft.findColumn(name);
+  if (!column) throw new SqlError('42703', `column "${name}" does not exist`);
+  return column;
+}
+
+function keyTarget(
+  draft: TableDraft,
+  name: string | undefined,
+  node: Node | undefined,
+): Pick<IndexKey, 'column' | 'expression'> {
+  if (!node) return { column: keyColumn(draft, name).id };
+  const { expr } = bindOver(draft.context, node, draft.table);
+  if (expr.kind === 'column') return { column: expr.id };
+  return { column: 0, expression: immutableSql(draft.context, expr, 'expression') };
+}
+
+function keyOf(draft: TableDraft, element: IndexElem): IndexKey {
+  checkCollation({ collname: element.collation });
+  if (element.opclassopts) throw unsupported('an option of an operator class');
+  const descending = element.ordering === 'SORTBY_DESC';
+  const nulls = element.nulls_ordering;
+  return {
+    ...keyTarget(draft, element.name, element.expr),
+    operatorClass: stringsOf(element.opclass).at(-1),
+    descending,
+    nullsFirst: nulls === 'SORTBY_NULLS_FIRST' || (descending && nulls !== 'SORTBY_NULLS_LAST'),
+  };
+}
+
+function requestOf(draft: TableDraft, statement: IndexStmt): IndexRequest {
+  const { context, table } = draft;
+  const { accessMethod: method = 'btree', unique = false, whereClause } = statement;
+  if (!Object.hasOwn(INDEX_METHODS, method)) throw new SqlError('42704', `access method "${method}" does not exist`);
+  const keys = unwrapAll(statement.indexParams, 'IndexElem').map((element) => keyOf(draft, element));
+  if (unique) {
+    if (method !== 'btree') throw new SqlError('0A000', `access method "${method}" does not support unique indexes`);
+    if (whereClause) throw unsupported('a partial unique index');
+    if (keys.some(({ expression }) => expression)) throw unsupported('a unique index on an expression');
+    if (statement.nulls_not_distinct) throw unsupported('NULLS NOT DISTINCT');
+  }
+  return {
+    name: statement.idxname,
+    keys,
+    unique,
+    method: method === 'btree' ? undefined : method,
+    included: unwrapAll(statement.indexIncludingParams, 'IndexElem').map(({ name }) => keyColumn(draft, name).id),
+    predicate: whereClause && immutableSql(context, bindCheck(context, whereClause, table).expr, 'predicate'),
+    options: readOptions(statement.options),
+  };
+}
+
+export async function createIndex(statement: IndexStmt, context: StatementContext): Promise<void> {
+  const { idxname, if_not_exists: ifNotExists } = statement;
+  checkTablespace(statement.tableSpace);
+  const member = (await lockTarget(context, statement.relation!))!;
+  if (kindOf(member) !== 'table') throw new SqlError('42809', `cannot create index on relation "${nameOf(member)}"`);
+  const draft = new TableDraft(context, member as Table);
+  const schema = context.transaction.catalog.getAs('schema', draft.table.parent)!;
+  if (!schema.temporary) await enterSchema(context, schema, draft.table.name);
+  const request = requestOf(draft, statement);
+  if (idxname !== undefined && !(await claimName(context, schema.oid, idxname, ifNotExists))) return;
+  await addIndex(draft, request);
+  await draft.finish();
+}

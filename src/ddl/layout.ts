@@ -1,0 +1,142 @@
+/** A table's WITH options, and the layout that follows from them and from its indexes. */
+import type { Node } from '@pgsql/types';
+import type { Table, TableColumn, TableLayout } from '../catalog/objects.ts';
+import { unwrapAll } from '../planner/binder/nodes.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { DEFAULT_FORMAT } from '../types/format-context.ts';
+import { textParser } from '../types/forms.ts';
+import { quoteIdent, splitNames } from '../types/identifiers.ts';
+import { layoutOf, T, typeName, type SqlType } from '../types/sql-type.ts';
+import type { Interval } from '../types/value.ts';
+import { optionText } from './syntax.ts';
+
+type Options = Readonly<Record<string, string>>;
+
+const DEFAULT_PARTITIONS = 4;
+export const MAX_PARTITIONS = 1024;
+
+export const VARVE_OPTIONS = ['time_column', 'series_key', 'partitions', 'retention', 'on_duplicate'];
+
+/** These tune PostgreSQL's heap and change no result. They are kept so that dumps restore. */
+const HEAP_OPTIONS = /^(toast\.)?(fillfactor|parallel_workers|toast_tuple_target|vacuum_\w+|(log_)?autovacuum_\w+)$/;
+
+/** TimescaleDB's. Every segment is compressed, and sorted by series and time. */
+const COMPRESSION_OPTIONS = /^(timescaledb|tsdb)\.(compress|enable_columnstore|(compress_)?(segmentby|orderby))$/;
+
+export function readOptions(nodes?: readonly Node[]): Options {
+  const options = new Map<string, string>();
+  for (const option of unwrapAll(nodes, 'DefElem')) {
+    const name = [option.defnamespace, option.defname].filter(Boolean).join('.');
+    if (options.has(name)) throw new SqlError('22023', `parameter "${name}" specified more than once`);
+    options.set(name, optionText(option));
+  }
+  return Object.fromEntries(options);
+}
+
+function invalidOption(name: string, value: string, detail: string): SqlError {
+  return new SqlError('22023', `invalid value for option "${name}": ${value}`, { detail });
+}
+
+export function readTableOptions(nodes?: readonly Node[]): Options {
+  const { oids = 'false', ...options } = readOptions(nodes);
+  if (oids !== 'false') throw new SqlError('0A000', 'tables declared WITH OIDS are not supported');
+  const others = Object.entries(options).filter(([name]) => !COMPRESSION_OPTIONS.test(name));
+  const foreign = others.find(([name]) => /^(timescaledb|tsdb)\./.test(name));
+  if (foreign) throw unsupported(`the table option ${foreign[0]}`);
+  return checkTableOptions(Object.fromEntries(others));
+}
+
+export function checkTableOptions(options: Options): Options {
+  const unknown = Object.keys(options).find((name) => !VARVE_OPTIONS.includes(name) && !HEAP_OPTIONS.test(name));
+  if (unknown !== undefined) throw new SqlError('22023', `unrecognized parameter "${unknown}"`);
+
+  const { partitions = '1', on_duplicate: onDuplicate = 'error', retention = '1 day' } = options;
+  if (!/^[1-9]\d*$/.test(partitions) || Number(partitions) > MAX_PARTITIONS)
+    throw invalidOption('partitions', partitions, `Valid values are between "1" and "${MAX_PARTITIONS}".`);
+  if (onDuplicate !== 'error' && onDuplicate !== 'replace')
+    throw invalidOption('on_duplicate', onDuplicate, 'Valid values are "error" and "replace".');
+  checkRetention(retention);
+  return options;
+}
+
+export function checkRetention(retention: string): void {
+  const { months, days, micros } = textParser(T.interval, DEFAULT_FORMAT)(retention) as Interval;
+  const signs = [months, days, Number(micros)].map(Math.sign);
+  if (signs.includes(-1) || !signs.includes(1))
+    throw invalidOption('retention', retention, 'The interval must be positive.');
+}
+
+/** An option's text is a column's exact name, or else a list of names as SQL would spell them. */
+function columnsNamed({ columns, options }: Table, option: string): TableColumn[] | undefined {
+  const text = options[option] as string | undefined;
+  if (text === undefined) return undefined;
+  const names = columns.some(({ name }) => name === text) ? [text] : splitNames(text);
+  if (!names || new Set(names).size < names.length)
+    throw invalidOption(option, text, 'The value must list distinct column names.');
+  return names.map((name) => {
+    const column = columns.find((candidate) => candidate.name === name);
+    if (!column) throw new SqlError('42703', `column "${name}" named in ${option} does not exist`);
+    return column;
+  });
+}
+
+/** The options after a column is renamed or, without `newName`, dropped. */
+export function optionsAfterRename(table: Table, id: number, newName?: string): Options {
+  const options = { ...table.options };
+  for (const option of ['time_column', 'series_key']) {
+    const columns = columnsNamed(table, option);
+    if (!columns?.some((column) => column.id === id)) continue;
+    if (newName === undefined) delete options[option];
+    else options[option] = columns.map((column) => quoteIdent(column.id === id ? newName : column.name)).join(', ');
+  }
+  return options;
+}
+
+export function isTimeType({ name }: SqlType): boolean {
+  return name === 'timestamp' || name === 'timestamptz';
+}
+
+/** Measurements make poor series, and values that are equal must also be spelled alike to hash together. */
+function identifiesSeries(type: SqlType): boolean {
+  return layoutOf(type) !== 'boxed' && !['float4', 'float8', 'json', 'jsonb', 'bpchar'].includes(type.name);
+}
+
+function timeColumnOf(table: Table): number | undefined {
+  const named = columnsNamed(table, 'time_column');
+  if (named && (named.length !== 1 || !isTimeType(named[0].type)))
+    throw invalidOption('time_column', table.options.time_column, 'The value must name one timestamp column.');
+  return (named?.[0] ?? table.columns.find(({ type }) => isTimeType(type)))?.id;
+}
+
+function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly number[] {
+  const named = columnsNamed(table, 'series_key');
+  for (const { id, type } of named ?? []) {
+    if (id === timeColumn) throw invalidOption('series_key', table.options.series_key, 'It holds the time column.');
+    if (!identifiesSeries(type)) throw new SqlError('0A000', `a series key of type ${typeName(type)} is not supported`);
+  }
+  if (named) return named.map(({ id }) => id);
+
+  const primaryFirst = [...table.indexes.filter(({ constraint }) => constraint?.kind === 'primary'), ...table.indexes];
+  const prefixes = primaryFirst
+    .filter(({ method, predicate }) => method === undefined && predicate === undefined)
+    .map(({ keys }) => keys.map(({ column }) => column))
+    .map((ids) => [...new Set(ids.slice(0, Math.max(0, ids.indexOf(timeColumn ?? -1))))]);
+  const fits = (id: number): boolean =>
+    id !== timeColumn && table.columns.some((column) => column.id === id && identifiesSeries(column.type));
+  // The present key comes last, so that dropping the index that suggested it rewrites nothing.
+  return [...prefixes, table.layout.seriesKey].find((ids) => ids.length > 0 && ids.every(fits)) ?? [];
+}
+
+export function layoutFor(table: Table): TableLayout {
+  const timeColumn = timeColumnOf(table);
+  if (timeColumn === undefined && 'retention' in table.options)
+    throw new SqlError('42P16', `table "${table.name}" needs a timestamp column for its retention`);
+  const seriesKey = seriesKeyOf(table, timeColumn);
+  // A unique key is enforced within a partition, so equal keys must hash together.
+  const divisible =
+    seriesKey.length > 0 &&
+    table.indexes.every(
+      ({ unique, keys }) => !unique || seriesKey.every((id) => keys.some((key) => key.column === id)),
+    );
+  return { timeColumn, seriesKey, partitions: divisible ? Number(table.options.partitions ?? DEFAULT_PARTITIONS) : 1 };
+}

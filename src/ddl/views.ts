@@ -1,0 +1,137 @@
+import type { ViewStmt } from '@pgsql/types';
+import { scanSync } from 'libpg-query';
+import { isTemporary } from '../catalog/lookup.ts';
+import { MAX_COLUMNS, type View, type ViewColumn } from '../catalog/objects.ts';
+import { bindStatement, type BoundStatement } from '../planner/binder/index.ts';
+import { stringsOf } from '../planner/binder/nodes.ts';
+import { parse } from '../planner/parse.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { quoteIdent } from '../types/identifiers.ts';
+import { formatType } from '../types/modifiers.ts';
+import { checkAccess } from '../session/access/index.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { checkColumnType } from './columns.ts';
+import { initialGrants } from './default-privileges.ts';
+import { readOptions } from './layout.ts';
+import { claimName, creationSchema, findLocked, owned, put, requireKind } from './objects.ts';
+
+/** The text after the first AS, without the comments around it or a closing WITH [NO] DATA. */
+export function queryText({ view, aliases }: ViewStmt, { source, range }: StatementContext): string {
+  const bytes = Buffer.from(source).subarray(range.start, range.end);
+  const tokens = scanSync(bytes.toString()).tokens.filter(({ text }) => !/^(--|\/\*)/.test(text));
+  const words = tokens.map(({ text }) => text.toLowerCase());
+  const closing = /(?:^| )(with (?:no )?data)$/.exec(words.slice(-3).join(' '))?.[1].split(' ').length ?? 0;
+  const text = bytes.toString('utf8', tokens[words.indexOf('as') + 1].start, tokens.at(-1 - closing)!.end);
+  if (words[words.indexOf('view') - 1] !== 'recursive') return text;
+  const name = quoteIdent(view!.relname!);
+  const columns = stringsOf(aliases).map(quoteIdent).join(', ');
+  return `WITH RECURSIVE ${name} (${columns}) AS (${text}) SELECT ${columns} FROM ${name}`;
+}
+
+/** Binds the text with what it reads locked, so that none of that is dropped or changed under the new view. */
+export async function bindLocked(context: StatementContext, sql: string): Promise<BoundStatement> {
+  const [{ node }] = parse(sql);
+  const locked = new Set<number>();
+  for (;;) {
+    const bound = bindStatement(node, context.bindContext);
+    if (bound.namesRowType) throw unsupported('a row type in a view');
+    const schemaUses = bound.accesses.filter(({ oid }) => context.transaction.catalog.getAs('schema', oid));
+    checkAccess(schemaUses, context.session);
+    const fresh = bound.viewSources.filter(({ oid }) => !locked.has(oid));
+    if (fresh.length === 0) return bound;
+    for (const { oid } of fresh) {
+      await context.lock(oid, 'shared');
+      locked.add(oid);
+    }
+  }
+}
+
+export function columnsOf({ aliases }: ViewStmt, bound: BoundStatement): ViewColumn[] {
+  const names = stringsOf(aliases);
+  const outputs = bound.columns!;
+  if (names.length > outputs.length)
+    throw new SqlError('42601', 'CREATE VIEW specifies more column names than columns');
+  if (outputs.length > MAX_COLUMNS) throw new SqlError('54011', `tables can have at most ${MAX_COLUMNS} columns`);
+  const seen = new Set<string>();
+  return outputs.map(({ name: own, type }, position) => {
+    const name = names[position] ?? own;
+    if (seen.has(name)) throw new SqlError('42701', `column "${name}" specified more than once`);
+    seen.add(name);
+    checkColumnType(name, type);
+    return { name, type };
+  });
+}
+
+/** A replacement may only add columns at the end, so whatever reads the view keeps working. */
+function replacementColumns(old: View, columns: readonly ViewColumn[]): ViewColumn[] {
+  if (columns.length < old.columns.length) throw new SqlError('42P16', 'cannot drop columns from view');
+  old.columns.forEach(({ name, type }, position) => {
+    const next = columns[position];
+    if (next.name !== name) {
+      const hint = 'Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.';
+      throw new SqlError('42P16', `cannot change name of view column "${name}" to "${next.name}"`, { hint });
+    }
+    const [from, to] = [formatType(type), formatType(next.type)];
+    if (from !== to)
+      throw new SqlError('42P16', `cannot change data type of view column "${name}" from ${from} to ${to}`);
+  });
+  return [...old.columns, ...columns.slice(old.columns.length)];
+}
+
+export function newView(
+  context: StatementContext,
+  schema: number,
+  name: string,
+  sql: string,
+  bound: BoundStatement,
+  columns: readonly ViewColumn[],
+): View {
+  const owner = context.session.currentRole;
+  return {
+    kind: 'view',
+    oid: context.store.allocateOid(),
+    name,
+    parent: schema,
+    owner,
+    grants: initialGrants(context, 'table', owner, schema),
+    sql,
+    sources: bound.viewSources,
+    aliased: columns.some((column, position) => column.name !== bound.columns![position].name),
+    columns,
+  };
+}
+
+export async function createView(statement: ViewStmt, context: StatementContext): Promise<void> {
+  const { session, transaction } = context;
+  const name = statement.view!.relname!;
+  const [option] = Object.keys(readOptions(statement.options));
+  if (option !== undefined) throw unsupported(`the view option ${option}`);
+  if (statement.withCheckOption !== 'NO_CHECK_OPTION') throw unsupported('WITH CHECK OPTION');
+  if (statement.view!.relpersistence === 'u')
+    throw new SqlError('42601', 'views cannot be unlogged because they do not have storage');
+  // Errors from this first binding point into the client's text.
+  if (bindStatement(statement.query!, context.bindContext).writes)
+    throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH', {
+      hint: 'Nor may they lock rows with FOR UPDATE or FOR SHARE.',
+    });
+
+  const sql = queryText(statement, context);
+  const bound = await bindLocked(context, sql);
+  const columns = columnsOf(statement, bound);
+  const sources = bound.viewSources;
+  const readsTemporary = sources.some(({ oid }) => isTemporary(session.catalog, oid));
+  if (readsTemporary && statement.view!.relpersistence !== 't')
+    context.notice({ message: `view "${name}" will be a temporary view` });
+  const schema = await creationSchema(context, { ...statement.view, ...(readsTemporary && { relpersistence: 't' }) });
+
+  const old = await findLocked(context, () => {
+    const found = statement.replace ? transaction.catalog.relation(schema.oid, name) : undefined;
+    if (found) requireKind(owned(context, found), 'view');
+    return found as View | undefined;
+  });
+  const view = newView(context, schema.oid, name, sql, bound, columns);
+  if (old)
+    return put(context, { ...old, sql, sources, aliased: view.aliased, columns: replacementColumns(old, columns) });
+  await claimName(context, schema.oid, name);
+  put(context, view);
+}

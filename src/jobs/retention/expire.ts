@@ -1,0 +1,26 @@
+/**
+ * Every row that retention or `drop_chunks` removes goes through `expireRows`.
+ *
+ * It is a delete like any other, so it rolls back, and older snapshots keep their rows. Compaction then drops the
+ * segments that have no row left, without reading them.
+ */
+import type { Table } from '../../catalog/objects.ts';
+import type { TimeSpan } from '../../functions/context.ts';
+import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
+import { SqlError } from '../../types/errors.ts';
+import { retireRows } from '../rollups/retire.ts';
+import type { WorkContext } from '../../session/turn.ts';
+
+export async function expireRows(context: WorkContext, table: Table, span: TimeSpan): Promise<void> {
+  const { statement, interrupt } = context;
+  const parts = partsInSpan(table, statement.read(table), span);
+  if (parts.length === 0) return;
+  await statement.lockForWriting(table);
+  const isRolledUp = await retireRows(context, table, span);
+  for await (const rowIds of rowsInSpan(table, parts, span)) {
+    const deleted = await statement.delete(table, rowIds);
+    if (isRolledUp && deleted.length < rowIds.length)
+      throw new SqlError('27000', 'rows to be dropped were already removed by the current command');
+    await interrupt.breathe();
+  }
+}

@@ -1,0 +1,99 @@
+/** COPY FROM: the client's bytes are cut into chunks here, decoded on workers, and inserted in their order. */
+import type { Node } from '@pgsql/types';
+import { isTemporary } from '../catalog/lookup.ts';
+import type { Table, TableColumn } from '../catalog/objects.ts';
+import type { Batches } from '../exec/context.ts';
+import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../planner/binder/index.ts';
+import { columnRef } from '../planner/columns.ts';
+import type { Modify, Query } from '../planner/plan.ts';
+import { substitute } from '../planner/rules/build.ts';
+import { countPlainLines } from '../runtime/line-kernels.ts';
+import { decodeCopy } from '../formats/copy/decode.ts';
+import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
+import { CopySplitter, type CopyChunk, type SplitterAids } from '../formats/copy/splitter.ts';
+import { settingsOf } from '../types/format-context.ts';
+import { needsCatalog } from '../types/sql-type.ts';
+import { checkAccess } from '../session/access/index.ts';
+import { findLocked } from '../ddl/objects.ts';
+import type { Execution } from '../session/execution.ts';
+import { mapInOrder } from '../session/in-order.ts';
+import { CopyBuffers } from './copy-buffers.ts';
+import { decodeCopyTask } from './copy-decode.ts';
+import type { CopyProgress } from './context.ts';
+
+/** A smaller chunk takes less time to decode than to send to a worker. */
+const MIN_WORKER_BYTES = 32 * 1024;
+
+interface Load {
+  readonly table: Table;
+  readonly columns: readonly TableColumn[];
+  readonly options: CopyOptions;
+  readonly where: Node | undefined;
+  readonly progress: CopyProgress;
+}
+
+/** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
+export function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {
+  const { session } = execution;
+  const findWritable = (): Table => {
+    const table = find();
+    checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
+    if (!isTemporary(session.catalog, table.oid)) execution.requireWritable('COPY FROM');
+    return table;
+  };
+  return findLocked(execution, findWritable, 'shared');
+}
+
+function insertion({ table, columns, where }: Load, { bindContext }: Execution): Query {
+  const query = bindCopyInto(
+    table,
+    columns.map(({ id }) => id),
+    bindContext,
+  );
+  if (!where) return query;
+  const modify = query.root as Modify;
+  const row = new Map(
+    table.columns.map(({ id, name, type }, at) => [id, columnRef({ id: modify.row[at], name, type })]),
+  );
+  const predicate = substitute(bindTableExpression(where, table, bindContext, { kind: 'check' }).expr, row);
+  return { ...query, root: { ...modify, input: { kind: 'filter', input: modify.input, predicate } } };
+}
+
+async function* chunksOf(
+  target: CopyTarget,
+  keep: SplitterAids['keep'],
+  progress: CopyProgress,
+  { owner, interrupt }: Execution,
+): AsyncIterable<CopyChunk> {
+  const splitter = new CopySplitter(target, { countLines: countPlainLines, keep });
+  for await (const data of owner.front.copyIn(target, interrupt)) {
+    progress.bytes += data.length;
+    for (const chunk of splitter.push(data)) yield chunk;
+  }
+  yield* splitter.finish();
+}
+
+async function* decoded({ table, columns, options, progress }: Load, execution: Execution): Batches {
+  const { functions } = execution;
+  const { pool } = execution.owner.engine;
+  const target = { table: table.name, columns: columns.map(({ name, type }) => ({ name, type })), options };
+  const usesCatalog = columns.some(({ type }) => needsCatalog(type));
+  const staysHere = (bytes: Uint8Array): boolean => usesCatalog || bytes.length < MIN_WORKER_BYTES;
+  const buffers = new CopyBuffers();
+  const keep = (bytes: Uint8Array): Uint8Array => (staysHere(bytes) ? new Uint8Array(bytes) : buffers.lend(bytes));
+  const batches = mapInOrder(chunksOf(target, keep, progress, execution), pool.size + 1, (chunk) =>
+    staysHere(chunk.bytes)
+      ? decodeCopy(chunk, target, functions)
+      : pool
+          .run(decodeCopyTask, { chunk, target, format: settingsOf(functions) })
+          .finally(() => buffers.takeBack(chunk.bytes)),
+  );
+  for await (const batch of batches) if (batch.length > 0) yield batch;
+}
+
+export async function loadRows(load: Load, execution: Execution): Promise<void> {
+  const inputs = new Map([[COPY_BUFFER_ID, decoded(load, execution)]]);
+  const inserted = execution.run(insertion(load, execution), inputs);
+  for await (const batch of inserted) load.progress.rows += batch.length;
+  execution.interrupt.check();
+}

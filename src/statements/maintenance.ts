@@ -1,0 +1,104 @@
+/** CHECKPOINT, VACUUM, ANALYZE and DISCARD. */
+import type { DiscardMode, VacuumRelation, VacuumStmt } from '@pgsql/types';
+import { CHECKPOINT_ROLE, type Relation, type Table } from '../catalog/objects.ts';
+import { hasPrivilegesOf } from '../catalog/privileges.ts';
+import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { dropTemporarySchemas } from '../session/bootstrap.ts';
+import { requireRelation } from '../ddl/objects.ts';
+import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
+import type { Execution } from '../session/execution.ts';
+import { applyRetention } from '../jobs/retention/keeper.ts';
+import { SequenceMemory } from '../session/services.ts';
+import { unknownOption } from './options.ts';
+import { deallocate } from './prepare.ts';
+import { refuseInBlock } from './transaction.ts';
+
+/** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
+const VACUUM_OPTIONS = [
+  'full',
+  'freeze',
+  'analyze',
+  'verbose',
+  'disable_page_skipping',
+  'index_cleanup',
+  'process_toast',
+  'truncate',
+  'parallel',
+];
+
+export async function checkpoint({ session, store, interrupt }: Execution): Promise<string> {
+  if (!hasPrivilegesOf(session, CHECKPOINT_ROLE))
+    throw new SqlError('42501', 'must be superuser or have privileges of pg_checkpoint to do CHECKPOINT');
+  await interrupt.race(store.checkpoint());
+  return 'CHECKPOINT';
+}
+
+function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, execution: Execution): Relation {
+  const found = requireRelation(execution, nameOfRange(relation!));
+  for (const name of stringsOf(columns)) {
+    if (found.kind === 'table' && !found.columns.some((column) => column.name === name)) {
+      throw new SqlError('42703', `column "${name}" of relation "${found.name}" does not exist`);
+    }
+  }
+  return found;
+}
+
+/** The tables that the statement names or, if none, all in the database; less those that the role may not maintain. */
+function maintainable({ rels }: VacuumStmt, verb: string, execution: Execution): Table[] {
+  const { session } = execution;
+  const { catalog, database } = session;
+  const relations = rels
+    ? unwrapAll(rels, 'VacuumRelation').map((rel) => namedRelation(rel, execution))
+    : catalog.all('table').filter((table) => catalog.get(table.parent)?.parent === database);
+  return relations.filter((relation): relation is Table => {
+    const owners = [relation.owner, catalog.getAs('database', database)!.owner];
+    const obstacle = !owners.some((owner) => hasPrivilegesOf(session, owner))
+      ? `only table or database owner can ${verb} it`
+      : relation.kind !== 'table' && `cannot ${verb} non-tables or special system tables`;
+    if (obstacle)
+      execution.notice({ severity: 'WARNING', code: '01000', message: `skipping "${relation.name}" --- ${obstacle}` });
+    return !obstacle;
+  });
+}
+
+/** ANALYZE has nothing to gather: the planner's statistics are written with each segment. */
+export async function vacuum(node: VacuumStmt, execution: Execution): Promise<string> {
+  const command = node.is_vacuumcmd ? 'VACUUM' : 'ANALYZE';
+  const options = unwrapAll(node.options, 'DefElem');
+  for (const option of options) {
+    if (option.defname === 'skip_locked') {
+      if (optionFlag(option)) throw unsupported(`${command} (SKIP_LOCKED)`, option.location);
+    } else if (!(node.is_vacuumcmd ? VACUUM_OPTIONS : ['verbose']).includes(option.defname!))
+      throw unknownOption(command, option);
+  }
+  if (node.is_vacuumcmd) refuseInBlock(command, execution.owner);
+  const verbose = options.some((option) => option.defname === 'verbose' && optionFlag(option));
+  for (const table of maintainable(node, command.toLowerCase(), execution)) {
+    if (verbose) execution.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
+    if (!node.is_vacuumcmd) continue;
+    await applyRetention(execution.owner.engine, table.oid, execution.interrupt);
+    // A cancel ends only the wait. The work goes on, as it would have in the background.
+    await execution.interrupt.race(execution.store.vacuum(table));
+  }
+  return command;
+}
+
+export function discard(target: DiscardMode, execution: Execution): string {
+  const { owner } = execution;
+  const all = target === 'DISCARD_ALL';
+  if (all) {
+    refuseInBlock('DISCARD ALL', owner);
+    owner.portals.closeSince(0);
+    owner.settings.set('session_authorization', null, false);
+    owner.settings.set('role', null, false);
+    owner.settings.resetAll();
+    deallocate(undefined, owner);
+    owner.locks.unlockAll();
+  }
+  if (all || target === 'DISCARD_SEQUENCES') owner.sequences = new SequenceMemory();
+  if ((all || target === 'DISCARD_TEMP') && owner.usedTemporarySchema) {
+    execution.transaction.changeCatalog(dropTemporarySchemas(owner.catalog, (pid) => pid === owner.pid));
+  }
+  return target.replace('_', ' ');
+}

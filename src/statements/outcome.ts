@@ -1,0 +1,17 @@
+import type { ResultColumn } from '../planner/binder/index.ts';
+import { T, type SqlType } from '../types/sql-type.ts';
+import type { Batch } from '../types/vector.ts';
+import type { SelectionSource } from '../session/cursor.ts';
+
+/** What a statement that has started gives its portal. */
+export interface Outcome {
+  /** The command tag, which may depend on how many rows were sent. */
+  readonly tag: string | ((rows: number) => string);
+  readonly rows?: SelectionSource;
+  /** The same rows, if they are few and can be had without waiting. */
+  readonly atOnce?: () => Batch | undefined;
+}
+
+export function computedColumn(name: string, type: SqlType = T.text): ResultColumn {
+  return { name, type, tableOid: 0, columnId: 0 };
+}

@@ -1,0 +1,68 @@
+/** PREPARE, EXECUTE and DEALLOCATE. */
+import type { ExecuteStmt, Node, PrepareStmt } from '@pgsql/types';
+import { bindTableExpression, resolveTypeName } from '../planner/binder/index.ts';
+import { unwrapAll } from '../planner/binder/nodes.ts';
+import { queryOf } from '../planner/build.ts';
+import type { Expr } from '../planner/expr.ts';
+import type { ParsedStatement } from '../planner/parse.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { typeName, type SqlType } from '../types/sql-type.ts';
+import { rowsOf } from '../types/vector.ts';
+import type { Execution } from '../session/execution.ts';
+import { isQuery, Prepared } from '../session/prepared.ts';
+import type { Session } from '../session/session.ts';
+
+export function prepare(node: PrepareStmt, statement: ParsedStatement, execution: Execution): string {
+  if (!isQuery(node.query!)) throw unsupported('PREPARE of anything but SELECT, VALUES, INSERT, UPDATE and DELETE');
+  const declared = unwrapAll(node.argtypes, 'TypeName').map((argument) => {
+    const type = resolveTypeName(argument, execution.bindContext);
+    return type.name === 'unknown' ? undefined : { ...type, typmod: -1 };
+  });
+  const prepared = new Prepared(execution.source, { ...statement, node: node.query! }, execution, declared);
+  prepared.fromSql = true;
+  execution.owner.statements.add(node.name!, prepared);
+  return 'PREPARE';
+}
+
+function bindArgument(argument: Node, type: SqlType, index: number, execution: Execution): Expr {
+  try {
+    return bindTableExpression(argument, undefined, execution.bindContext, { kind: 'default', type }).expr;
+  } catch (error) {
+    // An argument obeys the rules of a column's default, but for how their breach is worded.
+    if (!(error instanceof SqlError)) throw error;
+    const given = /default expression is of type (.*)/.exec(error.message)?.[1];
+    const message = given
+      ? `parameter $${index + 1} of type ${given} cannot be coerced to the expected type ${typeName(type)}`
+      : error.message.replace('DEFAULT expression', 'EXECUTE parameter');
+    throw new SqlError(error.code, message, error.fields);
+  }
+}
+
+/** Finds the statement to execute, and makes the values of the arguments the parameters of `execution`. */
+export async function applyArguments({ name, params = [] }: ExecuteStmt, execution: Execution): Promise<Prepared> {
+  const prepared = execution.owner.statements.get(name!);
+  const types = prepared.parameterTypes ?? [];
+  if (types.length === 0) return prepared;
+  if (params.length !== types.length) {
+    const detail = `Expected ${types.length} parameters but got ${params.length}.`;
+    throw new SqlError('42601', `wrong number of parameters for prepared statement "${name}"`, { detail });
+  }
+  const row = params.map((argument, index) => bindArgument(argument, types[index], index, execution));
+  const columns = types.map((type, id) => ({ id, name: `$${id + 1}`, type }));
+  const root = { kind: 'values', columns, rows: [row] } as const;
+  execution.parameters = [];
+  const [batch] = await execution.collect(execution.run(queryOf(root, row.length)));
+  [execution.parameters] = rowsOf(batch, types);
+  execution.parameterTypes = types;
+  return prepared;
+}
+
+export function deallocate(name: string | undefined, { statements }: Session): string {
+  if (name === undefined) {
+    for (const known of statements.byName.keys()) if (known !== '') statements.close(known);
+    return 'DEALLOCATE ALL';
+  }
+  statements.get(name);
+  statements.close(name);
+  return 'DEALLOCATE';
+}

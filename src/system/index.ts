@@ -1,0 +1,75 @@
+/** The rows of system relations, computed from the catalog when they are scanned. */
+import type { Relation } from '../catalog/objects.ts';
+import { SqlError } from '../types/errors.ts';
+import { layoutOf } from '../types/sql-type.ts';
+import { sqlArray, type Value } from '../types/value.ts';
+import { vectorOf, type Batch } from '../types/vector.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { declaredColumns } from './attributes.ts';
+import type { DeclaredColumn } from './columns/declaration.ts';
+import { ACTIVITY_ROWS } from './rows/activity.ts';
+import { DEPENDENCY_ROWS } from './rows/dependencies.ts';
+import { INFORMATION_COLUMN_ROWS } from './rows/information-columns.ts';
+import { INFORMATION_ROWS } from './rows/information-schema.ts';
+import { LOCK_ROWS } from './rows/locks.ts';
+import { RELATION_ROWS } from './rows/relations.ts';
+import { ROUTINE_ROWS } from './rows/routines.ts';
+import { SERVER_ROWS } from './rows/server.ts';
+import type { Producers, Row } from './rows/shared.ts';
+import { STORAGE_ROWS, VARVE_ROWS } from './rows/storage.ts';
+import { TYPE_ROWS } from './rows/types.ts';
+
+export { objectNames } from './object-names.ts';
+export { serverServices } from './services.ts';
+
+/** By schema. A relation without a producer lists a kind of object that does not exist here, and has no rows. */
+const PRODUCERS: Readonly<Record<string, Producers>> = {
+  pg_catalog: {
+    ...RELATION_ROWS,
+    ...TYPE_ROWS,
+    ...ROUTINE_ROWS,
+    ...SERVER_ROWS,
+    ...DEPENDENCY_ROWS,
+    ...ACTIVITY_ROWS,
+    ...LOCK_ROWS,
+    ...STORAGE_ROWS,
+  },
+  information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS },
+  varve: VARVE_ROWS,
+};
+
+const LIST_CONNECTIONS = ['pg_stat_activity', 'pg_stat_ssl', 'pg_stat_progress_copy', 'pg_stat_database', 'pg_locks'];
+const ZEROS = { bool: false, i32: 0, i64: 0n, f64: 0, bytes: '', boxed: sqlArray([]) };
+
+function rowsOf(relation: Relation, context: StatementContext): readonly Row[] {
+  if (relation.kind === 'sequence') {
+    const { last, called } = context.store.sequenceState(relation);
+    return [{ last_value: last, is_called: called }];
+  }
+  const schema = context.session.catalog.get(relation.parent)!;
+  return PRODUCERS[schema.name][relation.name]?.(context) ?? [];
+}
+
+function valuesOf(rows: readonly Row[], { name, type, nullable, hidden }: DeclaredColumn, oid: number): Value[] {
+  const absent = hidden ? oid : nullable ? null : ZEROS[layoutOf(type)];
+  return rows.map((row) => {
+    const field = row[name];
+    return (typeof field === 'function' ? field() : field) ?? absent;
+  });
+}
+
+export function listsConnections(oid: number, { session }: StatementContext): boolean {
+  return LIST_CONNECTIONS.includes(session.catalog.relationByOid(oid)?.name ?? '');
+}
+
+/** The given columns (positions from 0) of a system relation or sequence. */
+export function systemRows(oid: number, positions: readonly number[], context: StatementContext): Batch {
+  const relation = context.session.catalog.relationByOid(oid);
+  if (!relation || relation.kind === 'table') throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
+  const rows = rowsOf(relation, context);
+  const declared = declaredColumns(relation);
+  const columns = positions.map((position) =>
+    vectorOf(valuesOf(rows, declared[position], oid), declared[position].type),
+  );
+  return { length: rows.length, columns };
+}

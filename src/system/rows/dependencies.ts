@@ -1,0 +1,119 @@
+/** The catalogs that refer to objects of any kind: dependencies, comments and initial privileges. */
+import { aclArray } from '../../catalog/acl.ts';
+import { relationsIn } from '../../catalog/definitions.ts';
+import { VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
+import { isIdentitySequence } from '../../ddl/sequences.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import { attributesOf } from '../attributes.ts';
+import { CATALOG_TABLES } from '../columns/catalog-tables.ts';
+import { isOperator, ROUTINES } from '../routines.ts';
+import { databasesOf, extensionsOf, rolesOf } from './server.ts';
+import { indexesOf, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+
+type CatalogName = keyof typeof CATALOG_TABLES;
+type Address = readonly [catalog: CatalogName, oid: number, column?: number];
+
+/** Normal, automatic, internal, or membership of an extension. */
+function depends(
+  [catalog, objid]: Address,
+  deptype: 'n' | 'a' | 'i' | 'e',
+  [target, refobjid, refobjsubid]: Address,
+): Row {
+  return {
+    classid: CATALOG_TABLES[catalog][0],
+    objid,
+    refclassid: CATALOG_TABLES[target][0],
+    refobjid,
+    refobjsubid,
+    deptype,
+  };
+}
+
+function* tableDependencies({ oid, columns, checks, indexes }: Table): Iterable<Row> {
+  for (const column of columns) {
+    if (column.defaultOid === undefined) continue;
+    yield depends(['pg_attrdef', column.defaultOid], 'a', ['pg_class', oid, column.id]);
+    for (const used of relationsIn(column.default!))
+      yield depends(['pg_attrdef', column.defaultOid], 'n', ['pg_class', used]);
+  }
+  for (const check of checks) yield depends(['pg_constraint', check.oid], 'a', ['pg_class', oid]);
+  for (const index of indexes) {
+    const holder: Address = index.constraint ? ['pg_constraint', index.constraint.oid] : ['pg_class', index.oid];
+    if (index.constraint) yield depends(['pg_class', index.oid], 'i', holder);
+    for (const { column } of index.keys) yield depends(holder, 'a', ['pg_class', oid, column]);
+  }
+}
+
+function* relationDependencies(context: StatementContext, relation: Relation): Iterable<Row> {
+  const self: Address = ['pg_class', relation.oid];
+  if (relation.parent === VARVE_SCHEMA) yield depends(self, 'e', ['pg_extension', VARVE_EXTENSION]);
+  if (relation.kind !== 'system') yield depends(self, 'n', ['pg_namespace', relation.parent]);
+  if (relation.kind === 'table') yield* tableDependencies(relation);
+  if (relation.kind === 'sequence' && relation.ownedBy) {
+    const { table, column } = relation.ownedBy;
+    yield depends(self, isIdentitySequence(context, relation) ? 'i' : 'a', ['pg_class', table, column]);
+  }
+  if (relation.kind !== 'view') return;
+  yield depends(['pg_rewrite', relation.oid], 'i', self);
+  for (const { oid, columns } of relation.sources) {
+    const used = columns.filter((column) => column.used).map(({ id }) => id);
+    for (const id of used.length > 0 ? used : [0])
+      yield depends(['pg_rewrite', relation.oid], 'n', ['pg_class', oid, id]);
+  }
+}
+
+function described(
+  catalog: CatalogName,
+  objects: readonly ({ oid: number; comment?: string; column?: number } | undefined)[],
+): Row[] {
+  return objects.flatMap((object) =>
+    object?.comment
+      ? {
+          objoid: object.oid,
+          classoid: CATALOG_TABLES[catalog][0],
+          objsubid: object.column,
+          description: object.comment,
+        }
+      : [],
+  );
+}
+
+function descriptions(context: StatementContext): Row[] {
+  const relations = relationsOf(context, 'table', 'view', 'sequence');
+  const indexes = indexesOf(context).map(({ index }) => index);
+  const columns = relations.flatMap((relation) =>
+    attributesOf(relation).map(({ number, comment }) => ({ oid: relation.oid, column: number, comment })),
+  );
+  const checks = relations.flatMap((relation) => (relation.kind === 'table' ? relation.checks : []));
+  const routines = ROUTINES.filter((routine) => !isOperator(routine)).map(({ oid, doc }) => ({ oid, comment: doc }));
+  return [
+    ...described('pg_proc', routines),
+    ...described('pg_namespace', schemasOf(context)),
+    ...described('pg_extension', extensionsOf(context)),
+    ...described('pg_class', [...relations, ...indexes, ...columns]),
+    ...described('pg_constraint', [...checks, ...indexes.map(({ constraint }) => constraint)]),
+  ];
+}
+
+export const DEPENDENCY_ROWS: Producers = {
+  pg_depend: (context) => [
+    depends(['pg_namespace', VARVE_SCHEMA], 'e', ['pg_extension', VARVE_EXTENSION]),
+    ...extensionsOf(context).map(({ oid, schema }) => depends(['pg_extension', oid], 'n', ['pg_namespace', schema])),
+    ...relationsOf(context).flatMap((relation) => [...relationDependencies(context, relation)]),
+  ],
+  pg_description: descriptions,
+  pg_shdescription: (context) => [
+    ...described('pg_database', databasesOf(context)),
+    ...described('pg_authid', rolesOf(context)),
+  ],
+  // pg_dump writes out only the grants that differ from these.
+  pg_init_privs: (context) =>
+    [...schemasOf(context).filter(({ parent }) => parent === 0), ...relationsOf(context, 'system')].map(
+      ({ kind, oid, grants }) => ({
+        objoid: oid,
+        classoid: CATALOG_TABLES[kind === 'schema' ? 'pg_namespace' : 'pg_class'][0],
+        privtype: 'i',
+        initprivs: aclArray(context.session.catalog, grants),
+      }),
+    ),
+};

@@ -1,0 +1,274 @@
+/** information_schema, but for its columns. It shows a role only what it owns or has a privilege on. */
+import { columnById } from '../../catalog/columns.ts';
+import { displaySql } from '../../catalog/definitions.ts';
+import { isTemporary } from '../../catalog/lookup.ts';
+import { COLLATIONS } from '../../catalog/names.ts';
+import { PG_CATALOG_SCHEMA, PUBLIC_ROLE, type Privilege, type Relation, type Table } from '../../catalog/objects.ts';
+import {
+  grantsOf,
+  hasAnyPrivilege,
+  hasPrivilege,
+  hasPrivilegesOf,
+  isMemberOf,
+  PRIVILEGES_OF,
+} from '../../catalog/privileges.ts';
+import { bindOver } from '../../ddl/expressions.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import { isIdentitySequence } from '../../ddl/sequences.ts';
+import { attributesOf } from '../attributes.ts';
+import { isOperator, ROUTINES, spellTypeWord } from '../routines.ts';
+import { viewDefinition } from '../view-definition.ts';
+import { rolesOf } from './server.ts';
+import { nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+import { typeFacts } from './type-facts.ts';
+
+interface Constraint {
+  readonly name: string;
+  readonly type: 'CHECK' | 'PRIMARY KEY' | 'UNIQUE';
+  readonly columns: () => string[];
+  readonly clause?: string;
+}
+
+export function yesNo(flag: boolean | undefined): string {
+  return flag ? 'YES' : 'NO';
+}
+
+/** The three columns that name an object: `${prefix}_catalog`, `${prefix}_schema` and `${prefix}_name`. */
+export function named(
+  context: StatementContext,
+  prefix: string,
+  { parent, name }: { parent: number; name: string },
+): Row {
+  return {
+    [`${prefix}_catalog`]: nameOf(context, context.session.database),
+    [`${prefix}_schema`]: nameOf(context, parent),
+    [`${prefix}_name`]: name,
+  };
+}
+
+export function visibleRelations<Kind extends Relation['kind']>(
+  context: StatementContext,
+  ...kinds: Kind[]
+): Extract<Relation, { kind: Kind }>[] {
+  const { session } = context;
+  return relationsOf(context, ...kinds).filter(
+    (relation) =>
+      (!isTemporary(context.session.catalog, relation.oid) || session.searchPath.includes(relation.parent)) &&
+      (hasPrivilegesOf(session, relation.owner) || hasAnyPrivilege(session, relation)),
+  );
+}
+
+/** NOT NULL counts as a check here, under a made-up name. */
+function constraintsOf(context: StatementContext, table: Table): Constraint[] {
+  const columnName = (wanted: number): string => columnById(table.columns, wanted).name;
+  return [
+    ...table.checks.map(({ name, sql }): Constraint => ({
+      name,
+      type: 'CHECK',
+      clause: `(${displaySql(context.session, sql)})`,
+      columns: () => bindOver(context, sql, table).columns.map((column) => column.name),
+    })),
+    ...table.indexes.flatMap(({ name, keys, constraint }): Constraint[] => {
+      const type = constraint?.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE';
+      return constraint ? [{ name, type, columns: () => keys.map(({ column }) => columnName(column)) }] : [];
+    }),
+    ...table.columns
+      .filter(({ notNull }) => notNull)
+      .map(({ id, name }): Constraint => {
+        return {
+          name: `${table.parent}_${table.oid}_${id}_not_null`,
+          type: 'CHECK',
+          clause: `${name} IS NOT NULL`,
+          columns: () => [],
+        };
+      }),
+  ];
+}
+
+/** A table's constraints are shown to its owner, and to those who hold one of `privileges`. */
+function perConstraint(
+  privileges: readonly Privilege[],
+  rowsOf: (constraint: Constraint) => Row[],
+): (context: StatementContext) => Row[] {
+  const isShown = ({ session }: StatementContext, table: Table): boolean =>
+    hasPrivilegesOf(session, table.owner) || privileges.some((privilege) => hasPrivilege(session, table, privilege));
+  return (context) =>
+    visibleRelations(context, 'table')
+      .filter((table) => isShown(context, table))
+      .flatMap((table) =>
+        constraintsOf(context, table).flatMap((constraint) => {
+          const names = {
+            ...named(context, 'table', table),
+            ...named(context, 'constraint', { ...constraint, parent: table.parent }),
+          };
+          return rowsOf(constraint).map((row) => ({ ...names, ...row }));
+        }),
+      );
+}
+
+export function privilegeRows(context: StatementContext, relation: Relation): Row[] {
+  const { session } = context;
+  return grantsOf(relation)
+    .filter(
+      ({ grantee, grantor }) =>
+        grantee === PUBLIC_ROLE || hasPrivilegesOf(session, grantee) || hasPrivilegesOf(session, grantor),
+    )
+    .map(({ grantee, grantor, privilege, grantable }) => ({
+      ...named(context, 'table', relation),
+      grantor: nameOf(context, grantor),
+      grantee: nameOf(context, grantee) ?? 'PUBLIC',
+      privilege_type: privilege,
+      is_grantable: yesNo(grantable || grantee === relation.owner),
+      with_hierarchy: yesNo(privilege === 'SELECT'),
+    }));
+}
+
+function tablePrivileges(context: StatementContext): Row[] {
+  return visibleRelations(context, 'system', 'table', 'view').flatMap((relation) => privilegeRows(context, relation));
+}
+
+function viewUsage(context: StatementContext, perColumn: boolean): Row[] {
+  const { session } = context;
+  const rows = relationsOf(context, 'view').flatMap((view) =>
+    view.sources.flatMap(({ oid, columns }) => {
+      const source = session.catalog.relationByOid(oid)!;
+      if (!hasPrivilegesOf(session, source.owner)) return [];
+      const names = { ...named(context, 'view', view), ...named(context, 'table', source) };
+      const used = attributesOf(source).filter(({ number }) =>
+        columns.some((column) => column.used && column.id === number),
+      );
+      return perColumn ? used.map(({ name }) => ({ ...names, column_name: name })) : [names];
+    }),
+  );
+  return [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()];
+}
+
+function routineRows(context: StatementContext, rowsOf: (routine: (typeof ROUTINES)[number]) => Row[]): Row[] {
+  return ROUTINES.filter((routine) => !isOperator(routine)).flatMap((routine) => {
+    const { oid, name, schema: parent } = routine;
+    const names = {
+      ...named(context, 'specific', { parent, name: `${name}_${oid}` }),
+      ...named(context, 'routine', { parent, name }),
+    };
+    return rowsOf(routine).map((row) => ({ ...names, ...row }));
+  });
+}
+
+export const INFORMATION_ROWS: Producers = {
+  information_schema_catalog_name: (context) => [{ catalog_name: nameOf(context, context.session.database) }],
+  character_sets: (context) => [
+    {
+      character_set_name: 'UTF8',
+      character_repertoire: 'UCS',
+      form_of_use: 'UTF8',
+      ...named(context, 'default_collate', { parent: PG_CATALOG_SCHEMA, name: 'ucs_basic' }),
+    },
+  ],
+  collations: (context) =>
+    Object.keys(COLLATIONS).map((name) => ({
+      ...named(context, 'collation', { parent: PG_CATALOG_SCHEMA, name }),
+      pad_attribute: 'NO PAD',
+    })),
+  schemata: (context) =>
+    schemasOf(context)
+      .filter((schema) => hasPrivilegesOf(context.session, schema.owner) || hasAnyPrivilege(context.session, schema))
+      .map(({ name, owner }) => ({
+        catalog_name: nameOf(context, context.session.database),
+        schema_name: name,
+        schema_owner: nameOf(context, owner),
+      })),
+  tables: (context) =>
+    visibleRelations(context, 'system', 'table', 'view').map((relation) => ({
+      ...named(context, 'table', relation),
+      table_type: isTemporary(context.session.catalog, relation.oid)
+        ? 'LOCAL TEMPORARY'
+        : presentedKind(relation) === 'view'
+          ? 'VIEW'
+          : 'BASE TABLE',
+      is_insertable_into: yesNo(relation.kind === 'table'),
+      is_typed: 'NO',
+    })),
+  views: (context) =>
+    visibleRelations(context, 'system', 'view')
+      .filter((view) => presentedKind(view) === 'view')
+      .map((view) => ({
+        ...named(context, 'table', view),
+        view_definition: () =>
+          view.kind === 'view' && hasPrivilegesOf(context.session, view.owner)
+            ? viewDefinition(context.session, view)
+            : null,
+        check_option: 'NONE',
+        is_updatable: 'NO',
+        is_insertable_into: 'NO',
+        is_trigger_updatable: 'NO',
+        is_trigger_deletable: 'NO',
+        is_trigger_insertable_into: 'NO',
+      })),
+  view_table_usage: (context) => viewUsage(context, false),
+  view_column_usage: (context) => viewUsage(context, true),
+  sequences: (context) =>
+    visibleRelations(context, 'sequence')
+      .filter((sequence) => !isIdentitySequence(context, sequence))
+      .map((sequence) => ({
+        ...named(context, 'sequence', sequence),
+        ...typeFacts(sequence.type),
+        start_value: sequence.start,
+        minimum_value: sequence.min,
+        maximum_value: sequence.max,
+        increment: sequence.increment,
+        cycle_option: yesNo(sequence.cycle),
+      })),
+  table_constraints: perConstraint(
+    PRIVILEGES_OF.table.filter((privilege) => privilege !== 'SELECT'),
+    ({ type }) => [
+      {
+        constraint_type: type,
+        is_deferrable: 'NO',
+        initially_deferred: 'NO',
+        enforced: 'YES',
+        nulls_distinct: type === 'UNIQUE' ? 'YES' : null,
+      },
+    ],
+  ),
+  check_constraints: perConstraint([], ({ clause }) => (clause ? [{ check_clause: clause }] : [])),
+  key_column_usage: perConstraint(['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'], ({ type, columns }) =>
+    type === 'CHECK' ? [] : columns().map((name, position) => ({ column_name: name, ordinal_position: position + 1 })),
+  ),
+  constraint_column_usage: perConstraint([], ({ columns }) => columns().map((name) => ({ column_name: name }))),
+  constraint_table_usage: perConstraint([], ({ type }) => (type === 'CHECK' ? [] : [{}])),
+  table_privileges: tablePrivileges,
+  role_table_grants: tablePrivileges,
+  enabled_roles: (context) =>
+    rolesOf(context).flatMap(({ oid, name }) => (hasPrivilegesOf(context.session, oid) ? { role_name: name } : [])),
+  applicable_roles: (context) =>
+    rolesOf(context)
+      .filter(({ oid }) => isMemberOf(context.session, oid))
+      .flatMap(({ name, memberOf }) =>
+        memberOf.map(({ role, admin }) => ({
+          grantee: name,
+          role_name: nameOf(context, role),
+          is_grantable: yesNo(admin),
+        })),
+      ),
+  routines: (context) =>
+    routineRows(context, ({ kind, returns, volatility = 'immutable', strict }) => [
+      {
+        routine_type: kind === 'scalar' || kind === 'set' ? 'FUNCTION' : null,
+        data_type: spellTypeWord(returns),
+        routine_body: 'EXTERNAL',
+        external_language: 'INTERNAL',
+        is_deterministic: yesNo(volatility === 'immutable'),
+        is_null_call: yesNo(strict !== false),
+        security_type: 'INVOKER',
+      },
+    ]),
+  parameters: (context) =>
+    routineRows(context, ({ args, argNames }) =>
+      args.map((type, i) => ({
+        ordinal_position: i + 1,
+        parameter_mode: 'IN',
+        parameter_name: argNames?.[i],
+        data_type: spellTypeWord(type),
+      })),
+    ),
+};

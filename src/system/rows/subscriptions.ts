@@ -1,0 +1,39 @@
+/** `varve.subscriptions`. It shows no login, certificate or key. */
+import { shortestName } from '../../catalog/names.ts';
+import type { Subscription } from '../../catalog/objects.ts';
+import { jsonbObject } from '../../types/json/jsonb.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import { hasPrivilege } from '../../catalog/privileges.ts';
+import { byOid, isInDatabase, type Row } from './shared.ts';
+
+function stateOf({ enabled, failure, progress }: Subscription): string {
+  if (!enabled) return 'disabled';
+  if (failure) return failure.stopped ? 'stopped' : 'retrying';
+  return progress.lag === null ? 'starting' : 'running';
+}
+
+/** A role sees the subscriptions whose target it may read. */
+export function subscriptionRows(context: StatementContext): Row[] {
+  const { session } = context;
+  return byOid(session.catalog.all('subscription')).flatMap((subscription) => {
+    const { name, brokers, topic, progress, failure } = subscription;
+    const [target, deadLetters] = [subscription.target, subscription.deadLetters].map((oid) =>
+      session.catalog.getAs('table', oid)!,
+    );
+    if (!isInDatabase(context, subscription) || !hasPrivilege(session, target, 'SELECT')) return [];
+    return {
+      name,
+      connection: `kafka://${brokers.join()}`,
+      topic,
+      target: shortestName(session, target),
+      dead_letter: shortestName(session, deadLetters),
+      state: stateOf(subscription),
+      lag: progress.lag === null ? null : BigInt(progress.lag),
+      rows: BigInt(progress.rows),
+      dead_letters: BigInt(progress.deadLetters),
+      offsets: jsonbObject(Object.entries(progress.offsets)),
+      last_commit: progress.committedAt && BigInt(progress.committedAt),
+      error: failure?.message,
+    };
+  });
+}
