@@ -7,7 +7,7 @@ import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ROLES } from '../cluster/members.ts';
-import { builtInObjects } from '../session/bootstrap.ts';
+import { builtInObjects } from '../system/bootstrap.ts';
 import { Engine } from '../session/engine.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
 import { consoleRoutes } from '../http/console/routes.ts';

@@ -1,5 +1,5 @@
 /** The entry of each thread that runs queries and decodes input. */
-import { parseTask } from '../session/prepared.ts';
+import { parseTask } from '../statements/prepared.ts';
 import { decodeCopyTask } from '../statements/copy-decode.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';

@@ -6,7 +6,7 @@ import { requirePrivilege } from '../catalog/privileges.ts';
 import { bindStatement } from '../planner/binder/index.ts';
 import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { checkAccess } from '../session/access/index.ts';
+import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { addIdentity, appendColumn, defineColumn, setDefault } from './columns.ts';
 import { addCheck, addConstraints } from './constraints.ts';

@@ -13,7 +13,7 @@ import {
 } from '../catalog/privileges.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { refuseOthersTemporary } from '../session/access/index.ts';
+import { refuseOthersTemporary } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { applyGrant, granteesOf, privilegesNamed, withoutAbandoned } from './grant-lists.ts';
 import { databaseNamed, findLocked, put, requireKind, requireMember, roleOf } from './objects.ts';

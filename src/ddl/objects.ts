@@ -22,7 +22,7 @@ import { requireOwner, requirePrivilege, type Securable } from '../catalog/privi
 import { isRollup } from '../catalog/rollups.ts';
 import { listedSchemas } from '../functions/system/connection.ts';
 import { SqlError } from '../types/errors.ts';
-import { refuseOthersTemporary } from '../session/access/index.ts';
+import { refuseOthersTemporary } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { nameOfRange } from './syntax.ts';
 

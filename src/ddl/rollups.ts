@@ -11,10 +11,10 @@ import { defineRollup, TAG_COLUMN, type RollupDefinition } from '../planner/roll
 import { SqlError, unsupported } from '../types/errors.ts';
 import { settingsOf } from '../types/format-context.ts';
 import { T, type SqlType } from '../types/sql-type.ts';
-import { checkAccess } from '../session/access/index.ts';
+import { checkAccess } from '../statements/access.ts';
 import { countRows } from '../session/cursor.ts';
-import { refreshRollup } from '../jobs/rollups/refresh.ts';
-import { lockRollupsOf } from '../jobs/rollups/retire.ts';
+import { refreshRollup } from '../statements/rollups/refresh.ts';
+import { lockRollupsOf } from '../statements/rollups/retire.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { checkColumnType } from './columns.ts';
 import { isTimeType } from './layout.ts';

@@ -2,8 +2,8 @@
 import type { VariableSetStmt } from '@pgsql/types';
 import { isSuperuser } from '../catalog/privileges.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { SETTINGS } from '../session/settings/definitions.ts';
-import { unknownSetting } from '../session/settings/settings.ts';
+import { SETTINGS } from '../statements/settings/definitions.ts';
+import { unknownSetting } from '../statements/settings/settings.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { settingText } from '../statements/set.ts';
 

@@ -4,7 +4,7 @@ import { qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
 import { COLLATIONS } from '../catalog/names.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { parseBoolean } from '../session/settings/kinds.ts';
+import { parseBoolean } from '../statements/settings/kinds.ts';
 
 /** Of a name that may be dotted. */
 export function partsOf(node: Node): string[] {

@@ -8,7 +8,7 @@ import { parse } from '../planner/parse.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { formatType } from '../types/modifiers.ts';
-import { checkAccess } from '../session/access/index.ts';
+import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { checkColumnType } from './columns.ts';
 import { initialGrants } from './default-privileges.ts';

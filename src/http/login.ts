@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Engine } from '../session/engine.ts';
-import { hmac, matchesPassword, type Verifier } from '../session/password.ts';
+import { hmac, matchesPassword, type Verifier } from '../catalog/password.ts';
 import { Semaphore } from '../runtime/semaphore.ts';
 import { SqlError } from '../types/errors.ts';
 import { MAX_PENDING_LOGINS } from '../wire/limits.ts';

@@ -18,12 +18,12 @@ import { batchBytes } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import type { TriedLocks } from './advisory-locks.ts';
-import { newTemporarySchema, temporarySchemaName } from './bootstrap.ts';
+import { newTemporarySchema, temporarySchemaName } from '../system/bootstrap.ts';
 import type { RowSource } from './cursor.ts';
 import { planOf } from './plan-cache/generic-plans.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
-import type { SettingValues } from './settings/settings.ts';
+import type { SettingValues } from '../statements/settings/settings.ts';
 import type { Backend, CursorRow, Notice, PreparedRow, SettingRow, StatementContext } from '../statements/context.ts';
 import { listsConnections, objectNames, systemRows } from '../system/index.ts';
 

@@ -4,7 +4,7 @@ import { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
 import { Cursor } from './cursor.ts';
 import type { Execution } from './execution.ts';
-import type { Prepared } from './prepared.ts';
+import type { Prepared } from '../statements/prepared.ts';
 import { resultColumns, runStatement, startIfReadOnly } from '../statements/index.ts';
 import type { Outcome } from '../statements/outcome.ts';
 

@@ -6,7 +6,7 @@ import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { AdvisoryLocks, ServerServices, SessionServices } from '../functions/context.ts';
 import type { Drawing } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
-import { refuseOthersTemporary } from './access/index.ts';
+import { refuseOthersTemporary } from '../statements/access.ts';
 import { advisoryLocks } from './advisory-locks.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';

@@ -1,6 +1,6 @@
 /** Removes the temporary schemas whose connections are gone. */
 import type { Cluster } from '../cluster/cluster.ts';
-import { dropTemporarySchemas } from './bootstrap.ts';
+import { dropTemporarySchemas } from '../system/bootstrap.ts';
 import { commitChanges } from './commit-changes.ts';
 import type { Engine } from './engine.ts';
 import { slotOf } from './pids.ts';

@@ -5,7 +5,7 @@ import type { LockState, Savepoint, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import { Execution } from './execution.ts';
 import type { Session } from './session.ts';
-import type { SettingsState } from './settings/settings.ts';
+import type { SettingsState } from '../statements/settings/settings.ts';
 import type { StatementContext } from '../statements/context.ts';
 
 type CommitHook = (context: StatementContext) => Promise<boolean>;

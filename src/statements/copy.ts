@@ -9,7 +9,7 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange } from '../ddl/syntax.ts';
 import type { Execution } from '../session/execution.ts';
-import { isQuery, Prepared } from '../session/prepared.ts';
+import { isQuery, Prepared } from './prepared.ts';
 import type { CopyProgress } from './context.ts';
 import { loadRows, lockForLoad } from './copy-from.ts';
 import { textOption } from './options.ts';

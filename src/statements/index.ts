@@ -5,9 +5,9 @@ import type { ParsedStatement } from '../planner/parse.ts';
 import { unsupported } from '../types/errors.ts';
 import { runDdl } from '../ddl/index.ts';
 import type { Execution } from '../session/execution.ts';
-import { isQuery, type Prepared } from '../session/prepared.ts';
+import { isQuery, type Prepared } from './prepared.ts';
 import { runCopy } from './copy.ts';
-import { closeCursor, declareCursor, fetchRows } from './cursors.ts';
+import { closeCursor, declareCursor, fetchRows } from '../session/commands/cursors.ts';
 import { explainColumns, runExplain } from './explain.ts';
 import { checkpoint, discard, vacuum } from './maintenance.ts';
 import { statementName } from './names.ts';
@@ -15,7 +15,7 @@ import type { Outcome } from './outcome.ts';
 import { applyArguments, deallocate, prepare } from './prepare.ts';
 import { restarting, runQuery, startReading } from './query.ts';
 import { runSet, runShow, showColumns } from './set.ts';
-import { controlTransaction } from './transaction.ts';
+import { controlTransaction } from '../session/commands/transaction.ts';
 
 /** Undefined when the statement returns no rows. */
 export function resultColumns(prepared: Prepared, execution: Execution): readonly ResultColumn[] | undefined {

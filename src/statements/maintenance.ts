@@ -4,15 +4,15 @@ import { CHECKPOINT_ROLE, type Relation, type Table } from '../catalog/objects.t
 import { hasPrivilegesOf } from '../catalog/privileges.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { dropTemporarySchemas } from '../session/bootstrap.ts';
+import { dropTemporarySchemas } from '../system/bootstrap.ts';
 import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
 import type { Execution } from '../session/execution.ts';
-import { applyRetention } from '../jobs/retention/keeper.ts';
+import { applyRetention } from '../jobs/retention.ts';
 import { SequenceMemory } from '../session/services.ts';
 import { unknownOption } from './options.ts';
 import { deallocate } from './prepare.ts';
-import { refuseInBlock } from './transaction.ts';
+import { refuseInBlock } from '../session/commands/transaction.ts';
 
 /** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
 const VACUUM_OPTIONS = [

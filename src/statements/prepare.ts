@@ -9,7 +9,7 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { typeName, type SqlType } from '../types/sql-type.ts';
 import { rowsOf } from '../types/vector.ts';
 import type { Execution } from '../session/execution.ts';
-import { isQuery, Prepared } from '../session/prepared.ts';
+import { isQuery, Prepared } from './prepared.ts';
 import type { Session } from '../session/session.ts';
 
 export function prepare(node: PrepareStmt, statement: ParsedStatement, execution: Execution): string {

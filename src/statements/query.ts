@@ -4,10 +4,10 @@ import { executeAtOnce } from '../exec/at-once/index.ts';
 import { executeSelecting } from '../exec/execute.ts';
 import type { BoundStatement } from '../planner/binder/index.ts';
 import { RestartStatement } from '../txn/transaction.ts';
-import { checkAccess } from '../session/access/index.ts';
+import { checkAccess } from './access.ts';
 import { countRows } from '../session/cursor.ts';
 import type { Execution } from '../session/execution.ts';
-import type { Prepared } from '../session/prepared.ts';
+import type { Prepared } from './prepared.ts';
 import type { Outcome } from './outcome.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];

@@ -10,9 +10,9 @@ import { quoteIdent } from '../types/identifiers.ts';
 import { T } from '../types/sql-type.ts';
 import { batchOf } from '../types/vector.ts';
 import type { Session } from '../session/session.ts';
-import { SETTINGS } from '../session/settings/definitions.ts';
-import { invalidValue, type Setting } from '../session/settings/kinds.ts';
-import { unknownSetting } from '../session/settings/settings.ts';
+import { SETTINGS } from './settings/definitions.ts';
+import { invalidValue, type Setting } from './settings/kinds.ts';
+import { unknownSetting } from './settings/settings.ts';
 import { constantText } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 

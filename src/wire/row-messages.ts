@@ -1,6 +1,6 @@
 /** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
 import type { Result } from '../session/client.ts';
-import { mapInOrder } from '../session/in-order.ts';
+import { mapInOrder } from '../runtime/in-order.ts';
 import { dense, sizeOf, sliceSelection } from '../exec/batches.ts';
 import type { Selection, Selections } from '../exec/execution.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';

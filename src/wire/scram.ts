@@ -1,6 +1,6 @@
 /** The server's side of one SCRAM-SHA-256 exchange (RFC 5802, RFC 7677), without channel binding. */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { hmac, SALT_BYTES, SCRAM_ITERATIONS, sha256, type Verifier } from '../session/password.ts';
+import { hmac, SALT_BYTES, SCRAM_ITERATIONS, sha256, type Verifier } from '../catalog/password.ts';
 import { ProtocolViolation } from './frontend.ts';
 
 export const MECHANISM = 'SCRAM-SHA-256';

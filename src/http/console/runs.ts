@@ -1,6 +1,6 @@
 /** Runs the console's SQL. Each run is a connection of its own, for as long as it lasts. */
 import { randomUUID } from 'node:crypto';
-import { parseText } from '../../session/prepared.ts';
+import { parseText } from '../../statements/prepared.ts';
 import type { Session } from '../../session/session.ts';
 import { SqlError } from '../../types/errors.ts';
 import { errorResponse } from '../../wire/backend.ts';

@@ -6,7 +6,7 @@ import { unlessRefused } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
 import type { Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
-import type { NameScope } from '../name-scope.ts';
+import type { NameScope } from '../../statements/name-scope.ts';
 import { liftLiterals, splitLiterals, type Literal } from './literals.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;

@@ -1,7 +1,7 @@
 /** Most drivers send a text with parameters as the unnamed statement, again each time. This spares parsing it again. */
 import type { SqlType } from '../../types/sql-type.ts';
-import type { NameScope } from '../name-scope.ts';
-import { isQuery, type Prepared } from '../prepared.ts';
+import type { NameScope } from '../../statements/name-scope.ts';
+import { isQuery, type Prepared } from '../../statements/prepared.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;
 const MAX_STATEMENTS = 64;

@@ -2,7 +2,7 @@
 import { zoneNamed } from '../../types/datetime/zone.ts';
 import { oidOf } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
-import { mayInspect } from '../../session/access/backends.ts';
+import { mayInspect } from '../../statements/backends.ts';
 import type { Backend, StatementContext } from '../../statements/context.ts';
 import { databasesOf } from './server.ts';
 import { nameOf, type Producers, type Row } from './shared.ts';

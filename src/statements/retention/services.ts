@@ -7,7 +7,7 @@ import { SqlError } from '../../types/errors.ts';
 import { TableDraft } from '../../ddl/draft.ts';
 import { checkRetention } from '../../ddl/layout.ts';
 import { findLocked, put } from '../../ddl/objects.ts';
-import type { StatementContext } from '../../statements/context.ts';
+import type { StatementContext } from '../context.ts';
 import { expireRows } from './expire.ts';
 
 async function setPolicy(context: StatementContext, oid: number, retention: string | undefined): Promise<void> {

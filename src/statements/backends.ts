@@ -1,10 +1,10 @@
 /** What a role may see of other connections, and do to them. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { READ_ALL_STATS_ROLE, SIGNAL_BACKEND_ROLE } from '../../catalog/objects.ts';
-import { hasPrivilegesOf, isSuperuser } from '../../catalog/privileges.ts';
-import { SqlError } from '../../types/errors.ts';
-import type { Execution } from '../execution.ts';
-import type { Backend, StatementContext } from '../../statements/context.ts';
+import { READ_ALL_STATS_ROLE, SIGNAL_BACKEND_ROLE } from '../catalog/objects.ts';
+import { hasPrivilegesOf, isSuperuser } from '../catalog/privileges.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Execution } from '../session/execution.ts';
+import type { Backend, StatementContext } from './context.ts';
 
 const POLL_MS = 20;
 

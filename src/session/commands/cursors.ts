@@ -1,13 +1,13 @@
 /** DECLARE, FETCH, MOVE and CLOSE. */
 import type { DeclareCursorStmt, FetchDirection, FetchStmt } from '@pgsql/types';
-import type { ParsedStatement } from '../planner/parse.ts';
-import { SqlError } from '../types/errors.ts';
-import { countRows, type Cursor, type RowSource } from '../session/cursor.ts';
-import { Execution } from '../session/execution.ts';
-import { Portal } from '../session/portal.ts';
-import { isQuery, Prepared } from '../session/prepared.ts';
-import type { Session } from '../session/session.ts';
-import type { Outcome } from './outcome.ts';
+import type { ParsedStatement } from '../../planner/parse.ts';
+import { SqlError } from '../../types/errors.ts';
+import { countRows, type Cursor, type RowSource } from '../cursor.ts';
+import { Execution } from '../execution.ts';
+import { Portal } from '../portal.ts';
+import { isQuery, Prepared } from '../../statements/prepared.ts';
+import type { Session } from '../session.ts';
+import type { Outcome } from '../../statements/outcome.ts';
 import { onlyInBlocks } from './transaction.ts';
 
 /** The bits of `DeclareCursorStmt.options`. */

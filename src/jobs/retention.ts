@@ -1,20 +1,20 @@
 /** Applies the retention of each table and rollup in the background. Any number of nodes may do so at once. */
-import { isRetainable, retentionOf } from '../../catalog/rollups.ts';
-import type { TimeSpan } from '../../functions/context.ts';
-import { wholeDays } from '../../functions/system/retention.ts';
-import type { Interrupt } from '../../runtime/interrupt.ts';
-import { addToTimestamp, negateInterval } from '../../types/datetime/interval.ts';
-import type { SqlError } from '../../types/errors.ts';
-import { DEFAULT_FORMAT } from '../../types/format-context.ts';
-import { textParser } from '../../types/forms.ts';
-import { T } from '../../types/sql-type.ts';
-import type { Interval } from '../../types/value.ts';
-import { currentTime } from '../../session/clock.ts';
-import type { Engine } from '../../session/engine.ts';
-import { dropBuckets } from '../rollups/retire.ts';
-import { gaveWay, Turn } from '../../session/turn.ts';
-import { Upkeep } from '../upkeep.ts';
-import { expireRows } from './expire.ts';
+import { isRetainable, retentionOf } from '../catalog/rollups.ts';
+import type { TimeSpan } from '../functions/context.ts';
+import { wholeDays } from '../functions/system/retention.ts';
+import type { Interrupt } from '../runtime/interrupt.ts';
+import { addToTimestamp, negateInterval } from '../types/datetime/interval.ts';
+import type { SqlError } from '../types/errors.ts';
+import { DEFAULT_FORMAT } from '../types/format-context.ts';
+import { textParser } from '../types/forms.ts';
+import { T } from '../types/sql-type.ts';
+import type { Interval } from '../types/value.ts';
+import { currentTime } from '../runtime/clock.ts';
+import type { Engine } from '../session/engine.ts';
+import { dropBuckets } from '../statements/rollups/retire.ts';
+import { gaveWay, Turn } from '../session/turn.ts';
+import { Upkeep } from './upkeep.ts';
+import { expireRows } from '../statements/retention/expire.ts';
 
 const TICK_MS = 5000;
 const LOCK_TIMEOUT_MS = 1000;

@@ -1,9 +1,9 @@
 /** Who may connect, and with which settings. */
-import type { Catalog } from '../../catalog/catalog.ts';
-import type { Database, Role } from '../../catalog/objects.ts';
-import { hasPrivilege } from '../../catalog/privileges.ts';
-import { SqlError } from '../../types/errors.ts';
-import type { Backend } from '../../statements/context.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Database, Role } from '../catalog/objects.ts';
+import { hasPrivilege } from '../catalog/privileges.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Backend } from '../statements/context.ts';
 
 /** What a password is checked against at `now`; undefined when no password lets the role in. */
 export function loginVerifier(role: Role | undefined, now: bigint): string | undefined {

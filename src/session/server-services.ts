@@ -1,13 +1,13 @@
 import type { ServerServices } from '../functions/context.ts';
-import { awaitEnd, signalBackend } from '../session/access/backends.ts';
-import { backupServices } from '../session/backup.ts';
+import { awaitEnd, signalBackend } from '../statements/backends.ts';
+import { backupServices } from './backup.ts';
 import { makeHypertable } from '../ddl/extensions.ts';
 import { refreshNow } from '../ddl/rollups.ts';
-import type { Execution } from '../session/execution.ts';
-import { retentionServices } from '../jobs/retention/services.ts';
-import { routineByOid, signatureOf } from './routines.ts';
-import { tableUsage } from './rows/storage.ts';
-import { viewDefinition } from './view-definition.ts';
+import type { Execution } from './execution.ts';
+import { retentionServices } from '../statements/retention/services.ts';
+import { routineByOid, signatureOf } from '../system/routines.ts';
+import { tableUsage } from '../system/rows/storage.ts';
+import { viewDefinition } from '../system/view-definition.ts';
 
 export function serverServices(context: Execution): ServerServices {
   return {

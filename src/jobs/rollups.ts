@@ -1,13 +1,13 @@
 /** Brings rollups up to date in the background. In a cluster the coordinator does, though two at once would do no harm. */
-import type { Catalog } from '../../catalog/catalog.ts';
-import type { RollupView } from '../../catalog/objects.ts';
-import { isRollup } from '../../catalog/rollups.ts';
-import { segmentTags } from '../../storage/part-tags.ts';
-import { SqlError } from '../../types/errors.ts';
-import type { Engine } from '../../session/engine.ts';
-import { gaveWay, Turn } from '../../session/turn.ts';
-import { Upkeep } from '../upkeep.ts';
-import { refreshRollup } from './refresh.ts';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { RollupView } from '../catalog/objects.ts';
+import { isRollup } from '../catalog/rollups.ts';
+import { segmentTags } from '../storage/part-tags.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Engine } from '../session/engine.ts';
+import { gaveWay, Turn } from '../session/turn.ts';
+import { Upkeep } from './upkeep.ts';
+import { refreshRollup } from '../statements/rollups/refresh.ts';
 
 const TICK_MS = 1000;
 /** A refresh gives way to other holders of its locks, and holds them itself for about this long at most. */

@@ -20,7 +20,7 @@ import {
   type Schema,
 } from '../catalog/objects.ts';
 import { defaultGrants, grantsTo } from '../catalog/privileges.ts';
-import { SYSTEM_RELATIONS } from '../system/relations.ts';
+import { SYSTEM_RELATIONS } from './relations.ts';
 
 const FIRST_DATABASE = 5;
 const FIRST_PUBLIC_SCHEMA = 2200;

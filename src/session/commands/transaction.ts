@@ -1,9 +1,9 @@
 /** BEGIN, COMMIT, ROLLBACK and savepoints. */
 import type { Node, TransactionStmt } from '@pgsql/types';
-import { SqlError, unsupported } from '../types/errors.ts';
-import type { Session } from '../session/session.ts';
-import { TRANSACTION_MODES } from '../session/settings/session-state.ts';
-import { setModes } from './set.ts';
+import { SqlError, unsupported } from '../../types/errors.ts';
+import type { Session } from '../session.ts';
+import { TRANSACTION_MODES } from '../../statements/settings/session-state.ts';
+import { setModes } from '../../statements/set.ts';
 
 const FAILURE_EXITS = ['TRANS_STMT_COMMIT', 'TRANS_STMT_ROLLBACK', 'TRANS_STMT_ROLLBACK_TO'];
 

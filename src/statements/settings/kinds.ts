@@ -2,7 +2,7 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { roundHalfEven } from '../../types/scalars/floats.ts';
-import type { SettingRow } from '../../statements/context.ts';
+import type { SettingRow } from '../context.ts';
 
 /** What a setting's rules may consult. */
 export interface SettingScope {

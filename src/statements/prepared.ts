@@ -5,9 +5,9 @@ import { loadParser, parse, type ParsedStatement } from '../planner/parse.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
-import type { Execution } from './execution.ts';
+import type { Execution } from '../session/execution.ts';
 import type { NameScope } from './name-scope.ts';
-import type { Instance } from './plan-cache/templates.ts';
+import type { Instance } from '../session/plan-cache/templates.ts';
 
 /** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
 const INLINE_PARSE_CHARACTERS = 64 * 1024;
