@@ -288,9 +288,6 @@ export const DEAD_LETTER_COLUMNS = {
   message: 'bytea',
 } as const;
 
-/** By partition, the next offset to read, as decimal text. */
-export type Offsets = Readonly<Record<number, string>>;
-
 /** Reads a Kafka topic into a table. Its parent is a database. */
 export interface Subscription extends Owned {
   readonly kind: 'subscription';
@@ -304,20 +301,6 @@ export interface Subscription extends Owned {
   readonly deadLetters: number;
   readonly settings: SubscriptionSettings;
   readonly enabled: boolean;
-  /** The next commit may jump over the offsets that the broker no longer has. */
-  readonly skipExpired?: boolean;
-  /** Changed in the transaction that writes the rows, so both are in one record of the commit log. */
-  readonly progress: {
-    readonly offsets: Offsets;
-    /** Null until a broker has answered. */
-    readonly lag: number | null;
-    readonly rows: number;
-    readonly deadLetters: number;
-    /** Microseconds since 1970, as decimal text. */
-    readonly committedAt?: string;
-  };
-  /** A subscription that is stopped waits for an ALTER. Any other tries again. */
-  readonly failure?: { readonly message: string; readonly stopped: boolean };
 }
 
 export type Relation = Table | View | Sequence | SystemRelation;

@@ -4,6 +4,7 @@ import path from 'node:path';
 import type { Logger } from 'pino';
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence, Table } from '../catalog/objects.ts';
+import { NO_PROGRESS, type Progress } from '../catalog/progress.ts';
 import type { CacheReport } from '../storage/cache-tier.ts';
 import { ColumnCache } from '../storage/column-cache.ts';
 import { sealerFor } from '../storage/encryption/sealer.ts';
@@ -151,6 +152,10 @@ export class ClusterNode implements Database {
 
   drawing(): Drawing {
     return new RemoteDrawing(this.current.client, this.current.state.history);
+  }
+
+  progress(subscription: number): Progress {
+    return this.current.state.history.progress.get(subscription) ?? NO_PROGRESS;
   }
 
   sequenceState(sequence: Sequence): SequenceState {

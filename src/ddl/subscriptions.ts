@@ -3,6 +3,7 @@ import type { AlterSubscriptionStmt, CreateSubscriptionStmt, DropSubscriptionStm
 import { isTemporary, qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../catalog/objects.ts';
 import { isSuperuser } from '../catalog/privileges.ts';
+import { NO_PROGRESS } from '../catalog/progress.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
 import { parse } from '../planner/parse.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
@@ -84,7 +85,6 @@ export async function createSubscription(statement: CreateSubscriptionStmt, cont
     deadLetters: deadLetters.oid,
     settings,
     enabled,
-    progress: { offsets: {}, lag: null, rows: 0, deadLetters: 0 },
   });
 }
 
@@ -127,15 +127,12 @@ async function alteration(
     }
     case 'ALTER_SUBSCRIPTION_SET_PUBLICATION': {
       if (options) throw unsupported('SET PUBLICATION with parameters');
-      const topic = readTopic(statement.publication);
-      return topic === subscription.topic
-        ? {}
-        : { topic, progress: { ...subscription.progress, offsets: {}, lag: null } };
+      return { topic: readTopic(statement.publication) };
     }
     case 'ALTER_SUBSCRIPTION_SKIP':
       if (options !== 'expired' || unwrap(statement.options![0], 'DefElem').arg)
         throw unsupported('SKIP of anything but (expired)');
-      return { enabled: true, skipExpired: true };
+      return { enabled: true };
     default:
       throw unsupported('ADD, DROP and REFRESH PUBLICATION');
   }
@@ -146,7 +143,14 @@ export async function alterSubscription(statement: AlterSubscriptionStmt, contex
   const subscription = await lockSubscription(context, statement.subname!);
   if (!subscription) throw new SqlError('42704', `subscription "${statement.subname}" does not exist`);
   const altered = { ...subscription, ...(await alteration(subscription, statement, context)) };
-  put(context, { ...altered, revision: subscription.revision + 1, failure: undefined });
+  put(context, { ...altered, revision: subscription.revision + 1 });
+  const progress = context.transaction.progress(subscription.oid);
+  const { rows, deadLetters, committedAt } = progress;
+  context.transaction.setProgress(subscription.oid, {
+    ...(altered.topic === subscription.topic ? progress : { ...NO_PROGRESS, rows, deadLetters, committedAt }),
+    ...(statement.kind === 'ALTER_SUBSCRIPTION_SKIP' && { skipExpired: true }),
+    failure: undefined,
+  });
 }
 
 /** Its tables stay. */

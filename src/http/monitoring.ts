@@ -60,10 +60,10 @@ function storage({ store, resultCache }: Engine, add: Add): void {
 }
 
 function subscriptions({ store }: Engine, add: Add): void {
-  const enabled = store.catalog.all('subscription').filter(({ enabled }) => enabled);
+  const enabled = store.catalog.all('subscription').flatMap(({ enabled, oid }) => (enabled ? store.progress(oid) : []));
   add(
     'subscription_lag_messages',
-    enabled.reduce((sum, { progress }) => sum + Number(progress.lag), 0),
+    enabled.reduce((sum, { lag }) => sum + Number(lag), 0),
   );
   add('subscriptions_failing', enabled.filter(({ failure }) => failure).length);
 }

@@ -6,6 +6,7 @@
  */
 import { crc32 } from 'node:zlib';
 import type { CatalogObject } from '../catalog/objects.ts';
+import type { ProgressChange } from '../catalog/progress.ts';
 import { checkFormat, DATA_CORRUPTED } from '../storage/checksum.ts';
 import type { MergedEntry } from '../storage/index/merged-run.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
@@ -41,6 +42,8 @@ export interface Checkpoint {
   readonly nextOid: number;
   readonly catalog: readonly CatalogObject[];
   readonly sequences: readonly SequenceMark[];
+  /** Absent in checkpoints that have it inside their subscriptions. */
+  readonly progress?: readonly ProgressChange[];
   readonly manifests: readonly Manifest[];
   readonly placement?: Placement;
 }
@@ -61,6 +64,7 @@ export function checkpointOf(history: History): Checkpoint {
     nextOid: history.nextOid,
     catalog: history.catalog.stored(),
     sequences: [...history.sequences.values()],
+    progress: [...history.progress],
     placement: history.placement,
     manifests: Array.from(history.tables, ([storage, { tablets, indexes }]) => ({
       storage,

@@ -3,6 +3,7 @@
  * out, in order, as the record's batches.
  */
 import type { CatalogChange } from '../catalog/objects.ts';
+import type { ProgressChange } from '../catalog/progress.ts';
 import type { CheckedRange } from '../storage/checksum.ts';
 import { MergedRun, type MergedEntry } from '../storage/index/merged-run.ts';
 import { Bitmap, type StoredBitmap } from '../storage/zones/bitmap.ts';
@@ -40,6 +41,7 @@ export interface Commit {
   readonly catalog?: readonly CatalogChange[];
   readonly tables?: readonly TableChange[];
   readonly sequences?: readonly SequenceMark[];
+  readonly progress?: readonly ProgressChange[];
   /** Above every OID that this record or an earlier one uses. */
   readonly nextOid?: number;
   /** This and the following are only in a cluster's records. */

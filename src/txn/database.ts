@@ -1,6 +1,7 @@
 /** What the engine asks of the durable state, whether one process keeps it or a cluster does. */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence, Table } from '../catalog/objects.ts';
+import type { Progress } from '../catalog/progress.ts';
 import type { CacheReport } from '../storage/cache-tier.ts';
 import type { Backup } from './backup/snapshot-files.ts';
 import type { SegmentInfo } from './segment-info.ts';
@@ -27,6 +28,8 @@ export interface Database {
   allocateOid(): number;
   drawing(): Drawing;
   sequenceState(sequence: Sequence): SequenceState;
+  /** A subscription's newest committed progress. */
+  progress(subscription: number): Progress;
   /** Resolves when the rows committed before the call are in segments. */
   checkpoint(): Promise<void>;
   /** Resolves when the table is compacted and its files hold exactly its live rows. */

@@ -1,6 +1,7 @@
 /** The committed state, which only records of the commit log change, and the snapshots of it that are in use. */
 import type { Catalog } from '../catalog/catalog.ts';
 import { FIRST_USER_OID, type CatalogChange, type Table } from '../catalog/objects.ts';
+import { separateProgress, type Progress } from '../catalog/progress.ts';
 import type { MergedRun } from '../storage/index/merged-run.ts';
 import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles, memoryBytes, TableVersion, type TableChange } from '../storage/zones/table-version.ts';
@@ -23,6 +24,8 @@ export class History {
   placement: Placement | undefined;
   /** The memory that the log zone takes. */
   logBytes = 0;
+  /** By the subscription's OID. */
+  readonly progress = new Map<number, Progress>();
   /** By storage number, as are the next three. */
   readonly sequences = new Map<number, SequenceMark>();
   readonly nextTablets = new Map<number, number>();
@@ -98,6 +101,7 @@ export class History {
     this.placement = commit.placement ?? this.placement;
     for (const mark of commit.sequences ?? []) this.sequences.set(mark[0], mark);
     if (commit.catalog) this.changeCatalog(commit.catalog);
+    for (const [oid, progress] of commit.progress ?? []) if (this.catalog.get(oid)) this.progress.set(oid, progress);
     const changes = commit.tables ?? [];
     const replaced = changes.flatMap((change) => this.change(change));
     const touched = commit.catalog ? [...this.versions.keys()] : changes.map(({ storage }) => storage);
@@ -110,9 +114,10 @@ export class History {
 
   private changeCatalog(changes: readonly CatalogChange[]): void {
     const before = this.catalog;
-    this.catalog = before.apply(changes);
+    this.catalog = before.apply(changes.map((change) => separateProgress(change, this.progress)));
     this.definitions = new Map(this.catalog.all('table').map((table) => [table.storage, table]));
     for (const change of changes) {
+      if ('drop' in change) this.progress.delete(change.drop);
       const old = before.getAs('sequence', 'put' in change ? change.put.oid : change.drop);
       if (old && old.storage !== this.catalog.getAs('sequence', old.oid)?.storage) this.sequences.delete(old.storage);
     }

@@ -1,6 +1,7 @@
 /** A transaction: its snapshot, its locks, its changes to the catalog and a writer for each table that it changes. */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange } from '../catalog/objects.ts';
+import { NO_PROGRESS, type Progress, type ProgressChange } from '../catalog/progress.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Pace } from '../storage/zones/merge/pace.ts';
 import { SqlError } from '../types/errors.ts';
@@ -31,6 +32,7 @@ export type TransactionServices = {
 );
 
 interface LocalSavepoint extends Savepoint {
+  readonly progress: number;
   readonly claims: number;
   readonly remoteClaims: number;
   readonly staged: ReadonlyMap<number, Staged>;
@@ -46,6 +48,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
   private restarts = 0;
   private snapshot: Snapshot | undefined;
   private readonly changes: CatalogChange[] = [];
+  private readonly progressChanges: ProgressChange[] = [];
   private changed: { readonly base: Catalog; readonly catalog: Catalog } | undefined;
   /** In the order granted, each with the mode held before it. */
   private readonly claims: (readonly [Claim, LockMode | undefined])[] = [];
@@ -138,6 +141,15 @@ export class LocalTransaction implements Transaction, StatementOwner {
     for (const change of changes) this.changes.push(change);
   }
 
+  progress(subscription: number): Progress {
+    const own = this.progressChanges.findLast(([oid]) => oid === subscription);
+    return own?.[1] ?? this.history.progress.get(subscription) ?? NO_PROGRESS;
+  }
+
+  setProgress(subscription: number, progress: Progress): void {
+    this.progressChanges.push([subscription, progress]);
+  }
+
   guard(): () => void {
     const { rollbacks } = this;
     return () => {
@@ -167,6 +179,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
   savepoint(): LocalSavepoint {
     return {
       position: this.changes.length,
+      progress: this.progressChanges.length,
       claims: this.claims.length,
       remoteClaims: this.remote?.count ?? 0,
       staged: this.stagedNow(),
@@ -175,9 +188,10 @@ export class LocalTransaction implements Transaction, StatementOwner {
 
   rollbackTo(savepoint: Savepoint): void {
     if (this.state !== 'active') return;
-    const { position, claims, remoteClaims, staged } = savepoint as LocalSavepoint;
+    const { position, progress, claims, remoteClaims, staged } = savepoint as LocalSavepoint;
     if (position < this.changes.length) this.changed = undefined;
     this.changes.length = position;
+    this.progressChanges.length = progress;
     for (const [storage, writer] of this.writers) writer.restore(staged.get(storage) ?? NOTHING_STAGED);
     this.rollbacks++;
     this.unlockFrom(claims);
@@ -187,7 +201,11 @@ export class LocalTransaction implements Transaction, StatementOwner {
   /** Never in a cluster, where there is no steward here and a commit must confirm that its locks were kept. */
   get onlyRead(): boolean {
     const drewNothing = this.services.steward?.sequences.uses === this.sequenceUses;
-    return this.state === 'active' && this.writers.size + this.changes.length === 0 && drewNothing;
+    return (
+      this.state === 'active' &&
+      this.writers.size + this.changes.length + this.progressChanges.length === 0 &&
+      drewNothing
+    );
   }
 
   async commit(): Promise<void> {
@@ -195,7 +213,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     this.state = 'committing';
     try {
       const writers = await this.readyWriters();
-      if (writers.length + this.changes.length > 0) await this.publish(writers);
+      if (writers.length + this.changes.length + this.progressChanges.length > 0) await this.publish(writers);
       else await (this.remote?.confirm() ?? this.services.steward?.secureSequences(this.sequenceUses));
     } finally {
       this.end();
@@ -258,6 +276,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     const { steward, remote } = this.services;
     const prepare = (logTablet: (storage: number) => number): Commit => ({
       catalog: this.changes.length > 0 ? this.changes : undefined,
+      progress: this.progressChanges.length > 0 ? this.progressChanges : undefined,
       tables: writers.flatMap((writer) => writer.change(() => logTablet(writer.storage)) ?? []),
     });
     const proposal = { files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() };

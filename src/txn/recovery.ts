@@ -21,8 +21,8 @@ function restoredTablet(storage: number, item: ManifestItem): TabletRows {
 }
 
 export function restoreCheckpoint(history: History, checkpoint: Checkpoint): void {
-  const { number, nextOid, catalog, sequences, manifests, placement } = checkpoint;
-  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, nextOid, placement });
+  const { number, nextOid, catalog, sequences, progress, manifests, placement } = checkpoint;
+  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, progress, nextOid, placement });
   history.number = number;
   for (const { storage, nextTablet, tablets, merged } of manifests) {
     history.nextTablets.set(storage, nextTablet);

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { Logger } from 'pino';
 import { Catalog } from '../catalog/catalog.ts';
 import type { CatalogObject, Sequence, Table } from '../catalog/objects.ts';
+import { NO_PROGRESS, type Progress } from '../catalog/progress.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { CacheReport } from '../storage/cache-tier.ts';
 import { ColumnCache } from '../storage/column-cache.ts';
@@ -116,6 +117,10 @@ export class Store implements Database {
 
   drawing(): Drawing {
     return this.steward.sequences;
+  }
+
+  progress(subscription: number): Progress {
+    return this.services.history.progress.get(subscription) ?? NO_PROGRESS;
   }
 
   sequenceState(sequence: Sequence): SequenceState {

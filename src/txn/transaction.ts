@@ -1,6 +1,7 @@
 /** What the engine and the executor ask of transactions. */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange, Table } from '../catalog/objects.ts';
+import type { Progress } from '../catalog/progress.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { TableSnapshot } from '../storage/block.ts';
 import type { SqlError } from '../types/errors.ts';
@@ -87,6 +88,10 @@ export interface Transaction {
    * Put a table in the catalog before writing rows to it.
    */
   changeCatalog(changes: readonly CatalogChange[]): void;
+  /** A subscription's newest committed progress, or what this transaction has made of it. */
+  progress(subscription: number): Progress;
+  /** The caller holds the subscription's exclusive lock. */
+  setProgress(subscription: number, progress: Progress): void;
   savepoint(): Savepoint;
   /** The savepoint stays valid; later ones do not. */
   rollbackTo(savepoint: Savepoint): void;

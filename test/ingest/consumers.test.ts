@@ -15,7 +15,10 @@ test('a node that is the coordinator again before its consumer has stopped start
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   onTestFinished(() => void vi.useRealTimers());
   const cluster = { isCoordinator: true };
-  new Subscriptions({ cluster, store: { catalog: { all: () => [{ oid: 1, revision: 1, enabled: true }] } } });
+  new Subscriptions({
+    cluster,
+    store: { progress: () => ({}), catalog: { all: () => [{ oid: 1, revision: 1, enabled: true }] } },
+  });
   const stopping = () => {
     vi.advanceTimersToNextTimer();
     return started.map(({ signal }) => signal.aborted);

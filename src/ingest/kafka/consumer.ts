@@ -1,7 +1,8 @@
 /** Follows one revision of one subscription. All that it knows is in the catalog, so it may end at any moment. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
-import type { Offsets, Subscription } from '../../catalog/objects.ts';
+import type { Subscription } from '../../catalog/objects.ts';
+import { NO_PROGRESS, type Offsets } from '../../catalog/progress.ts';
 import type { Engine } from '../../session/engine.ts';
 import { commitFailure, commitFetched, Superseded } from './progress.ts';
 import { OutOfRange, Topic } from './topic.ts';
@@ -19,6 +20,7 @@ function describe(error: Error): string {
 
 export class Consumer {
   private retryMs = RETRY_MS.first;
+  private progress = NO_PROGRESS;
 
   constructor(
     private readonly engine: Engine,
@@ -46,19 +48,19 @@ export class Consumer {
   /** Also after a commit whose outcome is unknown, the catalog says where to go on. */
   private reload(): boolean {
     const current = this.engine.store.catalog.getAs('subscription', this.subscription.oid);
-    if (current?.revision !== this.subscription.revision || current.failure?.stopped) return false;
-    this.subscription = current;
-    return true;
+    this.progress = this.engine.store.progress(this.subscription.oid);
+    return current?.revision === this.subscription.revision && !this.progress.failure?.stopped;
   }
 
   private async step(topic: Topic): Promise<void> {
-    const { progress, failure, skipExpired } = this.subscription;
+    const { progress } = this;
+    const { failure, skipExpired } = progress;
     const from = await this.unlessAborted(this.positions(topic));
     const fetched = await this.unlessAborted(
       topic.fetch(from, progress.lag === 0).catch((error) => this.explain(error, topic, from)),
     );
     if (failure || skipExpired || fetched.lag !== progress.lag || !isDeepStrictEqual(fetched.offsets, progress.offsets))
-      this.subscription = await commitFetched(this.engine, this.subscription, fetched, this.signal);
+      this.progress = await commitFetched(this.engine, this.subscription, progress, fetched, this.signal);
     this.retryMs = RETRY_MS.first;
     if (fetched.lag === 0 || fetched.messages.length === 0) await this.pause(GATHER_MS);
     this.signal.throwIfAborted();
@@ -66,12 +68,13 @@ export class Consumer {
 
   /** A partition that is added to the topic later is read from its start. */
   private async positions(topic: Topic): Promise<Offsets> {
-    const { progress, settings, skipExpired } = this.subscription;
+    const { progress } = this;
+    const { settings } = this.subscription;
     const partitions = await topic.partitions();
     const fresh = partitions.filter((partition) => !(partition in progress.offsets));
     const start = Object.keys(progress.offsets).length === 0 ? (settings.start ?? 'earliest') : 'earliest';
     const offsets = { ...progress.offsets, ...(fresh.length > 0 && (await topic.bounds(fresh, start))) };
-    if (!skipExpired) return offsets;
+    if (!progress.skipExpired) return offsets;
     const [earliest, latest] = [await topic.bounds(partitions, 'earliest'), await topic.bounds(partitions, 'latest')];
     const isKept = (at: number): boolean =>
       BigInt(earliest[at]) <= BigInt(offsets[at]) && BigInt(offsets[at]) <= BigInt(latest[at]);
@@ -80,8 +83,7 @@ export class Consumer {
 
   private async explain(error: unknown, topic: Topic, from: Offsets): Promise<never> {
     // An offset that was never committed is only a starting point, and is looked up again.
-    if (!(error instanceof OutOfRange) || from[error.partition] !== this.subscription.progress.offsets[error.partition])
-      throw error;
+    if (!(error instanceof OutOfRange) || from[error.partition] !== this.progress.offsets[error.partition]) throw error;
     const { partition } = error;
     const earliest = (await topic.bounds([partition], 'earliest'))[partition];
     const fault =
@@ -95,9 +97,11 @@ export class Consumer {
   private async report(error: Error): Promise<void> {
     const { engine, subscription, signal } = this;
     const failure = { message: describe(error), stopped: error instanceof Expired };
-    if (failure.message !== subscription.failure?.message)
+    if (failure.message !== this.progress.failure?.message)
       engine.logger.warn({ subscription: subscription.name }, failure.message);
-    await commitFailure(engine, subscription, failure, signal).catch((cause) => engine.logger.debug(cause));
+    await commitFailure(engine, subscription, this.progress, failure, signal).catch((cause) =>
+      engine.logger.debug(cause),
+    );
   }
 
   private pause(milliseconds: number): Promise<void> {

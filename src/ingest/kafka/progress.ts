@@ -6,6 +6,7 @@
  */
 import { isDeepStrictEqual } from 'node:util';
 import type { Subscription } from '../../catalog/objects.ts';
+import type { Progress } from '../../catalog/progress.ts';
 import type { Engine } from '../../session/engine.ts';
 import type { Execution } from '../../session/execution.ts';
 import { restarting } from '../../statements/query.ts';
@@ -21,55 +22,59 @@ export class Superseded extends Error {}
 
 async function compareAndSet(
   transaction: Transaction,
-  seen: Subscription,
-  change: (current: Subscription) => Partial<Subscription>,
+  { oid, revision }: Subscription,
+  seen: Progress,
+  change: Partial<Progress>,
   interrupt: Interrupt,
-): Promise<Subscription> {
-  await transaction.lock(seen.oid, 'exclusive', interrupt, 0);
-  const current = transaction.catalog.getAs('subscription', seen.oid);
-  if (current?.revision !== seen.revision || !isDeepStrictEqual(current.progress.offsets, seen.progress.offsets))
+): Promise<Progress> {
+  await transaction.lock(oid, 'exclusive', interrupt, 0);
+  const current = transaction.progress(oid);
+  const isRevised = transaction.catalog.getAs('subscription', oid)?.revision !== revision;
+  if (isRevised || current.committedAt !== seen.committedAt || !isDeepStrictEqual(current.offsets, seen.offsets))
     throw new Superseded();
-  const changed = { ...current, ...change(current) };
-  transaction.changeCatalog([{ put: changed }]);
+  const changed = { ...current, ...change };
+  transaction.setProgress(oid, changed);
   return changed;
 }
 
 async function stage(
   { messages, offsets, lag }: Fetched,
-  seen: Subscription,
+  subscription: Subscription,
+  seen: Progress,
   execution: Execution,
-): Promise<Subscription> {
-  const dead = messages.length > 0 ? await deliver(messages, seen, execution) : 0;
-  const advance = ({ progress: { rows, deadLetters } }: Subscription): Partial<Subscription> => ({
+): Promise<Progress> {
+  const dead = messages.length > 0 ? await deliver(messages, subscription, execution) : 0;
+  const change = {
+    offsets,
+    lag,
+    rows: seen.rows + messages.length - dead,
+    deadLetters: seen.deadLetters + dead,
+    committedAt: `${execution.startedAt}`,
     failure: undefined,
     skipExpired: undefined,
-    progress: {
-      offsets,
-      lag,
-      rows: rows + messages.length - dead,
-      deadLetters: deadLetters + dead,
-      committedAt: `${execution.startedAt}`,
-    },
-  });
+  };
   // DROP TABLE locks the table before the subscription, and so does this.
-  return compareAndSet(execution.transaction, seen, advance, execution.interrupt);
+  return compareAndSet(execution.transaction, subscription, seen, change, execution.interrupt);
 }
 
-/** Writes as the subscription's owner. Returns the subscription as it is afterwards. */
+/** Writes as the subscription's owner. Returns the progress as it is afterwards. */
 export function commitFetched(
   engine: Engine,
-  seen: Subscription,
+  subscription: Subscription,
+  seen: Progress,
   fetched: Fetched,
   signal: AbortSignal,
-): Promise<Subscription> {
-  const [user, database] = [seen.owner, seen.parent].map((oid) => engine.store.catalog.get(oid)?.name);
+): Promise<Progress> {
+  const [user, database] = [subscription.owner, subscription.parent].map((oid) => engine.store.catalog.get(oid)?.name);
   if (user === undefined || database === undefined) throw new Superseded();
   return inTransaction(engine, { user, database, application: 'subscription' }, async (session) => {
     const cancel = (): void => session.cancel();
     signal.throwIfAborted();
     signal.addEventListener('abort', cancel);
     return session
-      .perform(`consume for ${seen.name}`, (execution) => restarting(execution, () => stage(fetched, seen, execution)))
+      .perform(`consume for ${subscription.name}`, (execution) =>
+        restarting(execution, () => stage(fetched, subscription, seen, execution)),
+      )
       .finally(() => signal.removeEventListener('abort', cancel));
   });
 }
@@ -77,8 +82,9 @@ export function commitFetched(
 /** Takes no session, since the failure may be that the owner gets none. */
 export async function commitFailure(
   { store }: Engine,
-  seen: Subscription,
-  failure: Subscription['failure'],
+  subscription: Subscription,
+  seen: Progress,
+  failure: Progress['failure'],
   signal: AbortSignal,
 ): Promise<void> {
   if (signal.aborted || isDeepStrictEqual(failure, seen.failure)) return;
@@ -87,7 +93,7 @@ export async function commitFailure(
   const transaction = store.begin();
   signal.addEventListener('abort', cancel);
   try {
-    await compareAndSet(transaction, seen, () => ({ failure }), interrupt);
+    await compareAndSet(transaction, subscription, seen, { failure }, interrupt);
     await transaction.commit();
   } finally {
     signal.removeEventListener('abort', cancel);

@@ -24,7 +24,9 @@ export class Subscriptions {
     const catalog = cluster?.isCoordinator === false ? undefined : store.catalog;
     if (catalog === this.followed) return;
     this.followed = catalog;
-    const active = (catalog?.all('subscription') ?? []).filter(({ enabled, failure }) => enabled && !failure?.stopped);
+    const active = (catalog?.all('subscription') ?? []).filter(
+      ({ enabled, oid }) => enabled && !store.progress(oid).failure?.stopped,
+    );
     const wanted = new Map(
       active.map((subscription) => [`${subscription.oid} ${subscription.revision}`, subscription]),
     );

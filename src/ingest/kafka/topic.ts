@@ -7,7 +7,8 @@
 import net from 'node:net';
 import tls from 'node:tls';
 import kafkajs, { type Cluster, type ISocketFactory, type PartitionAssigner, type SASLOptions } from 'kafkajs';
-import type { Offsets, Subscription } from '../../catalog/objects.ts';
+import type { Subscription } from '../../catalog/objects.ts';
+import type { Offsets } from '../../catalog/progress.ts';
 import { registerCodecs } from './codecs.ts';
 import { committedRecords, offsetAfter, type FetchedPartition } from './committed.ts';
 import type { Message } from './messages.ts';
