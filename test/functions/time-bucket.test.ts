@@ -35,6 +35,13 @@ test.each([
   [ZONED, ['1 day', '2023-10-29 22:30+00', 'Europe/Madrid', null, null], '2023-10-28 22:00:00+00'],
   [ZONED, ['1 month', '2023-03-31 22:30+00', 'Europe/Madrid', null, null], '2023-03-31 22:00:00+00'],
   [ZONED, ['1 day', '2023-07-01 03:00+00', 'Europe/Madrid', null, '6 hours'], '2023-06-30 04:00:00+00'],
+  [ZONED, ['1 hour', '2023-10-29 00:20Z', 'Europe/Oslo', null, null], '2023-10-29 00:00:00+00'],
+  [ZONED, ['1 hour', '2023-10-29 01:20Z', 'Europe/Oslo', null, null], '2023-10-29 01:00:00+00'],
+  [ZONED, ['1 hour', '2023-03-26 01:05Z', 'Europe/Oslo', null, '20 min'], '2023-03-26 00:20:00+00'],
+  [ZONED, ['1 hour', '2023-10-29 01:05Z', 'Europe/Oslo', null, '20 min'], '2023-10-29 00:20:00+00'],
+  [ZONED, ['1 hour', '2023-10-29 00:35Z', 'Europe/Oslo', null, '20 min'], '2023-10-29 00:20:00+00'],
+  [ZONED, ['1 day', '2023-03-26 04:10Z', 'Europe/Oslo', null, '6 hours'], '2023-03-26 04:00:00+00'],
+  [ZONED, ['1 day', '2023-11-05 12:00Z', 'America/Havana', null, null], '2023-11-05 04:00:00+00'],
   ['int4,int4', ['10', '-1'], '-10'],
   ['int8,int8,int8', ['10', '9007199254740993', '4'], '9007199254740984'],
 ])('time_bucket(%s) of %j is %s', (types, texts, expected) => {
@@ -45,6 +52,7 @@ test.each([
   ['interval,timestamp', ['0 seconds', '2024-01-01'], '22023'],
   ['interval,timestamp', ['1 month 1 day', '2024-01-01'], '0A000'],
   ['interval,date', ['36 hours', '2024-01-01'], '22023'],
+  ['interval,date,interval', ['1 day', '2024-05-10', '2 hours'], '22023'],
   ['int2,int2', ['10', '-32768'], '22008'],
 ])('time_bucket(%s) of %j fails with %s', (types, texts, code) => {
   expect(() => timeBucket(types, texts)).toThrow(expect.objectContaining({ code }));

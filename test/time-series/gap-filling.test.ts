@@ -86,6 +86,47 @@ test('counts months, and days across a change of clocks', async () => {
   expect(await column(zoned('1 hour', '2024-03-31 00:00Z', '2024-03-31 03:00Z'))).toBe('31T00:- 31T01:- 31T02:-');
 });
 
+test('fills both hours when clocks go back', async () => {
+  const sql = `SELECT to_char(b, 'HH24'), n FROM (
+    SELECT time_bucket_gapfill('1 hour', ts, 'Europe/Oslo', '2023-10-28 23:00Z', '2023-10-29 03:00Z') b, count(*) n
+    FROM (VALUES (timestamptz '2023-10-28 23:10Z')) s (ts) GROUP BY b) f ORDER BY b`;
+  expect(await column(sql)).toBe('23:1 00:- 01:- 02:-');
+});
+
+test('takes its range from an inner join, but not from an outer one', async () => {
+  const joined = (join) => `SELECT time_bucket_gapfill(1, a.n)
+    FROM (VALUES (0)) a (n) ${join} (VALUES (0)) b (n) ON a.n = b.n AND a.n >= 0 AND a.n < 3
+    LEFT JOIN (VALUES (0)) c (n) ON a.n < 1 GROUP BY 1 ORDER BY 1`;
+  expect(await column(joined('JOIN'))).toBe('0 1 2');
+  expect(await failure(column(joined('LEFT JOIN')))).toBe('22023');
+});
+
+test.each([
+  ['locf(max(v), 99, true)', '- 99 99 1'],
+  ['locf(max(v), 99)', '- 99 99 1'],
+  ['interpolate(max(v), (40, 4))', '- 3 2 1'],
+])('%s starts from prev in the range, and not before it', async (value, expected) => {
+  const sql = `SELECT v FROM (SELECT time_bucket_gapfill(10, n, 50, 70) b, ${value} v
+    FROM (VALUES (5, NULL::int), (70, 1)) s (n, v) GROUP BY b) f ORDER BY b`;
+  expect(await column(sql)).toBe(expected);
+});
+
+test.each([
+  ['-inf', 'inf', 'Infinity'],
+  ['-inf', '1', '-Infinity'],
+  ['1.5e308', '1.7e308', '1.6e+308'],
+  ['NaN', '1', 'NaN'],
+])('interpolates between %s and %s', async (from, to, expected) => {
+  const sql = `SELECT v FROM (SELECT time_bucket_gapfill(1, n, 0, 3) b, interpolate(max(v)) v
+    FROM (VALUES (0, '${from}'::float8), (2, '${to}')) s (n, v) GROUP BY b) f WHERE b = 1`;
+  expect(await column(sql)).toBe(expected);
+});
+
+test('a histogram may span nearly all floats', async () => {
+  const sql = `SELECT histogram(v, -1.7e308, 1.7e308, 4) FROM unnest('{21.5,-1e308,1.69e308}'::float8[]) v`;
+  expect(await column(sql)).toBe('{0,1,0,1,1,0}');
+});
+
 test('takes untyped bounds, with a zone and without', async () => {
   const count = (args, values = undefined) =>
     column(`SELECT count(*) FROM (SELECT time_bucket_gapfill('1 day', ts, ${args}) FROM r GROUP BY 1) f`, values);
@@ -102,6 +143,11 @@ test.each([
   ['SELECT time_bucket_gapfill(10, t, 0, 9) FROM m', '0A000'],
   ['SELECT time_bucket_gapfill(10, t, 0, 9), time_bucket_gapfill(5, t, 0, 9) FROM m GROUP BY 1, 2', '0A000'],
   ['SELECT locf(avg(v)) FROM m', '0A000'],
+  [byKey('locf(sum(count(*)) OVER ())'), '0A000'],
+  [byKey('interpolate(count(*), (1, rank() OVER ()))'), '0A000'],
+  [byKey('locf(generate_series(1, count(*)))'), '0A000'],
+  [byKey('locf(interpolate(avg(v)))'), '0A000'],
+  [`SELECT time_bucket_gapfill('1 day', ts, NULL::text, now(), now()) FROM r GROUP BY 1`, '22023'],
   [byKey(`interpolate(avg(v), (SELECT (now(), 1)))`), '42804'],
 ])('refuses %s', async (sql, code) => {
   expect(await failure(column(sql))).toBe(code);

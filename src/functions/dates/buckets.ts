@@ -9,18 +9,13 @@ import {
   POSTGRES_EPOCH,
   startOfMonth,
 } from '../../types/datetime/calendar.ts';
-import {
-  dateToTimestamp,
-  timestampToDate,
-  timestampToTimestamptz,
-  timestamptzToTimestamp,
-} from '../../types/datetime/conversions.ts';
+import { dateToTimestamp, timestampToDate, timestamptzToTimestamp } from '../../types/datetime/conversions.ts';
 import { addToTimestamp, intervalOutOfRange, negateInterval } from '../../types/datetime/interval.ts';
-import { zoneNamed } from '../../types/datetime/zone.ts';
+import { zoneNamed, type Zone } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
 import { INT64_MAX, type Interval, type Value } from '../../types/value.ts';
 import { defineScalar, type Body, type Grid, type ScalarFunction } from '../definition.ts';
-import { rememberLast } from '../remember.ts';
+import { ZonedBuckets } from './zoned-buckets.ts';
 
 /** 2000-01-03, a Monday. Month buckets use only an origin's month, so they count from 2000-01-01. */
 export const DEFAULT_ORIGIN = POSTGRES_EPOCH + 2n * DAY;
@@ -67,7 +62,7 @@ function shiftedBucket(width: Interval, local: bigint, offset: Interval, origin?
   return addToTimestamp(bucket(width, addToTimestamp(local, negateInterval(offset)), origin), offset);
 }
 
-function wholeDays(width: Interval): Interval {
+export function wholeDays(width: Interval): Interval {
   if (width.months === 0 && checkPeriod(fixedLength(width)) % DAY !== 0n) {
     const problem = fixedLength(width) < DAY ? 'must not have sub-day precision' : 'must be a multiple of a day';
     throw new SqlError('22023', `interval ${problem}`);
@@ -75,8 +70,22 @@ function wholeDays(width: Interval): Interval {
   return width;
 }
 
+function wholeDaysOffset(offset: Interval): Interval {
+  if (offset.micros % DAY !== 0n) throw new SqlError('22023', 'the offset of a date must be a whole number of days');
+  return offset;
+}
+
+/** The origin and the offset move the boundaries on the local clock. */
+export function bucketsInZone(zone: Zone, width: Interval, origin?: bigint, offset?: Interval): ZonedBuckets {
+  const localOrigin = origin === undefined ? undefined : timestamptzToTimestamp(origin, zone);
+  return new ZonedBuckets(zone, width, (local) =>
+    offset ? shiftedBucket(width, local, offset, localOrigin) : bucket(width, local, localOrigin),
+  );
+}
+
 function zonedBucket(): Body {
-  const zoneOf = rememberLast(zoneNamed);
+  let last: { width: Interval; name: string; origin: bigint | null; offset: Interval | null } | undefined;
+  let buckets: ZonedBuckets;
   return (
     width: Interval | null,
     instant: bigint | null,
@@ -85,11 +94,11 @@ function zonedBucket(): Body {
     offset: Interval | null,
   ) => {
     if (width === null || instant === null || name === null) return null;
-    const zone = zoneOf(name);
-    const local = timestamptzToTimestamp(instant, zone);
-    const localOrigin = origin === null ? undefined : timestamptzToTimestamp(origin, zone);
-    const start = offset ? shiftedBucket(width, local, offset, localOrigin) : bucket(width, local, localOrigin);
-    return timestampToTimestamptz(start, zone);
+    if (last?.width !== width || last.name !== name || last.origin !== origin || last.offset !== offset) {
+      buckets = bucketsInZone(zoneNamed(name), width, origin ?? undefined, offset ?? undefined);
+      last = { width, name, origin, offset };
+    }
+    return buckets.floor(instant);
   };
 }
 
@@ -181,7 +190,7 @@ export const buckets: readonly ScalarFunction[] = [
     args: ['interval', 'date', 'interval'],
     returns: 'date',
     body: (width: Interval, date: number, offset: Interval) =>
-      timestampToDate(shiftedBucket(wholeDays(width), dateToTimestamp(date), offset)),
+      timestampToDate(shiftedBucket(wholeDays(width), dateToTimestamp(date), wholeDaysOffset(offset))),
   }),
   ...integerBuckets('int2', 16),
   ...integerBuckets('int4', 32),

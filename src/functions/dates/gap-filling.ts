@@ -2,13 +2,8 @@
  * TimescaleDB's `time_bucket_gapfill`, `locf` and `interpolate`. The binder replaces their calls by a plan over the
  * two functions at the end of this file; see planner/binder/gap-filling.ts.
  */
-import { floorToGrid, isFiniteTimestamp } from '../../types/datetime/calendar.ts';
-import {
-  dateToTimestamp,
-  timestampToDate,
-  timestampToTimestamptz,
-  timestamptzToTimestamp,
-} from '../../types/datetime/conversions.ts';
+import { floorToGrid, isFiniteDate, isFiniteTimestamp } from '../../types/datetime/calendar.ts';
+import { dateToTimestamp, timestampToDate } from '../../types/datetime/conversions.ts';
 import { addToTimestamp } from '../../types/datetime/interval.ts';
 import { zoneNamed, type Zone } from '../../types/datetime/zone.ts';
 import { roundedQuotient } from '../../types/decimal.ts';
@@ -17,51 +12,46 @@ import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
 import { defineScalar, defineSet, type Body, type FunctionDefinition, type TypeSpec } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
-import { bucket, checkPeriod } from './buckets.ts';
+import { bucket, bucketsInZone, checkPeriod, wholeDays } from './buckets.ts';
 
 type Time = number | bigint;
 
-/** Buckets are counted off on the local clock, and each is then turned back into a value of the column's type. */
-interface Clock {
-  toLocal(time: Time): bigint;
-  fromLocal(local: bigint): Time;
-  floor(local: bigint): bigint;
-  next(local: bigint): bigint;
+/** The buckets of one width, as values of the column's type. */
+interface Buckets {
+  floor(time: Time): Time;
+  /** The bucket after the one that begins at `start`. */
+  next(start: Time): Time;
 }
 
-function integerClock(type: SqlType, width: bigint): Clock {
-  return {
-    toLocal: BigInt,
-    fromLocal: type.name === 'int8' ? BigInt : Number,
-    floor: (local) => floorToGrid(local, width, 0n),
-    next: (local) => local + width,
-  };
-}
-
-function clockOf(type: SqlType, width: Time | Interval, zone: Zone | undefined): Clock {
-  if (typeof width !== 'object') return integerClock(type, BigInt(checkPeriod(width)));
-  const steps = {
-    floor: (local: bigint) => bucket(width, local),
-    next: (local: bigint) => addToTimestamp(local, width),
-  };
-  if (type.name === 'date') return { ...steps, toLocal: dateToTimestamp, fromLocal: timestampToDate };
-  if (!zone) return { ...steps, toLocal: BigInt, fromLocal: BigInt };
-  return {
-    ...steps,
-    toLocal: (instant: bigint) => timestamptzToTimestamp(instant, zone),
-    fromLocal: (local) => timestampToTimestamptz(local, zone),
-  };
-}
-
-/** The buckets from that of `start` on that come after `after` and before `end`. A change of clocks repeats none. */
-function* bucketsBetween(clock: Clock, start: Time, after: Time | null, end: Time): Generator<Time> {
-  if (after !== null && after >= end) return;
-  const from = after !== null && after > start ? after : start;
-  for (let local = clock.floor(clock.toLocal(from)); ; local = clock.next(local)) {
-    const time = clock.fromLocal(local);
-    if (time >= end) return;
-    if (after === null || time > after) yield (after = time);
+function bucketsOf(type: SqlType, width: Time | Interval, zone: Zone | undefined): Buckets {
+  if (typeof width !== 'object') {
+    const step = BigInt(checkPeriod(width));
+    const asTime = type.name === 'int8' ? BigInt : Number;
+    return {
+      floor: (time) => asTime(floorToGrid(BigInt(time), step, 0n)),
+      next: (start) => asTime(BigInt(start) + step),
+    };
   }
+  if (type.name === 'date') {
+    return {
+      floor: (date: number) => timestampToDate(bucket(wholeDays(width), dateToTimestamp(date))),
+      next: (date: number) => timestampToDate(addToTimestamp(dateToTimestamp(date), width)),
+    };
+  }
+  if (zone) return bucketsInZone(zone, width);
+  return { floor: (time: bigint) => bucket(width, time), next: (start: bigint) => addToTimestamp(start, width) };
+}
+
+/** The buckets from that of `start` on that come after the bucket `after` and before `end`. */
+function* bucketsBetween(buckets: Buckets, start: Time, after: Time | null, end: Time): Generator<Time> {
+  if (after !== null && after >= end) return;
+  let time = after !== null && after >= start ? buckets.next(after) : buckets.floor(start);
+  if (time === after) time = buckets.next(time);
+  for (; time < end; time = buckets.next(time)) yield time;
+}
+
+function isFiniteTime({ name }: SqlType, time: Time): boolean {
+  return name === 'date' ? isFiniteDate(time as number) : name.startsWith('int') || isFiniteTimestamp(time as bigint);
 }
 
 function invalidArgument(problem: string): SqlError {
@@ -83,22 +73,30 @@ function bucketsAround(type: SqlType): Body<Iterable<Value>> {
     if (width === null) throw invalidArgument('bucket_width cannot be NULL');
     if (start === null || finish === null)
       throw invalidArgument(`${start === null ? 'start' : 'finish'} cannot be NULL`);
-    const clock = clockOf(type, width, zone === null ? undefined : zoneOf(zone));
-    if (typeof width === 'object' && ![start, finish].every((bound) => isFiniteTimestamp(clock.toLocal(bound))))
+    const buckets = bucketsOf(type, width, zone === null ? undefined : zoneOf(zone));
+    if (!isFiniteTime(type, start) || !isFiniteTime(type, finish))
       throw invalidArgument('start and finish must be finite');
     const upTo = (time: Time | null): Time => (time !== null && time < finish ? time : finish);
-    if (isFirst) yield* bucketsBetween(clock, start, null, upTo(own));
+    if (isFirst) yield* bucketsBetween(buckets, start, null, upTo(own));
     if (isPresent) yield own;
-    if (own !== null) yield* bucketsBetween(clock, start, own, upTo(following));
+    if (own !== null) yield* bucketsBetween(buckets, start, own, upTo(following));
   };
+}
+
+/** As in TimescaleDB, a line between two infinities has the value of the later one. */
+function weightedMean(first: number, firstWeight: number, second: number, secondWeight: number): number {
+  if (first === second || (Math.abs(first) === Infinity && first === -second)) return second;
+  const total = firstWeight + secondWeight;
+  const mean = (first * firstWeight + second * secondWeight) / total;
+  // The products can overflow where the mean does not.
+  return Number.isFinite(mean) ? mean : first * (firstWeight / total) + second * (secondWeight / total);
 }
 
 function interpolate(type: SqlType, time: Time, [t0, v0]: readonly Time[], [t1, v1]: readonly Time[]): Value {
   const [before, after] = [BigInt(time) - BigInt(t0), BigInt(t1) - BigInt(time)];
   if (before + after === 0n) return v0;
   if (layoutOf(type) === 'f64') {
-    const value =
-      v0 === v1 ? Number(v0) : (Number(v0) * Number(after) + Number(v1) * Number(before)) / Number(before + after);
+    const value = weightedMean(Number(v0), Number(after), Number(v1), Number(before));
     return type.name === 'float4' ? Math.fround(value) : value;
   }
   const value = roundedQuotient(BigInt(v0) * after + BigInt(v1) * before, before + after);

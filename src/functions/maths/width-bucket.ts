@@ -33,7 +33,13 @@ function bucketOn<X>({ limit, compare, bucketsBefore }: Scale<X>): (x: X, from: 
 export const floatBucket = bucketOn<number>({
   limit: Number,
   compare: compareNumbers,
-  bucketsBefore: (x, from, to, count) => Math.floor((count * (x - from)) / (to - from)),
+  bucketsBefore(x, from, to, count) {
+    const [scaled, width] = [count * (x - from), to - from];
+    // Halves are taken only where the plain formula overflows, because they round differently.
+    const overflows = !Number.isFinite(scaled) || !Number.isFinite(width);
+    const position = overflows ? count * ((x / 2 - from / 2) / (to / 2 - from / 2)) : scaled / width;
+    return Math.floor(overflows ? Math.min(position, count - 1) : position);
+  },
 });
 
 const numericBucket = bucketOn<Decimal>({

@@ -11,7 +11,7 @@ import { columnRef, outputColumns } from '../columns.ts';
 import type { Call, Column, ColumnId, ColumnRef, Expr } from '../expr.ts';
 import type { Aggregate, Computed, Plan, WindowCall } from '../plan.ts';
 import { caseOf, coalesce, DEFAULT_FRAME, TRUE } from '../rules/build.ts';
-import { mapArgs, mapExprs, mapInputs } from '../traverse.ts';
+import { columnsUsed, mapArgs, mapExprs, mapInputs, someExpr } from '../traverse.ts';
 import { connect, oneRow, passThrough } from './build.ts';
 import { filterBy } from './deferred.ts';
 import { rangeOfGaps, type GapRange } from './gap-range.ts';
@@ -21,13 +21,17 @@ function isCallOf(expr: Expr, name: string): boolean {
   return expr.kind === 'call' && functionByKey(expr.fn).name === name;
 }
 
+function isFiller(expr: Expr): boolean {
+  return isCallOf(expr, 'locf') || isCallOf(expr, 'interpolate');
+}
+
 /** Undefined unless one of the aggregate's keys is a call of time_bucket_gapfill. */
 export function gapFillingOf(plan: Plan, where: Expr | undefined, scope: Scope): GapFilling | undefined {
   const keys = plan.kind === 'aggregate' ? plan.keys.filter(({ expr }) => isCallOf(expr, 'time_bucket_gapfill')) : [];
   if (plan.kind !== 'aggregate' || keys.length === 0) return undefined;
   if (keys.length > 1) throw unsupported('more than one time_bucket_gapfill in a query');
   if (plan.grouping) throw unsupported('time_bucket_gapfill with grouping sets');
-  return new GapFilling(plan, keys[0].column, rangeOfGaps(keys[0].expr as Call, where, scope), scope);
+  return new GapFilling(plan, keys[0].column, rangeOfGaps(keys[0].expr as Call, plan.input, where, scope), scope);
 }
 
 class GapFilling {
@@ -51,9 +55,23 @@ class GapFilling {
 
   /** Replaces locf and interpolate in an expression over the aggregate's output. */
   rewrite(expr: Expr): Expr {
-    if (expr.kind === 'call' && isCallOf(expr, 'locf')) return this.carryForward(expr.args);
-    if (expr.kind === 'call' && isCallOf(expr, 'interpolate')) return this.interpolate(expr.args);
-    return mapArgs(expr, (arg) => this.rewrite(arg));
+    if (expr.kind !== 'call' || !isFiller(expr)) return mapArgs(expr, (arg) => this.rewrite(arg));
+    this.checkArguments(expr);
+    return isCallOf(expr, 'locf') ? this.carryForward(expr.args) : this.interpolate(expr.args);
+  }
+
+  /** Gaps are filled before window functions and set-returning functions run, so their results are not there yet. */
+  private checkArguments(call: Call): void {
+    const { binding } = this.scope;
+    const { name } = functionByKey(call.fn);
+    const refuse = (what: string): SqlError => binding.error('0A000', `${what} must not be below ${name}`, call);
+    if (call.args.some((arg) => someExpr(arg, isFiller))) throw refuse('locf and interpolate');
+    const read = columnsUsed(call);
+    const isRead = ({ id }: Column): boolean => read.has(id);
+    if (this.scope.windows.some(({ calls }) => calls.some(({ column }) => isRead(column))))
+      throw refuse('window functions');
+    if (this.scope.deferred.some(({ fn, columns }) => fn !== undefined && columns.some(isRead)))
+      throw refuse('set-returning functions');
   }
 
   /** Call this last. HAVING comes first, so the buckets that it leaves out become gaps. */
@@ -129,13 +147,28 @@ class GapFilling {
     return coalesce(compare('<', columnRef(this.bucket), this.own), not(this.isOwn()));
   }
 
+  /** Whether `prev` stands in for what comes before a gap: nothing, or a NULL from before the range. */
+  private startsFromPrev(here: Expr): Expr {
+    const followsNull = connect('and', [
+      compare('<', this.own, this.range.firstBucket),
+      not(this.isOwn()),
+      isNull(here),
+    ]);
+    return connect('or', [this.isLeadingGap(), followsNull]);
+  }
+
   private carryForward([value, prev, skipsNulls]: readonly Expr[]): Expr {
     if (skipsNulls.kind !== 'constant')
       throw new SqlError('22023', 'invalid locf argument: treat_null_as_missing must be a BOOL literal');
-    if (!skipsNulls.value) return caseOf(this.isLeadingGap(), prev, this.inOwnBucket(value));
+    if (!skipsNulls.value) {
+      const here = this.inOwnBucket(value);
+      return caseOf(this.startsFromPrev(here), prev, here);
+    }
     const measured = this.inMeasured(value);
     const last = this.windowCall('last(anyelement,any)', [measured, this.own], value.type, not(isNull(measured)));
-    return coalesce(caseOf(this.isLeadingGap(), constant(null, value.type), last), prev);
+    const none = constant(null, value.type);
+    const isInRange = compare('>=', columnRef(this.bucket), this.range.firstBucket);
+    return coalesce(caseOf(this.isLeadingGap(), none, last), caseOf(isInRange, prev, none));
   }
 
   private interpolate([value, prev, next]: readonly Expr[]): Expr {
@@ -144,7 +177,7 @@ class GapFilling {
     const isLeading = this.isLeadingGap();
     const isTrailing = connect('or', [isNull(own), connect('and', [not(isLeading), isNull(following)])]);
     const [before, after] = [prev, next].map((record) => this.sampleOf(record, value.type));
-    const from = [own, here].map((expr, at) => caseOf(isLeading, before[at], expr));
+    const from = [own, here].map((expr, at) => caseOf(this.startsFromPrev(here), before[at], expr));
     const to = [following, ahead].map((expr, at) => caseOf(isTrailing, after[at], isLeading, [own, here][at], expr));
     const name = value.type.name;
     const fn = `value_between(anyelement,anyelement,${name},anyelement,${name})`;
