@@ -3,8 +3,9 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Engine } from '../session/engine.ts';
 import { inTransaction } from '../ingest/writing.ts';
+import type { Sessions } from '../session/sessions.ts';
+import { runSql } from '../statements/nested.ts';
 import { passwordFile } from './secrets.ts';
 import { serve, type ServeOptions } from './serve.ts';
 
@@ -57,11 +58,11 @@ function introduction(dataDir: string): string {
   ].join('\n');
 }
 
-async function feed(engine: Engine, dataDir: string, signal: AbortSignal): Promise<void> {
+async function feed(sessions: Sessions, dataDir: string, signal: AbortSignal): Promise<void> {
   const writer = { user: 'postgres', database: 'postgres', application: 'demo feed' };
-  const run = (sql: string): Promise<void> => {
+  const run = (sql: string): Promise<unknown> => {
     signal.throwIfAborted();
-    return inTransaction(engine, writer, async (session) => session.run(sql));
+    return inTransaction(sessions, writer, (session) => session.perform(sql, (context) => runSql(sql, context)));
   };
   await run(SCHEMA);
   for (let day = HISTORY_DAYS; day > 0; day--) {
@@ -79,8 +80,8 @@ async function feed(engine: Engine, dataDir: string, signal: AbortSignal): Promi
 
 export async function demo(options: ServeOptions): Promise<void> {
   const dataDir = fs.mkdtempSync(path.join(os.tmpdir(), 'varve-demo-'));
-  const alongside = (engine: Engine, signal: AbortSignal): void =>
-    void feed(engine, dataDir, signal).catch((error: Error) => {
+  const alongside = (sessions: Sessions, signal: AbortSignal): void =>
+    void feed(sessions, dataDir, signal).catch((error: Error) => {
       if (!signal.aborted) process.stderr.write(`The demo's feed has stopped: ${error.message}\n`);
     });
   await serve({ ...options, dataDir, slowQueryMs: -1 }, alongside).finally(() =>

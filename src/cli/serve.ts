@@ -7,18 +7,28 @@ import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ROLES } from '../cluster/members.ts';
-import { builtInObjects } from '../system/bootstrap.ts';
-import { Engine } from '../session/engine.ts';
+import { ResultCache } from '../exec/cache/result-cache.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
 import { consoleRoutes } from '../http/console/routes.ts';
-import { LINE_PROTOCOL_ROUTES } from '../http/line-protocol.ts';
+import { lineProtocolRoutes } from '../http/line-protocol.ts';
+import { Logins } from '../http/login.ts';
 import { monitoringRoutes } from '../http/monitoring.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
+import { RetentionKeeper } from '../jobs/retention.ts';
+import { RollupKeeper } from '../jobs/rollups.ts';
+import { loadParser } from '../planner/parse.ts';
+import { currentTime } from '../runtime/clock.ts';
+import { MemoryBudget } from '../runtime/memory.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
+import { Credentials } from '../session/credentials.ts';
+import { Monitor } from '../session/monitor.ts';
+import { Sessions } from '../session/sessions.ts';
+import { createFirstRole, dropAllTemporarySchemas } from '../session/startup.ts';
 import { nodeFileSystem } from '../storage/file-system.ts';
 import { SpillFolder } from '../storage/spill.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
+import { builtInObjects } from '../system/bootstrap.ts';
 import type { Database } from '../txn/database.ts';
 import { Store } from '../txn/store.ts';
 import { LoginThrottle } from '../wire/login-throttle.ts';
@@ -32,6 +42,9 @@ import { UserError } from './user-error.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
+/** The part of the queries' memory that keeps their results. */
+const RESULT_CACHE_SHARE = 1 / 32;
+const CONSOLE_PAGE = new URL('console/', import.meta.url);
 const MAX_UNWRITTEN_LOG_BYTES = 2 ** 20;
 
 const WORKERS = {
@@ -58,7 +71,7 @@ export interface ServeOptions extends StorageFlags, ClusterFlags {
 /** `alongside` is called once the server is up. Its signal is aborted when the server begins to shut down. */
 export async function serve(
   options: ServeOptions,
-  alongside?: (engine: Engine, signal: AbortSignal) => void,
+  alongside?: (sessions: Sessions, signal: AbortSignal) => void,
 ): Promise<void> {
   const logger = createLogger(options.logLevel);
   const password = readSecret('VARVE_PASSWORD');
@@ -68,41 +81,52 @@ export async function serve(
   const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
-  const engine = await Engine.start({
-    store,
-    cluster,
-    pool,
-    logger,
-    dispatcher: cluster?.dispatcher ?? localDispatcher(pool),
-    spills,
-    queryMemory: options.memory * (1 - STORAGE_SHARE),
-    maxConnections: options.maxConnections,
-    serverSettings: {
-      port: String(wire?.address.port ?? 0),
-      ssl: options.tlsCert ? 'on' : 'off',
-      log_min_duration_statement: String(options.slowQueryMs),
-    },
-    firstPassword: () => password ?? inventPassword(dataDir),
-  });
+  await loadParser();
+  await createFirstRole(store, () => password ?? inventPassword(dataDir));
+  if (!cluster) await dropAllTemporarySchemas(store);
+
+  const queryMemory = options.memory * (1 - STORAGE_SHARE);
+  const memory = new MemoryBudget(queryMemory * (1 - RESULT_CACHE_SHARE));
+  const resultCache = new ResultCache(queryMemory * RESULT_CACHE_SHARE);
+  const monitor = new Monitor(logger);
+  const dispatcher = cluster?.dispatcher ?? localDispatcher(pool);
+  const serverSettings = new Map([
+    ['port', String(wire?.address.port ?? 0)],
+    ['ssl', options.tlsCert ? 'on' : 'off'],
+    ['log_min_duration_statement', String(options.slowQueryMs)],
+    ['max_connections', String(options.maxConnections)],
+  ]);
+  const startedAt = currentTime();
+  const sessions = new Sessions(
+    { store, cluster, pool, dispatcher, spills, memory, resultCache, monitor, logger, startedAt, serverSettings },
+    options.maxConnections,
+  );
+  const credentials = new Credentials(store, cluster, logger);
+  const upkeep = { store, cluster, background: sessions, logger };
+  const jobs = [new RetentionKeeper(upkeep), new RollupKeeper(upkeep)];
+
   const stopping = stopSignal();
-  wire?.serve(engine);
-  const page = new URL('console/', import.meta.url);
-  const forClients = wire ? [...LINE_PROTOCOL_ROUTES, ...consoleRoutes(page)] : [];
-  http.serve(engine, wire?.throttle ?? new LoginThrottle(), [...monitoringRoutes(), ...forClients]);
-  const subscriptions = new Subscriptions(engine);
+  wire?.serve({ sessions, credentials, pool, logger });
+  const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, memory, resultCache, monitor });
+  if (wire) {
+    routes.push(...lineProtocolRoutes(sessions, memory));
+    routes.push(...consoleRoutes(CONSOLE_PAGE, credentials, { sessions, pool, memory, logger }));
+  }
+  http.serve(routes, new Logins(credentials, wire?.throttle ?? new LoginThrottle()), logger);
+  const subscriptions = new Subscriptions({ store, cluster, sessions, logger });
   if (cluster) process.stdout.write(`Node ${cluster.self.id} has joined the cluster, at ${cluster.self.address}\n`);
   process.stdout.write(
     wire ? greeting(wire.address, http.url, dataDir) : `Its HTTP address is ${http.url} (metrics)\n`,
   );
   const running = new AbortController();
-  alongside?.(engine, running.signal);
+  alongside?.(sessions, running.signal);
 
   logger.info({ signal: await stopping }, 'shutting down');
   running.abort();
   wire?.close();
   http.close();
   await subscriptions.stop();
-  await engine.stop();
+  await Promise.all([sessions.stop(), ...jobs.map((job) => job.stop())]);
   await http.disconnect();
   await store.close().catch((error: Error) => {
     throw new UserError(`${error.message}. Committed rows are safe in the log, and the next start recovers them.`);

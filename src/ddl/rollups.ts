@@ -12,7 +12,7 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { settingsOf } from '../types/format-context.ts';
 import { T, type SqlType } from '../types/sql-type.ts';
 import { checkAccess } from '../statements/access.ts';
-import { countRows } from '../session/cursor.ts';
+import { countRows } from '../statements/rows.ts';
 import { refreshRollup } from '../statements/rollups/refresh.ts';
 import { lockRollupsOf } from '../statements/rollups/retire.ts';
 import type { StatementContext } from '../statements/context.ts';

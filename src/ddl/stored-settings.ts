@@ -26,6 +26,6 @@ export function changedSettings(context: StatementContext, stored: Stored, state
   }
   const text = kind === 'VAR_SET_CURRENT' ? session.getSetting(name) : settingText(name, args);
   if (text === undefined) throw unknownSetting(name);
-  const checked = context.checkSetting(name, text);
+  const checked = context.settings.check(name, text);
   return { ...stored, [checked.name]: checked.value };
 }

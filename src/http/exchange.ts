@@ -3,12 +3,10 @@ import type { IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import type { Client } from '../session/client.ts';
-import type { Engine } from '../session/engine.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
 
 export interface Exchange {
-  readonly engine: Engine;
   readonly request: IncomingMessage;
   readonly query: URLSearchParams;
   /** Aborted when the client has gone. */

@@ -1,10 +1,12 @@
 /** InfluxDB's endpoints for writing. */
 import type { IncomingMessage } from 'node:http';
-import type { Session } from '../session/session.ts';
 import { PRECISIONS, type Precision } from '../ingest/lines/parse.ts';
 import { MAX_TEXT_BYTES } from '../ingest/lines/task.ts';
 import { writeLines } from '../ingest/lines/write.ts';
 import { inTransaction } from '../ingest/writing.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import type { Session } from '../session/session.ts';
+import type { Sessions } from '../session/sessions.ts';
 import { HttpError, NO_CONTENT, peerOf, readBody, type Exchange, type Reply, type Route } from './exchange.ts';
 
 function precisionOf(query: URLSearchParams): Precision {
@@ -30,7 +32,12 @@ function isGzipped({ headers }: IncomingMessage): boolean {
 }
 
 /** A request is a connection for as long as it lasts, and one statement in one transaction. */
-async function write({ engine, request, query, signal, logIn }: Exchange, parameter: string): Promise<Reply> {
+async function write(
+  { request, query, signal, logIn }: Exchange,
+  parameter: string,
+  sessions: Sessions,
+  budget: MemoryBudget,
+): Promise<Reply> {
   const peer = peerOf(request);
   const user = await logIn();
   const writer = {
@@ -40,7 +47,7 @@ async function write({ engine, request, query, signal, logIn }: Exchange, parame
     peer,
   };
   const [precision, gzipped] = [precisionOf(query), isGzipped(request)];
-  const memory = engine.memory.share();
+  const memory = budget.share();
   const work = async (session: Session): Promise<void> => {
     const body = await readBody(request, MAX_TEXT_BYTES, memory);
     signal.throwIfAborted();
@@ -48,12 +55,14 @@ async function write({ engine, request, query, signal, logIn }: Exchange, parame
     await session.perform('write line protocol', (execution) => writeLines({ body, gzipped, precision }, execution));
   };
   const stopReading = (): void => void (request.complete || request.destroy());
-  await inTransaction(engine, writer, work, stopReading).finally(() => memory.release());
+  await inTransaction(sessions, writer, work, stopReading).finally(() => memory.release());
   return NO_CONTENT;
 }
 
-export const LINE_PROTOCOL_ROUTES: readonly Route[] = [
-  { method: 'POST', path: '/write', handle: (exchange) => write(exchange, 'db') },
-  { method: 'POST', path: '/api/v2/write', handle: (exchange) => write(exchange, 'bucket') },
-  { method: 'GET', path: '/ping', handle: () => NO_CONTENT },
-];
+export function lineProtocolRoutes(sessions: Sessions, memory: MemoryBudget): Route[] {
+  return [
+    { method: 'POST', path: '/write', handle: (exchange) => write(exchange, 'db', sessions, memory) },
+    { method: 'POST', path: '/api/v2/write', handle: (exchange) => write(exchange, 'bucket', sessions, memory) },
+    { method: 'GET', path: '/ping', handle: () => NO_CONTENT },
+  ];
+}

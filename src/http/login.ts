@@ -2,9 +2,9 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Engine } from '../session/engine.ts';
 import { hmac, matchesPassword, type Verifier } from '../catalog/password.ts';
 import { Semaphore } from '../runtime/semaphore.ts';
+import type { Credentials } from '../session/credentials.ts';
 import { SqlError } from '../types/errors.ts';
 import { MAX_PENDING_LOGINS } from '../wire/limits.ts';
 import type { LoginThrottle } from '../wire/login-throttle.ts';
@@ -32,8 +32,9 @@ export class Logins {
   private readonly hashing = new Semaphore(1);
   private pending = 0;
 
+  /** `throttle` is the SQL port's, so that a guesser gains nothing by using both. */
   constructor(
-    private readonly engine: Engine,
+    private readonly credentials: Credentials,
     private readonly throttle: LoginThrottle,
   ) {}
 
@@ -44,7 +45,7 @@ export class Logins {
       throw new SqlError('53300', `more than ${MAX_PENDING_LOGINS} requests are waiting to log in`);
     this.pending++;
     try {
-      await this.engine.beforeLogin();
+      await this.credentials.refresh();
       const matches = await this.matches(password, this.verifierOf(user));
       const delay = this.throttle.delay(address, user, matches);
       if (delay > 0) await sleep(delay, undefined, { ref: false });
@@ -56,9 +57,9 @@ export class Logins {
   }
 
   private verifierOf(user: string): Verifier {
-    const verifier = this.engine.verifierOf(user);
+    const verifier = this.credentials.verifierOf(user);
     const isUsable = verifier && verifier.iterations > 0 && verifier.iterations <= MAX_ITERATIONS;
-    return isUsable ? verifier : decoyVerifier(user, this.engine.secret);
+    return isUsable ? verifier : decoyVerifier(user, this.credentials.secret);
   }
 
   private async matches(password: string, verifier: Verifier): Promise<boolean> {

@@ -1,7 +1,12 @@
 /** What Prometheus and a load balancer ask. No login is needed, so nothing here names a table, a role or a statement. */
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
-import type { Engine } from '../session/engine.ts';
-import { HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { ResultCache } from '../exec/cache/result-cache.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import type { Monitor } from '../session/monitor.ts';
+import type { Backend } from '../statements/context.ts';
+import type { Database } from '../txn/database.ts';
+import { HttpError, PASS, type Reply, type Route } from './exchange.ts';
 
 const ZONES = ['log', 'pre-shared', 'shared'];
 const STATES = ['active', 'idle', 'idle in transaction', 'idle in transaction (aborted)'];
@@ -26,7 +31,16 @@ const HELP = {
   subscriptions_failing: 'Enabled subscriptions that are retrying or have stopped.',
 };
 
-function server({ cluster, backends, memory }: Engine, add: Add): void {
+interface Monitored {
+  readonly store: Database;
+  readonly cluster: Cluster | undefined;
+  readonly backends: ReadonlyMap<number, Backend>;
+  readonly memory: MemoryBudget;
+  readonly resultCache: ResultCache;
+  readonly monitor: Monitor;
+}
+
+function server({ cluster, backends, memory }: Monitored, add: Add): void {
   add('nodes', cluster?.nodes().length ?? 1);
   if (cluster) add('fragments_running', cluster.dispatcher.serving);
   for (const state of STATES) add('connections', 0, { state });
@@ -35,7 +49,7 @@ function server({ cluster, backends, memory }: Engine, add: Add): void {
   add('query_memory_limit_bytes', memory.limit);
 }
 
-function storage({ store, resultCache }: Engine, add: Add): void {
+function storage({ store, resultCache }: Monitored, add: Add): void {
   const segments = store.catalog.all('table').flatMap((table) => store.segments(table));
   for (const zone of ZONES) {
     const inZone = segments.filter((segment) => segment.zone === zone);
@@ -59,7 +73,7 @@ function storage({ store, resultCache }: Engine, add: Add): void {
   }
 }
 
-function subscriptions({ store }: Engine, add: Add): void {
+function subscriptions({ store }: Monitored, add: Add): void {
   const enabled = store.catalog.all('subscription').flatMap(({ enabled, oid }) => (enabled ? store.progress(oid) : []));
   add(
     'subscription_lag_messages',
@@ -69,7 +83,7 @@ function subscriptions({ store }: Engine, add: Add): void {
 }
 
 /** The state of the moment. Values added under the same name and labels are summed. */
-function readings(engine: Engine): Registry {
+function readings(parts: Monitored): Registry {
   const registry = new Registry();
   const add: Add = (key, value, labels = {}) => {
     const name = `varve_${key}`;
@@ -77,31 +91,31 @@ function readings(engine: Engine): Registry {
     const metric = registry.getSingleMetric(name) ?? new (key.endsWith('_total') ? Counter : Gauge)(definition);
     (metric as Counter).inc(labels, value);
   };
-  for (const read of [server, storage, subscriptions]) read(engine, add);
+  for (const read of [server, storage, subscriptions]) read(parts, add);
   return registry;
 }
 
 /** Takes the step with which a cluster's node begins every statement. */
-async function readiness({ engine }: Exchange): Promise<Reply> {
-  await engine.cluster?.node.catchUp().catch(() => {
+async function readiness({ cluster }: Monitored): Promise<Reply> {
+  await cluster?.node.catchUp().catch(() => {
     throw new HttpError(503, 'this node is cut off from its cluster');
   });
   return PASS;
 }
 
-export function monitoringRoutes(): Route[] {
+export function monitoringRoutes(parts: Monitored): Route[] {
   const ofProcess = new Registry();
   collectDefaultMetrics({ register: ofProcess });
   return [
     { method: 'GET', path: '/health', handle: () => PASS },
-    { method: 'GET', path: '/ready', handle: readiness },
+    { method: 'GET', path: '/ready', handle: () => readiness(parts) },
     {
       method: 'GET',
       path: '/metrics',
-      handle: async ({ engine }) => ({
+      handle: async () => ({
         status: 200,
         headers: { 'content-type': ofProcess.contentType },
-        body: await Registry.merge([engine.monitor.registry, readings(engine), ofProcess]).metrics(),
+        body: await Registry.merge([parts.monitor.registry, readings(parts), ofProcess]).metrics(),
       }),
     },
   ];

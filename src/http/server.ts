@@ -6,10 +6,10 @@ import { isIP, type AddressInfo } from 'node:net';
 import { Readable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
-import type { Engine } from '../session/engine.ts';
-import type { LoginThrottle } from '../wire/login-throttle.ts';
+import type { Logger } from 'pino';
+import { asSqlError } from '../session/errors.ts';
 import { errorReply, HttpError, PASS, type Exchange, type Reply, type Route } from './exchange.ts';
-import { Logins } from './login.ts';
+import type { Logins } from './login.ts';
 
 const MAX_SOCKETS = 10_000;
 const REQUEST_TIMEOUT_MS = 120_000;
@@ -85,10 +85,8 @@ export class HttpServer {
     return `${this.options.tls ? 'https' : 'http'}://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
   }
 
-  /** `throttle` is the SQL port's, so that a guesser gains nothing by using both. */
-  serve(engine: Engine, throttle: LoginThrottle, routes: readonly Route[]): void {
-    const logins = new Logins(engine, throttle);
-    this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));
+  serve(routes: readonly Route[], logins: Logins, logger: Logger): void {
+    this.listener.on('error', (error) => logger.warn(error, 'could not accept a connection'));
     this.listener.removeAllListeners('request').on('request', (request, response) => {
       const gone = new AbortController();
       response.once('close', () => response.writableEnded || gone.abort());
@@ -99,13 +97,13 @@ export class HttpServer {
         if (!this.listener.listening) throw new HttpError(503, 'the server is shutting down');
         return user;
       };
-      void answer(routes, path, this.options, { engine, request, query, signal: gone.signal, logIn }).then((reply) =>
+      void answer(routes, path, this.options, { request, query, signal: gone.signal, logIn }, logger).then((reply) =>
         send(response, reply),
       );
     });
   }
 
-  /** Requests that have logged in are the engine's to end. */
+  /** Requests that have logged in end with their sessions. */
   close(): void {
     this.refuseAll('the server is shutting down');
     this.listener.close();
@@ -131,17 +129,18 @@ async function answer(
   path: string,
   options: HttpOptions,
   exchange: Exchange,
+  logger: Logger,
 ): Promise<Reply> {
-  const { engine, request, signal } = exchange;
+  const { request, signal } = exchange;
   try {
     refuseOtherNames(request, options);
     refuseOtherSites(request);
     return await routeFor(routes, request.method, path).handle(exchange);
   } catch (error) {
     if (signal.aborted || request.readableAborted) return errorReply(new HttpError(400, 'the request was cut short'));
-    const reason = error instanceof HttpError ? error : engine.asSqlError(error);
+    const reason = error instanceof HttpError ? error : asSqlError(error, logger);
     const reply = errorReply(reason);
-    engine.logger[reply.status === 401 ? 'info' : 'debug']({ address: request.socket.remoteAddress }, reason.message);
+    logger[reply.status === 401 ? 'info' : 'debug']({ address: request.socket.remoteAddress }, reason.message);
     return reply;
   }
 }

@@ -1,12 +1,11 @@
 /** Writing columns into tables through a session, under its role's privileges and limits. */
 import type { Table, TableColumn } from '../catalog/objects.ts';
-import type { Client } from '../session/client.ts';
-import { countRows } from '../session/cursor.ts';
-import type { Engine } from '../session/engine.ts';
-import type { Execution } from '../session/execution.ts';
-import type { Session } from '../session/session.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
+import type { Session, Observer } from '../session/session.ts';
+import type { Sessions } from '../session/sessions.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { countRows } from '../statements/rows.ts';
 import { sliceBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 
@@ -18,45 +17,22 @@ export interface Writer {
   readonly database: string;
   /** Shown in `pg_stat_activity`. */
   readonly application: string;
-  readonly peer?: Client['peer'];
-}
-
-function noResults(): never {
-  throw new Error('a session that only writes has no client to exchange rows with');
+  readonly peer?: Observer['peer'];
 }
 
 /** The user has been authenticated. What `work` wrote is committed if it resolves, and undone if not. */
-export async function inTransaction<Result>(
-  engine: Engine,
+export function inTransaction<Result>(
+  sessions: Sessions,
   { user, database, application, peer }: Writer,
   work: (session: Session) => Promise<Result>,
-  hangUp: Client['hangUp'] = () => {},
+  hangUp?: Observer['hangUp'],
 ): Promise<Result> {
-  const ignore = (): void => {};
-  const client = {
-    peer,
-    hangUp,
-    notice: ignore,
-    complete: ignore,
-    describe: noResults,
-    rows: noResults,
-    copyIn: noResults,
-    copyOut: noResults,
-  };
   // Such a writer reads no rows, and must see a table as it is after waiting for its lock.
   const settings = [
     ['application_name', application],
     ['default_transaction_isolation', 'read committed'],
   ] as const;
-  await engine.cluster?.node.catchUp();
-  const session = engine.connect({ user, database, settings }, client);
-  try {
-    const result = await work(session);
-    await session.sync();
-    return result;
-  } finally {
-    await session.close();
-  }
+  return sessions.withSession({ user, database, settings }, { peer, hangUp }, work);
 }
 
 async function* pieces(batch: Batch): Batches {
@@ -66,7 +42,7 @@ async function* pieces(batch: Batch): Batches {
 
 /** As COPY does: the other columns take their defaults. The table comes from `lockForLoad`. */
 export async function insertBatch(
-  execution: Execution,
+  execution: StatementContext,
   table: Table,
   columns: readonly TableColumn[],
   batch: Batch,

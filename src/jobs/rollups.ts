@@ -2,12 +2,12 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { RollupView } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { gaveWay } from '../statements/gave-way.ts';
+import { refreshRollup } from '../statements/rollups/refresh.ts';
 import { segmentTags } from '../storage/part-tags.ts';
 import { SqlError } from '../types/errors.ts';
-import type { Engine } from '../session/engine.ts';
-import { gaveWay, Turn } from '../session/turn.ts';
-import { Upkeep } from './upkeep.ts';
-import { refreshRollup } from '../statements/rollups/refresh.ts';
+import { Upkeep, type UpkeepOptions } from './upkeep.ts';
 
 const TICK_MS = 1000;
 /** A refresh gives way to other holders of its locks, and holds them itself for about this long at most. */
@@ -27,12 +27,13 @@ export class RollupKeeper extends Upkeep {
   private catalog: Catalog | undefined;
   private rollups = new Map<RollupView, Progress>();
 
-  constructor(engine: Engine) {
-    super(engine, TICK_MS);
+  constructor(options: UpkeepOptions) {
+    super(options, TICK_MS);
   }
 
   protected async round(): Promise<void> {
-    const { catalog } = this.engine.store;
+    const { store, background, logger } = this.options;
+    const { catalog } = store;
     if (catalog !== this.catalog) {
       const progressOf = (view: RollupView): Progress =>
         this.rollups.get(view) ?? { seen: new Set(), settled: false, failing: new Set() };
@@ -45,21 +46,27 @@ export class RollupKeeper extends Upkeep {
       this.catalog = catalog;
     }
     for (const [view, progress] of this.rollups) {
-      const turn = new Turn(this.engine, this.interrupt, LOCK_TIMEOUT_MS);
-      await this.refresh(turn, view, progress)
-        .catch((err: unknown) => {
-          if (!gaveWay(err)) this.engine.logger.warn({ err, rollup: view.name }, 'a rollup could not be refreshed');
-        })
-        .finally(() => turn.end());
+      try {
+        const limits = { interrupt: this.interrupt, lockTimeout: LOCK_TIMEOUT_MS };
+        const left = await background.transact(limits, (context) => this.refresh(context, view, progress));
+        if (left) progress.settled = left.every((tag) => progress.failing.has(tag));
+      } catch (err) {
+        if (!gaveWay(err)) logger.warn({ err, rollup: view.name }, 'a rollup could not be refreshed');
+      }
     }
   }
 
-  private async refresh(turn: Turn, view: RollupView, progress: Progress): Promise<void> {
-    const table = turn.transaction.catalog.getAs('table', view.sources[0].oid);
-    if (!table) return;
+  /** Returns the segments that are still not covered, or undefined when there was nothing to do. */
+  private async refresh(
+    context: StatementContext,
+    view: RollupView,
+    progress: Progress,
+  ): Promise<string[] | undefined> {
+    const table = context.transaction.catalog.getAs('table', view.sources[0].oid);
+    if (!table) return undefined;
     const { seen, failing } = progress;
-    const tags = new Set(segmentTags(table, turn.statement.read(table)));
-    if (progress.settled && tags.size === seen.size && [...tags].every((tag) => seen.has(tag))) return;
+    const tags = new Set(segmentTags(table, context.statement.read(table)));
+    if (progress.settled && tags.size === seen.size && [...tags].every((tag) => seen.has(tag))) return undefined;
     Object.assign(progress, { seen: tags, settled: false });
     for (const tag of failing) if (!tags.has(tag)) failing.delete(tag);
     let deadline: number | undefined;
@@ -69,12 +76,9 @@ export class RollupKeeper extends Upkeep {
       latest = tag;
       return seen.has(tag) && !failing.has(tag) && now < (deadline ??= now + TURN_MS);
     };
-    const left = await refreshRollup(turn, view, wanted).catch((error: unknown) => {
+    return refreshRollup(context, view, wanted).catch((error: unknown) => {
       if (error instanceof SqlError && error.code.startsWith('22')) failing.add(latest);
       throw error;
     });
-    turn.refreshStatement();
-    await turn.transaction.commit();
-    progress.settled = left.every((tag) => failing.has(tag));
   }
 }

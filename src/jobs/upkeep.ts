@@ -1,7 +1,17 @@
 /** Background work that is repeated, one round at a time. In a cluster only the coordinator does it. */
+import type { Logger } from 'pino';
+import type { Cluster } from '../cluster/cluster.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
+import type { Background } from '../statements/context.ts';
+import type { Database } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
-import type { Engine } from '../session/engine.ts';
+
+export interface UpkeepOptions {
+  readonly store: Database;
+  readonly cluster: Pick<Cluster, 'isCoordinator'> | undefined;
+  readonly background: Background;
+  readonly logger: Logger;
+}
 
 export abstract class Upkeep {
   protected readonly interrupt = new Interrupt();
@@ -9,7 +19,7 @@ export abstract class Upkeep {
   private running: Promise<void> | undefined;
 
   constructor(
-    protected readonly engine: Engine,
+    protected readonly options: UpkeepOptions,
     tickMs: number,
   ) {
     this.timer = setInterval(() => this.tick(), tickMs).unref();
@@ -25,7 +35,7 @@ export abstract class Upkeep {
   protected abstract round(): Promise<void>;
 
   private tick(): void {
-    if (this.engine.cluster?.isCoordinator === false) return;
+    if (this.options.cluster?.isCoordinator === false) return;
     this.running ??= this.round().finally(() => (this.running = undefined));
   }
 }

@@ -1,18 +1,12 @@
-import type { AdvisoryLock, AdvisoryLocks } from '../functions/context.ts';
+import type { AdvisoryLocks } from '../functions/context.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
+import { advisoryResource } from '../system/advisory-resource.ts';
 import type { LockMode, Transaction } from '../txn/transaction.ts';
 import { NO_WAIT } from '../txn/waits.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import type { Execution } from './execution.ts';
 
 const MAX_SESSION_LOCKS = 10_000;
-
-/** Captures the key's one or two numbers. */
-export const ADVISORY_RESOURCE = /^advisory \d+ (\S+)(?: (\S+))?$/;
-
-function advisoryResource(database: number, key: AdvisoryLock['key']): string {
-  return `advisory ${database} ${key.join(' ')}`;
-}
 
 /** The advisory locks that outlast transactions. Each is held by a transaction of its own, which does nothing else. */
 export class SessionLocks {

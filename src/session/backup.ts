@@ -6,39 +6,30 @@ import { SqlError } from '../types/errors.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';
 
-interface Running {
-  readonly backup: Backup;
+export interface RunningBackup extends Backup {
   readonly byPath: ReadonlyMap<string, Backup['files'][number]>;
   opened?: Uint8Array;
 }
 
-const running = new WeakMap<Session, Running>();
-
-function stop(owner: Session): void {
-  running.get(owner)?.backup.release();
-  running.delete(owner);
-}
-
 async function start({ owner, store, interrupt }: Execution): Promise<void> {
   // Rows in segments are copied once, and rows in memory by every backup. A full disk must not prevent one, though.
-  await interrupt.race(store.checkpoint().catch((error: unknown) => owner.engine.logger.debug(error)));
+  await interrupt.race(store.checkpoint().catch((error: unknown) => owner.resources.logger.debug(error)));
   const backup = await store.backup();
-  stop(owner);
-  running.set(owner, { backup, byPath: new Map(backup.files.map((file) => [file.path, file])) });
-  void owner.closed.then(() => stop(owner));
+  owner.backup?.release();
+  owner.backup = { ...backup, byPath: new Map(backup.files.map((file) => [file.path, file])) };
 }
 
-function runningOn(owner: Session): Running {
-  if (!running.has(owner)) throw new SqlError('55000', 'no backup is running on this connection');
-  return running.get(owner)!;
+function runningOn({ backup }: Session): RunningBackup {
+  if (!backup) throw new SqlError('55000', 'no backup is running on this connection');
+  return backup;
 }
 
 async function open(owner: Session, path: string): Promise<void> {
-  const state = runningOn(owner);
-  const file = state.byPath.get(path);
-  state.opened = undefined;
+  const backup = runningOn(owner);
+  const file = backup.byPath.get(path);
+  backup.opened = undefined;
   if (!file) throw new SqlError('58P01', `the backup has no file "${path}"`);
-  state.opened = await file.read();
+  backup.opened = await file.read();
 }
 
 export function backupServices(execution: Execution): BackupServices {
@@ -46,7 +37,7 @@ export function backupServices(execution: Execution): BackupServices {
   if (!isSuperuser(session)) throw new SqlError('42501', 'must be superuser to take a backup');
   return {
     start: () => start(execution),
-    files: () => runningOn(owner).backup.files,
+    files: () => runningOn(owner).files,
     open: (path) => open(owner, path),
     opened() {
       const { opened } = runningOn(owner);

@@ -6,9 +6,7 @@ import type { MemoryBudget } from '../runtime/memory.ts';
 import { SqlError } from '../types/errors.ts';
 import { batchBytes, takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
-
-export type RowSource = AsyncIterable<Batch> | Iterable<Batch>;
-export type SelectionSource = Selections | Iterable<Selection>;
+import { countRows, type SelectionSource } from '../statements/rows.ts';
 
 interface Kept {
   /** Has no selection vector while the cursor can scroll. */
@@ -137,10 +135,4 @@ export class Cursor {
     this.memory.release();
     await this.source?.return?.();
   }
-}
-
-export async function countRows(rows: RowSource): Promise<number> {
-  let count = 0;
-  for await (const batch of rows) count += batch.length;
-  return count;
 }

@@ -1,36 +1,50 @@
 /** One run of one statement: its snapshot, its memory and its interrupt. Each is taken only when first needed. */
+import { requirePrivilege } from '../catalog/privileges.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
-import type { ParsedStatement } from '../planner/parse.ts';
 import type { Query } from '../planner/plan.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
+import type { Pool } from '../runtime/pool.ts';
+import type {
+  Backend,
+  CursorRow,
+  Notice,
+  StatementContext,
+  Background,
+  CopyChannel,
+  CopyProgress,
+  NestedOptions,
+} from '../statements/context.ts';
+import { nameScope, type NameScope } from '../statements/name-scope.ts';
+import type { PreparedStatements } from '../statements/prepared.ts';
+import type { SettingValues, Settings } from '../statements/settings/settings.ts';
+import { newTemporarySchema, temporarySchemaName } from '../system/bootstrap.ts';
+import { listsConnections, objectNames, systemRows } from '../system/index.ts';
 import type { Database } from '../txn/database.ts';
 import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
-import { batchBytes } from '../types/vector-ops.ts';
-import type { Batch } from '../types/vector.ts';
-import { requirePrivilege } from '../catalog/privileges.ts';
 import type { TriedLocks } from './advisory-locks.ts';
-import { newTemporarySchema, temporarySchemaName } from '../system/bootstrap.ts';
-import type { RowSource } from './cursor.ts';
 import { planOf } from './plan-cache/generic-plans.ts';
+import type { SessionResources } from './resources.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
-import type { SettingValues } from '../statements/settings/settings.ts';
-import type { Backend, CursorRow, Notice, PreparedRow, SettingRow, StatementContext } from '../statements/context.ts';
-import { listsConnections, objectNames, systemRows } from '../system/index.ts';
 
 const SHORTEST_WAIT_MS = 1;
 
+export interface ExecutionOptions extends NestedOptions {
+  readonly interrupt?: Interrupt;
+  readonly copyChannel?: CopyChannel;
+}
+
 export class Execution implements StatementContext {
-  readonly interrupt = new Interrupt();
+  readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
   readonly session = new Services(this);
   readonly functions: FunctionContext;
@@ -39,26 +53,33 @@ export class Execution implements StatementContext {
   parameters: readonly Value[] = [];
   parameterTypes: readonly SqlType[] | undefined;
   triedLocks: TriedLocks | undefined;
-  private readonly settings: SettingValues;
+  private readonly resources: SessionResources;
+  private readonly settingsAtStart: SettingValues;
   private elsewhere: readonly Backend[] | undefined;
   private pinned: Statement | undefined;
 
   constructor(
     readonly owner: Session,
-    private readonly parsed?: ParsedStatement,
+    private readonly options: ExecutionOptions = {},
   ) {
-    const { memory } = owner.engine;
+    this.resources = owner.resources;
+    const { memory } = this.resources;
+    this.interrupt = options.interrupt ?? new Interrupt();
     this.memory = new MemoryBudget(memory.limit, memory);
-    this.source = owner.source;
+    this.source = options.source ?? owner.source;
     this.startedAt = owner.queryStart!;
-    this.settings = owner.settings.current;
-    this.functions = this.functionsUnder(this.settings);
+    this.settingsAtStart = owner.settings.current;
+    this.functions = this.functionsUnder(this.settingsAtStart);
+  }
+
+  nested({ source = this.source, statement, role = this.options.role }: NestedOptions): Execution {
+    return new Execution(this.owner, { source, statement, role, interrupt: this.interrupt });
   }
 
   /** Under the settings as they are now, where `functions` has those that the statement began with. */
   currentFunctions(): FunctionContext {
     const { current } = this.owner.settings;
-    return current === this.settings ? this.functions : this.functionsUnder(current);
+    return current === this.settingsAtStart ? this.functions : this.functionsUnder(current);
   }
 
   private functionsUnder({ format }: SettingValues): FunctionContext {
@@ -70,11 +91,41 @@ export class Execution implements StatementContext {
   }
 
   get store(): Database {
-    return this.owner.engine.store;
+    return this.resources.store;
   }
 
   get cluster(): Cluster | undefined {
-    return this.owner.engine.cluster;
+    return this.resources.cluster;
+  }
+
+  get pool(): Pool {
+    return this.resources.pool;
+  }
+
+  get background(): Background {
+    return this.resources.registry;
+  }
+
+  get settings(): Settings {
+    return this.owner.settings;
+  }
+
+  get preparedStatements(): PreparedStatements {
+    return this.owner.statements;
+  }
+
+  get copyChannel(): CopyChannel | undefined {
+    return this.options.copyChannel;
+  }
+
+  get currentRole(): number {
+    return this.options.role ?? this.settings.current.currentRole;
+  }
+
+  get nameScope(): NameScope {
+    const { catalog, database, pid, settings } = this.owner;
+    if (this.currentRole === settings.current.currentRole) return this.owner.nameScope;
+    return nameScope(catalog, settings.current.with('role', `${this.currentRole}`), database, pid);
   }
 
   get transaction(): Transaction {
@@ -89,12 +140,12 @@ export class Execution implements StatementContext {
   }
 
   get bindContext(): BindContext {
-    const { catalog, searchPath, values } = this.owner.nameScope;
+    const { catalog, searchPath, values } = this.nameScope;
     return { catalog, searchPath, database: this.owner.database, role: values.currentRole, format: this.functions };
   }
 
   get range(): StatementContext['range'] {
-    const { location = 0, text = '' } = this.parsed ?? {};
+    const { location = 0, text = '' } = this.options.statement ?? {};
     return { start: location, end: location + Buffer.byteLength(text) };
   }
 
@@ -103,22 +154,22 @@ export class Execution implements StatementContext {
   }
 
   get backends(): ReadonlyMap<number, Backend> {
-    const { backends } = this.owner.engine;
+    const { backends } = this.resources.registry;
     return this.elsewhere
       ? new Map([...backends, ...this.elsewhere.map((backend) => [backend.pid, backend] as const)])
       : backends;
   }
 
   async findBackends(): Promise<void> {
-    this.elsewhere = await this.owner.engine.otherGateways?.backends();
+    this.elsewhere = await this.resources.registry.backendsElsewhere();
   }
 
   get resultCache(): ResultCache {
-    return this.owner.engine.resultCache;
+    return this.resources.resultCache;
   }
 
   get serverStart(): bigint {
-    return this.owner.engine.startedAt;
+    return this.resources.startedAt;
   }
 
   lock(resource: number | string, mode: LockMode, noWait = false): Promise<void> {
@@ -169,8 +220,8 @@ export class Execution implements StatementContext {
       interrupt,
       memory,
       profile,
-      dispatcher: this.owner.engine.dispatcher,
-      spills: this.owner.engine.spills,
+      dispatcher: this.resources.dispatcher,
+      spills: this.resources.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
       systemRows: (oid, columns) =>
@@ -187,36 +238,22 @@ export class Execution implements StatementContext {
     return execute(this.optimize(query), this.environment(), inputs);
   }
 
-  /** Keeps rows in memory until the statement is released. */
-  async collect(rows: RowSource): Promise<Batch[]> {
-    const batches: Batch[] = [];
-    for await (const batch of rows) {
-      this.memory.reserve(batchBytes(batch));
-      batches.push(batch);
-    }
-    return batches;
-  }
-
   wrote(rows: number): Promise<void> | undefined {
-    const { settings, engine, role } = this.owner;
+    const { settings, role } = this.owner;
     const { limits } = settings.current;
-    return limits && engine.usageOf(role).wrote(rows, limits, this.interrupt);
+    return limits && this.resources.registry.usageOf(role).wrote(rows, limits, this.interrupt);
   }
 
-  checkSetting(name: string, value: string): { name: string; value: string } {
-    return this.owner.settings.check(name, value);
+  reportProgress(progress: CopyProgress | undefined): void {
+    this.owner.copy = progress;
   }
 
-  settingRows(): SettingRow[] {
-    return this.owner.settings.rows();
+  fixIsolation(): void {
+    this.owner.block.forQuery();
   }
 
-  preparedRows(): PreparedRow[] {
-    return [...this.owner.statements.byName]
-      .filter(([name]) => name !== '')
-      .map(([name, { source, preparedAt, parameterTypes = [], fromSql }]) => {
-        return { name, text: source, preparedAt, parameterTypes, fromSql };
-      });
+  settle(): Promise<void> | undefined {
+    return this.session.settle();
   }
 
   cursorRows(): CursorRow[] {

@@ -50,7 +50,7 @@ export class Monitor {
     if (this.waiting.push({ kind, seconds: milliseconds / 1000 }) === MOST_WAITING) this.observeWaiting();
     const threshold = Number(session.settings.value('log_min_duration_statement'));
     if (threshold < 0 || milliseconds < threshold) return;
-    const { catalog } = session.engine.store;
+    const { catalog } = session.resources.store;
     const entry = {
       ms: Math.round(milliseconds),
       pid: session.pid,

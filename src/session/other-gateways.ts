@@ -1,9 +1,9 @@
 /** The connections of a cluster's other gateways. One that does not answer soon is left out. */
 import type { Cluster } from '../cluster/cluster.ts';
 import { defineCall } from '../cluster/net/rpc.ts';
-import type { Engine } from './engine.ts';
-import { slotOf } from './pids.ts';
 import type { Backend } from '../statements/context.ts';
+import { slotOf } from './pids.ts';
+import type { Session } from './session.ts';
 
 type Described = Omit<Backend, 'cancel' | 'terminate'>;
 
@@ -20,13 +20,13 @@ function describe(backend: Backend): Described {
 
 export class OtherGateways {
   constructor(
-    engine: Engine,
+    local: ReadonlyMap<number, Session>,
     private readonly cluster: Cluster,
   ) {
     const { rpc } = cluster;
-    rpc.serve(BACKENDS, () => Array.from(engine.backends.values(), describe));
-    rpc.serve(SIGNAL, ({ pid, action }) => engine.backends.get(pid)?.[action]());
-    rpc.serve(CANCEL_REQUEST, ({ pid, secret }) => engine.backends.get(pid)?.cancelIfSecret(secret));
+    rpc.serve(BACKENDS, () => Array.from(local.values(), describe));
+    rpc.serve(SIGNAL, ({ pid, action }) => local.get(pid)?.[action]());
+    rpc.serve(CANCEL_REQUEST, ({ pid, secret }) => local.get(pid)?.cancelIfSecret(secret));
   }
 
   async backends(): Promise<Backend[]> {

@@ -1,12 +1,15 @@
 /** A statement with its parameter values, from its start to the last row that is read of it. */
 import type { ResultColumn } from '../planner/binder/index.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
-import { SqlError } from '../types/errors.ts';
-import { Cursor } from './cursor.ts';
-import type { Execution } from './execution.ts';
+import { startIfReadOnly } from '../statements/index.ts';
+import { tagOf, type Outcome } from '../statements/outcome.ts';
 import type { Prepared } from '../statements/prepared.ts';
-import { resultColumns, runStatement, startIfReadOnly } from '../statements/index.ts';
-import type { Outcome } from '../statements/outcome.ts';
+import { SqlError } from '../types/errors.ts';
+import type { Client } from './client.ts';
+import { commandColumns, runCommand } from './commands/index.ts';
+import { Cursor } from './cursor.ts';
+import { asSqlError } from './errors.ts';
+import type { Execution } from './execution.ts';
 
 interface CursorOptions {
   readonly holdable: boolean;
@@ -18,10 +21,6 @@ interface CursorOptions {
 const CLOSED = new SqlError('34000', 'the portal is closed');
 const MAX_PORTALS = 10_000;
 const FORWARD_ONLY: CursorOptions = { holdable: false, scrollBytes: 0 };
-
-function tagOf(tag: Outcome['tag'], rows: number): string {
-  return typeof tag === 'string' ? tag : tag(rows);
-}
 
 export class Portal {
   /** Undefined when the statement returns no rows. */
@@ -43,7 +42,7 @@ export class Portal {
   ) {
     execution.parameterTypes = prepared.parameterTypes;
     try {
-      this.columns = resultColumns(prepared, execution);
+      this.columns = commandColumns(prepared, execution);
       this.outcome = startIfReadOnly(prepared, execution);
     } catch (error) {
       execution.release();
@@ -59,8 +58,8 @@ export class Portal {
     this.state = 'running';
     owner.running.push(execution.interrupt);
     try {
-      const outcome = (this.outcome ??= await runStatement(this.prepared, execution));
-      const { memory } = owner.engine;
+      const outcome = (this.outcome ??= await runCommand(this.prepared, execution));
+      const { memory } = owner.resources;
       this.cursor ??= new Cursor(outcome.rows ?? [], this.options.scrollBytes, new MemoryBudget(memory.limit, memory));
       const result = await work(this.cursor, outcome);
       this.state = this.columns ? 'ready' : 'done';
@@ -73,25 +72,24 @@ export class Portal {
   }
 
   /** Like `execute`, for a whole result that needs no waiting. Undefined means that nothing was sent. */
-  executeAtOnce(maxRows: number): string | undefined {
+  executeAtOnce(client: Client, maxRows: number): string | undefined {
     const { columns, binary, execution, outcome } = this;
     const batch = this.cursor || this.options !== FORWARD_ONLY ? undefined : outcome?.atOnce?.();
     if (!batch) return undefined;
     const { tag } = outcome!;
-    const isSent =
-      batch.length < maxRows && execution.owner.front.fewRows?.(columns!, batch, execution.currentFunctions(), binary);
+    const isSent = batch.length < maxRows && client.fewRows?.(columns!, batch, execution.currentFunctions(), binary);
     this.outcome = { tag, rows: isSent || batch.length === 0 ? [] : [batch] };
     return isSent ? tagOf(tag, batch.length) : undefined;
   }
 
   /** Sends up to `maxRows` to the client. Returns the command tag, or undefined when there may be more. */
-  execute(maxRows: number): Promise<string | undefined> {
+  execute(client: Client, maxRows: number): Promise<string | undefined> {
     const { columns, binary, execution } = this;
     return this.use(async (cursor, { tag }) => {
-      const { interrupt, owner } = execution;
+      const { interrupt } = execution;
       const format = execution.currentFunctions();
       const batches = cursor.select(maxRows);
-      const count = columns ? await owner.front.rows({ columns, batches, format, interrupt }, binary) : 0;
+      const count = columns ? await client.rows({ columns, batches, format, interrupt }, binary) : 0;
       return count === maxRows ? undefined : tagOf(tag, count);
     });
   }
@@ -110,7 +108,7 @@ export class Portal {
 
   private release(): void {
     this.execution.interrupt.raise(CLOSED);
-    this.cursor?.close().catch((error) => this.execution.owner.engine.asSqlError(error));
+    this.cursor?.close().catch((error) => asSqlError(error, this.execution.owner.resources.logger));
     this.execution.release();
   }
 }
@@ -119,18 +117,18 @@ export class Portal {
 export class Portals {
   /** Grows with each portal opened, so a savepoint can tell which came after it. */
   mark = 0;
-  private readonly open = new Map<string, { portal: Portal; mark: number }>();
+  private readonly byName = new Map<string, { portal: Portal; mark: number }>();
 
   get size(): number {
-    return this.open.size;
+    return this.byName.size;
   }
 
   entries(): [string, Portal][] {
-    return [...this.open].map(([name, { portal }]) => [name, portal]);
+    return [...this.byName].map(([name, { portal }]) => [name, portal]);
   }
 
   find(name: string): Portal | undefined {
-    return this.open.get(name)?.portal;
+    return this.byName.get(name)?.portal;
   }
 
   get(name: string, calledA: 'portal' | 'cursor'): Portal {
@@ -140,32 +138,32 @@ export class Portals {
   }
 
   /** The unnamed portal gives way to the next. */
-  add(name: string, create: () => Portal): Portal {
+  open(name: string, prepared: Prepared, execution: Execution, options?: CursorOptions): Portal {
     if (name === '') this.close(name);
-    if (this.open.has(name)) throw new SqlError('42P03', `cursor "${name}" already exists`);
-    if (this.open.size >= MAX_PORTALS) {
+    if (this.byName.has(name)) throw new SqlError('42P03', `cursor "${name}" already exists`);
+    if (this.byName.size >= MAX_PORTALS) {
       throw new SqlError('54000', `a connection may have at most ${MAX_PORTALS} open cursors and portals`);
     }
-    const portal = create();
-    this.open.set(name, { portal, mark: this.mark++ });
+    const portal = new Portal(prepared, execution, options);
+    this.byName.set(name, { portal, mark: this.mark++ });
     return portal;
   }
 
   close(name: string): void {
     this.find(name)?.close();
-    this.open.delete(name);
+    this.byName.delete(name);
   }
 
   closeSince(mark: number): void {
-    for (const [name, entry] of this.open) if (entry.mark >= mark) this.close(name);
+    for (const [name, entry] of this.byName) if (entry.mark >= mark) this.close(name);
   }
 
   async beforeCommit(): Promise<void> {
-    for (const { portal } of this.open.values()) if (portal.options.holdable && !portal.held) await portal.hold();
+    for (const { portal } of this.byName.values()) if (portal.options.holdable && !portal.held) await portal.hold();
   }
 
   afterTransaction(committed: boolean): void {
-    for (const [name, { portal }] of this.open) {
+    for (const [name, { portal }] of this.byName) {
       portal.held ||= committed && portal.options.holdable;
       if (!portal.held) this.close(name);
     }

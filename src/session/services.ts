@@ -10,12 +10,17 @@ import { refuseOthersTemporary } from '../statements/access.ts';
 import { advisoryLocks } from './advisory-locks.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';
-import { serverServices } from '../system/index.ts';
+import { serverServices } from './server-services.ts';
 
 /** The values that sequences last gave one connection. No rollback undoes them. */
 export class SequenceMemory {
   readonly values = new Map<number, bigint>();
   last: number | undefined;
+
+  clear(): void {
+    this.values.clear();
+    this.last = undefined;
+  }
 }
 
 export class Services implements SessionServices {
@@ -45,11 +50,11 @@ export class Services implements SessionServices {
   }
 
   get currentRole(): number {
-    return this.owner.settings.current.currentRole;
+    return this.execution.currentRole;
   }
 
   get searchPath(): readonly number[] {
-    return this.owner.nameScope.searchPath;
+    return this.execution.nameScope.searchPath;
   }
 
   get backendPid(): number {

@@ -1,57 +1,47 @@
 /**
- * One connection's state, and the steps by which a client runs statements.
- *
- * A front end takes one step at a time. It calls `fail` when a step throws, and `sync` and then `rest` at the end of
- * each exchange.
+ * One role's state between its statements: settings, the transaction block, locks, prepared statements and cursors.
+ * A session needs no client. `Connection` drives one for a client, and collectors and jobs call `perform`.
  */
 import type { Catalog } from '../catalog/catalog.ts';
-import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
-import { Interrupt } from '../runtime/interrupt.ts';
-import type { LockState } from '../txn/transaction.ts';
-import { Party } from '../txn/waits.ts';
-import { SqlError } from '../types/errors.ts';
-import type { FormatContext } from '../types/format-context.ts';
-import type { SqlType } from '../types/sql-type.ts';
-import type { Value } from '../types/value.ts';
-import { SessionLocks } from './advisory-locks.ts';
-import type { Client } from './client.ts';
 import { currentTime } from '../runtime/clock.ts';
-import type { Engine, Login } from './engine.ts';
-import { Execution } from './execution.ts';
+import { Interrupt } from '../runtime/interrupt.ts';
+import type { Backend, CopyProgress, Notice, StatementContext } from '../statements/context.ts';
 import { nameScope, type NameScope } from '../statements/name-scope.ts';
-import { Templates } from './plan-cache/templates.ts';
-import { UnnamedStatements } from './plan-cache/unnamed.ts';
-import { Portal, Portals } from './portal.ts';
-import { parseText, Prepared, PreparedStatements } from '../statements/prepared.ts';
-import { SequenceMemory } from './services.ts';
+import { PreparedStatements } from '../statements/prepared.ts';
 import { MESSAGE_LEVELS } from '../statements/settings/definitions.ts';
 import type { SettingScope } from '../statements/settings/kinds.ts';
 import { Settings } from '../statements/settings/settings.ts';
-import type { Backend, CopyProgress, Notice } from '../statements/context.ts';
-import { resultColumns } from '../statements/index.ts';
-import { endsFailure } from './commands/transaction.ts';
+import type { LockState } from '../txn/transaction.ts';
+import { Party } from '../txn/waits.ts';
+import { SqlError } from '../types/errors.ts';
+import { SessionLocks } from './advisory-locks.ts';
+import type { RunningBackup } from './backup.ts';
+import { asSqlError } from './errors.ts';
+import { Execution, type ExecutionOptions } from './execution.ts';
+import { Portals } from './portal.ts';
+import type { SessionResources } from './resources.ts';
+import { SequenceMemory } from './services.ts';
 import { TransactionBlock } from './transaction-block.ts';
 
 const ACTIVITY_QUERY_CHARACTERS = 1023;
-const NEED_NO_DATA = ['TransactionStmt', 'VariableShowStmt', 'FetchStmt', 'ClosePortalStmt', 'DeallocateStmt'];
-const SETTINGS_OF_ROLES = ['role', 'session_authorization'];
-
-function needsNoData(node: ParsedStatement['node']): boolean {
-  if ('VariableSetStmt' in node) return !SETTINGS_OF_ROLES.includes(node.VariableSetStmt.name ?? '');
-  return NEED_NO_DATA.some((kind) => kind in node);
-}
 /** What follows these words may hold a broker's password. */
 const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 
+/** Whoever opened a session may follow what happens to it. */
+export interface Observer {
+  readonly peer?: Backend['client'];
+  notice?(notice: Notice): void;
+  /** The server has ended the session. Its owner still closes it, once the current step is over. */
+  hangUp?(reason: SqlError): void;
+}
+
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
-  private readonly templates = new Templates();
-  private readonly unnamed = new UnnamedStatements();
   /** Shared by its transactions, which therefore never wait for each other. */
   readonly party = new Party();
   readonly locks = new SessionLocks(
-    () => this.engine.store.begin(this.party),
+    () => this.resources.store.begin(this.party),
     (reason) => this.terminate(reason),
   );
   readonly portals = new Portals();
@@ -62,7 +52,8 @@ export class Session implements Backend {
   readonly running: Interrupt[] = [];
   readonly closed: Promise<void>;
   readonly backendStart = currentTime();
-  sequences = new SequenceMemory();
+  readonly sequences = new SequenceMemory();
+  backup: RunningBackup | undefined;
   /** Set by a front end that takes cancel requests. */
   cancelSecret: number | undefined;
   usedTemporarySchema = false;
@@ -75,18 +66,17 @@ export class Session implements Backend {
   /** Since when the time counts towards the next statement, so that its parsing and planning do too. */
   private busySince = 0;
   private scope: NameScope | undefined;
-  private idleTimer: NodeJS.Timeout | undefined;
   private termination: SqlError | undefined;
   private markClosed!: () => void;
 
   constructor(
-    readonly engine: Engine,
-    readonly front: Client,
+    readonly resources: SessionResources,
+    private readonly observer: Observer,
     readonly pid: number,
     readonly role: number,
     readonly database: number,
   ) {
-    this.settings = new Settings(engine.serverSettings, this);
+    this.settings = new Settings(resources.serverSettings, this);
     this.closed = new Promise((resolve) => (this.markClosed = resolve));
   }
 
@@ -106,7 +96,7 @@ export class Session implements Backend {
   }
 
   get client(): Backend['client'] {
-    return this.front.peer;
+    return this.observer.peer;
   }
 
   get applicationName(): string {
@@ -132,12 +122,12 @@ export class Session implements Backend {
   }
 
   /** A stored value that no longer holds must not lock its role out. */
-  configure(stored: Readonly<Record<string, string>>, given: Login['settings']): void {
+  configure(stored: Readonly<Record<string, string>>, given: readonly (readonly [string, string])[]): void {
     for (const [name, value] of Object.entries(stored)) {
       try {
         this.settings.set(name, value, false, true);
       } catch (error) {
-        const { code, message } = this.engine.asSqlError(error);
+        const { code, message } = asSqlError(error, this.resources.logger);
         this.notice({ severity: 'WARNING', code, message });
       }
     }
@@ -145,126 +135,8 @@ export class Session implements Backend {
     this.settings.keepAsDefaults();
   }
 
-  /** Runs every statement in `text`. Unless it says otherwise they form one transaction. */
-  run(text: string): Promise<void> | undefined {
-    this.begin(text);
-    this.statements.close('');
-    const execution = new Execution(this);
-    const repeated = this.fromTemplate(text, execution);
-    if (!repeated) return this.runScript(text);
-    if (!this.engine.cluster) return this.runLast(repeated, execution);
-    return this.outlastsCatchUp(repeated).then((holds) =>
-      holds ? this.runLast(repeated, execution) : this.runScript(text),
-    );
-  }
-
-  private async runScript(text: string): Promise<void> {
-    const statements = await parseText(text, this.engine.pool);
-    if (statements.length === 0) return this.conclude(undefined);
-    const script = new Interrupt();
-    for (const [index, statement] of statements.entries()) {
-      if (index > 0) await this.watch(script, async () => script.breathe());
-      this.refuseIfFailed(statement);
-      if (this.engine.cluster) await this.catchUp(statement);
-      this.block.startedAt ??= this.queryStart;
-      if (statements.length > 1 && this.block.state === 'none') this.block.state = 'implicit';
-      const execution = new Execution(this, statement);
-      const prepared = new Prepared(text, statement, execution);
-      if (index === statements.length - 1) return this.runLast(prepared, execution);
-      this.front.complete(await this.runOnce(prepared, execution));
-    }
-  }
-
-  private runLast(prepared: Prepared, execution: Execution): Promise<void> | undefined {
-    const tag = this.runOnce(prepared, execution);
-    return typeof tag === 'string' ? this.conclude(tag) : tag.then((ended) => this.conclude(ended));
-  }
-
-  /** The client hears that the last statement is complete only once it has committed. */
-  private conclude(tag: string | undefined): Promise<void> | undefined {
-    const committing = this.sync();
-    return committing ? committing.then(() => this.front.complete(tag)) : void this.front.complete(tag);
-  }
-
-  private fromTemplate(text: string, execution: Execution, declared?: []): Prepared | undefined {
-    if (this.block.state === 'failed') return undefined;
-    const instance = this.templates.instantiate(text, execution);
-    return instance && new Prepared(text, instance.statement, execution, declared, instance);
-  }
-
-  /** Whether it was bound in the catalog that is still the newest. */
-  private async outlastsCatchUp({ statement }: Prepared): Promise<boolean> {
-    const { catalog } = this;
-    await this.catchUp(statement);
-    return this.catalog === catalog;
-  }
-
-  private runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> | string {
-    this.portals.close('');
-    const statement = prepared.statement!;
-    const portal = new Portal(prepared, execution);
-    let tag: Promise<string | undefined> | string | undefined;
-    try {
-      if ('FetchStmt' in statement.node)
-        portal.binary = this.portals.find(statement.node.FetchStmt.portalname!)?.binary ?? [];
-      if (portal.columns) this.front.describe(portal.columns, portal.binary);
-      tag = this.supervise(portal, Infinity);
-      return typeof tag === 'string' ? tag : tag.finally(() => portal.close());
-    } finally {
-      if (typeof tag !== 'object') portal.close();
-    }
-  }
-
-  /** A type left undefined is inferred. */
-  async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
-    this.begin(text);
-    if (name === '') this.statements.close(name);
-    const known = name === '' && this.block.state !== 'failed' && this.unnamed.find(text, types, this.nameScope);
-    const repeated = known || (types.length === 0 && this.fromTemplate(text, new Execution(this), []));
-    if (repeated && (!this.engine.cluster || (await this.outlastsCatchUp(repeated))))
-      return this.statements.add(name, repeated);
-    const [statement, another] = await parseText(text, this.engine.pool);
-    if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
-    this.refuseIfFailed(statement);
-    if (this.engine.cluster) await this.catchUp(statement);
-    const prepared = new Prepared(text, statement, new Execution(this), types);
-    this.statements.add(name, prepared);
-    if (name === '') this.unnamed.keep(prepared, types, this.nameScope);
-  }
-
-  describe(prepared: Prepared): readonly ResultColumn[] | undefined {
-    this.begin(prepared.source);
-    const columns = resultColumns(prepared, new Execution(this));
-    if (columns) this.refuseIfFailed(prepared.statement);
-    return columns;
-  }
-
-  /** In a cluster, await this before a statement is bound: it brings what other nodes have committed. */
-  async catchUp(statement: ParsedStatement | undefined): Promise<void> {
-    if (!statement || needsNoData(statement.node)) return;
-    if ('SelectStmt' in statement.node && this.settings.value('varve.read_consistency') === 'last_known') return;
-    const interrupt = new Interrupt();
-    await this.watch(interrupt, () => interrupt.race(this.engine.cluster!.node.catchUp()));
-  }
-
-  openPortal(name: string, prepared: Prepared, readParameters: (format: FormatContext) => Value[]): Portal {
-    this.begin(prepared.source);
-    this.refuseIfFailed(prepared.statement);
-    const execution = new Execution(this, prepared.statement);
-    execution.parameters = readParameters(execution.functions);
-    return this.portals.add(name, () => new Portal(prepared, execution));
-  }
-
-  /** Returns false when it stopped at `maxRows`. */
-  async execute(portal: Portal, maxRows: number): Promise<boolean> {
-    const { source, statement } = portal.prepared;
-    this.begin(source);
-    this.refuseIfFailed(statement);
-    const tag = statement && (await this.supervise(portal, maxRows));
-    if (this.block.state === 'none' && this.block.startedAt !== undefined) this.block.state = 'implicit';
-    if (statement && tag === undefined) return false;
-    this.front.complete(tag);
-    return true;
+  newExecution(options?: ExecutionOptions): Execution {
+    return new Execution(this, options);
   }
 
   /** Commits, unless a transaction block is open. */
@@ -275,28 +147,19 @@ export class Session implements Backend {
   }
 
   fail(): void {
-    this.engine.monitor.errors.inc();
+    this.resources.monitor.errors.inc();
     this.block.fail();
   }
 
-  /** The client has the next word. */
+  /** Marks the session as idle. */
   rest(): void {
     if (this.active) this.stateChange = currentTime();
     this.active = false;
-    const inTransaction = this.block.state !== 'none';
-    const timeout = Number(
-      this.settings.value(inTransaction ? 'idle_in_transaction_session_timeout' : 'idle_session_timeout'),
-    );
-    clearTimeout(this.idleTimer);
-    if (timeout === 0) return;
-    const [code, kind] = inTransaction ? ['25P03', 'idle-in-transaction'] : ['57P05', 'idle-session'];
-    const expire = (): void => this.terminate(new SqlError(code, `terminating connection due to ${kind} timeout`));
-    this.idleTimer = setTimeout(expire, timeout);
   }
 
-  private begin(source: string): void {
+  /** Starts a step whose text is `source`. */
+  begin(source: string): void {
     this.checkAlive();
-    clearTimeout(this.idleTimer);
     if (!this.active || source !== this.source) this.queryStart = this.stateChange = currentTime();
     if (!this.active) this.busySince = performance.now();
     this.active = true;
@@ -304,15 +167,10 @@ export class Session implements Backend {
     this.block.startedAt ??= this.queryStart;
   }
 
-  private refuseIfFailed(statement: ParsedStatement | undefined): void {
-    if (this.block.state !== 'failed' || !statement || endsFailure(statement.node)) return;
-    throw new SqlError('25P02', 'current transaction is aborted, commands ignored until end of transaction block');
-  }
-
-  /** Runs `work` as one statement, for a front end that does not speak SQL. `description` stands for its text. */
-  async perform<Result>(description: string, work: (execution: Execution) => Promise<Result>): Promise<Result> {
+  /** Runs `work` as one statement, for a caller that does not speak SQL. `description` stands for its text. */
+  async perform<Result>(description: string, work: (context: StatementContext) => Promise<Result>): Promise<Result> {
     this.begin(description);
-    const execution = new Execution(this);
+    const execution = this.newExecution();
     const { interrupt } = execution;
     try {
       return await this.limit(interrupt, true, () => this.watch(interrupt, () => work(execution)));
@@ -322,32 +180,21 @@ export class Session implements Backend {
     }
   }
 
-  private supervise(portal: Portal, maxRows: number): Promise<string | undefined> | string {
-    const statement = portal.prepared.statement!;
-    const tag = this.settings.current.limits ? undefined : portal.executeAtOnce(maxRows);
-    if (tag !== undefined) {
-      this.record(statement);
-      return tag;
-    }
-    const isCounted = !('TransactionStmt' in statement.node);
-    const running = this.limit(portal.execution.interrupt, isCounted, () => portal.execute(maxRows));
-    return running.finally(() => this.record(statement));
-  }
-
-  private record(statement: ParsedStatement | undefined): void {
+  /** Counts and times the statement that has just ended. */
+  record(statement: ParsedStatement | undefined): void {
     const now = performance.now();
-    this.engine.monitor.record(this, statement, now - this.busySince);
+    this.resources.monitor.record(this, statement, now - this.busySince);
     this.busySince = now;
   }
 
   /** Runs `work` under the statement timeout and, if it is counted, the role's limits. */
-  private limit<Result>(interrupt: Interrupt, isCounted: boolean, work: () => Promise<Result>): Promise<Result> {
+  limit<Result>(interrupt: Interrupt, isCounted: boolean, work: () => Promise<Result>): Promise<Result> {
     const { statementTimeout, limits } = this.settings.current;
     if (limits && isCounted) {
       const admitted = work;
       work = () =>
         this.watch(interrupt, () =>
-          this.engine
+          this.resources.registry
             .usageOf(this.role)
             .enter(limits, interrupt)
             .then((leave) => admitted().finally(leave)),
@@ -372,7 +219,7 @@ export class Session implements Backend {
   notice(notice: Notice): void {
     const threshold = MESSAGE_LEVELS.indexOf(this.settings.value('client_min_messages'));
     if (MESSAGE_LEVELS.indexOf(notice.severity === 'WARNING' ? 'warning' : 'notice') >= threshold)
-      this.front.notice(notice);
+      this.observer.notice?.(notice);
   }
 
   cancel(cause = 'user request'): void {
@@ -388,7 +235,7 @@ export class Session implements Backend {
     if (this.termination) return;
     this.termination = reason;
     for (const interrupt of this.running) interrupt.raise(reason);
-    this.front.hangUp(reason);
+    this.observer.hangUp?.(reason);
   }
 
   checkAlive(): void {
@@ -396,10 +243,10 @@ export class Session implements Backend {
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.idleTimer);
     this.portals.closeSince(0);
     this.block.rollback();
     this.locks.unlockAll();
-    await this.engine.forget(this).finally(this.markClosed);
+    this.backup?.release();
+    await this.resources.registry.forget(this).finally(this.markClosed);
   }
 }

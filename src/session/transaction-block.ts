@@ -3,7 +3,6 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
 import type { LockState, Savepoint, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
-import { Execution } from './execution.ts';
 import type { Session } from './session.ts';
 import type { SettingsState } from '../statements/settings/settings.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -35,7 +34,7 @@ export class TransactionBlock {
   }
 
   get transaction(): Transaction {
-    return (this.current ??= this.session.engine.store.begin(this.session.party));
+    return (this.current ??= this.session.resources.store.begin(this.session.party));
   }
 
   get lockStates(): readonly LockState[] {
@@ -43,7 +42,7 @@ export class TransactionBlock {
   }
 
   get catalog(): Catalog {
-    return (this.current ?? this.session.engine.store).catalog;
+    return (this.current ?? this.session.resources.store).catalog;
   }
 
   /** The transaction, whose isolation level is settled from here on. */
@@ -79,7 +78,7 @@ export class TransactionBlock {
       committed = true;
     } catch (error) {
       // The record may yet appear, and an error alone would be taken for a rollback.
-      if (this.session.engine.cluster && (error as SqlError).code === OUTCOME_UNKNOWN)
+      if (this.session.resources.cluster && (error as SqlError).code === OUTCOME_UNKNOWN)
         this.session.terminate(error as SqlError);
       throw error;
     } finally {
@@ -90,7 +89,7 @@ export class TransactionBlock {
   private async runHooks(): Promise<void> {
     const kept: CommitHook[] = [];
     for (const hook of this.hooks) {
-      const execution = new Execution(this.session);
+      const execution = this.session.newExecution();
       const again = await this.session
         .watch(execution.interrupt, () => hook(execution))
         .finally(() => execution.release());

@@ -3,7 +3,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { READ_ALL_STATS_ROLE, SIGNAL_BACKEND_ROLE } from '../catalog/objects.ts';
 import { hasPrivilegesOf, isSuperuser } from '../catalog/privileges.ts';
 import { SqlError } from '../types/errors.ts';
-import type { Execution } from '../session/execution.ts';
 import type { Backend, StatementContext } from './context.ts';
 
 const POLL_MS = 20;
@@ -32,14 +31,14 @@ export function signalBackend(context: StatementContext, pid: number, action: 'c
   return true;
 }
 
-export async function awaitEnd(execution: Execution, pid: number, timeout: number): Promise<void> {
+export async function awaitEnd(context: StatementContext, pid: number, timeout: number): Promise<void> {
   const deadline = performance.now() + timeout;
   do {
     await sleep(POLL_MS);
-    execution.interrupt.check();
-    await execution.findBackends();
-    if (!execution.backends.has(pid)) return;
+    context.interrupt.check();
+    await context.findBackends();
+    if (!context.backends.has(pid)) return;
   } while (performance.now() < deadline);
   const message = `backend with PID ${pid} did not terminate within ${timeout} milliseconds`;
-  execution.notice({ severity: 'WARNING', code: '01000', message });
+  context.notice({ severity: 'WARNING', code: '01000', message });
 }

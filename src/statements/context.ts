@@ -1,15 +1,28 @@
-/** What a utility statement or a system relation may ask of the connection that runs it. */
+/**
+ * What a statement is given to run with. It needs no connection, so a client's statement, a collector's write, a
+ * background job and a statement nested in another all run through the same code.
+ */
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
-import type { Batches } from '../exec/context.ts';
+import type { Batches, QueryEnvironment } from '../exec/context.ts';
+import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
 import type { FunctionContext, SessionServices } from '../functions/context.ts';
-import type { BindContext } from '../planner/binder/index.ts';
+import type { BindContext, ResultColumn } from '../planner/binder/index.ts';
+import type { ParsedStatement } from '../planner/parse.ts';
 import type { Query } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import type { Pool } from '../runtime/pool.ts';
 import type { Database } from '../txn/database.ts';
 import type { LockState, Statement, Transaction } from '../txn/transaction.ts';
 import type { ErrorFields } from '../types/errors.ts';
+import type { FormatContext } from '../types/format-context.ts';
 import type { SqlType } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
+import type { NameScope } from './name-scope.ts';
+import type { PreparedStatements } from './prepared.ts';
+import type { SelectionSource } from './rows.ts';
+import type { Settings } from './settings/settings.ts';
 
 export interface Notice extends ErrorFields {
   readonly message: string;
@@ -48,34 +61,6 @@ export interface Backend {
   terminate(): void;
 }
 
-/** A row of `pg_settings`. */
-export interface SettingRow {
-  readonly name: string;
-  /** In `unit`, without naming it. */
-  readonly setting: string;
-  /** As SHOW prints it. */
-  readonly shown: string;
-  readonly unit?: string;
-  readonly description: string;
-  readonly context: 'internal' | 'superuser' | 'user';
-  readonly type: 'bool' | 'integer' | 'real' | 'string' | 'enum';
-  readonly source: 'default' | 'client' | 'session';
-  readonly min?: number;
-  readonly max?: number;
-  readonly choices?: readonly string[];
-  readonly bootValue: string;
-  readonly resetValue: string;
-}
-
-/** A row of `pg_prepared_statements`. */
-export interface PreparedRow {
-  readonly name: string;
-  readonly text: string;
-  readonly preparedAt: bigint;
-  readonly parameterTypes: readonly SqlType[];
-  readonly fromSql: boolean;
-}
-
 /** A row of `pg_cursors`. */
 export interface CursorRow {
   readonly name: string;
@@ -86,50 +71,104 @@ export interface CursorRow {
   readonly createdAt: bigint;
 }
 
+export interface Result {
+  readonly columns: readonly ResultColumn[];
+  readonly batches: SelectionSource;
+  readonly format: FormatContext;
+  /** Raising it ends any wait for the client. */
+  readonly interrupt: Interrupt;
+}
+
+/** The client's side of COPY. */
+export interface CopyChannel {
+  copyIn(target: CopyTarget, interrupt: Interrupt): AsyncIterable<Uint8Array>;
+  /** Counts what it sends in `progress`. */
+  copyOut(result: Result, options: CopyOptions, progress: CopyProgress): Promise<void>;
+}
+
+export interface NestedOptions {
+  /** The text that the nested statement's locations refer to. */
+  readonly source?: string;
+  readonly statement?: ParsedStatement;
+  /** The role whose privileges apply. It is the outer statement's unless given. */
+  readonly role?: number;
+}
+
+/** Runs work in a READ COMMITTED transaction of its own, as the bootstrap superuser. */
+export interface Background {
+  /** The transaction commits if `work` resolves. `lockTimeout` is in milliseconds. */
+  transact<Result>(
+    options: { readonly interrupt: Interrupt; readonly lockTimeout: number },
+    work: (context: StatementContext) => Promise<Result>,
+  ): Promise<Result>;
+}
+
 export interface StatementContext {
   readonly store: Database;
   readonly cluster: Cluster | undefined;
-  readonly transaction: Transaction;
-  /** Pinned when first read. */
-  readonly statement: Statement;
-  /** Over `transaction.catalog` as it is when this is read, so read it again after a lock or a change. */
-  readonly bindContext: BindContext;
+  readonly pool: Pool;
+  readonly resultCache: ResultCache;
+  readonly background: Background;
+  readonly serverStart: bigint;
+  /** Every connection to the server, by pid. */
+  readonly backends: ReadonlyMap<number, Backend>;
+
   readonly session: SessionServices;
+  readonly settings: Settings;
+  readonly preparedStatements: PreparedStatements;
+  /** Undefined where there is no client, as in a nested statement. */
+  readonly copyChannel: CopyChannel | undefined;
+  readonly transaction: Transaction;
+  /** True after BEGIN, and where several statements share an implicit transaction. */
+  readonly inTransactionBlock: boolean;
+
+  /** The statement's snapshot and writes. It is pinned when first read. */
+  readonly statement: Statement;
+  /** This and `bindContext` follow the transaction's catalog, so read them again after a lock or a change. */
+  readonly nameScope: NameScope;
+  readonly bindContext: BindContext;
   readonly functions: FunctionContext;
   readonly interrupt: Interrupt;
+  readonly memory: MemoryBudget;
+  readonly startedAt: bigint;
   /** All the text that was parsed: the tree's locations are byte offsets into it. */
   readonly source: string;
   /** The bytes of `source` that are this statement, without its semicolon. */
   readonly range: { readonly start: number; readonly end: number };
-  /** Those of `$1` and so on, for `bindStatement`; `run` supplies the values. */
-  readonly parameterTypes: readonly SqlType[] | undefined;
-  /** True after BEGIN, and where several statements share an implicit transaction. */
-  readonly inTransactionBlock: boolean;
-  /** Every connection to the server, by pid. */
-  readonly backends: ReadonlyMap<number, Backend>;
-  readonly serverStart: bigint;
-  readonly resultCache: ResultCache;
+  /** The values of `$1` and so on. */
+  parameters: readonly Value[];
+  parameterTypes: readonly SqlType[] | undefined;
 
-  /** In a cluster, adds the other gateways' connections, as they are now, to `backends`. */
-  findBackends(): Promise<void>;
-  /** Waits under `lock_timeout`. With `noWait`, fails with 55P03 instead. */
-  lock(resource: number | string, mode: 'shared' | 'exclusive', noWait?: boolean): Promise<void>;
+  /** A context for another statement in the same transaction, which the caller must release. See `runNested`. */
+  nested(options: NestedOptions): StatementContext;
+  optimize(query: Query): Query;
+  environment(profile?: QueryEnvironment['profile']): QueryEnvironment;
+  /** Optimizes and runs a bound query on `statement`. The caller checks privileges. */
+  run(query: Query, inputs?: Map<number, Batches>): Batches;
   /** Makes `statement` a new one, which sees what this one wrote and, in READ COMMITTED, newer commits. */
   refreshStatement(): void;
-  notice(notice: Notice): void;
-  /** The OID of the connection's temporary schema, which is created in this transaction if there is none. */
-  temporarySchema(): number;
-  /** Runs `work` inside each commit of this connection, for ON COMMIT. It returns whether to run again next time. */
+  /** Gives back the snapshot and the memory. The context can still be used, and then takes new ones. */
+  release(): void;
+  /** Runs the work that functions have deferred. */
+  settle(): Promise<void> | undefined;
+
+  /** Fixes the transaction's isolation level, as its first query does. */
+  fixIsolation(): void;
+  /** Waits under `lock_timeout`. With `noWait`, it fails with 55P03 instead. */
+  lock(resource: number | string, mode: 'shared' | 'exclusive', noWait?: boolean): Promise<void>;
+  /** Runs `work` inside each commit of this session, for ON COMMIT. It returns whether to run again next time. */
   beforeCommit(work: (context: StatementContext) => Promise<boolean>): void;
-  /** Optimizes and runs a bound query on `statement`. Privileges are the caller's to check. */
-  run(query: Query): Batches;
   /** Fails with 25006 in a read-only transaction, saying that `command` cannot be executed. */
   requireWritable(command: string): void;
   /** Waits if the role has been writing rows faster than it may. */
   wrote(rows: number): Promise<void> | undefined;
-  /** For ALTER ROLE and ALTER DATABASE: the setting's own spelling of both. Fails as SET would. */
-  checkSetting(name: string, value: string): { readonly name: string; readonly value: string };
-  settingRows(): SettingRow[];
-  preparedRows(): PreparedRow[];
+
+  notice(notice: Notice): void;
+  /** Shows a running COPY in `pg_stat_progress_copy`. */
+  reportProgress(progress: CopyProgress | undefined): void;
+  /** The OID of the session's temporary schema, which is created in this transaction if there is none. */
+  temporarySchema(): number;
+  /** In a cluster, adds the other gateways' connections, as they are now, to `backends`. */
+  findBackends(): Promise<void>;
   cursorRows(): CursorRow[];
 }

@@ -2,24 +2,23 @@
 import type { Node } from '@pgsql/types';
 import { isTemporary } from '../catalog/lookup.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
+import { findLocked } from '../ddl/objects.ts';
 import type { Batches } from '../exec/context.ts';
+import { decodeCopy } from '../formats/copy/decode.ts';
+import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
+import { CopySplitter, type CopyChunk, type SplitterAids } from '../formats/copy/splitter.ts';
 import { bindCopyInto, bindTableExpression, COPY_BUFFER_ID } from '../planner/binder/index.ts';
 import { columnRef } from '../planner/columns.ts';
 import type { Modify, Query } from '../planner/plan.ts';
 import { substitute } from '../planner/rules/build.ts';
+import { mapInOrder } from '../runtime/in-order.ts';
 import { countPlainLines } from '../runtime/line-kernels.ts';
-import { decodeCopy } from '../formats/copy/decode.ts';
-import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
-import { CopySplitter, type CopyChunk, type SplitterAids } from '../formats/copy/splitter.ts';
 import { settingsOf } from '../types/format-context.ts';
 import { needsCatalog } from '../types/sql-type.ts';
 import { checkAccess } from './access.ts';
-import { findLocked } from '../ddl/objects.ts';
-import type { Execution } from '../session/execution.ts';
-import { mapInOrder } from '../runtime/in-order.ts';
+import type { CopyProgress, StatementContext } from './context.ts';
 import { CopyBuffers } from './copy-buffers.ts';
 import { decodeCopyTask } from './copy-decode.ts';
-import type { CopyProgress } from './context.ts';
 
 /** A smaller chunk takes less time to decode than to send to a worker. */
 const MIN_WORKER_BYTES = 32 * 1024;
@@ -33,18 +32,18 @@ interface Load {
 }
 
 /** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
-export function lockForLoad(find: () => Table, execution: Execution): Promise<Table> {
-  const { session } = execution;
+export function lockForLoad(find: () => Table, context: StatementContext): Promise<Table> {
+  const { session } = context;
   const findWritable = (): Table => {
     const table = find();
     checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
-    if (!isTemporary(session.catalog, table.oid)) execution.requireWritable('COPY FROM');
+    if (!isTemporary(session.catalog, table.oid)) context.requireWritable('COPY FROM');
     return table;
   };
-  return findLocked(execution, findWritable, 'shared');
+  return findLocked(context, findWritable, 'shared');
 }
 
-function insertion({ table, columns, where }: Load, { bindContext }: Execution): Query {
+function insertion({ table, columns, where }: Load, { bindContext }: StatementContext): Query {
   const query = bindCopyInto(
     table,
     columns.map(({ id }) => id),
@@ -63,25 +62,24 @@ async function* chunksOf(
   target: CopyTarget,
   keep: SplitterAids['keep'],
   progress: CopyProgress,
-  { owner, interrupt }: Execution,
+  { copyChannel, interrupt }: StatementContext,
 ): AsyncIterable<CopyChunk> {
   const splitter = new CopySplitter(target, { countLines: countPlainLines, keep });
-  for await (const data of owner.front.copyIn(target, interrupt)) {
+  for await (const data of copyChannel!.copyIn(target, interrupt)) {
     progress.bytes += data.length;
     for (const chunk of splitter.push(data)) yield chunk;
   }
   yield* splitter.finish();
 }
 
-async function* decoded({ table, columns, options, progress }: Load, execution: Execution): Batches {
-  const { functions } = execution;
-  const { pool } = execution.owner.engine;
+async function* decoded({ table, columns, options, progress }: Load, context: StatementContext): Batches {
+  const { functions, pool } = context;
   const target = { table: table.name, columns: columns.map(({ name, type }) => ({ name, type })), options };
   const usesCatalog = columns.some(({ type }) => needsCatalog(type));
   const staysHere = (bytes: Uint8Array): boolean => usesCatalog || bytes.length < MIN_WORKER_BYTES;
   const buffers = new CopyBuffers();
   const keep = (bytes: Uint8Array): Uint8Array => (staysHere(bytes) ? new Uint8Array(bytes) : buffers.lend(bytes));
-  const batches = mapInOrder(chunksOf(target, keep, progress, execution), pool.size + 1, (chunk) =>
+  const batches = mapInOrder(chunksOf(target, keep, progress, context), pool.size + 1, (chunk) =>
     staysHere(chunk.bytes)
       ? decodeCopy(chunk, target, functions)
       : pool
@@ -91,9 +89,9 @@ async function* decoded({ table, columns, options, progress }: Load, execution: 
   for await (const batch of batches) if (batch.length > 0) yield batch;
 }
 
-export async function loadRows(load: Load, execution: Execution): Promise<void> {
-  const inputs = new Map([[COPY_BUFFER_ID, decoded(load, execution)]]);
-  const inserted = execution.run(insertion(load, execution), inputs);
+export async function loadRows(load: Load, context: StatementContext): Promise<void> {
+  const inputs = new Map([[COPY_BUFFER_ID, decoded(load, context)]]);
+  const inserted = context.run(insertion(load, context), inputs);
   for await (const batch of inserted) load.progress.rows += batch.length;
-  execution.interrupt.check();
+  context.interrupt.check();
 }

@@ -2,17 +2,16 @@
 import type { CopyStmt, DefElem, Node } from '@pgsql/types';
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { kindName } from '../catalog/privileges.ts';
-import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
-import type { ParsedStatement } from '../planner/parse.ts';
-import { resolveCopyOptions, type GivenOption } from '../formats/copy/options.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange } from '../ddl/syntax.ts';
-import type { Execution } from '../session/execution.ts';
-import { isQuery, Prepared } from './prepared.ts';
-import type { CopyProgress } from './context.ts';
+import { resolveCopyOptions, type GivenOption } from '../formats/copy/options.ts';
+import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
+import type { ParsedStatement } from '../planner/parse.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import type { CopyProgress, StatementContext } from './context.ts';
 import { loadRows, lockForLoad } from './copy-from.ts';
 import { textOption } from './options.ts';
+import { isQuery, Prepared } from './prepared.ts';
 import { runQuery } from './query.ts';
 
 function givenOption(option: DefElem): GivenOption {
@@ -23,8 +22,8 @@ function givenOption(option: DefElem): GivenOption {
   return { name: defname!, value, location };
 }
 
-function copiedTable(node: CopyStmt, execution: Execution): Table {
-  const relation = requireRelation(execution, nameOfRange(node.relation!));
+function copiedTable(node: CopyStmt, context: StatementContext): Table {
+  const relation = requireRelation(context, nameOfRange(node.relation!));
   if (relation.kind === 'table') return relation;
   const hint = node.is_from ? undefined : 'Try the COPY (SELECT ...) TO variant.';
   throw new SqlError('42809', `cannot copy ${node.is_from ? 'to' : 'from'} ${kindName(relation)} "${relation.name}"`, {
@@ -55,14 +54,14 @@ async function copyTo(
   node: CopyStmt,
   statement: ParsedStatement,
   given: GivenOption[],
-  execution: Execution,
-): Promise<void> {
-  const { owner, functions: format, interrupt } = execution;
-  const table = node.relation && copiedTable(node, execution);
+  context: StatementContext,
+): Promise<number> {
+  const { functions: format, interrupt } = context;
+  const table = node.relation && copiedTable(node, context);
   const query = table ? selectFrom(node, table) : node.query!;
   if (!isQuery(query)) throw unsupported('COPY of anything but SELECT, VALUES, INSERT, UPDATE and DELETE');
-  const prepared = new Prepared(execution.source, { ...statement, node: query }, execution);
-  const { columns } = prepared.bound(execution);
+  const prepared = new Prepared(context.source, { ...statement, node: query }, context);
+  const { columns } = prepared.bound(context);
   if (!columns) throw new SqlError('0A000', 'COPY query must have a RETURNING clause');
 
   const options = resolveCopyOptions(
@@ -71,13 +70,15 @@ async function copyTo(
     columns.map(({ name }) => name),
     table,
   );
-  const { rows: batches = [] } = await runQuery(prepared, execution);
-  owner.copy = { command: 'COPY TO', relation: table?.oid ?? 0, bytes: 0, rows: 0 };
-  await owner.front.copyOut({ columns, batches, format, interrupt }, options, owner.copy);
+  const { rows: batches = [] } = await runQuery(prepared, context);
+  const progress: CopyProgress = { command: 'COPY TO', relation: table?.oid ?? 0, bytes: 0, rows: 0 };
+  context.reportProgress(progress);
+  await context.copyChannel!.copyOut({ columns, batches, format, interrupt }, options, progress);
+  return progress.rows;
 }
 
-async function copyFrom(node: CopyStmt, given: GivenOption[], execution: Execution): Promise<void> {
-  const table = await lockForLoad(() => copiedTable(node, execution), execution);
+async function copyFrom(node: CopyStmt, given: GivenOption[], context: StatementContext): Promise<number> {
+  const table = await lockForLoad(() => copiedTable(node, context), context);
   const columns = copiedColumns(node, table);
   const options = resolveCopyOptions(
     given,
@@ -86,21 +87,23 @@ async function copyFrom(node: CopyStmt, given: GivenOption[], execution: Executi
     table,
   );
   const progress: CopyProgress = { command: 'COPY FROM', relation: table.oid, bytes: 0, rows: 0 };
-  execution.owner.copy = progress;
-  await loadRows({ table, columns, options, where: node.whereClause, progress }, execution);
+  context.reportProgress(progress);
+  await loadRows({ table, columns, options, where: node.whereClause, progress }, context);
+  return progress.rows;
 }
 
-export async function runCopy(node: CopyStmt, statement: ParsedStatement, execution: Execution): Promise<string> {
+export async function runCopy(node: CopyStmt, statement: ParsedStatement, context: StatementContext): Promise<string> {
   if (node.filename !== undefined || node.is_program) {
     const hint = "Use STDIN or STDOUT, as psql's \\copy does.";
     throw unsupported(`COPY with a ${node.is_program ? 'program' : 'file'} on the server`).with({ hint });
   }
+  if (!context.copyChannel) throw new SqlError('0A000', 'cannot COPY to/from client in a nested statement');
   const given = unwrapAll(node.options, 'DefElem').map(givenOption);
   try {
-    await (node.is_from ? copyFrom(node, given, execution) : copyTo(node, statement, given, execution));
-    return `COPY ${execution.owner.copy!.rows}`;
+    const rows = await (node.is_from ? copyFrom(node, given, context) : copyTo(node, statement, given, context));
+    return `COPY ${rows}`;
   } finally {
-    execution.owner.copy = undefined;
-    execution.release();
+    context.reportProgress(undefined);
+    context.release();
   }
 }

@@ -10,14 +10,14 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { T } from '../types/sql-type.ts';
 import { vectorOf } from '../types/vector.ts';
 import { checkAccess } from './access.ts';
-import { countRows } from '../session/cursor.ts';
+import { countRows } from './rows.ts';
 import { optionFlag } from '../ddl/syntax.ts';
-import type { Execution } from '../session/execution.ts';
 import { isQuery, type Prepared } from './prepared.ts';
 import { textOption, unknownOption } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 import { applyArguments } from './prepare.ts';
 import { authorize, restarting } from './query.ts';
+import type { StatementContext } from './context.ts';
 
 const FLAGS = ['analyze', 'verbose', 'costs', 'timing', 'summary'] as const;
 const UNSUPPORTED_FLAGS = ['buffers', 'wal', 'settings'];
@@ -49,22 +49,22 @@ export function explainColumns(node: ExplainStmt): ResultColumn[] {
   return [computedColumn('QUERY PLAN', optionsOf(node).format === 'json' ? T.json : T.text)];
 }
 
-async function planLines(prepared: Prepared, options: Options, execution: Execution): Promise<string[]> {
+async function planLines(prepared: Prepared, options: Options, context: StatementContext): Promise<string[]> {
   const started = performance.now();
-  const bound = prepared.bound(execution);
-  if (options.analyze) authorize(bound, execution);
-  else checkAccess(bound.accesses, execution.session);
-  const query = execution.optimize(bound.query);
+  const bound = prepared.bound(context);
+  if (options.analyze) authorize(bound, context);
+  else checkAccess(bound.accesses, context.session);
+  const query = context.optimize(bound.query);
   const planned = performance.now();
   const shown = {
     ...options,
-    context: execution.functions,
+    context: context.functions,
     planningTime: options.summary ? planned - started : undefined,
   };
   if (!options.analyze) return explain(query, shown);
 
   const profile = new Map<Plan, NodeProfile>();
-  await countRows(execute(query, execution.environment(profile)));
+  await countRows(execute(query, context.environment(profile)));
   return explain(
     query,
     { ...shown, executionTime: options.summary ? performance.now() - planned : undefined },
@@ -72,12 +72,12 @@ async function planLines(prepared: Prepared, options: Options, execution: Execut
   );
 }
 
-export async function runExplain(node: ExplainStmt, explaining: Prepared, execution: Execution): Promise<Outcome> {
+export async function runExplain(node: ExplainStmt, explaining: Prepared, context: StatementContext): Promise<Outcome> {
   const query = node.query!;
   if (!isQuery(query) && !('ExecuteStmt' in query)) {
     throw unsupported('EXPLAIN of anything but SELECT, VALUES, INSERT, UPDATE, DELETE and EXECUTE');
   }
-  const prepared = 'ExecuteStmt' in query ? await applyArguments(query.ExecuteStmt, execution) : explaining;
-  const lines = await restarting(execution, () => planLines(prepared, optionsOf(node), execution));
+  const prepared = 'ExecuteStmt' in query ? await applyArguments(query.ExecuteStmt, context) : explaining;
+  const lines = await restarting(context, () => planLines(prepared, optionsOf(node), context));
   return { tag: 'EXPLAIN', rows: [{ length: lines.length, columns: [vectorOf(lines, T.text)] }] };
 }

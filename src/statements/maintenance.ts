@@ -1,18 +1,15 @@
-/** CHECKPOINT, VACUUM, ANALYZE and DISCARD. */
-import type { DiscardMode, VacuumRelation, VacuumStmt } from '@pgsql/types';
+/** CHECKPOINT, VACUUM and ANALYZE. */
+import type { VacuumRelation, VacuumStmt } from '@pgsql/types';
 import { CHECKPOINT_ROLE, type Relation, type Table } from '../catalog/objects.ts';
 import { hasPrivilegesOf } from '../catalog/privileges.ts';
-import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
-import { dropTemporarySchemas } from '../system/bootstrap.ts';
 import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
-import type { Execution } from '../session/execution.ts';
-import { applyRetention } from '../jobs/retention.ts';
-import { SequenceMemory } from '../session/services.ts';
+import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { refuseInBlock } from './blocks.ts';
+import type { StatementContext } from './context.ts';
 import { unknownOption } from './options.ts';
-import { deallocate } from './prepare.ts';
-import { refuseInBlock } from '../session/commands/transaction.ts';
+import { applyRetention } from './retention/apply.ts';
 
 /** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
 const VACUUM_OPTIONS = [
@@ -27,15 +24,15 @@ const VACUUM_OPTIONS = [
   'parallel',
 ];
 
-export async function checkpoint({ session, store, interrupt }: Execution): Promise<string> {
+export async function checkpoint({ session, store, interrupt }: StatementContext): Promise<string> {
   if (!hasPrivilegesOf(session, CHECKPOINT_ROLE))
     throw new SqlError('42501', 'must be superuser or have privileges of pg_checkpoint to do CHECKPOINT');
   await interrupt.race(store.checkpoint());
   return 'CHECKPOINT';
 }
 
-function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, execution: Execution): Relation {
-  const found = requireRelation(execution, nameOfRange(relation!));
+function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, context: StatementContext): Relation {
+  const found = requireRelation(context, nameOfRange(relation!));
   for (const name of stringsOf(columns)) {
     if (found.kind === 'table' && !found.columns.some((column) => column.name === name)) {
       throw new SqlError('42703', `column "${name}" of relation "${found.name}" does not exist`);
@@ -45,11 +42,11 @@ function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, exec
 }
 
 /** The tables that the statement names or, if none, all in the database; less those that the role may not maintain. */
-function maintainable({ rels }: VacuumStmt, verb: string, execution: Execution): Table[] {
-  const { session } = execution;
+function maintainable({ rels }: VacuumStmt, verb: string, context: StatementContext): Table[] {
+  const { session } = context;
   const { catalog, database } = session;
   const relations = rels
-    ? unwrapAll(rels, 'VacuumRelation').map((rel) => namedRelation(rel, execution))
+    ? unwrapAll(rels, 'VacuumRelation').map((rel) => namedRelation(rel, context))
     : catalog.all('table').filter((table) => catalog.get(table.parent)?.parent === database);
   return relations.filter((relation): relation is Table => {
     const owners = [relation.owner, catalog.getAs('database', database)!.owner];
@@ -57,13 +54,13 @@ function maintainable({ rels }: VacuumStmt, verb: string, execution: Execution):
       ? `only table or database owner can ${verb} it`
       : relation.kind !== 'table' && `cannot ${verb} non-tables or special system tables`;
     if (obstacle)
-      execution.notice({ severity: 'WARNING', code: '01000', message: `skipping "${relation.name}" --- ${obstacle}` });
+      context.notice({ severity: 'WARNING', code: '01000', message: `skipping "${relation.name}" --- ${obstacle}` });
     return !obstacle;
   });
 }
 
 /** ANALYZE has nothing to gather: the planner's statistics are written with each segment. */
-export async function vacuum(node: VacuumStmt, execution: Execution): Promise<string> {
+export async function vacuum(node: VacuumStmt, context: StatementContext): Promise<string> {
   const command = node.is_vacuumcmd ? 'VACUUM' : 'ANALYZE';
   const options = unwrapAll(node.options, 'DefElem');
   for (const option of options) {
@@ -72,33 +69,14 @@ export async function vacuum(node: VacuumStmt, execution: Execution): Promise<st
     } else if (!(node.is_vacuumcmd ? VACUUM_OPTIONS : ['verbose']).includes(option.defname!))
       throw unknownOption(command, option);
   }
-  if (node.is_vacuumcmd) refuseInBlock(command, execution.owner);
+  if (node.is_vacuumcmd) refuseInBlock(command, context);
   const verbose = options.some((option) => option.defname === 'verbose' && optionFlag(option));
-  for (const table of maintainable(node, command.toLowerCase(), execution)) {
-    if (verbose) execution.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
+  for (const table of maintainable(node, command.toLowerCase(), context)) {
+    if (verbose) context.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
     if (!node.is_vacuumcmd) continue;
-    await applyRetention(execution.owner.engine, table.oid, execution.interrupt);
+    await applyRetention(context.background, table.oid, context.interrupt);
     // A cancel ends only the wait. The work goes on, as it would have in the background.
-    await execution.interrupt.race(execution.store.vacuum(table));
+    await context.interrupt.race(context.store.vacuum(table));
   }
   return command;
-}
-
-export function discard(target: DiscardMode, execution: Execution): string {
-  const { owner } = execution;
-  const all = target === 'DISCARD_ALL';
-  if (all) {
-    refuseInBlock('DISCARD ALL', owner);
-    owner.portals.closeSince(0);
-    owner.settings.set('session_authorization', null, false);
-    owner.settings.set('role', null, false);
-    owner.settings.resetAll();
-    deallocate(undefined, owner);
-    owner.locks.unlockAll();
-  }
-  if (all || target === 'DISCARD_SEQUENCES') owner.sequences = new SequenceMemory();
-  if ((all || target === 'DISCARD_TEMP') && owner.usedTemporarySchema) {
-    execution.transaction.changeCatalog(dropTemporarySchemas(owner.catalog, (pid) => pid === owner.pid));
-  }
-  return target.replace('_', ' ');
 }

@@ -6,6 +6,7 @@ import { objectWords } from '../ddl/syntax.ts';
 const NAMES: Readonly<Record<string, string>> = {
   AlterEnumStmt: 'ALTER TYPE',
   CompositeTypeStmt: 'CREATE TYPE',
+  ClosePortalStmt: 'CLOSE',
   ConstraintsSetStmt: 'SET CONSTRAINTS',
   CreateAmStmt: 'CREATE ACCESS METHOD',
   CreateEnumStmt: 'CREATE TYPE',
@@ -20,6 +21,7 @@ const NAMES: Readonly<Record<string, string>> = {
   RefreshMatViewStmt: 'REFRESH MATERIALIZED VIEW',
   RuleStmt: 'CREATE RULE',
   SecLabelStmt: 'SECURITY LABEL',
+  TransactionStmt: 'transaction control in a nested statement',
 };
 
 export function statementName(node: Node): string {

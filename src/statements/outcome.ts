@@ -1,7 +1,7 @@
 import type { ResultColumn } from '../planner/binder/index.ts';
 import { T, type SqlType } from '../types/sql-type.ts';
 import type { Batch } from '../types/vector.ts';
-import type { SelectionSource } from '../session/cursor.ts';
+import type { SelectionSource } from './rows.ts';
 
 /** What a statement that has started gives its portal. */
 export interface Outcome {
@@ -14,4 +14,8 @@ export interface Outcome {
 
 export function computedColumn(name: string, type: SqlType = T.text): ResultColumn {
   return { name, type, tableOid: 0, columnId: 0 };
+}
+
+export function tagOf(tag: Outcome['tag'], rows: number): string {
+  return typeof tag === 'string' ? tag : tag(rows);
 }

@@ -5,9 +5,9 @@ import { loadParser, parse, type ParsedStatement } from '../planner/parse.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
-import type { Execution } from '../session/execution.ts';
 import type { NameScope } from './name-scope.ts';
-import type { Instance } from '../session/plan-cache/templates.ts';
+import type { Value } from '../types/value.ts';
+import type { StatementContext } from './context.ts';
 
 /** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
 const INLINE_PARSE_CHARACTERS = 64 * 1024;
@@ -46,6 +46,14 @@ function sameColumns(a: readonly ResultColumn[] = [], b: readonly ResultColumn[]
   return a.length === b.length && a.every((column, index) => same(column, b[index]));
 }
 
+/** A cached template with the values of one text. It holds while the session keeps `scope`. */
+export interface Instance {
+  readonly statement: ParsedStatement;
+  readonly bound: BoundStatement;
+  readonly literals: readonly Value[];
+  readonly scope: NameScope;
+}
+
 export class Prepared {
   /** Undefined where there can be no parameters, as in a simple query. */
   readonly parameterTypes: readonly SqlType[] | undefined;
@@ -57,36 +65,36 @@ export class Prepared {
   constructor(
     readonly source: string,
     public statement: ParsedStatement | undefined,
-    execution: Execution,
+    context: StatementContext,
     declared?: readonly (SqlType | undefined)[],
     private instance?: Instance,
   ) {
-    this.preparedAt = execution.startedAt;
+    this.preparedAt = context.startedAt;
     if (instance) {
       this.parameterTypes = declared && [];
       return;
     }
     const query = statement && queryIn(statement.node);
-    const types = query ? this.bind(query, execution, declared).parameterTypes : declared;
+    const types = query ? this.bind(query, context, declared).parameterTypes : declared;
     const missing = types?.findIndex((type) => !type) ?? -1;
     if (missing >= 0) throw new SqlError('42P18', `could not determine data type of parameter $${missing + 1}`);
     this.parameterTypes = declared && (types as readonly SqlType[]);
   }
 
   /** The query that the statement is or holds, bound again if the catalog, the role or a setting has changed. */
-  bound(execution: Execution): BoundStatement {
+  bound(context: StatementContext): BoundStatement {
     const { instance } = this;
-    if (instance?.scope === execution.owner.nameScope) {
-      execution.parameters = instance.literals;
+    if (instance?.scope === context.nameScope) {
+      context.parameters = instance.literals;
       return instance.bound;
     }
     if (instance) this.leave(instance);
     const { cached } = this;
-    const isCurrent = cached?.scope === execution.owner.nameScope;
-    if (isCurrent && (!cached.bound.readsClock || cached.now === execution.functions.now)) return cached.bound;
+    const isCurrent = cached?.scope === context.nameScope;
+    if (isCurrent && (!cached.bound.readsClock || cached.now === context.functions.now)) return cached.bound;
     const query = this.statement && queryIn(this.statement.node);
     if (!query) throw new SqlError('0A000', 'only SELECT, VALUES, INSERT, UPDATE and DELETE are supported here');
-    return this.bind(query, execution, this.parameterTypes);
+    return this.bind(query, context, this.parameterTypes);
   }
 
   /** From here on the statement is bound from its own text, and no longer through the template. */
@@ -96,13 +104,17 @@ export class Prepared {
     this.cached = { bound, scope, now: this.preparedAt };
   }
 
-  private bind(query: Node, execution: Execution, types: readonly (SqlType | undefined)[] | undefined): BoundStatement {
-    const bound = bindStatement(query, execution.bindContext, types);
+  private bind(
+    query: Node,
+    context: StatementContext,
+    types: readonly (SqlType | undefined)[] | undefined,
+  ): BoundStatement {
+    const bound = bindStatement(query, context.bindContext, types);
     const isResult = query === this.statement!.node;
     if (isResult && this.cached && !sameColumns(this.cached.bound.columns, bound.columns)) {
       throw new SqlError('0A000', 'cached plan must not change result type', { routine: 'RevalidateCachedQuery' });
     }
-    this.cached = { bound, scope: execution.owner.nameScope, now: execution.functions.now };
+    this.cached = { bound, scope: context.nameScope, now: context.functions.now };
     return bound;
   }
 }
@@ -118,6 +130,11 @@ export class PreparedStatements {
       '26000',
       `${name ? `prepared statement "${name}"` : 'unnamed prepared statement'} does not exist`,
     );
+  }
+
+  /** All but the unnamed statement. */
+  named(): [string, Prepared][] {
+    return [...this.byName].filter(([name]) => name !== '');
   }
 
   add(name: string, prepared: Prepared): void {

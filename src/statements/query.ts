@@ -5,18 +5,18 @@ import { executeSelecting } from '../exec/execute.ts';
 import type { BoundStatement } from '../planner/binder/index.ts';
 import { RestartStatement } from '../txn/transaction.ts';
 import { checkAccess } from './access.ts';
-import { countRows } from '../session/cursor.ts';
-import type { Execution } from '../session/execution.ts';
-import type { Prepared } from './prepared.ts';
+import type { StatementContext } from './context.ts';
 import type { Outcome } from './outcome.ts';
+import type { Prepared } from './prepared.ts';
+import { countRows, collectRows } from './rows.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];
 
-export function authorize(bound: BoundStatement, execution: Execution): void {
-  const { session } = execution;
+export function authorize(bound: BoundStatement, context: StatementContext): void {
+  const { session } = context;
   const isLastingChange = ({ oid, privilege }: BoundStatement['accesses'][number]): boolean =>
     CHANGES.includes(privilege) && !isTemporary(session.catalog, oid);
-  if (bound.writes && bound.accesses.some(isLastingChange)) execution.requireWritable(bound.command);
+  if (bound.writes && bound.accesses.some(isLastingChange)) context.requireWritable(bound.command);
   checkAccess(bound.accesses, session);
 }
 
@@ -24,16 +24,16 @@ function selectTag(rows: number): string {
   return `SELECT ${rows}`;
 }
 
-export function startReading(bound: BoundStatement, execution: Execution): Outcome {
-  authorize(bound, execution);
-  const plan = execution.optimize(bound.query);
-  const environment = execution.environment();
+export function startReading(bound: BoundStatement, context: StatementContext): Outcome {
+  authorize(bound, context);
+  const plan = context.optimize(bound.query);
+  const environment = context.environment();
   return { tag: selectTag, rows: executeSelecting(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
 }
 
 /** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */
-export async function restarting<Result>(execution: Execution, attempt: () => Promise<Result>): Promise<Result> {
-  const { transaction } = execution;
+export async function restarting<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
+  const { transaction } = context;
   const start = transaction.savepoint();
   for (;;) {
     try {
@@ -41,24 +41,24 @@ export async function restarting<Result>(execution: Execution, attempt: () => Pr
     } catch (error) {
       if (!(error instanceof RestartStatement)) throw error;
       transaction.rollbackTo(start);
-      execution.release();
-      await execution.interrupt.breathe();
+      context.release();
+      await context.interrupt.breathe();
     }
   }
 }
 
 /** A statement that writes runs to its end before any row is sent, since it may have to start again. */
-export async function runQuery(prepared: Prepared, execution: Execution): Promise<Outcome> {
-  const first = prepared.bound(execution);
-  if (!first.writes) return startReading(first, execution);
-  return restarting(execution, async () => {
-    const bound = prepared.bound(execution);
-    authorize(bound, execution);
-    const changed = execution.run(bound.query);
-    const rows = bound.columns && (await execution.collect(changed));
+export async function runQuery(prepared: Prepared, context: StatementContext): Promise<Outcome> {
+  const first = prepared.bound(context);
+  if (!first.writes) return startReading(first, context);
+  return restarting(context, async () => {
+    const bound = prepared.bound(context);
+    authorize(bound, context);
+    const changed = context.run(bound.query);
+    const rows = bound.columns && (await collectRows(changed, context.memory));
     const count = await countRows(rows ?? changed);
-    execution.interrupt.check();
-    execution.refreshStatement();
+    context.interrupt.check();
+    context.refreshStatement();
     return { rows, tag: bound.command === 'INSERT' ? `INSERT 0 ${count}` : `${bound.command} ${count}` };
   });
 }

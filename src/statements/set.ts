@@ -9,12 +9,12 @@ import { DEFAULT_FORMAT } from '../types/format-context.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { T } from '../types/sql-type.ts';
 import { batchOf } from '../types/vector.ts';
-import type { Session } from '../session/session.ts';
-import { SETTINGS } from './settings/definitions.ts';
-import { invalidValue, type Setting } from './settings/kinds.ts';
-import { unknownSetting } from './settings/settings.ts';
+import type { StatementContext } from './context.ts';
 import { constantText } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
+import { SETTINGS } from './settings/definitions.ts';
+import { invalidValue, type Setting } from './settings/kinds.ts';
+import { unknownSetting, type Settings } from './settings/settings.ts';
 
 /** The one text that SET's list of values stands for. */
 export function settingText(name: string, args: readonly Node[]): string {
@@ -36,25 +36,25 @@ function intervalZone(text: string, fields: Node | undefined): string {
 }
 
 /** Applies ISOLATION LEVEL, READ ONLY and the like to the transaction or, with the prefix `default_`, to later ones. */
-export function setModes(modes: readonly Node[], prefix: '' | 'default_', session: Session, local = false): void {
+export function setModes(modes: readonly Node[], prefix: '' | 'default_', settings: Settings, local = false): void {
   for (const { defname, arg } of unwrapAll(modes, 'DefElem')) {
-    session.settings.set(prefix + defname!, constantText(arg!), local);
+    settings.set(prefix + defname!, constantText(arg!), local);
   }
 }
 
-export function runSet(node: VariableSetStmt, session: Session): string {
+export function runSet(node: VariableSetStmt, context: StatementContext): string {
   const { name = '', args = [], is_local: local = false } = node;
-  const { settings } = session;
-  if (session.block.state === 'none' && (local || name === 'TRANSACTION')) {
+  const { settings } = context;
+  if (!context.inTransactionBlock && (local || name === 'TRANSACTION')) {
     const message = `SET ${local ? 'LOCAL' : name} can only be used in transaction blocks`;
-    session.notice({ severity: 'WARNING', code: '25P01', message });
+    context.notice({ severity: 'WARNING', code: '25P01', message });
   }
   switch (node.kind!) {
     case 'VAR_SET_VALUE':
       settings.set(name, settingText(name, args), local);
       return 'SET';
     case 'VAR_SET_CURRENT':
-      settings.set(name, settings.show(named(name, session)), local);
+      settings.set(name, settings.show(named(name, settings)), local);
       return 'SET';
     case 'VAR_SET_DEFAULT':
     case 'VAR_RESET':
@@ -65,28 +65,27 @@ export function runSet(node: VariableSetStmt, session: Session): string {
       return 'RESET';
     case 'VAR_SET_MULTI':
       if (name === 'TRANSACTION SNAPSHOT') throw unsupported('SET TRANSACTION SNAPSHOT');
-      setModes(args, name === 'TRANSACTION' ? '' : 'default_', session, local);
+      setModes(args, name === 'TRANSACTION' ? '' : 'default_', settings, local);
       return 'SET';
   }
 }
 
-function named(name: string, { settings }: Session): Setting {
+function named(name: string, settings: Settings): Setting {
   const setting = settings.find(name);
   if (!setting) throw unknownSetting(name);
   return setting;
 }
 
-export function showColumns(name: string, session: Session): ResultColumn[] {
-  const names = name === 'all' ? ['name', 'setting', 'description'] : [named(name, session).name];
+export function showColumns(name: string, settings: Settings): ResultColumn[] {
+  const names = name === 'all' ? ['name', 'setting', 'description'] : [named(name, settings).name];
   return names.map((column) => computedColumn(column));
 }
 
-export function runShow(name: string, session: Session): Outcome {
-  const { settings } = session;
+export function runShow(name: string, settings: Settings): Outcome {
   const rows =
     name === 'all'
       ? settings.rows().map((row) => [row.name, row.shown, row.description])
-      : [[settings.show(named(name, session))]];
+      : [[settings.show(named(name, settings))]];
   return {
     tag: 'SHOW',
     rows: [

@@ -20,7 +20,6 @@ import { STORAGE_ROWS, VARVE_ROWS } from './rows/storage.ts';
 import { TYPE_ROWS } from './rows/types.ts';
 
 export { objectNames } from './object-names.ts';
-export { serverServices } from '../session/server-services.ts';
 
 /** By schema. A relation without a producer lists a kind of object that does not exist here, and has no rows. */
 const PRODUCERS: Readonly<Record<string, Producers>> = {

@@ -1,6 +1,9 @@
 /** Answers one client's messages, in order, from its login until it leaves. */
-import type { Session } from '../session/session.ts';
+import type { Logger } from 'pino';
 import { Interrupt } from '../runtime/interrupt.ts';
+import type { Connection } from '../session/connection.ts';
+import { asSqlError } from '../session/errors.ts';
+import type { Session } from '../session/session.ts';
 import { unsupported } from '../types/errors.ts';
 import * as backend from './backend.ts';
 import { Disconnected, type Channel } from './channel.ts';
@@ -15,11 +18,15 @@ export class Conversation {
   private skipping = false;
   private readonly reported = new Map<string, string>();
   private reportedFrom: unknown;
+  private readonly session: Session;
 
   constructor(
     private readonly channel: Channel,
-    private readonly session: Session,
-  ) {}
+    private readonly connection: Connection,
+    private readonly logger: Logger,
+  ) {
+    this.session = connection.session;
+  }
 
   async run(cancelSecret: number): Promise<void> {
     const { channel } = this;
@@ -60,25 +67,25 @@ export class Conversation {
     const { channel, session } = this;
     if (error instanceof ProtocolViolation || error instanceof Disconnected) throw error;
     session.fail();
-    channel.send(backend.errorResponse('ERROR', session.engine.asSqlError(error), session.source));
+    channel.send(backend.errorResponse('ERROR', asSqlError(error, this.logger), session.source));
     this.skipping = !closesExchange;
     if (closesExchange) this.ready();
     else channel.flush();
   }
 
   private handle(message: Message): Promise<void> | void {
-    const { channel, session } = this;
+    const { channel, connection, session } = this;
     switch (message.kind) {
       case 'query':
-        return session.run(message.text);
+        return connection.run(message.text);
       case 'parse':
-        return session
+        return connection
           .prepare(message.name, message.text, message.types.map(declaredType))
           .then(() => channel.send(backend.PARSE_COMPLETE));
-      case 'bind':
-        return session.engine.cluster
-          ? session.catchUp(session.statements.get(message.statement).statement).then(() => this.bind(message))
-          : this.bind(message);
+      case 'bind': {
+        const catchingUp = connection.catchUp(session.statements.get(message.statement).statement);
+        return catchingUp ? catchingUp.then(() => this.bind(message)) : this.bind(message);
+      }
       case 'describe':
         return message.target === 'statement'
           ? this.describeStatement(message.name)
@@ -103,14 +110,14 @@ export class Conversation {
   private bind(bind: Bind): void {
     const prepared = this.session.statements.get(bind.statement);
     const types = prepared.parameterTypes ?? [];
-    const portal = this.session.openPortal(bind.portal, prepared, (format) => readParameters(bind, types, format));
+    const portal = this.connection.openPortal(bind.portal, prepared, (format) => readParameters(bind, types, format));
     if (portal.columns) portal.binary = resultFormats(bind, portal.columns.length);
     this.channel.send(backend.BIND_COMPLETE);
   }
 
   private describeStatement(name: string): void {
     const prepared = this.session.statements.get(name);
-    const columns = this.session.describe(prepared);
+    const columns = this.connection.describe(prepared);
     this.channel.send(backend.parameterDescription(prepared.parameterTypes ?? []));
     this.channel.send(columns ? backend.rowDescription(columns, []) : backend.NO_DATA);
   }
@@ -121,7 +128,7 @@ export class Conversation {
   }
 
   private async execute(name: string, maxRows: number): Promise<void> {
-    const finished = await this.session.execute(
+    const finished = await this.connection.execute(
       this.session.portals.get(name, 'portal'),
       maxRows > 0 ? maxRows : Infinity,
     );
@@ -143,6 +150,6 @@ export class Conversation {
     this.reportSettings();
     this.channel.send(backend.READY[state === 'none' ? 'idle' : state === 'failed' ? 'failed' : 'open']);
     this.channel.flush();
-    this.session.rest();
+    this.connection.rest();
   }
 }

@@ -1,7 +1,7 @@
 /** A connection's first messages: encryption, protocol version and password. */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContext } from 'node:tls';
-import type { Engine, Login } from '../session/engine.ts';
+import type { Login } from '../session/sessions.ts';
 import { SqlError } from '../types/errors.ts';
 import { authentication, negotiateVersion } from './backend.ts';
 import type { Channel } from './channel.ts';
@@ -9,11 +9,12 @@ import { decodeOpening, decodeSaslInitial, ProtocolViolation, type Frame, type O
 import { MAX_LOGIN_MESSAGE_BYTES } from './limits.ts';
 import type { LoginThrottle } from './login-throttle.ts';
 import { challenge, decoyVerifier, MECHANISM } from './scram.ts';
+import type { Credentials } from '../session/credentials.ts';
 
 const PROTOCOL_3_0 = 3 << 16;
 
 export interface Gate {
-  readonly engine: Engine;
+  readonly credentials: Credentials;
   readonly tls?: SecureContext;
   readonly throttle: LoginThrottle;
 }
@@ -54,7 +55,7 @@ export async function logIn(
   const { user, database, options = '', replication = 'off', ...rest } = Object.fromEntries(parameters);
   if (!user) throw new SqlError('28000', 'no PostgreSQL user name specified in startup packet');
   if (!/^(false|off|no|0)$/i.test(replication)) throw new SqlError('0A000', 'replication is not supported');
-  await gate.engine.beforeLogin();
+  await gate.credentials.refresh();
   await authenticate(channel, user, address, gate);
 
   const settings = [...commandLineSettings(options), ...Object.entries(rest)];
@@ -73,8 +74,8 @@ async function authenticate(channel: Channel, user: string, address: string, gat
   if (first.mechanism !== MECHANISM) {
     throw new ProtocolViolation('client selected an invalid SASL authentication mechanism');
   }
-  const decoy = decoyVerifier(user, gate.engine.secret);
-  const { serverFirst, verify } = challenge(first.response, gate.engine.verifierOf(user) ?? decoy);
+  const decoy = decoyVerifier(user, gate.credentials.secret);
+  const { serverFirst, verify } = challenge(first.response, gate.credentials.verifierOf(user) ?? decoy);
   channel.send(authentication('saslContinue', serverFirst));
   const serverFinal = verify((await response()).toString());
 

@@ -1,10 +1,10 @@
 /** A session's client, in PostgreSQL's messages. */
-import type { Client, Result } from '../session/client.ts';
-import type { CopyProgress, Notice } from '../statements/context.ts';
+import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Pool } from '../runtime/pool.ts';
-import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
+import type { Client } from '../session/client.ts';
+import type { CopyProgress, Notice, Result } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { memoized } from '../types/memoized.ts';

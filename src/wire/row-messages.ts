@@ -1,5 +1,5 @@
 /** Turns a result into DataRow or CopyData messages: large batches on workers, small ones where they are. */
-import type { Result } from '../session/client.ts';
+import type { Result } from '../statements/context.ts';
 import { mapInOrder } from '../runtime/in-order.ts';
 import { dense, sizeOf, sliceSelection } from '../exec/batches.ts';
 import type { Selection, Selections } from '../exec/execution.ts';

@@ -3,14 +3,19 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { BlockList, createServer, isIPv6, type AddressInfo, type Socket } from 'node:net';
 import type { SecureContext } from 'node:tls';
-import type { Engine } from '../session/engine.ts';
+import type { Logger } from 'pino';
+import type { Pool } from '../runtime/pool.ts';
+import { Connection } from '../session/connection.ts';
+import type { Credentials } from '../session/credentials.ts';
+import { asSqlError } from '../session/errors.ts';
+import type { Sessions } from '../session/sessions.ts';
 import { SqlError } from '../types/errors.ts';
 import { errorResponse } from './backend.ts';
 import { Channel, Disconnected } from './channel.ts';
 import { Conversation } from './conversation.ts';
 import { MAX_PENDING_LOGINS } from './limits.ts';
 import { LoginThrottle } from './login-throttle.ts';
-import { logIn, receiveRequest, type Gate } from './login.ts';
+import { logIn, receiveRequest } from './login.ts';
 import { Replies } from './replies.ts';
 
 const LOOPBACK = new BlockList();
@@ -27,6 +32,13 @@ interface WireOptions {
   readonly tls?: SecureContext;
   /** Milliseconds. */
   readonly loginTimeout: number;
+}
+
+interface WireParts {
+  readonly sessions: Sessions;
+  readonly credentials: Credentials;
+  readonly pool: Pool;
+  readonly logger: Logger;
 }
 
 export class WireServer {
@@ -53,54 +65,50 @@ export class WireServer {
     return this.listener.address() as AddressInfo;
   }
 
-  serve(engine: Engine): void {
-    const gate = { engine, tls: this.options.tls, throttle: this.throttle };
+  serve(parts: WireParts): void {
     this.listener.removeAllListeners('connection');
-    this.listener.on('connection', (socket) => void this.attend(socket, gate));
-    this.listener.on('error', (error) => engine.logger.warn(error, 'could not accept a connection'));
+    this.listener.on('connection', (socket) => void this.attend(socket, parts));
+    this.listener.on('error', (error) => parts.logger.warn(error, 'could not accept a connection'));
   }
 
-  /** Connections that have logged in are the engine's to end. */
+  /** Connections that have logged in end with their sessions. */
   close(): void {
     this.listener.close();
     for (const channel of this.loggingIn)
       this.dismiss(channel, new SqlError('57P03', 'the database system is shutting down'));
   }
 
-  private async attend(socket: Socket, gate: Gate): Promise<void> {
+  private async attend(socket: Socket, { sessions, credentials, pool, logger }: WireParts): Promise<void> {
+    const gate = { credentials, tls: this.options.tls, throttle: this.throttle };
     const { remoteAddress: address = '', remotePort: port = 0 } = socket;
     const channel = new Channel(socket);
     const timer = this.awaitLogin(channel);
     try {
       const request = await receiveRequest(channel, gate.tls);
-      if (request.kind === 'cancel') {
-        const { backends, otherGateways } = gate.engine;
-        if (backends.has(request.pid)) backends.get(request.pid)!.cancelIfSecret(request.secret);
-        else otherGateways?.forwardCancel(request.pid, request.secret);
-        return;
-      }
+      if (request.kind === 'cancel') return sessions.cancel(request.pid, request.secret);
       if (!channel.encrypted && !isLoopback(address)) {
         const hint = 'Connect with sslmode=require or stricter.';
         throw new SqlError('28000', 'connections from other machines must use TLS', { hint });
       }
       const login = await logIn(channel, request, address, gate);
-      const elsewhere = await gate.engine.connectionsThatCount(login);
+      const elsewhere = await sessions.connectionsThatCount(login);
       clearTimeout(timer);
       if (!this.loggingIn.delete(channel)) return;
 
-      const replies = new Replies(channel, gate.engine.pool, { address, port, tls: channel.encrypted });
-      const session = gate.engine.connect(login, replies, elsewhere);
+      const replies = new Replies(channel, pool, { address, port, tls: channel.encrypted });
+      const session = sessions.open(login, replies, elsewhere);
       session.cancelSecret = randomBytes(4).readInt32BE();
       socket.once('close', () => session.cancel());
+      const connection = new Connection(session, replies);
       try {
-        await new Conversation(channel, session).run(session.cancelSecret);
+        await new Conversation(channel, connection, logger).run(session.cancelSecret);
       } finally {
-        await session.close();
+        await connection.close();
       }
     } catch (error) {
       if (error instanceof Disconnected) return;
-      const reason = gate.engine.asSqlError(error);
-      gate.engine.logger.info({ address, code: reason.code }, reason.message);
+      const reason = asSqlError(error, logger);
+      logger.info({ address, code: reason.code }, reason.message);
       channel.send(errorResponse('FATAL', reason));
     } finally {
       clearTimeout(timer);

@@ -1,12 +1,12 @@
 /** A session's client for the console. It streams PostgreSQL's own messages, so workers encode the rows as ever. */
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
-import type { Client, Result } from '../../session/client.ts';
-import type { Notice } from '../../statements/context.ts';
 import { sizeOf, sliceSelection } from '../../exec/batches.ts';
 import type { Selections } from '../../exec/execution.ts';
 import type { ResultColumn } from '../../planner/binder/index.ts';
 import type { Pool } from '../../runtime/pool.ts';
+import type { Client } from '../../session/client.ts';
+import type { Notice, Result } from '../../statements/context.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import * as backend from '../../wire/backend.ts';
 import { rowMessages } from '../../wire/row-messages.ts';

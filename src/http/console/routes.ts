@@ -1,7 +1,8 @@
 /** The console's page, and what it calls. */
 import { readFile } from 'node:fs/promises';
+import type { Credentials } from '../../session/credentials.ts';
 import { NO_CONTENT, type Route } from '../exchange.ts';
-import { Runs } from './runs.ts';
+import { Runs, type RunParts } from './runs.ts';
 import { Tokens } from './tokens.ts';
 
 const FILES = [
@@ -30,8 +31,8 @@ const PAGE_HEADERS = {
 };
 
 /** `folder` holds the bundled page. */
-export function consoleRoutes(folder: URL): Route[] {
-  const [tokens, runs] = [new Tokens(), new Runs()];
+export function consoleRoutes(folder: URL, credentials: Credentials, parts: RunParts): Route[] {
+  const [tokens, runs] = [new Tokens(credentials), new Runs(parts)];
   const post = (name: string, handle: Route['handle']): Route => ({ method: 'POST', path: `/console/${name}`, handle });
   return [
     ...FILES.map(([path, name, type]): Route => {

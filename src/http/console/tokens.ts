@@ -3,6 +3,7 @@
  * never adds a login to a request that another site's page makes.
  */
 import { randomBytes } from 'node:crypto';
+import type { Credentials } from '../../session/credentials.ts';
 import { HttpError, type Exchange } from '../exchange.ts';
 
 const LIFETIME_MS = 12 * 3_600_000;
@@ -23,18 +24,25 @@ export class Tokens {
   /** The oldest first. */
   private readonly holders = new Map<string, Holder>();
 
-  async issue({ engine, logIn }: Exchange): Promise<string> {
+  constructor(private readonly credentials: Credentials) {}
+
+  async issue({ logIn }: Exchange): Promise<string> {
     const user = await logIn();
     const token = randomBytes(32).toString('base64url');
-    this.holders.set(token, { user, storedKey: engine.verifierOf(user)?.storedKey, expires: Date.now() + LIFETIME_MS });
+    this.holders.set(token, {
+      user,
+      storedKey: this.credentials.verifierOf(user)?.storedKey,
+      expires: Date.now() + LIFETIME_MS,
+    });
     if (this.holders.size > MAX_TOKENS) this.holders.delete(this.holders.keys().next().value!);
     return token;
   }
 
   async userOf(exchange: Exchange): Promise<string> {
     const { user = '', storedKey, expires = 0 } = this.holders.get(tokenIn(exchange)) ?? {};
-    if (storedKey) await exchange.engine.beforeLogin();
-    if (storedKey && expires > Date.now() && exchange.engine.verifierOf(user)?.storedKey.equals(storedKey)) return user;
+    if (storedKey) await this.credentials.refresh();
+    if (storedKey && expires > Date.now() && this.credentials.verifierOf(user)?.storedKey.equals(storedKey))
+      return user;
     throw new HttpError(401, 'log in again');
   }
 

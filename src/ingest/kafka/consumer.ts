@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Subscription } from '../../catalog/objects.ts';
 import { NO_PROGRESS, type Offsets } from '../../catalog/progress.ts';
-import type { Engine } from '../../session/engine.ts';
 import { commitFailure, commitFetched, Superseded } from './progress.ts';
+import type { SubscriptionOptions } from './subscriptions.ts';
 import { OutOfRange, Topic } from './topic.ts';
 
 /** A consumer that keeps up lets messages gather for this long, so that a trickle does not mean a commit for each. */
@@ -23,7 +23,7 @@ export class Consumer {
   private progress = NO_PROGRESS;
 
   constructor(
-    private readonly engine: Engine,
+    private readonly options: SubscriptionOptions,
     private subscription: Subscription,
     private readonly signal: AbortSignal,
   ) {}
@@ -47,8 +47,8 @@ export class Consumer {
 
   /** Also after a commit whose outcome is unknown, the catalog says where to go on. */
   private reload(): boolean {
-    const current = this.engine.store.catalog.getAs('subscription', this.subscription.oid);
-    this.progress = this.engine.store.progress(this.subscription.oid);
+    const current = this.options.store.catalog.getAs('subscription', this.subscription.oid);
+    this.progress = this.options.store.progress(this.subscription.oid);
     return current?.revision === this.subscription.revision && !this.progress.failure?.stopped;
   }
 
@@ -60,7 +60,7 @@ export class Consumer {
       topic.fetch(from, progress.lag === 0).catch((error) => this.explain(error, topic, from)),
     );
     if (failure || skipExpired || fetched.lag !== progress.lag || !isDeepStrictEqual(fetched.offsets, progress.offsets))
-      this.progress = await commitFetched(this.engine, this.subscription, progress, fetched, this.signal);
+      this.progress = await commitFetched(this.options, this.subscription, progress, fetched, this.signal);
     this.retryMs = RETRY_MS.first;
     if (fetched.lag === 0 || fetched.messages.length === 0) await this.pause(GATHER_MS);
     this.signal.throwIfAborted();
@@ -95,12 +95,12 @@ export class Consumer {
   }
 
   private async report(error: Error): Promise<void> {
-    const { engine, subscription, signal } = this;
+    const { options, subscription, signal } = this;
     const failure = { message: describe(error), stopped: error instanceof Expired };
     if (failure.message !== this.progress.failure?.message)
-      engine.logger.warn({ subscription: subscription.name }, failure.message);
-    await commitFailure(engine, subscription, this.progress, failure, signal).catch((cause) =>
-      engine.logger.debug(cause),
+      options.logger.warn({ subscription: subscription.name }, failure.message);
+    await commitFailure(options, subscription, this.progress, failure, signal).catch((cause) =>
+      options.logger.debug(cause),
     );
   }
 

@@ -1,6 +1,5 @@
 /** Writes messages to a subscription's target, and those that it cannot take to its dead letters. */
 import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../../catalog/objects.ts';
-import type { Execution } from '../../session/execution.ts';
 import { lockForLoad } from '../../statements/copy-from.ts';
 import { SqlError } from '../../types/errors.ts';
 import { settingsOf } from '../../types/format-context.ts';
@@ -11,10 +10,11 @@ import { batchOf, vectorOf, type BytesVector } from '../../types/vector.ts';
 import { reasonOf } from '../json-object.ts';
 import { insertBatch } from '../writing.ts';
 import { decodeMessages, decodeMessagesTask, type Group, type Message, type Rejection } from './messages.ts';
+import type { StatementContext } from '../../statements/context.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
-function lockTable(oid: number, execution: Execution): Promise<Table> {
+function lockTable(oid: number, execution: StatementContext): Promise<Table> {
   return lockForLoad(() => {
     const table = execution.transaction.catalog.getAs('table', oid);
     if (!table) throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
@@ -26,9 +26,9 @@ async function decode(
   messages: readonly Message[],
   table: Table,
   { settings }: Subscription,
-  execution: Execution,
+  execution: StatementContext,
 ): Promise<ReturnType<typeof decodeMessages>> {
-  const { functions, owner } = execution;
+  const { functions, pool } = execution;
   const timeColumn = table.columns.findIndex(({ id }) => id === table.layout.timeColumn);
   if (timeColumn < 0) throw new SqlError('42P16', `table "${table.name}" has no timestamp column`);
   const shape = {
@@ -43,14 +43,14 @@ async function decode(
     ),
   ) as BytesVector;
   if (table.columns.some(({ type }) => needsCatalog(type))) return decodeMessages(values, shape, functions);
-  return owner.engine.pool.run(decodeMessagesTask, { values, shape, format: settingsOf(functions) });
+  return pool.run(decodeMessagesTask, { values, shape, format: settingsOf(functions) });
 }
 
 /** Rows that break a constraint are found by halving, so that one of them does not hold up the topic for ever. */
 async function insertGroup(
   { columns, batch, messages }: Group,
   table: Table,
-  execution: Execution,
+  execution: StatementContext,
   rejections: Rejection[],
 ): Promise<void> {
   const { transaction, interrupt } = execution;
@@ -78,7 +78,7 @@ async function insertDeadLetters(
   rejections: readonly Rejection[],
   messages: readonly Message[],
   subscription: Subscription,
-  execution: Execution,
+  execution: StatementContext,
 ): Promise<void> {
   const table = await lockTable(subscription.deadLetters, execution);
   const columns = Object.entries(DEAD_LETTER_COLUMNS).map(([name, type]) => {
@@ -106,7 +106,7 @@ async function insertDeadLetters(
 export async function deliver(
   messages: readonly Message[],
   subscription: Subscription,
-  execution: Execution,
+  execution: StatementContext,
 ): Promise<number> {
   const table = await lockTable(subscription.target, execution);
   const { groups, rejections } = await decode(messages, table, subscription, execution);

@@ -7,14 +7,14 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Subscription } from '../../catalog/objects.ts';
 import type { Progress } from '../../catalog/progress.ts';
-import type { Engine } from '../../session/engine.ts';
-import type { Execution } from '../../session/execution.ts';
-import { restarting } from '../../statements/query.ts';
 import { Interrupt } from '../../runtime/interrupt.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import { restarting } from '../../statements/query.ts';
 import type { Transaction } from '../../txn/transaction.ts';
 import { SqlError } from '../../types/errors.ts';
 import { inTransaction } from '../writing.ts';
 import { deliver } from './deliver.ts';
+import type { SubscriptionOptions } from './subscriptions.ts';
 import type { Fetched } from './topic.ts';
 
 /** The subscription is no longer as the consumer read it. */
@@ -41,7 +41,7 @@ async function stage(
   { messages, offsets, lag }: Fetched,
   subscription: Subscription,
   seen: Progress,
-  execution: Execution,
+  execution: StatementContext,
 ): Promise<Progress> {
   const dead = messages.length > 0 ? await deliver(messages, subscription, execution) : 0;
   const change = {
@@ -59,15 +59,15 @@ async function stage(
 
 /** Writes as the subscription's owner. Returns the progress as it is afterwards. */
 export function commitFetched(
-  engine: Engine,
+  { store, sessions }: SubscriptionOptions,
   subscription: Subscription,
   seen: Progress,
   fetched: Fetched,
   signal: AbortSignal,
 ): Promise<Progress> {
-  const [user, database] = [subscription.owner, subscription.parent].map((oid) => engine.store.catalog.get(oid)?.name);
+  const [user, database] = [subscription.owner, subscription.parent].map((oid) => store.catalog.get(oid)?.name);
   if (user === undefined || database === undefined) throw new Superseded();
-  return inTransaction(engine, { user, database, application: 'subscription' }, async (session) => {
+  return inTransaction(sessions, { user, database, application: 'subscription' }, async (session) => {
     const cancel = (): void => session.cancel();
     signal.throwIfAborted();
     signal.addEventListener('abort', cancel);
@@ -81,7 +81,7 @@ export function commitFetched(
 
 /** Takes no session, since the failure may be that the owner gets none. */
 export async function commitFailure(
-  { store }: Engine,
+  { store }: SubscriptionOptions,
   subscription: Subscription,
   seen: Progress,
   failure: Progress['failure'],

@@ -1,9 +1,19 @@
 /** Keeps a consumer running for each enabled subscription in the committed catalog. In a cluster the coordinator does. */
+import type { Logger } from 'pino';
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { Subscription } from '../../catalog/objects.ts';
-import type { Engine } from '../../session/engine.ts';
+import type { Cluster } from '../../cluster/cluster.ts';
+import type { Sessions } from '../../session/sessions.ts';
+import type { Database } from '../../txn/database.ts';
 
 const WATCH_MS = 100;
+
+export interface SubscriptionOptions {
+  readonly store: Database;
+  readonly cluster: Pick<Cluster, 'isCoordinator'> | undefined;
+  readonly sessions: Sessions;
+  readonly logger: Logger;
+}
 
 export class Subscriptions {
   /** By OID and revision. */
@@ -11,7 +21,7 @@ export class Subscriptions {
   private readonly timer = setInterval(() => this.follow(), WATCH_MS);
   private followed: Catalog | undefined;
 
-  constructor(private readonly engine: Engine) {}
+  constructor(private readonly options: SubscriptionOptions) {}
 
   async stop(): Promise<void> {
     clearInterval(this.timer);
@@ -20,7 +30,7 @@ export class Subscriptions {
   }
 
   private follow(): void {
-    const { store, cluster } = this.engine;
+    const { store, cluster } = this.options;
     const catalog = cluster?.isCoordinator === false ? undefined : store.catalog;
     if (catalog === this.followed) return;
     this.followed = catalog;
@@ -47,9 +57,9 @@ export class Subscriptions {
     try {
       // A server without subscriptions never loads the client.
       const { Consumer } = await import('./consumer.ts');
-      await new Consumer(this.engine, subscription, signal).run();
+      await new Consumer(this.options, subscription, signal).run();
     } catch (error) {
-      this.engine.logger.error(error, 'internal error in a subscription');
+      this.options.logger.error(error, 'internal error in a subscription');
     }
   }
 }

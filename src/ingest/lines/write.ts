@@ -2,7 +2,6 @@
 import { findRelationOrIndex, lookupRelation } from '../../catalog/lookup.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { runDdl } from '../../ddl/index.ts';
-import type { Execution } from '../../session/execution.ts';
 import { lockForLoad } from '../../statements/copy-from.ts';
 import { restarting } from '../../statements/query.ts';
 import { parse } from '../../planner/parse.ts';
@@ -17,6 +16,7 @@ import { vectorBytes } from '../../types/vector-ops.ts';
 import { insertBatch } from '../writing.ts';
 import { TIME_COLUMN, type PointColumn, type Points } from './points.ts';
 import { parseLinesTask, type LinesRequest } from './task.ts';
+import type { StatementContext } from '../../statements/context.ts';
 
 function definition({ name, type }: PointColumn): string {
   return `${quoteIdent(name)} ${type}${name === TIME_COLUMN ? ' NOT NULL' : ''}`;
@@ -28,14 +28,14 @@ function creation({ measurement, columns }: Points): string {
   return `CREATE TABLE IF NOT EXISTS ${quoteIdent(measurement)} (${columns.map(definition).join(', ')})${options}`;
 }
 
-function tableOf({ measurement }: Points, execution: Execution): Table {
+function tableOf({ measurement }: Points, execution: StatementContext): Table {
   const relation = lookupRelation(execution.bindContext, { name: measurement });
   if (relation.kind !== 'table') throw new SqlError('42809', `"${measurement}" is not a table`);
   return relation;
 }
 
 /** The statement that the table needs before it can take the points, if any. */
-function neededChange(points: Points, execution: Execution): string | undefined {
+function neededChange(points: Points, execution: StatementContext): string | undefined {
   if (!findRelationOrIndex(execution.bindContext, { name: points.measurement })) return creation(points);
   const known = new Set(tableOf(points, execution).columns.map(({ name }) => name));
   if (!known.has(TIME_COLUMN))
@@ -47,7 +47,7 @@ function neededChange(points: Points, execution: Execution): string | undefined 
 }
 
 /** Another writer may create or change the table during any wait, so it is looked at again after each. */
-async function prepareTable(points: Points, execution: Execution): Promise<Table> {
+async function prepareTable(points: Points, execution: StatementContext): Promise<Table> {
   for (;;) {
     const change = neededChange(points, execution);
     if (change) {
@@ -66,7 +66,7 @@ async function converted(
   column: PointColumn,
   { type }: TableColumn,
   { measurement, lines }: Points,
-  execution: Execution,
+  execution: StatementContext,
 ): Promise<Vector> {
   if (column.type === type.name && type.typmod < 0) return column.vector;
   const { functions, interrupt } = execution;
@@ -87,7 +87,7 @@ async function converted(
   return vectorOf(values, type);
 }
 
-async function writePoints(points: Points, execution: Execution): Promise<void> {
+async function writePoints(points: Points, execution: StatementContext): Promise<void> {
   const table = await prepareTable(points, execution);
   const byName = new Map(table.columns.map((column) => [column.name, column]));
   const targets = points.columns.map(({ name }) => byName.get(name)!);
@@ -97,9 +97,9 @@ async function writePoints(points: Points, execution: Execution): Promise<void> 
   await insertBatch(execution, table, targets, { length: points.lines.length, columns });
 }
 
-export async function writeLines(request: LinesRequest, execution: Execution): Promise<void> {
-  const { interrupt, owner, memory, startedAt: now } = execution;
-  const parsed = await interrupt.race(owner.engine.pool.run(parseLinesTask, { ...request, now }));
+export async function writeLines(request: LinesRequest, execution: StatementContext): Promise<void> {
+  const { interrupt, pool, memory, startedAt: now } = execution;
+  const parsed = await interrupt.race(pool.run(parseLinesTask, { ...request, now }));
   // All requests lock their tables in one order, so that they cannot deadlock.
   parsed.sort((a, b) => (a.measurement < b.measurement ? -1 : 1));
   await restarting(execution, async () => {

@@ -2,13 +2,13 @@
 import type { DeclareCursorStmt, FetchDirection, FetchStmt } from '@pgsql/types';
 import type { ParsedStatement } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
-import { countRows, type Cursor, type RowSource } from '../cursor.ts';
-import { Execution } from '../execution.ts';
-import { Portal } from '../portal.ts';
+import type { Cursor } from '../cursor.ts';
+import type { Execution } from '../execution.ts';
 import { isQuery, Prepared } from '../../statements/prepared.ts';
 import type { Session } from '../session.ts';
 import type { Outcome } from '../../statements/outcome.ts';
-import { onlyInBlocks } from './transaction.ts';
+import { onlyInBlocks } from '../../statements/blocks.ts';
+import { collectRows, countRows, type RowSource } from '../../statements/rows.ts';
 
 /** The bits of `DeclareCursorStmt.options`. */
 const OPTION = { binary: 0x1, scroll: 0x2, noScroll: 0x4, insensitive: 0x8, asensitive: 0x10, hold: 0x20 };
@@ -26,7 +26,7 @@ export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatemen
   if (!isQuery(node.query!)) throw new SqlError('42601', 'SELECT ... INTO is not allowed here');
   if (!has('hold') && !declaring.inTransactionBlock) throw onlyInBlocks('DECLARE CURSOR');
 
-  const execution = new Execution(owner);
+  const execution = owner.newExecution();
   execution.parameters = declaring.parameters;
   const prepared = new Prepared(
     declaring.source,
@@ -39,10 +39,7 @@ export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatemen
     throw new SqlError('0A000', 'DECLARE CURSOR must not contain data-modifying statements in WITH', { hint });
   }
   const scrollBytes = has('scroll') ? Infinity : has('noScroll') ? 0 : UNASKED_SCROLL_BYTES;
-  const portal = owner.portals.add(
-    node.portalname!,
-    () => new Portal(prepared, execution, { holdable: has('hold'), scrollBytes }),
-  );
+  const portal = owner.portals.open(node.portalname!, prepared, execution, { holdable: has('hold'), scrollBytes });
   portal.binary = portal.columns!.map(() => has('binary'));
   return 'DECLARE CURSOR';
 }
@@ -58,7 +55,7 @@ export function fetchRows(node: FetchStmt, execution: Execution): Promise<Outcom
   return execution.owner.portals.get(node.portalname!, 'cursor').use(async (cursor) => {
     const passed = travel(cursor, node.direction ?? 'FETCH_FORWARD', Number(node.howMany ?? 0));
     if (node.ismove) return { tag: `MOVE ${await countRows(passed)}` };
-    const rows = await execution.collect(passed);
+    const rows = await collectRows(passed, execution.memory);
     return { tag: `FETCH ${await countRows(rows)}`, rows };
   });
 }

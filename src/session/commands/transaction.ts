@@ -1,23 +1,16 @@
 /** BEGIN, COMMIT, ROLLBACK and savepoints. */
 import type { Node, TransactionStmt } from '@pgsql/types';
-import { SqlError, unsupported } from '../../types/errors.ts';
-import type { Session } from '../session.ts';
-import { TRANSACTION_MODES } from '../../statements/settings/session-state.ts';
+import { onlyInBlocks } from '../../statements/blocks.ts';
 import { setModes } from '../../statements/set.ts';
+import { TRANSACTION_MODES } from '../../statements/settings/session-state.ts';
+import { unsupported } from '../../types/errors.ts';
+import type { Session } from '../session.ts';
 
 const FAILURE_EXITS = ['TRANS_STMT_COMMIT', 'TRANS_STMT_ROLLBACK', 'TRANS_STMT_ROLLBACK_TO'];
 
 /** Whether a failed transaction accepts the statement. */
 export function endsFailure(node: Node): boolean {
   return 'TransactionStmt' in node && FAILURE_EXITS.includes(node.TransactionStmt.kind!);
-}
-
-export function onlyInBlocks(command: string): SqlError {
-  return new SqlError('25P01', `${command} can only be used in transaction blocks`);
-}
-
-export function refuseInBlock(command: string, { block }: Session): void {
-  if (block.state !== 'none') throw new SqlError('25001', `${command} cannot run inside a transaction block`);
 }
 
 function isExplicit({ block }: Session): boolean {
@@ -36,7 +29,7 @@ export async function controlTransaction(node: TransactionStmt, session: Session
       if (isExplicit(session)) {
         session.notice({ severity: 'WARNING', code: '25001', message: 'there is already a transaction in progress' });
       }
-      setModes(node.options ?? [], '', session);
+      setModes(node.options ?? [], '', session.settings);
       block.state = 'explicit';
       return node.kind === 'TRANS_STMT_BEGIN' ? 'BEGIN' : 'START TRANSACTION';
     case 'TRANS_STMT_COMMIT':

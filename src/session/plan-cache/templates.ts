@@ -8,6 +8,7 @@ import type { Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
 import type { NameScope } from '../../statements/name-scope.ts';
 import { liftLiterals, splitLiterals, type Literal } from './literals.ts';
+import type { Instance } from '../../statements/prepared.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;
 const MAX_SHAPES = 64;
@@ -22,14 +23,6 @@ interface Template {
   readonly lifted: readonly number[];
   /** For each literal, its text if it stays in place. */
   readonly fixed: readonly (string | undefined)[];
-}
-
-/** A template with the values of one text. It holds while the connection keeps `scope`. */
-export interface Instance {
-  readonly statement: ParsedStatement;
-  readonly bound: BoundStatement;
-  readonly literals: readonly Value[];
-  readonly scope: NameScope;
 }
 
 export class Templates {

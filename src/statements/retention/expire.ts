@@ -9,9 +9,9 @@ import type { TimeSpan } from '../../functions/context.ts';
 import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
 import { SqlError } from '../../types/errors.ts';
 import { retireRows } from '../rollups/retire.ts';
-import type { WorkContext } from '../../session/turn.ts';
+import type { StatementContext } from '../context.ts';
 
-export async function expireRows(context: WorkContext, table: Table, span: TimeSpan): Promise<void> {
+export async function expireRows(context: StatementContext, table: Table, span: TimeSpan): Promise<void> {
   const { statement, interrupt } = context;
   const parts = partsInSpan(table, statement.read(table), span);
   if (parts.length === 0) return;

@@ -19,7 +19,7 @@ import { ROW_ID } from '../../storage/block.ts';
 import { segmentTags } from '../../storage/part-tags.ts';
 import { T } from '../../types/sql-type.ts';
 import { constantVector, valuesOf, vectorOf, type FixedVector } from '../../types/vector.ts';
-import type { WorkContext } from '../../session/turn.ts';
+import type { StatementContext } from '../context.ts';
 
 function builtQuery(build: (ids: Ids) => Plan): Query {
   let nextId = 1;
@@ -29,7 +29,7 @@ function builtQuery(build: (ids: Ids) => Plan): Query {
 
 /** Groups those of the table's rows that `rows` picks, and stores the results under the tag. */
 export async function storePartials(
-  context: WorkContext,
+  context: StatementContext,
   rollup: Rollup,
   tag: string,
   { filters = [], segments }: Pick<Scan, 'filters' | 'segments'>,
@@ -43,7 +43,7 @@ export async function storePartials(
     await context.statement.insert(stored, { length, columns: [constantVector(tag, T.text, length), ...columns] });
 }
 
-async function storedTags(context: WorkContext, { tags: table }: Rollup): Promise<Set<string>> {
+async function storedTags(context: StatementContext, { tags: table }: Rollup): Promise<Set<string>> {
   const columnOf = (ids: Ids): Column => newColumn('tag', T.text, ids);
   const tags = new Set<string>();
   for await (const { columns } of context.run(
@@ -55,7 +55,7 @@ async function storedTags(context: WorkContext, { tags: table }: Rollup): Promis
 
 /** Deletes the rows with those tags from one of a rollup's own tables: all, or those of the buckets before a time. */
 export async function forget(
-  context: WorkContext,
+  context: StatementContext,
   table: Table,
   tags: readonly string[],
   before?: bigint,
@@ -81,7 +81,7 @@ export async function forget(
  * Returns the tags of the segments that are still not covered. The transaction is READ COMMITTED, or made the rollup.
  */
 export async function refreshRollup(
-  context: WorkContext,
+  context: StatementContext,
   view: RollupView,
   wanted: (tag: string) => boolean = () => true,
 ): Promise<string[]> {

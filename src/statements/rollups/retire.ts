@@ -6,11 +6,11 @@ import { RETIRED, rollupOf } from '../../planner/rollups/definition.ts';
 import { tableColumn } from '../../planner/rollups/plans.ts';
 import { compare, constant } from '../../planner/rules/build.ts';
 import type { LockMode } from '../../txn/transaction.ts';
-import type { WorkContext } from '../../session/turn.ts';
+import type { StatementContext } from '../context.ts';
 import { forget, storePartials } from './refresh.ts';
 
 /** Keeps the making of a rollup apart from a removal of rows that would not know of it. */
-export function lockRollupsOf(context: WorkContext, table: Table, mode: LockMode): Promise<void> {
+export function lockRollupsOf(context: StatementContext, table: Table, mode: LockMode): Promise<void> {
   return context.lock(`rollups of ${table.oid}`, mode);
 }
 
@@ -18,7 +18,7 @@ export function lockRollupsOf(context: WorkContext, table: Table, mode: LockMode
  * Adds the rows that the statement sees in the span to each rollup for good. The caller deletes exactly those rows
  * in the same transaction. False when the table has no rollup.
  */
-export async function retireRows(context: WorkContext, table: Table, { low, high }: TimeSpan): Promise<boolean> {
+export async function retireRows(context: StatementContext, table: Table, { low, high }: TimeSpan): Promise<boolean> {
   await lockRollupsOf(context, table, 'shared');
   const { catalog } = context.transaction;
   const time = tableColumn(table, table.layout.timeColumn!);
@@ -32,7 +32,11 @@ export async function retireRows(context: WorkContext, table: Table, { low, high
  * Drops the buckets that begin before the horizon. Only what was kept of removed rows is deleted: the other stored rows
  * still answer queries on the table, and go when its rows do.
  */
-export async function dropBuckets(context: WorkContext, { oid, rollup }: RollupView, horizon: bigint): Promise<void> {
+export async function dropBuckets(
+  context: StatementContext,
+  { oid, rollup }: RollupView,
+  horizon: bigint,
+): Promise<void> {
   if (rollup.horizon !== undefined && BigInt(rollup.horizon) >= horizon) return;
   await context.lock(oid, 'exclusive');
   await context.lock(rollup.partials, 'shared');

@@ -2,7 +2,25 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { roundHalfEven } from '../../types/scalars/floats.ts';
-import type { SettingRow } from '../context.ts';
+
+/** A row of `pg_settings`. */
+export interface SettingRow {
+  readonly name: string;
+  /** The value in `unit`, without the unit's name. */
+  readonly setting: string;
+  /** The value as SHOW prints it. */
+  readonly shown: string;
+  readonly unit?: string;
+  readonly description: string;
+  readonly context: 'internal' | 'superuser' | 'user';
+  readonly type: 'bool' | 'integer' | 'real' | 'string' | 'enum';
+  readonly source: 'default' | 'client' | 'session';
+  readonly min?: number;
+  readonly max?: number;
+  readonly choices?: readonly string[];
+  readonly bootValue: string;
+  readonly resetValue: string;
+}
 
 /** What a setting's rules may consult. */
 export interface SettingScope {

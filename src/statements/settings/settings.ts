@@ -3,9 +3,8 @@ import { SqlError } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import type { Limits } from '../../runtime/role-limits.ts';
 import { splitNames } from '../../types/identifiers.ts';
-import type { SettingRow } from '../context.ts';
 import { SETTINGS } from './definitions.ts';
-import { text, type Setting, type SettingScope } from './kinds.ts';
+import { text, type Setting, type SettingRow, type SettingScope } from './kinds.ts';
 import { currentRoleOf, IDENTITY_SETTINGS, TRANSACTION_MODES } from './session-state.ts';
 
 const CUSTOM_NAME = /^[a-z_\x80-\uffff][\w$\x80-\uffff]*(\.[a-z_\x80-\uffff][\w$\x80-\uffff]*)+$/i;

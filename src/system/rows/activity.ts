@@ -79,7 +79,7 @@ export const ACTIVITY_ROWS: Producers = {
       numbackends: [...context.backends.values()].filter(({ database }) => database === oid).length,
     })),
   pg_settings: (context) =>
-    context.settingRows().map((setting) => ({
+    context.settings.rows().map((setting) => ({
       name: setting.name,
       setting: setting.setting,
       unit: setting.unit,
@@ -98,7 +98,7 @@ export const ACTIVITY_ROWS: Producers = {
   pg_timezone_names: ({ functions }) =>
     ['UTC', ...Intl.supportedValuesOf('timeZone')].map((name) => zoneRow(name, Number(functions.now / 1_000_000n))),
   pg_prepared_statements: (context) =>
-    context.preparedRows().map(({ name, text, preparedAt, parameterTypes, fromSql }) => ({
+    context.preparedStatements.named().map(([name, { source: text, preparedAt, parameterTypes = [], fromSql }]) => ({
       name,
       statement: text,
       prepare_time: preparedAt,

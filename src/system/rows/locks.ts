@@ -1,6 +1,6 @@
 /** pg_locks: the locks on relations and the advisory ones. As in PostgreSQL, those on rows are not listed. */
 import type { LockState } from '../../txn/transaction.ts';
-import { ADVISORY_RESOURCE } from '../../session/advisory-locks.ts';
+import { ADVISORY_RESOURCE } from '../advisory-resource.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import type { Producers, Row } from './shared.ts';
 

@@ -1,0 +1,32 @@
+import type { Logger } from 'pino';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { ResultCache } from '../exec/cache/result-cache.ts';
+import type { Dispatcher } from '../exec/dispatcher.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import type { Pool } from '../runtime/pool.ts';
+import type { SpillFolder } from '../storage/spill.ts';
+import type { Database } from '../txn/database.ts';
+import type { Monitor } from './monitor.ts';
+import type { Sessions } from './sessions.ts';
+
+/** What statements run on. `cli/` makes each of these, and only `session/` reads them from here. */
+export interface Resources {
+  readonly store: Database;
+  /** Present when `store` is a node of a cluster. */
+  readonly cluster: Cluster | undefined;
+  readonly pool: Pool;
+  readonly dispatcher: Dispatcher;
+  readonly spills: SpillFolder;
+  /** The budget that all statements share. */
+  readonly memory: MemoryBudget;
+  readonly resultCache: ResultCache;
+  readonly monitor: Monitor;
+  readonly logger: Logger;
+  readonly startedAt: bigint;
+  /** Values for the settings that describe the server. */
+  readonly serverSettings: ReadonlyMap<string, string>;
+}
+
+export interface SessionResources extends Resources {
+  readonly registry: Pick<Sessions, 'backends' | 'backendsElsewhere' | 'usageOf' | 'transact' | 'forget'>;
+}

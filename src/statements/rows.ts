@@ -1,0 +1,26 @@
+/** Reads the rows that a statement gives. */
+import { dense } from '../exec/batches.ts';
+import type { Selection, Selections } from '../exec/execution.ts';
+import type { MemoryBudget } from '../runtime/memory.ts';
+import { batchBytes } from '../types/vector-ops.ts';
+import type { Batch } from '../types/vector.ts';
+
+export type RowSource = AsyncIterable<Batch> | Iterable<Batch>;
+export type SelectionSource = Selections | Iterable<Selection>;
+
+export async function countRows(rows: RowSource): Promise<number> {
+  let count = 0;
+  for await (const batch of rows) count += batch.length;
+  return count;
+}
+
+/** Keeps the rows in memory, and charges them to `memory`. */
+export async function collectRows(rows: SelectionSource, memory: MemoryBudget): Promise<Batch[]> {
+  const batches: Batch[] = [];
+  for await (const selection of rows) {
+    const batch = dense(selection);
+    memory.reserve(batchBytes(batch));
+    batches.push(batch);
+  }
+  return batches;
+}
