@@ -9,6 +9,7 @@ import { candidateNames } from './generated-names.ts';
 import { layoutFor } from './layout.ts';
 import { claimName, lockName, put } from './objects.ts';
 import { copyRows, verifyRows } from './rewrite.ts';
+import { optionsWithTimeColumn } from './time-column.ts';
 
 /** What stored rows are arranged by. A change to any of it needs new storage. */
 function arrangement({ layout, indexes }: Table): string {
@@ -85,6 +86,7 @@ export class TableDraft {
 
   async finish(): Promise<Table> {
     const { context, original, values } = this;
+    this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });
     if (!original) {
       await claimName(context, this.table.parent, this.table.name);

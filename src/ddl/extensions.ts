@@ -3,6 +3,7 @@ import type { CreateExtensionStmt } from '@pgsql/types';
 import { lookupSchema } from '../catalog/lookup.ts';
 import type { Extension } from '../catalog/objects.ts';
 import { hasPrivilege, hasPrivilegesOf, requireOwner } from '../catalog/privileges.ts';
+import { isTimestampType } from '../catalog/time-column.ts';
 import type { HypertableRequest } from '../functions/context.ts';
 import { listedSchemas } from '../functions/system/connection.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
@@ -11,7 +12,7 @@ import { typeName } from '../types/sql-type.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { TableDraft } from './draft.ts';
 import { addIndex, keyColumn, plainKey } from './indexes.ts';
-import { isTimeType, MAX_PARTITIONS } from './layout.ts';
+import { MAX_PARTITIONS } from './layout.ts';
 import { currentDatabase, failOrSkip, findLocked, pin, put } from './objects.ts';
 import { optionsByName, optionText } from './syntax.ts';
 
@@ -83,7 +84,7 @@ export async function makeHypertable(context: StatementContext, request: Hyperta
   });
   const draft = new TableDraft(context, table);
   const time = keyColumn(draft, request.timeColumn);
-  if (!isTimeType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
+  if (!isTimestampType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
   const series = request.seriesColumn === null ? undefined : keyColumn(draft, request.seriesColumn);
   const { partitions } = request;
   if (series && partitions !== null && (partitions < 1 || partitions > MAX_PARTITIONS)) {

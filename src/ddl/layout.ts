@@ -1,13 +1,12 @@
 /** A table's WITH options, and the layout that follows from them and from its indexes. */
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn, TableLayout } from '../catalog/objects.ts';
+import { retentionPeriod } from '../catalog/retention.ts';
+import { isTimestampType, namesInOption, timeCandidates } from '../catalog/time-column.ts';
 import { unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { DEFAULT_FORMAT } from '../types/format-context.ts';
-import { textParser } from '../types/forms.ts';
-import { quoteIdent, splitNames } from '../types/identifiers.ts';
-import { layoutOf, T, typeName, type SqlType } from '../types/sql-type.ts';
-import type { Interval } from '../types/value.ts';
+import { quoteIdent } from '../types/identifiers.ts';
+import { layoutOf, typeName, type SqlType } from '../types/sql-type.ts';
 import { optionText } from './syntax.ts';
 
 type Options = Readonly<Record<string, string>>;
@@ -55,22 +54,15 @@ export function checkTableOptions(options: Options): Options {
     throw invalidOption('partitions', partitions, `Valid values are between "1" and "${MAX_PARTITIONS}".`);
   if (onDuplicate !== 'error' && onDuplicate !== 'replace')
     throw invalidOption('on_duplicate', onDuplicate, 'Valid values are "error" and "replace".');
-  checkRetention(retention);
+  retentionPeriod(retention);
   return options;
 }
 
-export function checkRetention(retention: string): void {
-  const { months, days, micros } = textParser(T.interval, DEFAULT_FORMAT)(retention) as Interval;
-  const signs = [months, days, Number(micros)].map(Math.sign);
-  if (signs.includes(-1) || !signs.includes(1))
-    throw invalidOption('retention', retention, 'The interval must be positive.');
-}
-
-/** An option's text is a column's exact name, or else a list of names as SQL would spell them. */
-function columnsNamed({ columns, options }: Table, option: string): TableColumn[] | undefined {
+function columnsNamed(table: Table, option: string): TableColumn[] | undefined {
+  const { columns, options } = table;
   const text = options[option] as string | undefined;
   if (text === undefined) return undefined;
-  const names = columns.some(({ name }) => name === text) ? [text] : splitNames(text);
+  const names = namesInOption(table, text);
   if (!names || new Set(names).size < names.length)
     throw invalidOption(option, text, 'The value must list distinct column names.');
   return names.map((name) => {
@@ -92,10 +84,6 @@ export function optionsAfterRename(table: Table, id: number, newName?: string): 
   return options;
 }
 
-export function isTimeType({ name }: SqlType): boolean {
-  return name === 'timestamp' || name === 'timestamptz';
-}
-
 /** Measurements make poor series, and values that are equal must also be spelled alike to hash together. */
 function identifiesSeries(type: SqlType): boolean {
   return layoutOf(type) !== 'boxed' && !['float4', 'float8', 'json', 'jsonb', 'bpchar'].includes(type.name);
@@ -103,9 +91,11 @@ function identifiesSeries(type: SqlType): boolean {
 
 function timeColumnOf(table: Table): number | undefined {
   const named = columnsNamed(table, 'time_column');
-  if (named && (named.length !== 1 || !isTimeType(named[0].type)))
+  if (named && (named.length !== 1 || !isTimestampType(named[0].type)))
     throw invalidOption('time_column', table.options.time_column, 'The value must name one timestamp column.');
-  return (named?.[0] ?? table.columns.find(({ type }) => isTimeType(type)))?.id;
+  const candidates = timeCandidates(table);
+  // The present column comes first, so that dropping the index that suggested it rewrites nothing.
+  return (candidates.find(({ id }) => id === table.layout.timeColumn) ?? candidates.at(0))?.id;
 }
 
 function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly number[] {
@@ -129,8 +119,6 @@ function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly num
 
 export function layoutFor(table: Table): TableLayout {
   const timeColumn = timeColumnOf(table);
-  if (timeColumn === undefined && 'retention' in table.options)
-    throw new SqlError('42P16', `table "${table.name}" needs a timestamp column for its retention`);
   const seriesKey = seriesKeyOf(table, timeColumn);
   // A unique key is enforced within a partition, so equal keys must hash together.
   const divisible =

@@ -5,6 +5,7 @@
 import type { CreatePolicyStmt, DropStmt, Node, RangeVar } from '@pgsql/types';
 import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
+import { timeCandidates } from '../catalog/time-column.ts';
 import { unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -35,9 +36,16 @@ function optionsToKeep(table: Table): Options {
   return { series_key: names.join(', '), ...pick(table.options, true) };
 }
 
+/** A restore would take the first candidate, where this table has kept another from an index that is gone. */
+function timeToKeep(table: Table): Options {
+  const candidates = timeCandidates(table);
+  const kept = candidates.slice(1).find(({ id }) => id === table.layout.timeColumn);
+  return kept ? { time_column: quoteIdent(kept.name) } : {};
+}
+
 /** Undefined for a table that its columns and indexes describe in full. */
 export function optionsPolicyCondition(table: Table): string | undefined {
-  const options = Object.entries(optionsToKeep(table)).sort();
+  const options = Object.entries({ ...timeToKeep(table), ...optionsToKeep(table) }).sort();
   if (options.length === 0) return undefined;
   return `('${JSON.stringify(Object.fromEntries(options)).replaceAll("'", "''")}'::json IS NOT NULL)`;
 }

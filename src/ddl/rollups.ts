@@ -4,6 +4,7 @@ import { isTemporary } from '../catalog/lookup.ts';
 import { BOOTSTRAP_ROLE, type RollupView, type Table, type View } from '../catalog/objects.ts';
 import { requireOwner } from '../catalog/privileges.ts';
 import { isRollup, rollupsOn } from '../catalog/rollups.ts';
+import { isTimestampType } from '../catalog/time-column.ts';
 import { bindStatement } from '../planner/binder/index.ts';
 import { stringsOf, unwrap, unwrapAll } from '../planner/binder/nodes.ts';
 import type { Expr } from '../planner/expr.ts';
@@ -17,7 +18,6 @@ import { refreshRollup } from '../statements/rollups/refresh.ts';
 import { lockRollupsOf } from '../statements/rollups/retire.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { checkColumnType } from './columns.ts';
-import { isTimeType } from './layout.ts';
 import { claimName, creationSchema, nameOf, put, requireMember } from './objects.ts';
 import { checkTablespace, nameOfRange, optionFlag } from './syntax.ts';
 import { bindLocked, columnsOf, newView, queryText } from './views.ts';
@@ -87,7 +87,7 @@ function tableOfPartials(
   const idsWhere = (test: (key: Expr) => boolean): number[] =>
     keys.flatMap((key, at) => (test(key) ? [TAG_COLUMN + 1 + at] : []));
   const series = idsWhere((key) => key.kind === 'column' && table.layout.seriesKey.includes(key.id));
-  const [timeColumn] = idsWhere(({ type }) => isTimeType(type)).filter((id) => !series.includes(id));
+  const [timeColumn] = idsWhere(({ type }) => isTimestampType(type)).filter((id) => !series.includes(id));
   const layout = { timeColumn, seriesKey: [TAG_COLUMN, ...series], partitions: 1 };
   return { ...ownTable(context, view, 'rollup_partials', columns), layout };
 }

@@ -9,7 +9,7 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { refuseInBlock } from './blocks.ts';
 import type { StatementContext } from './context.ts';
 import { unknownOption } from './options.ts';
-import { applyRetention } from './retention/apply.ts';
+import { applyRetention, retentionObstacle } from './retention/apply.ts';
 
 /** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
 const VACUUM_OPTIONS = [
@@ -74,6 +74,8 @@ export async function vacuum(node: VacuumStmt, context: StatementContext): Promi
   for (const table of maintainable(node, command.toLowerCase(), context)) {
     if (verbose) context.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
     if (!node.is_vacuumcmd) continue;
+    const obstacle = retentionObstacle(table);
+    if (obstacle) context.notice({ ...obstacle.fields, severity: 'WARNING', code: '01000', message: obstacle.message });
     await applyRetention(context.background, table.oid, context.interrupt);
     // A cancel ends only the wait. The work goes on, as it would have in the background.
     await context.interrupt.race(context.store.vacuum(table));

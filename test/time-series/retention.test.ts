@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { eventually, failure, useVarve } from '../support/fixture.ts';
 import { site } from '../support/site.ts';
 
@@ -96,4 +96,76 @@ test('bad calls are refused and drop nothing', async () => {
   };
   for (const [sql, code] of Object.entries(refusals)) expect(await failure(client.query(sql)), sql).toBe(code);
   expect(await count(client, 'guarded')).toBe(241);
+});
+
+const WAYS_TO_SET = {
+  'CREATE TABLE': (name, columns, period) => `CREATE TABLE ${name} (${columns}) WITH (retention = '${period}')`,
+  'ALTER TABLE': (name, columns, period) =>
+    `CREATE TABLE ${name} (${columns}); ALTER TABLE ${name} SET (retention = '${period}')`,
+  add_retention_policy: (name, columns, period) =>
+    `CREATE TABLE ${name} (${columns}); SELECT add_retention_policy('${name}', interval '${period}')`,
+  'the policy of a dump': (name, columns, period) => `CREATE TABLE ${name} (${columns});
+    CREATE POLICY varve_options ON ${name} AS RESTRICTIVE USING ('{"retention":"${period}"}'::json IS NOT NULL)`,
+};
+const TWO_TIMES = 'built timestamptz, seen timestamptz, pump text';
+let tables = 0;
+
+/** Gives the pumps that are left, of one that was built long ago and one that was seen long ago. */
+async function survivors(client, name) {
+  await client.query(`INSERT INTO ${name} (built, seen, pump)
+    VALUES ('2019-05-01Z', now(), 'fresh'), (now(), '2019-05-01Z', 'old')`);
+  await client.query(`VACUUM ${name}`);
+  return (await client.rows(`SELECT pump FROM ${name}`)).flat();
+}
+
+describe.each(Object.entries(WAYS_TO_SET))('a retention set by %s', (_, setting) => {
+  test.each(['PRIMARY KEY (pump, seen)', 'UNIQUE (seen, pump)', 'UNIQUE (built), PRIMARY KEY (seen)'])(
+    'goes by the time in %s',
+    async (key) => {
+      const [client, name] = [await varve.connect(), `pumps_${++tables}`];
+      await client.query(setting(name, `${TWO_TIMES}, ${key}`, '90 days'));
+      expect(await survivors(client, name)).toEqual(['fresh']);
+    },
+  );
+
+  test.each([
+    TWO_TIMES,
+    `${TWO_TIMES}, PRIMARY KEY (pump)`,
+    `${TWO_TIMES}, PRIMARY KEY (built, seen)`,
+    'built timestamptz, seen date PRIMARY KEY',
+  ])('is refused for (%s)', async (columns) => {
+    const refusal = (await varve.connect()).query(setting('guessed', columns, '90 days'));
+    await expect(refusal).rejects.toMatchObject({ code: '42P16', message: expect.stringContaining('built, seen') });
+  });
+
+  test.each([
+    ['90', '90 seconds'],
+    ['6m', '6 minutes'],
+    ['23 hours', '23 hours'],
+  ])('refuses the period %s, which is %s', async (period, meaning) => {
+    const refusal = (await varve.connect()).query(setting('brief', 'ts timestamptz', period));
+    await expect(refusal).rejects.toMatchObject({ code: '22023', message: expect.stringContaining(meaning) });
+  });
+});
+
+test.each([
+  'CREATE INDEX ON $ (pump, seen DESC)',
+  'CREATE INDEX ON $ USING brin (seen); CREATE INDEX ON $ (built) WHERE pump IS NULL',
+  `ALTER TABLE $ SET (time_column = 'seen'); CREATE INDEX ON $ (built)`,
+  `SELECT create_hypertable('$', 'seen')`,
+])('the time column is known after %s', async (naming) => {
+  const [client, name] = [await varve.connect(), `pumps_${++tables}`];
+  await client.query(`CREATE TABLE ${name} (${TWO_TIMES})`);
+  expect(await failure(client.query(`SELECT drop_chunks('${name}', now())`))).toBe('42P16');
+  await client.query(`${naming.replaceAll('$', name)}; ALTER TABLE ${name} SET (retention = '24 hours')`);
+  expect(await survivors(client, name)).toEqual(['fresh']);
+});
+
+test('no later change moves a retention to another column', async () => {
+  const client = await varve.connect();
+  await client.query(`CREATE TABLE steady (seen timestamptz, pump text) WITH (retention = '90 days');
+    ALTER TABLE steady ADD built timestamptz; ALTER TABLE steady ADD PRIMARY KEY (pump, built);
+    ALTER TABLE steady RESET (time_column)`);
+  expect(await failure(client.query('ALTER TABLE steady DROP seen'))).toBe('2BP01');
+  expect(await survivors(client, 'steady')).toEqual(['fresh']);
 });

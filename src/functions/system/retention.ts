@@ -1,15 +1,14 @@
 /** TimescaleDB's retention functions. Its chunks are UTC days here: a day's rows stay or go together. */
-import { columnById } from '../../catalog/columns.ts';
 import { isInOtherDatabase } from '../../catalog/names.ts';
 import type { RollupView, Table } from '../../catalog/objects.ts';
 import { requireOwner } from '../../catalog/privileges.ts';
+import { periodText, retentionColumn } from '../../catalog/retention.ts';
 import { isRetainable, retentionOf, storedTable } from '../../catalog/rollups.ts';
 import { DAY, floorToGrid } from '../../types/datetime/calendar.ts';
 import { addToTimestamptz, negateInterval } from '../../types/datetime/interval.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { DEFAULT_FORMAT } from '../../types/format-context.ts';
-import { textFormatter, textParser } from '../../types/forms.ts';
+import { textParser } from '../../types/forms.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
 import { T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { INT64_MAX, INT64_MIN, type Interval, type Value } from '../../types/value.ts';
@@ -51,7 +50,7 @@ function refuseGiven(command: string, values: Readonly<Record<string, Value>>): 
 /** As a value of the table's time column. An interval counts back from now. */
 function timeArgument(table: Table, value: Value, type: SqlType, context: FunctionContext): bigint | null {
   if (value === null) return null;
-  const wanted = T[columnById(table.columns, table.layout.timeColumn!).type.name as 'timestamp'];
+  const wanted = T[retentionColumn(table).type.name as 'timestamp'];
   if (type.name === 'text' || type.name === 'unknown') return textParser(wanted, context)(value as string) as bigint;
   if (type.name === 'interval') {
     const ago = negateInterval(value as Interval);
@@ -67,7 +66,7 @@ function intervalText(value: Value, type: SqlType, context: FunctionContext): st
   if (value === null || !['interval', 'text', 'unknown'].includes(type.name))
     throw new SqlError('22023', 'invalid value for parameter drop_after', { hint: 'Give an interval.' });
   const interval = type.name === 'interval' ? value : textParser(T.interval, context)(value as string);
-  return textFormatter(T.interval, DEFAULT_FORMAT)(interval);
+  return periodText(interval as Interval);
 }
 
 const dropChunks = defineSet({

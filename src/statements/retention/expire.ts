@@ -5,6 +5,7 @@
  * segments that have no row left, without reading them.
  */
 import type { Table } from '../../catalog/objects.ts';
+import { retentionColumn } from '../../catalog/retention.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
 import { SqlError } from '../../types/errors.ts';
@@ -13,11 +14,12 @@ import type { StatementContext } from '../context.ts';
 
 export async function expireRows(context: StatementContext, table: Table, span: TimeSpan): Promise<void> {
   const { statement, interrupt } = context;
-  const parts = partsInSpan(table, statement.read(table), span);
+  const time = retentionColumn(table);
+  const parts = partsInSpan(time, statement.read(table), span);
   if (parts.length === 0) return;
   await statement.lockForWriting(table);
   const isRolledUp = await retireRows(context, table, span);
-  for await (const rowIds of rowsInSpan(table, parts, span)) {
+  for await (const rowIds of rowsInSpan(time, parts, span)) {
     const deleted = await statement.delete(table, rowIds);
     if (isRolledUp && deleted.length < rowIds.length)
       throw new SqlError('27000', 'rows to be dropped were already removed by the current command');

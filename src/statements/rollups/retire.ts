@@ -1,5 +1,6 @@
 /** Lets rollups outlive their table's retention, until their own ends. */
 import type { RollupView, Table } from '../../catalog/objects.ts';
+import { retentionColumn } from '../../catalog/retention.ts';
 import { isRollup, rollupsOn, storedTable } from '../../catalog/rollups.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { RETIRED, rollupOf } from '../../planner/rollups/definition.ts';
@@ -21,7 +22,7 @@ export function lockRollupsOf(context: StatementContext, table: Table, mode: Loc
 export async function retireRows(context: StatementContext, table: Table, { low, high }: TimeSpan): Promise<boolean> {
   await lockRollupsOf(context, table, 'shared');
   const { catalog } = context.transaction;
-  const time = tableColumn(table, table.layout.timeColumn!);
+  const time = tableColumn(table, retentionColumn(table).id);
   const filters = [compare('>=', time, constant(low, time.type)), compare('<=', time, constant(high, time.type))];
   const views = rollupsOn(catalog, table.oid);
   for (const view of views) await storePartials(context, rollupOf(view, catalog), RETIRED, { filters });

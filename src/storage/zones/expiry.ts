@@ -1,16 +1,11 @@
 /** Finds a table's rows in a span of time. Only a block that straddles an end of the span has its times read. */
-import { columnById } from '../../catalog/columns.ts';
-import type { Table, TableColumn } from '../../catalog/objects.ts';
+import type { TableColumn } from '../../catalog/objects.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Part, TableSnapshot, VisibleBlock } from '../block.ts';
 
 /** The last span in which a part was found to have no row, so that asking again reads nothing. */
-const vacant = new WeakMap<Part, TimeSpan>();
-
-function timeColumnOf({ columns, layout }: Table): TableColumn {
-  return columnById(columns, layout.timeColumn!);
-}
+const vacant = new WeakMap<Part, TimeSpan & { readonly column: number }>();
 
 function overlap({ block }: VisibleBlock, time: TableColumn, { low, high }: TimeSpan): 'none' | 'some' | 'all' {
   const synopsis = block.synopsis(time.id);
@@ -41,18 +36,20 @@ function mayHold(visible: VisibleBlock, time: TableColumn, span: TimeSpan): bool
 }
 
 /** The parts that have rows in the span, as far as can be told without reading. */
-export function partsInSpan(table: Table, { parts }: TableSnapshot, span: TimeSpan): Part[] {
-  const time = timeColumnOf(table);
+export function partsInSpan(time: TableColumn, { parts }: TableSnapshot, span: TimeSpan): Part[] {
   return parts.filter((part) => {
     const known = vacant.get(part);
-    if (known && known.low <= span.low && known.high >= span.high) return false;
+    if (known?.column === time.id && known.low <= span.low && known.high >= span.high) return false;
     return part.blocks.some((visible) => mayHold(visible, time, span));
   });
 }
 
 /** Yields the `ROW_ID`s of the visible rows in the span, a block at a time. */
-export async function* rowsInSpan(table: Table, parts: readonly Part[], span: TimeSpan): AsyncGenerator<BigInt64Array> {
-  const time = timeColumnOf(table);
+export async function* rowsInSpan(
+  time: TableColumn,
+  parts: readonly Part[],
+  span: TimeSpan,
+): AsyncGenerator<BigInt64Array> {
   for (const part of parts) {
     let found = 0;
     for (const visible of part.blocks) {
@@ -62,6 +59,6 @@ export async function* rowsInSpan(table: Table, parts: readonly Part[], span: Ti
       found += ids.length;
       if (ids.length > 0) yield ids;
     }
-    if (found === 0) vacant.set(part, span);
+    if (found === 0) vacant.set(part, { ...span, column: time.id });
   }
 }

@@ -1,6 +1,7 @@
 /** What is stored, and where. The varve schema shows a role only the tables that it may read. */
 import type { Table } from '../../catalog/objects.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
+import { knownTimeColumn } from '../../catalog/time-column.ts';
 import type { CacheReport } from '../../storage/cache-tier.ts';
 import type { NodeReport } from '../../cluster/cluster.ts';
 import { ROLES } from '../../cluster/members.ts';
@@ -63,10 +64,11 @@ function perReadableTable(context: StatementContext, rowsOf: (table: Table) => R
     );
 }
 
-function layoutRow({ columns, layout, options }: Table): Row {
+function layoutRow(table: Table): Row {
+  const { columns, layout, options } = table;
   const named = (wanted?: number): string | null => columns.find(({ id }) => id === wanted)?.name ?? null;
   return {
-    time_column: named(layout.timeColumn),
+    time_column: named(knownTimeColumn(table)?.id ?? layout.timeColumn),
     series_key: sqlArray(layout.seriesKey.map(named)),
     partitions: layout.partitions,
     retention: options.retention && textParser(T.interval, DEFAULT_FORMAT)(options.retention),

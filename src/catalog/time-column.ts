@@ -1,0 +1,58 @@
+/**
+ * Which column holds a table's time.
+ *
+ * Sorting rows by a guess costs only speed, but dropping rows by a guess loses them. So the layout takes the first
+ * candidate, while retention needs the column to be known.
+ */
+import { splitNames } from '../types/identifiers.ts';
+import type { SqlType } from '../types/sql-type.ts';
+import type { Index, Table, TableColumn } from './objects.ts';
+
+export function isTimestampType({ name }: SqlType): boolean {
+  return name === 'timestamp' || name === 'timestamptz';
+}
+
+/** An option's text is a column's exact name, or else a list of names as SQL would spell them. */
+export function namesInOption({ columns }: Table, text: string): string[] | undefined {
+  return columns.some(({ name }) => name === text) ? [text] : splitNames(text);
+}
+
+function columnsInOption(table: Table, option: string): TableColumn[] {
+  const text = table.options[option] as string | undefined;
+  const names = text === undefined ? [] : (namesInOption(table, text) ?? []);
+  return table.columns.filter(({ name }) => names.includes(name));
+}
+
+function keyColumns({ columns }: Table, indexes: readonly Index[]): TableColumn[] {
+  return columns.filter(({ id }) => indexes.some(({ keys }) => keys.some(({ column }) => column === id)));
+}
+
+function isPrimary({ constraint }: Index): boolean {
+  return constraint?.kind === 'primary';
+}
+
+/** The timestamp columns of the primary key, or else of the unique keys, or else of the indexes; if none has any, all. */
+export function timeCandidates(table: Table): TableColumn[] {
+  if ('time_column' in table.options) return columnsInOption(table, 'time_column');
+  const series = columnsInOption(table, 'series_key');
+  const whole = table.indexes.filter(({ predicate }) => predicate === undefined);
+  const keyed = [whole.filter(isPrimary), whole.filter(({ unique }) => unique), whole];
+  const choices = [...keyed.map((indexes) => keyColumns(table, indexes)), table.columns].map((columns) =>
+    columns.filter((column) => isTimestampType(column.type) && !series.includes(column)),
+  );
+  return choices.find((columns) => columns.length > 0) ?? [];
+}
+
+/** The columns that retention could go by. A date in the primary key is a rival to a timestamp outside it. */
+export function retentionCandidates(table: Table): TableColumn[] {
+  const candidates = timeCandidates(table);
+  const key = keyColumns(table, table.indexes.filter(isPrimary));
+  if ('time_column' in table.options || candidates.length === 0 || key.includes(candidates[0])) return candidates;
+  return [...candidates, ...key.filter(({ type }) => type.name === 'date')];
+}
+
+/** Undefined when the table has no time column, or when it would be a guess among several. */
+export function knownTimeColumn(table: Table): TableColumn | undefined {
+  const candidates = retentionCandidates(table);
+  return candidates.length === 1 ? candidates[0] : undefined;
+}
