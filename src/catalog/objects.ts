@@ -218,6 +218,8 @@ export interface View extends Owned {
   readonly sources: readonly ViewSource[];
   /** Set when `columns` may have other names than `sql` gives them. */
   readonly aliased?: boolean;
+  /** These are the WITH (...) options as given. */
+  readonly options?: Readonly<Record<string, string>>;
   /** Set for a continuous aggregate. `partials` and `tags` are tables whose parent is the view. */
   readonly rollup?: {
     readonly partials: number;
@@ -252,6 +254,8 @@ export interface Sequence extends Owned {
   readonly cycle: boolean;
   /** Only recorded: all connections draw from one counter. */
   readonly cache: string;
+  /** This is only recorded: the value is as durable as any. */
+  readonly unlogged?: boolean;
   readonly ownedBy?: { readonly table: number; readonly column: number };
 }
 

@@ -1,9 +1,9 @@
 /** ALTER TABLE, and its forms for views, sequences and indexes. */
 import type { AlterTableCmd, AlterTableStmt, AlterTableType, Constraint, ObjectType, RangeVar } from '@pgsql/types';
-import type { Table, View } from '../catalog/objects.ts';
+import type { Relation, Table, View } from '../catalog/objects.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import {
   addColumn,
   alterColumnType,
@@ -18,10 +18,11 @@ import {
 import { addConstraint, dropConstraint, validateConstraint } from './constraints.ts';
 import { TableDraft } from './draft.ts';
 import { readOptions, readTableOptions } from './layout.ts';
-import { kindOf, lockTarget, nameOf, requireKind, roleOf, type Member } from './objects.ts';
+import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
 import { setRollupOptions } from './rollups.ts';
 import { checkTablespace, objectWords } from './syntax.ts';
+import { alterViewOptions } from './views.ts';
 
 type Action = (draft: TableDraft, command: AlterTableCmd) => unknown;
 type Pass = Readonly<Partial<Record<AlterTableType, Action>>>;
@@ -126,19 +127,33 @@ export async function lockAltered(
   return member;
 }
 
+type OtherAction = (context: StatementContext, relation: Relation, command: AlterTableCmd) => void;
+
+const setPersistence: OtherAction = (context, { oid }, { subtype }) =>
+  put(context, {
+    ...context.transaction.catalog.getAs('sequence', oid)!,
+    unlogged: subtype === 'AT_SetUnLogged' || undefined,
+  });
+const changeViewOptions: OtherAction = (context, { oid }, command) => alterViewOptions(context, oid, command);
+
+/** These are the subcommands that apply to each kind of relation but a table. */
+const OF_OTHER_KINDS: Readonly<Partial<Record<string, Partial<Record<AlterTableType, OtherAction>>>>> = {
+  view: {
+    AT_ColumnDefault: (_, view, command) => alterViewDefault(view as View, command),
+    AT_SetRelOptions: changeViewOptions,
+    AT_ResetRelOptions: changeViewOptions,
+  },
+  'materialized view': { AT_SetRelOptions: (_context, _view, command) => setRollupOptions(command) },
+  sequence: { AT_SetLogged: setPersistence, AT_SetUnLogged: setPersistence },
+};
+
 export async function alterTable(statement: AlterTableStmt, context: StatementContext): Promise<void> {
   const member = await lockAltered(context, statement.relation!, statement.objtype!, statement.missing_ok);
   if (!member) return;
   const commands = unwrapAll(statement.cmds, 'AlterTableCmd');
-  const isRollupOption = ({ subtype }: AlterTableCmd): boolean =>
-    subtype === 'AT_SetRelOptions' && kindOf(member) === 'materialized view';
-  commands.filter(isRollupOption).forEach(setRollupOptions);
-  const isViewDefault = ({ subtype }: AlterTableCmd): boolean =>
-    subtype === 'AT_ColumnDefault' && kindOf(member) === 'view';
-  for (const command of commands.filter(isViewDefault)) alterViewDefault(member as View, command);
-  const changes = commands.filter(
-    (command) => command.subtype !== 'AT_ChangeOwner' && !isRollupOption(command) && !isViewDefault(command),
-  );
+  const own = OF_OTHER_KINDS[kindOf(member)] ?? {};
+  for (const command of commands) own[command.subtype!]?.(context, member as Relation, command);
+  const changes = commands.filter(({ subtype }) => subtype !== 'AT_ChangeOwner' && !own[subtype!]);
   if (changes.length > 0 && kindOf(member) !== 'table') {
     const message = `ALTER action ${actionWords(changes[0])} cannot be performed on relation "${nameOf(member)}"`;
     throw new SqlError('42809', message);

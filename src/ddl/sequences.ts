@@ -201,7 +201,8 @@ export async function createSequence(statement: CreateSeqStmt, context: Statemen
   if (!(await claimName(context, schema.oid, name, statement.if_not_exists))) return;
   const options = optionsByName(statement.options);
   const shape = shapeOf(options, typeOption(context, options) ?? T.int8);
-  const sequence = newSequence(context, name, schema.oid, context.session.currentRole, shape);
+  const unlogged = statement.sequence!.relpersistence === 'u' || undefined;
+  const sequence = { ...newSequence(context, name, schema.oid, context.session.currentRole, shape), unlogged };
   store(context, await withOwningColumn(context, sequence, options), options);
 }
 

@@ -1,15 +1,17 @@
-import type { ViewStmt } from '@pgsql/types';
+import type { Node, AlterTableCmd, ViewStmt } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
 import { isTemporary } from '../catalog/lookup.ts';
 import { MAX_COLUMNS, type View, type ViewColumn } from '../catalog/objects.ts';
+import { VIEW_OPTIONS } from '../catalog/views.ts';
 import { bindStatement, type BoundStatement } from '../planner/binder/index.ts';
-import { stringsOf } from '../planner/binder/nodes.ts';
+import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
 import { parse } from '../planner/parse.ts';
+import { checkAccess } from '../statements/access.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { parseBoolean } from '../statements/settings/kinds.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { formatType } from '../types/modifiers.ts';
-import { checkAccess } from '../statements/access.ts';
-import type { StatementContext } from '../statements/context.ts';
 import { checkColumnType } from './columns.ts';
 import { initialGrants } from './default-privileges.ts';
 import { readOptions } from './layout.ts';
@@ -101,11 +103,30 @@ export function newView(
   };
 }
 
+function readViewOptions(nodes: readonly Node[] | undefined): NonNullable<View['options']> {
+  const options = readOptions(nodes);
+  for (const [name, value] of Object.entries(options)) {
+    if (name === 'check_option') throw unsupported('WITH CHECK OPTION');
+    if (!VIEW_OPTIONS.some((known) => known === name)) throw new SqlError('22023', `unrecognized parameter "${name}"`);
+    if (parseBoolean(value) === undefined)
+      throw new SqlError('22023', `invalid value for boolean option "${name}": ${value}`);
+  }
+  return options;
+}
+
+/** Carries out SET (...) or RESET (...) on a view that is locked. */
+export function alterViewOptions(context: StatementContext, oid: number, { subtype, def }: AlterTableCmd): void {
+  const view = context.transaction.catalog.getAs('view', oid)!;
+  const { items } = unwrap(def, 'List');
+  const named = readOptions(items);
+  const kept = Object.fromEntries(Object.entries(view.options ?? {}).filter(([name]) => !(name in named)));
+  put(context, { ...view, options: { ...kept, ...(subtype === 'AT_SetRelOptions' && readViewOptions(items)) } });
+}
+
 export async function createView(statement: ViewStmt, context: StatementContext): Promise<void> {
   const { session, transaction } = context;
   const name = statement.view!.relname!;
-  const [option] = Object.keys(readOptions(statement.options));
-  if (option !== undefined) throw unsupported(`the view option ${option}`);
+  const options = readViewOptions(statement.options);
   if (statement.withCheckOption !== 'NO_CHECK_OPTION') throw unsupported('WITH CHECK OPTION');
   if (statement.view!.relpersistence === 'u')
     throw new SqlError('42601', 'views cannot be unlogged because they do not have storage');
@@ -129,9 +150,11 @@ export async function createView(statement: ViewStmt, context: StatementContext)
     if (found) requireKind(owned(context, found), 'view');
     return found as View | undefined;
   });
-  const view = newView(context, schema.oid, name, sql, bound, columns);
-  if (old)
-    return put(context, { ...old, sql, sources, aliased: view.aliased, columns: replacementColumns(old, columns) });
+  const view = { ...newView(context, schema.oid, name, sql, bound, columns), options };
+  if (old) {
+    const { aliased } = view;
+    return put(context, { ...old, sql, sources, aliased, options, columns: replacementColumns(old, columns) });
+  }
   await claimName(context, schema.oid, name);
   put(context, view);
 }

@@ -15,6 +15,7 @@ import type { Cte, Plan, Query } from './plan.ts';
 import { useRollups } from './rollups/substitute.ts';
 import { aggregateBeforeJoin } from './rules/aggregate-before-join.ts';
 import { annotate } from './rules/annotate.ts';
+import { removeBarriers } from './rules/barriers.ts';
 import { dropSorts } from './rules/drop-sorts.ts';
 import { normalize } from './rules/normalize.ts';
 import type { Optimization } from './rules/optimization.ts';
@@ -41,6 +42,7 @@ export function optimize(query: Query, environment: OptimizeContext): Query {
   const context: Optimization = {
     functions: environment.functions,
     parameters: environment.parameters?.slice(0, query.parameterCount),
+    parameterCount: query.parameterCount,
     estimator: new Estimator(environment),
     nextId: () => nextId++,
     addScalar(plan: Plan): Expr {
@@ -67,7 +69,7 @@ export function optimize(query: Query, environment: OptimizeContext): Query {
   function finish(plan: Plan): Plan {
     const filtered = pushPredicates(pullProjections(plan), [], context);
     const joined = aggregateBeforeJoin(orderJoins(dropSorts(filtered), context), context);
-    const pruned = pruneColumns(semiJoinAsList(useRollups(joined, context), context));
+    const pruned = pruneColumns(removeBarriers(semiJoinAsList(useRollups(joined, context), context)));
     if (failures.size > 0) raiseFailure(pruned, failures);
     return planPhysical(annotate(pruned, context.estimator), { ...environment, nextId: context.nextId });
   }

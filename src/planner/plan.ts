@@ -200,6 +200,8 @@ export interface Limit {
   readonly count?: Expr;
   readonly offset?: Expr;
   readonly withTies?: boolean;
+  /** This node keeps every row, and marks the top of a view that hides rows from its reader. See `rules/barriers.ts`. */
+  readonly barrier?: boolean;
 }
 
 /** UNION ALL. Each input's output columns match `columns` by position and type. */

@@ -59,6 +59,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
   const shown = {
     ...options,
     context: context.functions,
+    costs: options.costs && !bound.hidesRows,
     planningTime: options.summary ? planned - started : undefined,
   };
   if (!options.analyze) return explain(query, shown);
@@ -68,7 +69,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
   return explain(
     query,
     { ...shown, executionTime: options.summary ? performance.now() - planned : undefined },
-    profile,
+    bound.hidesRows ? undefined : profile,
   );
 }
 

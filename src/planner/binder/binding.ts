@@ -49,6 +49,7 @@ export class Binding {
   readonly conversions = new Map<string, (value: never) => Value>();
   writes = false;
   readsClock = false;
+  hidesRows = false;
   /** Nothing records that a stored text depends on a row type, so such a statement may not be stored. */
   namesRowType = false;
   private nextId = COPY_BUFFER_ID + 1;

@@ -44,6 +44,8 @@ export interface BoundStatement {
   /** A literal such as 'now' was read, so the statement must not be cached. */
   readonly readsClock: boolean;
   readonly namesRowType: boolean;
+  /** The role reads through a view what it may not read directly, so EXPLAIN must not count those rows. */
+  readonly hidesRows: boolean;
 }
 
 export interface TableExpressionOptions {

@@ -43,6 +43,7 @@ export function bindStatement(
     writes: binding.writes,
     readsClock: binding.readsClock,
     namesRowType: binding.namesRowType,
+    hidesRows: binding.hidesRows,
   };
 }
 

@@ -1,21 +1,15 @@
 /** Named relations in FROM: tables, views, sequences and system relations. */
-import type { Node, RangeVar } from '@pgsql/types';
+import type { RangeVar } from '@pgsql/types';
 import { findSchema, lookupRelation } from '../../catalog/lookup.ts';
-import { SEQUENCE_COLUMNS, type Relation, type Table, type View, type ViewSource } from '../../catalog/objects.ts';
-import { isRollup } from '../../catalog/rollups.ts';
+import { SEQUENCE_COLUMNS, type Relation, type Table, type ViewSource } from '../../catalog/objects.ts';
 import { ROW_ID } from '../../storage/block.ts';
-import { SqlError } from '../../types/errors.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column } from '../expr.ts';
-import { parse } from '../parse.ts';
-import type { Plan } from '../plan.ts';
-import { rollupOf, type Rollup } from '../rollups/definition.ts';
-import { mapInputs, somePlan } from '../traverse.ts';
 import { renameColumns, sourceOf } from './ranges.ts';
 import { Scope, type Range, type Source } from './scope.ts';
-import { bindQuery } from './statement.ts';
+import { viewPlan } from './views.ts';
 
 /** `id` is as in `ViewSource.columns`. */
 interface Attribute {
@@ -24,8 +18,6 @@ interface Attribute {
   readonly type: SqlType;
   readonly hidden?: boolean;
 }
-
-const viewTrees = new WeakMap<View, Node>();
 
 function attributesOf(relation: Relation): readonly Attribute[] {
   if (relation.kind === 'table') return relation.columns;
@@ -45,28 +37,6 @@ export function resolveRelation(node: RangeVar, scope: Scope): Relation {
   const relation = lookupRelation(binding.context, { database, schema, name: name!, location });
   if (schema !== undefined) binding.require(findSchema(binding.context, schema)!.oid, 'USAGE', scope.role);
   return relation;
-}
-
-export function bindViewText(view: View, scope: Scope): { plan: Plan; columns: Column[] } {
-  if (scope.expanding.includes(view))
-    throw new SqlError('42P17', `infinite recursion detected in rules for relation "${view.name}"`);
-  let tree = viewTrees.get(view);
-  if (!tree) viewTrees.set(view, (tree = parse(view.sql)[0].node));
-  const { plan, outputs } = bindQuery(tree, new Scope(scope.binding, undefined, [...scope.expanding, view]));
-  return { plan, columns: outputs.map(({ column }) => column) };
-}
-
-/** A rollup's view groups one table, and its innermost aggregate is the one that the rollup stands for. */
-function withRollup(plan: Plan, rollup: Rollup): Plan {
-  const isInnermost = plan.kind === 'aggregate' && !somePlan(plan.input, ({ kind }) => kind === 'aggregate');
-  return isInnermost ? { ...plan, rollup } : mapInputs(plan, (input) => withRollup(input, rollup));
-}
-
-function viewPlan(view: View, scope: Scope): { plan: Plan; columns: Column[] } {
-  const bound = bindViewText(view, scope);
-  return isRollup(view)
-    ? { ...bound, plan: withRollup(bound.plan, rollupOf(view, scope.binding.context.catalog)) }
-    : bound;
 }
 
 /** `columns` has one for each attribute. In a view, the range shows them as they were when the view was made. */

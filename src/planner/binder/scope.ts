@@ -1,6 +1,7 @@
 /** One level of a query: the names that its expressions see, and the calls that they leave for the plan to compute. */
 import type { WindowDef } from '@pgsql/types';
 import type { Relation, View } from '../../catalog/objects.ts';
+import { viewOption } from '../../catalog/views.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Column, Expr, SortKey } from '../expr.ts';
 import type { AggregateCall, Plan, WindowCall } from '../plan.ts';
@@ -144,7 +145,8 @@ export class Scope {
 
   /** Whose privileges apply. */
   get role(): number {
-    return this.view?.owner ?? this.binding.context.role;
+    const { view } = this;
+    return view && !viewOption(view, 'security_invoker') ? view.owner : this.binding.context.role;
   }
 
   child(): Scope {

@@ -13,7 +13,7 @@ import { castVolatility } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { Binding } from '../binder/binding.ts';
-import { bindViewText } from '../binder/relations.ts';
+import { bindViewText } from '../binder/views.ts';
 import { Scope } from '../binder/scope.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';

@@ -39,6 +39,7 @@ function observedBelow(plan: Plan, observed: Observed): Observed {
     case 'sort':
       return plan.keys.map((key) => key.expr);
     case 'limit':
+      if (plan.barrier) return observed;
       return plan.order.length === 0 ? 'order' : plan.order.map((key) => key.expr);
     case 'window':
       return plan.order.length === 0 ? 'order' : [...plan.partition, ...plan.order.map((key) => key.expr)];

@@ -13,6 +13,8 @@ export interface Ids {
 export interface Optimization extends Ids {
   readonly functions: FunctionContext;
   readonly parameters?: readonly Value[];
+  /** The statement has this many parameters. Those with a higher index are the results of subqueries. */
+  readonly parameterCount: number;
   readonly estimator: Estimator;
   /** Adds a plan without subqueries to `Query.scalars`, and returns the parameter that reads it. */
   addScalar(plan: Plan): Expr;

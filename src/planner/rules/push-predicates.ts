@@ -9,6 +9,7 @@ import type { ColumnId, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
 import type { Aggregate, Join, Plan } from '../plan.ts';
 import { conjuncts, isVolatile, mapInputs, sameExpr, somePlan, type Unary } from '../traverse.ts';
+import { splitAtBarrier } from './barriers.ts';
 import {
   definitionsOf,
   filter,
@@ -19,9 +20,9 @@ import {
   type Definitions,
 } from './build.ts';
 import { impliedAcross } from './derive-predicates.ts';
+import { limitRanks } from './limit-ranks.ts';
 import type { Optimization } from './optimization.ts';
 import { canFail, isFixed, outputIds, readsAny } from './properties.ts';
-import { limitRanks } from './limit-ranks.ts';
 import { reduceOuterJoins } from './reduce-outer-joins.ts';
 import { sinkSemiJoin } from './sink-semi-join.ts';
 
@@ -43,8 +44,11 @@ export function pushPredicates(plan: Plan, terms: readonly Expr[], context: Opti
       return pushThrough(plan, terms, commonKeys(plan), context);
     case 'window':
       return pushThrough(limitRanks(plan, terms), terms, bareColumns(plan.partition), context);
-    case 'limit':
-      return pushThrough(plan, terms, bareColumns(plan.groups), context);
+    case 'limit': {
+      if (!plan.barrier) return pushThrough(plan, terms, bareColumns(plan.groups), context);
+      const [pushed, kept] = splitAtBarrier(plan, terms, context);
+      return keep({ ...plan, input: pushPredicates(plan.input, pushed, context) }, kept);
+    }
     case 'sort':
       return { ...plan, input: pushPredicates(plan.input, terms, context) };
     case 'expand':

@@ -6,7 +6,7 @@ import { definitionsOf, staysSmall, substitute } from './build.ts';
 import { hasSubquery } from './properties.ts';
 
 export function sinkLimit(plan: Plan): Plan {
-  if (plan.kind !== 'limit' && plan.kind !== 'sort') return plan;
+  if (plan.kind !== 'sort' && (plan.kind !== 'limit' || plan.barrier)) return plan;
   const { input } = plan;
   if (input.kind === 'project') return belowProjection(plan, input) ?? plan;
   if (plan.kind === 'limit' && input.kind === 'sort' && plan.order.length === 0) {

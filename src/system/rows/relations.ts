@@ -35,7 +35,7 @@ const PAGE_BYTES = 8192;
 const KIND_LETTERS = { table: 'r', view: 'v', sequence: 'S' };
 
 function placement(context: StatementContext, relation: Relation): Row {
-  const isUnlogged = relation.kind === 'table' && relation.unlogged;
+  const isUnlogged = 'unlogged' in relation && relation.unlogged;
   const relpersistence = isTemporary(context.session.catalog, relation.oid) ? 't' : isUnlogged ? 'u' : 'p';
   return { relnamespace: relation.parent, relowner: relation.owner, relpersistence, relispopulated: true };
 }
@@ -70,6 +70,7 @@ function classRow(context: StatementContext, relation: Relation): Row {
     relreplident: relation.kind === 'table' || isRollup(relation) ? 'd' : 'n',
     relacl: () => aclArray(context.session.catalog, relation.grants),
     ...(relation.kind === 'table' && tableFacts(context, relation)),
+    ...(relation.kind === 'view' && { reloptions: settingsArray(Object.entries(relation.options ?? {})) }),
     ...(isRollup(relation) && { reloptions: settingsArray([['timescaledb.continuous', 'true']]) }),
   };
 }
