@@ -34,9 +34,9 @@ module.exports = {
     },
     {
       name: 'run-time-cycle',
-      comment: 'The binder is exempt, because queries and expressions contain each other.',
+      comment: 'The binder is exempt, because queries, expressions and views contain each other.',
       severity: 'error',
-      from: { path: '^src/', pathNot: '^src/(planner/binder|exec)/' },
+      from: { path: '^src/', pathNot: '^src/(planner/binder/|planner/rollups/definition|exec/)' },
       to: { circular: true, dependencyTypesNot: ['type-only'], viaOnly: { dependencyTypesNot: ['type-only'] } },
     },
   ],

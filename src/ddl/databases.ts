@@ -1,13 +1,12 @@
 import { setTimeout } from 'node:timers/promises';
 import type { AlterDatabaseSetStmt, AlterDatabaseStmt, CreatedbStmt, DefElem, DropdbStmt } from '@pgsql/types';
 import type { Database } from '../catalog/objects.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import { signalBackend } from '../statements/backends.ts';
-import { newDatabase, publicSchema } from '../system/bootstrap.ts';
 import type { Backend, StatementContext } from '../statements/context.ts';
+import { newDatabase, publicSchema } from '../system/bootstrap.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { dropObjects } from './dependencies.ts';
-import { failOrSkip, lockName, lockOwnDatabase, pin, put, roleNamed, roleOf } from './objects.ts';
-import { requireMembership } from './ownership.ts';
+import { failOrSkip, lockName, lockOwnDatabase, pin, put, roleNamed, roleOf, requireMembership } from './objects.ts';
 import { changedSettings } from './stored-settings.ts';
 import { connectionLimitOf, optionFlag, optionsByName, optionText } from './syntax.ts';
 

@@ -4,11 +4,10 @@ import { lookupSchema } from '../catalog/lookup.ts';
 import type { DefaultGrants, Grant } from '../catalog/objects.ts';
 import { defaultGrants, liveDefaultGrants } from '../catalog/privileges.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { applyGrant, granteesOf, mergeGrants, privilegesNamed } from './grant-lists.ts';
-import { currentDatabase, findLocked, pin, put, roleOf } from './objects.ts';
-import { requireMembership } from './ownership.ts';
+import { currentDatabase, findLocked, pin, put, roleOf, requireMembership } from './objects.ts';
 import { objectWords, optionsByName, partsOf } from './syntax.ts';
 
 type Kind = DefaultGrants['kind'];

@@ -18,12 +18,12 @@ import {
 } from '../catalog/lookup.ts';
 import { memberOid } from '../catalog/names.ts';
 import type { CatalogObject, Database, Relation, Role, Schema } from '../catalog/objects.ts';
-import { requireOwner, requirePrivilege, type Securable } from '../catalog/privileges.ts';
+import { requireOwner, requirePrivilege, isMemberOf, type Securable } from '../catalog/privileges.ts';
 import { isRollup } from '../catalog/rollups.ts';
 import { listedSchemas } from '../functions/system/connection.ts';
-import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError } from '../types/errors.ts';
 import { nameOfRange } from './syntax.ts';
 
 export type Member = Relation | TableIndex;
@@ -234,4 +234,8 @@ export async function claimName(
   if (isFree()) await lockName(context, schema, name);
   if (!isFree()) failOrSkip(context, ifNotExists, '42P07', `relation "${name}" already exists`);
   return isFree();
+}
+
+export function requireMembership({ session }: StatementContext, role: Role): void {
+  if (!isMemberOf(session, role.oid)) throw new SqlError('42501', `must be member of role "${role.name}"`);
 }

@@ -1,22 +1,27 @@
 /** OWNER TO, REASSIGN OWNED and DROP OWNED. */
 import type { AlterOwnerStmt, DropOwnedStmt, Node, ReassignOwnedStmt } from '@pgsql/types';
 import { BOOTSTRAP_ROLE, type CatalogObject, type Role } from '../catalog/objects.ts';
-import { hasPrivilegesOf, isMemberOf, isSuperuser, requirePrivilege } from '../catalog/privileges.ts';
+import { hasPrivilegesOf, isSuperuser, requirePrivilege } from '../catalog/privileges.ts';
 import { unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { requireCreateDatabase } from './databases.ts';
 import { dropObjects } from './dependencies.ts';
 import { mergeGrants, withoutAbandoned } from './grant-lists.ts';
-import { currentDatabase, findLocked, lockOwnDatabase, lockOwnSchema, pin, put, roleOf } from './objects.ts';
+import {
+  currentDatabase,
+  findLocked,
+  lockOwnDatabase,
+  lockOwnSchema,
+  pin,
+  put,
+  roleOf,
+  requireMembership,
+} from './objects.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords, partsOf } from './syntax.ts';
 
 type OwnedObject = Exclude<CatalogObject, Role>;
-
-export function requireMembership({ session }: StatementContext, role: Role): void {
-  if (!isMemberOf(session, role.oid)) throw new SqlError('42501', `must be member of role "${role.name}"`);
-}
 
 /** The new owner takes the old one's place in every grant. */
 async function transfer(context: StatementContext, object: OwnedObject, owner: Role): Promise<void> {

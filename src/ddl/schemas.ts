@@ -1,10 +1,18 @@
 import type { CreateSchemaStmt } from '@pgsql/types';
 import { requirePrivilege } from '../catalog/privileges.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { initialGrants } from './default-privileges.ts';
-import { currentDatabase, failOrSkip, lockName, lockOwnSchema, pin, put, roleOf } from './objects.ts';
-import { requireMembership } from './ownership.ts';
+import {
+  currentDatabase,
+  failOrSkip,
+  lockName,
+  lockOwnSchema,
+  pin,
+  put,
+  roleOf,
+  requireMembership,
+} from './objects.ts';
 
 async function claimSchemaName(context: StatementContext, name: string, ifNotExists?: boolean): Promise<boolean> {
   const { session } = context;

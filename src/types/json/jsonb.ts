@@ -1,5 +1,5 @@
 /** The canonical text that is jsonb's scalar form: keys sorted and unique, one spelling of each string and number. */
-import { compareText } from '../compare.ts';
+import { compareText } from '../compare-primitives.ts';
 import { formatDecimal, MAX_SCALE, parseDecimal } from '../decimal.ts';
 import { parseJson, type JsonBuilder } from './parse.ts';
 import { kindOf, unquote, type JsonMember } from './scan.ts';

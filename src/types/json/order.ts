@@ -1,5 +1,5 @@
 /** The ordering and equality of jsonb. */
-import { compareDecimals, compareText } from '../compare.ts';
+import { compareDecimals, compareText } from '../compare-primitives.ts';
 import { parseDecimal } from '../decimal.ts';
 import { treeOf, type JsonTree } from './jsonb.ts';
 import { isContainer, kindOf, STRING_PATTERN, unquote, type JsonKind } from './scan.ts';
