@@ -1,10 +1,13 @@
 /** Ties a path in ZooKeeper to a storage, and starts the commit log there if this is the cluster's first node. */
 import { Catalog } from '../catalog/catalog.ts';
+import type { Pool } from '../runtime/pool.ts';
 import type { Sealer } from '../storage/encryption/sealer.ts';
+import { trimArchive } from '../storage/log/archive.ts';
 import { checkpointOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from '../txn/checkpoint.ts';
 import { History } from '../txn/history.ts';
 import type { OpenStorage } from '../txn/open-storage.ts';
 import type { ClusterClaim } from '../txn/storage-claim.ts';
+import { salvage } from '../txn/take-over.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Keeper } from './keeper/keeper.ts';
 import { LEASES } from './lease.ts';
@@ -14,12 +17,12 @@ import { persist, Unavailable } from './patience.ts';
 
 const ID = '/id';
 const FOUNDER = '/founder';
-/** The records after a lost cluster's last checkpoint are not known, so their numbers, which name files, are skipped. */
-const NUMBERS_SKIPPED = 2 ** 32;
 
 export interface Founding {
   readonly keeper: Keeper;
   readonly sealer: Sealer;
+  readonly pool: Pool;
+  readonly memory: number;
   readonly newId: () => string;
   readonly openStorage: (claim: ClusterClaim) => Promise<OpenStorage>;
   /** If this node's folder was a single server's, or has a restored backup, moves the rows in its log to the storage. */
@@ -57,27 +60,27 @@ export async function attach(founding: Founding): Promise<{ readonly id: string;
   return { id, storage };
 }
 
-async function firstCheckpoint({ emptyOwnLog, warn }: Founding, storage: OpenStorage): Promise<Checkpoint> {
+async function firstCheckpoint(founding: Founding, storage: OpenStorage): Promise<Checkpoint> {
+  const { emptyOwnLog, warn } = founding;
   const found = await loadCheckpoint(storage.objects);
   if (found?.placement) {
-    warn("the storage is another cluster's: going on from its last checkpoint, without what was only in its log");
-    return withoutLogZone(found);
+    const { checkpoint, isWhole } = await salvage(storage.objects, found, founding);
+    warn(
+      isWhole
+        ? "the storage is another cluster's: going on from the last commit that it archived"
+        : "the storage is another cluster's, which archived no log: its last transactions may be there in part",
+    );
+    return checkpoint;
   }
   await emptyOwnLog(storage);
   const first = (await loadCheckpoint(storage.objects)) ?? checkpointOf(new History(Catalog.of([])));
   const isRestored = first.number === 0 && first.catalog.length > 0;
-  if (first.flushedThrough === first.number && !isRestored) return first;
-  throw new SqlError(
-    '55000',
-    "the storage lacks rows that are in a data folder's log. Start the first node with that --data-dir.",
-  );
-}
-
-function withoutLogZone(checkpoint: Checkpoint): Checkpoint {
-  const number = checkpoint.number + NUMBERS_SKIPPED;
-  const manifests = checkpoint.manifests.map((manifest) => ({
-    ...manifest,
-    tablets: manifest.tablets.filter((item) => 'stored' in item),
-  }));
-  return { ...checkpoint, number, flushedThrough: number, manifests };
+  if (first.flushedThrough !== first.number || isRestored)
+    throw new SqlError(
+      '55000',
+      "the storage lacks rows that are in a data folder's log. Start the first node with that --data-dir.",
+    );
+  // A cluster that was lost before its first checkpoint may have archived records under the numbers that come next.
+  await trimArchive(storage.objects, Infinity);
+  return first;
 }

@@ -14,7 +14,8 @@ export async function saveMoves(objects: ObjectStore, key: string, moves: readon
   const bytes = Buffer.concat(
     moves.map(({ places }) => new Uint8Array(places.buffer, places.byteOffset, places.byteLength)),
   );
-  await objects.put(key, bytes);
+  // Dropping segments that have no rows left writes nothing, so it works on a full storage.
+  if (moves[0].targets.length > 0) await objects.put(key, bytes);
   return {
     key,
     range: checkedRange(0, bytes),
@@ -29,6 +30,7 @@ export async function loadMoves(
   targets: readonly Tablet[],
 ): Promise<Move[]> {
   const { key, range, starts, rows } = stored;
+  if (targets.length === 0) return rows.map((count) => ({ targets, starts, places: new Int32Array(count).fill(-1) }));
   const [bytes] = await fetchChecked(objects, key, [range]).catch(({ message }: Error) => {
     throw new Unavailable(message);
   });

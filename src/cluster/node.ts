@@ -103,6 +103,8 @@ export class ClusterNode implements Database {
     const keeper = await options.openKeeper();
     const { id: clusterId, storage } = await attach({
       keeper,
+      pool,
+      memory: options.memory,
       newId,
       sealer: keys.entries,
       openStorage: (cluster) => openStorage(files, { ...options, cluster }),

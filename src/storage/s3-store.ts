@@ -1,17 +1,26 @@
 /** Objects under a prefix of an S3 bucket. The AWS SDK finds the credentials, the region and the endpoint. */
-import { setTimeout as sleep } from 'node:timers/promises';
+import { createHash } from 'node:crypto';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { S3 } from '@aws-sdk/client-s3';
 import { SqlError } from '../types/errors.ts';
+import { asBuffer } from '../types/vector.ts';
 import type { ByteRange, ObjectStore } from './object-store.ts';
 
-/** The pause before each further attempt. */
-const RETRY_DELAYS_MS = [100, 500];
+/** A request that gets no answer is sent so many times. */
+const ATTEMPTS = 3;
+/** The pause before each further attempt doubles between these two. */
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 5000;
+/** A store that asks to slow down is tried for so many times the timeout, since S3 takes seconds to scale up. */
+const THROTTLED_TIMEOUTS = 6;
+const HASH_STEP_BYTES = 2 ** 20;
 /** A deadline allows for its request's bytes at this rate. */
 const SLOWEST_BYTES_PER_MS = 1000;
 /** Assumed of an object that is read whole. */
 const UNKNOWN_BYTES = 8 * 2 ** 20;
-/** Slowing down and timing out are the client errors that can pass. */
-const TRANSIENT_STATUSES = [408, 429];
+const THROTTLED_STATUSES = [429, 503];
+/** These errors of a request blame the network, and not the request. */
+const TRANSIENT_ERRORS = ['RequestTimeout', 'BadDigest', 'XAmzContentSHA256Mismatch', 'IncompleteBody'];
 
 export interface S3Options {
   readonly bucket: string;
@@ -23,9 +32,23 @@ export interface S3Options {
 
 type Failure = NodeJS.ErrnoException & { $metadata?: { httpStatusCode?: number } };
 
-function mayPass({ name, $metadata }: Failure): boolean {
-  const status = $metadata?.httpStatusCode ?? 0;
-  return status < 300 || status >= 500 || TRANSIENT_STATUSES.includes(status) || name === 'RequestTimeout';
+function statusOf({ $metadata }: Failure): number {
+  return $metadata?.httpStatusCode ?? 0;
+}
+
+function mayPass(failure: Failure): boolean {
+  const status = statusOf(failure);
+  return status < 300 || status >= 500 || status === 408 || TRANSIENT_ERRORS.includes(failure.name);
+}
+
+/** Every maker's server checks Content-MD5, which is not so for the newer checksums. Other work runs between steps. */
+async function md5Of(bytes: Uint8Array): Promise<string> {
+  const hash = createHash('md5');
+  for (let at = 0; at < bytes.length; at += HASH_STEP_BYTES) {
+    if (at > 0) await nextTurn();
+    hash.update(bytes.subarray(at, at + HASH_STEP_BYTES));
+  }
+  return hash.digest('base64');
 }
 
 export class S3Store implements ObjectStore {
@@ -60,7 +83,7 @@ export class S3Store implements ObjectStore {
   }
 
   async put(key: string, bytes: Uint8Array): Promise<void> {
-    const input = { ...this.locate(key), Body: Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) };
+    const input = { ...this.locate(key), Body: asBuffer(bytes), ContentMD5: await md5Of(bytes) };
     await this.request('write', key, bytes.length, (abortSignal) => this.client.putObject(input, { abortSignal }));
   }
 
@@ -71,14 +94,19 @@ export class S3Store implements ObjectStore {
         return await (await this.client.getObject(input, { abortSignal })).Body!.transformToByteArray();
       } catch (error) {
         if ((error as Failure).name === 'NoSuchKey') return undefined;
-        if ((error as Failure).$metadata?.httpStatusCode === 416) return new Uint8Array();
+        if (statusOf(error as Failure) === 416) return new Uint8Array();
         throw error;
       }
     });
   }
 
   async delete(key: string): Promise<void> {
-    await this.request('delete', key, 0, (abortSignal) => this.client.deleteObject(this.locate(key), { abortSignal }));
+    await this.request('delete', key, 0, (abortSignal) =>
+      this.client.deleteObject(this.locate(key), { abortSignal }).catch((failure: Failure) => {
+        // Amazon answers 204 for an object that is not there, and some other stores 404.
+        if (statusOf(failure) !== 404 || failure.name === 'NoSuchBucket') throw failure;
+      }),
+    );
   }
 
   async list(prefix: string): Promise<string[]> {
@@ -107,20 +135,25 @@ export class S3Store implements ObjectStore {
     attempt: (signal: AbortSignal) => Promise<Result>,
   ): Promise<Result> {
     const deadlineMs = Math.ceil(this.options.timeoutMs + bytes / SLOWEST_BYTES_PER_MS);
-    for (let retries = 0; ; retries++) {
+    const throttledUntil = performance.now() + THROTTLED_TIMEOUTS * this.options.timeoutMs;
+    let failures = 0;
+    for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const signal = AbortSignal.timeout(deadlineMs);
       try {
         return await attempt(signal);
       } catch (error) {
         const failure = error as Failure;
-        if (!mayPass(failure) || retries === RETRY_DELAYS_MS.length) {
+        const triesAgain = THROTTLED_STATUSES.includes(statusOf(failure))
+          ? performance.now() < throttledUntil
+          : mayPass(failure) && ++failures < ATTEMPTS;
+        if (!triesAgain) {
           const reason = signal.aborted ? `no answer within ${deadlineMs} ms` : failure.message || failure.code;
           throw new SqlError('58030', `could not ${verb} "${this.address(key)}": ${reason}`, {
             hint: 'Check that the object store can be reached, and that the bucket and the credentials are right.',
           });
         }
       }
-      await sleep(RETRY_DELAYS_MS[retries] * (0.5 + Math.random()));
+      await sleep(pause * (0.5 + Math.random()));
     }
   }
 }

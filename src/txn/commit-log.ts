@@ -31,12 +31,16 @@ export function piecesOf({ body, batches }: LogRecord): Piece[] {
   return [[body], ...batches.map(encodeBatch)];
 }
 
+export function recordOf([body, ...batches]: readonly Uint8Array[]): LogRecord {
+  return { body, batches: batches.map(decodeBatch) };
+}
+
 export function localCommitLog(fileSystem: FileSystem, folder: string, dataKey?: DataKey): CommitLog {
   const plain = new LogFiles(fileSystem, folder);
   const files = dataKey ? sealedLog(plain, dataKey) : plain;
   return {
     async *replay(from) {
-      for await (const [body, ...batches] of files.replay(from)) yield { body, batches: batches.map(decodeBatch) };
+      for await (const pieces of files.replay(from)) yield recordOf(pieces);
     },
     append: (first, records) => files.append(first, records.map(piecesOf)),
     trim: (before) => files.trim(before),

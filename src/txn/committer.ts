@@ -4,7 +4,9 @@
  * Invariant: a group is prepared only when the one before it has been applied or has failed, and it is applied only
  * when durable.
  */
+import { isDiskFull } from '../storage/io-error.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
+import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
 import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import type { SqlError } from '../types/errors.ts';
 import type { CommitLog } from './commit-log.ts';
@@ -29,6 +31,7 @@ export interface Proposal<Files extends StoredFiles = StoredTablet> {
 
 interface Queued {
   readonly proposal: Proposal<StoredFiles>;
+  readonly alone: boolean;
   readonly resolve: (commit: Commit | undefined) => void;
   readonly reject: (error: unknown) => void;
 }
@@ -46,12 +49,13 @@ export class Committer {
     private readonly history: History,
     private readonly sequences: Sequences,
     private readonly garbage: Garbage,
+    private readonly reserve?: Reserve,
   ) {}
 
   /** Resolves with the record, if one was made. */
   propose(proposal: Proposal<StoredFiles>): Promise<Commit | undefined> {
     return new Promise((resolve, reject) => {
-      this.queue.push({ proposal, resolve, reject });
+      this.queue.push({ proposal, alone: !!proposal.alone, resolve, reject });
       if (!this.draining) void this.drain();
     });
   }
@@ -85,7 +89,7 @@ export class Committer {
   private async drain(): Promise<void> {
     this.draining = true;
     while (this.queue.length > 0) {
-      const firstAlone = this.queue.findIndex(({ proposal }) => proposal.alone);
+      const firstAlone = this.queue.findIndex(({ alone }) => alone);
       this.underWay = this.commit(this.queue.splice(0, firstAlone < 0 ? Infinity : Math.max(firstAlone, 1)));
       await this.underWay;
     }
@@ -94,13 +98,16 @@ export class Committer {
 
   /** Rejects only if a durable record cannot be applied. That ends the process, and recovery starts afresh. */
   private async commit(group: readonly Queued[]): Promise<void> {
-    let commits: (Commit | undefined)[];
+    let commits: (Commit | undefined)[] = [];
     try {
       if (this.refusal) throw this.refusal;
       commits = group.map(({ proposal }) => proposal.prepare(this.openTablet));
       await this.append(commits);
     } catch (error) {
-      for (const { proposal, reject } of group) {
+      // Those that may use the reserve must not fail with the others of their group.
+      const retried = group.filter((_, at) => group.length > 1 && isDiskFull(error) && this.shareOf(commits[at]) > 0);
+      this.queue.unshift(...retried.map((queued) => ({ ...queued, alone: true })));
+      for (const { proposal, reject } of group.filter((queued) => !retried.includes(queued))) {
         // The next start sees whether the record is there, and removes the files if it is not.
         if ((error as SqlError).code !== OUTCOME_UNKNOWN) this.garbage.abandon(proposal.files ?? []);
         reject(error);
@@ -110,7 +117,8 @@ export class Committer {
     group.forEach(({ proposal, resolve }, at) => {
       const commit = commits[at];
       if (commit) {
-        this.garbage.retire(this.history.apply(commit));
+        const isMove = !!commit.tables?.some(({ removed, added, merged }) => merged || (removed && added?.length));
+        this.garbage.retire(this.history.apply(commit), isMove ? 'replaced' : 'discarded');
         if (commit.moves) this.garbage.retireObjects([commit.moves.key]);
         proposal.applied?.();
       } else {
@@ -120,6 +128,19 @@ export class Committer {
     });
   }
 
+  /** The share of the reserve that a record may use on a full disk, by how surely it frees room. */
+  private shareOf(commit: Commit | undefined): number {
+    const { catalog = [], tables = [] } = commit ?? {};
+    const dropsRows = catalog.some((change) => {
+      if ('drop' in change) return true;
+      const old = this.history.catalog.getAs('table', change.put.oid);
+      return old && change.put.kind === 'table' && change.put.storage !== old.storage;
+    });
+    if (dropsRows) return RESERVE_SHARES.drop;
+    const removesRows = tables.some(({ removed, deleted }) => removed?.length || deleted?.length);
+    return removesRows && !tables.some(({ appended }) => appended) ? RESERVE_SHARES.upkeep : RESERVE_SHARES.none;
+  }
+
   /** Adds what lives outside transactions to the first of `commits`. */
   private async append(commits: (Commit | undefined)[]): Promise<void> {
     const first = commits.findIndex((commit) => commit);
@@ -127,7 +148,8 @@ export class Committer {
     const sequences = this.sequences.pending;
     commits[first] = { ...commits[first], sequences, nextOid: this.history.nextOid };
     const records = commits.flatMap((commit) => (commit ? [encodeCommit(commit)] : []));
-    await this.log.append(this.history.number + 1, records);
+    const append = (): Promise<void> => this.log.append(this.history.number + 1, records);
+    await (this.reserve?.spend(commits.length === 1 ? this.shareOf(commits[0]) : 0, append) ?? append());
     this.sequences.logged(sequences);
   }
 }

@@ -9,6 +9,7 @@ import { asBuffer } from '../types/vector.ts';
 const FOLDER_FORMAT = 1;
 export const FORMAT_FILE = 'FORMAT';
 export const LOG_FOLDER = 'log';
+export const RESERVE_FILE = 'RESERVE';
 export const STORAGE_FOLDER = 'storage';
 /** What `FORMAT` holds while a restore is under way. */
 export const RESTORING = 'restoring\n';

@@ -1,48 +1,77 @@
+import { Semaphore } from '../runtime/semaphore.ts';
 import type { StoredFiles } from '../storage/zones/stored-tablet.ts';
 import type { TabletFiles } from '../storage/zones/tablet-files.ts';
 import type { History } from './history.ts';
 
+const PARALLEL_DELETES = 8;
+/** After so many failures the storage is taken to be away, and the rest waits for the next round. */
+const MAX_FAILURES = 16;
+
+/** The rows of `replaced` files live on in others. Those of `discarded` ones were dropped or deleted. */
+type Fate = 'replaced' | 'discarded';
+
+/** How far the storage alone can recover, which holds back the files that later records have removed. */
+export interface Recoverable {
+  readonly number: number;
+  /** A full storage cannot catch up until something goes, so it gives up discarded files regardless. */
+  readonly isFull: boolean;
+}
+
 /** Files that no table names. Each is deleted once no snapshot can read it; after a crash, the next start does it. */
 export class Garbage {
-  /** Each object's key, and the horizon from which it can go. */
-  private readonly waiting = new Map<string, number>();
+  /** By key, each object with the number of the record from which it is not needed. */
+  private readonly waiting = new Map<string, { readonly from: number; readonly fate: Fate }>();
+  private readonly deletes = new Semaphore(PARALLEL_DELETES);
 
-  /** `horizon` takes in every node's snapshots. */
+  /** `horizon` gives the oldest snapshot of any node. */
   constructor(
     private readonly history: History,
     private readonly files: TabletFiles,
     private readonly horizon = async (): Promise<number> => history.horizon,
   ) {}
 
-  /** For files that the last record took out of their table. */
-  retire(files: readonly StoredFiles[]): void {
-    this.add(files, this.history.number);
+  /** Takes files that the last record took out of their table. */
+  retire(files: readonly StoredFiles[], fate: Fate): void {
+    this.add(files, this.history.number, fate);
   }
 
-  /** For objects that the state after the last record does not need. */
+  /** Takes objects that the state after the last record does not need. */
   retireObjects(keys: readonly string[]): void {
-    for (const key of keys) this.waiting.set(key, this.history.number);
+    for (const key of keys) this.waiting.set(key, { from: this.history.number, fate: 'replaced' });
   }
 
-  /** For files that no record will name. Another writer may still be looking for keys in them. */
+  /** Takes files that no record will name. Another writer may still be looking for keys in them. */
   abandon(files: readonly StoredFiles[]): void {
-    this.add(files, this.history.number + 1);
+    this.add(files, this.history.number + 1, 'discarded');
   }
 
-  async collect(): Promise<void> {
+  /** An object that cannot be deleted holds up no other. The call then fails, and the next one tries it last. */
+  async collect(recoverable: Recoverable = { number: Infinity, isFull: false }): Promise<void> {
     const waiting = [...this.waiting];
     const horizon = waiting.length > 0 ? await this.horizon() : 0;
-    for (const [key, from] of waiting) {
-      if (from > horizon) continue;
-      await this.files.delete(key);
-      this.waiting.delete(key);
-    }
+    const due = waiting.filter(
+      ([, { from, fate }]) =>
+        from <= horizon && (from <= recoverable.number || (recoverable.isFull && fate === 'discarded')),
+    );
+    const failures: unknown[] = [];
+    const remove = async ([key, entry]: (typeof due)[number]): Promise<void> => {
+      if (failures.length >= MAX_FAILURES) return;
+      try {
+        await this.files.delete(key);
+        this.waiting.delete(key);
+      } catch (error) {
+        failures.push(error);
+        if (this.waiting.delete(key)) this.waiting.set(key, entry);
+      }
+    };
+    await Promise.all(due.map((item) => this.deletes.run(() => remove(item))));
+    if (failures.length > 0) throw failures[0];
   }
 
-  private add(all: readonly StoredFiles[], from: number): void {
+  private add(all: readonly StoredFiles[], from: number, fate: Fate): void {
     for (const files of all) {
       files.evict();
-      for (const key of files.objectKeys) this.waiting.set(key, from);
+      for (const key of files.objectKeys) this.waiting.set(key, { from, fate });
     }
   }
 }

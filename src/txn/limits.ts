@@ -13,8 +13,11 @@ export interface Limits {
   /** While all transactions together have staged more in memory, they write smaller tablets to segments. */
   readonly staged: number;
   readonly merge: MergeLimits;
+  /** The room on the data folder's disk that is kept for work which frees room. */
+  readonly reserve: number;
 }
 
+const MAX_RESERVE_BYTES = 8 * 2 ** 20;
 const MAX_TABLET_BYTES = 48 * 2 ** 20;
 const MAX_WIDE_SPILL_BYTES = 128 * 2 ** 20;
 /** A file of half this is full, so they come to about 64 MB. */
@@ -25,5 +28,6 @@ export function limitsFor(memory: number): Limits {
   const spill = Math.min(memory / 16, MAX_TABLET_BYTES);
   const wideSpill = Math.min(memory / 16, MAX_WIDE_SPILL_BYTES);
   const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
-  return { cache: memory / 2, tablet, spill, wideSpill, logZone: 4 * tablet, staged: 4 * wideSpill, merge };
+  const reserve = Math.min(memory / 64, MAX_RESERVE_BYTES);
+  return { cache: memory / 2, tablet, spill, wideSpill, logZone: 4 * tablet, staged: 4 * wideSpill, merge, reserve };
 }

@@ -1,12 +1,15 @@
 import type { Table } from '../catalog/objects.ts';
+import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
 import type { SegmentMeta } from '../storage/segment/meta.ts';
 import { RowSet, translate } from '../storage/zones/row-set.ts';
 import type { Rewritten } from '../storage/zones/tablet-files.ts';
-import type { TableChange, TabletRows } from '../storage/zones/table-version.ts';
+import { memoryBytes, type TableChange, type TabletRows } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
 import type { StoredMoves } from './commit.ts';
 import type { Committer } from './committer.ts';
 import type { History } from './history.ts';
+
+const SMALL_FLUSH_BYTES = 2 ** 20;
 
 export interface Rewrite extends Rewritten {
   readonly stored?: StoredMoves;
@@ -21,10 +24,11 @@ export interface Mover {
   readonly history: History;
   readonly committer: Committer;
   readonly rewriter: Rewriter;
+  readonly reserve?: Reserve;
 }
 
 /** Carries over the deletes that were committed while the new files were being written. */
-function swap(
+export function swapTablets(
   history: History,
   storage: number,
   sources: readonly Tablet[],
@@ -45,7 +49,7 @@ function swap(
  * their place with one record. Files are durable before the record names them. Does nothing to a dropped table.
  */
 export async function moveRows(
-  { history, committer, rewriter }: Mover,
+  { history, committer, rewriter, reserve }: Mover,
   storage: number,
   sources: readonly Tablet[],
   zone: SegmentMeta['zone'],
@@ -54,12 +58,19 @@ export async function moveRows(
   if (!table) return;
   const snapshot = history.pin();
   const states = sources.map((tablet) => history.version(storage).stateOf(tablet)!);
-  const rewritten = await rewriter.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
+  const rewrite = (): Promise<Rewrite> => rewriter.rewrite(table, states, zone);
+  // A few rows in memory keep the whole log after them, so flushing them may free far more than it takes.
+  const mayFreeRoom = reserve && zone === 'pre-shared' && memoryBytes(states) < SMALL_FLUSH_BYTES;
+  const rewriting = mayFreeRoom ? reserve.spend(RESERVE_SHARES.upkeep, rewrite) : rewrite();
+  const rewritten = await rewriting.finally(() => history.unpin(snapshot));
   await committer.propose({
     alone: true,
     files: rewritten.tablets,
     prepare: () =>
-      history.definition(storage) && { tables: [swap(history, storage, sources, rewritten)], moves: rewritten.stored },
+      history.definition(storage) && {
+        tables: [swapTablets(history, storage, sources, rewritten)],
+        moves: rewritten.stored,
+      },
     applied: () => sources.forEach((tablet, at) => (tablet.moved = rewritten.moves[at])),
   });
 }

@@ -45,13 +45,23 @@ function refill(history: History, { tables = [] }: Commit): void {
   }
 }
 
-export async function recover(history: History, checkpoint: Checkpoint | undefined, log: CommitLog): Promise<void> {
+/** Returns the number of the last record that `replay` gave. */
+export async function replayOnto(
+  history: History,
+  checkpoint: Checkpoint | undefined,
+  replay: CommitLog['replay'],
+): Promise<number> {
   if (checkpoint) restoreCheckpoint(history, checkpoint);
   let number = checkpoint?.flushedThrough ?? 0;
-  for await (const record of log.replay(number + 1)) {
+  for await (const record of replay(number + 1)) {
     if (++number > history.number) history.apply(decodeCommit(record));
     else refill(history, decodeCommit(record));
   }
+  return number;
+}
+
+export async function recover(history: History, checkpoint: Checkpoint | undefined, log: CommitLog): Promise<void> {
+  const number = await replayOnto(history, checkpoint, (from) => log.replay(from));
   if (number < history.number) {
     throw new SqlError(DATA_CORRUPTED, `record ${number + 1} is missing from the commit log`);
   }

@@ -1,25 +1,20 @@
 /** All that only the writer of the commit log does: it orders commits, hands out sequences, and keeps the files in shape. */
 import type { MergedFiles } from '../storage/index/merged-files.ts';
-import type { Checkpoint } from './checkpoint.ts';
-import type { CommitLog } from './commit-log.ts';
+import { Checkpointer, type CheckpointServices } from './checkpointer.ts';
+import { piecesOf, type CommitLog } from './commit-log.ts';
 import { Committer, type Proposal } from './committer.ts';
 import { Compactor } from './compactor.ts';
 import { Flusher } from './flusher.ts';
-import type { Garbage } from './garbage.ts';
-import type { History } from './history.ts';
 import { IndexMerger } from './index-merger.ts';
 import type { Limits } from './limits.ts';
 import { Maintenance } from './maintenance.ts';
 import type { Rewriter } from './move-rows.ts';
 import { Sequences } from './sequences.ts';
 
-export interface StewardServices {
-  readonly history: History;
+export interface StewardServices extends CheckpointServices {
   readonly log: Pick<CommitLog, 'append' | 'trim'>;
-  readonly save: (checkpoint: Checkpoint) => Promise<void>;
   readonly rewriter: Rewriter;
   readonly merged: MergedFiles;
-  readonly garbage: Garbage;
   readonly limits: Limits;
   readonly report: (error: unknown) => void;
 }
@@ -34,20 +29,27 @@ export class Steward {
   readonly sequences: Sequences;
   readonly committer: Committer;
   readonly maintenance: Maintenance;
+  readonly checkpointer: Checkpointer;
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
   private readonly merger: IndexMerger;
 
   constructor(private readonly services: StewardServices) {
-    const { history, log, rewriter, garbage, limits, report } = services;
+    const { history, log, rewriter, garbage, limits, report, archive, reserve } = services;
+    const append: CommitLog['append'] = async (first, records) => {
+      await log.append(first, records);
+      if (archive) for (const record of records) archive.add(piecesOf(record));
+    };
     this.sequences = new Sequences(history);
-    this.committer = new Committer(log, history, this.sequences, garbage);
-    const mover = { history, committer: this.committer, rewriter };
+    this.committer = new Committer({ append }, history, this.sequences, garbage, reserve);
+    this.checkpointer = new Checkpointer(services);
+    const mover = { history, committer: this.committer, rewriter, reserve };
     this.compactor = new Compactor(mover, limits);
     this.flusher = new Flusher(mover, this.compactor, limits, report);
     this.merger = new IndexMerger(history, this.committer, services.merged, limits);
     this.maintenance = new Maintenance({
       ...services,
+      checkpointer: this.checkpointer,
       flusher: this.flusher,
       compactor: this.compactor,
       merger: this.merger,
@@ -76,14 +78,14 @@ export class Steward {
 
   /** Resolves when the rows committed before the call are in segments. */
   async checkpoint(): Promise<void> {
-    await this.flusher.flushNow();
-    await this.maintenance.checkpoint();
+    await this.checkpointer.watch(this.flusher.flushNow());
+    await this.checkpointer.checkpoint();
   }
 
   async vacuum(storage: number): Promise<void> {
     await this.flusher.flushNow(storage);
     await this.compactor.vacuum(storage);
     await this.merger.vacuum(storage);
-    await this.maintenance.checkpoint();
+    await this.checkpointer.checkpoint();
   }
 }

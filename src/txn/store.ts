@@ -9,11 +9,12 @@ import type { CacheReport } from '../storage/cache-tier.ts';
 import { ColumnCache } from '../storage/column-cache.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
+import { Reserve } from '../storage/reserve.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
 import { takeBackup, type Backup } from './backup/snapshot-files.ts';
 import { loadCheckpoint, saveCheckpoint } from './checkpoint.ts';
 import { localCommitLog, type CommitLog } from './commit-log.ts';
-import { LOG_FOLDER, takeDataFolder } from './data-folder.ts';
+import { LOG_FOLDER, RESERVE_FILE, takeDataFolder } from './data-folder.ts';
 import type { Database, Drawing } from './database.ts';
 import { Garbage } from './garbage.ts';
 import { History } from './history.ts';
@@ -44,9 +45,10 @@ export class Store implements Database {
   private readonly services: TransactionServices;
   private readonly files: TabletFiles;
   private readonly steward: Steward;
+  private readonly reserve: Reserve;
 
   private constructor(
-    { builtIn, pool, memory, logger }: StoreOptions,
+    { builtIn, pool, memory, logger, dataDir, fileSystem = nodeFileSystem }: StoreOptions,
     private readonly log: CommitLog,
     private readonly storage: OpenStorage,
     private readonly unlock: Unlock,
@@ -62,6 +64,7 @@ export class Store implements Database {
     }));
     const garbage = new Garbage(history, this.files);
     const save = saveCheckpoint.bind(undefined, objects);
+    this.reserve = new Reserve(fileSystem, path.join(dataDir, RESERVE_FILE), limits.reserve);
     this.steward = new Steward({
       history,
       log,
@@ -71,6 +74,7 @@ export class Store implements Database {
       garbage,
       limits,
       report,
+      reserve: this.reserve,
     });
     const writers = new Writers(this.files, garbage, limits, new Map());
     this.services = { history, writers, locks: new Locks(), steward: this.steward };
@@ -162,7 +166,7 @@ export class Store implements Database {
 
   private async start(): Promise<void> {
     const { history } = this.services;
-    const { committer, maintenance } = this.steward;
+    const { committer, checkpointer, maintenance } = this.steward;
     const checkpoint = await loadCheckpoint(this.storage.objects);
     await recover(history, checkpoint, this.log);
     await this.files.open(history.storedTablets());
@@ -171,8 +175,9 @@ export class Store implements Database {
     if (!checkpoint) {
       // From here on the log and the storage each show when the other is missing.
       if (history.number === 0) await committer.sync();
-      await maintenance.checkpoint();
+      await checkpointer.checkpoint();
     }
+    await this.reserve.refill();
     maintenance.start();
   }
 

@@ -53,10 +53,10 @@ export class WireServer {
 
   private constructor(private readonly options: WireOptions) {}
 
-  /** Takes the port, so that a start can fail before it has touched any data. Clients are refused until `serve`. */
+  /** Takes the port, so that a start can fail before it has touched any data. Clients get 57P03 until `serve`. */
   static async bind(options: WireOptions): Promise<WireServer> {
     const server = new WireServer(options);
-    server.listener.on('connection', (socket) => socket.destroy()).listen(options.port, options.host);
+    server.listener.on('connection', (socket) => void server.turnAway(socket)).listen(options.port, options.host);
     await once(server.listener, 'listening');
     return server;
   }
@@ -76,6 +76,18 @@ export class WireServer {
     this.listener.close();
     for (const channel of this.loggingIn)
       this.dismiss(channel, new SqlError('57P03', 'the database system is shutting down'));
+  }
+
+  private async turnAway(socket: Socket): Promise<void> {
+    const channel = new Channel(socket);
+    const timer = this.awaitLogin(channel);
+    // A client shows an error only once it has settled encryption and sent its startup packet.
+    const request = await receiveRequest(channel, this.options.tls).catch(() => undefined);
+    clearTimeout(timer);
+    if (!this.loggingIn.delete(channel)) return;
+    if (request?.kind === 'startup')
+      channel.send(errorResponse('FATAL', new SqlError('57P03', 'the database system is starting up')));
+    channel.close();
   }
 
   private async attend(socket: Socket, { sessions, credentials, pool, logger }: WireParts): Promise<void> {

@@ -1,8 +1,12 @@
+import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import fs from 'node:fs';
+import net from 'node:net';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { describe, expect, test } from 'vitest';
+import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { flipBit } from '../support/folder-store.ts';
-import { filesIn, site } from '../support/site.ts';
+import { filesIn, site, testFolder } from '../support/site.ts';
 
 test('after VACUUM, DuckDB reads exactly the rows that SQL shows', async () => {
   const db = await site().start();
@@ -71,3 +75,18 @@ describe.each([
     expect(await db.value('SELECT sum(n) FROM t_whole')).toBe('1275');
   });
 });
+
+test.each([0, 108])(
+  'a folder that release 0.1 holds by a socket name of %i bytes or more is refused',
+  async (length) => {
+    const folder = fs.realpathSync(testFolder());
+    const name = `\0varve-${createHash('sha256').update(folder).digest('hex')}`.padEnd(length, '\0');
+    const holder = net.createServer();
+    await once(holder.listen(name), 'listening');
+    await expect(nodeFileSystem.lock(folder)).rejects.toMatchObject({ code: 'F0001' });
+    await once(holder.close(), 'close');
+    await (
+      await nodeFileSystem.lock(folder)
+    )();
+  },
+);

@@ -55,6 +55,26 @@ test('passing faults are retried; lasting ones, and a missing bucket, are errors
   await expect((await storeAt('', { bucket: 'no-such-bucket' })).get('k')).rejects.toMatchObject({ code: '58030' });
 });
 
+test('a delete that is answered with 404 is done, unless the bucket is missing', async () => {
+  s3.nextFaults.push('absent');
+  await (await storeAt('absent/')).delete('k');
+  await expect((await storeAt('', { bucket: 'no-such-bucket' })).delete('k')).rejects.toMatchObject({ code: '58030' });
+});
+
+test('a request outlasts a store that asks again and again to slow down', async () => {
+  const store = await storeAt('slow/');
+  s3.nextFaults.push('busy', 'busy', 'busy', 'busy');
+  await store.put('k', Buffer.from('value'));
+  expect(await store.get('k')).toHaveLength(5);
+});
+
+test('an upload that is damaged on its way is refused and sent again', async () => {
+  const store = await storeAt('digest/');
+  s3.nextFaults.push('damaged');
+  await store.put('k', Buffer.from('value'));
+  expect(Buffer.from(await store.get('k')).toString()).toBe('value');
+});
+
 const emptyCache = ({ dataDir }) => fs.rmSync(path.join(dataDir, 'cache.pages'));
 
 test('a cold one-host query reads under 5% of the table, and a warm one makes no request', async () => {

@@ -20,6 +20,8 @@ function resized(bytes, size) {
 export class FakeDisk {
   /** Called before each change with its kind and path. It returns an error code to fail it, or 'POWER'. */
   fault = (_operation, _path) => undefined;
+  /** A write that would take the files past so many bytes fails with ENOSPC. */
+  capacity = Infinity;
   powerLost = false;
   changes = 0;
   locks = new Set();
@@ -39,7 +41,7 @@ export class FakeDisk {
   /** Ends the process but not the machine: unsynced writes stay readable, and stay unsynced. */
   afterKill() {
     this.powerLost = true;
-    return new FakeDisk(this.random, copyTree(this.root));
+    return Object.assign(new FakeDisk(this.random, copyTree(this.root)), { capacity: this.capacity });
   }
 
   /** Every file under the folder, by full path. Their `bytes` may be replaced. */
@@ -47,6 +49,10 @@ export class FakeDisk {
     return [...this.find(folder).entries].flatMap(([name, node]) =>
       node.entries ? this.files(path.join(folder, name)) : [[path.join(folder, name), node]],
     );
+  }
+
+  get used() {
+    return this.files().reduce((sum, [, { bytes }]) => sum + bytes.length, 0);
   }
 
   async open(name, mode) {
@@ -59,9 +65,11 @@ export class FakeDisk {
       write: (position, parts) =>
         this.change('write', name, (whole) => {
           const all = Buffer.concat(parts);
-          const bytes = whole ? all : all.subarray(0, Math.floor(this.random() * all.length));
+          const room = this.capacity < Infinity ? this.capacity - this.used + file.bytes.length - position : Infinity;
+          const bytes = all.subarray(0, Math.min(room, whole ? all.length : Math.floor(this.random() * all.length)));
           file.bytes = resized(file.bytes, Math.max(file.bytes.length, position + bytes.length));
           bytes.copy(file.bytes, position);
+          if (all.length > room) throw failure('ENOSPC');
         }),
       truncate: (size) => this.change('truncate', name, () => (file.bytes = resized(file.bytes, size))),
       sync: () => this.change('sync', name, () => (file.durable = file.bytes)),

@@ -1,10 +1,12 @@
 // A real S3 server on loopback, behind a relay that counts reads and can play an outage.
 import { spawn } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import { createRequire } from 'node:module';
 import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { waitForLine } from './endpoint.ts';
 import { scratchFolder } from './varve.ts';
 
@@ -27,22 +29,32 @@ const FAULTS = {
   silent: () => {},
   busy: (response) => response.writeHead(503).end('<Error><Code>SlowDown</Code><Message>Slow down</Message></Error>'),
   denied: (response) => response.writeHead(403).end('<Error><Code>AccessDenied</Code><Message>No</Message></Error>'),
+  absent: (response) => response.writeHead(404).end('<Error><Code>NoSuchKey</Code><Message>No</Message></Error>'),
   stalled: (response) => response.writeHead(200, { 'content-length': 100 }).write('a start'),
 };
+
+/** Amazon checks this header, and s3rver does not. */
+function matchesDigest({ 'content-md5': digest }, body) {
+  return digest === undefined || digest === createHash('md5').update(body).digest('base64');
+}
 
 export async function startS3() {
   const folder = scratchFolder();
   const { child, port } = await startS3rver(folder);
-  const relay = http.createServer((request, response) => {
+  const relay = http.createServer(async (request, response) => {
     const { method, url, headers } = request;
     s3.requests++;
     const fault = s3.nextFaults.shift() ?? s3.outage;
-    if (fault) return void request.resume().on('end', () => FAULTS[fault](response));
+    const body = await buffer(request).catch(() => undefined);
+    if (!body) return;
+    if (fault in FAULTS) return void FAULTS[fault](response);
+    if (fault === 'damaged') body[0] ^= 1;
+    if (!matchesDigest(headers, body)) return void response.writeHead(400).end('<Error><Code>BadDigest</Code></Error>');
     const onward = http.request({ host: '127.0.0.1', port, method, path: url, headers, agent: false }, (answer) => {
       answer.on('data', (chunk) => (s3.bytesRead += chunk.length));
       answer.pipe(response.writeHead(answer.statusCode, answer.headers));
     });
-    request.pipe(onward.on('error', () => response.destroy()));
+    onward.on('error', () => response.destroy()).end(body);
   });
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   const s3 = {
@@ -50,7 +62,7 @@ export async function startS3() {
     bytesRead: 0,
     /** A name from FAULTS, for every request. */
     outage: undefined,
-    /** Names from FAULTS, for one request each. */
+    /** Names from FAULTS, or 'damaged' for a body that changes on its way, for one request each. */
     nextFaults: [],
     env: {
       AWS_ENDPOINT_URL_S3: `http://127.0.0.1:${relay.address().port}`,

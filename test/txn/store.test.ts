@@ -228,6 +228,18 @@ describe('the zones', () => {
     expect(await committedRows(await openStore(disk.afterPowerLoss()), table)).toEqual(rowsFrom(0, 15));
   });
 
+  test('a file that cannot be deleted holds up no other', async () => {
+    const { disk, store, table, insert } = await setUp();
+    await insert(rowsFrom(0, 10));
+    await store.checkpoint();
+    const [[stuck]] = dataFiles(disk);
+    const remove = disk.remove.bind(disk);
+    disk.remove = (name) => (name === stuck ? Promise.reject(new Error('held')) : remove(name));
+    await inTransaction(store, (_, transaction) => transaction.changeCatalog([{ drop: table.oid }]));
+    await expect(store.checkpoint()).rejects.toThrow('held');
+    expect(disk.files('/data/storage/segments').map(([name]) => name)).toEqual([stuck]);
+  });
+
   test("a dropped table's files stay for as long as a reader needs them", async () => {
     const { disk, store, table, insert } = await setUp();
     await insert(rowsFrom(0, 10));

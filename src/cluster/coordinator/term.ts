@@ -5,6 +5,7 @@
  */
 import type { Sequence } from '../../catalog/objects.ts';
 import { decodeBatch } from '../../storage/batch-codec.ts';
+import { LogArchive } from '../../storage/log/archive.ts';
 import { OUTCOME_UNKNOWN } from '../../storage/log/log-files.ts';
 import { SEGMENT_PREFIX, termOfKey } from '../../storage/zones/stored-tablet.ts';
 import type { TableChange } from '../../storage/zones/table-version.ts';
@@ -55,7 +56,6 @@ export class Term implements Appender {
   private readonly grace: Grace;
   /** As they were when the members were last followed. */
   private ingestNodes: readonly Member[];
-  private checkpointed = 0;
 
   constructor(private readonly services: TermServices) {
     const { state, rpc, membership, limits } = services;
@@ -64,12 +64,13 @@ export class Term implements Appender {
     this.arbiter = new Arbiter(history, (transaction) => this.logAbort(transaction));
     this.grace = new Grace(history.placement?.term, membership.members);
     this.ingestNodes = withRole(membership.members, 'ingest');
-    this.garbage = new Garbage(history, files, () => this.horizon());
+    this.garbage = new Garbage(history, files, async () => (await services.lease.slowest()).horizon);
     this.steward = new Steward({
       history,
       limits,
       report: (error) => this.report(error),
       garbage: this.garbage,
+      archive: new LogArchive(state.objects, this.number),
       merged: files.merged,
       log: { append: (first, records) => this.append(first, records), trim: (before) => this.trim(before) },
       save: (checkpoint) => this.save(checkpoint),
@@ -171,13 +172,6 @@ export class Term implements Appender {
   private async save(checkpoint: Checkpoint): Promise<void> {
     this.check();
     await saveCheckpoint(this.services.state.objects, checkpoint);
-    this.checkpointed = checkpoint.number;
-  }
-
-  /** The newest checkpoint keeps its files too, since it is what is left if ZooKeeper's data is lost. */
-  private async horizon(): Promise<number> {
-    const { checkpointed } = this;
-    return Math.min(checkpointed, (await this.services.lease.slowest()).horizon);
   }
 
   /** A file of an earlier term that no table names now never will be named. */

@@ -39,6 +39,17 @@ type Reply<Result> = (error: Error | Exception | null, result: Result) => void;
 interface Connection {
   readonly socket?: Socket;
   pendingBuffer: Buffer | null;
+  /** The number of the next request. */
+  xid: number;
+}
+
+/** A request's number is a signed 32-bit integer whose negative values are reserved, and the client never wraps it. */
+function wrapRequestNumbers(connection: Connection): void {
+  let next = connection.xid;
+  Object.defineProperty(connection, 'xid', {
+    get: () => next,
+    set: (value: number) => (next = value < 2 ** 31 ? value : 1),
+  });
 }
 
 /** Fails with 28000 when the root belongs to a cluster with another secret. */
@@ -56,7 +67,7 @@ export async function openZooKeeper(options: ZooKeeperOptions): Promise<Keeper> 
 class ZooKeeperSession implements Keeper {
   readonly ended: Promise<void>;
   private readonly client: Client;
-  /** The client has no read timeout, and no public way to leave a server. */
+  /** The client has no read timeout and no public way to leave a server. This is private to it, so its version is pinned. */
   private readonly connection: Connection;
   private readonly watchdog: NodeJS.Timeout;
   private readonly unanswered = new Set<(error: Error) => void>();
@@ -71,6 +82,7 @@ class ZooKeeperSession implements Keeper {
     this.ended = new Promise((resolve) => (this.markEnded = resolve));
     this.client = zookeeper.createClient(servers, { sessionTimeout: lease, spinDelay: RECONNECT_PAUSE_MS, retries: 0 });
     this.connection = (this.client as unknown as { connectionManager: Connection }).connectionManager;
+    wrapRequestNumbers(this.connection);
     this.client.addAuthInfo('digest', Buffer.from(`varve:${password}`));
     this.client.on('connected', () => this.connected());
     this.client.on('disconnected', () => this.disconnected());

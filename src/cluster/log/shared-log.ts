@@ -7,12 +7,11 @@
  * An append checks that the entry before it exists and creates its own, in one transaction. So only a writer that has
  * read the whole history can add to it, and of two such writers one wins.
  */
-import { decodeBatch, encodeBatch } from '../../storage/batch-codec.ts';
 import { checkFormat, DATA_CORRUPTED } from '../../storage/checksum.ts';
 import type { Sealer } from '../../storage/encryption/sealer.ts';
 import { encodeFrame, readHeader, readRecords } from '../../storage/log/frame.ts';
 import { OUTCOME_UNKNOWN } from '../../storage/log/log-files.ts';
-import type { CommitLog, LogRecord } from '../../txn/commit-log.ts';
+import { piecesOf, recordOf, type CommitLog, type LogRecord } from '../../txn/commit-log.ts';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
 import { Unanswered, type Keeper, type Operation } from '../keeper/keeper.ts';
@@ -124,8 +123,7 @@ export class SharedLog implements CommitLog {
 
   async append(first: number, records: readonly LogRecord[]): Promise<void> {
     if (first !== this.tail.last + 1) throw new Superseded();
-    const pieces = records.map(({ body, batches }) => [[body], ...batches.map(encodeBatch)]);
-    const bytes = Buffer.concat(encodeFrame(0, first, pieces));
+    const bytes = Buffer.concat(encodeFrame(0, first, records.map(piecesOf)));
     const [id, last] = [this.options.newId(), first + records.length - 1];
     const fitsInline = bytes.length <= INLINE_BYTES && records.every(({ batches }) => batches.length === 0);
     const stored = fitsInline
@@ -211,6 +209,6 @@ export class SharedLog implements CommitLog {
     const header = readHeader(bytes, 0);
     const pieces = header?.first === first && readRecords(bytes, 0, header);
     if (!pieces) throw new SqlError(DATA_CORRUPTED, `record ${first} of the commit log is damaged`);
-    return pieces.map(([body, ...batches]) => ({ body, batches: batches.map(decodeBatch) }));
+    return pieces.map(recordOf);
   }
 }

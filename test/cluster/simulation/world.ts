@@ -28,10 +28,12 @@ class World {
   readonly faults = [];
   private random;
   readonly network;
-  readonly zooKeeper;
-  private objects = new Map();
+  zooKeeper;
+  readonly objects = new Map();
+  /** While set, the storage takes no more objects. */
+  isStorageFull = false;
   readonly machines;
-  private busy = false;
+  busy = false;
   /** Two lost disks could be the two that acknowledged a write. */
   private wiped = false;
 
@@ -80,6 +82,18 @@ class World {
         return this.history.reads.filter(({ isFinal }) => isFinal).length > length;
       });
     }
+  }
+
+  /** Stops every node at once, and starts a new cluster on nothing but the storage, as the manual says. */
+  async loseZooKeeper() {
+    const { machines, objects } = this;
+    this.busy = false;
+    for (const machine of machines) this.kill(machine, () => new FakeDisk(this.random.next));
+    await this.clock.sleep(100);
+    this.zooKeeper = new FakeZooKeeper(this.clock, this.random, this.lease);
+    for (const key of objects.keys()) if (key.startsWith('owners/')) objects.delete(key);
+    for (const machine of machines) this.boot(machine);
+    await this.until('the new cluster starts', () => machines.every(({ node }) => node));
   }
 
   async until(goal, isReached) {
@@ -200,7 +214,10 @@ class World {
       (...args) =>
         this.clock.sleep(this.random.between(0.5, 15)).then(() => work(...args));
     return {
-      put: slowly((key, bytes) => void objects.set(key, Buffer.from(bytes))),
+      put: slowly((key, bytes) => {
+        if (this.isStorageFull) throw new SqlError('53100', 'No space left on device');
+        objects.set(key, Buffer.from(bytes));
+      }),
       get: slowly((key, { offset = 0, length = Infinity } = {}) =>
         objects.has(key) ? new Uint8Array(objects.get(key).subarray(offset, offset + length)) : undefined,
       ),

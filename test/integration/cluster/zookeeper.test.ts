@@ -44,6 +44,14 @@ describe('the adapter', () => {
     expect(await keeper.children('')).toEqual(['a']);
   });
 
+  test('requests go on past number 2^31', async () => {
+    const keeper = await session();
+    keeper.connection.xid = 2 ** 31 - 3;
+    const paths = ['/a', '/b', '/c', '/d', '/e', '/f'];
+    expect(await Promise.all(paths.map((create) => keeper.write([{ create }])))).toEqual(paths.map(() => 'done'));
+    expect(keeper.connection.xid).toBe(4);
+  });
+
   test('data that is not a Buffer is kept', async () => {
     const keeper = await session();
     await keeper.write([{ create: '/a', data: Uint8Array.of(9, 1, 2).subarray(1) }]);

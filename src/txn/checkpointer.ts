@@ -1,0 +1,78 @@
+/**
+ * Saves checkpoints and archives the log, and then lets go of what they have made needless.
+ *
+ * Invariant: where the log is archived, the archive has every record that the newest checkpoint needs, and no file
+ * goes before the archive has the record that removed it. So the storage alone always gives a whole committed state.
+ */
+import { Semaphore } from '../runtime/semaphore.ts';
+import { ioError, isDiskFull } from '../storage/io-error.ts';
+import type { LogArchive } from '../storage/log/archive.ts';
+import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
+import { checkpointOf, type Checkpoint } from './checkpoint.ts';
+import type { CommitLog } from './commit-log.ts';
+import type { Garbage } from './garbage.ts';
+import type { History } from './history.ts';
+
+export interface CheckpointServices {
+  readonly history: History;
+  readonly log: Pick<CommitLog, 'trim'>;
+  readonly save: (checkpoint: Checkpoint) => Promise<void>;
+  readonly garbage: Garbage;
+  readonly archive?: LogArchive;
+  readonly reserve?: Reserve;
+}
+
+export class Checkpointer {
+  /** When the last checkpoint was saved, by `performance.now()`. */
+  savedAt = performance.now();
+  private savedNumber = 0;
+  private isFull = false;
+  private readonly turn = new Semaphore(1);
+
+  constructor(private readonly services: CheckpointServices) {}
+
+  async checkpoint(): Promise<void> {
+    try {
+      await this.turn.run(() => this.save());
+      await this.collect();
+    } catch (error) {
+      throw ioError('write a checkpoint', error);
+    }
+  }
+
+  async archive(): Promise<void> {
+    await this.watch(this.services.archive?.write());
+  }
+
+  /** Deletes the files that are no longer needed. */
+  collect(): Promise<void> {
+    const { garbage, archive } = this.services;
+    // Until this process has saved a checkpoint, the archive may have a gap before its own records.
+    return garbage.collect(archive && { number: this.savedNumber > 0 ? archive.through : 0, isFull: this.isFull });
+  }
+
+  /** Awaits a write to the storage, and notes whether that is full. */
+  async watch(write: Promise<void> | undefined): Promise<void> {
+    try {
+      await write;
+    } catch (error) {
+      this.isFull ||= isDiskFull(error);
+      throw error;
+    }
+  }
+
+  private async save(): Promise<void> {
+    const { history, save, log, archive, reserve } = this.services;
+    if (history.number === this.savedNumber) return;
+    const checkpoint = checkpointOf(history);
+    const needed = checkpoint.flushedThrough + 1;
+    // A new coordinator has not seen the earlier records go by, so it waits until their rows are flushed.
+    if (archive && needed < archive.start) return;
+    await this.archive();
+    await this.watch(reserve?.spend(RESERVE_SHARES.upkeep, () => save(checkpoint)) ?? save(checkpoint));
+    this.isFull = false;
+    await log.trim(needed);
+    await archive?.trim(needed);
+    [this.savedNumber, this.savedAt] = [checkpoint.number, performance.now()];
+  }
+}

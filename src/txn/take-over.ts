@@ -1,0 +1,53 @@
+/** Finds the last whole committed state in a storage whose commit log is lost, and makes it stand without any log. */
+import { Catalog } from '../catalog/catalog.ts';
+import type { Pool } from '../runtime/pool.ts';
+import { ColumnCache } from '../storage/column-cache.ts';
+import { readArchive } from '../storage/log/archive.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import { inMemory } from '../storage/zones/table-version.ts';
+import { TabletFiles } from '../storage/zones/tablet-files.ts';
+import { checkpointOf, type Checkpoint } from './checkpoint.ts';
+import { recordOf } from './commit-log.ts';
+import { History } from './history.ts';
+import { limitsFor } from './limits.ts';
+import { swapTablets } from './move-rows.ts';
+import { replayOnto } from './recovery.ts';
+
+/** The lost records are not known, so their numbers, which name files, are skipped. */
+const NUMBERS_SKIPPED = 2 ** 32;
+
+export interface Salvaged {
+  /** It needs no log. The caller saves it. */
+  readonly checkpoint: Checkpoint;
+  /** False only for a cluster of release 0.1, which archived no log: the rows of its log zone are lost. */
+  readonly isWhole: boolean;
+}
+
+/** It writes only files that no checkpoint names yet, so after a crash it can simply be run again. */
+export async function salvage(
+  objects: ObjectStore,
+  found: Checkpoint,
+  { pool, memory }: { readonly pool: Pool; readonly memory: number },
+): Promise<Salvaged> {
+  const history = new History(Catalog.of([]));
+  const last = await replayOnto(history, found, async function* (from) {
+    for await (const pieces of readArchive(objects, from)) yield recordOf(pieces);
+  });
+  const isWhole = last >= found.number || found.flushedThrough === found.number;
+  const number = history.number + NUMBERS_SKIPPED;
+  const files = new TabletFiles(objects, pool, new ColumnCache(limitsFor(memory).cache), async (storage, count) => ({
+    first: history.allocateTablets(storage, count),
+    term: number,
+  }));
+  for (const [storage, { tablets }] of [...history.tables]) {
+    for (const state of inMemory(tablets)) {
+      const rewritten = isWhole && (await files.rewrite(history.definition(storage)!, [state], 'pre-shared'));
+      const change = rewritten
+        ? swapTablets(history, storage, [state.tablet], rewritten)
+        : { removed: [state.tablet.id] };
+      history.apply({ tables: [{ storage, ...change }] });
+    }
+  }
+  history.number = number;
+  return { checkpoint: checkpointOf(history), isWhole };
+}
