@@ -4,6 +4,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     globalSetup: 'test/support/build.ts',
+    // The servers that tests start inherit this.
+    env: { VARVE_VERIFY_PLANS: 'on' },
     // Most tests wait for a server of their own, so one file for each core keeps the cores busy.
     maxWorkers: '100%',
     testTimeout: 240_000,

@@ -101,6 +101,7 @@ export function serveCommand(): Command {
     flag('--slow-query-ms <number>', 'log statements that take this long, without their values; -1 logs none')
       .argParser(wholeNumber(-1, 2 ** 31 - 1))
       .default(1000),
+    flag('--verify-plans', "check each plan after every rule of the optimizer, as the project's tests do"),
     flag('--log-level <level>', 'the least severe messages logged to stderr').choices(LOG_LEVELS).default('info'),
   ];
   const command = new Command('serve')

@@ -66,6 +66,7 @@ export interface ServeOptions extends StorageFlags, ClusterFlags {
   readonly tlsKey?: string;
   readonly logLevel: string;
   readonly slowQueryMs: number;
+  readonly verifyPlans?: boolean;
 }
 
 /** `alongside` is called once the server is up. Its signal is aborted when the server begins to shut down. */
@@ -94,6 +95,7 @@ export async function serve(
     ['port', String(wire?.address.port ?? 0)],
     ['ssl', options.tlsCert ? 'on' : 'off'],
     ['log_min_duration_statement', String(options.slowQueryMs)],
+    ['varve.verify_plans', options.verifyPlans ? 'on' : 'off'],
     ['max_connections', String(options.maxConnections)],
   ]);
   const startedAt = currentTime();

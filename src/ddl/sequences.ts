@@ -92,15 +92,14 @@ function typeOption({ bindContext }: StatementContext, options: Options): SqlTyp
   return option && resolveTypeName(unwrap(option.arg, 'TypeName'), bindContext);
 }
 
-export function restartSequence(context: StatementContext, sequence: Sequence, value = BigInt(sequence.start)): void {
+export async function restartSequence(context: StatementContext, sequence: Sequence, value = BigInt(sequence.start)): Promise<void> {
   checkWithin('RESTART', value, sequence);
   const restarted = { ...sequence, storage: context.store.allocateOid() };
   put(context, restarted);
-  const rest = context.store.drawing().set(restarted, value, false);
-  if (rest) context.session.defer(rest);
+  await context.store.drawing().set(restarted, value, false)?.();
 }
 
-function store(context: StatementContext, sequence: Sequence, options: Options): void {
+async function store(context: StatementContext, sequence: Sequence, options: Options): Promise<void> {
   if (options.has('restart')) return restartSequence(context, sequence, numberOf(options.get('restart')));
   checkWithin('RESTART', context.store.sequenceState(sequence).last, sequence);
   put(context, sequence);
@@ -150,7 +149,7 @@ export async function createColumnSequence(
   const given = options.get('sequence_name')?.arg;
   const name = await draft.takeName(given && partsOf(given).at(-1), [column.name], 'seq');
   const sequence = newSequence(context, name, table.parent, table.owner, shapeOf(options, column.type, like));
-  store(context, { ...sequence, ownedBy: { table: table.oid, column: column.id } }, options);
+  await store(context, { ...sequence, ownedBy: { table: table.oid, column: column.id } }, options);
   return sequence.oid;
 }
 
@@ -203,7 +202,7 @@ export async function createSequence(statement: CreateSeqStmt, context: Statemen
   const shape = shapeOf(options, typeOption(context, options) ?? T.int8);
   const unlogged = statement.sequence!.relpersistence === 'u' || undefined;
   const sequence = { ...newSequence(context, name, schema.oid, context.session.currentRole, shape), unlogged };
-  store(context, await withOwningColumn(context, sequence, options), options);
+  await store(context, await withOwningColumn(context, sequence, options), options);
 }
 
 export async function alterSequence(statement: AlterSeqStmt, context: StatementContext): Promise<void> {

@@ -32,7 +32,7 @@ export async function truncate(statement: TruncateStmt, context: StatementContex
     for (const emptied of [table, ...(await lockRollupTables(context, table))]) emptyTable(context, emptied);
     for (const sequence of statement.restart_seqs ? await lockOwnedSequences(context, table.oid) : []) {
       requireOwner(context.session, sequence);
-      restartSequence(context, sequence);
+      await restartSequence(context, sequence);
     }
   }
 }

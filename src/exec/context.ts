@@ -41,10 +41,6 @@ export interface QueryEnvironment {
   readonly resultCache?: ResultCache;
   /** The given columns (positions from 0) of a system relation or sequence. */
   systemRows(oid: number, columns: readonly number[]): Batch | Promise<Batch>;
-  /** Runs the work that function bodies have deferred; undefined when there is none. */
-  settle(): Promise<void> | undefined;
-  /** Set in a cluster: see `Signature.ahead`. */
-  readonly looksAhead?: boolean;
   /** Waits if the role has been writing rows faster than it may. Absent for background work. */
   wrote?(rows: number): Promise<void> | undefined;
   /** Filled in when given. */

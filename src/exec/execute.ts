@@ -1,6 +1,6 @@
 /** Runs an optimized query. */
 import { outputColumns } from '../planner/columns.ts';
-import type { Plan, Query } from '../planner/plan.ts';
+import type { PhysicalQuery, Plan } from '../planner/plan.ts';
 import type { SpillFile } from '../storage/spill.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Value } from '../types/value.ts';
@@ -12,13 +12,17 @@ import { SharedRows } from './operators/buffers.ts';
 import { startExecution } from './run.ts';
 
 /** `inputs` are streams that a `Buffered` of the same id reads, once. */
-export function execute(query: Query, environment: QueryEnvironment, inputs?: ReadonlyMap<number, Batches>): Batches {
+export function execute(
+  query: PhysicalQuery,
+  environment: QueryEnvironment,
+  inputs?: ReadonlyMap<number, Batches>,
+): Batches {
   return densely(executeSelecting(query, environment, inputs));
 }
 
 /** Like `execute`, for a reader that can work through selection vectors. */
 export async function* executeSelecting(
-  query: Query,
+  query: PhysicalQuery,
   environment: QueryEnvironment,
   inputs?: ReadonlyMap<number, Batches>,
 ): Selections {
@@ -29,6 +33,7 @@ export async function* executeSelecting(
   const spilled: SpillFile[] = [];
   const execution = startExecution({
     scope: { functions, parameters, failures },
+    tuning: query.tuning,
     interrupt,
     memory,
     environment,
@@ -52,7 +57,6 @@ export async function* executeSelecting(
     }
     yield* execution.select(query.root);
     for (const { rows, modifies } of ctes) if (modifies) await rows.drain();
-    await environment.settle();
   } finally {
     for (const { rows } of ctes) await rows.close();
     memory.release();

@@ -1,6 +1,7 @@
 /** The state that the operators of one running plan share. */
 import type { Column, Expr } from '../planner/expr.ts';
 import type { Aggregate, Join, Plan, Scan } from '../planner/plan.ts';
+import type { Tuning } from '../planner/tuning.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import type { SpillFile } from '../storage/spill.ts';
@@ -21,6 +22,7 @@ export type Selections = AsyncIterable<Selection>;
 
 export interface Execution {
   readonly scope: Scope;
+  readonly tuning: Tuning;
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
   /** Absent on a worker, where a fragment brings all that it reads. */

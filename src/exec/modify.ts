@@ -13,6 +13,7 @@ import { keep, writeNewVersions, type Change, type Target } from './modify/chang
 import { compileConstraints } from './modify/constraints.ts';
 import { lockRows } from './modify/lock.ts';
 import { upsert } from './modify/upsert.ts';
+import { drive } from './task.ts';
 
 const CONSTRAINT_CLASS = '23';
 
@@ -31,7 +32,7 @@ function insert(target: Target): Change {
 /** The rows before a bad one go in first, since a duplicate among them is the earlier error. */
 function checked(target: Target, change: Change): Change {
   return async (input) => {
-    const broken = target.violation(target.rowsIn(input));
+    const broken = await drive(target.violation(target.rowsIn(input)));
     if (!broken) return change(input);
     if (broken.row > 0) await change(sliceBatch(input, 0, broken.row));
     throw broken.error;
@@ -63,7 +64,7 @@ function changeOf(plan: Modify, execution: Execution): Change {
     plan,
     execution,
     statement: execution.environment!.statement,
-    violation: compileConstraints(plan, execution.scope),
+    violation: compileConstraints(plan, execution),
     rowsIn: (input) => ({ length: input.length, columns: positions.map((at) => input.columns[at]) }),
   };
   if (plan.action === 'insert') return checked(target, insert(target));
@@ -86,7 +87,7 @@ export async function* modify(plan: Modify, execution: Execution): Batches {
   for await (const input of execution.run(plan.input)) {
     const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));
     await environment.wrote?.(output.length);
-    await (environment.settle() ?? execution.interrupt.breathe());
+    await execution.interrupt.breathe();
     if (output.length > 0) yield output;
   }
 }

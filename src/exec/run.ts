@@ -4,12 +4,12 @@ import { densely, sizeOf } from './batches.ts';
 import type { NodeProfile } from './context.ts';
 import { profileOf, type Execution, type Selections } from './execution.ts';
 import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
-import { lookingAhead } from './look-ahead.ts';
 import { modify } from './modify.ts';
 import { aggregate } from './operators/aggregate.ts';
 import { apply } from './operators/apply.ts';
 import { asOfJoin } from './operators/as-of.ts';
 import { buffered, recursive } from './operators/buffers.ts';
+import { call } from './operators/call.ts';
 import { expand } from './operators/expand.ts';
 import { join } from './operators/join.ts';
 import { limit } from './operators/limit.ts';
@@ -27,6 +27,7 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   aggregate,
   apply: (plan, execution) => (plan.asOf ? asOfJoin : apply)(plan, execution),
   buffered,
+  call,
   expand,
   filter,
   join,
@@ -45,11 +46,15 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
 };
 
 export function startExecution(
-  given: Pick<Execution, 'scope' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'>,
+  given: Pick<
+    Execution,
+    'scope' | 'tuning' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'
+  >,
 ): Execution {
   // A spread here would cost a small query more than its scan does.
   const execution: Execution = {
     scope: given.scope,
+    tuning: given.tuning,
     interrupt: given.interrupt,
     memory: given.memory,
     environment: given.environment,
@@ -78,8 +83,7 @@ function operate(plan: Plan, execution: Execution): Selections {
 
 function startOperator(plan: Plan, execution: Execution): Selections {
   const operator = OPERATORS[plan.kind] as Operator;
-  if (!execution.environment?.looksAhead) return operator(plan, execution);
-  return lookingAhead(plan, execution, (announcing) => operator(plan, announcing));
+  return operator(plan, execution);
 }
 
 async function* inFragments(plan: Plan, execution: Execution): Selections {

@@ -18,14 +18,13 @@ export interface SessionServices {
   /** Undefined for an unknown name. */
   getSetting(name: string): string | undefined;
   setSetting(name: string, value: string | null, local: boolean): string;
-  /** In a cluster, `nextValue` gives only what this has fetched. */
-  reserveValues(sequence: number, count: number): Promise<void>;
-  nextValue(sequence: number): bigint;
-  /** Of the sequence used last when none is given. */
+  /** Advances the sequence so many times. */
+  nextValues(sequence: number, count: number): Promise<BigInt64Array>;
+  /** Without an argument, reads the sequence that was used last. */
   currentValue(sequence?: number): bigint;
-  setValue(sequence: number, value: bigint, called: boolean): void;
-  /** Bodies are synchronous. Work queued here is awaited, in order, before the current batch moves on. */
-  defer(work: (signal: AbortSignal) => Promise<void>): void;
+  setValue(sequence: number, value: bigint, called: boolean): Promise<void>;
+  /** Aborted when the statement is stopped, for a function that waits. */
+  readonly signal: AbortSignal;
   notice(message: string): void;
   readonly advisoryLocks: AdvisoryLocks;
   /** From `serverServices` in system/services.ts. */
@@ -39,11 +38,9 @@ export interface AdvisoryLock {
 }
 
 export interface AdvisoryLocks {
-  /** Takes effect with the deferred work. */
-  lock(lock: AdvisoryLock, scope: 'session' | 'transaction'): void;
-  /** In a cluster, `tryLock` knows only of the locks that this has tried. */
-  tryAhead(locks: readonly AdvisoryLock[]): Promise<void>;
-  tryLock(lock: AdvisoryLock, scope: 'session' | 'transaction'): boolean;
+  lock(lock: AdvisoryLock, scope: 'session' | 'transaction'): Promise<void>;
+  /** False where `lock` would wait. */
+  tryLock(lock: AdvisoryLock, scope: 'session' | 'transaction'): Promise<boolean>;
   /** False, with a warning, when the session does not hold it. */
   unlock(lock: AdvisoryLock): boolean;
   unlockAll(): void;
@@ -63,7 +60,6 @@ export interface TimeSpan {
   readonly high: bigint;
 }
 
-/** Pass those that return a promise to `defer`. */
 export interface RetentionServices {
   /** `retention` is an interval's text, or undefined to keep rows for ever. */
   setPolicy(table: number, retention: string | undefined): Promise<void>;
@@ -72,7 +68,7 @@ export interface RetentionServices {
   expire(table: Table, span: TimeSpan): Promise<void>;
 }
 
-/** Of one connection. Pass those that return a promise to `defer`. */
+/** The backup that one connection is taking. */
 export interface BackupServices {
   start(): Promise<void>;
   files(): readonly { readonly path: string; readonly version: string; readonly bytes: number }[];
@@ -105,11 +101,9 @@ export interface ServerServices {
   findBackends(): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
-  /** Pass this to `defer`. Warns if the connection is still there after so many milliseconds. */
+  /** Warns if the connection is still there after so many milliseconds. */
   awaitEnd(pid: number, timeout: number): Promise<void>;
-  /** Pass this to `defer`. */
   makeHypertable(request: HypertableRequest): Promise<void>;
-  /** Pass this to `defer`. */
   refreshRollup(view: RollupView): Promise<void>;
 }
 

@@ -1,6 +1,8 @@
 /** How functions and operators are declared. The binder, the executor, pg_proc and the manual all read these. */
+import { unsupported } from '../types/errors.ts';
 import type { BaseTypeName, SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
+import type { Vector } from '../types/vector.ts';
 import type { FunctionContext, SessionServices } from './context.ts';
 
 type PseudoType = 'any' | 'anyelement' | 'anynonarray' | 'anyarray' | 'anycompatible' | 'anycompatiblearray';
@@ -19,9 +21,14 @@ export interface CallSite {
 export type Body<Result = Value> = (...args: never[]) => Result;
 
 /** `bind` is for bodies that need the call's types or the session's settings; it runs once for a call site. */
-type Implementation<Result> =
+type Bodies<Result> =
   | { readonly body: Body<Result>; readonly bind?: undefined }
   | { readonly bind: (site: CallSite) => Body<Result>; readonly body?: undefined };
+
+/** Only a function with `effects` may return a promise. */
+type Implementation<Result> =
+  | (Bodies<Result> & { readonly effects?: false })
+  | (Bodies<Result | Promise<Result>> & { readonly effects: true });
 
 export type PatternCost = 'low' | 'medium' | 'high';
 
@@ -44,8 +51,11 @@ export interface Signature {
   readonly strict?: boolean;
   /** Uses `context.session`, so it runs only on the connection's thread. */
   readonly needsSession?: boolean;
-  /** In a cluster, awaited before each batch, with the arguments of every call that the batch could make. */
-  readonly ahead?: (session: SessionServices, calls: readonly never[]) => Promise<void>;
+  /**
+   * The body changes something that a later call can see, or has to wait, and may then be async. The executor calls
+   * it on the connection's thread, a row at a time and in order (see planner/physical/calls.ts).
+   */
+  readonly effects?: boolean;
   /** Set when the second argument is a pattern: how long that could take on one text. See exec/pacing.ts. */
   readonly patternCost?: (pattern: string) => PatternCost;
   /** One sentence for the manual. */
@@ -78,6 +88,11 @@ export type ScalarFunction = Signature &
   Implementation<Value> & {
     readonly kind: 'scalar';
     readonly kernel?: ScalarKernel;
+    /**
+     * For a function with `effects`: the results of so many calls with the same arguments, none of them NULL. Declaring
+     * it promises that calls with other arguments, and functions without effects, cannot tell when these were made.
+     */
+    readonly inBulk?: (session: SessionServices, count: number, ...args: never[]) => Promise<Vector>;
     /**
      * For the 'bucket' kernel. Given the other arguments (the one at `monotoneIn` is undefined), says that the call
      * floors finite times to `origin + k × width` microseconds, or returns undefined when it does not.
@@ -168,8 +183,21 @@ export function defineWindow(definition: Declared<WindowFunction>): WindowFuncti
   return { kind: 'window', ...definition };
 }
 
-export function bodyOf<Result>(definition: Implementation<Result>, site: CallSite): (...args: Value[]) => Result {
-  return (definition.body ?? definition.bind(site)) as (...args: Value[]) => Result;
+/** The body of any function. Its result is a promise only if the function has `effects`. */
+export function effectBodyOf<Result>(
+  definition: Implementation<Result>,
+  site: CallSite,
+): (...args: Value[]) => Result | Promise<Result> {
+  return (definition.body ?? definition.bind(site)) as (...args: Value[]) => Result | Promise<Result>;
+}
+
+/** The body of a function, for a caller that cannot wait. */
+export function bodyOf<Result>(
+  definition: Implementation<Result> & Pick<Signature, 'name'>,
+  site: CallSite,
+): (...args: Value[]) => Result {
+  if (definition.effects) throw unsupported(`calling ${definition.name}() here`);
+  return effectBodyOf<Result>(definition, site) as (...args: Value[]) => Result;
 }
 
 /** How plans refer to a function: `+(int4,int4)`, `count()`. */

@@ -28,6 +28,8 @@ export function outputColumns(plan: Plan): readonly Column[] {
       return outputColumns(plan.input);
     case 'project':
       return plan.items.map((item) => item.column);
+    case 'call':
+      return [...outputColumns(plan.input), ...plan.items.map((item) => item.column)];
     case 'expand':
       return [
         ...outputColumns(plan.input),

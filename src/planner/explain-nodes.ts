@@ -121,6 +121,8 @@ function detailsOf(plan: Plan, show: Show): Details {
       return { 'One-Time Filter': plan.rows.length === 0 ? 'false' : undefined };
     case 'filter':
       return { Filter: show(plan.predicate) };
+    case 'call':
+      return { Functions: plan.items.map(({ expr }) => show(expr)), Pace: plan.pace };
     case 'expand':
       return { Functions: plan.calls.map((call) => callText(call, show)) };
     case 'join': {
@@ -163,7 +165,8 @@ function linksOf({ subplan, correlated, asOf }: Apply): Expr[] {
   );
 }
 
-function hintsOf({ columns, keyFilters = [], seriesEnd, segments }: Scan): Details {
+function hintsOf({ columns, hints = {}, segments }: Scan): Details {
+  const { keyFilters = [], seriesEnd } = hints;
   return {
     Skips: segments?.tags.kind === 'parameter' ? 'the segments that the rollup covers' : undefined,
     'Join Keys': keyFilters.map(({ column }) => quoteIdent(columnById(columns, column).name)),

@@ -83,7 +83,7 @@ function evaluate(expr: Expr, args: readonly Constant[], context: FunctionContex
 
 function call(fn: string, args: readonly Constant[], returnType: SqlType, context: FunctionContext): Value | undefined {
   const definition = functionByKey<ScalarFunction>(fn);
-  if (definition.volatility === 'volatile' || definition.needsSession) return undefined;
+  if (definition.volatility === 'volatile' || definition.needsSession || definition.effects) return undefined;
   const values = args.map((arg) => arg.value);
   if (definition.strict !== false && values.includes(null)) return null;
   return bodyOf(definition, { argTypes: args.map((arg) => arg.type), returnType, context })(...values);

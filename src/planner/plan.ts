@@ -6,12 +6,30 @@ import type { Table } from '../catalog/objects.ts';
 import type { Grid } from '../functions/definition.ts';
 import type { Column, ColumnId, CompareOperator, Expr, SortKey } from './expr.ts';
 import type { Rollup } from './rollups/definition.ts';
+import type { Tuning } from './tuning.ts';
 
 export interface Computed {
   readonly column: Column;
   readonly expr: Expr;
 }
 
+/** Of each series' rows that pass the scan's filters, only the first `count` in this time order, and their ties, matter. */
+export interface SeriesEnd {
+  readonly count: number;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+/** Rows that the nodes above a scan would drop. The scan may ignore any hint, and the query's answer stays the same. */
+export interface ScanHints {
+  /** A join above may supply the values of `column` that can match. */
+  readonly keyFilters?: readonly { readonly slot: number; readonly column: ColumnId }[];
+  readonly seriesEnd?: SeriesEnd;
+  /** Only the first `count` rows in this order of the column at `position`, and their ties, matter. */
+  readonly first?: { readonly position: number; readonly count: number } & Omit<SortKey, 'expr'>;
+}
+
+/** Every field but `hints` changes the rows that come out. */
 export interface Scan {
   readonly kind: 'scan';
   readonly table: Table;
@@ -20,12 +38,6 @@ export interface Scan {
   readonly sources: readonly number[];
   /** Optimizer: conditions over `columns` that every row passes. They also prune. */
   readonly filters?: readonly Expr[];
-  /** Optimizer: a join above may supply the values of `column` that can match. Only a hint. */
-  readonly keyFilters?: readonly { readonly slot: number; readonly column: ColumnId }[];
-  /** Optimizer: of each series' rows that pass `filters`, only the first `count` in this time order, and their ties, matter. Only a hint. */
-  readonly seriesEnd?: { readonly count: number; readonly descending: boolean; readonly nullsFirst: boolean };
-  /** Optimizer: only the first `count` rows in this order of the column at `position`, and their ties, matter. Only a hint. */
-  readonly first?: { readonly position: number; readonly count: number } & Omit<SortKey, 'expr'>;
   /** Optimizer: the `TimeProbe` above supplies a range of times, and other rows are left out. */
   readonly probeSlot?: number;
   /** Optimizer: reads `only` the segments with these tags, or else all other rows. A text[] that reads no column. */
@@ -40,6 +52,7 @@ export interface Scan {
     readonly covered: Expr;
     readonly withRetired: boolean;
   };
+  readonly hints?: ScanHints;
 }
 
 /** A system relation, or the state of a sequence. `sources` are positions in it, from 0. */
@@ -69,6 +82,21 @@ export interface Project {
   readonly kind: 'project';
   readonly input: Plan;
   readonly items: readonly Computed[];
+}
+
+/**
+ * Optimizer: the one node that calls functions with effects. It computes `items` a row at a time and from left to
+ * right, and may wait for each. Outputs the input's columns, then the items'.
+ */
+export interface Call {
+  readonly kind: 'call';
+  readonly input: Plan;
+  readonly items: readonly Computed[];
+  /**
+   * With `rows`, a batch goes on once all its rows are computed. With `singly`, each row goes on before the next is
+   * computed. With `bulk`, no item can see another's effects, and each is asked for a whole batch of results at once.
+   */
+  readonly pace: 'rows' | 'singly' | 'bulk';
 }
 
 /**
@@ -114,7 +142,7 @@ export interface Join {
   readonly mark?: { readonly column: Column; readonly nullAware: boolean };
   /** Optimizer: the side that is read first and held in memory; `right` unless given. */
   readonly build?: 'left' | 'right';
-  /** Optimizer: publishes the build side's values of `keys[key]` to the `Scan.keyFilters` with this slot. */
+  /** Optimizer: publishes the build side's values of `keys[key]` to the `ScanHints.keyFilters` with this slot. */
   readonly keyFilters?: readonly { readonly slot: number; readonly key: number }[];
 }
 
@@ -266,7 +294,7 @@ export interface Apply {
    */
   readonly asOf?: {
     readonly operator: CompareOperator;
-    /** Publishes what is known of `correlated[link]` to the `Scan.keyFilters` with this slot. */
+    /** Publishes what is known of `correlated[link]` to the `ScanHints.keyFilters` with this slot. */
     readonly narrowings?: readonly { readonly slot: number; readonly link: number }[];
   };
 }
@@ -333,6 +361,7 @@ export type Plan = (
   | Values
   | Filter
   | Project
+  | Call
   | Expand
   | Join
   | Aggregate
@@ -369,4 +398,9 @@ export interface Query {
   readonly scalars: readonly Plan[];
   /** Above every column, buffer and slot id in use. */
   readonly nextId: number;
+}
+
+/** What the optimizer makes of a query, and the executor runs. */
+export interface PhysicalQuery extends Query {
+  readonly tuning: Tuning;
 }

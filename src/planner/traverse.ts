@@ -104,6 +104,7 @@ export function mapExprs(plan: Plan, rewrite: Rewrite<Expr>): Plan {
     case 'filter':
       return withFields(plan, { predicate: rewrite(plan.predicate) });
     case 'project':
+    case 'call':
       return withFields(plan, { items: mapHeld(plan.items, rewrite) });
     case 'expand':
       return withFields(plan, {

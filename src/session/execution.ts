@@ -6,7 +6,7 @@ import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
-import type { Query } from '../planner/plan.ts';
+import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -30,7 +30,6 @@ import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
-import type { TriedLocks } from './advisory-locks.ts';
 import { planOf } from './plan-cache/generic-plans.ts';
 import type { SessionResources } from './resources.ts';
 import { Services } from './services.ts';
@@ -52,7 +51,6 @@ export class Execution implements StatementContext {
   readonly startedAt: bigint;
   parameters: readonly Value[] = [];
   parameterTypes: readonly SqlType[] | undefined;
-  triedLocks: TriedLocks | undefined;
   private readonly resources: SessionResources;
   private readonly settingsAtStart: SettingValues;
   private elsewhere: readonly Backend[] | undefined;
@@ -206,9 +204,10 @@ export class Execution implements StatementContext {
     throw new SqlError('25006', `cannot execute ${command} in a read-only transaction`);
   }
 
-  optimize(query: Query): Query {
+  optimize(query: Query): PhysicalQuery {
     const { statement, parameters, functions } = this;
-    return planOf(query, { parameters, functions, snapshot: (table) => statement.read(table) });
+    const { tuning } = this.settingsAtStart;
+    return planOf(query, { parameters, functions, tuning, snapshot: (table) => statement.read(table) });
   }
 
   environment(profile?: QueryEnvironment['profile']): QueryEnvironment {
@@ -228,9 +227,6 @@ export class Execution implements StatementContext {
         this.cluster && listsConnections(oid, this)
           ? this.findBackends().then(() => systemRows(oid, columns, this))
           : systemRows(oid, columns, this),
-      looksAhead: this.cluster !== undefined,
-      // A query that deferred work runs would otherwise wait for itself.
-      settle: this.session.isSettling ? () => undefined : () => this.session.settle(),
     };
   }
 
@@ -252,10 +248,6 @@ export class Execution implements StatementContext {
     this.owner.block.forQuery();
   }
 
-  settle(): Promise<void> | undefined {
-    return this.session.settle();
-  }
-
   cursorRows(): CursorRow[] {
     return this.owner.portals
       .entries()
@@ -272,8 +264,6 @@ export class Execution implements StatementContext {
 
   release(): void {
     this.refreshStatement();
-    this.triedLocks?.release();
-    this.triedLocks = undefined;
     this.memory.release();
   }
 }

@@ -24,9 +24,6 @@ export class SequenceMemory {
 }
 
 export class Services implements SessionServices {
-  private deferred: ((signal: AbortSignal) => Promise<void>)[] = [];
-  isSettling = false;
-  private settling: Promise<void> | undefined;
   /** A column's default draws from one sequence for row after row, and need be checked only once. */
   private drawing: Sequence | undefined;
   private source: Drawing | undefined;
@@ -114,23 +111,16 @@ export class Services implements SessionServices {
     return (this.drawing = sequence);
   }
 
-  /** Draws nothing that `nextValue` would refuse, and leaves the refusal to it. */
-  async reserveValues(oid: number, count: number): Promise<void> {
-    let sequence: Sequence;
-    try {
-      sequence = this.drawable(oid);
-    } catch {
-      return;
-    }
-    await this.execution.interrupt.race(this.values.reserve!(sequence, count));
-  }
-
-  nextValue(oid: number): bigint {
+  async nextValues(oid: number, count: number): Promise<BigInt64Array> {
+    const [sequence, source] = [this.drawable(oid), this.values];
+    if (source.reserve) await this.execution.interrupt.race(source.reserve(sequence, count));
     const { sequences } = this.owner;
-    const value = this.values.next(this.drawable(oid));
-    sequences.values.set(oid, value);
-    sequences.last = oid;
-    return value;
+    const drawn = new BigInt64Array(count);
+    for (let at = 0; at < count; at++) {
+      sequences.values.set(oid, (drawn[at] = source.next(sequence)));
+      sequences.last = oid;
+    }
+    return drawn;
   }
 
   currentValue(oid?: number): bigint {
@@ -145,35 +135,16 @@ export class Services implements SessionServices {
     throw new SqlError('55000', `currval of sequence "${sequence.name}" is not yet defined in this session`);
   }
 
-  setValue(oid: number, value: bigint, called: boolean): void {
+  async setValue(oid: number, value: bigint, called: boolean): Promise<void> {
     const sequence = this.sequence(oid);
     requirePrivilege(this, sequence, 'UPDATE');
     if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('setval()');
-    const rest = this.values.set(sequence, value, called);
-    if (rest) this.defer(rest);
+    await this.values.set(sequence, value, called)?.();
     if (called) this.owner.sequences.values.set(oid, value);
   }
 
-  defer(work: (signal: AbortSignal) => Promise<void>): void {
-    this.deferred.push(work);
-  }
-
-  settle(): Promise<void> | undefined {
-    if (this.deferred.length > 0) this.settling ??= this.runDeferred().finally(() => (this.settling = undefined));
-    return this.settling;
-  }
-
-  private async runDeferred(): Promise<void> {
-    const { interrupt } = this.execution;
-    this.isSettling = true;
-    try {
-      for (const work of this.deferred) await work(interrupt.signal);
-    } finally {
-      this.deferred = [];
-      this.isSettling = false;
-      // A wait that was cut short throws its own error, which does not say why.
-      interrupt.check();
-    }
+  get signal(): AbortSignal {
+    return this.execution.interrupt.signal;
   }
 
   notice(message: string): void {

@@ -9,7 +9,7 @@ import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
 import type { FunctionContext, SessionServices } from '../functions/context.ts';
 import type { BindContext, ResultColumn } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
-import type { Query } from '../planner/plan.ts';
+import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -141,7 +141,7 @@ export interface StatementContext {
 
   /** A context for another statement in the same transaction, which the caller must release. See `runNested`. */
   nested(options: NestedOptions): StatementContext;
-  optimize(query: Query): Query;
+  optimize(query: Query): PhysicalQuery;
   environment(profile?: QueryEnvironment['profile']): QueryEnvironment;
   /** Optimizes and runs a bound query on `statement`. The caller checks privileges. */
   run(query: Query, inputs?: Map<number, Batches>): Batches;
@@ -149,8 +149,6 @@ export interface StatementContext {
   refreshStatement(): void;
   /** Gives back the snapshot and the memory. The context can still be used, and then takes new ones. */
   release(): void;
-  /** Runs the work that functions have deferred. */
-  settle(): Promise<void> | undefined;
 
   /** Fixes the transaction's isolation level, as its first query does. */
   fixIsolation(): void;

@@ -63,7 +63,6 @@ async function runDefinition(node: Node, context: StatementContext): Promise<str
   if (!('LockStmt' in node)) context.fixIsolation();
   const tag = await restarting(context, () => runDdl(node, context));
   if (tag === undefined) throw unsupported(statementName(node));
-  await context.settle();
   context.interrupt.check();
   context.release();
   return tag;

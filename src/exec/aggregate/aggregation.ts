@@ -65,7 +65,8 @@ export class Aggregation {
 
   private async readInput(): Promise<void> {
     const { plan, aggregator, execution, memory } = this;
-    const results = await scatter(plan, plan.input, execution, memory, { sift: synopsisReader(plan, aggregator) });
+    const sift = execution.tuning.disabled.has('synopsis_aggregates') ? undefined : synopsisReader(plan, aggregator);
+    const results = await scatter(plan, plan.input, execution, memory, { sift });
     if (results) await this.gather(results, (batch) => aggregator.add(batch));
     else await feed(aggregator, plan, execution, () => this.relieve());
     for (let table = aggregator.sets.length; table < aggregator.tables.length; table++) await this.foldDistinct(table);

@@ -28,12 +28,11 @@ export async function feed(
   const { input } = plan;
   const direct =
     input.kind === 'scan' && rowsAtOnce([...exprsOf(plan), ...(input.filters ?? [])], execution.scope) === Infinity;
-  const findRuns = direct ? runFinderOf(plan, input, execution.scope) : undefined;
+  const findRuns = direct ? runFinderOf(plan, input, execution) : undefined;
   if (findRuns) return feedRuns(aggregator, input as Scan, findRuns, execution, relieve);
   for await (const selection of execution.select(input)) {
     aggregator.add(selection);
     await relieve();
-    await execution.environment?.settle();
   }
 }
 

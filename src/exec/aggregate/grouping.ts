@@ -2,7 +2,7 @@
 import type { AggregateCall } from '../../planner/plan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { batchBytes, concatVectors, sliceVector, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, constantVector, dictionaryVector, type Batch, type Vector } from '../../types/vector.ts';
+import { constantVector, dictionaryVector, type Batch, type Vector } from '../../types/vector.ts';
 import { beside } from '../batches.ts';
 import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
@@ -12,13 +12,9 @@ import type { Chunk } from '../partition/split.ts';
 import type { Accumulator } from './accumulator.ts';
 import { accumulatorOf, keepsRows } from './choose.ts';
 
-/**
- * A table is full once it outgrows the processor's cache, since a probe then costs more than partitioning its row.
- * Text is dear to partition, so its tables may be larger.
- */
-const MOST_GROUPS = 2 ** 15 - BATCH_ROWS;
-const MOST_TEXT_GROUPS = 2 ** 17 - BATCH_ROWS;
-const MOST_FUTILE_TEXT_GROUPS = 2 ** 16 - BATCH_ROWS;
+/** Text is dear to partition, so a table of texts may have this many times the usual groups before it is full. */
+const TEXT_FACTOR = 5;
+const FUTILE_TEXT_FACTOR = 7 / 3;
 /** Hashing is futile with fewer rows than this for each group. */
 const FEW_ROWS_PER_GROUP = 1.5;
 const MOST_RESERVED_GROUPS = 2 ** 17;
@@ -53,8 +49,9 @@ export class Grouping {
 
   get isFull(): boolean {
     const { size, table, unhashed } = this;
-    if (unhashed || !table.isLoneText) return size >= MOST_GROUPS && !table.isBounded;
-    return size >= (this.isFutile ? MOST_FUTILE_TEXT_GROUPS : MOST_TEXT_GROUPS);
+    const { tableGroups } = this.execution.tuning.thresholds;
+    if (unhashed || !table.isLoneText) return size >= tableGroups && !table.isBounded;
+    return size >= tableGroups * (this.isFutile ? FUTILE_TEXT_FACTOR : TEXT_FACTOR);
   }
 
   private get isFutile(): boolean {

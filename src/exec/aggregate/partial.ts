@@ -7,11 +7,9 @@ import { split, type Chunk } from '../partition/split.ts';
 import { Aggregator, type AggregateState } from './aggregator.ts';
 import { feed } from './feed.ts';
 
-const SPLIT_GROUPS = 24_576;
-
-function packed(chunks: readonly Chunk[], table: number, aggregator: Aggregator): Chunk[] {
+function packed(chunks: readonly Chunk[], table: number, aggregator: Aggregator, { tuning }: Execution): Chunk[] {
   if (chunks.length === 0) return [];
-  if (chunks.reduce((sum, { length }) => sum + length, 0) >= SPLIT_GROUPS)
+  if (chunks.reduce((sum, { length }) => sum + length, 0) >= tuning.thresholds.tableGroups)
     return [split(chunks, aggregator.splitterOf(table))];
   const all = concatBatches(chunks);
   return [{ ...all, columns: all.columns.map(compacted), bytes: chunks.reduce((sum, { bytes }) => sum + bytes, 0) }];
@@ -37,5 +35,5 @@ export async function partialAggregate(
     });
     return undefined;
   });
-  return tables.map((grouping, table) => packed(drained[table].concat(grouping.drain()), table, aggregator));
+  return tables.map((grouping, table) => packed(drained[table].concat(grouping.drain()), table, aggregator, execution));
 }

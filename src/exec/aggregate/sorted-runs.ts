@@ -8,6 +8,7 @@ import { columnsUsed } from '../../planner/traverse.ts';
 import { MAX_BLOCK_ROWS } from '../../storage/block.ts';
 import { takeFromEach } from '../../types/vector-ops.ts';
 import { wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
+import type { Execution } from '../execution.ts';
 import { constantOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { seriesColumns, timePosition } from '../scan/conditions.ts';
@@ -91,12 +92,13 @@ export function gridsOf(plan: Aggregate, scan: Scan, scope: Scope): Grids | unde
   return known.grids;
 }
 
-export function runFinderOf(plan: Aggregate, scan: Scan, scope: Scope): RunFinder | undefined {
-  const grids = gridsOf(plan, scan, scope);
+export function runFinderOf(plan: Aggregate, scan: Scan, { scope, tuning }: Execution): RunFinder | undefined {
+  const grids = !tuning.disabled.has('sorted_runs') && gridsOf(plan, scan, scope);
   if (!grids) return undefined;
   const { time, widths, origins } = grids;
   const passing = passingRuns(scan.columns, scope);
   return (piece) => {
+    if (tuning.disabled.has('filtered_runs') && (piece.hidden || piece.filters.length > 0)) return undefined;
     const bounds = piece.ordered || plan.keys.length === 0 ? passing(piece) : undefined;
     if (!bounds || widths.length === 0) return bounds;
     const words = wordsOf((piece.batch.columns[time] as FixedVector<BigInt64Array>).values);

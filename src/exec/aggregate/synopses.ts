@@ -61,7 +61,7 @@ function addBlocks(blocks: readonly Block[], plan: Aggregate, { tables: [table] 
 /** Returns a function that adds what it can of a scan to the aggregator, and leaves the rest to be read. */
 export function synopsisReader(plan: Aggregate, aggregator: Aggregator): ((all: ScanReads) => ScanReads) | undefined {
   const { input, keys, grouping, aggregates } = plan;
-  if (input.kind !== 'scan' || input.seriesEnd || keys.length > 0 || grouping || !aggregates.every(isAnswerable))
+  if (input.kind !== 'scan' || input.hints?.seriesEnd || keys.length > 0 || grouping || !aggregates.every(isAnswerable))
     return undefined;
   const tests = aggregates.map((call) => {
     const [source, kernel, isFloat] = [sourceOf(call, input), kernelOf(call)!, isOfFloats(call)];

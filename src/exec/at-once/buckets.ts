@@ -73,7 +73,7 @@ export function aggregateBuckets(
   grids: Grids,
   execution: Execution,
 ): Buckets | undefined {
-  if (needsTable(plan)) return undefined;
+  if (needsTable(plan) || execution.tuning.disabled.has('dense_buckets')) return undefined;
   const key = plan.keys.at(0);
   const starts = key && numberBuckets(blocks, grids);
   if (key && !starts) return undefined;

@@ -74,9 +74,9 @@ const mappedColumns = memoized(({ table, segments, rollup, probeSlot }: Scan): R
 });
 
 /** Undefined when no condition names values of a column that has a directory in every block. */
-export function readsByDirectory(scan: Scan, { environment, scope }: Execution): ScanReads | undefined {
+export function readsByDirectory(scan: Scan, { environment, scope, tuning }: Execution): ScanReads | undefined {
   const { rows, parts } = environment!.statement.read(scan.table);
-  if (rows > MAX_BLOCK_ROWS || parts.length > MOST_BLOCKS) return undefined;
+  if (rows > MAX_BLOCK_ROWS || parts.length > MOST_BLOCKS || tuning.disabled.has('value_maps')) return undefined;
   const conditions = ownFilters(scan);
   for (const condition of conditions) {
     const members = membership(condition, scan, scope);

@@ -5,7 +5,18 @@
  */
 import { outputColumns } from '../../planner/columns.ts';
 import type { Expr, SortKey } from '../../planner/expr.ts';
-import type { Aggregate, Apply, Join, Limit, Plan, Query, Scan, Sort, TimeProbe, Union } from '../../planner/plan.ts';
+import type {
+  Aggregate,
+  Apply,
+  Join,
+  Limit,
+  PhysicalQuery,
+  Plan,
+  Scan,
+  Sort,
+  TimeProbe,
+  Union,
+} from '../../planner/plan.ts';
 import { quietly } from '../../runtime/promises.ts';
 import { unlessRefused } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
@@ -20,7 +31,6 @@ import type { Execution, Selection } from '../execution.ts';
 import { compileExpr, evaluateScalar } from '../expr/compile.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
-import { SCATTER_ROWS } from '../fragments/scatter.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { HashJoin } from '../join/hash-join.ts';
 import { publishKeys } from '../join/key-filters.ts';
@@ -43,12 +53,12 @@ import { isSuitable } from './suitable.ts';
 type Few = readonly Selection[] | undefined;
 
 /** The whole result, or undefined when the query must be given to `execute`. */
-export function executeAtOnce(query: Query, environment: QueryEnvironment): Batch | undefined {
+export function executeAtOnce(query: PhysicalQuery, environment: QueryEnvironment): Batch | undefined {
   if (!isSuitable(query)) return undefined;
   const { functions, interrupt, memory } = environment;
   const parameters = environment.parameters.slice(0, query.parameterCount);
   const scope = { functions, parameters, failures: new Map() };
-  const execution = startExecution({ scope, interrupt, memory, environment, depth: 0 });
+  const execution = startExecution({ scope, tuning: query.tuning, interrupt, memory, environment, depth: 0 });
   // Whether an error counts can depend on what the operators would have left unread.
   return unlessRefused(() => {
     for (let position = 0; position < query.scalars.length; position++) {
@@ -123,7 +133,7 @@ function select(plan: Plan, execution: Execution): Few {
 function piecesOf(plan: Scan, execution: Execution): Piece[] | undefined {
   const found = readsByDirectory(plan, execution) ?? findReads(plan, execution);
   if (found instanceof Promise) return void quietly(found);
-  return wantedRows(found.reads) < SCATTER_ROWS ? cachedPieces(plan, found) : undefined;
+  return wantedRows(found.reads) < execution.tuning.thresholds.parallelRows ? cachedPieces(plan, found) : undefined;
 }
 
 function read(pieces: readonly Piece[], { columns }: Scan, { scope }: Execution): Few {
@@ -147,7 +157,7 @@ function aggregateScan(plan: Aggregate, input: Scan, execution: Execution): Batc
   const pieces = piecesOf(input, execution);
   if (!pieces) return undefined;
   if (pieces.length === 0 && plan.keys.length > 0) return NO_ROWS;
-  const findRuns = runFinderOf(plan, input, execution.scope);
+  const findRuns = runFinderOf(plan, input, execution);
   const blocks: BlockRuns[] = [];
   const rest: Piece[] = [];
   let runs = 0;
@@ -159,7 +169,7 @@ function aggregateScan(plan: Aggregate, input: Scan, execution: Execution): Batc
     runs += (bounds?.length ?? 0) / 2;
   }
   if (runs > BATCH_ROWS) return undefined;
-  const grids = rest.length === 0 ? gridsOf(plan, input, execution.scope) : undefined;
+  const grids = findRuns && rest.length === 0 ? gridsOf(plan, input, execution.scope) : undefined;
   const direct = grids && aggregateBuckets(plan, blocks, grids, execution);
   if (direct) return direct;
   const selections = rest.length > 0 ? read(rest, input, execution) : [];
@@ -192,11 +202,11 @@ function join(plan: Join, execution: Execution): Few {
   publishKeys(plan, held, execution);
   const probing = batchOf(probe.plan, execution);
   if (!probing) return undefined;
-  const joiner = new HashJoin(plan, held, execution.scope);
+  const joiner = new HashJoin(plan, held, execution);
   if (held.length > 0) joiner.index(held);
   const joined: Batch[] = [];
   // Each step tries up to a batch of pairs, whether or not any passes.
-  for (const batch of probing.length > 0 ? joiner.match(probing) : []) if (joined.push(batch) > 2) return undefined;
+  for (const batch of probing.length > 0 ? joiner.match(probing) : []) if (joined.push(batch as Batch) > 2) return undefined;
   return ifFew([...joined, joiner.finish() ?? NO_ROWS]);
 }
 

@@ -3,18 +3,18 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Plan, Query, Scan } from '../../planner/plan.ts';
 import { exprsOf, someExpr, somePlan } from '../../planner/traverse.ts';
+import { DEFAULT_THRESHOLDS } from '../../planner/tuning.ts';
 import { memoized } from '../../types/memoized.ts';
 import { BATCH_ROWS } from '../../types/vector.ts';
 import { collects } from '../aggregate/choose.ts';
 import { needsConnection } from '../fragments/pipeline.ts';
-import { SCATTER_ROWS } from '../fragments/scatter.ts';
 import { ownFilters, seriesColumns } from '../scan/conditions.ts';
 
 function mayWaitOrBeSlow(expr: Expr): boolean {
   const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : '';
   if (typeof callee === 'string') return needsConnection(expr);
-  const { patternCost, ahead } = functionByKey(callee.fn);
-  return patternCost !== undefined || ahead !== undefined || needsConnection(expr);
+  const { patternCost } = functionByKey(callee.fn);
+  return patternCost !== undefined || needsConnection(expr);
 }
 
 /** Whether a condition lists values of the series key's first column. Their rows are then counted by a short search. */
@@ -31,8 +31,8 @@ function namesSeries(scan: Scan): boolean {
 
 /** An estimate leaves out what the hints spare a scan, and that of a kept plan is for other values. */
 function mayBeSmall(scan: Plan & Scan): boolean {
-  const isHinted = (scan.seriesEnd ?? scan.probeSlot ?? scan.segments) !== undefined;
-  return isHinted || (scan.estimate ?? 0) < SCATTER_ROWS || namesSeries(scan);
+  const isHinted = (scan.hints?.seriesEnd ?? scan.probeSlot ?? scan.segments) !== undefined;
+  return isHinted || (scan.estimate ?? 0) < DEFAULT_THRESHOLDS.parallelRows || namesSeries(scan);
 }
 
 function hasSuitableKind(plan: Plan): boolean {

@@ -16,8 +16,6 @@ import { resultKeys } from './result-keys.ts';
 
 type Gather = (reads: readonly BlockRead[]) => AsyncIterable<FragmentResult>;
 
-/** Fewer rows are as quick to read as a result is to merge. */
-const FEWEST_ROWS = 4096;
 /** With this many, a segment fills fragments of its own anyway. */
 const LARGE_SEGMENT_ROWS = 500_000;
 const MOST_BYTES_PER_ROW = 2;
@@ -36,7 +34,10 @@ function stretchesOf(plan: Aggregate, scan: Scan, all: readonly BlockRead[], exe
   const stretches: Stretch[] = [];
   for (const part of statement.read(scan.table).parts) {
     const reads = part.blocks.flatMap(({ block }) => readOf.get(block) ?? []);
-    const key = isSegment(part) && wantedRows(reads) >= FEWEST_ROWS ? keyOf?.(part, reads) : undefined;
+    const key =
+      isSegment(part) && wantedRows(reads) >= execution.tuning.thresholds.cachedSegmentRows
+        ? keyOf?.(part, reads)
+        : undefined;
     const found = key && resultCache!.get(key);
     const last = stretches.at(-1);
     if (Array.isArray(found)) stretches.push({ reads, states: found });
@@ -90,9 +91,10 @@ export function gatherWithCache(
 ): AsyncIterable<FragmentResult> {
   if (
     !execution.environment!.resultCache ||
+    execution.tuning.disabled.has('result_cache') ||
     plan.kind !== 'aggregate' ||
     plan.input.kind !== 'scan' ||
-    plan.input.seriesEnd
+    plan.input.hints?.seriesEnd
   )
     return gather(reads);
   const stretches = stretchesOf(plan, plan.input, reads, execution);

@@ -29,7 +29,7 @@ function mayReadClock(expr: Expr): boolean {
   return definition?.volatility === 'stable' && !READ_SETTINGS.has(definition.name);
 }
 
-function digestOf(plan: Aggregate, scan: Scan, filters: readonly Expr[], { scope }: Execution): string {
+function digestOf(plan: Aggregate, scan: Scan, filters: readonly Expr[], { scope, tuning }: Execution): string {
   const rename = overTable(scan);
   const withValues = (expr: Expr): Expr =>
     expr.kind === 'parameter'
@@ -44,6 +44,7 @@ function digestOf(plan: Aggregate, scan: Scan, filters: readonly Expr[], { scope
     filters.map(settled),
     scan.table.columns.filter(({ id }) => scan.sources.includes(id)),
     { ...settingsOf(scope.functions), now: undefined },
+    tuning,
   ];
   return createHash('sha256').update(serialize(fragment)).digest('base64');
 }

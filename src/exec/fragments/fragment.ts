@@ -1,6 +1,7 @@
 /** A share of a pipeline's work, with all that it reads. Plain data, so it can run anywhere. */
 import type { Expr } from '../../planner/expr.ts';
 import type { Join, Plan, Scan } from '../../planner/plan.ts';
+import type { Tuning } from '../../planner/tuning.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import type { Value } from '../../types/value.ts';
 import type { Batch } from '../../types/vector.ts';
@@ -11,6 +12,7 @@ import type { Parcel } from './parcel.ts';
 export interface Surroundings {
   readonly parameters: readonly Value[];
   readonly settings: FormatSettings;
+  readonly tuning: Tuning;
   readonly memoryLimit: number;
   readonly profiled: boolean;
   readonly depth: number;

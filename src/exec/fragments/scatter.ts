@@ -9,7 +9,7 @@ import type { Batch } from '../../types/vector.ts';
 import { gatherWithCache } from '../cache/cached-gather.ts';
 import type { Batches } from '../context.ts';
 import type { Execution } from '../execution.ts';
-import { BROADCAST_ROWS, joinExchange, readBuildSide } from '../join/build.ts';
+import { joinExchange, readBuildSide } from '../join/build.ts';
 import { runPartitions } from '../partition/exchange.ts';
 import { Partitions } from '../partition/partitions.ts';
 import { ignoresOrder, overPartitions } from '../partition/sources.ts';
@@ -22,10 +22,6 @@ import { canLeaveThread, isLight, isWorthSendingAlone, pipelineOf, type Pipeline
 import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
 import { surroundingsOf } from './task.ts';
 
-/** Below this, the hop to other threads costs more than it saves. */
-export const SCATTER_ROWS = 120_000;
-/** Bounds a task, so that other queries get their turn on the workers. */
-const FRAGMENT_ROWS = 1_200_000;
 /** One that only compares numbers and adds them to a few groups is soon done, and may read this many values. */
 const LIGHT_FRAGMENT_VALUES = 2 ** 23;
 /** A fragment without an aggregate or limit returns its rows, so it takes fewer. */
@@ -44,7 +40,7 @@ interface Extras {
 }
 
 /** The pipeline under `top`, if it is not running already and its table is large enough to look further. */
-function scatterable(top: Plan, { environment, pieces, builds, scope }: Execution): Pipeline | undefined {
+function scatterable(top: Plan, { environment, pieces, builds, scope, tuning }: Execution): Pipeline | undefined {
   const pipeline = environment && pipelineOf(top);
   if (
     !pipeline ||
@@ -53,7 +49,7 @@ function scatterable(top: Plan, { environment, pieces, builds, scope }: Executio
     scope.failures.size > 0
   )
     return undefined;
-  return environment.statement.read(pipeline.scan.table).rows >= SCATTER_ROWS ? pipeline : undefined;
+  return environment.statement.read(pipeline.scan.table).rows >= tuning.thresholds.parallelRows ? pipeline : undefined;
 }
 
 /**
@@ -70,8 +66,9 @@ export async function scatter(
   const pipeline = scatterable(top, execution);
   if (!pipeline) return plan === top ? undefined : overPartitions(plan, top, execution, memory);
   const { nodes } = pipeline;
+  const { parallelRows, broadcastRows } = execution.tuning.thresholds;
   const leaves = canLeaveThread([plan, ...nodes], execution);
-  const mostRows = leaves && ignoresOrder(plan) ? BROADCAST_ROWS : Infinity;
+  const mostRows = leaves && ignoresOrder(plan) ? broadcastRows : Infinity;
   const builds = new Map<Join, Batch>();
   for (const join of pipeline.joins) {
     const build = await readBuildSide(join, execution, memory, mostRows);
@@ -88,8 +85,8 @@ export async function scatter(
   const found = await findReads(pipeline.scan, execution);
   const pruned = sift && !execution.profile ? sift(found) : found;
   const rows = wantedRows(pruned.reads);
-  const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= BROADCAST_ROWS);
-  if (rows >= SCATTER_ROWS && broadcastable && leaves) {
+  const broadcastable = [...builds.values()].every(({ length }) => length > 0 && length <= broadcastRows);
+  if (rows >= parallelRows && broadcastable && leaves) {
     for (const [join, batch] of builds) builds.set(join, shareBatch(batch));
     return gatherWithCache(plan, pruned.reads, execution, (reads) =>
       gather(plan, pipeline, builds, { ...pruned, reads }, execution, partitionBy),
@@ -123,9 +120,9 @@ function rowBytesOf({ columns }: Scan): number {
   return sizes.reduce((sum, size) => sum + size, 0) || TYPICAL_VALUE_BYTES;
 }
 
-function fragmentRows(plan: Plan, pipeline: Pipeline): number {
+function fragmentRows(plan: Plan, pipeline: Pipeline, { tuning }: Execution): number {
   const light = isLight(plan, pipeline) ? LIGHT_FRAGMENT_VALUES / (pipeline.scan.columns.length || 1) : 0;
-  return Math.max(light, FRAGMENT_ROWS);
+  return Math.max(light, tuning.thresholds.fragmentRows);
 }
 
 async function* gather(
@@ -154,7 +151,7 @@ async function* gather(
   const sites = dispatcher.place(scan.table, pruned.reads);
   const inFlight = 2 * [...new Set(sites)].reduce((sum, { width }) => sum + width, 0);
   const mostLoaded = (IN_FLIGHT_SHARE * budget.limit) / (inFlight * rowBytesOf(scan));
-  const mostRows = plan === nodes[0] && !partitionBy ? STREAMED_FRAGMENT_ROWS : fragmentRows(plan, pipeline);
+  const mostRows = plan === nodes[0] && !partitionBy ? STREAMED_FRAGMENT_ROWS : fragmentRows(plan, pipeline, execution);
   const divide = plan.kind === 'aggregate' ? sharesBySite : sharesInOrder;
   const shares = divide(pruned.reads, sites, { rows: mostRows, loaded: mostLoaded });
   const running: { share: Share; sent: Promise<FragmentResult | undefined> }[] = [];

@@ -17,10 +17,11 @@ import type { Fragment, FragmentResult, PartitionWork, Surroundings, Work } from
 import { rowCountsOf } from './here.ts';
 import { piecesIn } from './parcel.ts';
 
-export function surroundingsOf({ scope, environment, profile, depth }: Execution): Surroundings {
+export function surroundingsOf({ scope, tuning, environment, profile, depth }: Execution): Surroundings {
   return {
     parameters: scope.parameters,
     settings: settingsOf(scope.functions),
+    tuning,
     memoryLimit: environment!.memory.limit / environment!.dispatcher.pool.size,
     profiled: profile !== undefined,
     depth,
@@ -30,6 +31,7 @@ export function surroundingsOf({ scope, environment, profile, depth }: Execution
 function executionOf(work: Work, cancelFlag: Int32Array): Execution {
   return startExecution({
     scope: { functions: work.settings, parameters: work.parameters, failures: new Map() },
+    tuning: work.tuning,
     interrupt: new Interrupt(cancelFlag),
     memory: new MemoryBudget(work.memoryLimit),
     profile: work.profiled ? new Map<Plan, NodeProfile>() : undefined,

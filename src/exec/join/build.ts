@@ -11,13 +11,10 @@ import { partitionInput, type Exchange } from '../partition/exchange.ts';
 import { canPartition, Partitions } from '../partition/partitions.ts';
 import { partitionGroups, partitionRest, partitionRows, resumable } from '../partition/rows.ts';
 import { PARTITIONS } from '../partition/split.ts';
-import { KEY_LIST_ROWS, publishKeys } from './key-filters.ts';
+import { publishKeys } from './key-filters.ts';
 import { sidesOf, type Side } from './sides.ts';
 
 const TABLE_BYTES_PER_ROW = 64;
-
-/** Each fragment hashes a build side again, so a larger one is partitioned. */
-export const BROADCAST_ROWS = 300_000;
 
 /** IN must know whether any row at all has a NULL key. */
 function isPartitionable({ keys = [], mark }: Join): boolean {
@@ -42,7 +39,11 @@ async function holdOrPartition(
     ? await partitionGroups(plan, keys, execution, memory)
     : (plan.estimate ?? 0) > 2 * mostRows && (await partitionRows(plan, keys, execution, memory));
   if (partitions) {
-    if (partitions.length > KEY_LIST_ROWS && !(isGrouped && fitsWhole(partitions, mostRows, memory))) return partitions;
+    if (
+      partitions.length > execution.tuning.thresholds.keyListRows &&
+      !(isGrouped && fitsWhole(partitions, mostRows, memory))
+    )
+      return partitions;
     for await (const chunk of partitions.read({ from: 0, to: PARTITIONS })) held.push(chunk);
     await partitions.close();
     memory.reserve(held.reduce((sum, batch) => sum + heldBytes(batch), 0));

@@ -5,14 +5,16 @@ import { columnsUsed } from '../../planner/traverse.ts';
 import { takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, fixedVector, NO_ROWS, type Batch, type Vector } from '../../types/vector.ts';
 import { beside, nullBatch, rowsOfBatch } from '../batches.ts';
+import { compileWaitingPredicate } from '../effects.ts';
+import type { Execution } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
-import { positionsOf, type Evaluator, type Scope } from '../expr/evaluator.ts';
-import { compilePredicate } from '../expr/predicate.ts';
+import { positionsOf, type Evaluator } from '../expr/evaluator.ts';
 import { rowsAtOnce } from '../pacing.ts';
+import type { Task } from '../task.ts';
 import { JoinTable, type Pairs } from './join-table.ts';
 import { sidesOf, type Side } from './sides.ts';
 
-type PairFilter = (pairs: Pairs, probe: Batch) => Pairs;
+type PairFilter = (pairs: Pairs, probe: Batch) => Task<Pairs>;
 
 export class HashJoin {
   readonly table: JoinTable;
@@ -32,15 +34,16 @@ export class HashJoin {
   constructor(
     private readonly plan: Join,
     private readonly held: Batch,
-    scope: Scope,
+    execution: Execution,
   ) {
+    const { scope } = execution;
     ({ build: this.build, probe: this.probe } = sidesOf(plan));
     const compileKeys = (side: Side): Evaluator[] =>
       side.keys.map((key) => compileExpr(key, outputColumns(side.plan), scope));
     this.buildKeys = compileKeys(this.build);
     this.probeKeys = compileKeys(this.probe);
     this.table = new JoinTable(plan.keys ?? [], held.length);
-    this.condition = this.compileCondition(scope);
+    this.condition = this.compileCondition(execution);
     this.mostPairs = Math.min(BATCH_ROWS, rowsAtOnce(plan.condition ? [plan.condition] : [], scope));
     this.outputsPairs = plan.type === 'inner' || plan.type === 'left' || plan.type === 'full';
     this.buildMatched = new Uint8Array(this.build.tracked ? held.length : 0);
@@ -52,7 +55,7 @@ export class HashJoin {
   }
 
   /** May yield empty batches, so that the caller gets a turn during long stretches without a match. */
-  *match(batch: Batch): Generator<Batch> {
+  *match(batch: Batch): Generator<Batch | Promise<unknown>> {
     const keys = this.keysOf(this.probe, batch);
     const ids = this.table.find(keys, batch.length);
     const matched = this.probe.tracked ? new Uint8Array(batch.length) : undefined;
@@ -60,7 +63,7 @@ export class HashJoin {
       this.flagByKey(ids, matched);
     } else {
       for (const candidates of this.table.pairs(ids, this.mostPairs, this.outputsPairs ? undefined : matched)) {
-        const pairs = this.condition?.(candidates, batch) ?? candidates;
+        const pairs = this.condition ? yield* this.condition(candidates, batch) : candidates;
         if (matched) flag(matched, pairs.probe);
         if (this.build.tracked) flag(this.buildMatched, pairs.build);
         yield this.outputsPairs ? this.joined(batch, pairs) : NO_ROWS;
@@ -125,24 +128,25 @@ export class HashJoin {
   }
 
   /** Gathers only the columns that the condition reads. */
-  private compileCondition(scope: Scope): PairFilter | undefined {
+  private compileCondition(execution: Execution): PairFilter | undefined {
     const { condition } = this.plan;
     if (!condition) return undefined;
     const used = columnsUsed(condition);
     const [streamed, held] = [this.probe, this.build].map((side) =>
       outputColumns(side.plan).flatMap((column, position) => (used.has(column.id) ? [{ column, position }] : [])),
     );
-    const test = compilePredicate(
+    const test = compileWaitingPredicate(
       condition,
       [...streamed, ...held].map(({ column }) => column),
-      scope,
+      execution,
     );
-    return ({ probe, build }, batch) => {
+    const { held: heldRows } = this;
+    return function* ({ probe, build }, batch) {
       const columns = [
         ...streamed.map(({ position }) => takeVector(batch.columns[position], probe)),
-        ...held.map(({ position }) => takeVector(this.held.columns[position], build)),
+        ...held.map(({ position }) => takeVector(heldRows.columns[position], build)),
       ];
-      const passed = test({ length: probe.length, columns }, null);
+      const passed = yield* test({ length: probe.length, columns }, null);
       return { probe: takeArray(probe, passed), build: takeArray(build, passed) };
     };
   }

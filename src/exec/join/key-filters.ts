@@ -12,8 +12,7 @@ import { compileExpr } from '../expr/compile.ts';
 import { Partitions } from '../partition/partitions.ts';
 import { sidesOf } from './sides.ts';
 
-/** Up to this many build rows, their keys are passed on as a list; up to the second limit, as a range. */
-export const KEY_LIST_ROWS = 20_000;
+/** Keys that are too many for a list are passed on as a range, up to this many. */
 const KEY_RANGE_ROWS = 500_000;
 
 export function publishKeys(plan: Join, batch: Batch | Partitions, execution: Execution): void {
@@ -24,15 +23,15 @@ export function publishKeys(plan: Join, batch: Batch | Partitions, execution: Ex
       if (batch instanceof Partitions || batch.length > KEY_RANGE_ROWS) return [];
       const values = valuesOf(compileExpr(expr, outputColumns(build.plan), execution.scope)(batch, null), expr.type);
       if (plan.keys![key].nullsEqual && values.includes(null)) return [];
-      return keyConditions(column, asColumnValues(values, expr.type, column.type));
+      return keyConditions(column, asColumnValues(values, expr.type, column.type), execution);
     });
   }
 }
 
 /** The conditions under which the scanned column can equal one of `keys`. */
-export function narrowByKeys(column: Column, keys: Vector, type: SqlType): Expr[] {
+export function narrowByKeys(column: Column, keys: Vector, type: SqlType, execution: Execution): Expr[] {
   if (keys.length > KEY_RANGE_ROWS) return [];
-  return keyConditions(column, asColumnValues(valuesOf(keys, type), type, column.type));
+  return keyConditions(column, asColumnValues(valuesOf(keys, type), type, column.type), execution);
 }
 
 /** The scanned column may be a narrower integer than the key, which then cannot match beyond its range. */
@@ -41,10 +40,10 @@ function asColumnValues(values: readonly Value[], from: SqlType, to: SqlType): V
   return layoutOf(from) === layoutOf(to) ? present : present.map(Number).filter((value) => value === (value | 0));
 }
 
-function keyConditions(column: Column, values: readonly Value[]): Expr[] {
+function keyConditions(column: Column, values: readonly Value[], { tuning }: Execution): Expr[] {
   const { type } = column;
   const ref = columnRef(column);
-  if (values.length !== 1 && values.length <= KEY_LIST_ROWS) {
+  if (values.length !== 1 && values.length <= tuning.thresholds.keyListRows) {
     const list = constant(sqlArray(values), arrayOf(type));
     return [{ kind: 'quantified', type: T.bool, operator: '=', all: false, args: [ref, list] }];
   }

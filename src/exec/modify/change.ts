@@ -3,6 +3,7 @@ import type { Statement } from '../../txn/transaction.ts';
 import { takeBatch } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
+import { drive } from '../task.ts';
 import type { ConstraintTest } from './constraints.ts';
 
 /** Applies one batch of a `Modify`'s input, and returns its output, which may be empty. */
@@ -24,7 +25,7 @@ export function keep(batch: Batch, rows: Int32Array): Batch {
 
 /** Stages the new versions of rows that have been deleted. */
 export async function writeNewVersions({ plan, statement, violation }: Target, rows: Batch): Promise<void> {
-  const broken = violation(rows);
+  const broken = await drive(violation(rows));
   if (broken) throw broken.error;
   await statement.reinsert(plan.table, rows);
 }

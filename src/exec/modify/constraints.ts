@@ -7,8 +7,9 @@ import { SqlError } from '../../types/errors.ts';
 import { textFormatter } from '../../types/forms.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import { readerOf, type Batch, type FixedVector } from '../../types/vector.ts';
-import { compileExpr } from '../expr/compile.ts';
-import type { Scope } from '../expr/evaluator.ts';
+import { compileWaiting } from '../effects.ts';
+import type { Execution } from '../execution.ts';
+import { ready, type Task } from '../task.ts';
 
 const MAX_SHOWN_BYTES = 64;
 
@@ -18,11 +19,11 @@ interface Violation {
 }
 
 /** Finds the first row that breaks a constraint. */
-export type ConstraintTest = (rows: Batch) => Violation | undefined;
+export type ConstraintTest = (rows: Batch) => Task<Violation | undefined>;
 
 interface Rule {
   /** -1 when all pass. */
-  firstFailing(rows: Batch): number;
+  firstFailing(rows: Batch): Task<number>;
   error(): SqlError;
 }
 
@@ -45,22 +46,22 @@ function notNullRules({ name: table, columns }: Table): Rule[] {
     const message = `null value in column "${column}" of relation "${table}" violates not-null constraint`;
     return [
       {
-        firstFailing: (rows) => rows.columns[at].nulls?.indexOf(1) ?? -1,
+        firstFailing: (rows) => ready(rows.columns[at].nulls?.indexOf(1) ?? -1),
         error: () => new SqlError('23502', message, { column }),
       },
     ];
   });
 }
 
-function checkRules({ table, checks, columns }: Modify, scope: Scope): Rule[] {
+function checkRules({ table, checks, columns }: Modify, execution: Execution): Rule[] {
   return checks
     .toSorted((a, b) => compareText(a.name, b.name))
     .map(({ name, expr }) => {
-      const evaluate = compileExpr(expr, columns, scope);
+      const evaluate = compileWaiting([expr], columns, execution);
       const message = `new row for relation "${table.name}" violates check constraint "${name}"`;
       return {
-        firstFailing(rows) {
-          const { values, nulls } = evaluate(rows, null) as FixedVector<Uint8Array>;
+        *firstFailing(rows) {
+          const [{ values, nulls }] = (yield* evaluate(rows, null)) as FixedVector<Uint8Array>[];
           let row = values.indexOf(0);
           while (row >= 0 && nulls?.[row]) row = values.indexOf(0, row + 1);
           return row;
@@ -70,15 +71,16 @@ function checkRules({ table, checks, columns }: Modify, scope: Scope): Rule[] {
     });
 }
 
-export function compileConstraints(plan: Modify, scope: Scope): ConstraintTest {
+export function compileConstraints(plan: Modify, execution: Execution): ConstraintTest {
   const { table } = plan;
-  const rules = [...notNullRules(table), ...checkRules(plan, scope)];
-  return (rows) => {
+  const rules = [...notNullRules(table), ...checkRules(plan, execution)];
+  const { scope } = execution;
+  return function* (rows) {
     let broken: Rule | undefined;
     // Each rule sees only the rows before the first failure so far.
     let passing = rows;
     for (const rule of rules) {
-      const row = passing.length > 0 ? rule.firstFailing(passing) : -1;
+      const row = passing.length > 0 ? yield* rule.firstFailing(passing) : -1;
       if (row >= 0) [broken, passing] = [rule, sliceBatch(rows, 0, row)];
     }
     if (!broken) return undefined;

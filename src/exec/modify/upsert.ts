@@ -5,9 +5,9 @@ import { affectedTwice } from '../../txn/duplicates.ts';
 import { concatBatches, takeArray, takeBatch } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import { beside } from '../batches.ts';
-import { compileExpr } from '../expr/compile.ts';
+import { compileWaiting, compileWaitingPredicate } from '../effects.ts';
 import { rowRange } from '../expr/evaluator.ts';
-import { compilePredicate } from '../expr/predicate.ts';
+import { drive } from '../task.ts';
 import { keep, writeNewVersions, type Change, type Target } from './change.ts';
 
 /** A row that is updated may not conflict again, even where the condition would leave it alone. */
@@ -28,18 +28,18 @@ function inInputOrder(outputs: readonly [Batch, Batch], positions: readonly [Int
 export function upsert(target: Target, arbiters: readonly number[], update: NonNullable<OnConflict['update']>): Change {
   const { plan, execution, statement } = target;
   const columns = [...outputColumns(plan.input), ...update.existing];
-  const values = update.values.map((expr) => compileExpr(expr, columns, execution.scope));
-  const where = update.where && compilePredicate(update.where, columns, execution.scope);
+  const values = compileWaiting(update.values, columns, execution);
+  const where = update.where && compileWaitingPredicate(update.where, columns, execution);
   return async (input) => {
     const rows = target.rowsIn(input);
     const { inserted, conflicting, rowIds, existing } = await statement.insertOrLock(plan.table, rows, arbiters);
     const added = keep(beside(input, rows.columns), inserted);
     if (conflicting.length === 0) return added;
     const pairs = beside(keep(input, conflicting), existing.columns);
-    const chosen = where ? where(pairs, null) : rowRange(0, pairs.length);
+    const chosen = where ? await drive(where(pairs, null)) : rowRange(0, pairs.length);
     if (chosen.length === 0) return added;
     refuseRepeats(rowIds, chosen);
-    const newRows = { length: chosen.length, columns: values.map((evaluate) => evaluate(pairs, chosen)) };
+    const newRows = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
     await statement.delete(plan.table, takeArray(rowIds, chosen));
     await writeNewVersions(target, newRows);
     const updated = takeArray(conflicting, chosen);

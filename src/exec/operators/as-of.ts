@@ -99,14 +99,14 @@ async function arrange(plan: Apply, links: Batch, execution: Execution): Promise
 }
 
 /** Tells the scan under the subplan which keys can match, and the time beyond which nothing can. */
-function narrowScans(plan: Apply, links: Batch, { starts, rows, times }: Outer, { narrowings }: Execution): void {
+function narrowScans(plan: Apply, links: Batch, { starts, rows, times }: Outer, execution: Execution): void {
   const filled = rowRange(0, starts.length - 1).filter((key) => starts[key + 1] > starts[key]);
   const lasts = filled.map((key) => starts[key + 1] - 1);
   const last = lasts.reduce((a, b) => (timeGap(times, a, times, b) > 0 ? a : b));
   for (const { slot, link } of plan.asOf!.narrowings ?? []) {
     const [vector, { type }] = [links.columns[link], plan.correlated[link]];
-    narrowings.set(slot, (column) => {
-      if (link > 0) return narrowByKeys(column, takeVector(vector, takeArray(rows, lasts)), type);
+    execution.narrowings.set(slot, (column) => {
+      if (link > 0) return narrowByKeys(column, takeVector(vector, takeArray(rows, lasts)), type, execution);
       const bound = { kind: 'constant', type, value: readerOf(vector, type)(rows[last]) } as const;
       return [compare(plan.asOf!.operator, columnRef(column), bound)];
     });

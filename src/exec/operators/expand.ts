@@ -1,4 +1,4 @@
-import { bodyOf, type SetFunction } from '../../functions/definition.ts';
+import { effectBodyOf, type SetFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { outputColumns } from '../../planner/columns.ts';
 import type { Column } from '../../planner/expr.ts';
@@ -13,18 +13,18 @@ import { compileExpr } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 
 /** Given a batch, starts the call for any one of its rows. */
-type SetCall = (batch: Batch) => (row: number) => Iterator<Value>;
+type SetCall = (batch: Batch) => (row: number) => Iterable<Value> | Promise<Iterable<Value>>;
 
 function compileSetCall(call: Expand['calls'][number], columns: readonly Column[], scope: Scope): SetCall {
   const definition = functionByKey<SetFunction>(call.fn);
   const argTypes = call.args.map(({ type }) => type);
-  const body = bodyOf(definition, { argTypes, returnType: call.columns[0].type, context: scope.functions });
+  const body = effectBodyOf(definition, { argTypes, returnType: call.columns[0].type, context: scope.functions });
   const evaluators = call.args.map((arg) => compileExpr(arg, columns, scope));
   return (batch) => {
     const readers = evaluators.map((evaluate, position) => readerOf(evaluate(batch, null), argTypes[position]));
     return (row) => {
       const args = readers.map((read) => read(row));
-      return (definition.strict !== false && args.includes(null) ? [] : body(...args))[Symbol.iterator]();
+      return definition.strict !== false && args.includes(null) ? [] : body(...args);
     };
   };
 }
@@ -79,7 +79,11 @@ export async function* expand(plan: Expand, execution: Execution): Batches {
     const starters = calls.map((call) => call(batch));
     let produced = new Produced(plan);
     for (let row = 0; row < batch.length; row++) {
-      const iterators = starters.map((start) => start(row));
+      const iterators: Iterator<Value>[] = [];
+      for (const start of starters) {
+ const rows = start(row);
+ iterators.push((rows instanceof Promise ? await rows : rows)[Symbol.iterator]());
+}
       for (let ordinal = 1; produced.advance(iterators, row, ordinal); ordinal++) {
         if (produced.sources.length < BATCH_ROWS) continue;
         yield produced.toBatch(batch);
@@ -87,7 +91,6 @@ export async function* expand(plan: Expand, execution: Execution): Batches {
         await execution.interrupt.breathe();
       }
     }
-    await execution.environment?.settle();
     if (produced.sources.length > 0) yield produced.toBatch(batch);
   }
 }

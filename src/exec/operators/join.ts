@@ -20,14 +20,17 @@ export async function* join(plan: Join, execution: Execution): Batches {
     const { probe } = sidesOf(plan);
     if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return abandon(probe.plan, execution);
 
-    const joiner = new HashJoin(plan, held, execution.scope);
+    const joiner = new HashJoin(plan, held, execution);
     const tableMemory = memory.share();
     for await (const slice of inBatches(held, execution)) {
       joiner.index(slice);
       tableMemory.resize(joiner.table.bytes);
     }
     for await (const batch of execution.run(probe.plan)) {
-      for (const joined of joiner.match(batch)) {
+      const steps = joiner.match(batch);
+      for (let step = steps.next(); !step.done; step = steps.next(step.value instanceof Promise ? await step.value : 0)) {
+        const joined = step.value;
+        if (joined instanceof Promise) continue;
         if (joined.length > 0) yield joined;
         await execution.interrupt.breathe();
       }

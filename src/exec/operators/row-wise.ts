@@ -15,10 +15,10 @@ export function valuesBatch(columns: Values['columns'], rows: Values['rows'], sc
   return batchOf(computed, types);
 }
 
-export async function* values({ columns, rows }: Values, { scope, interrupt, environment }: Execution): Batches {
+export async function* values({ columns, rows }: Values, { scope, interrupt }: Execution): Batches {
   for (let start = 0; start < rows.length; start += BATCH_ROWS) {
     const batch = valuesBatch(columns, rows.slice(start, start + BATCH_ROWS), scope);
-    await (environment?.settle() ?? interrupt.breathe());
+    await interrupt.breathe();
     yield batch;
   }
 }
@@ -32,7 +32,6 @@ export async function* filter({ input, predicate }: Filter, execution: Execution
   for await (const selection of execution.select(input)) {
     const { length, columns } = selection;
     const rows = test(selection, selection.rows ?? null);
-    await execution.environment?.settle();
     if (rows.length > 0) yield rows.length === length ? { length, columns } : { length, columns, rows };
   }
 }
@@ -54,7 +53,6 @@ export async function* project(plan: Project, execution: Execution): Selections 
       length: (rows ?? selection).length,
       columns: evaluators.map((evaluate) => evaluate(selection, rows)),
     };
-    await execution.environment?.settle();
     yield keepsSelections && selection.rows ? { ...batch, rows: selection.rows } : batch;
   }
 }

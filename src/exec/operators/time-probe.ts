@@ -11,8 +11,6 @@ import { pruneScan } from '../scan/prune.ts';
 
 /** Each attempt covers this many times as much as the last, so the wasted ones cost a fraction of the final one. */
 const WIDENING = 8n;
-/** Reading this few rows is quicker than probing them. */
-const SMALL_SCAN_ROWS = 16_384;
 /** Keeps the arithmetic clear of infinite times. */
 const FARTHEST_TIME = 2n ** 56n;
 
@@ -62,7 +60,13 @@ function extentOf(
 /** The conditions on the time column in each attempt. They cut on the grid, so that no bucket is cut in two. */
 export function* attemptsOf(plan: TimeProbe, execution: Execution): Generator<(time: Column) => Expr[]> {
   const extent = extentOf(plan, execution);
-  if (!extent || extent.rows <= SMALL_SCAN_ROWS || extent.low < -FARTHEST_TIME || extent.high > FARTHEST_TIME) return;
+  if (
+    !extent ||
+    extent.rows <= execution.tuning.thresholds.timeProbeRows ||
+    extent.low < -FARTHEST_TIME ||
+    extent.high > FARTHEST_TIME
+  )
+    return;
   const { low, high } = extent;
   const { width, origin } = plan.grid ?? { width: 1n, origin: 0n };
   const floor = (time: bigint): bigint => time - ((((time - origin) % width) + width) % width);

@@ -17,8 +17,6 @@ import { sidesOf } from '../join/sides.ts';
 import type { Partitions, Range } from './partitions.ts';
 import { PARTITIONS } from './split.ts';
 
-/** Enough rows to repay a task, and few enough for their table to stay in the processor's cache. */
-const RANGE_ROWS = 49_152;
 /** The memory that working on a range takes, for each byte of it. */
 const WORKING_FACTOR = 4;
 
@@ -39,9 +37,9 @@ export function partitionInput(input: number, columns: readonly Column[]): Buffe
   return { kind: 'buffered', id: bufferId(input), name: 'partition', columns, sources: columns.map((_, at) => at) };
 }
 
-function rangesOf(inputs: readonly Partitions[], threads: number, mostBytes: number): SizedRange[] {
+function rangesOf(inputs: readonly Partitions[], threads: number, rangeRows: number, mostBytes: number): SizedRange[] {
   const total = (read: (input: Partitions) => number): number => inputs.reduce((sum, input) => sum + read(input), 0);
-  const mostRows = Math.min(RANGE_ROWS, total(({ length }) => length) / threads);
+  const mostRows = Math.min(rangeRows, total(({ length }) => length) / threads);
   const ranges: { from: number; to: number; rows: number; bytes: number }[] = [];
   for (let from = 0; from < PARTITIONS; from++) {
     const [rows, bytes] = [total((input) => input.rows[from]), total((input) => input.bytes[from])];
@@ -118,7 +116,7 @@ export async function* runPartitions(
     });
 
   try {
-    const waiting = rangesOf(inputs, pool.size, mostBytes);
+    const waiting = rangesOf(inputs, pool.size, execution.tuning.thresholds.rangeRows, mostBytes);
     const running: { range: SizedRange; sent?: Promise<FragmentResult | undefined> }[] = [];
     while (waiting.length + running.length > 0) {
       while (waiting.length > 0 && running.length < inFlight) {

@@ -8,12 +8,10 @@ import { Aggregation } from '../aggregate/aggregation.ts';
 import type { Execution } from '../execution.ts';
 import type { FragmentResult } from '../fragments/fragment.ts';
 import { canLeaveThread } from '../fragments/pipeline.ts';
-import { BROADCAST_ROWS, joinExchange, readBuildSide } from '../join/build.ts';
+import { joinExchange, readBuildSide } from '../join/build.ts';
 import { partitionInput, runPartitions, type Exchange } from './exchange.ts';
 import { Partitions } from './partitions.ts';
 import { partitionRows } from './rows.ts';
-
-const PARALLEL_WINDOW_ROWS = 200_000;
 
 async function windowExchange(plan: Window, execution: Execution, memory: MemoryBudget): Promise<Exchange> {
   return {
@@ -23,7 +21,7 @@ async function windowExchange(plan: Window, execution: Execution, memory: Memory
 }
 
 async function largeJoin(plan: Join, execution: Execution, memory: MemoryBudget): Promise<Exchange | undefined> {
-  const build = await readBuildSide(plan, execution, memory, BROADCAST_ROWS);
+  const build = await readBuildSide(plan, execution, memory, execution.tuning.thresholds.broadcastRows);
   if (build instanceof Partitions) return joinExchange(plan, build, execution, memory);
   execution.builds.set(plan, build);
   return undefined;
@@ -32,7 +30,11 @@ async function largeJoin(plan: Join, execution: Execution, memory: MemoryBudget)
 function isLarge(source: Plan, execution: Execution): boolean {
   if (source.kind === 'aggregate') return source.keys.length > 0;
   if (source.kind === 'join') return !execution.builds.has(source);
-  return source.kind === 'window' && source.partition.length > 0 && (source.input.estimate ?? 0) > PARALLEL_WINDOW_ROWS;
+  return (
+    source.kind === 'window' &&
+    source.partition.length > 0 &&
+    (source.input.estimate ?? 0) > execution.tuning.thresholds.parallelWindowRows
+  );
 }
 
 /** Partitions come in no useful order. */

@@ -11,7 +11,7 @@ import type { Predicate, Scope } from '../expr/evaluator.ts';
 import { allOf, asConstantComparison, compilePredicate } from '../expr/predicate.ts';
 import { soughtSeries, type SoughtSeries } from './seek.ts';
 import { currentTagFilters } from './segments.ts';
-import { judgeOf, type Judge } from './verdict.ts';
+import { judgeOf, undecided, type Judge } from './verdict.ts';
 
 /** Both ends included. */
 export interface TimeRange {
@@ -51,7 +51,7 @@ export const seriesColumns = memoized(({ columns, sources, table }: Scan): reado
 export const ownFilters = memoized(({ filters = [] }: Scan): readonly Expr[] => filters.flatMap(conjuncts));
 
 function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
-  const learnt = (scan.keyFilters ?? []).flatMap(
+  const learnt = (scan.hints?.keyFilters ?? []).flatMap(
     ({ slot, column }) => narrowings.get(slot)?.(columnById(scan.columns, column)) ?? [],
   );
   const probe = scan.probeSlot === undefined ? undefined : narrowings.get(scan.probeSlot);
@@ -60,6 +60,7 @@ function learntFilters(scan: Scan, { narrowings }: Execution): Expr[] {
 
 export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
   const { scope } = execution;
+  const { disabled } = execution.tuning;
   const time = scan.columns[timePosition(scan)] as Column | undefined;
   const series = seriesColumns(scan);
   const range = { low: INT64_MIN, high: INT64_MAX };
@@ -70,12 +71,12 @@ export function conditionsOf(scan: Scan, execution: Execution): ScanConditions {
   const all: Condition[] = [];
   let sought: SoughtSeries | undefined;
   for (const expr of filters) {
-    const limits = time && timeRangeOf(expr, time, scope);
+    const limits = time && !disabled.has('time_search') ? timeRangeOf(expr, time, scope) : undefined;
     if (limits && limits.low > range.low) range.low = limits.low;
     if (limits && limits.high < range.high) range.high = limits.high;
-    const about = limits ? 'time' : testsOnly(expr, series, scope) ? 'series' : 'rows';
-    if (about === 'series') sought ??= soughtSeries(expr, scan, scope);
-    let judge: Judge | undefined;
+    const about = limits ? 'time' : !disabled.has('series_lists') && testsOnly(expr, series, scope) ? 'series' : 'rows';
+    if (about === 'series' && !disabled.has('series_search')) sought ??= soughtSeries(expr, scan, scope);
+    let judge = disabled.has('block_synopses') ? undecided : undefined;
     all.push({ expr, judge: (block) => (judge ??= judgeOf(expr, scan, scope))(block), about });
   }
   // The synopses often settle these for every block.

@@ -1,4 +1,4 @@
-/** Serves `Scan.first`: leaves out the blocks that enough rows of others come before. */
+/** Serves `ScanHints.first`: leaves out the blocks that enough rows of others come before. */
 import type { Scan } from '../../planner/plan.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import type { Value } from '../../types/value.ts';
@@ -11,8 +11,8 @@ interface Promised {
   readonly rows: number;
 }
 
-export function keepFirstBlocks({ reads, range }: ScanReads, { first, columns, sources }: Scan): BlockRead[] {
-  const { position, count, descending, nullsFirst } = first!;
+export function keepFirstBlocks({ reads, range }: ScanReads, { hints, columns, sources }: Scan): BlockRead[] {
+  const { position, count, descending, nullsFirst } = hints!.first!;
   const ascending = comparatorOf(columns[position].type);
   const compare = (a: Value, b: Value): number => (descending ? ascending(b, a) : ascending(a, b));
   const [near, far] = descending ? (['max', 'min'] as const) : (['min', 'max'] as const);
@@ -27,11 +27,11 @@ export function keepFirstBlocks({ reads, range }: ScanReads, { first, columns, s
     ];
   });
   let promised = 0;
-  const bar = promises.sort((a, b) => compare(a.value, b.value)).find(({ rows }) => (promised += rows) >= count);
+  const cutoff = promises.sort((a, b) => compare(a.value, b.value)).find(({ rows }) => (promised += rows) >= count);
 
   return reads.filter((_, at) => {
     const synopsis = synopses[at];
-    if (!bar || !synopsis || (nullsFirst && synopsis.nulls > 0)) return true;
-    return synopsis.min !== null && compare(synopsis[near], bar.value) <= 0;
+    if (!cutoff || !synopsis || (nullsFirst && synopsis.nulls > 0)) return true;
+    return synopsis.min !== null && compare(synopsis[near], cutoff.value) <= 0;
   });
 }

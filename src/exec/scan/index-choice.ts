@@ -112,7 +112,7 @@ const indexesOf = memoized((table: Table): StoredIndex[] =>
 /** The indexes that may serve, the most promising first. */
 export function chooseIndexes(scan: Scan, conditions: readonly Condition[], scope: Scope): IndexChoice[] {
   const indexes = indexesOf(scan.table);
-  if (indexes.length === 0 || scan.seriesEnd || conditions.every(({ about }) => about !== 'rows')) return [];
+  if (indexes.length === 0 || scan.hints?.seriesEnd || conditions.every(({ about }) => about !== 'rows')) return [];
   const allowed = allowedBy(conditions, scan, scope);
   const choices: (IndexChoice & Pick<Limits, 'score'>)[] = [];
   for (const stored of indexes) {

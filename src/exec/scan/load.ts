@@ -122,6 +122,6 @@ function pieceOf(
     bounds[2 * i + 1] = starts[runs[i] + 1];
   }
   if (times) bounds = cutToRange(bounds, runs, ends, times, range);
-  if (times && scan.seriesEnd && filters.length === 0) trimToEnds(bounds, times, hidden, scan.seriesEnd);
+  if (times && scan.hints?.seriesEnd && filters.length === 0) trimToEnds(bounds, times, hidden, scan.hints?.seriesEnd);
   return { batch, bounds, ordered: ends !== undefined || scan.table.layout.timeColumn === undefined, hidden, filters };
 }

@@ -12,8 +12,6 @@ import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type FoundRows, type ScanReads } from './prune.ts';
 import { candidateBlocks } from './spans.ts';
 
-/** Testing so many rows costs no more than one look-up that has to read. */
-const FEW_ROWS = 1024;
 /** So many entries of a run in memory are taken without asking the synopses. */
 const FEW_ENTRIES = 256;
 /** Reading an entry and fetching its row costs about as much as testing this many rows. */
@@ -92,7 +90,7 @@ class LookUp {
       doubtful += rows ?? 0;
     }
     const mostEntries = Math.min(doubtful / ROWS_PER_ENTRY, MAX_ENTRIES * positions.size);
-    if (doubtful > FEW_ROWS) searches.push({ ...visit, positions, mostEntries });
+    if (doubtful > this.execution.tuning.thresholds.indexRows) searches.push({ ...visit, positions, mostEntries });
     else for (const position of positions) this.found.set(position, undefined);
   }
 
@@ -142,8 +140,9 @@ class LookUp {
 /** `pruneScan`, with the help of the table's indexes. It gives a promise only if it has to read one. */
 export function findReads(scan: Scan, execution: Execution): ScanReads | Promise<ScanReads> {
   const conditions = conditionsOf(scan, execution);
-  const isSmall = execution.environment!.statement.read(scan.table).rows <= FEW_ROWS;
-  const choices = isSmall ? [] : chooseIndexes(scan, conditions.all, execution.scope);
+  const { disabled, thresholds } = execution.tuning;
+  const isSmall = execution.environment!.statement.read(scan.table).rows <= thresholds.indexRows;
+  const choices = isSmall || disabled.has('index_lookup') ? [] : chooseIndexes(scan, conditions.all, execution.scope);
   if (choices.length === 0) return pruneScan(scan, execution, conditions);
   return new LookUp(scan, execution, conditions).through(choices);
 }

@@ -4,12 +4,10 @@
  *
  * Blocks never change, so this holds in any snapshot that has those other blocks with no row hidden.
  */
-import type { Scan } from '../../planner/plan.ts';
+import type { SeriesEnd } from '../../planner/plan.ts';
 import type { Block, VisibleBlock } from '../../storage/block.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
 import type { ScanConditions } from './conditions.ts';
-
-type SeriesEnd = NonNullable<Scan['seriesEnd']>;
 
 interface Proof {
   /** How many rows are ahead of each. */

@@ -54,8 +54,10 @@ export function pruneScan(
   const { parts } = execution.environment!.statement.read(scan.table);
   const { range } = conditions;
   const chosen = chosenParts(scan, partsWithin(found ? [...found.keys()] : parts, scan.table, range), execution);
-  const candidates = chosen.map((part) => (found?.get(part) ? [] : blocksOf(part, scan, conditions)));
-  const isOutrun = scan.seriesEnd && outrunTest(candidates, scan.seriesEnd, conditions);
+  const candidates = chosen.map((part) => (found?.get(part) ? [] : blocksOf(part, scan, conditions, execution)));
+  const end = scan.hints?.seriesEnd;
+  const isOutrun =
+    end && !execution.tuning.disabled.has('superseded_blocks') ? outrunTest(candidates, end, conditions) : undefined;
   let reads: BlockRead[] = [];
   chosen.forEach((part, at) => {
     const rows = found?.get(part);
@@ -65,8 +67,8 @@ export function pruneScan(
       if (read) reads.push(read);
     }
   });
-  if (scan.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
-  if (scan.first && reads.length > 1) reads = keepFirstBlocks({ reads, range }, scan);
+  if (scan.hints?.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
+  if (scan.hints?.first && reads.length > 1) reads = keepFirstBlocks({ reads, range }, scan);
 
   const profile = profileOf(scan, execution);
   if (profile) {
@@ -82,11 +84,11 @@ export function pruneScan(
   return { reads, range };
 }
 
-function blocksOf(part: Part, scan: Scan, conditions: ScanConditions): readonly VisibleBlock[] {
+function blocksOf(part: Part, scan: Scan, conditions: ScanConditions, { tuning }: Execution): readonly VisibleBlock[] {
   const sought = conditions.sought && seekBlocks(part, conditions.sought);
   if (sought) return sought;
   const candidates = candidateBlocks(part, scan.table, conditions.all);
-  const ends = candidates.length > 1 && segmentEnds(part, scan, conditions);
+  const ends = candidates.length > 1 && !tuning.disabled.has('segment_ends') && segmentEnds(part, scan, conditions);
   return ends ? [{ block: ends, hidden: null }] : candidates;
 }
 

@@ -24,7 +24,7 @@ export interface SoughtSeries {
 }
 
 export function soughtSeries(expr: Expr, scan: Scan, scope: Scope): SoughtSeries | undefined {
-  const members = scan.seriesEnd ? undefined : membership(expr, scan, scope);
+  const members = scan.hints?.seriesEnd ? undefined : membership(expr, scan, scope);
   if (!members || members.source !== scan.table.layout.seriesKey[0]) return undefined;
   const { source, values } = members;
   if (values.length === 0 || values.length > MOST_SERIES) return undefined;

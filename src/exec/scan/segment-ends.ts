@@ -87,7 +87,8 @@ function blockOf(ends: Ends, part: Part, { table, sources }: Scan): EndsBlock | 
 
 /** Holds when the scan wants one end of each series, and nothing can turn that row away and leave the next to pass. */
 export function segmentEnds(part: Part, scan: Scan, { all, range }: ScanConditions): Block | undefined {
-  const { seriesEnd, table, sources } = scan;
+  const { table, sources } = scan;
+  const seriesEnd = scan.hints?.seriesEnd;
   if (seriesEnd?.count !== 1 || part.zone === 'log' || sources.includes(ROW_ID)) return undefined;
   if (all.some(({ about }) => about === 'rows') || part.blocks.some(({ hidden }) => hidden)) return undefined;
   const { descending } = seriesEnd;

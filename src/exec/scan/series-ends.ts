@@ -1,6 +1,6 @@
-/** Serves `Scan.seriesEnd`: leaves out rows that enough others of their series come before. */
+/** Serves `ScanHints.seriesEnd`: leaves out rows that enough others of their series come before. */
 import { columnById } from '../../catalog/columns.ts';
-import type { Scan } from '../../planner/plan.ts';
+import type { Scan, SeriesEnd } from '../../planner/plan.ts';
 import type { Block, SeriesRuns } from '../../storage/block.ts';
 import { seriesOrderOf, type SeriesOrder } from '../../storage/series-order.ts';
 import { takeArray } from '../../types/vector-ops.ts';
@@ -12,8 +12,6 @@ import { seriesColumns, type ScanConditions, type TimeRange } from './conditions
 import { noteOutrun } from './outrun.ts';
 import type { BlockRead } from './prune.ts';
 import { EXACT_TIME, timeAt } from './time-search.ts';
-
-type SeriesEnd = NonNullable<Scan['seriesEnd']>;
 
 /** A read with its runs. For a block of the log zone they are those of its `order`. */
 interface Ordered {
@@ -69,7 +67,7 @@ class Cutoffs {
     range: TimeRange,
   ) {
     this.series = new KeyTable(seriesColumns(scan).map(({ type }) => type));
-    this.end = scan.seriesEnd!;
+    this.end = scan.hints!.seriesEnd!;
     this.sign = this.end.descending ? 1 : -1;
     this.low = Math.max(Number(range.low), -EXACT_TIME);
     this.high = Math.min(Number(range.high), EXACT_TIME);
@@ -131,7 +129,7 @@ function survivingRead(read: BlockRead, own: Ordered, runs: Int32Array, end: Ser
 
 /** Drops the runs that lie wholly behind another run of their series that has enough rows by itself. */
 export function keepSeriesEnds(reads: readonly BlockRead[], scan: Scan, conditions: ScanConditions): BlockRead[] {
-  const end = scan.seriesEnd!;
+  const end = scan.hints!.seriesEnd!;
   const cutoffs = new Cutoffs(scan, conditions.range);
   const [outrun, leaders]: Block[][] = [[], []];
   const left: { read: BlockRead; own?: Ordered; ids?: Int32Array }[] = [];

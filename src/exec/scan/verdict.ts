@@ -23,7 +23,7 @@ type Summary = (block: Summarised) => ColumnSynopsis | undefined;
 
 const INTEGERS = ['int2', 'int4', 'int8'];
 
-const undecided: Judge = () => 'some';
+export const undecided: Judge = () => 'some';
 
 export function judgeOf(expr: Expr, scan: Scan, scope: Scope): Judge {
   switch (expr.kind) {

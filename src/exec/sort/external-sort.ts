@@ -14,8 +14,6 @@ import type { RowOrder } from './row-order.ts';
 const FAN_IN = 32;
 /** For each row: its place in the order, twice, and some words of its key. */
 const SORTING_BYTES = 24;
-/** Putting a run's batches together holds the thread, so a run stays this small even where memory is plentiful. */
-const MOST_RUN_BYTES = 2 ** 30;
 
 type Run = CheckedRange[];
 
@@ -79,7 +77,7 @@ export async function* sortedBatches(input: Batches, order: RowOrder, execution:
       held.push({ length, columns: columns.map(compacted) });
       const bytes = memory.reserved + 2 * heldBytes(held.at(-1)!) + SORTING_BYTES * length;
       if (!execution.newSpillFile) memory.resize(bytes);
-      else if (bytes > MOST_RUN_BYTES || !memory.tryResize(bytes)) await spill();
+      else if (bytes > execution.tuning.thresholds.sortedRunBytes || !memory.tryResize(bytes)) await spill();
     }
     if (!file) return yield* held.length > 0 ? sortHeld(held, order, execution) : [];
     const mergedRows = recordRows;

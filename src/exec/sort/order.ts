@@ -5,9 +5,6 @@ import type { Execution } from '../execution.ts';
 import { sortedRows } from './radix-sort.ts';
 import { sortWordsOf, type SortColumn } from './sort-words.ts';
 
-/** From this many rows, a sort would hold up other connections. */
-const WORKER_SORT_ROWS = 100_000;
-
 export function sortColumns(keys: readonly SortKey[], vectors: readonly Vector[]): SortColumn[] {
   return keys.map(({ expr, descending, nullsFirst }, index) => ({
     vector: vectors[index],
@@ -27,8 +24,8 @@ export const sortTask = defineTask('sort', sortHere);
 export async function sortOrder(
   columns: readonly SortColumn[],
   count: number,
-  { environment, interrupt }: Execution,
+  { environment, interrupt, tuning }: Execution,
 ): Promise<Int32Array> {
-  if (count < WORKER_SORT_ROWS || !environment) return sortHere({ columns, count });
+  if (count < tuning.thresholds.workerSortRows || !environment) return sortHere({ columns, count });
   return interrupt.race(environment.dispatcher.pool.run(sortTask, { columns, count }));
 }

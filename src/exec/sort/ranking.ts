@@ -132,7 +132,7 @@ export class Ranking {
 
   private raiseBar(kept: Batch): void {
     const { order, withTies = false } = this.plan;
-    if (order.some(({ expr }) => isVolatile(expr))) return;
+    if (order.some(({ expr }) => isVolatile(expr)) || this.execution.tuning.disabled.has('top_n_cutoff')) return;
     const bar = new RowOrder(order, this.keys.positions).keyAt(kept, kept.length - 1);
     this.contends = comesBefore(order, bar, withTies, this.columns, this.execution.scope);
   }

@@ -43,17 +43,15 @@ function sleeper(
     returns: 'void',
     volatility: 'volatile',
     needsSession: true,
+    effects: true,
     doc,
     bind:
       ({ context }) =>
-      (value: never) => {
-        context.session!.defer(async (signal) => {
-          const end = performance.now() + millisOf(value, context);
-          while (performance.now() < end) {
-            const wait = Math.min(end - performance.now(), LONGEST_TIMER_MS);
-            await setTimeout(wait, undefined, { signal }).catch(() => signal.throwIfAborted());
-          }
-        });
+      async (value: never) => {
+        const { signal } = context.session!;
+        const end = performance.now() + millisOf(value, context);
+        while (performance.now() < end)
+          await setTimeout(Math.min(end - performance.now(), LONGEST_TIMER_MS), undefined, { signal });
         return '';
       },
   });

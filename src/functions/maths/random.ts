@@ -51,6 +51,7 @@ export const randomFunctions: readonly ScalarFunction[] = [
     returns: 'void',
     volatility: 'volatile',
     needsSession: true,
+    effects: true,
     doc: 'Makes the later results of random() on this connection repeatable. The seed is between -1 and 1.',
     bind:
       ({ context }) =>

@@ -1,7 +1,7 @@
 /** Locks on numbers whose meaning the application chooses. */
 import type { AdvisoryLock, SessionServices } from '../context.ts';
 import type { FunctionDefinition } from '../definition.ts';
-import { defineSessionFunction } from './define.ts';
+import { defineEffect } from './define.ts';
 
 const MODES = ['exclusive', 'shared'] as const;
 const KEYS = [['int8'], ['int4', 'int4']] as const;
@@ -11,26 +11,12 @@ function family(
   name: string,
   returns: 'void' | 'bool',
   doc: string,
-  act: (session: SessionServices, lock: AdvisoryLock) => '' | boolean,
-  ahead?: (session: SessionServices, locks: AdvisoryLock[]) => Promise<void>,
+  act: (session: SessionServices, lock: AdvisoryLock) => boolean | Promise<'' | boolean>,
 ): FunctionDefinition[] {
   return MODES.flatMap((mode) =>
     KEYS.map((args) =>
-      defineSessionFunction(
-        {
-          name: mode === 'shared' ? `${name}_shared` : name,
-          args,
-          returns,
-          volatility: 'volatile',
-          doc,
-          ahead:
-            ahead &&
-            ((session, keys) =>
-              ahead(
-                session,
-                keys.map((key) => ({ key, mode })),
-              )),
-        },
+      defineEffect(
+        { name: mode === 'shared' ? `${name}_shared` : name, args, returns, doc },
         (session) =>
           (...key: (bigint | number)[]) =>
             act(session, { key, mode }),
@@ -44,28 +30,26 @@ export const advisoryLockFunctions: readonly FunctionDefinition[] = [
     const name = scope === 'session' ? 'advisory_lock' : 'advisory_xact_lock';
     const until = scope === 'session' ? 'until it is released or the connection ends' : 'until the transaction ends';
     return [
-      ...family(`pg_${name}`, 'void', `Waits for the lock on a key, and holds it ${until}.`, (session, lock) => {
-        session.advisoryLocks.lock(lock, scope);
-        return '';
+      ...family(`pg_${name}`, 'void', `Waits for the lock on a key, and holds it ${until}.`, async (session, lock) => {
+        await session.advisoryLocks.lock(lock, scope);
+        return '' as const;
       }),
       ...family(
         `pg_try_${name}`,
         'bool',
         `Takes the lock on a key if it is free, ${until}.`,
         (session, lock) => session.advisoryLocks.tryLock(lock, scope),
-        (session, locks) => session.advisoryLocks.tryAhead(locks),
       ),
     ];
   }),
   ...family('pg_advisory_unlock', 'bool', 'Releases a lock that pg_advisory_lock took.', (session, lock) =>
     session.advisoryLocks.unlock(lock),
   ),
-  defineSessionFunction(
+  defineEffect(
     {
       name: 'pg_advisory_unlock_all',
       args: [],
       returns: 'void',
-      volatility: 'volatile',
       doc: 'Releases every lock that pg_advisory_lock took.',
     },
     (session) => () => {

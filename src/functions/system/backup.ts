@@ -1,13 +1,13 @@
 /** What `varve backup` calls. They are for superusers, and none takes a path on the server. */
 import { SqlError } from '../../types/errors.ts';
 import { defineSet, type FunctionDefinition } from '../definition.ts';
-import { defineSessionFunction } from './define.ts';
+import { defineEffect, defineSessionFunction } from './define.ts';
 
 const COMMON = { schema: 'varve', volatility: 'volatile' } as const;
 const MAX_READ_BYTES = 2 ** 24;
 
 export const backupFunctions: readonly FunctionDefinition[] = [
-  defineSessionFunction(
+  defineEffect(
     {
       ...COMMON,
       name: 'backup_start',
@@ -15,8 +15,8 @@ export const backupFunctions: readonly FunctionDefinition[] = [
       returns: 'void',
       doc: 'Takes a snapshot of all databases, whose files are kept until the connection ends.',
     },
-    (session) => () => {
-      session.defer(session.server.backup().start);
+    (session) => async () => {
+      await session.server.backup().start();
       return '';
     },
   ),
@@ -39,7 +39,7 @@ export const backupFunctions: readonly FunctionDefinition[] = [
         return files.map(({ path, version, bytes }) => [path, version, BigInt(bytes)]);
       },
   }),
-  defineSessionFunction(
+  defineEffect(
     {
       ...COMMON,
       name: 'backup_open',
@@ -47,9 +47,8 @@ export const backupFunctions: readonly FunctionDefinition[] = [
       returns: 'void',
       doc: 'Verifies one of `backup_files`, and makes it the file that `backup_read` reads.',
     },
-    (session) => (path: string) => {
-      const backup = session.server.backup();
-      session.defer(() => backup.open(path));
+    (session) => async (path: string) => {
+      await session.server.backup().open(path);
       return '';
     },
   ),

@@ -5,7 +5,7 @@ import { splitNames } from '../../types/identifiers.ts';
 import { sqlArray } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
-import { defineSessionFunction } from './define.ts';
+import { defineEffect, defineSessionFunction } from './define.ts';
 
 function nameOf(session: SessionServices, oid: number): string {
   const object = session.catalog.get(oid);
@@ -109,12 +109,11 @@ const settings: FunctionDefinition[] = [
       return value ?? null;
     },
   ),
-  defineSessionFunction(
+  defineEffect(
     {
       name: 'set_config',
       args: ['text', 'text', 'bool'],
       returns: 'text',
-      volatility: 'volatile',
       strict: false,
       doc: 'Changes a setting, for the transaction alone when the last argument is true.',
     },
@@ -126,32 +125,32 @@ const settings: FunctionDefinition[] = [
 ];
 
 const signals: FunctionDefinition[] = [
-  defineSessionFunction(
+  defineEffect(
     {
       name: 'pg_cancel_backend',
       args: ['int4'],
       returns: 'bool',
-      volatility: 'volatile',
-      ahead: (session) => session.server.findBackends(),
       doc: "Cancels a connection's running statement.",
     },
-    (session) => (pid: number) => session.server.signal(pid, 'cancel'),
+    (session) => async (pid: number) => {
+ await session.server.findBackends();
+ return session.server.signal(pid, 'cancel');
+},
   ),
-  defineSessionFunction(
+  defineEffect(
     {
       name: 'pg_terminate_backend',
       args: ['int4', 'int8'],
       argNames: ['pid', 'timeout'],
       defaults: ['0'],
       returns: 'bool',
-      volatility: 'volatile',
-      ahead: (session) => session.server.findBackends(),
       doc: 'Ends a connection, and waits up to `timeout` milliseconds for it to go.',
     },
-    (session) => (pid: number, timeout: bigint) => {
+    (session) => async (pid: number, timeout: bigint) => {
       if (timeout < 0n) throw new SqlError('22003', '"timeout" must not be negative');
+      await session.server.findBackends();
       const isFound = session.server.signal(pid, 'terminate');
-      if (isFound && timeout > 0n) session.defer(() => session.server.awaitEnd(pid, Number(timeout)));
+      if (isFound && timeout > 0n) await session.server.awaitEnd(pid, Number(timeout));
       return isFound;
     },
   ),

@@ -69,7 +69,7 @@ function requestOf(given: Arguments): HypertableRequest {
   };
 }
 
-function createHypertable(session: SessionServices, given: Arguments): Arguments {
+async function createHypertable(session: SessionServices, given: Arguments): Promise<Arguments> {
   const request = requestOf(given);
   const table = session.catalog.getAs('table', request.table);
   if (!table || isInOtherDatabase(session.catalog, session.database, table.oid))
@@ -78,7 +78,7 @@ function createHypertable(session: SessionServices, given: Arguments): Arguments
   if (typeof given.replication_factor === 'number')
     session.notice('replication_factor has no effect: every table is replicated as the server is set up to');
   const already = `table "${table.name}" is already a hypertable`;
-  if (!table.hypertable) session.defer(() => session.server.makeHypertable(request));
+  if (!table.hypertable) await session.server.makeHypertable(request);
   else if (given.if_not_exists) session.notice(`${already}, skipping`);
   else throw new SqlError('TS110', already);
   const schema = session.catalog.get(table.parent)!;
@@ -94,11 +94,12 @@ function defineCreate(parameters: readonly Parameter[], outputs: readonly Parame
     volatility: 'volatile',
     strict: false,
     needsSession: true,
+    effects: true,
     doc: "Names a table's time column and, if wished, its series column.",
     bind:
       ({ context }) =>
-      (...values: Value[]) => {
-        const result = createHypertable(
+      async (...values: Value[]) => {
+        const result = await createHypertable(
           context.session!,
           Object.fromEntries(parameters.map(([name], i) => [name, values[i]])),
         );

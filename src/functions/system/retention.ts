@@ -79,7 +79,7 @@ const dropChunks = defineSet({
   doc: 'Drops the rows of the UTC days wholly before `older_than` and after `newer_than`, and names their segments.',
   bind:
     ({ context, argTypes }) =>
-    (oid: number | null, older: Value, newer: Value, verbose: boolean, created_before: Value, created_after: Value) => {
+    async (oid: number | null, older: Value, newer: Value, verbose: boolean, created_before: Value, created_after: Value) => {
       const session = context.session!;
       const table = ownRelation(session, oid, 'drop_chunks');
       if (table.kind === 'view') throw unsupported('drop_chunks on a continuous aggregate');
@@ -94,7 +94,7 @@ const dropChunks = defineSet({
       const tablets = session.server.retention.tabletsIn(table, span);
       const names = tablets.map((tablet) => `${schema}.${quoteIdent(`${table.name}_${tablet}`)}`);
       if (verbose) for (const name of names) session.notice(`dropping chunk ${name}`);
-      session.defer(() => session.server.retention.expire(table, span));
+      await session.server.retention.expire(table, span);
       return names;
     },
 });
@@ -109,13 +109,13 @@ const addPolicy = defineScalar({
   doc: "Sets a table's or a rollup's retention, which is applied every few seconds whatever the schedule. Returns its OID.",
   bind:
     ({ context, argTypes }) =>
-    (oid: number | null, dropAfter: Value, ifNotExists: boolean, ...rest: Value[]) => {
+    async (oid: number | null, dropAfter: Value, ifNotExists: boolean, ...rest: Value[]) => {
       const session = context.session!;
       const table = ownRelation(session, oid, 'add_retention_policy');
       refuseGiven('add_retention_policy', { initial_start: rest[1], drop_created_before: rest[3] });
       const retention = intervalText(dropAfter, argTypes[1], context);
       if (retentionOf(table) === undefined) {
-        session.defer(() => session.server.retention.setPolicy(table.oid, retention));
+        await session.server.retention.setPolicy(table.oid, retention);
         return table.oid;
       }
       const exists = `retention policy already exists for hypertable "${table.name}"`;
@@ -135,12 +135,12 @@ const removePolicy = defineScalar({
   doc: 'Lets a table or a rollup keep its rows for ever.',
   bind:
     ({ context }) =>
-    (oid: number | null, ifExists: boolean) => {
+    async (oid: number | null, ifExists: boolean) => {
       const session = context.session!;
       const table = ownRelation(session, oid, 'remove_retention_policy');
       const missing = `retention policy not found for hypertable "${table.name}"`;
       if (retentionOf(table) !== undefined)
-        session.defer(() => session.server.retention.setPolicy(table.oid, undefined));
+        await session.server.retention.setPolicy(table.oid, undefined);
       else if (ifExists) session.notice(`${missing}, skipping`);
       else throw new SqlError('42704', missing);
       return '';

@@ -53,10 +53,10 @@ export const rollupFunctions: readonly FunctionDefinition[] = [
     doc: "Stores a rollup's results for all of its table's segments now, those in the window among them. Also by CALL.",
     bind:
       ({ context: { session } }) =>
-      (oid: number | null) => {
+      async (oid: number | null) => {
         const view = ownRollup(session!, oid);
         session!.server.requireWritable('refresh_continuous_aggregate()');
-        session!.defer(() => session!.server.refreshRollup(view));
+        await session!.server.refreshRollup(view);
         return '';
       },
   }),

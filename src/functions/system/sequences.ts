@@ -1,40 +1,38 @@
 import { qualifiedName } from '../../catalog/names.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { SessionServices } from '../context.ts';
+import { fixedVector } from '../../types/vector.ts';
 import type { FunctionDefinition } from '../definition.ts';
-import { defineSessionFunction } from './define.ts';
-
-const COUNTER = { returns: 'int8', volatility: 'volatile' } as const;
-
-async function reserveValues(session: SessionServices, calls: readonly [oid: number][]): Promise<void> {
-  const counts = new Map<number, number>();
-  for (const [oid] of calls) counts.set(oid, (counts.get(oid) ?? 0) + 1);
-  for (const [oid, count] of counts) await session.reserveValues(oid, count);
-}
+import { defineEffect, defineSessionFunction } from './define.ts';
 
 export const sequenceFunctions: readonly FunctionDefinition[] = [
-  defineSessionFunction(
-    { ...COUNTER, name: 'nextval', ahead: reserveValues, args: ['regclass'], doc: 'Advances a sequence.' },
-    (session) => (oid: number) => session.nextValue(oid),
+  defineEffect(
+    {
+      name: 'nextval',
+      args: ['regclass'],
+      returns: 'int8',
+      inBulk: async (session, count, oid: number) => fixedVector(await session.nextValues(oid, count)),
+      doc: 'Advances a sequence.',
+    },
+    (session) => async (oid: number) => (await session.nextValues(oid, 1))[0],
   ),
-  defineSessionFunction(
-    { ...COUNTER, name: 'currval', args: ['regclass'], doc: 'What nextval last gave this connection for a sequence.' },
+  defineEffect(
+    { name: 'currval', args: ['regclass'], returns: 'int8', doc: 'What nextval last gave this connection for a sequence.' },
     (session) => (oid: number) => session.currentValue(oid),
   ),
-  defineSessionFunction(
-    { ...COUNTER, name: 'lastval', args: [], doc: 'What nextval last gave this connection.' },
+  defineEffect(
+    { name: 'lastval', args: [], returns: 'int8', doc: 'What nextval last gave this connection.' },
     (session) => () => session.currentValue(),
   ),
-  defineSessionFunction(
+  defineEffect(
     {
-      ...COUNTER,
       name: 'setval',
       args: ['regclass', 'int8', 'bool'],
       defaults: ['true'],
+      returns: 'int8',
       doc: 'Moves a sequence to a value, which counts as used unless the last argument is false.',
     },
-    (session) => (oid: number, value: bigint, called: boolean) => {
-      session.setValue(oid, value, called);
+    (session) => async (oid: number, value: bigint, called: boolean) => {
+      await session.setValue(oid, value, called);
       return value;
     },
   ),

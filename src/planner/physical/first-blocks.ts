@@ -9,5 +9,6 @@ export function hintFirstBlocks(limit: Limit): Limit {
   if (input.kind !== 'scan' || order.length === 0 || groups.length > 0 || !count) return limit;
   const [{ expr, descending, nullsFirst }] = order;
   const position = input.columns.findIndex(({ id }) => expr.kind === 'column' && id === expr.id);
-  return position < 0 ? limit : { ...limit, input: { ...input, first: { position, count, descending, nullsFirst } } };
+  const hints = { ...input.hints, first: { position, count, descending, nullsFirst } };
+  return position < 0 ? limit : { ...limit, input: { ...input, hints } };
 }

@@ -3,6 +3,7 @@ import { INTEGER_BITS } from '../../types/sql-type.ts';
 import { outputColumns } from '../columns.ts';
 import type { ColumnId, Expr } from '../expr.ts';
 import type { Join, Plan } from '../plan.ts';
+import type { Ids } from '../rules/optimization.ts';
 import { isVolatile } from '../traverse.ts';
 
 const TEXT_TYPES = ['text', 'varchar', 'name'];
@@ -18,7 +19,7 @@ export function keyColumn(key: Expr): ColumnId | undefined {
 }
 
 /** Holds when a probe row without a match adds nothing to the output. */
-export function addKeyFilters(join: Join, nextId: () => number): Join {
+export function addKeyFilters(join: Join, ids: Ids): Join {
   const probeSide = join.build === 'left' ? 'right' : 'left';
   const dropsUnmatched =
     probeSide === 'left'
@@ -29,7 +30,7 @@ export function addKeyFilters(join: Join, nextId: () => number): Join {
   const keyFilters: { slot: number; key: number }[] = [];
   join.keys.forEach((pair, key) => {
     const column = isVolatile(pair[join.build ?? 'right']) ? undefined : keyColumn(pair[probeSide]);
-    const slot = nextId();
+    const slot = ids.nextId();
     const narrowed = column === undefined ? undefined : attachKeyFilter(probe, column, slot);
     if (!narrowed) return;
     probe = narrowed;
@@ -49,7 +50,7 @@ export function attachKeyFilter(plan: Plan, column: ColumnId, slot: number): Pla
   switch (plan.kind) {
     case 'scan':
       return plan.columns.some(({ id }) => id === column)
-        ? { ...plan, keyFilters: [...(plan.keyFilters ?? []), { slot, column }] }
+        ? { ...plan, hints: { ...plan.hints, keyFilters: [...(plan.hints?.keyFilters ?? []), { slot, column }] } }
         : undefined;
     case 'filter':
     case 'sort':

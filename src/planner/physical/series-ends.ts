@@ -1,14 +1,16 @@
 /** Tells a scan when only the newest or oldest rows of each series can reach the output. */
 import { outputColumns } from '../columns.ts';
 import type { ColumnId, Expr } from '../expr.ts';
-import type { Aggregate, Limit, Plan, Scan } from '../plan.ts';
+import type { Aggregate, Limit, Plan, Scan, SeriesEnd } from '../plan.ts';
 import { columnsUsed, exprsOf, isVolatile, isVolatileNode } from '../traverse.ts';
 import { rowsRanked } from './rows-ranked.ts';
 
-type SeriesEnd = NonNullable<Scan['seriesEnd']>;
+export function hintSeriesEnds(plan: Plan): Plan {
+  return plan.kind === 'limit' ? limitToSeriesEnds(plan) : plan.kind === 'aggregate' ? aggregateSeriesEnds(plan) : plan;
+}
 
 /** Holds when the groups, and the sort keys before the time, are the same for all rows of a series. */
-export function limitToSeriesEnds(limit: Limit): Limit {
+function limitToSeriesEnds(limit: Limit): Limit {
   const count = rowsRanked(limit);
   if (count === undefined) return limit;
   for (const [position, { expr, descending, nullsFirst }] of limit.order.entries()) {
@@ -20,7 +22,7 @@ export function limitToSeriesEnds(limit: Limit): Limit {
 }
 
 /** Holds when the one aggregate is min or max of the time column, and the keys are steady in a series. */
-export function aggregateSeriesEnds(plan: Aggregate): Aggregate {
+function aggregateSeriesEnds(plan: Aggregate): Aggregate {
   const [first] = plan.aggregates;
   const name = first?.fn.slice(0, first.fn.indexOf('('));
   if (plan.aggregates.length !== 1 || (name !== 'min' && name !== 'max') || first.filter) return plan;
@@ -39,7 +41,7 @@ function attach(plan: Plan, time: Expr, steady: readonly Expr[], end: SeriesEnd)
   switch (plan.kind) {
     case 'scan':
       return isTimeOf(plan, time.id) && steady.every((expr) => readsOnlySeries(expr, plan))
-        ? { ...plan, seriesEnd: end }
+        ? { ...plan, hints: { ...plan.hints, seriesEnd: end } }
         : undefined;
     case 'filter': {
       const input = attach(plan.input, time, [...steady, plan.predicate], end);

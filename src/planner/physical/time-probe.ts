@@ -4,6 +4,7 @@ import type { Grid } from '../../functions/definition.ts';
 import { outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Limit, Plan } from '../plan.ts';
+import type { Optimization } from '../rules/optimization.ts';
 import { columnsUsed, isVolatileNode } from '../traverse.ts';
 import { gridOf } from './grid.ts';
 import { rowsRanked } from './rows-ranked.ts';
@@ -18,11 +19,11 @@ interface Probed {
  * Holds when the first sort key is the time column or a bucket of it. Cutting the table off between buckets then
  * drops only output rows that sort after all the others, and changes none.
  */
-export function addTimeProbe(limit: Limit, context: FunctionContext, nextId: () => number): Plan {
+export function addTimeProbe(limit: Limit, context: Optimization): Plan {
   const [key] = limit.order;
   if (!key || limit.groups.length > 0 || rowsRanked(limit) === undefined) return limit;
-  const slot = nextId();
-  const probed = attach(limit.input, key.expr, slot, context);
+  const slot = context.nextId();
+  const probed = attach(limit.input, key.expr, slot, context.functions);
   if (!probed) return limit;
   const rows = Number((limit.count as { value: bigint }).value);
   const { descending, nullsFirst } = key;

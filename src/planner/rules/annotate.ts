@@ -1,6 +1,7 @@
 import type { Estimator } from '../cost/estimator.ts';
 import type { Plan } from '../plan.ts';
 import { inputsOf, mapInputs, somePlan } from '../traverse.ts';
+import type { Optimization } from './optimization.ts';
 import { isOrdered } from './properties.ts';
 
 /** Reading and holding this many rows costs next to nothing, so such a join keeps the order of its left side. */
@@ -18,14 +19,17 @@ function buildCost(side: Plan): number {
   return side.estimate! + scannedRows(side) / SCANNED_PER_HELD;
 }
 
-/** Sets `estimate` on every node, and has each join hold its cheaper side in memory. */
+/** Sets `estimate` on every node. */
 export function annotate(plan: Plan, estimator: Estimator): Plan {
   const estimate = Math.ceil(estimator.rows(plan));
-  const node = mapInputs(plan, (input) => annotate(input, estimator));
-  if (node.kind !== 'join') return { ...node, estimate };
+  return { ...mapInputs(plan, (input) => annotate(input, estimator)), estimate };
+}
+
+export function chooseBuildSide(node: Plan, { estimator }: Optimization): Plan {
+  if (node.kind !== 'join') return node;
   const { left, right } = node;
   const isLarge = (below: Plan): boolean =>
     (below.kind === 'scan' ? estimator.snapshot(below.table).rows : below.estimate!) > FEW_ROWS;
   const buildsLeft = buildCost(right) > buildCost(left) && !node.mark && !isOrdered(left) && somePlan(right, isLarge);
-  return { ...node, estimate, build: buildsLeft ? 'left' : 'right' };
+  return { ...node, build: buildsLeft ? 'left' : 'right' };
 }

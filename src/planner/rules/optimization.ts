@@ -1,4 +1,5 @@
 import type { FunctionContext } from '../../functions/context.ts';
+import type { SqlError } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { Estimator } from '../cost/estimator.ts';
@@ -16,6 +17,8 @@ export interface Optimization extends Ids {
   /** The statement has this many parameters. Those with a higher index are the results of subqueries. */
   readonly parameterCount: number;
   readonly estimator: Estimator;
+  /** The constant expressions that could not be folded, and why. */
+  readonly foldingErrors: Map<Expr, SqlError>;
   /** Adds a plan without subqueries to `Query.scalars`, and returns the parameter that reads it. */
   addScalar(plan: Plan): Expr;
   /** Adds a plan without subqueries to `Query.ctes`, and returns its id. */

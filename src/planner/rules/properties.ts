@@ -135,6 +135,8 @@ export function isOrdered(plan: Plan): boolean {
     case 'project':
     case 'expand':
     case 'apply':
+    case 'timeProbe':
+    case 'call':
       return isOrdered(plan.input);
     case 'join':
       return isOrdered(plan.left);

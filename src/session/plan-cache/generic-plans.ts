@@ -7,7 +7,7 @@
 import type { Table } from '../../catalog/objects.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
-import type { Plan, Query } from '../../planner/plan.ts';
+import type { PhysicalQuery, Plan, Query } from '../../planner/plan.ts';
 import { inputsOf, mapInputs, someExpr } from '../../planner/traverse.ts';
 import { optimiseSooner } from '../../runtime/optimise-sooner.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
@@ -21,18 +21,18 @@ const NO_CLOCK = new SqlError('XX000', 'a plan that is kept cannot read the cloc
 
 interface History {
   runs: number;
-  kept?: { readonly plan: Query; readonly sizes: ReadonlyMap<Table, number> };
+  kept?: { readonly plan: PhysicalQuery; readonly sizes: ReadonlyMap<Table, number> };
 }
 
 // A bound query is replaced when the catalog or a setting changes, and its history goes with it.
 const histories = new WeakMap<Query, History>();
 
-export function planOf(query: Query, context: OptimizeContext): Query {
+export function planOf(query: Query, context: OptimizeContext): PhysicalQuery {
   let history = histories.get(query);
   if (!history) histories.set(query, (history = { runs: 0 }));
   if (history.kept) {
     if (++history.runs === OFTEN) optimiseSooner();
-    if (sizesHold(history.kept.sizes, context)) return history.kept.plan;
+    if (history.kept.plan.tuning === context.tuning && sizesHold(history.kept.sizes, context)) return history.kept.plan;
     Object.assign(history, { runs: 0, kept: undefined });
   }
   const custom = optimize(query, context);
@@ -53,6 +53,7 @@ function genericPlan(query: Query, custom: Query, context: OptimizeContext): His
   const sizes = new Map<Table, number>();
   const withoutValues: OptimizeContext = {
     parameters: undefined,
+    tuning: context.tuning,
     functions: {
       ...context.functions,
       // What cannot be computed is left in the plan.

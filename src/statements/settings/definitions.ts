@@ -2,6 +2,7 @@
 import { constant, choice, flag, integer, pinned, real, reported, restricted, text, type Setting } from './kinds.ts';
 import { clientEncoding, dateStyle, searchPath, timeZone } from './locale.ts';
 import { IDENTITY_SETTINGS, TRANSACTION_SETTINGS } from './session-state.ts';
+import { TUNING_SETTINGS } from './tuning.ts';
 
 export const MESSAGE_LEVELS: readonly string[] = [
   'debug5',
@@ -140,7 +141,18 @@ const INERT: Setting[] = [
 
 /** By name in lower case. */
 export const SETTINGS: ReadonlyMap<string, Setting> = new Map(
-  [SERVER, FORMATS, CONNECTION, IDENTITY_SETTINGS, TRANSACTION_SETTINGS, ROLE_LIMITS, SHORTCUTS, PINNED, INERT]
+  [
+    SERVER,
+    FORMATS,
+    CONNECTION,
+    IDENTITY_SETTINGS,
+    TRANSACTION_SETTINGS,
+    ROLE_LIMITS,
+    SHORTCUTS,
+    TUNING_SETTINGS,
+    PINNED,
+    INERT,
+  ]
     .flat()
     .map((setting) => [setting.name.toLowerCase(), setting]),
 );

@@ -1,4 +1,5 @@
 /** One connection's settings. A change makes a new `SettingValues`, so undoing it is going back to the old one. */
+import type { Tuning } from '../../planner/tuning.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { FormatSettings } from '../../types/format-context.ts';
 import type { Limits } from '../../runtime/role-limits.ts';
@@ -6,6 +7,7 @@ import { splitNames } from '../../types/identifiers.ts';
 import { SETTINGS } from './definitions.ts';
 import { text, type Setting, type SettingRow, type SettingScope } from './kinds.ts';
 import { currentRoleOf, IDENTITY_SETTINGS, TRANSACTION_MODES } from './session-state.ts';
+import { tuningOf } from './tuning.ts';
 
 const CUSTOM_NAME = /^[a-z_\x80-\uffff][\w$\x80-\uffff]*(\.[a-z_\x80-\uffff][\w$\x80-\uffff]*)+$/i;
 const REPORTED = [...SETTINGS.values()].filter((setting) => setting.reported);
@@ -22,6 +24,7 @@ export class SettingValues {
   readonly currentRole: number;
   readonly statementTimeout: number;
   readonly lockTimeout: number;
+  readonly tuning: Tuning;
   /** Undefined when there are none. */
   readonly limits: Limits | undefined;
 
@@ -40,6 +43,7 @@ export class SettingValues {
     this.currentRole = currentRoleOf(this);
     this.statementTimeout = Number(this.value('statement_timeout'));
     this.lockTimeout = Number(this.value('lock_timeout'));
+    this.tuning = tuningOf((name) => this.value(name));
     const limits = {
       concurrentStatements: Number(this.value('varve.max_concurrent_statements')),
       statementsPerSecond: Number(this.value('varve.statements_per_second')),
