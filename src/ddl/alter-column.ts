@@ -135,7 +135,7 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
     const detail = `rule _RETURN on ${describe(context, view)} depends on column "${column.name}"`;
     throw new SqlError('0A000', 'cannot alter type of a column used by a view or rule', { detail });
   }
-  if (column.identity) changeSequence(context, await identitySequence(draft, column), new Map(), type);
+  if (column.identity) await changeSequence(context, await identitySequence(draft, column), new Map(), type);
   draft.changeColumn(column.id, { type, default: convertedDefault(draft, column, type) });
   if (definition.raw_default ?? !keepsValues(column.type, type)) {
     draft.changeColumn(column.id, { backfill: undefined });
@@ -190,7 +190,7 @@ export async function alterIdentity(draft: TableDraft, { name, def }: AlterTable
   const generated = options.get('generated');
   if (generated)
     draft.changeColumn(column.id, { identity: identityKind(String.fromCharCode(Number(optionText(generated)))) });
-  changeSequence(draft.context, await identitySequence(draft, column), options);
+  await changeSequence(draft.context, await identitySequence(draft, column), options);
 }
 
 export async function dropIdentity(draft: TableDraft, { name, missing_ok: missingOk }: AlterTableCmd): Promise<void> {

@@ -92,7 +92,11 @@ function typeOption({ bindContext }: StatementContext, options: Options): SqlTyp
   return option && resolveTypeName(unwrap(option.arg, 'TypeName'), bindContext);
 }
 
-export async function restartSequence(context: StatementContext, sequence: Sequence, value = BigInt(sequence.start)): Promise<void> {
+export async function restartSequence(
+  context: StatementContext,
+  sequence: Sequence,
+  value = BigInt(sequence.start),
+): Promise<void> {
   checkWithin('RESTART', value, sequence);
   const restarted = { ...sequence, storage: context.store.allocateOid() };
   put(context, restarted);
@@ -154,9 +158,14 @@ export async function createColumnSequence(
 }
 
 /** `sequence` is locked. */
-export function changeSequence(context: StatementContext, sequence: Sequence, options: Options, type?: SqlType): void {
+export async function changeSequence(
+  context: StatementContext,
+  sequence: Sequence,
+  options: Options,
+  type?: SqlType,
+): Promise<void> {
   if (type) rangeOf(type, 'identity column');
-  store(
+  await store(
     context,
     { ...sequence, ...shapeOf(options, type ?? typeOption(context, options) ?? sequence.type, sequence) },
     options,
@@ -210,5 +219,5 @@ export async function alterSequence(statement: AlterSeqStmt, context: StatementC
   if (!sequence) return;
   requireKind(sequence, 'sequence');
   const options = optionsByName(statement.options);
-  changeSequence(context, await withOwningColumn(context, sequence as Sequence, options), options);
+  await changeSequence(context, await withOwningColumn(context, sequence as Sequence, options), options);
 }

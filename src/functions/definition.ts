@@ -27,8 +27,7 @@ type Bodies<Result> =
 
 /** Only a function with `effects` may return a promise. */
 type Implementation<Result> =
-  | (Bodies<Result> & { readonly effects?: false })
-  | (Bodies<Result | Promise<Result>> & { readonly effects: true });
+  (Bodies<Result> & { readonly effects?: false }) | (Bodies<Result | Promise<Result>> & { readonly effects: true });
 
 export type PatternCost = 'low' | 'medium' | 'high';
 
@@ -183,21 +182,22 @@ export function defineWindow(definition: Declared<WindowFunction>): WindowFuncti
   return { kind: 'window', ...definition };
 }
 
+type Bound<Result> = (...args: Value[]) => Result;
+
 /** The body of any function. Its result is a promise only if the function has `effects`. */
-export function effectBodyOf<Result>(
-  definition: Implementation<Result>,
+export function effectBodyOf(definition: ScalarFunction, site: CallSite): Bound<Value | Promise<Value>>;
+export function effectBodyOf(
+  definition: SetFunction,
   site: CallSite,
-): (...args: Value[]) => Result | Promise<Result> {
-  return (definition.body ?? definition.bind(site)) as (...args: Value[]) => Result | Promise<Result>;
+): Bound<Iterable<Value> | Promise<Iterable<Value>>>;
+export function effectBodyOf(definition: ScalarFunction | SetFunction, site: CallSite): Body<unknown> {
+  return definition.body ?? definition.bind(site);
 }
 
-/** The body of a function, for a caller that cannot wait. */
-export function bodyOf<Result>(
-  definition: Implementation<Result> & Pick<Signature, 'name'>,
-  site: CallSite,
-): (...args: Value[]) => Result {
+/** The body of a scalar function, for a caller that cannot wait. */
+export function bodyOf(definition: ScalarFunction, site: CallSite): Bound<Value> {
   if (definition.effects) throw unsupported(`calling ${definition.name}() here`);
-  return effectBodyOf<Result>(definition, site) as (...args: Value[]) => Result;
+  return effectBodyOf(definition, site) as Bound<Value>;
 }
 
 /** How plans refer to a function: `+(int4,int4)`, `count()`. */

@@ -1,4 +1,4 @@
-import type { AdvisoryLocks } from '../functions/context.ts';
+import type { AdvisoryLock, AdvisoryLocks } from '../functions/context.ts';
 import { advisoryResource } from '../system/advisory-resource.ts';
 import type { LockMode, Transaction } from '../txn/transaction.ts';
 import { NO_WAIT } from '../txn/waits.ts';
