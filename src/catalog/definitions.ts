@@ -46,7 +46,10 @@ function keyText(table: Table, { column, expression }: IndexKey, pretty: boolean
 
 function keyWithOrder(table: Table, key: IndexKey, pretty: boolean): string {
   const nulls = key.nullsFirst === key.descending ? '' : key.nullsFirst ? 'NULLS FIRST' : 'NULLS LAST';
-  return [keyText(table, key, pretty), key.operatorClass, key.descending && 'DESC', nulls].filter(Boolean).join(' ');
+  const collation = key.collation && `COLLATE ${quoteIdent(key.collation)}`;
+  return [keyText(table, key, pretty), collation, key.operatorClass, key.descending && 'DESC', nulls]
+    .filter(Boolean)
+    .join(' ');
 }
 
 /** `position` counts from 1, through the keys and then the included columns. */
@@ -73,5 +76,5 @@ export function keyConstraintDefinition(found: TableIndex): string {
 
 export function checkDefinition(scope: NameScope, check: Check, pretty: boolean): string {
   const sql = displaySql(scope, check.sql);
-  return `CHECK (${pretty ? prettySql(sql) : sql})${check.notValid ? ' NOT VALID' : ''}`;
+  return `CHECK (${pretty ? prettySql(sql) : sql})${check.noInherit ? ' NO INHERIT' : ''}${check.notValid ? ' NOT VALID' : ''}`;
 }

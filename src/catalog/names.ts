@@ -34,6 +34,12 @@ export const PSEUDO_TYPES = {
   anycompatiblearray: 5078,
 } as const;
 
+export const TEMPORARY_PREFIX = 'pg_temp_';
+
+export function temporarySchemaName(pid: number): string {
+  return TEMPORARY_PREFIX + pid;
+}
+
 /** By name, with their OIDs. */
 export const COLLATIONS: Readonly<Record<string, number>> = { default: 100, C: 950, POSIX: 951, ucs_basic: 12_340 };
 

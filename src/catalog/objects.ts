@@ -125,6 +125,8 @@ export interface TableColumn {
   readonly identity?: 'always' | 'byDefault';
   /** The value, in text form under `DEFAULT_FORMAT`, in rows stored before the column was added; NULL if absent. */
   readonly backfill?: string;
+  /** This is absent for the default. Every collation sorts by bytes, so it is only recorded. */
+  readonly collation?: string;
   readonly comment?: string;
 }
 
@@ -134,6 +136,8 @@ export interface IndexKey {
   /** SQL text over the table's current column names. */
   readonly expression?: string;
   readonly operatorClass?: string;
+  /** This is set when the index names a collation that is not its column's. */
+  readonly collation?: string;
   readonly descending: boolean;
   readonly nullsFirst: boolean;
 }
@@ -163,6 +167,8 @@ export interface Check {
   readonly sql: string;
   /** Added NOT VALID: older rows may fail it. */
   readonly notValid?: boolean;
+  /** This is only recorded, since no table inherits. */
+  readonly noInherit?: boolean;
   readonly comment?: string;
 }
 
@@ -197,6 +203,7 @@ export interface ViewColumn {
   readonly name: string;
   readonly type: SqlType;
   readonly comment?: string;
+  readonly collation?: string;
   /** A system relation's `tableoid`: it can be named, but `*` and whole-row references leave it out. */
   readonly hidden?: boolean;
 }

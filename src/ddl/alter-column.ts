@@ -22,8 +22,8 @@ import { checkIndexable } from './indexes.ts';
 import { optionsAfterRename } from './layout.ts';
 import { failOrSkip, findLocked } from './objects.ts';
 import { evaluate } from './rewrite.ts';
-import { changeSequence } from './sequences.ts';
-import { checkCollation, optionsByName, optionText } from './syntax.ts';
+import { changeSequence, rangeOf } from './sequences.ts';
+import { columnCollation, optionsByName, optionText } from './syntax.ts';
 
 function columnOf(draft: TableDraft, name: string): string {
   return `column "${name}" of relation "${draft.table.name}"`;
@@ -127,7 +127,7 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
   const column = draft.column(command.name!);
   if (draft.values.has(column.id)) throw new SqlError('0A000', `cannot alter type of column "${column.name}" twice`);
   const type = resolveTypeName(definition.typeName!, draft.context.bindContext);
-  checkCollation(definition.collClause);
+  const collation = columnCollation(definition.collClause, type);
   checkColumnType(column.name, type);
   const value = convertedValue(draft, column, type, command);
   const [view] = viewsReading(context, draft.table.oid, column.id);
@@ -136,7 +136,7 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
     throw new SqlError('0A000', 'cannot alter type of a column used by a view or rule', { detail });
   }
   if (column.identity) await changeSequence(context, await identitySequence(draft, column), new Map(), type);
-  draft.changeColumn(column.id, { type, default: convertedDefault(draft, column, type) });
+  draft.changeColumn(column.id, { type, collation, default: convertedDefault(draft, column, type) });
   if (definition.raw_default ?? !keepsValues(column.type, type)) {
     draft.changeColumn(column.id, { backfill: undefined });
     draft.mustRewrite = true;
@@ -176,6 +176,7 @@ function identitySequence({ context }: TableDraft, column: TableColumn): Promise
 export async function makeIdentity(draft: TableDraft, { name, def }: AlterTableCmd): Promise<void> {
   const column = draft.column(name!);
   const subject = columnOf(draft, name!);
+  rangeOf(column.type, 'identity column');
   if (!column.notNull) throw new SqlError('55000', `${subject} must be declared NOT NULL before identity can be added`);
   if (column.identity) throw new SqlError('55000', `${subject} is already an identity column`);
   if (column.default !== undefined) throw new SqlError('55000', `${subject} already has a default value`);

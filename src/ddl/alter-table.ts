@@ -36,7 +36,7 @@ function resetOptions(draft: TableDraft, { def }: AlterTableCmd): void {
 
 const DROPS: Pass = {
   AT_DropColumn: dropColumn,
-  AT_DropConstraint: (draft, { name, missing_ok }) => dropConstraint(draft, name!, missing_ok),
+  AT_DropConstraint: dropConstraint,
   AT_DropNotNull: dropNotNull,
   AT_DropIdentity: dropIdentity,
 };

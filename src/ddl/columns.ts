@@ -8,7 +8,7 @@ import { BASE_TYPES, T, typeName, type SqlType } from '../types/sql-type.ts';
 import type { TableDraft } from './draft.ts';
 import { bindDefault, storedSql } from './expressions.ts';
 import { createColumnSequence, sequenceDefault } from './sequences.ts';
-import { checkCollation } from './syntax.ts';
+import { columnCollation } from './syntax.ts';
 
 /** PostgreSQL has these in every table, so it could not restore a dump that used them. */
 const SYSTEM_COLUMNS = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];
@@ -96,10 +96,11 @@ export async function defineColumn(draft: TableDraft, definition: ColumnDef): Pr
   const serial = serialType(definition);
   const clauses = unwrapAll(definition.constraints, 'Constraint');
   checkClauses(draft, name, clauses, serial !== undefined);
-  checkCollation(definition.collClause);
+
   if (definition.storage_name) throw unsupported("a column's STORAGE");
 
   const column = appendColumn(draft, name, serial ?? resolveTypeName(definition.typeName!, draft.context.bindContext));
+  draft.changeColumn(column.id, { collation: columnCollation(definition.collClause, column.type) });
   if (serial) {
     setDefault(draft, column, sequenceDefault(await createColumnSequence(draft, column)));
     draft.changeColumn(column.id, { notNull: true });

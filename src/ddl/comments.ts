@@ -1,8 +1,9 @@
 import type { CommentStmt } from '@pgsql/types';
 import { qualifiedName } from '../catalog/lookup.ts';
 import type { CatalogObject, Table } from '../catalog/objects.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
+import { itemsOf } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { lockOwnExtension } from './extensions.ts';
 import {
   findLocked,
@@ -59,7 +60,9 @@ async function withComment(
   context: StatementContext,
   comment: Comment,
 ): Promise<CatalogObject> {
-  if (!('List' in object! || 'String' in object!)) throw unsupported(`COMMENT ON ${objectWords(objtype!)}`);
+  if (objtype === 'OBJECT_DOMCONSTRAINT') throw unsupported('COMMENT ON CONSTRAINT of a domain');
+  if (!('String' in object! || ('List' in object! && itemsOf(object).every((item) => 'String' in item))))
+    throw unsupported(`COMMENT ON ${objectWords(objtype!)}`);
   const parts = partsOf(object);
   const last = parts.at(-1)!;
   switch (objtype) {

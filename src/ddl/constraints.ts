@@ -1,8 +1,9 @@
 /** CHECK, PRIMARY KEY and UNIQUE. */
-import type { Constraint, Node } from '@pgsql/types';
+import type { AlterTableCmd, Constraint, Node } from '@pgsql/types';
 import type { Check } from '../catalog/objects.ts';
 import { stringsOf } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
+import { dropKeyDependents } from './dependencies.ts';
 import type { TableDraft } from './draft.ts';
 import { bindCheck, storedSql } from './expressions.ts';
 import { candidateNames } from './generated-names.ts';
@@ -60,7 +61,9 @@ async function adoptIndex(
   if (!index) throw new SqlError('42704', `index "${indexname}" does not exist`);
   if (index.constraint) throw new SqlError('55000', `index "${indexname}" is already associated with a constraint`);
   if (!index.unique) throw new SqlError('42809', `"${indexname}" is not a unique index`);
-  const odd = index.keys.findIndex(({ descending, nullsFirst }) => descending || nullsFirst);
+  const odd = index.keys.findIndex(
+    (key) => key.descending || key.nullsFirst || key.collation || key.operatorClass?.endsWith('_pattern_ops'),
+  );
   if (odd >= 0)
     throw new SqlError('42809', `index "${indexname}" column number ${odd + 1} does not have default sorting behavior`);
   if (conname !== undefined && conname !== indexname) {
@@ -80,7 +83,8 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   if (constraint.without_overlaps) throw unsupported('WITHOUT OVERLAPS', location);
   if (contype === 'CONSTR_CHECK') {
     if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
-    return addCheck(draft, constraint.raw_expr!, { name, notValid: draft.original && constraint.skip_validation });
+    const notValid = draft.original && constraint.skip_validation;
+    return addCheck(draft, constraint.raw_expr!, { name, notValid, noInherit: constraint.is_no_inherit });
   }
 
   const kind = contype === 'CONSTR_PRIMARY' ? 'primary' : 'unique';
@@ -114,9 +118,12 @@ function missingConstraint(draft: TableDraft, name: string, missingOk?: boolean)
   );
 }
 
-export function dropConstraint(draft: TableDraft, name: string, missingOk?: boolean): void {
+export async function dropConstraint(draft: TableDraft, command: AlterTableCmd): Promise<void> {
+  const { name = '', missing_ok: missingOk, behavior } = command;
   if (!draft.hasConstraint(name)) return missingConstraint(draft, name, missingOk);
   const { checks, indexes } = draft.table;
+  const key = indexes.find((index) => index.constraint && index.name === name);
+  if (key) await dropKeyDependents(draft.context, draft.table, key, behavior);
   draft.change({
     checks: checks.filter((check) => check.name !== name),
     indexes: indexes.filter((index) => !index.constraint || index.name !== name),

@@ -71,7 +71,7 @@ async function finishDraft(draft: TableDraft): Promise<Table> {
 async function copyColumn(draft: TableDraft, source: Partial<TableColumn>, including: number): Promise<number> {
   const column = appendColumn(draft, source.name!, source.type!);
   const comment = including & INCLUDING.comments ? source.comment : undefined;
-  draft.changeColumn(column.id, { notNull: source.notNull ?? false, comment });
+  draft.changeColumn(column.id, { notNull: source.notNull ?? false, collation: source.collation, comment });
   if (source.identity && including & INCLUDING.identity) {
     const sequence = draft.context.transaction.catalog.getAs('sequence', relationsIn(source.default!)[0]);
     await addIdentity(draft, column, source.identity, [], sequence);
@@ -96,8 +96,8 @@ async function copyDefinition(draft: TableDraft, clause: TableLikeClause): Promi
   return async () => {
     if (source.kind !== 'table') return;
     const noted = (comment?: string): string | undefined => (including & INCLUDING.comments ? comment : undefined);
-    for (const { name, sql, comment } of including & INCLUDING.constraints ? source.checks : [])
-      addCheck(draft, sql, { name, comment: noted(comment) });
+    for (const { name, sql, noInherit, comment } of including & INCLUDING.constraints ? source.checks : [])
+      addCheck(draft, sql, { name, noInherit, comment: noted(comment) });
     for (const { oid, name, constraint, ...index } of including & INCLUDING.indexes ? source.indexes : []) {
       const keys = index.keys.map((key) => ({ ...key, column: ids.get(key.column)! }));
       const included = index.included?.map((id) => ids.get(id)!);
@@ -144,7 +144,8 @@ export async function createTableAs(statement: CreateTableAsStmt, context: State
   const { if_not_exists } = statement;
   const draft = await startDraft({ ...into, relation, oncommit, tablespacename, if_not_exists }, context);
   if (!draft) return undefined;
-  columns!.forEach(({ name, type }, position) => appendColumn(draft, names[position] ?? name, type));
+  for (const [position, { name, type, collation }] of columns!.entries())
+    draft.changeColumn(appendColumn(draft, names[position] ?? name, type).id, { collation });
   const table = await finishDraft(draft);
   if (skipData) return undefined;
 

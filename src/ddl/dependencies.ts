@@ -2,10 +2,11 @@
 import type { DropBehavior } from '@pgsql/types';
 import { dependentsOf, type Dependent } from '../catalog/dependents.ts';
 import { shortestName } from '../catalog/names.ts';
-import type { CatalogObject, Table, TableColumn, View } from '../catalog/objects.ts';
+import type { CatalogObject, Index, Table, TableColumn, View } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
-import { SqlError } from '../types/errors.ts';
+import { keysGroupedBy } from '../planner/binder/index.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError } from '../types/errors.ts';
 import { awaitUnpinned, put } from './objects.ts';
 
 /** `quietly` cascades without a notice. */
@@ -133,6 +134,22 @@ export async function dropColumnDependents(
   for (const dependent of dependentsOf(context.transaction.catalog, table.oid)) {
     const { object } = dependent;
     if (object.kind === 'sequence' && object.ownedBy?.column === column.id) await removal.follow(dependent, subject);
+  }
+  removal.carryOut(subject, behavior, table.oid);
+}
+
+/** Drops the views whose GROUP BY relies on the key. */
+export async function dropKeyDependents(
+  context: StatementContext,
+  table: Table,
+  key: Index,
+  behavior: Behavior,
+): Promise<void> {
+  const subject = `constraint ${key.name} on ${describe(context, table)}`;
+  const removal = new Removal(context);
+  for (const view of viewsReading(context, table.oid, key.keys[0].column)) {
+    if (keysGroupedBy(view, context.bindContext).includes(key.constraint!.oid))
+      await removal.follow({ object: view, automatic: false }, subject);
   }
   removal.carryOut(subject, behavior, table.oid);
 }

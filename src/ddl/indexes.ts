@@ -1,17 +1,18 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
 import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
 import { functionByKey } from '../functions/registry.ts';
+import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import type { Expr } from '../planner/expr.ts';
 import { someExpr } from '../planner/traverse.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
-import { typeName } from '../types/sql-type.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { T, typeName } from '../types/sql-type.ts';
 import { TableDraft } from './draft.ts';
 import { bindCheck, bindOver, storedSql } from './expressions.ts';
 import { readOptions } from './layout.ts';
 import { claimName, enterSchema, kindOf, lockTarget, nameOf } from './objects.ts';
-import { checkCollation, checkTablespace } from './syntax.ts';
+import { checkTablespace } from './syntax.ts';
 
 const MAX_INDEX_COLUMNS = 32;
 
@@ -95,12 +96,15 @@ function keyTarget(
 }
 
 function keyOf(draft: TableDraft, element: IndexElem): IndexKey {
-  checkCollation({ collname: element.collation });
+  const target = keyTarget(draft, element.name, element.expr);
+  const column = draft.table.columns.find(({ id }) => id === target.column);
+  const collation = element.collation && collationNamed({ collname: element.collation }, column?.type ?? T.text);
   if (element.opclassopts) throw unsupported('an option of an operator class');
   const descending = element.ordering === 'SORTBY_DESC';
   const nulls = element.nulls_ordering;
   return {
-    ...keyTarget(draft, element.name, element.expr),
+    ...target,
+    collation: collation === (column?.collation ?? 'default') ? undefined : collation,
     operatorClass: stringsOf(element.opclass).at(-1),
     descending,
     nullsFirst: nulls === 'SORTBY_NULLS_FIRST' || (descending && nulls !== 'SORTBY_NULLS_LAST'),

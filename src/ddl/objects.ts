@@ -20,7 +20,7 @@ import { memberOid } from '../catalog/names.ts';
 import type { CatalogObject, Database, Relation, Role, Schema } from '../catalog/objects.ts';
 import { requireOwner, requirePrivilege, isMemberOf, type Securable } from '../catalog/privileges.ts';
 import { isRollup } from '../catalog/rollups.ts';
-import { listedSchemas } from '../functions/system/connection.ts';
+import { listedSchemas, createsInTemporarySchema } from '../functions/system/connection.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
@@ -209,14 +209,19 @@ export async function creationSchema(context: StatementContext, relation: RangeV
   checkDatabase(context.bindContext, nameOfRange(relation));
   await pin(context, context.session.currentRole);
   const isTemporary = relpersistence === 't';
-  if (schemaname === 'pg_temp' || (isTemporary && schemaname === undefined)) return temporarySchema(context);
+  const temporary = (): Schema => {
+    if (relpersistence !== 'u') return temporarySchema(context);
+    throw new SqlError('42P16', 'only temporary relations may be created in temporary schemas', { location });
+  };
+  if (schemaname === undefined ? isTemporary || createsInTemporarySchema(context.session) : schemaname === 'pg_temp')
+    return temporary();
   const schema =
     schemaname === undefined
       ? listedSchemas(context.session).at(0)
       : lookupSchema(context.bindContext, schemaname, location);
   if (!schema) throw new SqlError('3F000', 'no schema has been selected to create in', { location });
   refuseOthersTemporary(context.session, schema);
-  if (schema.temporary) return temporarySchema(context);
+  if (schema.temporary) return temporary();
   if (isTemporary)
     throw new SqlError('42P16', 'cannot create temporary relation in non-temporary schema', { location });
   await enterSchema(context, schema, relname!);

@@ -31,7 +31,7 @@ function invalid(message: string): SqlError {
   return new SqlError('22023', message);
 }
 
-function rangeOf(type: SqlType, what = 'sequence'): { least: bigint; most: bigint } {
+export function rangeOf(type: SqlType, what = 'sequence'): { least: bigint; most: bigint } {
   const bits = INTEGER_BITS[type.name];
   if (!bits) throw invalid(`${what} type must be smallint, integer, or bigint`);
   return { least: -(1n << (bits - 1n)), most: (1n << (bits - 1n)) - 1n };

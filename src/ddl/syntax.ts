@@ -1,10 +1,11 @@
 /** Reads the small pieces of a parse tree that many statements share. */
 import type { CollateClause, DefElem, Node, RangeVar } from '@pgsql/types';
 import { qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
-import { COLLATIONS } from '../catalog/names.ts';
+import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import { parseBoolean } from '../statements/settings/kinds.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import type { SqlType } from '../types/sql-type.ts';
 
 /** Of a name that may be dotted. */
 export function partsOf(node: Node): string[] {
@@ -56,11 +57,10 @@ export function objectWords(type: string): string {
   return type === 'OBJECT_MATVIEW' ? 'MATERIALIZED VIEW' : type.slice('OBJECT_'.length).replaceAll('_', ' ');
 }
 
-/** Every collation that exists sorts as C does. */
-export function checkCollation({ collname, location }: CollateClause = {}): void {
-  const name = stringsOf(collname).at(-1);
-  if (name !== undefined && !Object.hasOwn(COLLATIONS, name))
-    throw new SqlError('42704', `collation "${name}" for encoding "UTF8" does not exist`, { location });
+/** Returns the collation that a column is given, or undefined for the default. */
+export function columnCollation(clause: CollateClause | undefined, type: SqlType): string | undefined {
+  const name = clause && collationNamed(clause, type);
+  return name === 'default' ? undefined : name;
 }
 
 export function checkTablespace(name: string | undefined): void {

@@ -55,19 +55,19 @@ export function columnsOf({ aliases }: ViewStmt, bound: BoundStatement): ViewCol
     throw new SqlError('42601', 'CREATE VIEW specifies more column names than columns');
   if (outputs.length > MAX_COLUMNS) throw new SqlError('54011', `tables can have at most ${MAX_COLUMNS} columns`);
   const seen = new Set<string>();
-  return outputs.map(({ name: own, type }, position) => {
+  return outputs.map(({ name: own, type, collation }, position) => {
     const name = names[position] ?? own;
     if (seen.has(name)) throw new SqlError('42701', `column "${name}" specified more than once`);
     seen.add(name);
     checkColumnType(name, type);
-    return { name, type };
+    return { name, type, collation: collation === 'default' ? undefined : collation };
   });
 }
 
 /** A replacement may only add columns at the end, so whatever reads the view keeps working. */
 function replacementColumns(old: View, columns: readonly ViewColumn[]): ViewColumn[] {
   if (columns.length < old.columns.length) throw new SqlError('42P16', 'cannot drop columns from view');
-  old.columns.forEach(({ name, type }, position) => {
+  old.columns.forEach(({ name, type, collation = 'default' }, position) => {
     const next = columns[position];
     if (next.name !== name) {
       const hint = 'Use ALTER VIEW ... RENAME COLUMN ... to change name of view column instead.';
@@ -76,6 +76,12 @@ function replacementColumns(old: View, columns: readonly ViewColumn[]): ViewColu
     const [from, to] = [formatType(type), formatType(next.type)];
     if (from !== to)
       throw new SqlError('42P16', `cannot change data type of view column "${name}" from ${from} to ${to}`);
+    const { collation: wanted = 'default' } = next;
+    if (wanted !== collation)
+      throw new SqlError(
+        '42P16',
+        `cannot change collation of view column "${name}" from "${collation}" to "${wanted}"`,
+      );
   });
   return [...old.columns, ...columns.slice(old.columns.length)];
 }
@@ -130,6 +136,8 @@ export async function createView(statement: ViewStmt, context: StatementContext)
   if (statement.withCheckOption !== 'NO_CHECK_OPTION') throw unsupported('WITH CHECK OPTION');
   if (statement.view!.relpersistence === 'u')
     throw new SqlError('42601', 'views cannot be unlogged because they do not have storage');
+  if (unwrap(statement.query, 'SelectStmt').intoClause)
+    throw new SqlError('0A000', 'views must not contain SELECT INTO');
   // Errors from this first binding point into the client's text.
   if (bindStatement(statement.query!, context.bindContext).writes)
     throw new SqlError('0A000', 'views must not contain data-modifying statements in WITH', {

@@ -24,7 +24,7 @@ const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
   [/ not (yet )?(implemented|supported)$| no longer supported$/, '0A000'],
 ];
 
-const NEWER_NUMBER = /\b(0[xob]|\d+_)/i;
+const NEWER_NUMBER = /\b(0[xob]|\d+_)|\$\d+[^\d\s!-/:-@[-^`{-~]/i;
 
 const MAX_LOGGED_CHARACTERS = 2000;
 /** How numbers, and strings of every kind, begin. */
@@ -63,9 +63,15 @@ function checkNesting(tree: object, depth: number): void {
   }
 }
 
-/** The parser is PostgreSQL 18's, which also reads 0x1F and 1_000; the tree does not show how a number was spelled. */
+/** The parser is PostgreSQL 18's, which also reads 0x1F, 1_000 and $1a; the tree does not show how a number was spelled. */
 function rejectNewerNumbers(sql: string): void {
-  for (const { text, start } of scanSync(sql).tokens) {
+  const { tokens } = scanSync(sql);
+  for (const [at, { text, start, end }] of tokens.entries()) {
+    const next = tokens.at(at + 1);
+    if (/^\$\d/.test(text) && next?.start === end && /^[\p{L}_]/u.test(next.text))
+      throw new SqlError('42601', `trailing junk after parameter at or near "${text}${next.text}"`, {
+        location: start,
+      });
     if (/^[\d.]/.test(text) && /[xob_]/i.test(text)) {
       throw new SqlError('42601', `trailing junk after numeric literal at or near "${text}"`, { location: start });
     }

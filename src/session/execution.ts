@@ -1,4 +1,5 @@
 /** One run of one statement: its snapshot, its memory and its interrupt. Each is taken only when first needed. */
+import { temporarySchemaName } from '../catalog/names.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
@@ -12,18 +13,18 @@ import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type {
   Backend,
-  CursorRow,
-  Notice,
-  StatementContext,
   Background,
   CopyChannel,
   CopyProgress,
+  CursorRow,
   NestedOptions,
+  Notice,
+  StatementContext,
 } from '../statements/context.ts';
 import { nameScope, type NameScope } from '../statements/name-scope.ts';
 import type { PreparedStatements } from '../statements/prepared.ts';
-import type { SettingValues, Settings } from '../statements/settings/settings.ts';
-import { newTemporarySchema, temporarySchemaName } from '../system/bootstrap.ts';
+import type { Settings, SettingValues } from '../statements/settings/settings.ts';
+import { newTemporarySchema } from '../system/bootstrap.ts';
 import { listsConnections, objectNames, systemRows } from '../system/index.ts';
 import type { Database } from '../txn/database.ts';
 import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';

@@ -128,7 +128,11 @@ export class TransactionBlock {
   }
 
   release(name: string): void {
-    this.savepoints.length = this.indexOf(name);
+    const index = this.indexOf(name);
+    // READ ONLY lasts only as long as the savepoint that it was set in.
+    const { settings } = this.session;
+    settings.state = { ...settings.state, modes: this.savepoints[index].settings.modes };
+    this.savepoints.length = index;
   }
 
   rollbackTo(name: string): void {

@@ -1,9 +1,9 @@
 /** Enforces privileges on statements. The rules themselves are in catalog/privileges.ts. */
+import { temporarySchemaName } from '../catalog/names.ts';
 import { requirePrivilege, type Securable } from '../catalog/privileges.ts';
 import type { SessionServices } from '../functions/context.ts';
 import type { Access } from '../planner/binder/index.ts';
 import { SqlError } from '../types/errors.ts';
-import { temporarySchemaName } from '../system/bootstrap.ts';
 
 type Connection = Pick<SessionServices, 'catalog' | 'database' | 'backendPid'>;
 

@@ -1,7 +1,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
+import { temporarySchemaName } from '../catalog/names.ts';
 import { PG_CATALOG_SCHEMA } from '../catalog/objects.ts';
 import { hasPrivilege } from '../catalog/privileges.ts';
-import { temporarySchemaName } from '../system/bootstrap.ts';
 import type { SettingValues } from './settings/settings.ts';
 
 /** All that binding depends on. A session keeps the same one until the catalog or a setting changes. */

@@ -1,5 +1,6 @@
 /** The objects that exist before any DDL has run, and the life of temporary schemas. */
 import type { Catalog } from '../catalog/catalog.ts';
+import { TEMPORARY_PREFIX, temporarySchemaName } from '../catalog/names.ts';
 import {
   BOOTSTRAP_ROLE,
   CHECKPOINT_ROLE,
@@ -110,12 +111,6 @@ export function firstStartChanges(verifier: string): CatalogChange[] {
     { put: { ...newDatabase(FIRST_DATABASE, 'postgres', BOOTSTRAP_ROLE), comment } },
     { put: publicSchema(FIRST_PUBLIC_SCHEMA, FIRST_DATABASE) },
   ];
-}
-
-const TEMPORARY_PREFIX = 'pg_temp_';
-
-export function temporarySchemaName(pid: number): string {
-  return TEMPORARY_PREFIX + pid;
 }
 
 /** Open to every role, because its connection may SET ROLE. Other connections are kept out by name. */

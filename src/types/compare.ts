@@ -56,7 +56,8 @@ export function comparatorOf(type: SqlType): Comparator {
     case 'jsonb':
       return compareJsonb as Comparator;
     case 'record': {
-      const comparators = type.fields!.map((field) => comparatorOf(field.type));
+      // A record of no known shape is always NULL.
+      const comparators = (type.fields ?? []).map((field) => comparatorOf(field.type));
       return (a, b) => compareItems(a as Value[], b as Value[], (index) => comparators[index]);
     }
     default:
@@ -103,7 +104,7 @@ export function equalityKeyOf(type: SqlType): (value: Value) => string {
     case 'jsonb':
       return (value) => jsonbKey(value as string);
     case 'record': {
-      const keys = type.fields!.map((field) => equalityKeyOf(field.type));
+      const keys = (type.fields ?? []).map((field) => equalityKeyOf(field.type));
       return (value) => itemsKey(value as Value[], (index) => keys[index]);
     }
     default:

@@ -166,6 +166,18 @@ export function multiplyDecimals(a: Decimal, b: Decimal): Decimal {
   return product.scale > MAX_SCALE ? roundDecimal(product, MAX_SCALE) : product;
 }
 
+/** This is for steps on the way to a result, which may be larger or finer than a numeric can be. */
+export function exactSum(a: Decimal, b: Decimal): Decimal {
+  if (a.special || b.special) return addDecimals(a, b);
+  const scale = Math.max(a.scale, b.scale);
+  return { digits: digitsAt(a, scale) + digitsAt(b, scale), scale };
+}
+
+/** Like `exactSum`, this neither rounds nor checks the range. */
+export function exactProduct(a: Decimal, b: Decimal): Decimal {
+  return a.special || b.special ? multiplyDecimals(a, b) : { digits: a.digits * b.digits, scale: a.scale + b.scale };
+}
+
 /** PostgreSQL stores groups of four digits, and chooses scales by the position and value of the first group. */
 function leadingGroup({ digits, scale }: Decimal): { weight: number; group: number } {
   if (digits === 0n) return { weight: 0, group: 0 };

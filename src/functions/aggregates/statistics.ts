@@ -1,14 +1,14 @@
 /** Variance, correlation and linear regression. */
 import {
-  addDecimals,
   DECIMAL_NAN,
   DECIMAL_ZERO,
   decimalFromInteger,
   divideDecimals,
-  multiplyDecimals,
+  exactProduct,
+  exactSum,
+  negateDecimal,
   signOf,
   sqrtDecimal,
-  subtractDecimals,
 } from '../../types/decimal.ts';
 import type { Decimal, Value } from '../../types/value.ts';
 import {
@@ -65,8 +65,8 @@ interface PowerSums {
 
 function addPowerSums(sums: PowerSums, other: PowerSums): PowerSums {
   sums.count += other.count;
-  sums.sum = addDecimals(sums.sum, other.sum);
-  sums.squares = addDecimals(sums.squares, other.squares);
+  sums.sum = exactSum(sums.sum, other.sum);
+  sums.squares = exactSum(sums.squares, other.squares);
   return sums;
 }
 
@@ -75,13 +75,13 @@ function exactSpread({ lost, isRoot }: Spread): Reducer<PowerSums> {
     start: () => ({ count: 0, sum: DECIMAL_ZERO, squares: DECIMAL_ZERO }),
     add(sums: PowerSums, value: Decimal | number | bigint): PowerSums {
       const sum = typeof value === 'object' ? value : decimalFromInteger(value);
-      return addPowerSums(sums, { count: 1, sum, squares: multiplyDecimals(sum, sum) });
+      return addPowerSums(sums, { count: 1, sum, squares: exactProduct(sum, sum) });
     },
     merge: addPowerSums,
     finish({ count, sum, squares }: PowerSums): Value {
       if (count <= lost) return null;
       if (sum.special) return DECIMAL_NAN;
-      const excess = subtractDecimals(multiplyDecimals(decimalFromInteger(count), squares), multiplyDecimals(sum, sum));
+      const excess = exactSum(exactProduct(decimalFromInteger(count), squares), negateDecimal(exactProduct(sum, sum)));
       if (signOf(excess) <= 0) return DECIMAL_ZERO;
       const variance = divideDecimals(excess, decimalFromInteger(BigInt(count) * BigInt(count - lost)));
       return isRoot ? sqrtDecimal(variance, variance.scale) : variance;

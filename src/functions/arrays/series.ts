@@ -1,5 +1,5 @@
 import { compareDecimals } from '../../types/compare.ts';
-import { addDecimals, DECIMAL_ONE, signOf } from '../../types/decimal.ts';
+import { DECIMAL_ONE, exactSum, signOf } from '../../types/decimal.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Decimal } from '../../types/value.ts';
 import { defineSet, type SetFunction } from '../definition.ts';
@@ -28,7 +28,8 @@ function* numericSeries(start: Decimal, stop: Decimal, step = DECIMAL_ONE): Iter
   checkFinite('step size', step);
   const direction = signOf(step);
   if (direction === 0) throw zeroStep();
-  for (let value = start; compareDecimals(value, stop) !== direction; value = addDecimals(value, step)) yield value;
+  // The step past the end may be beyond the range of numeric.
+  for (let value = start; compareDecimals(value, stop) !== direction; value = exactSum(value, step)) yield value;
 }
 
 const SERIES = [

@@ -12,7 +12,9 @@ import {
 } from '../../types/datetime/interval.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
+import { T } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
+import { castBody } from '../casts.ts';
 import { bodyOf, defineScalar, type Body, type CallSite, type ScalarFunction, type TypeSpec } from '../definition.ts';
 import { simple } from '../overloads.ts';
 import { rememberLast } from '../remember.ts';
@@ -66,15 +68,29 @@ function subtractDates(a: number, b: number): number {
   return a - b;
 }
 
+const JOIN_DOC = 'Joins a date and a time of day.';
+
+function joinDateAndTime(date: number, time: bigint): bigint {
+  return addToTimestamp(dateToTimestamp(date), timeToInterval(time));
+}
+
 export const operators: readonly ScalarFunction[] = [
   ...eitherWay(simple('+', ['date', 'int4'], 'date', 'Adds days.', addDays)),
   simple('-', ['date', 'int4'], 'date', 'Subtracts days.', (date: number, days: number) => addDays(date, -days)),
   simple('-', ['date', 'date'], 'int4', 'The days between two dates.', subtractDates),
-  ...eitherWay(
-    simple('+', ['date', 'time'], 'timestamp', 'Joins a date and a time of day.', (date: number, time: bigint) =>
-      addToTimestamp(dateToTimestamp(date), timeToInterval(time)),
-    ),
-  ),
+  ...eitherWay(simple('+', ['date', 'time'], 'timestamp', JOIN_DOC, joinDateAndTime)),
+  simple('timestamp', ['date', 'time'], 'timestamp', JOIN_DOC, joinDateAndTime),
+  defineScalar({
+    name: 'timestamptz',
+    args: ['date', 'time'],
+    returns: 'timestamptz',
+    volatility: 'stable',
+    doc: "Joins a date and a time of day in the session's zone.",
+    bind({ context }) {
+      const inZone = castBody(T.timestamp, T.timestamptz, true, context);
+      return (date: number, time: bigint) => inZone(joinDateAndTime(date, time));
+    },
+  }),
   ...shifts('date', 'timestamp', () => (date: number, interval) => addToTimestamp(dateToTimestamp(date), interval)),
   ...shifts('time', 'time', () => (time: bigint, interval) => timeOfDay(time + interval.micros)),
   ...shifts('timestamp', 'timestamp', () => addToTimestamp),

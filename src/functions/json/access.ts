@@ -19,8 +19,8 @@ export function stepIndex(step: string): number | undefined {
   return (index | 0) === index ? index : undefined;
 }
 
-function follow({ bare, field }: Flavour, value: string, path: readonly Value[]): string | undefined {
-  let json: string | undefined = bare(value);
+function follow({ decodable, field }: Flavour, value: string, path: readonly Value[]): string | undefined {
+  let json: string | undefined = decodable(value);
   for (const step of path as readonly (string | null)[]) {
     if (step === null || json === undefined) return undefined;
     const index: number | undefined = json[0] === '[' ? stepIndex(step) : undefined;
@@ -33,8 +33,8 @@ function refuse(message: string): never {
   throw new SqlError('22023', message);
 }
 
-function members({ type, bare }: Flavour, value: string, caller: string): JsonMember[] {
-  const json = bare(value);
+function members({ type, decodable }: Flavour, value: string, caller: string): JsonMember[] {
+  const json = decodable(value);
   if (json[0] === '{') return membersOf(json);
   const found = isContainer(json) ? 'an array' : 'a scalar';
   if (caller.endsWith('keys')) refuse(`cannot call ${caller} on ${found}`);
@@ -51,7 +51,7 @@ function elements({ type, bare }: Flavour, value: string, caller: string): strin
 
 /** Each of these comes in two forms: one gives parts as JSON, and the other as text. */
 function partFunctions(flavour: Flavour, asText: boolean): FunctionDefinition[] {
-  const { type, bare, field, element } = flavour;
+  const { type, decodable, field, element } = flavour;
   const [returns, arrow, suffix, as] = asText ? (['text', '>', '_text', ', as text.'] as const) : [type, '', '', '.'];
   const result = (part: string | undefined): string | null =>
     part === undefined ? null : asText ? jsonAsText(part) : part;
@@ -64,7 +64,7 @@ function partFunctions(flavour: Flavour, asText: boolean): FunctionDefinition[] 
         args: [type, 'text'],
         returns,
         doc: `The object's value under a key${as}`,
-        body: (value: string, key: string) => result(field(bare(value), key)),
+        body: (value: string, key: string) => result(field(decodable(value), key)),
       }),
     ),
     ...[`->${arrow}`, `${type}_array_element${suffix}`].map((name) =>
@@ -73,7 +73,7 @@ function partFunctions(flavour: Flavour, asText: boolean): FunctionDefinition[] 
         args: [type, 'int4'],
         returns,
         doc: `The array's element, counted from 0 or back from -1${as}`,
-        body: (value: string, index: number) => result(element(bare(value), index)),
+        body: (value: string, index: number) => result(element(decodable(value), index)),
       }),
     ),
     defineScalar({
@@ -108,7 +108,7 @@ function partFunctions(flavour: Flavour, asText: boolean): FunctionDefinition[] 
       returns,
       columns: [{ name: 'value', type: returns }],
       doc: `A row for each element of the array${as}`,
-      body: (value: string) => elements(flavour, value, arrayElements).map(result),
+      body: (value: string) => elements(flavour, asText ? decodable(value) : value, arrayElements).map(result),
     }),
   ];
 }

@@ -1,7 +1,8 @@
 /** Measuring, slicing and editing text. */
-import { trimPadding } from '../../types/compare.ts';
+import { comparatorOf, trimPadding } from '../../types/compare.ts';
 import { outOfRange, SqlError } from '../../types/errors.ts';
 import { lowerAscii, upperAscii } from '../../types/identifiers.ts';
+import { T } from '../../types/sql-type.ts';
 import { defineScalar, type Body, type ScalarFunction } from '../definition.ts';
 import { simple, withAliases, withOptionalArgs } from '../overloads.ts';
 import { rememberLast } from '../remember.ts';
@@ -150,7 +151,24 @@ function unistr(text: string): string {
 const LENGTH_ALIASES = ['char_length', 'character_length'];
 const byteLength = (text: string): number => Buffer.byteLength(text);
 
+const BYTE_ORDERINGS = { '~<~': [-1], '~<=~': [-1, 0], '~>=~': [0, 1], '~>~': [1] };
+
+function byteOrderings(type: 'text' | 'bpchar'): ScalarFunction[] {
+  const compare = comparatorOf(T[type]);
+  return Object.entries(BYTE_ORDERINGS).map(([name, signs]) =>
+    simple(
+      name,
+      [type, type],
+      'bool',
+      `The same as ${name.slice(1, -1)}, which also compares bytes.`,
+      (a: string, b: string) => signs.some((sign) => sign === Math.sign(compare(a, b))),
+    ),
+  );
+}
+
 export const textFunctions: readonly ScalarFunction[] = [
+  ...byteOrderings('text'),
+  ...byteOrderings('bpchar'),
   ...withAliases(LENGTH_ALIASES, {
     ...simple('length', ['text'], 'int4', 'The number of characters.', charLength),
     kernel: 'characters' as const,

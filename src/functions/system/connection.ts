@@ -1,4 +1,5 @@
 /** Who and where the connection is, its settings, and what it may do to other connections. */
+import { temporarySchemaName } from '../../catalog/names.ts';
 import { PG_CATALOG_SCHEMA, type Schema } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import { splitNames } from '../../types/identifiers.ts';
@@ -25,6 +26,22 @@ export function listedSchemas(session: SessionServices): Schema[] {
   );
 }
 
+/** Tells whether the search path starts with the temporary schema, which is then made when it is first needed. */
+export function createsInTemporarySchema(session: SessionServices): boolean {
+  const listed = splitNames(session.getSetting('search_path')!)!;
+  const first = listedSchemas(session).at(0);
+  const at = listed.indexOf('pg_temp');
+  if (at < 0 || !first || first.temporary) return at >= 0;
+  return at < listed.indexOf(listed.includes(first.name) ? first.name : '$user');
+}
+
+function schemaNames(session: SessionServices, implicit: boolean): string[] {
+  const names = (implicit ? searchedSchemas : listedSchemas)(session).map(({ name }) => name);
+  const temporary = temporarySchemaName(session.backendPid);
+  if (names.includes(temporary) || !createsInTemporarySchema(session)) return names;
+  return names.toSpliced(names.length - listedSchemas(session).length, 0, temporary);
+}
+
 const identity: FunctionDefinition[] = [
   ...['current_user', 'current_role', 'user', 'getpgusername'].map((name) =>
     defineSessionFunction(
@@ -42,7 +59,7 @@ const identity: FunctionDefinition[] = [
   ),
   defineSessionFunction(
     { name: 'current_schema', args: [], returns: 'name', doc: 'The first schema in the search path.' },
-    (session) => () => listedSchemas(session).at(0)?.name ?? null,
+    (session) => () => schemaNames(session, false).at(0) ?? null,
   ),
   defineSessionFunction(
     {
@@ -51,8 +68,7 @@ const identity: FunctionDefinition[] = [
       returns: 'name[]',
       doc: 'The schemas in the search path, with or without those searched implicitly.',
     },
-    (session) => (implicit: boolean) =>
-      sqlArray((implicit ? searchedSchemas : listedSchemas)(session).map(({ name }) => name)),
+    (session) => (implicit: boolean) => sqlArray(schemaNames(session, implicit)),
   ),
   defineSessionFunction(
     { name: 'pg_my_temp_schema', args: [], returns: 'oid', doc: "The connection's temporary schema, or 0." },
@@ -133,9 +149,9 @@ const signals: FunctionDefinition[] = [
       doc: "Cancels a connection's running statement.",
     },
     (session) => async (pid: number) => {
- await session.server.findBackends();
- return session.server.signal(pid, 'cancel');
-},
+      await session.server.findBackends();
+      return session.server.signal(pid, 'cancel');
+    },
   ),
   defineEffect(
     {

@@ -67,6 +67,19 @@ export const sizeFunctions: readonly FunctionDefinition[] = [
     ),
   ),
   defineSessionFunction(
+    {
+      ...SIZE,
+      name: 'pg_relation_size',
+      args: ['regclass', 'text'],
+      doc: "The same for the fork 'main'; the others are empty.",
+    },
+    (session) => (oid: number, fork: string) => {
+      if (!['main', 'fsm', 'vm', 'init'].includes(fork)) throw new SqlError('22023', 'invalid fork name');
+      const size = relationSize(session, oid);
+      return fork === 'main' || size === null ? size : 0n;
+    },
+  ),
+  defineSessionFunction(
     { ...SIZE, name: 'pg_indexes_size', args: ['regclass'], doc: 'Zero: indexes are not counted apart from tables.' },
     (session) => (oid: number) => (schemaMember(session.catalog, oid) ? 0n : null),
   ),

@@ -6,9 +6,10 @@ import { T } from '../../types/sql-type.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr, SortKey } from '../expr.ts';
 import type { AggregateCall } from '../plan.ts';
-import { isVolatile, sameExpr, someExpr } from '../traverse.ts';
+import { columnsUsed, isVolatile, sameExpr, someExpr } from '../traverse.ts';
 import type { Slot } from './binding.ts';
 import { coerce, commonType, requireSupport } from './coerce.ts';
+import { commonCollation, isCollatable, setCollation } from './collations.ts';
 import { columnsOfAll, sameExprs } from './deferred.ts';
 import { bindCondition, bindExpr } from './expression.ts';
 import type { ResolvedCall } from './functions.ts';
@@ -101,7 +102,7 @@ function sameCall(a: Omit<AggregateCall, 'column'>, b: Omit<AggregateCall, 'colu
 
 function checkDistinct(args: readonly Expr[], order: readonly SortKey[], { binding }: Scope): void {
   for (const arg of args) requireSupport(arg, 'equality', binding);
-  const written = args.flatMap((arg) => (arg.kind === 'cast' && !arg.explicit ? [arg, arg.args[0]] : arg));
+  const written = args.map((arg) => (arg.kind === 'cast' && !arg.explicit ? arg.args[0] : arg));
   const stray = order.find(({ expr }) => !written.some((arg) => sameExpr(arg, expr)));
   if (!stray) return;
   throw binding.error(
@@ -118,10 +119,26 @@ function pairedWithKeys(node: FuncCall, resolved: readonly Expr[], scope: Scope)
   // Resolving the call has made text of the literals, which are to take their key's type.
   const args = resolved.map((arg, index) => {
     const written = node.args![index];
-    return index < count && 'A_Const' in written ? bindExpr(written, scope) : arg;
+    return index < count && ('A_Const' in written || 'CollateClause' in written) ? bindExpr(written, scope) : arg;
   });
+  for (const [index, key] of args.slice(count).entries()) commonCollation([args[index], key], binding);
   const types = args.slice(count).map((key, index) => commonType([key, args[index]], 'WITHIN GROUP', binding));
   return args.map((arg, index) => coerce(arg, types[index % count], binding));
+}
+
+/** The direct arguments do not decide which query an aggregate belongs to, but they are computed there. */
+function checkDirectArguments(args: readonly Expr[], owner: Scope): void {
+  const { binding } = owner;
+  const inner = args.find((arg) =>
+    [...columnsUsed(arg)].some((id) => binding.slots.get(id)!.scope.depth > owner.depth),
+  );
+  if (inner) {
+    const message = 'outer-level aggregate cannot contain a lower-level variable in its direct arguments';
+    throw binding.error('42803', message, inner);
+  }
+  const nested = findRole(args, ['aggregate', 'grouping', 'window'], owner);
+  if (nested) throw binding.error('42803', 'aggregate function calls cannot be nested', nested);
+  rejectSets(args, 'aggregate', owner);
 }
 
 export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Scope): Expr {
@@ -136,11 +153,14 @@ export function bindAggregate(node: FuncCall, resolved: ResolvedCall, scope: Sco
   if (node.agg_distinct) checkDistinct(args, order ?? [], scope);
   const filter = bindFilter(node, scope);
   const call = { fn: resolved.fn, args, directArgs, distinct: node.agg_distinct, filter, order };
-  const read = [...resolved.args, ...(order ?? []).map((key) => key.expr), ...(filter ? [filter] : [])];
+  const read = [...args, ...(order ?? []).map((key) => key.expr), ...(filter ? [filter] : [])];
   const owner = owningScope(read, 'aggregate functions', scope, node.location);
+  checkDirectArguments(directArgs ?? [], owner);
   const known = owner.aggregates.find((other) => sameCall(other, call));
   if (known && !read.some(isVolatile)) return columnRef(known.column);
   const column = owner.resultColumn('aggregate', definition.name, resolved.type);
+  const collation = commonCollation(directArgs ? args.slice(0, 1) : args, scope.binding);
+  if (isCollatable(column.type)) setCollation(column, collation, scope.binding);
   owner.aggregates.push({ column, ...call });
   return columnRef(column);
 }

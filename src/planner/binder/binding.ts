@@ -6,10 +6,11 @@ import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { Column, ColumnId, Expr } from '../expr.ts';
 import type { Cte, Plan, Query } from '../plan.ts';
+import type { Collation } from './collations.ts';
 import type { Access, BindContext } from './context.ts';
 import { startOf } from './nodes.ts';
 import { Parameters } from './parameters.ts';
-import type { Range, Scope } from './scope.ts';
+import type { Range, RangeColumn, Scope } from './scope.ts';
 
 /** No column or CTE has this id. */
 export const COPY_BUFFER_ID = 0;
@@ -23,7 +24,15 @@ export interface Slot {
   role: 'input' | 'aggregate' | 'grouping' | 'window' | 'set' | 'once';
   readonly name: string;
   readonly range?: Range;
+  /** The plan must compute it. */
   used: boolean;
+  /** The text asks for it by name or by a star, and not only as part of a whole row. A view depends on these. */
+  named?: boolean;
+}
+
+/** A column of a relation, with its position among the fields of the whole row. */
+export interface RowColumn extends RangeColumn {
+  readonly position: number;
 }
 
 /** A relation's name in the statement's own text. */
@@ -40,6 +49,12 @@ export class Binding {
   readonly nodes = new Map<Expr, Node>();
   /** The name of each scalar subquery's column, which its text does not tell when it has a star. */
   readonly subqueryNames = new Map<SubLink, string>();
+  /** This is empty unless the statement, or a table that it reads, has a COLLATE clause. */
+  readonly collations = new Map<Expr | ColumnId, Collation | undefined>();
+  /** For a relation's whole row, and for the fields of its type, these are the columns that field names stand for. */
+  readonly rowColumns = new Map<object, readonly RowColumn[]>();
+  /** These are the OIDs of the primary keys by which the text reads columns that it does not group by. */
+  readonly groupingKeys = new Set<number>();
   readonly ctes: Cte[] = [];
   /** The ids of the recursive CTEs whose recursive terms are being bound. */
   readonly recursing: number[] = [];
@@ -102,7 +117,7 @@ export class Binding {
   viewSources(): ViewSource[] {
     return [...new Map(this.mentions.map((mention) => [mention.location, mention])).values()].map((mention) => ({
       ...mention,
-      columns: mention.columns.map(({ id, name, slot }) => ({ id, name, used: slot.used })),
+      columns: mention.columns.map(({ id, name, slot }) => ({ id, name, used: slot.named ?? false })),
     }));
   }
 }

@@ -23,13 +23,17 @@ function spread(array: Expr, scope: Scope): readonly Expr[] {
   const { element } = array.type;
   if (!element) throw scope.binding.error('42804', 'VARIADIC argument must be an array', array);
   if (array.kind === 'array' && array.args.every((arg) => !arg.type.element)) return array.args;
-  if (array.kind === 'constant' && array.value !== null) {
-    return (array.value as SqlArray).items.map((item) => constant(item, element));
-  }
+  if (array.kind === 'constant')
+    return ((array.value as SqlArray | null)?.items ?? []).map((item) => constant(item, element));
   throw unsupported('VARIADIC with an array that is not written out', scope.binding.locationOf(array));
 }
 
-function bindInvocation(node: FuncCall, scope: Scope): Invocation {
+interface WrittenCall extends Invocation {
+  /** This is set when VARIADIC was given no items. The last argument then only stands in for them, to find the function. */
+  readonly emptyArray?: Expr;
+}
+
+function bindInvocation(node: FuncCall, scope: Scope): WrittenCall {
   const name = qualifiedName(stringsOf(node.funcname), node.location);
   const bindArgument = name.name.startsWith('jsonb_path_') ? bindPathArgument : bindExpr;
   const argNames: string[] = [];
@@ -45,7 +49,13 @@ function bindInvocation(node: FuncCall, scope: Scope): Invocation {
     argNames.push(argName!);
     return bindArgument(value!, scope);
   });
-  if (node.func_variadic) args = args.slice(0, -1).concat(spread(args.at(-1)!, scope));
+  if (node.func_variadic) {
+    const array = args.pop()!;
+    const items = spread(array, scope);
+    if (items.length === 0)
+      return { name, args: [...args, constant(null, array.type.element!)], argNames, emptyArray: array };
+    args = args.concat(items);
+  }
   if (node.agg_within_group)
     args = args.concat(unwrapAll(node.agg_order, 'SortBy').map((key) => bindExpr(key.node!, scope)));
   return { name, args, argNames };
@@ -94,7 +104,12 @@ export function resolveCall(node: FuncCall, scope: Scope): ResolvedCall | Expr {
   if ('kind' in resolved || resolved.definition.kind === 'scalar' || resolved.definition.kind === 'set') {
     rejectAggregateSyntax(node, call);
   }
-  return resolved;
+  const { emptyArray } = call;
+  if (!emptyArray || 'kind' in resolved) return resolved;
+  // Only format() takes a NULL array for an empty one.
+  if (emptyArray.kind === 'constant' && emptyArray.value === null && resolved.definition.name !== 'format')
+    return constant(null, resolved.type);
+  return { ...resolved, args: resolved.args.slice(0, -1) };
 }
 
 export function finishCall(node: FuncCall, call: ResolvedCall | Expr, scope: Scope): Expr {

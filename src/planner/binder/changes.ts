@@ -1,15 +1,16 @@
 /** What INSERT, UPDATE and DELETE share: the target table, assignments and RETURNING. */
 import type { MultiAssignRef, Node, RangeVar, ResTarget, ReturningClause } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
+import { checkDimensionCount } from '../../types/containers/array-shape.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { T, typeName } from '../../types/sql-type.ts';
+import { T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Modify } from '../plan.ts';
 import { fieldOf, rowOf } from './build.ts';
 import { assign, coerce, resolveUnknown } from './coerce.ts';
-import { bindList, bindSubscript, jsonbPath, notSubscriptable } from './containers.ts';
+import { bindList, bindSubscript, jsonbPath, notSubscriptable, sliceBounds } from './containers.ts';
 import { evaluateOnce, supply } from './deferred.ts';
 import { bindExpr } from './expression.ts';
 import { callBuiltIn } from './functions.ts';
@@ -55,6 +56,12 @@ export function bindAssignable(nodes: readonly Node[], scope: Scope): (Expr | un
   return values;
 }
 
+/** Returns the type of what is assigned to a column of `type`: an element's, unless it goes to the whole or to a slice. */
+export function assignedType(type: SqlType, indirection: readonly Node[] | undefined): SqlType {
+  const isSlice = indirection?.some((step) => 'A_Indices' in step && step.A_Indices.is_slice);
+  return indirection && !isSlice ? (type.element ?? type) : type;
+}
+
 /** The array or jsonb `old` with the element that `target` names set to `value`. */
 export function assignElement(
   old: Expr,
@@ -69,17 +76,20 @@ export function assignElement(
     throw new SqlError('42804', message, { location });
   }
   const indices = unwrapAll(indirection, 'A_Indices');
-  const wanted = type.name === 'jsonb' ? type : type.element;
-  if (!wanted) throw notSubscriptable(type, location);
-  if (type.element && (indices.length > 1 || indices[0].is_slice))
-    throw unsupported('assignment to an array slice or to a nested element', location);
+  if (type.name !== 'jsonb' && !type.element) throw notSubscriptable(type, location);
+  const wanted = assignedType(type, indirection);
   if (!canCoerce(value.type, wanted, 'assignment')) {
     const message = `subscripted assignment to "${name}" requires type ${typeName(wanted)} but expression is of type ${typeName(value.type)}`;
     throw new SqlError('42804', message, { hint: 'You will need to rewrite or cast the expression.', location });
   }
   const element = coerce(value, wanted, scope.binding, 'assignment');
-  if (type.element)
-    return { ...callBuiltIn('array_assign', [old, element, bindSubscript(indices[0].uidx!, scope)], scope), type };
+  if (type.element) {
+    checkDimensionCount(indices.length);
+    if (wanted === type)
+      return { ...callBuiltIn('array_assign_slice', [old, element, ...sliceBounds(indices, scope)], scope), type };
+    const subscripts = indices.map(({ uidx }) => bindSubscript(uidx!, scope));
+    return { ...callBuiltIn('array_assign', [old, element, ...subscripts], scope), type };
+  }
   const { path, startsWithNumber } = jsonbPath(indices, scope);
   const empty = constant(startsWithNumber ? '[]' : '{}', T.jsonb);
   return callBuiltIn('jsonb_assign', [{ kind: 'coalesce', type, args: [old, empty] }, path, element], scope);

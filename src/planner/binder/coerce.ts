@@ -46,6 +46,7 @@ function typeUnknown(expr: Expr, type: SqlType, binding: Binding): Expr {
 export function coerce(expr: Expr, type: SqlType, binding: Binding, mode: CastMode = 'implicit'): Expr {
   if (isUnknown(expr.type) && isUnknown(type)) return expr;
   const typed = isUnknown(expr.type) ? typeUnknown(expr, type, binding) : expr;
+  if (typed !== expr && binding.collations.has(expr)) binding.collations.set(typed, binding.collations.get(expr));
   if (sameType(typed.type, type)) {
     const modifier = modifierOf(type);
     if (mode === 'implicit' || modifier === modifierOf(typed.type)) return typed;

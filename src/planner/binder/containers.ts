@@ -1,16 +1,18 @@
 /** Arrays and rows: their constructors, subscripts and fields. */
 import type { A_ArrayExpr, A_Indices, A_Indirection, Node, RowExpr } from '@pgsql/types';
+import { HIGHEST_BOUND, LOWEST_BOUND } from '../../functions/arrays/subscripts.ts';
 import { checkDimensionCount } from '../../types/containers/array-shape.ts';
 import { SqlError } from '../../types/errors.ts';
 import { arrayOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import type { Expr } from '../expr.ts';
+import type { RowColumn } from './binding.ts';
 import { fieldOf, rowOf } from './build.ts';
 import { arrayTypeOf, coerce, commonType, resolveLiteral } from './coerce.ts';
 import { share } from './deferred.ts';
 import { bindExpr, castTo } from './expression.ts';
 import { callBuiltIn } from './functions.ts';
-import { endsInStar, expandStar } from './names.ts';
+import { endsInStar, expandStar, reference } from './names.ts';
 import { startOf } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import type { RangeColumn, Scope } from './scope.ts';
@@ -18,8 +20,6 @@ import { canCoerce, isUnknown } from './type-rules.ts';
 
 /** Of a row or a select list. */
 export const MAX_ENTRIES = 1664;
-const LOWEST_BOUND = -0x80000000;
-const HIGHEST_BOUND = 0x7fffffff;
 
 /** Under a cast to the array type `wanted`, the elements are cast one by one and need no common type. */
 export function bindArray({ elements = [], location }: A_ArrayExpr, scope: Scope, wanted?: SqlType): Expr {
@@ -55,7 +55,7 @@ export function expandRecord(node: Node, scope: Scope): RangeColumn[] | undefine
     const record = bindExpr({ A_Indirection: { arg, indirection: indirection!.slice(0, -1) } }, scope);
     if (!record.type.fields) throw new SqlError('42809', `type ${typeName(record.type)} is not composite`);
     const read = record.kind === 'row' ? (): Expr => record : share(record, scope);
-    columns = record.type.fields.map(({ name }, index) => ({ name, expr: fieldOf(read(), index) }));
+    columns = fieldsOf(record, scope).map((field) => ({ name: field.name, expr: takeField(read(), field, scope) }));
   } else {
     return undefined;
   }
@@ -127,22 +127,41 @@ function subscript(container: Expr, indices: readonly A_Indices[], scope: Scope)
     const args = [container, ...indices.map(({ uidx }) => bindSubscript(uidx!, scope))];
     return { ...callBuiltIn('array_subscript', args, scope), type: type.element };
   }
-  const bounds = indices.flatMap(({ is_slice: isSlice, lidx, uidx }) => [
+  const args = [container, ...sliceBounds(indices, scope)];
+  return { ...callBuiltIn('array_slice', args, scope), type: arrayOf(type.element) };
+}
+
+/** Returns a lower and an upper bound for each dimension. */
+export function sliceBounds(indices: readonly A_Indices[], scope: Scope): Expr[] {
+  return indices.flatMap(({ is_slice: isSlice, lidx, uidx }) => [
     lidx ? bindSubscript(lidx, scope) : constant(isSlice ? LOWEST_BOUND : 1, T.int4),
     uidx ? bindSubscript(uidx, scope) : constant(HIGHEST_BOUND, T.int4),
   ]);
-  return { ...callBuiltIn('array_slice', [container, ...bounds], scope), type: arrayOf(type.element) };
 }
 
-function selectField(record: Expr, name: string, location: number | undefined): Expr {
+type NamedField = Pick<RowColumn, 'name' | 'position'> | RowColumn;
+
+/** A relation's row is taken apart by the names that the text knows its columns by, which its type may not have. */
+function fieldsOf(record: Expr, { binding }: Scope): readonly NamedField[] {
+  const { fields = [] } = record.type;
+  const columns = binding.rowColumns.get(record) ?? binding.rowColumns.get(fields);
+  return columns ?? fields.map(({ name }, position) => ({ name, position }));
+}
+
+function takeField(record: Expr, field: NamedField, scope: Scope): Expr {
+  if ('expr' in field) reference(field, scope);
+  return fieldOf(record, field.position);
+}
+
+function selectField(record: Expr, name: string, location: number | undefined, scope: Scope): Expr {
   const { type } = record;
   if (type.name !== 'record') {
     const message = `column notation .${name} applied to type ${typeName(type)}, which is not a composite type`;
     throw new SqlError('42809', message, { location });
   }
-  const index = type.fields?.findIndex((field) => field.name === name) ?? -1;
-  if (index < 0) throw new SqlError('42703', `could not identify column "${name}" in record data type`, { location });
-  return fieldOf(record, index);
+  const field = fieldsOf(record, scope).find((other) => other.name === name);
+  if (!field) throw new SqlError('42703', `could not identify column "${name}" in record data type`, { location });
+  return takeField(record, field, scope);
 }
 
 export function bindIndirection({ arg, indirection = [] }: A_Indirection, scope: Scope): Expr {
@@ -152,7 +171,7 @@ export function bindIndirection({ arg, indirection = [] }: A_Indirection, scope:
     if ('A_Indices' in step) {
       indices.push(step.A_Indices);
     } else if ('String' in step) {
-      expr = selectField(subscript(expr, indices, scope), step.String.sval!, startOf(arg));
+      expr = selectField(subscript(expr, indices, scope), step.String.sval!, startOf(arg), scope);
       indices = [];
     } else {
       throw new SqlError('0A000', 'row expansion via "*" is not supported here', { location: startOf(arg) });

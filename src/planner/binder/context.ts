@@ -18,6 +18,7 @@ export interface ResultColumn {
   /** The relation and column that the value comes straight from, or 0 and 0. */
   readonly tableOid: number;
   readonly columnId: number;
+  readonly collation?: string;
 }
 
 /** The binder only lists these; the caller checks them each time the statement runs. */

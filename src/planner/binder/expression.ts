@@ -1,6 +1,5 @@
 /** Binds scalar expressions, by kind of node. */
 import type { A_Const, BoolExpr, CaseExpr, CollateClause, Node, SQLValueFunction, TypeCast } from '@pgsql/types';
-import { COLLATIONS } from '../../catalog/names.ts';
 import type { Table, View } from '../../catalog/objects.ts';
 import { castContext } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -11,6 +10,7 @@ import type { Expr } from '../expr.ts';
 import { bindGroupingCall } from './aggregates.ts';
 import { bindCall } from './calls.ts';
 import { coerce, coerceArgument, commonType, parseLiteral, requireSupport, resolveUnknown } from './coerce.ts';
+import { collationNamed, collationOf } from './collations.ts';
 import { bindArray, bindIndirection, bindRow } from './containers.ts';
 import { share, withoutSets } from './deferred.ts';
 import { callBuiltIn } from './functions.ts';
@@ -21,7 +21,7 @@ import { bindBooleanTest, bindNullTest, bindOperatorExpr } from './predicates.ts
 import type { Clause, Scope } from './scope.ts';
 import { bindSubLink } from './subqueries.ts';
 import { relationAsType, resolveTypeName } from './type-names.ts';
-import { canCoerce, categoryOf, isUnknown } from './type-rules.ts';
+import { canCoerce } from './type-rules.ts';
 
 const CLOCK_TYPES: Readonly<Record<string, SqlType>> = {
   current_date: T.date,
@@ -113,16 +113,9 @@ function bindChoice(kind: 'coalesce' | 'greatest' | 'least', nodes: readonly Nod
   return { kind, type, args };
 }
 
-function bindCollate({ arg, collname, location }: CollateClause, scope: Scope): Expr {
-  const expr = bindExpr(arg!, scope);
-  const { type } = expr;
-  if (!isUnknown(type) && categoryOf(type.element ?? type) !== 'S' && type.name !== 'pg_node_tree') {
-    throw new SqlError('42804', `collations are not supported by type ${typeName(type)}`, { location });
-  }
-  const parts = stringsOf(collname);
-  if (!Object.hasOwn(COLLATIONS, parts.at(-1)!) || (parts.at(-2) ?? 'pg_catalog') !== 'pg_catalog') {
-    throw new SqlError('42704', `collation "${parts.join('.')}" for encoding "UTF8" does not exist`, { location });
-  }
+function bindCollate(clause: CollateClause, scope: Scope): Expr {
+  const expr = bindExpr(clause.arg!, scope);
+  scope.binding.collations.set(expr, { name: collationNamed(clause, expr.type), explicit: true });
   return expr;
 }
 
@@ -180,6 +173,7 @@ export function unsupportedSyntax(node: Node): SqlError {
 export function bindExpr(node: Node, scope: Scope): Expr {
   const expr = bindNode(node, scope);
   scope.binding.nodes.set(expr, node);
+  collationOf(expr, scope.binding);
   return expr;
 }
 

@@ -9,6 +9,7 @@ import type { Computed, Plan } from '../plan.ts';
 import { exprsOf, freeColumns, mapArgs, mapExprs, mapInputs, sameExpr } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import type { Slot } from './binding.ts';
+import { oneRow } from './build.ts';
 import { requireSupport } from './coerce.ts';
 import { supply } from './deferred.ts';
 import { findTarget } from './ordering.ts';
@@ -39,12 +40,15 @@ export class Grouping {
   private readonly setColumn?: Column;
   /** Constants match a key only where GROUP BY names their very item of the select list. */
   private readonly keyOfTarget = new Map<Target, number>();
+  /** With grouping sets, two items of the select list that are alike are two keys, which a set can hold one of. */
+  private readonly keepsItemsApart: boolean;
 
   constructor(
     { groupClause = [], groupDistinct }: SelectStmt,
     private readonly targets: readonly Target[],
     private readonly scope: Scope,
   ) {
+    this.keepsItemsApart = groupClause.some((node) => 'GroupingSet' in node);
     this.sets = product(groupClause.map((node) => this.bindSets(node)));
     if (groupDistinct) this.sets = [...new Map(this.sets.map((set) => [set.toSorted().join(), set])).values()];
     if (this.sets.length > 1) this.setColumn = scope.binding.column('set', T.int4);
@@ -73,7 +77,8 @@ export class Grouping {
     const window = scope.windows.length > 0 && findRole([expr], ['window'], scope);
     if (window) throw scope.binding.error('42P20', 'window functions are not allowed in GROUP BY', window);
     requireSupport(expr, 'equality', scope.binding, node);
-    const known = this.positionOf(expr);
+    const isItem = this.keepsItemsApart && this.targets.includes(target);
+    const known = isItem ? (this.keyOfTarget.get(target) ?? -1) : this.positionOf(expr);
     const position =
       known >= 0 ? known : this.addKey(expr, target.name ?? (expr.kind === 'column' ? expr.name : 'key'));
     this.keyOfTarget.set(target, position);
@@ -92,13 +97,14 @@ export class Grouping {
   private isDependent({ range }: Slot): boolean {
     if (range?.relation?.kind !== 'table') return false;
     const primary = range.relation.indexes.find((index) => index.constraint?.kind === 'primary');
-    return (
-      primary?.keys.every((key) => {
-        const column = range.columns.find(({ origin }) => origin?.columnId === key.column);
-        const position = column ? this.positionOf(column.expr) : -1;
-        return this.sets.every((set) => set.includes(position));
-      }) ?? false
-    );
+    const isHeld = primary?.keys.every((key) => {
+      const column = range.columns.find(({ origin }) => origin?.columnId === key.column);
+      const position = column ? this.positionOf(column.expr) : -1;
+      return this.sets.every((set) => set.includes(position));
+    });
+    const { binding, expanding } = this.scope;
+    if (isHeld && expanding.length <= 1) binding.groupingKeys.add(primary!.constraint!.oid);
+    return isHeld ?? false;
   }
 
   /** A bit for each argument, set where the row's grouping set leaves it out. */
@@ -162,6 +168,10 @@ export class Grouping {
     return rewritten.kind === 'subquery' ? { ...rewritten, plan: this.rewritePlan(rewritten.plan) } : rewritten;
   }
 
+  isKey(target: Target): boolean {
+    return this.keyOfTarget.has(target);
+  }
+
   rewriteTarget(target: Target): Expr {
     const position = this.keyOfTarget.get(target);
     return position === undefined ? this.rewrite(target.expr) : columnRef(this.keys[position].column);
@@ -173,6 +183,8 @@ export class Grouping {
     const aggregates = scope.aggregates.map((call) =>
       call.directArgs ? { ...call, directArgs: call.directArgs.map((arg) => this.rewrite(arg)) } : call,
     );
+    // With neither keys nor aggregates, each group is there whatever the input holds, so that is not read.
+    if (keys.length + aggregates.length === 0) input = oneRow();
     const node: Plan = {
       kind: 'aggregate',
       input,

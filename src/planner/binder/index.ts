@@ -1,7 +1,7 @@
 /** Turns a raw parse tree into a typed plan, resolving names, types and overloads as PostgreSQL 15 does. */
 import type { Node } from '@pgsql/types';
-import type { Table } from '../../catalog/objects.ts';
-import { SqlError } from '../../types/errors.ts';
+import type { Table, View } from '../../catalog/objects.ts';
+import { SqlError, unlessRefused } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Query } from '../plan.ts';
 import { Binding } from './binding.ts';
@@ -10,6 +10,7 @@ import { bindCopyRows } from './insert.ts';
 import { Scope } from './scope.ts';
 import { bindQuery, commandOf } from './statement.ts';
 import { bindOverTable, parseExpression } from './table-expressions.ts';
+import { bindViewText } from './views.ts';
 
 export type * from './context.ts';
 export { COPY_BUFFER_ID } from './binding.ts';
@@ -35,6 +36,7 @@ export function bindStatement(
           type: column.type,
           tableOid: origin?.tableOid ?? 0,
           columnId: origin?.columnId ?? 0,
+          collation: binding.collations.get(column.id)?.name,
         }))
       : undefined,
     parameterTypes: binding.parameters.finish(),
@@ -63,6 +65,14 @@ export function bindTableExpression(
       ? new SqlError(error.code, error.message, { ...error.fields, location: undefined })
       : error;
   }
+}
+
+/** Returns the OIDs of the primary keys that the view's GROUP BY relies on. */
+export function keysGroupedBy(view: View, context: BindContext): number[] {
+  if (!/group/i.test(view.sql)) return [];
+  const binding = new Binding(context);
+  unlessRefused(() => bindViewText(view, new Scope(binding)));
+  return [...binding.groupingKeys];
 }
 
 /** COPY FROM: inserts the rows buffered under `COPY_BUFFER_ID`, which hold `columnIds` in that order. */

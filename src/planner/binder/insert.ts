@@ -10,6 +10,7 @@ import type { Computed, Modify, Plan, Query } from '../plan.ts';
 import { COPY_BUFFER_ID } from './binding.ts';
 import { oneRow } from './build.ts';
 import {
+  assignedType,
   assignElement,
   bindAssignable,
   bindReturning,
@@ -33,6 +34,8 @@ import { checkRowLength, planValues } from './values.ts';
 interface Destination {
   readonly column: TableColumn;
   readonly node?: ResTarget;
+  /** Under OVERRIDING USER VALUE, an identity column takes its default whatever it is given. */
+  readonly ignored: boolean;
 }
 
 /** The rows to insert, with the value that they give for each destination; undefined where all say DEFAULT. */
@@ -41,8 +44,9 @@ interface Rows {
   readonly values: readonly (Expr | undefined)[];
 }
 
-function destinationsOf(table: Table, nodes: readonly Node[] | undefined): Destination[] {
-  if (!nodes) return table.columns.map((column) => ({ column }));
+function destinationsOf(table: Table, { cols: nodes, override }: InsertStmt): Destination[] {
+  const ignores = ({ identity }: TableColumn): boolean => !!identity && override === 'OVERRIDING_USER_VALUE';
+  if (!nodes) return table.columns.map((column) => ({ column, ignored: ignores(column) }));
   const seen = new Map<TableColumn, ResTarget>();
   return unwrapAll(nodes, 'ResTarget').map((node) => {
     const column = targetColumn(table, node);
@@ -50,7 +54,7 @@ function destinationsOf(table: Table, nodes: readonly Node[] | undefined): Desti
       throw new SqlError('42701', `column "${column.name}" specified more than once`, { location: node.location });
     }
     seen.set(column, node);
-    return { column, node };
+    return { column, node, ignored: ignores(column) };
   });
 }
 
@@ -68,8 +72,7 @@ function checkCount(
 }
 
 function assignTo({ column, node }: Destination, value: Expr, { binding }: Scope): Expr {
-  const type = node?.indirection ? (column.type.element ?? column.type) : column.type;
-  return foldCast(assign(value, column.name, type, binding), binding);
+  return foldCast(assign(value, column.name, assignedType(column.type, node?.indirection), binding), binding);
 }
 
 /** Unlike a VALUES query, each item is assigned to its column on its own. */
@@ -84,7 +87,7 @@ function bindValueRows(lists: readonly Node[], destinations: readonly Destinatio
     checkCount(row, destinations, scope);
     return row.map((value, index) => value && assignTo(destinations[index], value, scope));
   });
-  const given = [...rows[0].keys()].filter((index) => rows.some((row) => row[index]));
+  const given = [...rows[0].keys()].filter((index) => !destinations[index].ignored && rows.some((row) => row[index]));
   const defaults: Expr[] = [];
   const filled = rows.map((row) =>
     given.map((index) => row[index] ?? (defaults[index] ??= bindDefault(destinations[index].column, binding))),
@@ -123,10 +126,10 @@ function givenValues(
 ): Map<TableColumn, Expr> {
   const given = new Map<TableColumn, Expr>();
   for (const [index, value] of values.entries()) {
-    const { column, node } = destinations[index];
+    const { column, node, ignored } = destinations[index];
     if (node?.indirection) {
       given.set(column, assignElement(given.get(column) ?? constant(null, column.type), node, value, scope));
-    } else if (value && !(column.identity && override === 'OVERRIDING_USER_VALUE')) {
+    } else if (value && !ignored) {
       if (column.identity === 'always' && override !== 'OVERRIDING_SYSTEM_VALUE') {
         throw new SqlError('428C9', `cannot insert a non-DEFAULT value into column "${column.name}"`, {
           detail: `Column "${column.name}" is an identity column defined as GENERATED ALWAYS.`,
@@ -170,7 +173,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const scope = outer.child();
   const table = resolveTarget(node.relation!, 'INSERT', scope);
   const name = node.relation!.alias?.aliasname ?? table.name;
-  const destinations = destinationsOf(table, node.cols);
+  const destinations = destinationsOf(table, node);
   const rows = bindRows(node.selectStmt && unwrap(node.selectStmt, 'SelectStmt'), destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
   const onConflict =

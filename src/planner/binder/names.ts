@@ -5,17 +5,19 @@ import { SqlError, unsupported } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
-import type { Expr } from '../expr.ts';
+import type { Column, Expr } from '../expr.ts';
+import { sameExpr } from '../traverse.ts';
+import type { RowColumn } from './binding.ts';
 import { rowOf } from './build.ts';
 import { stringsOf } from './nodes.ts';
-import { shownColumns, type Range, type RangeColumn, type Scope, type Visible } from './scope.ts';
+import { shownColumns, type Range, type RangeColumn, type RelationRow, type Scope, type Visible } from './scope.ts';
 
 const ROW_VERSION_COLUMNS = ['ctid', 'xmin', 'xmax', 'cmin', 'cmax'];
 
 /** Marks the column as read. Each reference is its own object, so that it has its own location. */
 export function reference(column: RangeColumn, scope: Scope): RangeColumn {
   const { expr } = column;
-  if (expr.kind === 'column') scope.binding.slots.get(expr.id)!.used = true;
+  if (expr.kind === 'column') Object.assign(scope.binding.slots.get(expr.id)!, { used: true, named: true });
   return { ...column, expr: { ...expr } };
 }
 
@@ -107,7 +109,21 @@ function lookupRange(parts: readonly string[], scope: Scope, location: number | 
   throw new SqlError('42P01', `missing FROM-clause entry for table "${name}"`, { location });
 }
 
+/** A relation's row has the columns that the relation has now, whatever an alias calls them or a view once saw. */
+function relationRow(range: Range, { present, known }: RelationRow, scope: Scope): Expr {
+  const { slots, rowColumns } = scope.binding;
+  for (const { expr } of present) slots.get((expr as Column).id)!.used = true;
+  const row = whenPresent(range, rowOf(present), scope);
+  const placed = (columns: readonly RangeColumn[]): RowColumn[] =>
+    columns
+      .map((column) => ({ ...column, position: present.findIndex(({ expr }) => sameExpr(expr, column.expr)) }))
+      .filter(({ position }) => position >= 0);
+  rowColumns.set(row, placed(range.columns)).set(row.type.fields!, placed(known));
+  return row;
+}
+
 function wholeRow(range: Range, scope: Scope): RangeColumn {
+  if (range.row) return { name: range.name!, expr: relationRow(range, range.row, scope) };
   const columns = shownColumns(range).map((column) => reference(column, scope));
   return { name: range.name!, expr: range.scalar ? columns[0].expr : whenPresent(range, rowOf(columns), scope) };
 }

@@ -7,6 +7,7 @@ import { T, type SqlType } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column } from '../expr.ts';
+import { setCollation } from './collations.ts';
 import { renameColumns, sourceOf } from './ranges.ts';
 import { Scope, type Range, type Source } from './scope.ts';
 import { viewPlan } from './views.ts';
@@ -17,6 +18,7 @@ interface Attribute {
   readonly name: string;
   readonly type: SqlType;
   readonly hidden?: boolean;
+  readonly collation?: string;
 }
 
 function attributesOf(relation: Relation): readonly Attribute[] {
@@ -49,11 +51,17 @@ function rangeOver(relation: Relation, columns: readonly Column[], node: RangeVa
     const expr = index < 0 ? constant(null, T.text) : columnRef(columns[index]);
     return { name, expr, hidden: attributes[index]?.hidden, origin: { tableOid: relation.oid, columnId: id } };
   });
-  return { name: node.alias?.aliasname ?? node.relname, relation, columns: renameColumns(shown, node.alias) };
+  const present = attributes.flatMap(({ name, hidden }, at) => (hidden ? [] : { name, expr: columnRef(columns[at]) }));
+  const name = node.alias?.aliasname ?? node.relname;
+  return { name, relation, columns: renameColumns(shown, node.alias), row: { present, known: shown } };
 }
 
 export function freshColumns(relation: Relation, { binding }: Scope): Column[] {
-  return attributesOf(relation).map(({ name, type }) => binding.column(name, type));
+  return attributesOf(relation).map(({ name, type, collation }) => {
+    const column = binding.column(name, type);
+    if (collation) setCollation(column, { name: collation, explicit: false }, binding);
+    return column;
+  });
 }
 
 /** A table's row as a change sees it, held in `columns`. */

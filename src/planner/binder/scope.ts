@@ -38,12 +38,20 @@ export interface RangeColumn {
   readonly hidden?: boolean;
 }
 
+export interface RelationRow {
+  /** These are the columns that the relation has now. */
+  readonly present: readonly RangeColumn[];
+  /** These are the ones that it had when the text was written, which for a view's text may be long ago. */
+  readonly known: readonly RangeColumn[];
+}
+
 /** An item of FROM. */
 export interface Range {
   /** Absent for a join without an alias. */
   readonly name?: string;
   readonly columns: readonly RangeColumn[];
   readonly relation?: Relation;
+  readonly row?: RelationRow;
   /** A function of one result, whose name stands for that value rather than for a row. */
   readonly scalar?: boolean;
   /** On the side of an outer join that is padded with NULL. */
@@ -172,7 +180,7 @@ export class Scope {
 
   addRange(range: Range): Range {
     this.ranges.push(range);
-    for (const { name, expr } of range.columns) {
+    for (const { name, expr } of range.row ? [...range.columns, ...range.row.present] : range.columns) {
       const read = expr.kind === 'field' ? expr.args[0] : expr;
       if (read.kind === 'column' && !this.binding.slots.has(read.id)) {
         this.binding.slots.set(read.id, { scope: this, role: 'input', name, range, used: false });

@@ -8,7 +8,7 @@ import type { Expr } from '../expr.ts';
 import { fieldOf, passThrough, rowOf } from './build.ts';
 import { arrayTypeOf, coerce, commonType } from './coerce.ts';
 import { bindExpr } from './expression.ts';
-import { stringsOf } from './nodes.ts';
+import { stringsOf, unwrap } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
 
@@ -19,7 +19,8 @@ function addedNames({ search_clause: search, cycle_clause: cycle }: CommonTableE
 }
 
 function keysOf(list: readonly Node[] | undefined, outputs: readonly Output[], clause: string): Expr[] {
-  return stringsOf(list).map((name) => {
+  return stringsOf(list).map((name, at, names) => {
+    if (names.indexOf(name) < at) throw new SqlError('42701', `${clause} column "${name}" specified more than once`);
     const output = outputs.find((candidate) => candidate.name === name);
     if (!output) throw new SqlError('42601', `${clause} column "${name}" not in WITH query column list`);
     return columnRef(output.column);
@@ -91,6 +92,8 @@ export function carryingAddedColumns(node: CommonTableExpr, step: SelectStmt): S
   const { ctename, cycle_clause: cycle } = node;
   const names = addedNames(node);
   if (names.length === 0) return step;
+  if (unwrap(node.ctequery, 'SelectStmt').larg!.larg)
+    throw new SqlError('0A000', 'with a SEARCH or CYCLE clause, the left side of the UNION must be a SELECT');
   const self = step.fromClause?.flatMap(rangesIn).find(({ schemaname, relname }) => !schemaname && relname === ctename);
   if (!self) {
     const message = `with a SEARCH or CYCLE clause, the recursive reference to WITH query "${ctename}" must be at the top level of its right-hand SELECT`;

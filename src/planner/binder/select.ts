@@ -3,12 +3,15 @@ import type { SelectStmt } from '@pgsql/types';
 import { SqlError } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import { constant, project } from '../build.ts';
-import { columnRef } from '../columns.ts';
+import { columnRef, outputColumns } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Plan } from '../plan.ts';
-import { mapExprs } from '../traverse.ts';
+import { partition } from '../rules/build.ts';
+import { isVolatile, mapExprs } from '../traverse.ts';
+import { findRole } from './aggregates.ts';
 import { passThrough } from './build.ts';
 import { resolveUnknown } from './coerce.ts';
+import { collationOf, setCollation } from './collations.ts';
 import { bindWith } from './ctes.ts';
 import { filterBy, supply } from './deferred.ts';
 import { bindCondition } from './expression.ts';
@@ -32,6 +35,8 @@ interface Tail {
   readonly order: readonly Ordering[];
   readonly distinct?: boolean;
   readonly distinctOn?: readonly Target[];
+  /** These are computed only for the rows that DISTINCT ON keeps. */
+  readonly postponed?: readonly Target[];
   readonly limits: ReturnType<typeof bindLimits>;
 }
 
@@ -46,13 +51,23 @@ function finish(
   const { binding, locking } = scope;
   const items = targets.map(({ name = 'key' }, index): Computed => {
     const expr = isUnknown(computed[index].type) ? constant(null, T.text) : computed[index];
-    return { column: binding.column(name, expr.type), expr };
+    const column = binding.column(name, expr.type);
+    setCollation(column, collationOf(targets[index].expr, binding), binding);
+    return { column, expr };
   });
   const rowIds = passThrough(locking?.tables.map(({ rowId }) => rowId) ?? []);
-  let plan = supply(input, computed, scope);
+  const [late, early] = partition(items, (item) => !!tail.postponed?.includes(targets[items.indexOf(item)]));
+  const compute = (source: Plan, wanted: readonly Computed[]): Plan =>
+    supply(
+      source,
+      wanted.map(({ expr }) => expr),
+      scope,
+    );
+  let plan = compute(input, early);
+  const carried = late.length > 0 ? passThrough(outputColumns(plan)) : rowIds;
   plan = tail.distinct
     ? { kind: 'aggregate', input: plan, keys: items, aggregates: [] }
-    : project(plan, [...items, ...rowIds]);
+    : project(plan, [...early, ...carried]);
   const columnOf = (target: Target): Column => items[targets.indexOf(target)].column;
   let order = tail.order.map(({ target, descending, nullsFirst }) => ({
     expr: columnRef(columnOf(target)),
@@ -62,6 +77,10 @@ function finish(
   if (tail.distinctOn) {
     const groups = tail.distinctOn.map((target) => columnRef(columnOf(target)));
     plan = { kind: 'limit', input: plan, groups, order, count: constant(1n, T.int8) };
+    if (late.length > 0) {
+      const all = items.map((item) => (late.includes(item) ? item : passThrough([item.column])[0]));
+      plan = project(compute(plan, late), all);
+    }
     if (!tail.limits.withTies) order = [];
   }
   plan = locking ? locking.plan(plan, order, tail.limits) : sortAndLimit(plan, order, tail.limits);
@@ -77,6 +96,16 @@ function finish(
         : plan,
     outputs,
   };
+}
+
+/**
+ * With ORDER BY, PostgreSQL computes volatile and set-returning items after DISTINCT ON has picked its rows. But all
+ * sets expand in step, so they come first if any of them is a key.
+ */
+function postponedTargets(targets: readonly Target[], isKey: (target: Target) => boolean, scope: Scope): Target[] {
+  const hasSets = ({ expr }: Target): boolean => findRole([expr], ['set'], scope) !== undefined;
+  const keysExpand = targets.some((target) => isKey(target) && hasSets(target));
+  return targets.filter((target) => !isKey(target) && (hasSets(target) ? !keysExpand : isVolatile(target.expr)));
 }
 
 function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): BoundQuery {
@@ -99,6 +128,9 @@ function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): 
   if (!keepUntyped) for (const target of targets) target.expr = resolveUnknown(target.expr, scope.binding);
   if (having || scope.aggregates.length + scope.groupings.length > 0) grouping ??= new Grouping(node, targets, scope);
 
+  const isKey = (target: Target): boolean => order.some((key) => key.target === target) || !!grouping?.isKey(target);
+  const postponed = distinctOn && node.sortClause && postponedTargets(targets, isKey, scope);
+
   let plan = filterBy(buildInput(), where, scope);
   if (grouping) plan = grouping.plan(plan);
   const gaps = grouping && gapFillingOf(plan, where, scope);
@@ -108,7 +140,7 @@ function bindPlainSelect(node: SelectStmt, scope: Scope, keepUntyped: boolean): 
   const predicate = having && grouping!.rewrite(having);
   const windows = scope.windows.map((group) => mapExprs({ kind: 'window', input: plan, ...group }, rewrite));
   plan = planWindows(gaps?.plan(predicate) ?? filterBy(plan, predicate, scope), windows, scope);
-  const query = finish(plan, targets, computed, { order, distinct, distinctOn, limits }, scope);
+  const query = finish(plan, targets, computed, { order, distinct, distinctOn, postponed, limits }, scope);
   return scope.locking?.isolate(query) ?? query;
 }
 

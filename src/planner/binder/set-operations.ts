@@ -7,6 +7,7 @@ import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
 import { coerce, commonType, requireSupport } from './coerce.ts';
+import { collationOf, mergeCollations, setCollation } from './collations.ts';
 import { startOf } from './nodes.ts';
 import type { BoundQuery, Output, Scope } from './scope.ts';
 import { bindSelect } from './select.ts';
@@ -38,6 +39,9 @@ export function commonColumns(node: SelectStmt, left: BoundQuery, right: BoundQu
     const other = valueOf(right.outputs[index]);
     if (rightTargets?.[index]) binding.nodes.set(other, rightTargets[index]);
     const column = binding.column(output.name, commonType([valueOf(output), other], keyword, binding));
+    const collations = [output, right.outputs[index]].map((side) => binding.collations.get(side.column.id));
+    const collation = mergeCollations(collations);
+    setCollation(column, collation && { ...collation, explicit: false }, binding);
     if (keyword !== 'UNION' || !node.all) requireSupport(columnRef(column), 'equality', binding);
     return column;
   });
@@ -66,6 +70,7 @@ export function combine(node: SelectStmt, leftQuery: BoundQuery, rightQuery: Bou
     column: scope.binding.column(column.name, column.type),
     expr: columnRef(column),
   }));
+  for (const { column, expr } of keys) setCollation(column, collationOf(expr, scope.binding), scope.binding);
   return withColumns(
     { kind: 'aggregate', input: union, keys, aggregates: [] },
     keys.map(({ column }) => column),

@@ -1,7 +1,7 @@
 /** Functions in FROM. */
 import type { Node, RangeFunction } from '@pgsql/types';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { recordOf, T, type Field, type SqlType } from '../../types/sql-type.ts';
+import { recordOf, T, typeName, type Field, type SqlType } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
@@ -62,6 +62,16 @@ function definedFields(definitions: readonly Node[], { binding }: Scope): Field[
   });
 }
 
+/** A definition list cannot say what is in a `record`, so that comes from the function. */
+function withKnownShapes(defined: SqlType, actual: SqlType): SqlType {
+  const fields = defined.fields!.map(({ name, type }, at) => {
+    if ((type.element ?? type).name !== 'record') return { name, type };
+    if (!actual.fields) throw unsupported(`a column of type ${typeName(type)} from this function`);
+    return { name, type: actual.fields[at].type };
+  });
+  return recordOf(fields);
+}
+
 function resultType({ node, definitions }: Entry, type: SqlType, hasOutputs: boolean, scope: Scope): SqlType {
   const fail = (message: string, at: object): SqlError =>
     new SqlError('42601', `a column definition list is ${message}`, { location: startOf(at) });
@@ -74,7 +84,7 @@ function resultType({ node, definitions }: Entry, type: SqlType, hasOutputs: boo
   const defined = recordOf(definedFields(definitions, scope));
   if (!sameShape(type, defined))
     throw new SqlError('42804', 'function return row and query-specified return row do not match');
-  return defined;
+  return withKnownShapes(defined, type);
 }
 
 function bindEntry(entry: Entry, alias: string | undefined, scope: Scope): TableFunction {

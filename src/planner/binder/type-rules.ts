@@ -53,6 +53,6 @@ export function unify(types: readonly SqlType[]): SqlType | { readonly held: Sql
 
 export function supports(type: SqlType, need: 'equality' | 'ordering'): boolean {
   if (type.element) return supports(type.element, need);
-  if (type.fields) return type.fields.every((field) => supports(field.type, need));
+  if (type.name === 'record') return type.fields?.every((field) => supports(field.type, need)) ?? true;
   return !(need === 'equality' ? WITHOUT_EQUALITY : WITHOUT_ORDER).has(type.name);
 }

@@ -3,6 +3,7 @@ import { aclArray } from '../../catalog/acl.ts';
 import { relationsIn } from '../../catalog/definitions.ts';
 import { VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
+import { keysGroupedBy } from '../../planner/binder/index.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import { attributesOf } from '../attributes.ts';
 import { CATALOG_TABLES } from '../columns/catalog-tables.ts';
@@ -55,6 +56,8 @@ function* relationDependencies(context: StatementContext, relation: Relation): I
   }
   if (relation.kind !== 'view') return;
   yield depends(['pg_rewrite', relation.oid], 'i', self);
+  for (const key of keysGroupedBy(relation, context.bindContext))
+    yield depends(['pg_rewrite', relation.oid], 'n', ['pg_constraint', key]);
   for (const { oid, columns } of relation.sources) {
     const used = columns.filter((column) => column.used).map(({ id }) => id);
     for (const id of used.length > 0 ? used : [0])

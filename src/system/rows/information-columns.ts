@@ -1,5 +1,6 @@
 /** information_schema's views of columns. */
 import { displaySql, relationsIn } from '../../catalog/definitions.ts';
+import { PG_CATALOG_SCHEMA } from '../../catalog/objects.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import { attributesOf, type Attribute } from '../attributes.ts';
 import { named, privilegeRows, visibleRelations, yesNo } from './information-schema.ts';
@@ -37,6 +38,7 @@ export const INFORMATION_COLUMN_ROWS: Producers = {
         ...shared,
         ...typeFacts(column.type),
         ...valueSource(context, column),
+        ...(column.collation && named(context, 'collation', { parent: PG_CATALOG_SCHEMA, name: column.collation })),
         column_name: column.name,
         ordinal_position: column.number,
         dtd_identifier: `${column.number}`,

@@ -95,6 +95,7 @@ function indexAttributes(context: StatementContext, { table, index }: TableIndex
     name: keyName(table, key),
     type: (table.columns.find(({ id }) => id === key.column) ?? bindOver(context, key.expression!, table).expr).type,
     notNull: false,
+    collation: key.collation ?? table.columns.find(({ id }) => id === key.column)?.collation,
   }));
 }
 
@@ -117,7 +118,7 @@ function attributeRow(attrelid: number, { number, name, type, notNull, identity,
     atthasdef: column.default !== undefined && !identity,
     attidentity: identity === 'byDefault' ? 'd' : identity?.[0],
     attislocal: true,
-    attcollation: collationOf(type),
+    attcollation: collationOf(type, column.collation),
   };
 }
 
@@ -158,7 +159,7 @@ function indexRow(context: StatementContext, found: TableIndex): Row {
       vectorValue(
         indexAttributes(context, found)
           .slice(0, keys.length)
-          .map(({ type }) => collationOf(type)),
+          .map(({ type, collation }) => collationOf(type, collation)),
       ),
     indclass: vectorValue(keys.map(() => 0)),
     indoption: vectorValue(keys.map(({ descending, nullsFirst }) => Number(descending) + 2 * Number(nullsFirst))),
@@ -176,12 +177,13 @@ function constraintRows(context: StatementContext, table: Table): Row[] {
     confdeltype: ' ',
     confmatchtype: ' ',
   };
-  const checks = table.checks.map(({ oid, name, sql, notValid }) => ({
+  const checks = table.checks.map(({ oid, name, sql, notValid, noInherit }) => ({
     ...shared,
     oid,
     conname: name,
     contype: 'c',
     convalidated: !notValid,
+    connoinherit: noInherit,
     conkey: () => sqlArray([...columnsUsed(bindOver(context, sql, table).expr)]),
     conbin: displaySql(context.session, sql),
   }));

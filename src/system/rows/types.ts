@@ -18,7 +18,8 @@ const BUILT_IN = {
   typtypmod: -1,
 };
 
-export function collationOf(type: SqlType): number {
+export function collationOf(type: SqlType, given?: string): number {
+  if (given !== undefined) return COLLATIONS[given];
   const { name } = type.name === 'array' ? type.element! : type;
   if (name === 'name') return COLLATIONS.C;
   return ['text', 'varchar', 'bpchar', 'pg_node_tree'].includes(name) ? COLLATIONS.default : 0;

@@ -7,6 +7,8 @@ export interface Zone {
   readonly fixedOffset?: number;
   offsetAt(utcSeconds: number): number;
   abbreviationAt(utcSeconds: number): string;
+  /** An abbreviation says which offset a clock reading has, even where its zone skips or repeats that reading. */
+  offsetOfLocal?(localSeconds: number): number;
 }
 
 export function fixedZone(offset: number, abbreviation: string): Zone {

@@ -85,10 +85,20 @@ export function sessionZone({ timeZone }: { readonly timeZone: string }): Zone {
 
 const abbreviated = new Map<string, Zone>();
 
+const [MOSCOW_MOVED, MOSCOW_MOVED_BACK] = ['2011-03-26T23:00Z', '2014-10-25T22:00Z'].map((at) => Date.parse(at) / 1000);
+
+/** MSK is never summer time, but for three years it was an hour further east. */
+const MOSCOW_STANDARD_TIME: Zone = {
+  offsetAt: (at) => (at >= MOSCOW_MOVED && at < MOSCOW_MOVED_BACK ? 4 : 3) * 3600,
+  abbreviationAt: () => 'MSK',
+  offsetOfLocal: (local) => MOSCOW_STANDARD_TIME.offsetAt(local - 3 * 3600),
+};
+
 export function findAbbreviation(name: string): Zone | undefined {
   const upper = name.toUpperCase();
   const meaning = ABBREVIATIONS.get(upper);
   if (meaning === undefined) return undefined;
+  if (upper === 'MSK') return MOSCOW_STANDARD_TIME;
   if (typeof meaning === 'string') return findZone(meaning);
   if (!abbreviated.has(upper)) abbreviated.set(upper, fixedZone(meaning, upper));
   return abbreviated.get(upper);
@@ -108,6 +118,7 @@ export function zoneNamed(name: string): Zone {
 /** A skipped reading takes the offset before the change, and a repeated one the offset after it. */
 export function offsetOfLocal(zone: Zone, localSeconds: number): number {
   if (zone.fixedOffset !== undefined) return zone.fixedOffset;
+  if (zone.offsetOfLocal) return zone.offsetOfLocal(localSeconds);
   const before = zone.offsetAt(localSeconds - SECONDS_PER_DAY);
   const after = zone.offsetAt(localSeconds + SECONDS_PER_DAY);
   return before === after || zone.offsetAt(localSeconds - after) === after ? after : before;

@@ -129,7 +129,8 @@ function operand(expression: Expression, scope: Scope): string[] {
   return Array.from(evaluate(expression, scope)).flatMap((item) => unwrapped(item, scope));
 }
 
-function* evaluate(expression: Expression, scope: Scope): Iterable<string> {
+/** When only the existence of an item is asked for, a lax sign passes over what is not a number. */
+function* evaluate(expression: Expression, scope: Scope, onlyExistence = false): Iterable<string> {
   switch (expression.kind) {
     case 'root':
     case 'current':
@@ -151,7 +152,8 @@ function* evaluate(expression: Expression, scope: Scope): Iterable<string> {
       return yield* items;
     }
     case 'sign':
-      for (const item of operand(expression.input, scope)) yield applySign(expression.operator, item);
+      for (const item of operand(expression.input, scope))
+        if (!onlyExistence || scope.strict || kindOf(item) === 'number') yield applySign(expression.operator, item);
       return;
     case 'arithmetic':
       return yield calculate(expression.operator, operand(expression.left, scope), operand(expression.right, scope));
@@ -190,7 +192,7 @@ function decide(predicate: Predicate, scope: Scope): Truth {
     case 'isUnknown':
       return decide(predicate.test, scope) === null;
     case 'exists':
-      return unlessDataError(() => hasItems(evaluate(predicate.input, scope), scope.strict));
+      return unlessDataError(() => hasItems(evaluate(predicate.input, scope, true), scope.strict));
     case 'compare': {
       const left = itemsOf(predicate.left);
       const right = left && itemsOf(predicate.right);
@@ -207,15 +209,24 @@ function decide(predicate: Predicate, scope: Scope): Truth {
   }
 }
 
-export function runPath({ strict, expression }: JsonPath, root: string, variables: string): Iterable<string> {
+export function runPath(
+  { strict, expression }: JsonPath,
+  root: string,
+  variables: string,
+  onlyExistence: boolean,
+): Iterable<string> {
   if (variables[0] !== '{') throw new SqlError('22023', '"vars" argument is not an object');
-  return evaluate(expression, {
-    root,
-    variables,
-    strict,
-    forgiving: !strict,
-    current: root,
-    last: 0,
-    objects: { count: 0 },
-  });
+  return evaluate(
+    expression,
+    {
+      root,
+      variables,
+      strict,
+      forgiving: !strict,
+      current: root,
+      last: 0,
+      objects: { count: 0 },
+    },
+    onlyExistence,
+  );
 }

@@ -10,12 +10,12 @@ import { parsePath } from './parse.ts';
 type Finish<Result> = (items: Iterable<string>, silent: boolean, strict: boolean) => Result;
 
 /** The operators pass no variables, and are silent. */
-function binding<Result>(finish: Finish<Result>): () => Body<Result> {
+function binding<Result>(finish: Finish<Result>, onlyExistence = false): () => Body<Result> {
   return () => {
     const pathOf = rememberLast(parsePath);
     return (target: string, text: string, variables: string = '{}', silent: boolean = true) => {
       const path = pathOf(text);
-      return finish(runPath(path, target, variables), silent, path.strict);
+      return finish(runPath(path, target, variables, onlyExistence), silent, path.strict);
     };
   };
 }
@@ -32,7 +32,7 @@ function collect(items: Iterable<string>, silent: boolean): string[] {
   return found;
 }
 
-const exists = binding<Value>((items, silent, strict) => attempt(silent, () => hasItems(items, strict)));
+const exists = binding<Value>((items, silent, strict) => attempt(silent, () => hasItems(items, strict)), true);
 
 const match = binding<Value>((items, silent) => {
   const found = collect(items, silent);

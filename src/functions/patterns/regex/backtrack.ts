@@ -3,7 +3,17 @@ import { SqlError } from '../../../types/errors.ts';
 import { lowerAscii } from '../../../types/identifiers.ts';
 import { unitsAt } from '../../strings/characters.ts';
 import { CLASSES, hasChar } from './char-sets.ts';
-import { preferenceOf, prioritize, type Anchor, type Engine, type Node, type Preference, type Spans } from './tree.ts';
+import {
+  contains,
+  preferenceOf,
+  prioritize,
+  withoutReferences,
+  type Anchor,
+  type Engine,
+  type Node,
+  type Preference,
+  type Spans,
+} from './tree.ts';
 
 /** For one text, however many matches are taken from it. */
 const MAX_STEPS = 2_000_000;
@@ -64,9 +74,28 @@ class Search {
         if (!best || (preference === 'shortest' ? path.at < best.at : path.at > best.at)) best = path;
         if (!preference || best.at === (preference === 'shortest' ? start : this.text.length)) break;
       }
+      if (best && start > from && start === this.text.length && !this.triesEnd(tree, from)) break;
       if (best) return [start, best.at, ...best.spans.slice(2)];
     }
     return undefined;
+  }
+
+  /**
+   * PostgreSQL looks for a pattern with back references in stretches, each up to the first place where it could end
+   * if the references were not checked. It stops when less than a character is left, so it may not try the very end.
+   */
+  private triesEnd(tree: Node, from: number): boolean {
+    if (!contains(tree, ({ kind }) => kind === 'reference')) return true;
+    const loose = withoutReferences(tree);
+    const { length } = this.text;
+    for (let open = from; open < length;) {
+      let close = length;
+      for (let start = open; start < close; start++)
+        for (const { at } of this.matches(loose, start)) close = Math.min(close, at);
+      if (close === length) return true;
+      open = close + 1;
+    }
+    return false;
   }
 
   private *matches(tree: Node, start: number): Generator<Path> {
@@ -159,7 +188,7 @@ class Search {
 
 export function backtrackingEngine(parsed: Node, groupCount: number): Engine {
   const preference = preferenceOf(parsed) ?? 'longest';
-  const tree = prioritize(parsed, false);
+  const tree = prioritize(parsed);
   const noSpans = new Array<number>(2 * groupCount + 2).fill(-1);
   return {
     test: (text) => new Search(text, noSpans).find(tree, 0) !== undefined,

@@ -25,7 +25,7 @@ class Program {
   private readonly groups: readonly number[];
 
   constructor(tree: Node, shortest: boolean) {
-    const { source, groups } = writeTree(prioritize(tree, shortest), DIALECT);
+    const { source, groups } = writeTree(prioritize(tree, shortest ? 'shortest' : undefined), DIALECT);
     this.groups = groups;
     try {
       this.compiled = RE2JS.compile(source, RE2JS.LOOKBEHINDS | (shortest ? 0 : RE2JS.LONGEST_MATCH));

@@ -108,7 +108,7 @@ export function nativeEngine(tree: Node, careful: Engine): Engine {
   const ways = waysOf(tree, []);
   const longestText = (MOST_STEPS / ways.factor) ** (1 / (ways.degree + (isAnchored(tree) ? 1 : 2)));
   if (longestText < 1) return careful;
-  const { source, groups } = writeTree(prioritize(tree, false), DIALECT);
+  const { source, groups } = writeTree(prioritize(tree), DIALECT);
   const [tester, finder] = [new RegExp(source, 'u'), new RegExp(source, 'dgu')];
   const isGreedy = !contains(tree, (node) => preferenceOf(node) === 'shortest');
   // The runtime's engine can find an empty match between the halves of a character.

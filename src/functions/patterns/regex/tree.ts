@@ -99,26 +99,40 @@ function fewestChars(node: Node): number {
 
 /**
  * Our engines try alternatives in order, where PostgreSQL compares their lengths. This orders them by length, and
- * inside a part that is to be `shortest` it makes every quantifier lazy.
+ * inside a part that has a preference of its own, such as `(...){1,1}?`, it gives that to every quantifier.
  */
-export function prioritize(node: Node, shortest: boolean): Node {
+export function prioritize(node: Node, imposed?: Preference): Node {
   switch (node.kind) {
     case 'group':
-      return { ...node, item: prioritize(node.item, shortest) };
+      return { ...node, item: prioritize(node.item, imposed) };
     case 'repeat':
       return {
         ...node,
-        prefers: shortest ? 'shortest' : node.prefers,
-        item: prioritize(node.item, shortest || (node.prefers === 'shortest' && node.min === node.max)),
+        prefers: imposed ?? node.prefers,
+        item: prioritize(node.item, imposed ?? (node.min === node.max ? node.prefers : undefined)),
       };
     case 'sequence':
-      return { ...node, items: node.items.map((item) => prioritize(item, shortest)) };
+      return { ...node, items: node.items.map((item) => prioritize(item, imposed)) };
     case 'choice': {
-      const ranked = node.items.map((item) => ({ item: prioritize(item, shortest), length: fewestChars(item) }));
-      ranked.sort((a, b) => (shortest ? a.length - b.length : b.length - a.length));
+      const ranked = node.items.map((item) => ({ item: prioritize(item, imposed), length: fewestChars(item) }));
+      ranked.sort((a, b) => (imposed === 'shortest' ? a.length - b.length : b.length - a.length));
       return { ...node, items: ranked.map(({ item }) => item) };
     }
     default:
       return node;
   }
+}
+
+/** Returns the tree with each back reference replaced by what its group could match, wherever it stood. */
+export function withoutReferences(tree: Node): Node {
+  const groups = new Map<number, Node>();
+  const rewrite = (node: Node, isCopy: boolean): Node => {
+    if (node.kind === 'reference') return groups.get(node.index)!;
+    if (isCopy && (node.kind === 'anchor' || node.kind === 'look')) return { kind: 'sequence', items: [] };
+    if ('items' in node) return { ...node, items: node.items.map((item) => rewrite(item, isCopy)) };
+    if (node.kind !== 'group') return 'item' in node ? { ...node, item: rewrite(node.item, isCopy) } : node;
+    if (!isCopy) groups.set(node.index, rewrite(node.item, true));
+    return rewrite(node.item, isCopy);
+  };
+  return rewrite(tree, false);
 }
