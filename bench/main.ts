@@ -14,6 +14,8 @@ import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
 import { iot } from './workloads/iot.ts';
 import { web } from './workloads/web.ts';
+import { interfaces } from './suites/interfaces.ts';
+import { memory } from './suites/memory.ts';
 
 const SUITES = {
   'cpu-only': (options) => compare(cpuOnly(options), options),
@@ -26,6 +28,8 @@ const SUITES = {
   ingest,
   keys,
   dashboards,
+  interfaces,
+  memory,
   'ten-times': tenTimes,
 };
 

@@ -6,6 +6,7 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { startPostgres } from '../../test/support/postgres.ts';
 import { startVarve } from '../../test/support/varve.ts';
 import { timedConnection } from './timed-connection.ts';
+import { peakResidentBytes } from './processes.ts';
 
 export function copyInto(client, table, source) {
   return pipeline(source, client.query(copyFrom(`COPY ${table} FROM STDIN`)));
@@ -38,10 +39,6 @@ async function engineOf(name, server, particulars) {
   };
 }
 
-function kilobytesIn(file, field) {
-  return Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(fs.readFileSync(file, 'utf8'))[1]);
-}
-
 function folderBytes(folder) {
   const files = fs
     .readdirSync(folder, { recursive: true })
@@ -57,7 +54,7 @@ export async function varveEngine(options = {}, start = startVarve) {
   await admin.end();
   return engineOf('Varve', server, () => ({
     diskBytes: () => folderBytes(server.dataDir),
-    peakMemory: () => 1024 * kilobytesIn(`/proc/${server.pid}/status`, 'VmHWM'),
+    peakMemory: () => peakResidentBytes(server.pid),
   }));
 }
 
@@ -73,7 +70,7 @@ export async function postgresEngine() {
   const engine = await engineOf('PostgreSQL', server, (client) => ({
     diskBytes: async () =>
       Number(await client.rows('SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables')),
-    peakMemory: async () => 1024 * kilobytesIn(`/proc/${await client.rows('SELECT pg_backend_pid()')}/status`, 'VmHWM'),
+    peakMemory: async () => peakResidentBytes(await client.rows('SELECT pg_backend_pid()')),
   }));
   await engine.client.query(`
     CREATE FUNCTION time_bucket(interval, timestamptz) RETURNS timestamptz IMMUTABLE PARALLEL SAFE
