@@ -1,9 +1,10 @@
 /** The flags of `varve import`. */
+import { normalizeEncoding } from '@exodus/bytes/encoding-lite.js';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { DATE_ORDERS, EPOCHS } from '../ingest/files/dates.ts';
 import type { ImportOptions } from '../ingest/files/import.ts';
 import { DECIMAL_MARKS } from '../ingest/files/numbers.ts';
-import { FORMATS } from '../ingest/files/source.ts';
+import { CLOCK_CHANGES, FORMATS } from '../ingest/files/source.ts';
 import { parseIdent } from '../types/identifiers.ts';
 
 function refuse(advice: string): never {
@@ -20,16 +21,12 @@ function tableName(text: string): string[] {
 }
 
 function encoding(label: string): string {
-  try {
-    return new TextDecoder(label).encoding;
-  } catch {
-    return refuse('Give a name such as utf-16, windows-1252 or shift_jis.');
-  }
+  return normalizeEncoding(label) ?? refuse('Give a name such as utf-16, windows-1252 or shift_jis.');
 }
 
 function delimiter(text: string): string {
   if (text === 'tab' || text === '\\t') return '\t';
-  return /^[^"\r\n]$/.test(text) ? text : refuse('Give one character, or "tab".');
+  return /^(?:[^"\r\n]|spaces)$/.test(text) ? text : refuse('Give one character, "tab" or "spaces".');
 }
 
 function lineNumber(text: string): number {
@@ -56,7 +53,7 @@ export function importCommand(): Command {
   const choice = (syntax: string, description: string, choices: readonly string[]): Option =>
     new Option(syntax, description).choices(choices);
   return new Command('import')
-    .description('load CSV, TSV, JSON Lines or Parquet files, gzipped or not; all of them or none')
+    .description('load CSV, JSON, Parquet or Excel files, also from .gz, .zst and .zip; all of them or none')
     .argument('<file...>')
     .option('--table <name>', "the table to create or append to (default: each file's name)", tableName)
     .option('--type <column=type>', "a column's type in a new table; may be repeated", repeatable(columnType))
@@ -71,16 +68,19 @@ export function importCommand(): Command {
       repeatable((text) => [text]),
     )
     .option('--timezone <zone>', "the zone of times that state none (default: PGTZ, or the server's)")
+    .addOption(choice('--clock-change <choice>', 'how to read a local time that comes twice', CLOCK_CHANGES))
     .addOption(choice('--date-order <order>', 'how to read 01/02/2024', DATE_ORDERS))
     .addOption(choice('--decimal <mark>', 'the decimal mark', DECIMAL_MARKS))
     .addOption(choice('--epoch <unit>', 'what numbers count in a column of times', EPOCHS))
     .addOption(choice('--format <format>', "the kind of file (default: by the file's name)", FORMATS))
     .option('--encoding <name>', 'the encoding of the text (default: utf-8)', encoding)
-    .option('--delimiter <character>', 'what parts the cells', delimiter)
+    .option('--delimiter <character>', 'what separates the cells; also "tab" or "spaces"', delimiter)
+    .option('--sheet <name>', 'the sheet of a workbook that has several')
+    .option('--rows-at <path>', 'the array that holds the rows of a JSON object, as in result.items')
     .option('--header <line>', 'the line that names the columns, or 0 if none does', lineNumber)
     .option('--skip-lines <lines>', 'lines to leave out, as in 2,10-12', repeatable(lineRanges))
     .option('--short-rows', 'fill rows that have too few cells with NULL')
-    .addOption(choice('--totals <action>', 'what to do with a last row that starts with "Total"', ['skip', 'keep']))
+    .addOption(choice('--totals <action>', 'what to do with a footer or a last row of totals', ['skip', 'keep']))
     .addHelpText(
       'after',
       '\nIt connects as psql does, by PGHOST, PGPORT, PGUSER, PGPASSWORD, PGDATABASE and PGSSLMODE.' +

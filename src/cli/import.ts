@@ -22,6 +22,8 @@ async function commit(client: Client): Promise<void> {
 }
 
 export async function runImport(files: readonly string[], options: ImportOptions): Promise<void> {
+  // The library for workbooks reads a date without a zone on this process's clock.
+  process.env.TZ = 'UTC';
   const client = await connect('varve import');
   const progress = new Progress();
   const scratchFolders: string[] = [];

@@ -15,7 +15,7 @@ afterAll(() => fs.rmSync(folder, { recursive: true }));
 
 async function read(content, options = {}) {
   fs.writeFileSync(path.join(folder, 'file'), content);
-  const file = await InputFile.open(path.join(folder, 'file'));
+  const [file] = await InputFile.open(path.join(folder, 'file'));
   const source = await (options.format === 'jsonl'
     ? readJsonLines(file, options, () => {})
     : readDelimited(file, ',', options, () => {}));

@@ -1,5 +1,5 @@
 /** Arrow values as SQL spells them. Times and decimals come from the buffers, since Arrow's getters round them. */
-import { DataType, DateUnit, Precision, TimeUnit, util, Vector, type Data } from 'apache-arrow';
+import { DataType, DateUnit, Precision, TimeUnit, Vector, type Data } from 'apache-arrow';
 import { DAY } from '../../types/datetime/calendar.ts';
 import { isoText, toMicros, type EpochUnit } from '../epochs.ts';
 import { ImportError } from './source.ts';
@@ -13,10 +13,15 @@ const UNITS: Record<TimeUnit, EpochUnit> = {
   [TimeUnit.NANOSECOND]: 'ns',
 };
 
-const isList = (type: DataType): boolean => DataType.isList(type) || DataType.isFixedSizeList(type);
-const isText = (type: DataType): boolean => DataType.isUtf8(type) || DataType.isLargeUtf8(type);
+const isList = (type: DataType): boolean =>
+  DataType.isList(type) || DataType.isLargeList(type) || DataType.isFixedSizeList(type);
+const isText = (type: DataType): boolean =>
+  DataType.isUtf8(type) || DataType.isLargeUtf8(type) || DataType.isUtf8View(type);
 const isBinary = (type: DataType): boolean =>
-  DataType.isBinary(type) || DataType.isLargeBinary(type) || DataType.isFixedSizeBinary(type);
+  DataType.isBinary(type) ||
+  DataType.isLargeBinary(type) ||
+  DataType.isBinaryView(type) ||
+  DataType.isFixedSizeBinary(type);
 
 /** Undefined for a column that can hold only NULL. */
 export function sqlTypeOf(type: DataType): string | undefined {
@@ -40,7 +45,8 @@ export function sqlTypeOf(type: DataType): string | undefined {
 }
 
 function decimalText(words: Uint32Array, scale: number): string {
-  const [, sign, digits] = /^(-?)(\d+)$/.exec(util.bigNumToString(util.BN.new(words as never, true) as never))!;
+  const unsigned = words.reduceRight((sum, word) => (sum << 32n) | BigInt(word >>> 0), 0n);
+  const [, sign, digits] = /^(-?)(\d+)$/.exec(String(BigInt.asIntN(32 * words.length, unsigned)))!;
   if (scale <= 0) return `${sign}${digits}e${-scale}`;
   const padded = digits.padStart(scale + 1, '0');
   return `${sign}${padded.slice(0, -scale)}.${padded.slice(-scale)}`;

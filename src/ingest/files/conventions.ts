@@ -35,7 +35,7 @@ export class Conventions {
   private readonly marks: DecimalMark[];
   private readonly orders: DateOrder[];
 
-  /** `semicolons` part the cells where a comma is the decimal mark. */
+  /** `semicolons` says that they separate the cells, which is the custom where a comma is the decimal mark. */
   constructor(
     surveys: readonly ColumnSurvey[],
     private readonly semicolons: boolean,
@@ -53,7 +53,8 @@ export class Conventions {
     if (survey.oddOne || (marks.conflict && !this.options.decimal)) return 'text';
     if (valueKind === 'number') return survey.ranges[this.likelyMark(survey) ?? '.'].type;
     if (valueKind === 'date') return survey.hasClock ? 'timestamp with time zone' : 'date';
-    return valueKind === 'clock' ? 'time without time zone' : 'boolean';
+    if (valueKind === 'clock') return survey.hasSureClock ? 'time without time zone' : 'text';
+    return 'boolean';
   }
 
   readerFor(name: string, survey: ColumnSurvey, type: string): CellReader {

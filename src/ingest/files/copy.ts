@@ -3,7 +3,18 @@ import { pipeline } from 'node:stream/promises';
 import type { ClientBase, DatabaseError } from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { quoteIdent, quoteLiteral } from '../../types/identifiers.ts';
-import { asItStands, ImportError, shown, type CellReader, type Row, type Source, type SourceColumn } from './source.ts';
+import type { Zone } from '../../types/datetime/zone.ts';
+import { acrossClockChanges } from './clock-changes.ts';
+import {
+  asItStands,
+  ImportError,
+  shown,
+  type CellReader,
+  type ReadOptions,
+  type Row,
+  type Source,
+  type SourceColumn,
+} from './source.ts';
 import type { TargetColumn } from './target.ts';
 
 const ESCAPES: Readonly<Record<string, string>> = { '\\': '\\\\', '\t': '\\t', '\n': '\\n', '\r': '\\r' };
@@ -55,10 +66,16 @@ export async function copyRows(
   table: string,
   source: Source,
   pairs: readonly (readonly [SourceColumn, TargetColumn])[],
+  zone: Zone,
+  { clockChange }: ReadOptions,
 ): Promise<number> {
   if (pairs.length === 0) throw new ImportError('no column is left to load.');
   const positions = pairs.map(([{ position }]) => position);
-  const readers = pairs.map(([column, { type }]) => column.readerFor(type));
+  const readers = pairs.map(([column, { type }]) => {
+    const read = column.readerFor(type);
+    const mayChange = zone.fixedOffset === undefined && /^timestamp.* with time zone$/.test(type);
+    return mayChange ? acrossClockChanges(read, zone, clockChange) : read;
+  });
   const verbatim =
     pairs.length === source.columns.length && readers.every((read) => read === asItStands)
       ? source.verbatim

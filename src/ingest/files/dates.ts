@@ -16,7 +16,7 @@ export const DATE_LENGTH = 'YYYY-MM-DD'.length;
 const MAX_LENGTH = 64;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const CLOCK = String.raw`(\d\d?):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?(?:\s?([ap])\.?m\.?)?`;
-const ZONE = String.raw`\s?(?:(z|utc|gmt)|(?:gmt)?([-+](?:0\d|1[0-4])(?::?[0-5]\d)?)(?: utc)?)`;
+const ZONE = String.raw`\s?(?:(z|utc|gmt)|(?:gmt)?([-+](?:0\d|1[0-4])(?::[0-5]\d:[0-5]\d|:?[0-5]\d)?)(?: utc)?)`;
 const WITH_CLOCK = new RegExp(String.raw`^(.+?)(?:(?:,?\s+|t)${CLOCK}(?:${ZONE})?)?$`, 'i');
 const ONLY_CLOCK = new RegExp(`^${CLOCK}$`, 'i');
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
@@ -36,7 +36,9 @@ function isoDate(year: string, month: string, day: string): string | undefined {
 }
 
 function isoClock([hours, minutes, seconds = '00', fraction, half]: readonly string[]): string | undefined {
-  if (Number(hours) > (half ? 12 : 23)) return undefined;
+  // Meters end a day at 24:00.
+  const lastHour = minutes === '00' && seconds === '00' && !fraction ? 24 : 23;
+  if (Number(hours) > (half ? 12 : lastHour)) return undefined;
   const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === 'p' ? 12 : 0) : Number(hours);
   return `${String(hour).padStart(2, '0')}:${minutes}:${seconds}${fraction ? `.${fraction}` : ''}`;
 }
@@ -76,11 +78,13 @@ export function readDate(text: string): DateReadings | undefined {
   return { dmy: day.dmy && day.dmy + time, mdy: day.mdy && day.mdy + time, ymd: day.ymd && day.ymd + time };
 }
 
-/** A time of day. Without seconds or a half of the day, `12:30` may as well be a score or a duration. */
 export function readClock(text: string): string | undefined {
   const parts = ONLY_CLOCK.exec(text);
-  return parts && (parts[3] ?? parts[5]) ? isoClock(parts.slice(1)) : undefined;
+  return parts ? isoClock(parts.slice(1)) : undefined;
 }
+
+/** A column of nothing but the likes of `2:10` may as well hold scores or durations. */
+export const DOUBTFUL_CLOCK = /^\d:\d\d$/;
 
 const SPREADSHEET_DAY_OF_1970 = 25_569;
 

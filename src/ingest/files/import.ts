@@ -1,5 +1,6 @@
 /** Loads files through a client's connection, all in one transaction. */
 import type { ClientBase, DatabaseError } from 'pg';
+import { sessionZone } from '../../types/datetime/zone.ts';
 import { quoteIdent } from '../../types/identifiers.ts';
 import { copyRows } from './copy.ts';
 import { readDelimited } from './delimited.ts';
@@ -36,9 +37,6 @@ export interface Loaded {
 const FILE_FAULTS: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file.',
   EACCES: 'there is no permission to read it.',
-  Z_BUF_ERROR: 'the gzip data ends too soon.',
-  Z_DATA_ERROR: 'the gzip data is damaged.',
-  ERR_ENCODING_INVALID_ENCODED_DATA: 'it is not UTF-8. Name its encoding, as in --encoding windows-1252 or utf-16.',
 };
 
 /** Puts the file's name on whatever fault `work` finds. */
@@ -54,12 +52,13 @@ async function about<Result>(path: string, work: () => Promise<Result>): Promise
 
 async function survey(file: InputFile, options: ReadOptions, surroundings: Surroundings): Promise<Source> {
   const note: Note = (message) => surroundings.note(file.path, message);
-  const format = options.format ?? (await file.format());
+  const format = await file.format(options.format, options.encoding);
   surroundings.begin('reading', file);
   if (format === 'jsonl') return readJsonLines(file, options, note);
-  if (format !== 'parquet') return readDelimited(file, format === 'tsv' ? '\t' : ',', options, note);
-  const { readParquetFile } = await import('./parquet.ts');
-  return readParquetFile(file, options, surroundings.scratchFile);
+  if (format === 'csv' || format === 'tsv') return readDelimited(file, format === 'tsv' ? '\t' : ',', options, note);
+  const path = await file.onDisk(surroundings.scratchFile);
+  if (format === 'xlsx') return (await import('./workbook.ts')).readWorkbookFile(path, options, note);
+  return (await import('./parquet.ts')).readParquetFile(file, path, options);
 }
 
 function tableFor(file: InputFile, { table = [plainName(file.stem)] }: ImportOptions): string {
@@ -97,11 +96,12 @@ async function loadTable(
   const stray = [...choices.types.keys()].find((name) => !columns.some((column) => column.name === name));
   if (stray !== undefined)
     throw new ImportError(`--type names the column ${shown(stray)}, which ${table} does not have.`);
+  const zone = sessionZone({ timeZone: (await client.query('SHOW TimeZone')).rows[0].TimeZone });
   let rows = 0;
   for (const [at, file] of files.entries()) {
     surroundings.begin('loading', file);
     rows += await about(file.path, () =>
-      copyRows(client, table, sources[at], matchColumns(sources[at], columns, choices)),
+      copyRows(client, table, sources[at], matchColumns(sources[at], columns, choices), zone, options),
     );
   }
   if (!existing && rows === 0) surroundings.note(files[0].path, 'it has no rows to learn types from. See --type.');
@@ -117,9 +117,10 @@ export async function stageFiles(
   const { client } = surroundings;
   const byTable = new Map<string, InputFile[]>();
   for (const path of paths) {
-    const file = await about(path, () => InputFile.open(path));
-    const table = tableFor(file, options);
-    if (!byTable.get(table)?.push(file)) byTable.set(table, [file]);
+    for (const file of await about(path, () => InputFile.open(path, (message) => surroundings.note(path, message)))) {
+      const table = tableFor(file, options);
+      if (!byTable.get(table)?.push(file)) byTable.set(table, [file]);
+    }
   }
   if (options.timezone) await client.query(`SELECT set_config('TimeZone', $1, false)`, [options.timezone]);
   const choices = await columnChoices(client, options);

@@ -3,6 +3,7 @@ import { MAX_COLUMNS } from '../../catalog/objects.ts';
 import { kindOf, unquote, type JsonKind, type JsonMember } from '../../types/json/scan.ts';
 import { Conventions } from './conventions.ts';
 import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
+import { findRows, rowsAt } from './json-envelope.ts';
 import { badJson, ObjectCutter, type JsonObject } from './json-objects.ts';
 import {
   ImportError,
@@ -40,6 +41,29 @@ function contentOf(json: string, line: number): string {
   }
 }
 
+async function* objectsOf(file: InputFile, options: ReadOptions): AsyncIterable<JsonObject[]> {
+  const cutter = new ObjectCutter();
+  let line = 0;
+  for await (const lines of linesOf(file, options.encoding)) {
+    const objects: JsonObject[] = [];
+    for (const text of lines) if (!isSkipped(options, ++line)) cutter.push(text, line, objects);
+    yield objects;
+  }
+  cutter.finish();
+}
+
+/** Gives the object of a file that is one JSON document and no array. */
+async function soleObject(file: InputFile, options: ReadOptions): Promise<JsonObject | undefined> {
+  if (/^\.(?:jsonl|ndjson)$/.test(file.extension)) return undefined;
+  for await (const text of file.text(options.encoding))
+    if (/^\s*\[/.test(text)) return undefined;
+    else break;
+  let found: JsonObject[] = [];
+  for await (const objects of objectsOf(file, options))
+    if ((found = found.concat(objects)).length > 1) return undefined;
+  return found.at(0);
+}
+
 /** Adds the keys that it meets to `positions`. */
 async function* records(file: InputFile, options: ReadOptions, positions: Map<string, number>): AsyncIterable<Row[]> {
   const cellsOf = (members: readonly JsonMember[]): Row['cells'] => {
@@ -51,14 +75,8 @@ async function* records(file: InputFile, options: ReadOptions, positions: Map<st
     }
     return cells;
   };
-  const cutter = new ObjectCutter();
-  let line = 0;
-  for await (const lines of linesOf(file, options.encoding)) {
-    const objects: JsonObject[] = [];
-    for (const text of lines) if (!isSkipped(options, ++line)) cutter.push(text, line, objects);
-    yield objects.map(({ line, members }) => ({ line, cells: cellsOf(members) }));
-  }
-  cutter.finish();
+  for await (const objects of objectsOf(file, options))
+    yield rowsAt(options.rowsAt, objects).map(({ line, members }) => ({ line, cells: cellsOf(members) }));
 }
 
 class Key {
@@ -103,7 +121,9 @@ function columnOf(name: string, position: number, key: Key, conventions: Convent
   return { name, position, type: isNested ? 'jsonb' : isQuoted ? 'text' : conventions.typeOf(survey), readerFor };
 }
 
-export async function readJsonLines(file: InputFile, options: ReadOptions, note: Note): Promise<Source> {
+export async function readJsonLines(file: InputFile, stated: ReadOptions, note: Note): Promise<Source> {
+  const sole = stated.rowsAt === undefined && (await soleObject(file, stated));
+  const options = sole ? { ...stated, rowsAt: findRows(sole, note) } : stated;
   const positions = new Map<string, number>();
   const keys: Key[] = [];
   for await (const rows of records(file, options, positions)) {

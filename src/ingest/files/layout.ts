@@ -1,49 +1,43 @@
-/** Finds the table in the first lines of delimited text: its delimiter, its header, and what stands around that. */
-import { RowCutter } from './delimited-rows.ts';
+/** Finds the table in the first rows of a file: its header, and what stands around that. */
 import { ImportError, shown, type Row } from './source.ts';
 import { isValue, MISSING } from './survey.ts';
 
-/** Of two that fit equally, the earlier is the less likely to be part of a value. */
-const DELIMITERS = ['\t', ';', '|', ','];
+/** How many lines are read to find the table, with any comments above it. */
+export const SAMPLE_LINES = 1000;
 const SAMPLE_ROWS = 200;
 /** How far down a header is looked for. */
 const HEADER_ROWS = 50;
 
-export function sampleRows(sample: string, delimiter: string): Row[] {
-  return new RowCutter(delimiter).push(sample).slice(0, SAMPLE_ROWS);
-}
-
-/** The commonest number of cells, and how well the rows agree on it. Titles and notes are rows of one cell. */
-function usualWidth(rows: readonly Row[]): { width: number; score: number } {
+/** The commonest number of cells. Titles and notes are rows of one cell, and count for less. */
+export function usualWidth(rows: readonly Row[]): number {
   const scores = new Map<number, number>();
   for (const { cells } of rows)
     scores.set(cells.length, (scores.get(cells.length) ?? 0) + (cells.length > 1 ? 1 : 0.25));
-  const [[width, score] = [1, 0]] = [...scores].sort((a, b) => b[1] - a[1] || b[0] - a[0]);
-  return { width, score };
+  return [...scores].sort((a, b) => b[1] - a[1] || b[0] - a[0]).at(0)?.[0] ?? 1;
 }
 
-export function findDelimiter(sample: string, usual: string): string {
-  const stated = /^"?sep=(.)"?[\r\n]/i.exec(sample);
-  if (stated) return stated[1];
-  const fits = DELIMITERS.map((delimiter) => ({ delimiter, ...usualWidth(sampleRows(sample, delimiter)) }))
-    .filter(({ width }) => width > 1)
-    .sort((a, b) => b.score - a.score);
-  return fits[0]?.delimiter ?? usual;
+export function isComment({ cells }: Row): boolean {
+  return cells[0]?.[0] === '#';
 }
 
-function filled({ cells }: Row): string[] {
+export function filled({ cells }: Row): string[] {
   return cells.filter((cell) => cell !== undefined);
 }
 
 /** What the lower rows of a sample look like. */
 class Body {
+  readonly width: number;
   private readonly used: number[];
   /** The columns that mostly hold numbers, dates or booleans. */
   readonly typed: number[];
 
   constructor(rows: readonly Row[]) {
-    const lower = rows.slice(Math.floor(rows.length / 2));
-    const columns = Array.from({ length: usualWidth(lower).width }, (_, column) =>
+    // Remarks below a short table say nothing of its columns.
+    const last = rows.findLastIndex((row) => filled(row).length > 1);
+    const table = last > 0 && rows[last].cells.some(isValue) ? rows.slice(0, last + 1) : rows;
+    const lower = table.slice(Math.floor(table.length / 2));
+    this.width = usualWidth(lower);
+    const columns = Array.from({ length: this.width }, (_, column) =>
       lower.flatMap(({ cells }) => cells[column] ?? []),
     );
     this.used = [...columns.keys()].filter((column) => columns[column].length > 0);
@@ -84,12 +78,13 @@ function findHeader(rows: readonly Row[], body: Body): number {
   );
   if (body.typed.length === 0) return firstWide;
   const headings = [...top.keys()].filter((at) => body.isHeading(top[at]));
-  // Details of an export may be as wide as a narrow table, but an empty row sets them apart.
+  const names = (at: number): number => new Set(filled(top[at])).size;
+  // Details of an export may look like a header, but an empty row sets them apart and they have fewer names.
   const isSetApart = (at: number): boolean =>
     at > 0 &&
     top[at].line > top[at - 1].line + 1 &&
-    top.slice(0, at).every(({ cells }) => !isValue(cells[0]) && !cells[2]);
-  const first = headings.find(isSetApart) ?? firstWide;
+    top.slice(0, at).every((row) => !isValue(row.cells[0]) && (!row.cells[2] || 2 * filled(row).length <= names(at)));
+  const [first = firstWide] = headings.filter(isSetApart).sort((a, b) => names(b) - names(a));
   if (!headings.includes(first)) {
     const { line } = top[first];
     throw new ImportError(
@@ -98,26 +93,63 @@ function findHeader(rows: readonly Row[], body: Body): number {
     );
   }
   // Names of groups of columns have gaps or repeats, and the columns' own names are below them.
-  const names = (at: number): number => new Set(filled(top[at])).size;
   return headings.includes(first + 1) && names(first + 1) > names(first) ? first + 1 : first;
 }
 
 export interface Heading {
-  readonly header: Row;
-  /** The rows above the header. */
-  readonly titles: readonly Row[];
-  readonly units: Row | undefined;
+  /** Undefined in a file without a header. */
+  readonly header?: Row;
+  readonly units?: Row;
+  /** The number of cells that a row must have. */
+  readonly width: number;
+  /** The columns that mostly hold numbers, dates or booleans. */
+  readonly typed: readonly number[];
+  /** Whether the file opens with comments. */
+  readonly commented: boolean;
 }
 
-/** `line` is where the user says that the header is. Only then may a row of units pass for data. */
-export function findHeading(rows: readonly Row[], line: number | undefined): Heading {
-  if (line !== undefined) {
-    const header = rows.find((row) => row.line === line);
-    if (!header) throw new ImportError(`line ${line} is empty, or too far down to be the header.`);
-    return { header, titles: [], units: undefined };
-  }
+/** Takes the `#` off a comment that names the columns. Alone in its cell, it is a name only if the widths then agree. */
+function uncommented({ line, cells }: Row, width: number): Row {
+  const name = cells[0]!.replace(/^#+\s*/, '');
+  if (name) return { line, cells: [name, ...cells.slice(1)] };
+  return { line, cells: cells.length > width ? cells.slice(1) : cells };
+}
+
+/** The comments that open a file may end with its header, and a row of units. */
+function headerInComments(comments: readonly Row[], rows: readonly Row[], body: Body): Row | undefined {
+  const fitting = comments
+    .map((row) => uncommented(row, body.width))
+    .filter((row) => row.cells.length === body.width && body.isWide(row));
+  if (body.typed.length === 0)
+    return comments.length === 1 && !/^# \w+ /.test(comments[0].cells[0]!) ? fitting[0] : undefined;
+  if (!body.hasValue(rows[0])) return undefined;
+  const headings = fitting.filter((row) => body.isHeading(row));
+  const [names, units] = headings.slice(-2);
+  return units?.line === names?.line + 1 && units.cells.some((cell) => /[/%°]/.test(cell ?? ''))
+    ? names
+    : headings.at(-1);
+}
+
+/** `line` is where the user says that the header is, or 0 for nowhere. Only then may a row of units pass for data. */
+export function findHeading(sample: readonly Row[], line: number | undefined): Heading {
+  const start = sample.findIndex((row) => !isComment(row));
+  // Where every row starts with `#`, that is part of a value.
+  const comments = sample.slice(0, Math.max(0, start));
+  const rows = sample.slice(comments.length, comments.length + SAMPLE_ROWS);
   const body = new Body(rows);
+  const under = (header: Row | undefined, units?: Row): Heading => {
+    const width = header ? header.cells.findLastIndex((name) => name !== undefined) + 1 : rows[0].cells.length;
+    return { header, units, width, typed: body.typed, commented: comments.length > 1 };
+  };
+  if (line === 0) return under(undefined);
+  if (line !== undefined) {
+    const header = sample.find((row) => row.line === line);
+    if (!header) throw new ImportError(`line ${line} is empty, or too far down to be the header.`);
+    return under(isComment(header) ? uncommented(header, body.width) : header);
+  }
+  const commented = comments.length > 0 && headerInComments(comments, rows, body);
+  if (commented) return under(commented);
   const at = findHeader(rows, body);
   const next = rows.at(at + 1);
-  return { header: rows[at], titles: rows.slice(0, at), units: next && body.isUnits(next) ? next : undefined };
+  return under(rows[at], next && body.isUnits(next) ? next : undefined);
 }

@@ -2,14 +2,20 @@
 import type { DateOrder, Epoch } from './dates.ts';
 import type { DecimalMark } from './numbers.ts';
 
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet'] as const;
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet', 'xlsx'] as const;
 export type Format = (typeof FORMATS)[number];
+
+export const CLOCK_CHANGES = ['in-order', 'earlier', 'later'] as const;
 
 /** What the user may say outright. Whatever is absent is worked out from the file. */
 export interface ReadOptions {
   readonly format?: Format;
   readonly encoding?: string;
+  /** One character, or `spaces` for any run of them. */
   readonly delimiter?: string;
+  readonly sheet?: string;
+  /** The dotted path of the array that holds the rows of a JSON object. */
+  readonly rowsAt?: string;
   /** The line of the column names, or 0 for none. */
   readonly header?: number;
   readonly skipLines?: readonly (readonly [first: number, last: number])[];
@@ -19,6 +25,7 @@ export interface ReadOptions {
   readonly decimal?: DecimalMark;
   readonly dateOrder?: DateOrder;
   readonly epoch?: Epoch;
+  readonly clockChange?: (typeof CLOCK_CHANGES)[number];
 }
 
 /** A fault in a file or in the request, which the user can put right. */
@@ -26,7 +33,7 @@ export class ImportError extends Error {}
 
 export interface Row {
   readonly line: number;
-  /** By column. Undefined where the row has no value. */
+  /** A cell is undefined where the row has no value in that column. */
   readonly cells: readonly (string | undefined)[];
 }
 
@@ -68,7 +75,7 @@ export type Note = (message: string) => void;
 
 const MAX_SHOWN = 60;
 
-/** Quoted, short, and free of anything that a terminal would act on. */
+/** Quotes and shortens a user's text, and removes anything that a terminal would act on. */
 export function shown(text: string): string {
   const short = text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}...` : text;
   return JSON.stringify(short).replace(/\p{Cc}/gu, '?');

@@ -1,6 +1,6 @@
 /** Learns from every cell of a column which type holds them all, and which conventions they could follow. */
 import { isIPv4 } from 'node:net';
-import { DATE_LENGTH, DATE_ORDERS, PLAIN_DATE, readClock, readDate, type DateOrder } from './dates.ts';
+import { DATE_LENGTH, DATE_ORDERS, DOUBTFUL_CLOCK, PLAIN_DATE, readClock, readDate, type DateOrder } from './dates.ts';
 import { DECIMAL_MARKS, NumberRange, Plain, plainNumber, readNumber, type DecimalMark } from './numbers.ts';
 import type { Example } from './source.ts';
 
@@ -46,6 +46,7 @@ export class ColumnSurvey {
   readonly orders: Convention<DateOrder>;
   readonly ranges = { '.': new NumberRange(), ',': new NumberRange() };
   hasClock = false;
+  hasSureClock = false;
   /** Whether the server reads every cell as it stands. */
   plain = true;
 
@@ -94,7 +95,10 @@ export class ColumnSurvey {
     if (BOOLEAN.test(text)) return 'boolean';
     if (this.addDate(text, line)) return 'date';
     this.plain = false;
-    if (readClock(text)) return 'clock';
+    if (readClock(text)) {
+      this.hasSureClock ||= !DOUBTFUL_CLOCK.test(text);
+      return 'clock';
+    }
     return text === '' || MISSING.test(text) ? 'missing' : 'text';
   }
 
