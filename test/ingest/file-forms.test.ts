@@ -74,6 +74,17 @@ describe('reads like the clean file', () => {
       'with names in capitals': HEADER.toUpperCase() + ROWS,
       'with spaces around the cells': CLEAN.replaceAll(',', ' , '),
       'with every cell in quotes': CLEAN.replace(/[^,\n]+/g, '"$&"'),
+      'with comments': `# Levels; by day, by place\n# in mm\n${HEADER}# checked\n${ROWS}`,
+      'with its header in a comment': `# Levels, in spring\n# ${CLEAN}`,
+      'with its header repeated': HEADER + ROWS.replace('\n', `\n${HEADER}`),
+      'with a footer': `${CLEAN}Source: the waterworks\nPage 1,,,\n`,
+      'with a footer set apart': `${CLEAN},,,\nEnd,,,\n`,
+      'with commas in a preamble above semicolons': `Levels;April\n\nSite;North\nMean;1.204,10 mm\n\nSome are late, some lost.\n\n${SEMICOLONS}`,
+      'with aligned columns': CLEAN.replaceAll(',', '    ').replace('   -', '-'),
+      'with aligned columns and decimal commas': SEMICOLONS.replaceAll(';', '   '),
+      'with single spaces': CLEAN.replaceAll(',', ' '),
+      'in UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le'),
+      'in big-endian UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
       'in a code fence': `\`\`\`csv\n${CLEAN}\`\`\`\n`,
       'with the day first': dated('15/03/2024', '02/04/2024'),
       'with the month first': dated('3/15/2024', '4/2/2024'),
@@ -96,6 +107,7 @@ describe('reads like the clean file', () => {
     Object.entries({
       lines: `\ufeff${lines.join('\r\n\r\n')}`,
       'an array': JSON.stringify(objects),
+      'an envelope': JSON.stringify({ page: 1, tags: ['a'], result: { items: objects } }, null, 2),
       'an indented array': JSON.stringify(objects, null, 2),
       'lines with a comment and stray commas': `// export\n${lines.join(',\n').replace('}', ',}')}`,
     }),
@@ -160,6 +172,12 @@ test.each([
     ['timestamp with time zone', '2024-01-31 00:05:00', '2024-02-01'],
   ],
   [['Fri, 15 Mar 2024 10:00:00 GMT'], ['timestamp with time zone', '2024-03-15 10:00:00Z']],
+  [['2024-05-01T00:00:00+05:30:00'], ['timestamp with time zone', '2024-05-01T00:00:00+05:30:00']],
+  [
+    ['8:00', '24:00'],
+    ['time without time zone', '08:00:00', '24:00:00'],
+  ],
+  [['2:10'], ['text', '2:10']],
   [['1:02:03 pm'], ['time without time zone', '13:02:03']],
 ])('the cells %j', async (cells, expected) => expect(await column(cells)).toEqual(expected));
 
@@ -187,6 +205,13 @@ describe('what is ambiguous is asked, with the line, the value and the option', 
     [`${CLEAN}2024-05-01,Li`, /line 4: .*2 cells.*--skip-lines 4.*--short-rows/],
     [`${CLEAN}2024-05-01,Lima, Peru,1,2\n`, /line 4: .*5 cells/],
     [`${CLEAN}2024-05-01,"Lima,1,2\n`, /line 4: a quote/],
+    [`${CLEAN}Average,,,615.6\n`, /line 4: "Average" may start a footer.*--totals skip/],
+    ['name,n\na,1\nb,2\n\nSigned by Ana,\n', /line 5: .*may start a footer/],
+    ['  101   2024-03-14   4.5\n  102   2024-03-14  -1.0\n', /line 1: .*looks like data/],
+    [
+      'id   day          t\n101  2024-03-14   4.5\n102               1.0\n103  2024-03-15   2\n104  2024-03-15   2\n',
+      /line 3: .*2 cells/,
+    ],
     ['\n\n', /empty/],
   ])('the shape of the table %#', async (content, message) => expect(read(content)).rejects.toThrow(message));
 
@@ -195,6 +220,99 @@ describe('what is ambiguous is asked, with the line, the value and the option', 
     await expect(read(content, { format: 'jsonl' })).rejects.toThrow(/^line 2: .*--skip-lines 2/);
     expect((await read(content, { format: 'jsonl', skipLines: [[2, 2]] })).rows).toEqual([['1'], ['NaN']]);
   });
+});
+
+test.each([
+  ['timestamps', 'at\n2024-03-14 08:00:00\n2024-03-14 09:00:00\n', [['2024-03-14 08:00:00'], ['2024-03-14 09:00:00']]],
+  ['sentences', 'event\npump 1 started\npump 2 stopped\n', [['pump 1 started'], ['pump 2 stopped']]],
+  [
+    'values that start with #',
+    'colour,n\n#ff0000,1\n#00ff00,2\n',
+    [
+      ['#ff0000', '1'],
+      ['#00ff00', '2'],
+    ],
+  ],
+  [
+    'a column named #',
+    '#,w\n1,a\n2,b\n',
+    [
+      ['1', 'a'],
+      ['2', 'b'],
+    ],
+  ],
+  [
+    'a last row with an odd key',
+    'id,n\n1,5\nX9,\n',
+    [
+      ['1', '5'],
+      ['X9', undefined],
+    ],
+  ],
+  [
+    'inches',
+    'w,n\n"5" pipe,1\n6" pipe,2\n',
+    [
+      ['"5" pipe', '1'],
+      ['6" pipe', '2'],
+    ],
+  ],
+])('a table of %s is taken as it stands', async (_, content, rows) => expect((await read(content)).rows).toEqual(rows));
+
+test('Windows-1252 has its own letters where Latin-1 has control characters', async () => {
+  expect((await read(Buffer.from('w\n\x80\n', 'latin1'), { encoding: 'windows-1252' })).rows).toEqual([['€']]);
+});
+
+test("the tables of InfluxDB's annotated CSV make one, with their defaults and types", async () => {
+  const table = (type, tag, row) =>
+    `#datatype,string,dateTime:RFC3339,${type},string\r\n#default,_result,,,\r\n,result,_time,_value,${tag}\r\n,,${row}\r\n\r\n`;
+  expect(
+    await read(
+      table('double', 'room', '2024-05-01T08:00:00Z,21,101') + table('long', 'site', '2024-05-01T09:00:00Z,410,x'),
+    ),
+  ).toEqual({
+    columns: ['result text', '_time timestamp with time zone', '_value double precision', 'room text', 'site text'],
+    rows: [
+      ['_result', '2024-05-01T08:00:00Z', '21', '101', undefined],
+      ['_result', '2024-05-01T09:00:00Z', '410', undefined, 'x'],
+    ],
+  });
+});
+
+test('a JSON object whose rows are in doubt is asked about', async () => {
+  const json = (content, options) => read(content, { format: 'jsonl', ...options });
+  const two = '{"a": [{"n": 1}], "b": [{"n": 2}]}';
+  await expect(json(two)).rejects.toThrow(/"a", "b".*--rows-at/);
+  expect((await json(`${two}\n${two}`, { rowsAt: 'b' })).rows).toEqual([['2'], ['2']]);
+  expect((await json(two, { rowsAt: '.' })).columns).toEqual(['a jsonb', 'b jsonb']);
+  await expect(json('{"hourly": {"t": [1, 2], "v": [3, 4]}}')).rejects.toThrow(/"hourly.t" holds plain arrays/);
+});
+
+test('the quick way of cutting rows agrees with the careful one', () => {
+  const cell = fc.constantFrom(
+    '',
+    'a',
+    'b c',
+    ' d',
+    '"e,f"',
+    '"g""h"',
+    '" i"',
+    '"j" ',
+    'k"l',
+    '"m"n',
+    '"o\np"',
+    '""',
+    '\t',
+  );
+  const text = fc
+    .array(fc.array(cell, { minLength: 1, maxLength: 3 }), { maxLength: 3 })
+    .map((rows) => rows.map((cells) => `${cells.join()}\n`).join(''));
+  const cut = (all) => new RowCutter(',').push(all).map(({ cells }) => cells);
+  // A padded line sends the whole piece the careful way.
+  fc.assert(
+    fc.property(text, (all) => expect(cut(all)).toEqual(cut(`${all} \n`)) && undefined),
+    { seed: 1, numRuns: 1000 },
+  );
 });
 
 test('quoted cells come back whole wherever the text is cut', () => {

@@ -3,7 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { strToU8, unzipSync, zipSync } from 'fflate';
 import { afterAll, describe, expect, test } from 'vitest';
+import { encodeThrift, i64 } from '../../src/storage/parquet/thrift.ts';
 import { useVarve } from '../support/fixture.ts';
 import { scratchFolder, varveBin } from '../support/varve.ts';
 
@@ -37,6 +39,25 @@ async function loaded(table, args) {
   return { types: types.flat(), rows: await query(`SELECT * FROM ${table} ORDER BY 1`), notes: stderr };
 }
 
+const sample = (name) => path.join(import.meta.dirname, 'samples', name);
+const zip = (files) =>
+  zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])), { level: 0 });
+
+/** A Parquet file whose footer gives its one row group this size. */
+function parquetOfSize(bytes) {
+  const chunk = { 2: i64(4), 3: { 1: 2, 2: [0], 3: ['n'], 4: 0, 5: i64(1), 6: i64(bytes), 7: i64(0), 9: i64(4) } };
+  const footer = encodeThrift({
+    1: 1,
+    2: [
+      { 4: 'schema', 5: 1 },
+      { 1: 2, 3: 1, 4: 'n' },
+    ],
+    3: i64(1),
+    4: [{ 1: [chunk], 2: i64(bytes), 3: i64(1) }],
+  });
+  return Buffer.concat([Buffer.from('PAR1'), footer, Buffer.of(footer.length, 0, 0, 0), Buffer.from('PAR1')]);
+}
+
 const CSV = 'time,zip,level,ok\n2024-03-15 10:00:00,01234,1.5,true\n2024-03-16 11:00:00,90210,,false\n';
 const JSON_LINES =
   '{"time":"2024-03-15T10:00:00Z","zip":"01234","level":1.5,"ok":true}\n{"zip":"90210","time":"2024-03-16T11:00:00Z","ok":false}\n';
@@ -49,6 +70,8 @@ describe('each format', () => {
     ['d.csv.gz', gzipSync(CSV)],
     ['e.ndjson.gz', gzipSync(JSON_LINES)],
     ['f', JSON_LINES],
+    ['g.zip', zip({ 'export/g.csv': CSV, '__MACOSX/export/._g.csv': '\0' })],
+    ['h.csv', Buffer.from(`\ufeff${CSV}`, 'utf16le').swap16()],
   ])('%s', async (name, content) => {
     expect(await loaded(name[0], [write(name, content)])).toEqual({
       types: ['time timestamp with time zone', 'zip text', 'level double precision', 'ok boolean'],
@@ -87,6 +110,74 @@ describe('each format', () => {
     const cut = await run([write('cut.parquet', fs.readFileSync(file).subarray(0, 5000))]);
     expect(cut.stderr).toMatch(/cut.parquet: it cannot be read as Parquet/);
   });
+});
+
+test.each([
+  ['int96-far-dates.parquet', 'fixed|2025-06-30 00:00:00;historic|1600-01-01 00:00:00;open ended|9999-12-31 00:00:00'],
+  ['footer-row-count-zero.parquet', '11;22;33'],
+  ['large-list.parquet', '[3];[1, 2]'],
+  ['string-view.parquet', `a;${'b'.repeat(30)}`],
+  ['readings.csv.zst', '2024-03-14 08:00:00+00|Küche|20.5;2024-03-14 09:00:00+00|Büro|21.5'],
+])('%s gives its rows', async (name, expected) => {
+  const { rows } = await loaded(name.replace(/\W/g, '_'), [sample(name)]);
+  expect(rows.map((row) => row.join('|')).join(';')).toBe(expected);
+});
+
+test('a decimal of 256 bits keeps every digit', async () => {
+  const { rows } = await loaded('wide', [sample('decimal-256.parquet')]);
+  expect(rows).toHaveLength(6);
+  for (const [value, wanted] of rows) expect(value).toBe(wanted);
+});
+
+test('a sheet is read like a CSV file, with its own dates and numbers', async () => {
+  const parts = unzipSync(fs.readFileSync(sample('readings.xlsx')));
+  const [words, number, date] = [
+    (text) => `t="inlineStr"><is><t>${text}</t></is>`,
+    (value) => `><v>${value}</v>`,
+    (days) => `s="1"><v>${days}</v>`,
+  ];
+  const rows = [
+    [words('Readings')],
+    [],
+    ['time', 'zip', 'level', 'clock'].map(words),
+    [date('45365.333333333328'), words('01234'), number('0.10000000000000001'), date('0.5')],
+    [date('45366'), words('90210'), 't="e"><v>#DIV/0!</v>', date('0')],
+    [words('Total'), words(''), number('0.1')],
+  ].map(
+    (cells, at) =>
+      `<row r="${at + 1}">${cells.map((cell, column) => `<c r="${'ABCD'[column]}${at + 1}" ${cell}</c>`).join('')}</row>`,
+  );
+  parts['xl/worksheets/sheet1.xml'] = strToU8(`<worksheet><sheetData>${rows.join('')}</sheetData></worksheet>`);
+  const file = write('book.xlsx', zipSync(parts));
+  expect(await loaded('book', [file])).toEqual({
+    types: ['time timestamp with time zone', 'zip text', 'level double precision', 'clock time without time zone'],
+    rows: [
+      ['2024-03-14 08:00:00+00', '01234', '0.1', '12:00:00'],
+      ['2024-03-15 00:00:00+00', '90210', null, '00:00:00'],
+    ],
+    notes: expect.stringMatching(/header is on line 3.*line 6: "Total"/s),
+  });
+  expect((await run([file, '--sheet', 'absent'])).stderr).toMatch(/it has the sheets .*--sheet/);
+});
+
+test('each table in an archive is loaded, and the rest is named', async () => {
+  const { stdout, stderr } = await run([
+    write('both.zip', zip({ 'one.csv': CSV, 'two.jsonl': JSON_LINES, 'README.txt': 'Hi' })),
+  ]);
+  expect(stdout).toMatch(/Created one with 2 rows.*Created two with 2 rows/s);
+  expect(stderr).toMatch(/"README.txt" .* left out/);
+});
+
+test('a local time that comes twice, or never, is not given an instant silently', async () => {
+  const clocks = ['01:30', '02:00', '02:30', '02:00', '02:30', '03:00'];
+  const vienna = ['--timezone', 'Europe/Vienna'];
+  const autumn = [write('autumn.csv', `at\n${clocks.map((clock) => `2024-10-27 ${clock}:00\n`).join('')}`), ...vienna];
+  expect((await run(autumn)).stderr).toMatch(/line 3: "2024-10-27 02:00:00" is ambiguous.*--clock-change/);
+  const { rows } = await loaded('autumn', [...autumn, '--clock-change', 'in-order']);
+  expect(rows.map(([at]) => at.slice(11, 16))).toEqual(['23:30', '00:00', '00:30', '01:00', '01:30', '02:00']);
+  expect((await run([write('spring.csv', 'at\n31.03.2024 02:30\n'), ...vienna])).stderr).toMatch(
+    /line 2: .* does not exist/,
+  );
 });
 
 test('a late value widens its column, and several files make one table', async () => {
@@ -166,7 +257,32 @@ test.each([
   ['a missing file', () => run(['absent.csv']), /absent.csv: there is no such file/],
   ['cut gzip', () => run([write('cut.csv.gz', gzipSync(CSV).subarray(0, 40))]), /gzip data ends too soon/],
   ['another encoding', () => run([write('latin.csv', Buffer.from('a\nZürich\n', 'latin1'))]), /--encoding/],
-  ['a spreadsheet', () => run([write('book.xlsx', 'PK\x03\x04')]), /Save the sheet as CSV/],
+  ['a cut workbook', () => run([write('cut.xlsx', 'PK\x03\x04')]), /zip data cannot be read/],
+  [
+    'a changed archive',
+    () =>
+      run([
+        write(
+          'changed.zip',
+          Buffer.from(
+            Buffer.from(zip({ 'x.csv': CSV }))
+              .toString('latin1')
+              .replace('1.5', '2.5'),
+            'latin1',
+          ),
+        ),
+      ]),
+    /checksum/,
+  ],
+  [
+    'cut zstd',
+    () => run([write('cut.zst', fs.readFileSync(sample('readings.csv.zst')).subarray(0, 40))]),
+    /zstd data ends too soon/,
+  ],
+  ['bzip2', () => run([sample('readings.csv.bz2'), '--encoding', 'latin1']), /compressed with bzip2/],
+  ['a PDF', () => run([write('scan.csv', '%PDF-1.7\n')]), /application\/pdf/],
+  ['a web page', () => run([write('page.xls', '<html><table>')]), /HTML/],
+  ['a huge row group', () => run([write('huge.parquet', parquetOfSize(3e9))]), /limit of 2 GB/],
   ['a wrong password', () => run(['absent.csv'], { PGPASSWORD: 'wrong' }), /password authentication failed/],
 ])('%s gets a message and no stack', async (_, attempt, message) => {
   const { ok, stderr } = await attempt();

@@ -27,6 +27,7 @@ export function filled({ cells }: Row): string[] {
 /** What the lower rows of a sample look like. */
 class Body {
   readonly width: number;
+  private readonly lastRow: Row['cells'];
   private readonly used: number[];
   /** The columns that mostly hold numbers, dates or booleans. */
   readonly typed: number[];
@@ -36,6 +37,7 @@ class Body {
     const last = rows.findLastIndex((row) => filled(row).length > 1);
     const table = last > 0 && rows[last].cells.some(isValue) ? rows.slice(0, last + 1) : rows;
     const lower = table.slice(Math.floor(table.length / 2));
+    this.lastRow = lower.at(-1)!.cells;
     this.width = usualWidth(lower);
     const columns = Array.from({ length: this.width }, (_, column) =>
       lower.flatMap(({ cells }) => cells[column] ?? []),
@@ -51,7 +53,9 @@ class Body {
   }
 
   hasValue({ cells }: Row): boolean {
-    return this.typed.some((column) => isValue(cells[column]));
+    // Over numbers or dates, `t` is a name and not a boolean.
+    const isName = (column: number): boolean => /^[tf]$/.test(cells[column]!) && /\d/.test(this.lastRow[column] ?? '');
+    return this.typed.some((column) => isValue(cells[column]) && !isName(column));
   }
 
   /** Words stand where the body has values. */

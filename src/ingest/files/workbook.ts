@@ -5,7 +5,7 @@ import { SAMPLE_LINES } from './layout.ts';
 import { ImportError, shown, type Note, type ReadOptions, type Row, type Source } from './source.ts';
 import { damaged, zipEntries, zipEntryBytes } from './unpack.ts';
 
-const MAX_XML_BYTES = 500 * 2 ** 20;
+const MAX_XML_BYTES = 200 * 2 ** 20;
 const BATCH_ROWS = 4096;
 const DAY = 86_400_000;
 /** A cell that holds only a time of day comes as a time on this day. */
@@ -19,7 +19,7 @@ async function checkArchive(path: string): Promise<void> {
       'it is a zip archive within another, or not an .xlsx workbook. Unpack it, or save it as CSV.',
     );
   if (parts.reduce((sum, { uncompressedSize }) => sum + uncompressedSize, 0) > MAX_XML_BYTES)
-    throw new ImportError('the workbook unpacks to more than 500 MB. Save the sheet as CSV.');
+    throw new ImportError('the workbook unpacks to more than 200 MB. Save the sheet as CSV.');
   for (const part of parts) for await (const chunk of zipEntryBytes(path, part)) void chunk;
 }
 
