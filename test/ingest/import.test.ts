@@ -224,6 +224,8 @@ test.each([
   ['spaced', 'n,w\n1,a\n\n2,\n,\n'],
   ['marked', 'n,w\n1,a\n2,\\N\n'],
   ['quoted', 'n,w\n1,a\n2,""\n'],
+  ['enclosed', '"n","w"\n"1","a"\n2,\n'],
+  ['gapped', 'n,w\n1,"a" \n2,\n'],
   ['totalled', 'n,w\n1,a\n2,\nTotal,\n'],
   ['ragged', 'n,w\n1,a,\n2,\n'],
 ])('a %s file gives the same rows, whether or not it can be sent as it stands', async (name, content) => {

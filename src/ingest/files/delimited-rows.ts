@@ -24,7 +24,7 @@ export function lineBreaksIn(cells: Readonly<Cells>): number {
 }
 
 export class RowCutter {
-  /** So far there is no quote, backslash or padding, and one kind of line end: any reader of CSV finds these cells. */
+  /** So far there is no backslash, padding or unusual quote, and one kind of line end: COPY finds these very cells. */
   tidy = true;
   rowCount = 0;
   private lineEnd: keyof typeof OTHER_LINE_END | undefined;
@@ -38,7 +38,7 @@ export class RowCutter {
   push(more: string): Row[] {
     // Unlike `+`, this gives a string in one piece, which is quicker to scan.
     this.rest = [this.rest, more].join('');
-    this.tidy &&= !more.includes('"') && !more.includes('\\');
+    this.tidy &&= !more.includes('\\');
     // A long row is tried again only once its text has doubled.
     if (this.rest.length < 2 * this.tried) return [];
     const { rest } = this;
@@ -98,6 +98,9 @@ export class RowCutter {
     for (const cells of data)
       for (const cell of cells)
         if (cell !== '' && (cell.charCodeAt(0) <= SPACE || cell.charCodeAt(cell.length - 1) <= SPACE)) return undefined;
+    // To COPY, `""` is no NULL, and neither is a quote within a cell or a space after one what it is here.
+    if (hasQuotes)
+      this.tidy &&= !/""|"[^\S\r\n]/.test(text) && !data.some((cells) => cells.some((cell) => cell.includes('"')));
     return data;
   }
 

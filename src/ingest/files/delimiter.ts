@@ -9,7 +9,7 @@ const DELIMITERS = ['\t', ';', '|', ','];
 export const ANY_GAP = /\s+/;
 /** Where columns are this far apart, a single space belongs to a value. */
 const WIDE_GAP = /\s{2,}/;
-const SAMPLE_ROWS = 200;
+const SAMPLE_LINES = 200;
 
 /**
  * The most rows of one width that no row of a single cell interrupts. A table is such a block, header included, whereas
@@ -38,9 +38,10 @@ function isAligned(rows: readonly Row[], gap: RegExp): boolean {
 export function findDelimiter(sample: string, usual: string): Delimiter {
   const stated = /^"?sep=(.)"?[\r\n]/i.exec(sample);
   if (stated) return stated[1];
-  const uncommented = sample.replace(/^#.*/gm, '');
+  const lines = sample.replace(/^#.*/gm, '').split(/[\r\n]+/, SAMPLE_LINES);
+  const start = `${lines.join('\n')}\n`;
   const fits = [...DELIMITERS, WIDE_GAP, ANY_GAP]
-    .map((delimiter) => ({ delimiter, rows: new RowCutter(delimiter).push(uncommented).slice(0, SAMPLE_ROWS) }))
+    .map((delimiter) => ({ delimiter, rows: new RowCutter(delimiter).push(start) }))
     .filter(
       ({ delimiter, rows }) => usualWidth(rows) > 1 && (typeof delimiter === 'string' || isAligned(rows, delimiter)),
     )
