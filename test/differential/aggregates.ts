@@ -58,13 +58,13 @@ export function aggregate(scope, wanted = undefined, over = '') {
   return { kind, sql: `(${write()})` };
 }
 
-function groupingSets(dice, keys) {
+export function groupingSets(dice, keys) {
   const names = keys.map(({ sql }) => sql);
   const set = () => `(${dice.some(names, 0, 2).join(', ')})`;
   return dice.pick([
     `ROLLUP (${names.join(', ')})`,
     `CUBE (${names.join(', ')})`,
-    `${names[0]}, ROLLUP (${names.slice(-2).join(', ')})`,
+    `${names[0]}, ROLLUP (${names.slice(names.length > 2 ? 1 : -2).join(', ')})`,
     `${dice.pick(['', 'DISTINCT '])}GROUPING SETS ((${names.join(', ')}), ${dice.several(1, 3, set).join(', ')})`,
   ]);
 }

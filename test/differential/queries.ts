@@ -1,5 +1,5 @@
 // Whole queries, as `{ sql, kinds, rows, ordered }`. When `ordered`, SQL determines the order of the rows too.
-import { grouping } from './aggregates.ts';
+import { grouping, groupingSets } from './aggregates.ts';
 import { comparable, direction, exact, expression, fill, flat, inside, link, predicate } from './expressions.ts';
 import { sortKeys, value, withColumns } from './expressions.ts';
 import { aliased, derived, named, rowSource } from './from.ts';
@@ -156,6 +156,37 @@ function setReturningList(scope) {
   return [value(scope).sql, ...dice.several(1, 2, () => fill(scope, dice.pick(single)[1], 1))].join(', ');
 }
 
+/** DISTINCT ON beside sets. The order takes in every input column, and every output if a set is a key. */
+function expandedFirsts(outside) {
+  const { dice } = outside;
+  const from = derived(inside(outside), { exact: true });
+  const columns = comparable(from.columns);
+  if (columns.length === 0) return overTable(outside, setReturningList);
+  const scope = flat(withColumns(outside, columns));
+  const single = SET_RETURNING.filter(([kinds]) => kinds.length === 1);
+  const sets = dice
+    .several(1, 2, () => dice.pick(single))
+    .map(([[kind], call]) => exact({ kind, sql: fill(scope, call, 1) }));
+  const keys = dice.some(columns, 1, 2);
+  const bySets = dice.chance(0.3) ? positions(dice, sets.length) : [];
+  const order = [sortKeys(dice, keys), ...bySets, sortKeys(dice, columns)].join(', ');
+  const list = (values) => values.map(({ sql }) => sql).join(', ');
+  return {
+    sql: `SELECT DISTINCT ON (${list(keys)}) ${list([...sets, ...columns])} FROM ${from.sql} ORDER BY ${order}`,
+  };
+}
+
+/** Grouping sets over the items of the select list, among which one column or expression may stand twice. */
+function itemGroups(outside) {
+  const { dice } = outside;
+  const from = derived(inside(outside), { exact: true });
+  const scope = flat(withColumns(outside, from.columns));
+  const candidates = [...dice.some(comparable(from.columns), 1, 2), exact(value(scope, undefined, 1))];
+  const items = dice.several(2, 4, () => dice.pick(candidates)).map(({ sql }, at) => `${sql} AS item${at + 1}`);
+  const keys = items.map((_, at) => ({ sql: dice.pick([`${at + 1}`, `item${at + 1}`]) }));
+  return { sql: `SELECT ${items.join(', ')}, count(*) FROM ${from.sql} GROUP BY ${groupingSets(dice, keys)}` };
+}
+
 /** Fails if any row has two matches. */
 function lookUp(scope) {
   const other = named(scope.dice, scope.dice.pick(scope.relations));
@@ -172,5 +203,7 @@ export function topQuery(dice, relations) {
     [2, () => overTable(scope, (within) => fill(within, dice.pick(FALLIBLE), dice.from(0, 1)))],
     [1, () => overTable(scope, setReturningList)],
     [0.5, () => overTable(scope, lookUp)],
+    [1.5, () => expandedFirsts(scope)],
+    [1.5, () => itemGroups(scope)],
   ]);
 }

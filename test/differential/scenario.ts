@@ -86,7 +86,8 @@ class Scenario {
     const type = dice.pick(['VIEW', 'VIEW', 'TABLE']);
     const { sql, kinds, rows } = query(this.scope, undefined, { most: MANY_ROWS });
     const kept = { name: 'kept', columns: kinds.map((kind, index) => ({ kind, name: `c${index + 1}` })), rows };
-    const { error } = yield { sql: `CREATE ${type} kept AS ${sql}` };
+    const barrier = type === 'VIEW' && dice.chance(0.5) ? ' WITH (security_barrier)' : '';
+    const { error } = yield { sql: `CREATE ${type} kept${barrier} AS ${sql}` };
     if (error) return;
     for (let count = 0; count < 3; count++) {
       const asked = topQuery(dice, [kept, kept, dice.pick(this.tables)]);

@@ -25,6 +25,7 @@ test.each([
   ['ALTER TABLE m ADD CHECK ((NULL::m).v > 0)', '0A000', "row type in a table's definition"],
   ['DROP FUNCTION IF EXISTS now', '0A000', 'DROP FUNCTION of "now"'],
   ['DROP TYPE IF EXISTS m', '0A000', 'DROP TYPE of "m"'],
+  ["COMMENT ON CONSTRAINT positive ON DOMAIN price IS 'x'", '0A000', 'of a domain'],
   ['ALTER TABLE m SET (tsdb.chunk_interval = 1)', '0A000', 'tsdb.chunk_interval'],
 ])('%s is refused by name', async (sql, code, words) => {
   const client = await varve.connect();

@@ -62,3 +62,14 @@ SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
 SHOW TRANSACTION ISOLATION LEVEL;
 DISCARD ALL;
 SHOW transaction_isolation;
+-- Settings that change no result.
+SET enable_partitionwise_aggregate = on;
+SET jit_above_cost = 5000;
+SET min_parallel_table_scan_size = '1MB';
+SET hash_mem_multiplier = 3;
+SET constraint_exclusion = off;
+SET geqo = off;
+SET default_toast_compression = pglz;
+SET jit_above_cost = -1;
+SET hash_mem_multiplier = 0.5;
+SHOW min_parallel_table_scan_size;

@@ -1,5 +1,6 @@
 /** Every setting that has a name of its own. */
-import { constant, choice, flag, integer, pinned, real, reported, restricted, text, type Setting } from './kinds.ts';
+import { HINT_SETTINGS } from './hints.ts';
+import { choice, constant, flag, integer, pinned, reported, restricted, text, type Setting } from './kinds.ts';
 import { clientEncoding, dateStyle, searchPath, timeZone } from './locale.ts';
 import { IDENTITY_SETTINGS, TRANSACTION_SETTINGS } from './session-state.ts';
 import { TUNING_SETTINGS } from './tuning.ts';
@@ -99,17 +100,6 @@ const PINNED: Setting[] = [
 ];
 
 const NO_SUCH_FEATURE = 'Governs a feature that Varve does not have.';
-const HINT = 'A hint on how to run a query, which never changes its result. Varve makes its own choice.';
-const PLAN_KINDS = `seqscan indexscan indexonlyscan bitmapscan tidscan nestloop hashjoin mergejoin hashagg sort
-  incremental_sort material memoize gathermerge parallel_hash parallel_append partition_pruning`.split(/\s+/);
-const COSTS = {
-  seq_page: 1,
-  random_page: 4,
-  cpu_tuple: 0.01,
-  cpu_operator: 0.0025,
-  parallel_setup: 1000,
-  parallel_tuple: 0.1,
-};
 
 /** Whatever their value, a statement gives what PostgreSQL would. */
 const INERT: Setting[] = [
@@ -124,19 +114,7 @@ const INERT: Setting[] = [
     ['local', 'remote_write', 'remote_apply', 'on', 'off'],
     'Commits are durable when acknowledged, even where this would allow less.',
   ),
-  flag('jit', 'off', HINT),
-  flag('synchronize_seqscans', 'on', HINT),
-  ...PLAN_KINDS.map((kind) => flag(`enable_${kind}`, 'on', HINT)),
-  ...Object.entries(COSTS).map(([kind, cost]) => real(`${kind}_cost`, cost, HINT)),
-  ...['join', 'from'].map((kind) => integer(`${kind}_collapse_limit`, 8, { min: 1 }, HINT)),
-  integer('default_statistics_target', 100, { min: 1, max: 10_000 }, HINT),
-  integer('effective_cache_size', 4_194_304, { min: 8, unit: 'kB' }, HINT),
-  integer('temp_buffers', 8192, { min: 800, unit: 'kB' }, HINT),
-  integer('max_parallel_workers', 8, { max: 1024 }, HINT),
-  integer('work_mem', 4096, { min: 64, unit: 'kB' }, HINT),
-  integer('maintenance_work_mem', 65_536, { min: 1024, unit: 'kB' }, HINT),
-  integer('max_parallel_workers_per_gather', 2, { max: 1024 }, HINT),
-  choice('plan_cache_mode', 'auto', ['auto', 'force_generic_plan', 'force_custom_plan'], HINT),
+  ...HINT_SETTINGS,
 ];
 
 /** By name in lower case. */

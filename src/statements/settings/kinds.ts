@@ -123,13 +123,19 @@ export function integer(name: string, initial: number, range: Range, description
   return { name, initial: String(initial), description, type: 'integer', min, max, unit, parse, show };
 }
 
-/** A number that is not negative. */
-export function real(name: string, initial: number, description: string): Setting {
+export function real(
+  name: string,
+  initial: number,
+  { min = 0, max }: Omit<Range, 'unit'>,
+  description: string,
+): Setting {
   const parse = (value: string): string => {
-    if (!/^\s*\+?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value)) throw invalidValue(name, value);
-    return String(Number(value));
+    if (!/^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value)) throw invalidValue(name, value);
+    const amount = Number(value);
+    if (amount >= min && amount <= (max ?? Number.MAX_VALUE)) return String(amount);
+    throw new SqlError('22023', `${amount} is outside the valid range for parameter "${name}"`);
   };
-  return { name, initial: String(initial), description, type: 'real', min: 0, parse };
+  return { name, initial: String(initial), description, type: 'real', min, max, parse };
 }
 
 export function reported(setting: Setting): Setting {
