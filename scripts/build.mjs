@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { writeKernelSignatures } from './kernel-signatures.mjs';
 
 const root = path.dirname(import.meta.dirname);
 const outdir = path.resolve(root, process.argv[2] ?? 'dist');
@@ -12,12 +13,13 @@ const modified = (file) => fs.statSync(file, { throwIfNoEntry: false })?.mtimeMs
 const sources = fs.readdirSync(path.join(root, 'kernels')).map((name) => path.join(root, 'kernels', name));
 if (sources.some((source) => modified(source) > modified(kernels))) {
   const compiler = path.join(root, 'node_modules/assemblyscript/bin/asc.js');
-  const flags = ['-O3', '--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort='];
+  const flags = ['--noAssert', '--runtime', 'stub', '--enable', 'simd', '--use', 'abort='];
   flags.push('--importMemory', '--lowMemoryLimit', '65536');
-  execFileSync(process.execPath, [compiler, 'kernels/index.ts', '-o', kernels, ...flags], {
-    cwd: root,
-    stdio: 'inherit',
-  });
+  const compile = (...more) =>
+    execFileSync(process.execPath, [compiler, 'kernels/index.ts', ...flags, ...more], { cwd: root, stdio: 'inherit' });
+  compile('-O3', '-o', kernels);
+  compile('--bindings', 'raw', '-o', '.build/kernels.wasm');
+  await writeKernelSignatures(path.join(root, '.build/kernels.d.ts'), path.join(root, 'src/runtime/kernel-exports.ts'));
 }
 
 const server = await build({

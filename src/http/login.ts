@@ -10,6 +10,7 @@ import { MAX_PENDING_LOGINS } from '../wire/limits.ts';
 import type { LoginThrottle } from '../wire/login-throttle.ts';
 import { decoyVerifier } from '../wire/scram.ts';
 import { HttpError } from './exchange.ts';
+import { LRUCache } from 'lru-cache';
 
 const MAX_REMEMBERED = 1000;
 /** A role may set its own verifier, and could otherwise make one check take hours. */
@@ -26,7 +27,7 @@ function credentials({ headers }: IncomingMessage, query: URLSearchParams): [use
 
 export class Logins {
   /** Keyed hashes of a password with the verifier that it matched, so a change of password leaves none that fits. */
-  private readonly verified = new Set<string>();
+  private readonly verified = new LRUCache<string, true>({ max: MAX_REMEMBERED });
   private readonly key = randomBytes(32);
   /** Guesses must not take up the threads that the disk's work runs on. */
   private readonly hashing = new Semaphore(1);
@@ -65,9 +66,9 @@ export class Logins {
   private async matches(password: string, verifier: Verifier): Promise<boolean> {
     const { verified } = this;
     const entry = hmac(this.key, `${verifier.storedKey.toString('hex')}${password}`).toString('base64');
-    if (verified.has(entry)) return true;
+    if (verified.get(entry)) return true;
     if (!(await this.hashing.run(() => verified.has(entry) || matchesPassword(password, verifier)))) return false;
-    if (verified.add(entry).size > MAX_REMEMBERED) verified.delete(verified.keys().next().value!);
+    verified.set(entry, true);
     return true;
   }
 }

@@ -24,41 +24,6 @@ export interface SummedFloats extends CodedFloats {
   readonly sum: number;
 }
 
-interface Exports {
-  codeFloats(
-    values: number,
-    nulls: number,
-    rows: number,
-    slots: number,
-    dictionary: number,
-    size: number,
-    out: number,
-  ): number;
-  takeCodes(
-    codes: number,
-    dictionary: number,
-    rows: number,
-    length: number,
-    renumbered: number,
-    out: number,
-    nulls: number,
-    used: number,
-    taken: number,
-  ): void;
-  expandCodes(
-    codes: number,
-    nulls: number,
-    rows: number,
-    dictionary: number,
-    stepOf: number,
-    values: number,
-    steps: number,
-  ): void;
-  translateCodes(codes: number, nulls: number, rows: number, table: number, out: number): void;
-  dropNulls(values: number, size: number, nulls: number, rows: number): number;
-  packDeltas(values: number, size: number, count: number, out: number): number;
-}
-
 /** The most rows that a block may have. */
 export const MOST_CHUNK_ROWS = 2 ** 16;
 const MOST_COLUMN_ROWS = 2 ** 23;
@@ -68,9 +33,7 @@ const AREAS = 9;
 const SLOTS_BYTES = 2 * 4096;
 const RENUMBERED_BYTES = 2 * 257;
 
-const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(
-  AREAS * AREA_BYTES + 2 * MOST_COLUMN_ROWS,
-);
+const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels(AREAS * AREA_BYTES + 2 * MOST_COLUMN_ROWS);
 const [VALUES, NULLS, ROWS, OUT, TABLE, DICTIONARY, USED, TAKEN, STEPS, CODES] = Array.from(
   { length: AREAS + 1 },
   (_, area) => base + area * AREA_BYTES,

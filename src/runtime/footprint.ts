@@ -5,10 +5,11 @@
  * rises for as long as some thread has yet to meet its worst moment. With the default memory these bounds are no
  * tighter than V8's own, but for arrays of megabytes.
  */
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
+import { getHeapStatistics } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import type { ResourceLimits } from 'node:worker_threads';
 import { mapSharedArraysFrom } from '../types/shared.ts';
+import { setV8Flag } from './v8-flags.ts';
 
 /** Of the server's memory, for each thread. */
 const YOUNG_HEAP_SHARE = 1 / 32;
@@ -30,7 +31,7 @@ export class Footprint {
 
   constructor(private readonly memory: number) {
     mapSharedArraysFrom(MAPPED_SHARE * memory);
-    setFlagsFromString('--expose-gc');
+    setV8Flag('collectOnRequest');
     this.collect = runInNewContext('gc') as NodeJS.GCFunction;
   }
 

@@ -4,16 +4,7 @@ import { isLent, SCRATCH, SCRATCH_BYTES, taskKernels } from './task-memory.ts';
 
 export type GroupKernel = 'count' | 'sumF64' | `${'sum' | 'min' | 'max'}${'I32' | 'I64'}`;
 
-type Add = (groups: number, count: number, values: number, nulls: number, ...state: number[]) => number;
-
-const wasm = taskKernels.wasm as Record<`${GroupKernel}Groups`, Add> & {
-  spanOf(values: number, count: number, out: number): void;
-  widenFlags(flags: number, count: number, out: number): void;
-  narrowLongs(longs: number, count: number, out: number): number;
-  addDigits(cells: number, values: number, nulls: number, count: number, ...digit: number[]): void;
-  unknownCells(cells: number, count: number, known: number, unknown: number, out: number): number;
-  gatherValues(source: number, size: number, rows: number, count: number, out: number): void;
-};
+const { wasm } = taskKernels;
 
 const { copyIn, copyOut, ints, buffer } = taskKernels;
 const [VALUES, NULLS, CELLS, OUT, STATE] = SCRATCH;
@@ -107,9 +98,9 @@ export function addToGroups(
   if (size > count) return false;
   const parts = state.map((array) => new Uint8Array(array.buffer, array.byteOffset + 8 * low, 8 * size));
   const addresses = parts.map((part, at) => copyIn(part, STATE + 8 * size * at));
+  const [counts, results] = addresses.map((address) => address - 8 * low);
   const [input, flags] = [values ? copyIn(values, VALUES) : 0, nulls ? copyIn(nulls, NULLS) : 0];
-  if (!wasm[`${kernel}Groups`](CELLS, count, input, flags, ...addresses.map((address) => address - 8 * low)))
-    return false;
+  if (!wasm[`${kernel}Groups`](CELLS, count, input, flags, counts, results)) return false;
   parts.forEach((part, at) => part.set(new Uint8Array(buffer, addresses[at], part.length)));
   return true;
 }

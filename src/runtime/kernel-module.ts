@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { copyBytes } from '../types/byte-ranges.ts';
 import type { ArrayClass, FixedArray } from '../types/vector.ts';
+import type { KernelExports } from './kernel-exports.ts';
 
 const PAGE = 65_536;
 /** From this size, a quicker copy repays the objects that it makes. */
@@ -9,8 +10,8 @@ const LARGE_BYTES = 4096;
 
 const compiled = new WebAssembly.Module(readFileSync(createRequire(import.meta.url).resolve('#kernels')));
 
-export interface Kernels<Exports> {
-  readonly wasm: Exports;
+export interface Kernels {
+  readonly wasm: KernelExports;
   readonly buffer: ArrayBuffer;
   readonly ints: Int32Array;
   /** Where the memory that was asked for starts, after the page that holds the kernels' own data. */
@@ -21,14 +22,14 @@ export interface Kernels<Exports> {
 }
 
 /** Its memory never grows, so views of it stay valid and no buffer is detached (see `Workers` in pool.ts). */
-export function instantiateKernels<Exports>(size: number): Kernels<Exports> {
+export function instantiateKernels(size: number): Kernels {
   const pages = 1 + Math.ceil(size / PAGE);
   const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
   const { buffer } = memory;
   const [bytes, ints] = [Buffer.from(buffer), new Int32Array(buffer)];
   const [longs, floats] = [new BigInt64Array(buffer), new Float64Array(buffer)];
   return {
-    wasm: new WebAssembly.Instance(compiled, { env: { memory } }).exports as Exports,
+    wasm: new WebAssembly.Instance(compiled, { env: { memory } }).exports as unknown as KernelExports,
     buffer,
     ints,
     base: PAGE,

@@ -9,23 +9,9 @@ export const KERNEL_ROWS = 65_536;
 
 export type IntegerOperation = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
 
-type Select<Bound> = (values: number, count: number, low: Bound, high: Bound, outside: number, out: number) => number;
-
-type Exports = Record<`${IntegerOperation}I64`, (left: number, right: number, count: number) => number> & {
-  readonly selectBytes: Select<number>;
-  readonly selectI32: Select<number>;
-  readonly selectI64: Select<bigint>;
-  readonly selectF64: Select<number>;
-  bucket(times: number, count: number, width: bigint, origin: bigint): number;
-  sumI32(values: number, count: number, out: number): void;
-  sumI64(values: number, count: number, out: number): void;
-  markChanges(values: number, count: number, shift: number, flags: number): void;
-  collectFlagged(flags: number, count: number, most: number, out: number): number;
-};
-
 // Four areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
 const AREA = KERNEL_ROWS * 8 + 1024;
-const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels<Exports>(4 * AREA);
+const { wasm, buffer, ints, base, copyIn, copyOut } = instantiateKernels(4 * AREA);
 const [LEFT, RIGHT, FLAGS, OUT] = [0, 1, 2, 3].map((area) => base + area * AREA);
 
 const bytes = new Uint8Array(buffer);

@@ -12,20 +12,6 @@ export interface MovedKeys {
   readonly depth: number;
 }
 
-interface Exports {
-  sharedKeyBits(keys: number, first: number, end: number, shared: number): number;
-  groupKeys(
-    from: number,
-    first: number,
-    end: number,
-    shared: number,
-    places: number,
-    cursors: number,
-    to: number,
-  ): void;
-  sortGroup(from: number, first: number, end: number, shared: number, to: number, words: number, scratch: number): void;
-}
-
 const GROUPS = 256;
 /** V8 optimises a kernel between calls, and never during one. */
 const ROWS_A_CALL = 8192;
@@ -55,7 +41,7 @@ export function moveNearlyInOrder(keys: BytesVector, rows: Int32Array): MovedKey
   );
   const total = sizes.reduce((sum, size) => sum + size);
   if (total > MOST_BYTES) return undefined;
-  const { wasm, buffer, ints, base, copyIn } = instantiateKernels<Exports>(total);
+  const { wasm, buffer, ints, base, copyIn } = instantiateKernels(total);
   let top = base;
   const [places, cursors, words, scratch, own, data, offsets, origins, grouped, ...second] = sizes.map(
     (size) => (top += size) - size,

@@ -37,22 +37,6 @@ export interface SplitColumn {
   join(): BytesVector;
 }
 
-interface Exports {
-  countBytes(text: number, length: number, wanted: number): number;
-  isPlain(text: number, length: number, quote: number): number;
-  splitLines(
-    text: number,
-    length: number,
-    rows: number,
-    columns: number,
-    width: number,
-    syntax: number,
-    stops: number,
-    strip: number,
-  ): number;
-  joinFields(text: number, slots: number, rows: number, offsets: number, data: number): number;
-}
-
 const ARENA_BYTES = 24 * 2 ** 20;
 const KINDS = ['raw', 'integer', 'float', 'timestamp', 'timestamptz'];
 const COLUMN_WORDS = 6;
@@ -63,7 +47,7 @@ const SLACK = 80;
 /** The text and the stops of so many fields stay in the processor's first cache. */
 const STRIP_FIELDS = 2048;
 
-const { wasm, buffer, base, copyIn } = instantiateKernels<Exports>(ARENA_BYTES);
+const { wasm, buffer, base, copyIn } = instantiateKernels(ARENA_BYTES);
 const bytes = Buffer.from(buffer);
 const ints = new Int32Array(buffer);
 

@@ -3,8 +3,9 @@ import { Piscina } from 'piscina';
 import { SqlError, type ErrorFields } from '../types/errors.ts';
 import { takeSharedBytes } from '../types/shared.ts';
 import { Footprint, workerLimits } from './footprint.ts';
-import { collectGarbage, Epochs, spaceOutCollections } from './shared-memory.ts';
+import { collectGarbage, Epochs } from './shared-memory.ts';
 import { startTask } from './task-memory.ts';
+import { setV8Flag } from './v8-flags.ts';
 
 /** Input and output are plain data. A view of an unshared buffer is copied with the whole of that buffer. */
 export interface Task<Input, Output> {
@@ -73,7 +74,7 @@ export interface Workers {
  * worker has loaded, because Node aborts if the process exits while one is in the middle of that.
  */
 export async function threadPool({ entry, apart }: Workers, size: number, memory: number): Promise<Pool> {
-  spaceOutCollections();
+  setV8Flag('spaceOutCollections');
   const options = {
     minThreads: size,
     maxThreads: size,

@@ -3,11 +3,7 @@ import { takeArray, takeVector } from '../types/vector-ops.ts';
 import { dictionaryVector, fixedVector, type ArrayClass, type FixedArray, type Vector } from '../types/vector.ts';
 import { SCRATCH, SCRATCH_BYTES, taskKernels } from './task-memory.ts';
 
-const wasm = taskKernels.wasm as {
-  gatherValues(source: number, size: number, rows: number, count: number, out: number): void;
-  selectFlags(flags: number, wanted: number, nulls: number, count: number, out: number): number;
-  firstRows(ids: number, next: number, size: number, out: number): void;
-};
+const { wasm } = taskKernels;
 
 const { copyIn, copyOut } = taskKernels;
 const [SOURCE, ROWS, OUT] = SCRATCH;

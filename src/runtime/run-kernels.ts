@@ -11,27 +11,6 @@ export interface FloatRuns {
   readonly bounds: Int32Array;
 }
 
-type Deviations = (
-  values: number,
-  nullsOrBase: number,
-  sums: number,
-  counts: number,
-  bounds: number,
-  runs: number,
-  out: number,
-) => void;
-
-type Exports = Record<`${Reduction}Runs`, (values: number, bounds: number, runs: number, out: number) => void> & {
-  readonly deviationRuns: Deviations;
-  readonly deviationNarrowRuns: Deviations;
-  fillNulls(values: number, nulls: number, bounds: number, runs: number, filler: number): void;
-  countRuns(nulls: number, bounds: number, runs: number, counts: number): void;
-  sumNarrowRuns(steps: number, counts: number, bounds: number, runs: number, out: number): void;
-  extremeNarrowRuns(steps: number, flip: number, bounds: number, runs: number, out: number): void;
-  raiseNullSteps(steps: number, nulls: number, from: number, to: number): void;
-  allFinite(results: number, counts: number, runs: number): number;
-};
-
 /** The most rows that the runs of several vectors may have together. */
 export const MOST_JOINED_ROWS = KERNEL_ROWS / 2;
 /** A gap between runs that is cheaper to copy than to step over. */
@@ -39,7 +18,7 @@ const SMALL_GAP_BYTES = 2048;
 
 // Six areas of 8 bytes a row, with room for the kernels to read and write a little past the end.
 const AREA = KERNEL_ROWS * 8 + 1024;
-const { wasm, buffer, ints, base, copyIn } = instantiateKernels<Exports>(6 * AREA);
+const { wasm, buffer, ints, base, copyIn } = instantiateKernels(6 * AREA);
 const [VALUES, BOUNDS, FLAGS, OUT, COUNTS, SQUARES] = [0, 1, 2, 3, 4, 5].map((area) => base + area * AREA);
 
 const bytes = new Uint8Array(buffer);

@@ -5,7 +5,6 @@
  * So the pool ends an epoch once enough has been allocated while memory is short, and each thread then collects.
  * What a reader still holds is reachable, and stays.
  */
-import { setFlagsFromString } from 'node:v8';
 import { measureMemory } from 'node:vm';
 
 /** Of the server's memory: what is allocated in one epoch, and the resident size under which none ends. */
@@ -43,12 +42,4 @@ export class Epochs {
     this.number++;
     return true;
   }
-}
-
-/**
- * V8 counts newly made vectors against the room that a heap has to grow. Ours are small, so by default a scan would
- * cause a full collection every few megabytes. This fixes the room at the most that V8 would choose by itself.
- */
-export function spaceOutCollections(): void {
-  setFlagsFromString('--heap-growing-percent=300');
 }

@@ -2,22 +2,13 @@
 import type { BytesVector } from '../types/vector.ts';
 import { operandArea, taskKernels } from './task-memory.ts';
 
-type Kernel = (offsets: number, data: number, count: number, out: number, ...rest: number[]) => void;
-
-interface Exports {
-  readonly hashTexts: Kernel;
-  readonly countCharacters: Kernel;
-  readonly matchParts: Kernel;
-  lowerLetters(start: number, end: number): void;
-}
-
 /** Small enough to stay in the processor's cache between the copy and the kernel. */
 const STRETCH_BYTES = 2 ** 18;
 const STRETCH_ROWS = 8192;
 /** A search may compare a whole part at every position, so patterns are kept short. */
 const PATTERN_BYTES = 256;
 
-const wasm = taskKernels.wasm as Exports;
+const { wasm } = taskKernels;
 const [OFFSETS, OUT] = [operandArea(4 * STRETCH_ROWS), operandArea(4 * STRETCH_ROWS)];
 const [PARTS, PATTERN, DATA] = [4 * PATTERN_BYTES, PATTERN_BYTES, STRETCH_BYTES].map(operandArea);
 const bytes = Buffer.from(taskKernels.buffer);

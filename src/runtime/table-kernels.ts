@@ -3,14 +3,7 @@ import type { BytesVector } from '../types/vector.ts';
 import { fitsWhole, hashTexts } from './string-kernels.ts';
 import { isLent, SCRATCH, SCRATCH_BYTES, taskKernels } from './task-memory.ts';
 
-type Probe = (hashes: number, count: number, ids: number, ...rest: number[]) => number;
-
-const wasm = taskKernels.wasm as {
-  placeColumn(words: number, width: number, nulls: number, count: number, ...place: number[]): void;
-  hashKeys(words: number, stride: number, count: number, seed: number, out: number): void;
-  readonly probeKeys: Probe;
-  readonly probeTexts: Probe;
-};
+const { wasm } = taskKernels;
 
 const { copyIn, ints } = taskKernels;
 const [COLUMN, NULLS, KEYS, HASHES] = SCRATCH;
@@ -60,7 +53,7 @@ interface Slots {
   readonly hashes: Int32Array;
 }
 
-function placeOf({ words, mask, hashes, size }: Slots): number[] {
+function placeOf({ words, mask, hashes, size }: Slots): [number, number, number, number] {
   return [words.byteOffset, mask, hashes.byteOffset, size];
 }
 
@@ -88,7 +81,7 @@ export function probeTexts(
 ): Int32Array | undefined {
   if (![slots.words, slots.hashes, offsets, data].every(isLent) || !fitsWhole(texts)) return undefined;
   return hashTexts(texts, seed, (hashes, count, ...source) => {
-    const held = [offsets.byteOffset, data.byteOffset];
+    const held = [offsets.byteOffset, data.byteOffset] as const;
     slots.size = wasm.probeTexts(hashes, count, hashes, ...placeOf(slots), +insert, ...source, ...held);
   });
 }

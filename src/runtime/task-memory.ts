@@ -11,7 +11,7 @@ const SLACK = 32;
 /** For the operands of the kernels that share this memory. */
 const OPERAND_BYTES = 3 * 2 ** 20;
 
-export const taskKernels = instantiateKernels<unknown>(OPERAND_BYTES + LENT_BYTES);
+export const taskKernels = instantiateKernels(OPERAND_BYTES + LENT_BYTES);
 
 const { buffer, base } = taskKernels;
 const END = base + OPERAND_BYTES + LENT_BYTES;

@@ -24,18 +24,6 @@ export type Printable = RowsOf<FixedVector> &
 
 type Coded = RowsOf<DictionaryVector> & { readonly kind: 'coded' };
 
-type Print = (values: number, count: number, option: number, offsets: number, data: number) => number;
-
-interface Exports {
-  readonly printIntegers: Print;
-  readonly printFloats: Print;
-  readonly printTimestamps: Print;
-  listSmallCells(steps: number, rows: number, count: number, base: number, out: number, stride: number): void;
-  frameRows(columns: number, end: number, width: number, count: number, out: number): number;
-  gatherValues(source: number, size: number, rows: number, count: number, out: number): void;
-  setPowersOfTen(address: number): void;
-}
-
 const ARENA_BYTES = 12 * 2 ** 20;
 /** The longest text of one value: a timestamp with microseconds, in a zone with seconds. */
 const MAX_TEXT = 35;
@@ -45,7 +33,7 @@ const MAX_POWER = 330;
 /** Scattered reads wait on memory, so it is quicker to copy up to this much for each row and gather from the copy. */
 const SPAN_BYTES_PER_ROW = 48;
 
-const { wasm, buffer, ints, base, copyIn } = instantiateKernels<Exports>(ARENA_BYTES + 32 * (MAX_POWER + 1));
+const { wasm, buffer, ints, base, copyIn } = instantiateKernels(ARENA_BYTES + 32 * (MAX_POWER + 1));
 const bytes = Buffer.from(buffer);
 const longs = new BigInt64Array(buffer);
 

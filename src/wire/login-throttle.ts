@@ -1,4 +1,5 @@
 /** Slows the guessing of passwords. */
+import { LRUCache } from 'lru-cache';
 
 const FIRST_DELAY_MS = 100;
 const LONGEST_DELAY_MS = 2000;
@@ -10,18 +11,14 @@ const MAX_REMEMBERED = 10_000;
  * otherwise a guesser would hang up on any answer that was slow to come.
  */
 export class LoginThrottle {
-  /** The least recent first. */
-  private readonly failures = new Map<string, { count: number; at: number }>();
+  private readonly failures = new LRUCache<string, number>({ max: MAX_REMEMBERED, ttl: FORGET_AFTER_MS });
 
   /** How long, in milliseconds, the answer to this attempt must wait. */
   delay(address: string, user: string, succeeded: boolean): number {
     const key = `${address} ${user}`;
-    const now = performance.now();
-    const known = this.failures.get(key);
-    const count = known && now - known.at < FORGET_AFTER_MS ? known.count : 0;
-    this.failures.delete(key);
-    if (!succeeded) this.failures.set(key, { count: count + 1, at: now });
-    if (this.failures.size > MAX_REMEMBERED) this.failures.delete(this.failures.keys().next().value!);
+    const count = this.failures.get(key) ?? 0;
+    if (succeeded) this.failures.delete(key);
+    else this.failures.set(key, count + 1);
     return succeeded && count === 0 ? 0 : Math.min(FIRST_DELAY_MS * 2 ** count, LONGEST_DELAY_MS);
   }
 }

@@ -5,6 +5,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Credentials } from '../../session/credentials.ts';
 import { HttpError, type Exchange } from '../exchange.ts';
+import { LRUCache } from 'lru-cache';
 
 const LIFETIME_MS = 12 * 3_600_000;
 const MAX_TOKENS = 10_000;
@@ -13,7 +14,6 @@ interface Holder {
   readonly user: string;
   /** Of the password that the user logged in with. A new password ends the login. */
   readonly storedKey: Buffer | undefined;
-  readonly expires: number;
 }
 
 function tokenIn({ request }: Exchange): string {
@@ -21,8 +21,7 @@ function tokenIn({ request }: Exchange): string {
 }
 
 export class Tokens {
-  /** The oldest first. */
-  private readonly holders = new Map<string, Holder>();
+  private readonly holders = new LRUCache<string, Holder>({ max: MAX_TOKENS, ttl: LIFETIME_MS });
 
   constructor(private readonly credentials: Credentials) {}
 
@@ -32,17 +31,14 @@ export class Tokens {
     this.holders.set(token, {
       user,
       storedKey: this.credentials.verifierOf(user)?.storedKey,
-      expires: Date.now() + LIFETIME_MS,
     });
-    if (this.holders.size > MAX_TOKENS) this.holders.delete(this.holders.keys().next().value!);
     return token;
   }
 
   async userOf(exchange: Exchange): Promise<string> {
-    const { user = '', storedKey, expires = 0 } = this.holders.get(tokenIn(exchange)) ?? {};
+    const { user = '', storedKey } = this.holders.get(tokenIn(exchange)) ?? {};
     if (storedKey) await this.credentials.refresh();
-    if (storedKey && expires > Date.now() && this.credentials.verifierOf(user)?.storedKey.equals(storedKey))
-      return user;
+    if (storedKey && this.credentials.verifierOf(user)?.storedKey.equals(storedKey)) return user;
     throw new HttpError(401, 'log in again');
   }
 

@@ -3,21 +3,14 @@ import { checkDatabase, displayName, lookupSchema, type QualifiedName } from '..
 import { keyOf, type FunctionDefinition, type TypeSpec } from '../../functions/definition.ts';
 import { overloadsOf } from '../../functions/registry.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
+import { recentResults } from '../../types/memoized.ts';
 import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import type { Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
 import { coerce, resolveLiteral } from './coerce.ts';
 import { isMissingFunction } from './missing.ts';
-import {
-  bestCandidates,
-  inferGenerics,
-  instantiate,
-  matchesExactly,
-  remember,
-  specOf,
-  type Candidate,
-} from './overloads.ts';
+import { bestCandidates, inferGenerics, instantiate, matchesExactly, specOf, type Candidate } from './overloads.ts';
 import type { Scope } from './scope.ts';
 
 export interface Invocation {
@@ -43,7 +36,8 @@ interface Overload extends Candidate {
 
 const MAX_ARGUMENTS = 100;
 
-const choices = new Map<string, Overload[]>();
+/** A choice depends only on the registry, which never changes, and on what its key spells out. */
+const choiceFor = recentResults<Overload[]>(10_000);
 
 function parameterAt({ args }: FunctionDefinition, position: number): TypeSpec {
   return args[Math.min(position, args.length - 1)];
@@ -91,7 +85,7 @@ export function findOverloads(call: Invocation, scope: Scope): readonly Overload
   if (definitions.length === 0) return [];
   const types = call.args.map((arg) => specOf(arg.type));
   const key = `${call.name.name} ${call.name.schema} ${definitions.length} ${types.join()} ${JSON.stringify(call.argNames)}`;
-  return remember(choices, key, () => choose(definitions, call));
+  return choiceFor(key, () => choose(definitions, call));
 }
 
 function resolutionError({ name, args, argNames }: Invocation, ambiguous: boolean): SqlError {

@@ -2,20 +2,13 @@
 import { keyOf, type TypeSpec } from '../../functions/definition.ts';
 import { overloadsOf } from '../../functions/registry.ts';
 import { SqlError } from '../../types/errors.ts';
+import { recentResults } from '../../types/memoized.ts';
 import { sameType, T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { compare } from '../build.ts';
 import type { CompareOperator, Expr } from '../expr.ts';
 import type { Binding } from './binding.ts';
 import { coerce, requireSupport } from './coerce.ts';
-import {
-  bestCandidates,
-  inferGenerics,
-  instantiate,
-  matchesExactly,
-  remember,
-  specOf,
-  type Candidate,
-} from './overloads.ts';
+import { bestCandidates, inferGenerics, instantiate, matchesExactly, specOf, type Candidate } from './overloads.ts';
 import { isUnknown, sameShape } from './type-rules.ts';
 
 export interface OperatorName {
@@ -87,7 +80,8 @@ const COMPARISONS = new Map([
 ]);
 const TEXT_LIKE = new Set(['text', 'varchar', 'name']);
 
-const choices = new Map<string, Overload[]>();
+/** A choice depends only on the registry, which never changes, and on what its key spells out. */
+const choiceFor = recentResults<Overload[]>(10_000);
 
 function choose(symbol: string, inputs: readonly SqlType[]): Overload[] {
   const declared =
@@ -125,7 +119,7 @@ function resolutionError(
 export function resolveOperator(name: OperatorName, inputs: readonly SqlType[]): ResolvedOperator {
   const { symbol, schema = 'pg_catalog' } = name;
   const key = `${symbol} ${inputs.map(specOf).join()}`;
-  const found = schema === 'pg_catalog' ? remember(choices, key, () => choose(symbol, inputs)) : [];
+  const found = schema === 'pg_catalog' ? choiceFor(key, () => choose(symbol, inputs)) : [];
   if (found.length !== 1) throw resolutionError(name, inputs, found.length > 1);
   const [{ params, returns, fn, comparesAs }] = found;
   const generics = inferGenerics(inputs, params)!;

@@ -18,18 +18,6 @@ interface Generics {
   readonly compatible?: SqlType;
 }
 
-const MAX_REMEMBERED = 10_000;
-
-/** Choices depend only on the registry, which never changes, and on what the key spells out. */
-export function remember<Choice>(memo: Map<string, Choice>, key: string, choose: () => Choice): Choice {
-  let choice = memo.get(key);
-  if (choice === undefined) {
-    if (memo.size >= MAX_REMEMBERED) memo.clear();
-    memo.set(key, (choice = choose()));
-  }
-  return choice;
-}
-
 export function specOf(type: SqlType): TypeSpec {
   return type.name === 'array' ? `${type.element!.name as BaseTypeName}[]` : type.name;
 }

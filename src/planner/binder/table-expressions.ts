@@ -2,6 +2,7 @@
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
+import { recentResults } from '../../types/memoized.ts';
 import { typeName } from '../../types/sql-type.ts';
 import { constant } from '../build.ts';
 import type { Column, Expr } from '../expr.ts';
@@ -13,15 +14,14 @@ import { assign, coerce, foldCast, resolveUnknown } from './coerce.ts';
 import type { BoundTableExpression, TableExpressionOptions } from './context.ts';
 import { bindCondition, bindExpr } from './expression.ts';
 import { unwrap, unwrapAll } from './nodes.ts';
-import { remember } from './overloads.ts';
 import { tableRange } from './relations.ts';
 import { fullyVisible, Scope } from './scope.ts';
 import { canCoerce } from './type-rules.ts';
 
-const trees = new Map<string, Node>();
+const treeFor = recentResults<Node>(10_000);
 
 export function parseExpression(sql: string): Node {
-  return remember(trees, sql, () => {
+  return treeFor(sql, () => {
     const select = unwrap(parse(`SELECT (${sql})`)[0].node, 'SelectStmt');
     return unwrapAll(select.targetList, 'ResTarget')[0].val!;
   });

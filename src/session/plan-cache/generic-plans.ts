@@ -9,7 +9,7 @@ import type { Expr } from '../../planner/expr.ts';
 import { optimize, type OptimizeContext } from '../../planner/optimize.ts';
 import type { PhysicalQuery, Plan, Query } from '../../planner/plan.ts';
 import { inputsOf, mapInputs, someExpr } from '../../planner/traverse.ts';
-import { optimiseSooner } from '../../runtime/optimise-sooner.ts';
+import { setV8Flag } from '../../runtime/v8-flags.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
 
 const FIRST_ATTEMPT_AT_RUN = 3;
@@ -31,7 +31,7 @@ export function planOf(query: Query, context: OptimizeContext): PhysicalQuery {
   let history = histories.get(query);
   if (!history) histories.set(query, (history = { runs: 0 }));
   if (history.kept) {
-    if (++history.runs === OFTEN) optimiseSooner();
+    if (++history.runs === OFTEN) setV8Flag('optimiseSooner');
     if (history.kept.plan.tuning === context.tuning && sizesHold(history.kept.sizes, context)) return history.kept.plan;
     Object.assign(history, { runs: 0, kept: undefined });
   }

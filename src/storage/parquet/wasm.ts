@@ -1,7 +1,7 @@
 /** parquet-wasm, loaded when first used and again after a panic, which leaves its memory in no state to go on. */
 import { createRequire } from 'node:module';
-import { setFlagsFromString } from 'node:v8';
 import type * as parquetWasm from 'parquet-wasm';
+import { setV8Flag } from '../../runtime/v8-flags.ts';
 
 export type ParquetWasm = typeof parquetWasm;
 
@@ -9,9 +9,7 @@ let loaded: ParquetWasm | undefined;
 
 /** Nothing keeps the module but the caller, so that one which has panicked is collected. */
 function load(): ParquetWasm {
-  // By default V8 would optimise hundreds of its large, lukewarm functions, for an eighth of the processor time of a
-  // first load. The kernels were compiled before this, and keep the default.
-  setFlagsFromString('--wasm-tiering-budget=100000000');
+  setV8Flag('optimiseWasmLater');
   const require = createRequire(import.meta.url);
   const module = require('parquet-wasm') as ParquetWasm;
   Reflect.deleteProperty(require.cache, require.resolve('parquet-wasm'));

@@ -3,6 +3,7 @@ import { SqlError } from '../errors.ts';
 import { ABBREVIATIONS } from './abbreviations.ts';
 import { microsOf, SECONDS_PER_DAY, secondsOf } from './calendar.ts';
 import { DatabaseZone, fixedZone, formatOffset, posixZone, type Zone } from './zone-rules.ts';
+import { recentResults } from '../memoized.ts';
 
 export type { Zone };
 
@@ -18,7 +19,8 @@ interface NamedZone {
   readonly zone: Zone;
 }
 
-const cache = new Map<string, NamedZone | undefined>();
+/** False stands for a name that is no zone. */
+const zoneFor = recentResults<NamedZone | false>(MAX_CACHED_ZONES);
 
 /** The name that `Intl` files the zone under, which for an alias is another zone's. */
 function databaseName(name: string): string | undefined {
@@ -53,13 +55,12 @@ function loadZone(upper: string): NamedZone | undefined {
 }
 
 function lookUp(name: string): NamedZone | undefined {
-  const cached = cache.get(name);
-  if (cached || name.length > MAX_NAME_LENGTH || cache.has(name)) return cached;
-  if (cache.size >= MAX_CACHED_ZONES) cache.clear();
-  const upper = name.toUpperCase();
-  const found = upper === name ? loadZone(upper) : lookUp(upper);
-  cache.set(name, found);
-  return found;
+  if (name.length > MAX_NAME_LENGTH) return undefined;
+  const find = (): NamedZone | false => {
+    const upper = name.toUpperCase();
+    return (upper === name ? loadZone(upper) : lookUp(upper)) ?? false;
+  };
+  return zoneFor(name, find) || undefined;
 }
 
 /** A zone of the database or a POSIX rule, in any case. */

@@ -6,6 +6,7 @@ import { linearEngine, runsInLinearTime } from './linear.ts';
 import { nativeEngine } from './native.ts';
 import { parseRegex } from './parse.ts';
 import { literalsOf, type Engine, type Spans } from './tree.ts';
+import { recentResults } from '../../../types/memoized.ts';
 
 export type { Spans };
 
@@ -65,15 +66,9 @@ export function regexCost(source: string): PatternCost {
 }
 
 const MAX_CACHED = 32;
-const cache = new Map<string, Regex>();
+const regexFor = recentResults<Regex>(MAX_CACHED);
 
 /** Keeps the latest few, for patterns that come from a column or from one statement after another. */
 export function compileRegex(source: string, flags = ''): Regex {
-  const key = `${flags}\0${source}`;
-  let regex = cache.get(key);
-  if (!regex) {
-    cache.set(key, (regex = new Regex(source, flags)));
-    if (cache.size > MAX_CACHED) cache.delete(cache.keys().next().value!);
-  }
-  return regex;
+  return regexFor(`${flags}\0${source}`, () => new Regex(source, flags));
 }

@@ -1,0 +1,27 @@
+/** Every V8 flag that the server sets is here. A flag holds for all the threads of the process. */
+import { setFlagsFromString } from 'node:v8';
+
+const FLAGS = {
+  /** Each thread collects its young objects between tasks. See `Footprint`. */
+  collectOnRequest: '--expose-gc',
+  /**
+   * V8 counts newly made vectors against the room that a heap has to grow. Ours are small, so by default a scan would
+   * cause a full collection every few megabytes. This fixes the room at the most that V8 would choose by itself.
+   */
+  spaceOutCollections: '--heap-growing-percent=300',
+  /**
+   * By default V8 would optimise hundreds of parquet-wasm's large, lukewarm functions, for an eighth of the processor
+   * time of a first load. Modules that were compiled earlier, such as the kernels, keep the default.
+   */
+  optimiseWasmLater: '--wasm-tiering-budget=100000000',
+  /**
+   * Node 20 optimises a function after about a thousand calls, and a small statement calls most of its functions once.
+   * This makes that a quarter as many. It costs a load a tenth of its rate, so it waits until statements repeat.
+   * Later versions of V8 have a middle tier instead, and no such flag.
+   */
+  optimiseSooner: process.versions.v8.startsWith('11.') ? '--interrupt-budget=16000' : '',
+};
+
+export function setV8Flag(name: keyof typeof FLAGS): void {
+  if (FLAGS[name]) setFlagsFromString(FLAGS[name]);
+}
