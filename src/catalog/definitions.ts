@@ -4,6 +4,7 @@ import type { TableIndex } from './catalog.ts';
 import { columnById } from './columns.ts';
 import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
 import type { Check, Index, IndexKey, Table } from './objects.ts';
+import { isPointKey } from './point-keys.ts';
 import { prettySql } from './pretty-sql.ts';
 
 /** Matches every quoted name and string, so that what is inside one is not taken for a relation's OID. */
@@ -31,6 +32,10 @@ function columnList(table: Table, ids: readonly number[]): string {
 
 function includeClause({ table, index }: TableIndex): string {
   return index.included?.length ? ` INCLUDE ${columnList(table, index.included)}` : '';
+}
+
+function nullsClause({ nullsNotDistinct }: Index): string {
+  return nullsNotDistinct ? ' NULLS NOT DISTINCT' : '';
 }
 
 function withClause({ options = {} }: Index): string {
@@ -64,14 +69,15 @@ export function indexDefinition(scope: NameScope, found: TableIndex, pretty: boo
   const keys = index.keys.map((key) => keyWithOrder(table, key, pretty)).join(', ');
   const where = index.predicate === undefined ? '' : ` WHERE ${pretty ? prettySql(index.predicate) : index.predicate}`;
   const head = `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdent(index.name)} ON ${target}`;
-  return `${head} USING ${index.method ?? 'btree'} (${keys})${includeClause(found)}${withClause(index)}${where}`;
+  return `${head} USING ${index.method ?? 'btree'} (${keys})${includeClause(found)}${nullsClause(index)}${withClause(index)}${where}`;
 }
 
 export function keyConstraintDefinition(found: TableIndex): string {
   const { table, index } = found;
   const ids = index.keys.map((key) => key.column);
   const kind = index.constraint?.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE';
-  return `${kind} ${columnList(table, ids)}${includeClause(found)}`;
+  const options = isPointKey(index) ? withClause(index) : '';
+  return `${kind}${nullsClause(index)} ${columnList(table, ids)}${includeClause(found)}${options}`;
 }
 
 export function checkDefinition(scope: NameScope, check: Check, pretty: boolean): string {

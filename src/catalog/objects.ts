@@ -127,6 +127,8 @@ export interface TableColumn {
   readonly backfill?: string;
   /** This is absent for the default. Every collation sorts by bytes, so it is only recorded. */
   readonly collation?: string;
+  /** What line protocol has put in the column, so that a tag and a field are told apart in later requests. */
+  readonly pointPart?: 'tag' | 'field';
   readonly comment?: string;
 }
 
@@ -148,6 +150,8 @@ export interface Index {
   readonly name: string;
   readonly keys: readonly IndexKey[];
   readonly unique: boolean;
+  /** Set when two keys that are NULL in the same columns count as equal. */
+  readonly nullsNotDistinct?: boolean;
   /** btree unless given. */
   readonly method?: string;
   /** Ids of the INCLUDE columns. */

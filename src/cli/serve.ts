@@ -111,7 +111,7 @@ export async function serve(
   wire?.serve({ sessions, credentials, pool, logger });
   const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, memory, resultCache, monitor });
   if (wire) {
-    routes.push(...lineProtocolRoutes(sessions, memory));
+    routes.push(...lineProtocolRoutes({ sessions, memory }));
     routes.push(...consoleRoutes(CONSOLE_PAGE, credentials, { sessions, pool, memory, logger }));
   }
   http.serve(routes, new Logins(credentials, wire?.throttle ?? new LoginThrottle()), logger);

@@ -4,7 +4,7 @@ import { decodeCopyTask } from '../statements/copy-decode.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
-import { parseLinesTask } from '../ingest/lines/task.ts';
+import { parseLinesTask, quoteLinesTask } from '../ingest/lines/task.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { encodeRowsTask } from '../wire/row-messages.ts';
 
@@ -16,5 +16,6 @@ export default serveTasks([
   decodeCopyTask,
   encodeRowsTask,
   parseLinesTask,
+  quoteLinesTask,
   decodeMessagesTask,
 ]);

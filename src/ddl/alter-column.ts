@@ -2,6 +2,7 @@
 import type { AlterTableCmd, Constraint } from '@pgsql/types';
 import { relationsIn } from '../catalog/definitions.ts';
 import type { Index, Sequence, TableColumn } from '../catalog/objects.ts';
+import { hasKeyColumn, pointKeyOf } from '../catalog/point-keys.ts';
 import { castContext } from '../functions/casts.ts';
 import { bindTableExpression, resolveTypeName } from '../planner/binder/index.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
@@ -64,6 +65,15 @@ export async function dropColumn(
   const { context, table } = draft;
   const column = draft.findColumn(name!);
   if (!column) return failOrSkip(context, missingOk, '42703', `${columnOf(draft, name!)} does not exist`);
+  const pointKey = pointKeyOf(table);
+  if (pointKey && hasKeyColumn(pointKey, column.id) && behavior !== 'DROP_CASCADE')
+    throw new SqlError(
+      '2BP01',
+      `cannot drop ${columnOf(draft, name!)} because the point key "${pointKey.name}" needs it`,
+      {
+        hint: 'Use DROP ... CASCADE to drop the key too. Repeated points are then no longer merged.',
+      },
+    );
   await dropColumnDependents(context, table, column, behavior);
   const reads = (sql: string | undefined): boolean => readsColumn(context, sql, table, column.id);
   const covers = ({ keys, included, predicate }: Index): boolean =>

@@ -11,7 +11,7 @@ import { createColumnSequence, sequenceDefault } from './sequences.ts';
 import { columnCollation } from './syntax.ts';
 
 /** PostgreSQL has these in every table, so it could not restore a dump that used them. */
-const SYSTEM_COLUMNS = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];
+export const SYSTEM_COLUMNS = ['tableoid', 'cmax', 'xmax', 'cmin', 'xmin', 'ctid'];
 
 const SERIAL_TYPES = new Map([
   ['smallserial', T.int2],

@@ -79,7 +79,6 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   const feature = UNSUPPORTED[contype!];
   if (feature) throw unsupported(feature, location);
   if (constraint.deferrable) throw unsupported('DEFERRABLE', location);
-  if (constraint.nulls_not_distinct) throw unsupported('NULLS NOT DISTINCT', location);
   if (constraint.without_overlaps) throw unsupported('WITHOUT OVERLAPS', location);
   if (contype === 'CONSTR_CHECK') {
     if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
@@ -92,7 +91,8 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   checkTablespace(constraint.indexspace);
   const keys = keyColumns(draft, constraint, constraint.keys).map(plainKey);
   const included = keyColumns(draft, constraint, constraint.including);
-  await addIndex(draft, { name, keys, included, unique: true, options: readOptions(constraint.options) }, kind);
+  const [nullsNotDistinct, options] = [constraint.nulls_not_distinct, readOptions(constraint.options)];
+  await addIndex(draft, { name, keys, included, unique: true, nullsNotDistinct, options }, kind);
 }
 
 /** Adds the primary key first, and a key that one statement declares twice only once. */

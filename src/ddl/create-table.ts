@@ -22,6 +22,26 @@ import { emptyTable } from './truncate.ts';
 /** The bits of LIKE ... INCLUDING. */
 const INCLUDING = { comments: 1, constraints: 4, defaults: 8, identity: 32, indexes: 64 };
 
+/** A new table without columns. Privileges are the caller's to check. */
+export function emptyDraft(context: StatementContext, name: string, schema: number, owner: number): TableDraft {
+  const oid = context.store.allocateOid();
+  return new TableDraft(context, {
+    kind: 'table',
+    oid,
+    storage: oid,
+    name,
+    parent: schema,
+    owner,
+    grants: initialGrants(context, 'table', owner, schema),
+    layout: { seriesKey: [], partitions: 1 },
+    columns: [],
+    nextColumnId: 1,
+    indexes: [],
+    checks: [],
+    options: {},
+  });
+}
+
 /** Undefined when the table exists and the statement says IF NOT EXISTS. */
 async function startDraft(statement: CreateStmt, context: StatementContext): Promise<TableDraft | undefined> {
   const { relation, oncommit = 'ONCOMMIT_NOOP', accessMethod = 'heap' } = statement;
@@ -32,25 +52,13 @@ async function startDraft(statement: CreateStmt, context: StatementContext): Pro
     throw new SqlError('42P16', 'ON COMMIT can only be used on temporary tables');
   if (!(await claimName(context, schema.oid, relation!.relname!, statement.if_not_exists))) return undefined;
 
-  const oid = context.store.allocateOid();
-  const owner = context.session.currentRole;
-  return new TableDraft(context, {
-    kind: 'table',
-    oid,
-    storage: oid,
-    name: relation!.relname!,
-    parent: schema.oid,
-    owner,
-    grants: initialGrants(context, 'table', owner, schema.oid),
-    layout: { seriesKey: [], partitions: 1 },
-    columns: [],
-    nextColumnId: 1,
-    indexes: [],
-    checks: [],
+  const draft = emptyDraft(context, relation!.relname!, schema.oid, context.session.currentRole);
+  draft.change({
     options: readTableOptions(statement.options),
     unlogged: relation!.relpersistence === 'u' || undefined,
     onCommit: oncommit === 'ONCOMMIT_DROP' ? 'drop' : oncommit === 'ONCOMMIT_DELETE_ROWS' ? 'deleteRows' : undefined,
   });
+  return draft;
 }
 
 async function applyOnCommit(context: StatementContext, oid: number): Promise<boolean> {

@@ -1,6 +1,7 @@
 /** A table being defined or changed. Its rows are checked, and if need be copied, once for the whole statement. */
 import { memberOid } from '../catalog/names.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
+import { isServedByOrder } from '../catalog/point-keys.ts';
 import type { Expr } from '../planner/expr.ts';
 import { storedIndexes } from '../storage/zones/stored-indexes.ts';
 import { SqlError } from '../types/errors.ts';
@@ -12,8 +13,12 @@ import { copyRows, verifyRows } from './rewrite.ts';
 import { optionsWithTimeColumn } from './time-column.ts';
 
 /** What stored rows are arranged by. A change to any of it needs new storage. */
-function arrangement({ layout, indexes }: Table): string {
-  const keys = indexes.filter(({ unique }) => unique).map(({ oid }) => oid);
+function arrangement(table: Table): string {
+  const { layout, indexes } = table;
+  // A point key that gains a tag keeps its constraint. The rows are still unique, and it has no runs to write.
+  const keys = indexes
+    .filter(({ unique }) => unique)
+    .map((index) => (isServedByOrder(table, index) ? index.constraint!.oid : index.oid));
   return JSON.stringify([layout.timeColumn, layout.seriesKey, layout.partitions, keys]);
 }
 

@@ -1,5 +1,6 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
 import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
+import { isPointKey, pointKeyOf } from '../catalog/point-keys.ts';
 import { functionByKey } from '../functions/registry.ts';
 import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
@@ -43,6 +44,12 @@ export function checkIndexable(table: Table, { keys, method = 'btree' }: IndexRe
   }
 }
 
+function checkPointKey(table: Table, request: IndexRequest, kind: string | undefined): void {
+  if (!isPointKey(request) || kind !== 'unique' || !request.nullsNotDistinct)
+    throw new SqlError('22023', 'the option "points" takes no value, and needs a UNIQUE NULLS NOT DISTINCT constraint');
+  if (pointKeyOf(table)) throw new SqlError('42P16', `multiple point keys for table "${table.name}" are not allowed`);
+}
+
 /** A call lends its name to an index on it. */
 export function keyName(table: Table, { column, expression }: IndexKey): string {
   const name = table.columns.find(({ id }) => id === column)?.name;
@@ -52,7 +59,8 @@ export function keyName(table: Table, { column, expression }: IndexKey): string 
 export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 'primary' | 'unique'): Promise<void> {
   const { table, context } = draft;
   const columns = [...request.keys, ...(request.included ?? []).map(plainKey)].map((key) => keyName(table, key));
-  if (columns.length > MAX_INDEX_COLUMNS)
+  if (request.options?.points !== undefined) checkPointKey(table, request, kind);
+  else if (columns.length > MAX_INDEX_COLUMNS)
     throw new SqlError('54011', `cannot use more than ${MAX_INDEX_COLUMNS} columns in an index`);
   checkIndexable(table, request);
   if (kind === 'primary') {
@@ -120,12 +128,12 @@ function requestOf(draft: TableDraft, statement: IndexStmt): IndexRequest {
     if (method !== 'btree') throw new SqlError('0A000', `access method "${method}" does not support unique indexes`);
     if (whereClause) throw unsupported('a partial unique index');
     if (keys.some(({ expression }) => expression)) throw unsupported('a unique index on an expression');
-    if (statement.nulls_not_distinct) throw unsupported('NULLS NOT DISTINCT');
   }
   return {
     name: statement.idxname,
     keys,
     unique,
+    nullsNotDistinct: statement.nulls_not_distinct,
     method: method === 'btree' ? undefined : method,
     included: unwrapAll(statement.indexIncludingParams, 'IndexElem').map(({ name }) => keyColumn(draft, name).id),
     predicate: whereClause && immutableSql(context, bindCheck(context, whereClause, table).expr, 'predicate'),

@@ -1,5 +1,6 @@
 /** Reads a table's rows as they will be after a change, a batch at a time. The caller has locked it exclusively. */
 import type { Table } from '../catalog/objects.ts';
+import { pointKeyOf } from '../catalog/point-keys.ts';
 import { queryOf } from '../planner/build.ts';
 import { columnRef } from '../planner/columns.ts';
 import type { Column, Expr } from '../planner/expr.ts';
@@ -11,6 +12,7 @@ import type { Value } from '../types/value.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { bindCheck, mapColumns } from './expressions.ts';
 import { put } from './objects.ts';
+import { insertOlderPoints } from './point-keys.ts';
 
 type NewValues = ReadonlyMap<number, Expr>;
 
@@ -122,10 +124,11 @@ export async function copyRows(
   const isEmpty = context.statement.read(before).rows === 0;
   put(context, after);
   if (isEmpty) return;
+  const pointKey = pointKeyOf(before) ? undefined : pointKeyOf(after);
   try {
     // Unlike `insert`, this never lets one row replace another.
     for await (const rows of checkedRows(context, before, after, values, true))
-      await context.statement.reinsert(after, rows);
+      await (pointKey ? insertOlderPoints(context, after, pointKey, rows) : context.statement.reinsert(after, rows));
   } catch (error) {
     throw asIndexError(error);
   }

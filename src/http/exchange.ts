@@ -44,7 +44,7 @@ export class HttpError extends Error {
   }
 }
 
-/** By SQLSTATE, or else by its class. Senders drop what gets a 400, and try again after a 429 or a 503. */
+/** By SQLSTATE, or else by its class. Senders try again after a 503. Some drop a batch on any 4xx, so a limit is no 429. */
 const STATUSES: Readonly<Record<string, number>> = {
   '0A': 400,
   '22': 400,
@@ -57,8 +57,6 @@ const STATUSES: Readonly<Record<string, number>> = {
   '42': 400,
   '42501': 403,
   '53': 503,
-  '53300': 429,
-  '53400': 429,
   '54': 400,
   '54000': 413,
   '55': 503,
@@ -74,7 +72,6 @@ const CODES: Readonly<Record<number, string>> = {
   405: 'method not allowed',
   413: 'request too large',
   415: 'unsupported media type',
-  429: 'too many requests',
   503: 'unavailable',
 };
 
@@ -90,7 +87,7 @@ export function errorReply(error: HttpError | SqlError): Reply {
     error: message,
     sqlstate: isSql ? error.code : undefined,
   };
-  const retry = status === 429 || status === 503 ? { 'retry-after': '1' } : undefined;
+  const retry = status === 503 ? { 'retry-after': '1' } : undefined;
   return { status, headers: { 'content-type': 'application/json', ...retry }, body: `${JSON.stringify(body)}\n` };
 }
 

@@ -1,13 +1,15 @@
 /** InfluxDB's endpoints for writing. */
-import type { IncomingMessage } from 'node:http';
+import type { DeadLine } from '../ingest/lines/dead-letters.ts';
 import { PRECISIONS, type Precision } from '../ingest/lines/parse.ts';
-import { MAX_TEXT_BYTES } from '../ingest/lines/task.ts';
-import { writeLines } from '../ingest/lines/write.ts';
-import { inTransaction } from '../ingest/writing.ts';
-import type { MemoryBudget } from '../runtime/memory.ts';
-import type { Session } from '../session/session.ts';
-import type { Sessions } from '../session/sessions.ts';
-import { HttpError, NO_CONTENT, peerOf, readBody, type Exchange, type Reply, type Route } from './exchange.ts';
+import { writeLines } from '../ingest/lines/request.ts';
+import { asBuffer } from '../types/vector.ts';
+import { errorReply, HttpError, NO_CONTENT, type Exchange, type Reply, type Route } from './exchange.ts';
+import { ingest, type IngestServices } from './ingest.ts';
+
+/** Clients take a server without a version for no InfluxDB. 1.8 is the release that has both endpoints for writing. */
+const VERSION_HEADERS = { 'x-influxdb-version': '1.8.0', 'x-influxdb-build': 'Varve' };
+const MAX_LINES_SHOWN = 10;
+const MAX_LINE_BYTES_SHOWN = 200;
 
 function precisionOf(query: URLSearchParams): Precision {
   const given = query.get('precision') || 'ns';
@@ -24,45 +26,36 @@ function databaseOf(query: URLSearchParams, parameter: string): string {
   return database;
 }
 
-function isGzipped({ headers }: IncomingMessage): boolean {
-  const encoding = headers['content-encoding']?.toLowerCase() ?? 'identity';
-  if (encoding !== 'gzip' && encoding !== 'identity')
-    throw new HttpError(415, 'the only Content-Encoding supported is gzip');
-  return encoding === 'gzip';
+/** Telegraf looks for the words "partial write", and then does not send the batch again. */
+function partialWrite(dead: readonly DeadLine[]): Reply {
+  const shown = dead
+    .slice(0, MAX_LINES_SHOWN)
+    .map(
+      ({ number, text, reason }) =>
+        `line ${number}: ${reason}: '${asBuffer(text).toString('utf8', 0, MAX_LINE_BYTES_SHOWN)}'`,
+    );
+  return errorReply(new HttpError(400, `partial write: ${shown.join('\n')} dropped=${dead.length}`));
 }
 
-/** A request is a connection for as long as it lasts, and one statement in one transaction. */
-async function write(
-  { request, query, signal, logIn }: Exchange,
-  parameter: string,
-  sessions: Sessions,
-  budget: MemoryBudget,
-): Promise<Reply> {
-  const peer = peerOf(request);
-  const user = await logIn();
-  const writer = {
-    user,
-    database: databaseOf(query, parameter),
-    application: 'line protocol',
-    peer,
-  };
-  const [precision, gzipped] = [precisionOf(query), isGzipped(request)];
-  const memory = budget.share();
-  const work = async (session: Session): Promise<void> => {
-    const body = await readBody(request, MAX_TEXT_BYTES, memory);
-    signal.throwIfAborted();
-    signal.addEventListener('abort', () => session.cancel());
-    await session.perform('write line protocol', (execution) => writeLines({ body, gzipped, precision }, execution));
-  };
-  const stopReading = (): void => void (request.complete || request.destroy());
-  await inTransaction(sessions, writer, work, stopReading).finally(() => memory.release());
-  return NO_CONTENT;
+async function write(exchange: Exchange, parameter: string, services: IngestServices): Promise<Reply> {
+  const dead = await ingest(exchange, services, () => {
+    const [database, precision] = [databaseOf(exchange.query, parameter), precisionOf(exchange.query)];
+    return {
+      application: 'line protocol',
+      description: 'write line protocol',
+      database,
+      encodings: ['identity', 'gzip'],
+      run: (body, context) => writeLines({ body, precision }, context),
+    };
+  });
+  const reply = dead.length > 0 ? partialWrite(dead) : NO_CONTENT;
+  return { ...reply, headers: { ...reply.headers, ...VERSION_HEADERS } };
 }
 
-export function lineProtocolRoutes(sessions: Sessions, memory: MemoryBudget): Route[] {
+export function lineProtocolRoutes(services: IngestServices): Route[] {
   return [
-    { method: 'POST', path: '/write', handle: (exchange) => write(exchange, 'db', sessions, memory) },
-    { method: 'POST', path: '/api/v2/write', handle: (exchange) => write(exchange, 'bucket', sessions, memory) },
-    { method: 'GET', path: '/ping', handle: () => NO_CONTENT },
+    { method: 'POST', path: '/write', handle: (exchange) => write(exchange, 'db', services) },
+    { method: 'POST', path: '/api/v2/write', handle: (exchange) => write(exchange, 'bucket', services) },
+    { method: 'GET', path: '/ping', handle: () => ({ ...NO_CONTENT, headers: VERSION_HEADERS }) },
   ];
 }

@@ -1,12 +1,21 @@
 /** Writing columns into tables through a session, under its role's privileges and limits. */
+import type { NameContext } from '../catalog/lookup.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
+import { runDdl } from '../ddl/index.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
+import { parse } from '../planner/parse.ts';
+import type { Modify, Plan } from '../planner/plan.ts';
 import type { Session, Observer } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { countRows } from '../statements/rows.ts';
-import { sliceBatch } from '../types/vector-ops.ts';
+import { restarting } from '../statements/query.ts';
+import { collectRows, countRows } from '../statements/rows.ts';
+import { compareBytes, everyRow } from '../storage/index/keys.ts';
+import { keysOfRows, mergeRows, type Defaulted, type MergeRule, type MergeTarget } from '../txn/merge-rows.ts';
+import { RestartStatement } from '../txn/transaction.ts';
+import { SqlError } from '../types/errors.ts';
+import { concatBatches, sliceBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 
 /** A batch must fit one block of storage. */
@@ -18,6 +27,12 @@ export interface Writer {
   /** Shown in `pg_stat_activity`. */
   readonly application: string;
   readonly peer?: Observer['peer'];
+}
+
+interface Load {
+  readonly table: Table;
+  readonly columns: readonly TableColumn[];
+  readonly batch: Batch;
 }
 
 /** The user has been authenticated. What `work` wrote is committed if it resolves, and undone if not. */
@@ -40,19 +55,105 @@ async function* pieces(batch: Batch): Batches {
     yield sliceBatch(batch, start, Math.min(start + MAX_BATCH_ROWS, batch.length));
 }
 
+/** Runs `root`, which `replan` makes of the plan of a COPY into the columns, over the batch. */
+function runCopy(
+  context: StatementContext,
+  { table, columns, batch }: Load,
+  replan: (root: Modify) => Plan = (root) => root,
+): Batches {
+  const query = bindCopyInto(
+    table,
+    columns.map(({ id }) => id),
+    context.bindContext,
+  );
+  return context.run({ ...query, root: replan(query.root as Modify) }, new Map([[COPY_BUFFER_ID, pieces(batch)]]));
+}
+
+function endStatement(context: StatementContext): void {
+  context.interrupt.check();
+  context.refreshStatement();
+}
+
 /** As COPY does: the other columns take their defaults. The table comes from `lockForLoad`. */
 export async function insertBatch(
-  execution: StatementContext,
+  context: StatementContext,
   table: Table,
   columns: readonly TableColumn[],
   batch: Batch,
 ): Promise<void> {
-  const query = bindCopyInto(
-    table,
-    columns.map(({ id }) => id),
-    execution.bindContext,
+  await countRows(runCopy(context, { table, columns, batch }));
+  endStatement(context);
+}
+
+/** The values that so many new rows get in the columns which are not `given`. The rows are whole. */
+export async function defaultRows(
+  context: StatementContext,
+  table: Table,
+  given: readonly TableColumn[],
+  batch: Batch,
+): Promise<Batch> {
+  const rows = runCopy(context, { table, columns: given, batch }, ({ input }) => input);
+  return concatBatches(await collectRows(rows, context.memory));
+}
+
+/** The positions in `rows` of `inserted`, which keeps their order and has the first row of each key that was free. */
+function positionsOf(inserted: Batch, rows: Batch, rule: MergeRule): Int32Array {
+  const [offered, taken] = [keysOfRows(rule, rows), keysOfRows(rule, inserted)];
+  let next = 0;
+  return everyRow(rows.length).filter(
+    (row) => next < inserted.length && compareBytes(offered, row, taken, next) === 0 && ++next,
   );
-  await countRows(execution.run(query, new Map([[COPY_BUFFER_ID, pieces(batch)]])));
-  execution.interrupt.check();
-  execution.refreshStatement();
+}
+
+/** As `insertBatch` of whole rows, but a row that repeats a key is merged by the rule. Returns those that it refuses. */
+export async function mergeBatch(
+  context: StatementContext,
+  rule: MergeRule,
+  batch: Batch,
+  defaulted?: Defaulted,
+): Promise<number[]> {
+  const { table, key } = rule;
+  const target: MergeTarget = {
+    async insertMissing(rows) {
+      const load = { table, columns: table.columns, batch: rows };
+      const inserted: Batch[] = [];
+      for await (const output of runCopy(context, load, (root) => ({ ...root, onConflict: { indexes: [key.oid] } })))
+        inserted.push({ length: output.length, columns: output.columns.slice(-table.columns.length) });
+      endStatement(context);
+      const count = inserted.reduce((sum, { length }) => sum + length, 0);
+      return count === 0 || count === rows.length ? everyRow(count) : positionsOf(concatBatches(inserted), rows, rule);
+    },
+    inStatement: (work) => work(context.statement).finally(() => context.refreshStatement()),
+    reinsert: (rows) => insertBatch(context, table, table.columns, rows),
+  };
+  const refused: number[][] = [];
+  // The main thread has a turn between pieces, since repeats are applied one by one.
+  for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS) {
+    const end = Math.min(start + MAX_BATCH_ROWS, batch.length);
+    const flags = defaulted?.map((column) => column?.subarray(start, end));
+    refused.push((await mergeRows(rule, target, sliceBatch(batch, start, end), flags)).map((row) => start + row));
+    await context.interrupt.breathe();
+  }
+  return refused.flat();
+}
+
+/** Runs one statement of DDL under the writer's privileges. */
+export async function changeSchema(sql: string, context: StatementContext): Promise<void> {
+  await runDdl(parse(sql)[0].node, context);
+  context.refreshStatement();
+}
+
+/** The search path without the system's schemas, so that their relations hide no table. */
+export function userSchemas({ bindContext }: StatementContext): NameContext {
+  const { catalog, database, searchPath } = bindContext;
+  return { catalog, database, searchPath: searchPath.filter((oid) => catalog.get(oid)?.parent === database) };
+}
+
+/** Makes `attempt` again when it has met a newer change, or has lost a deadlock with another writer. */
+export function retrying<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
+  return restarting(context, () =>
+    attempt().catch((error: unknown) => {
+      throw error instanceof SqlError && error.code === '40P01' ? new RestartStatement() : error;
+    }),
+  );
 }

@@ -31,16 +31,16 @@ interface Load {
   readonly progress: CopyProgress;
 }
 
+export function requireLoadable(table: Table, context: StatementContext): Table {
+  const { session } = context;
+  checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
+  if (!isTemporary(session.catalog, table.oid)) context.requireWritable('COPY FROM');
+  return table;
+}
+
 /** A COPY cannot start again once it has read data, so its table is made safe from DDL first. */
 export function lockForLoad(find: () => Table, context: StatementContext): Promise<Table> {
-  const { session } = context;
-  const findWritable = (): Table => {
-    const table = find();
-    checkAccess([{ oid: table.oid, privilege: 'INSERT', role: session.currentRole }], session);
-    if (!isTemporary(session.catalog, table.oid)) context.requireWritable('COPY FROM');
-    return table;
-  };
-  return findLocked(context, findWritable, 'shared');
+  return findLocked(context, () => requireLoadable(find(), context), 'shared');
 }
 
 function insertion({ table, columns, where }: Load, { bindContext }: StatementContext): Query {

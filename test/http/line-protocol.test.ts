@@ -33,16 +33,48 @@ test('tables and columns are created as they appear, with the tags as the series
   expect(await query(layout)).toEqual([['time', 'host|Rack "1"']]);
 });
 
-test('a bad line is reported by number, and the request writes nothing', async () => {
-  await query('CREATE TABLE typed (time timestamptz, n smallint, at date DEFAULT $$2024-01-01$$)');
-  expect(await post('fresh v=1\n\nfresh v=oops')).toMatch(/^400 line 3: "oops"/);
-  expect(await post('fresh v=1\ntyped n=1i,more=1\ntyped n=1.5')).toMatch(
-    /^400 line 3: the column "n" of "typed" is smallint/,
-  );
-  expect(await post('typed n=2 0')).toBe('204');
-  expect(await query("SELECT to_regclass('fresh'), * FROM typed")).toEqual([
-    [null, '1970-01-01 00:00:00+00', '2', '2024-01-01'],
+test('bad lines are reported by number and kept, and the others are stored', async () => {
+  await query('CREATE TABLE typed (time timestamptz, n smallint CHECK (n < 9), at date DEFAULT $$2024-01-01$$)');
+  await query('CREATE VIEW seen AS SELECT 1');
+  const lines = [
+    'typed n=1i 0',
+    '',
+    'typed n=oops',
+    'typed n=1.5',
+    'typed n=9i',
+    'seen v=1',
+    'typed n=2,at="2025-01-01" 0',
+  ];
+  expect((await post(lines.join('\n'))).split('\n')).toEqual([
+    expect.stringMatching(/^400 partial write: line 3: "oops" .*: 'typed n=oops'$/),
+    expect.stringMatching(/^line 4: field type conflict: the column "n" of "typed" is smallint/),
+    expect.stringMatching(/^line 5: .* violates check constraint/),
+    `line 6: "seen" is not a table: 'seen v=1' dropped=4`,
   ]);
+  expect(await query('SELECT * FROM typed ORDER BY n')).toEqual([
+    ['1970-01-01 00:00:00+00', '1', '2024-01-01'],
+    ['1970-01-01 00:00:00+00', '2', '2025-01-01'],
+  ]);
+  expect(await query("SELECT writer, time_unit, encode(line, 'escape') FROM line_protocol_dead_letters")).toEqual(
+    lines.slice(2, 6).map((line) => ['postgres', 'ns', line]),
+  );
+});
+
+test('a role that may only insert has its bad lines kept, and cannot read them', async () => {
+  await query('CREATE DATABASE fresh');
+  const owner = await varve.connect({ database: 'fresh' });
+  await owner.query("CREATE TABLE m (time timestamptz, v float8); CREATE ROLE meek LOGIN PASSWORD 'x'");
+  await owner.query('GRANT INSERT ON m TO meek');
+  expect(await post('m v=1\nm v', basic('meek', 'x'), '/write?db=fresh')).toMatch(/^400 partial write/);
+  expect(await owner.rows('SELECT writer, (SELECT count(*) FROM m) FROM line_protocol_dead_letters')).toEqual([
+    ['meek', '1'],
+  ]);
+  expect(await failure(owner.query('SET ROLE meek; TABLE line_protocol_dead_letters'))).toBe('42501');
+});
+
+test('/ping names a version', async () => {
+  const { status, headers } = await fetch(`http://127.0.0.1:${varve.server.httpPort}/ping`);
+  expect([status, headers.get('x-influxdb-version')]).toEqual([204, '1.8.0']);
 });
 
 test('requests that race to create the same tables and columns all succeed', async () => {
@@ -85,7 +117,7 @@ test("a writer has its role's privileges, and a remembered password ends with a 
   expect(await write('granted v=1', 'new')).toBe('204');
   for (const [change, status] of [
     ['SET default_transaction_read_only = on', 403],
-    ['CONNECTION LIMIT 0', 429],
+    ['CONNECTION LIMIT 0', 503],
     ['NOLOGIN', 401],
     ["LOGIN VALID UNTIL '2001-01-01'", 401],
   ]) {

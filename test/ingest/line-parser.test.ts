@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseLines } from '../../src/ingest/lines/parse.ts';
-import { SqlError } from '../../src/types/errors.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { readerOf } from '../../src/types/vector.ts';
 
@@ -9,12 +8,21 @@ const NOW = 42n;
 
 /** By measurement, each point as an object of its values that are not NULL. */
 function points(text, precision = 'ns') {
-  const parsed = parseLines(Buffer.from(text), precision, NOW).map(({ measurement, columns, lines }) => {
-    const readers = columns.map(({ name, type, vector }) => [name, readerOf(vector, T[type])]);
+  const parsed = parseLines(Buffer.from(text), precision, NOW).points.map(({ measurement, length, ...columns }) => {
+    const all = [{ name: 'time', type: 'int8', vector: columns.times }, ...columns.tags, ...columns.fields];
+    const readers = all.map(({ name, type, vector }) => [name, readerOf(vector, T[type])]);
     const valuesAt = (row) => readers.map(([name, read]) => [name, read(row)]).filter(([, value]) => value !== null);
-    return [measurement, Array.from(lines, (_, row) => Object.fromEntries(valuesAt(row)))];
+    return [measurement, Array.from({ length }, (_, row) => Object.fromEntries(valuesAt(row)))];
   });
   return Object.fromEntries(parsed);
+}
+
+function rejected(text) {
+  const bytes = Buffer.from(text);
+  return parseLines(bytes, 'ns', NOW).rejected.map(({ start, end, reason }) => [
+    `${bytes.subarray(start, end)}`,
+    reason,
+  ]);
 }
 
 test('reads each type, and steps over comments, empty lines and CRLF', () => {
@@ -22,12 +30,18 @@ test('reads each type, and steps over comments, empty lines and CRLF', () => {
     '\ufeff# note\r\n\r\nm,a=x f=-1.5e3,i=-9223372036854775808i,u=7u,b=F,s="q\\"\\\\\n" 1000\r\n  m,b2=y b=true,f=2i\nn v=1';
   expect(points(text)).toEqual({
     m: [
-      { time: 1n, a: 'x', f: -1500, i: -(2n ** 63n), u: 7n, b: false, s: 'q"\\\n' },
-      { time: NOW, b2: 'y', b: true, f: 2 },
+      { time: 1n, a: 'x', f: -1500, i: -(2n ** 63n), u: { digits: 7n, scale: 0 }, b: false, s: 'q"\\\n' },
+      { time: NOW, b2: 'y', b: true, f: 2n },
     ],
     n: [{ time: NOW, v: 1 }],
   });
-  expect(points('m v=1i\nm v=0.5').m.map(({ v }) => v)).toEqual([1, 0.5]);
+});
+
+test('of a repeated field, the last value counts', () => {
+  expect(points('m s="a",s="bc",v=1,v="x",w="y",w=2\nm s="d",w="z"').m).toEqual([
+    { time: NOW, s: 'bc', v: 'x', w: 2 },
+    { time: NOW, s: 'd', w: 'z' },
+  ]);
 });
 
 test.each([
@@ -46,7 +60,6 @@ test.each([
   ['m', 'no fields'],
   ['m,a v=1', 'tag "a" has no value'],
   ['m,a=1,a=2 v=1', 'given twice'],
-  ['m v=1,v=2', 'given twice'],
   [',a=1 v=1', 'no name'],
   ['m v', 'no value'],
   ['m v=', 'no value'],
@@ -54,17 +67,22 @@ test.each([
   ['m v=NaN', 'not a number'],
   ['m v=-1u', 'not a number'],
   ['m v=9223372036854775808i', 'out of range'],
-  ['m v="text"', 'a string here, and a float before'],
-  ['m w="open', 'no closing quote'],
-  ['m,v=1 w=1', 'both a tag and a field'],
-  ['m time=1', 'cannot be named'],
-  [`m ${'x'.repeat(64)}=1`, 'longer than 63'],
+  ['m w="open', 'closing quote'],
+  ['m v=18446744073709551616u', 'out of range'],
+  ['m,t=x s="kept\nm v=9\n",new=1,v=x', 'not a number'],
   ['m v=1 12.5', 'not an integer'],
   ['m v=1 99999999999999999999', 'outside the years'],
   ['m v=1 1 2', 'more text'],
   ['m w="\0"', 'NUL'],
-])('refuses %s', (line, problem) => {
-  expect(() => points(`m v=1,s="two\nlines"\n${line}\nm v=2`)).toThrow(new RegExp(`^line 3: .*${problem}`));
+])('sets aside %j, and nothing else', (line, problem) => {
+  const text = `m v=1,s="two\nlines"\n${line}\nm s="x"`;
+  expect(rejected(text)).toEqual([[line, expect.stringContaining(problem)]]);
+  expect(points(text)).toEqual({
+    m: [
+      { time: NOW, v: 1, s: 'two\nlines' },
+      { time: NOW, s: 'x' },
+    ],
+  });
 });
 
 test('sparse points cannot fill the memory', () => {
@@ -74,19 +92,22 @@ test('sparse points cannot fill the memory', () => {
 
 test('whatever is written with escapes is read back', () => {
   const word = (start) =>
-    fc.string({ unit: fc.constantFrom('a', 'é', ' ', ',', '=', '"', '\\'), maxLength: 3 }).map((text) => start + text);
-  const escaped = (text) => text.replace(/[ ,=\\]/g, '\\$&');
+    fc
+      .string({ unit: fc.constantFrom('a', 'é', ' ', ',', '=', '"', '\\'), maxLength: 3 })
+      .map((text) => `${start}${text}.`);
+  const name = (start) => word(start).filter((text) => !text.includes('\\"'));
+  const escaped = (text) => text.replace(/[ ,=]/g, '\\$&');
   const point = fc.record({
     tags: fc.dictionary(word('t'), word('v'), { maxKeys: 3 }),
     fields: fc
       .tuple(
         fc.dictionary(
-          word('f'),
+          name('f'),
           fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0),
           { minKeys: 1, maxKeys: 2 },
         ),
-        fc.dictionary(word('i'), fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), { maxKeys: 2 }),
-        fc.dictionary(word('s'), word(''), { maxKeys: 2 }),
+        fc.dictionary(name('i'), fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), { maxKeys: 2 }),
+        fc.dictionary(name('s'), word(''), { maxKeys: 2 }),
       )
       .map((kinds) => Object.assign({}, ...kinds)),
     time: fc.bigInt(-(10n ** 15n), 9n * 10n ** 15n),
@@ -109,19 +130,14 @@ test('whatever is written with escapes is read back', () => {
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
 
-test('any text gives points or an error with a line', () => {
+test('any text gives points with values, and lines that are set aside', () => {
   const text = fc.string({
     unit: fc.constantFrom('m', ' ', 'v=', '1', ',', '"', '\\', '\n', 'i', '-', '#', 'm v=1'),
     maxLength: 12,
   });
-  const outcome = (given) => {
-    try {
-      return Object.values(points(given))
-        .flat()
-        .every((point) => Object.keys(point).length > 1);
-    } catch (error) {
-      return error instanceof SqlError && /^line \d+: /.test(error.message);
-    }
-  };
+  const outcome = (given) =>
+    Object.values(points(given))
+      .flat()
+      .every((point) => Object.keys(point).length > 1) && rejected(given).every(([line]) => line !== '');
   fc.assert(fc.property(text, outcome), { seed: 1, numRuns: 5000 });
 });

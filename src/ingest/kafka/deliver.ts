@@ -6,13 +6,12 @@ import { settingsOf } from '../../types/format-context.ts';
 import { shareVector } from '../../types/shared.ts';
 import { needsCatalog, T } from '../../types/sql-type.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
-import { batchOf, vectorOf, type BytesVector } from '../../types/vector.ts';
+import { vectorOf, type BytesVector } from '../../types/vector.ts';
+import { insertDeadLetters, storableReason, writeOrReject } from '../dead-letters.ts';
 import { reasonOf } from '../json-object.ts';
 import { insertBatch } from '../writing.ts';
 import { decodeMessages, decodeMessagesTask, type Group, type Message, type Rejection } from './messages.ts';
 import type { StatementContext } from '../../statements/context.ts';
-
-const MAX_REASON_CHARACTERS = 1000;
 
 function lockTable(oid: number, execution: StatementContext): Promise<Table> {
   return lockForLoad(() => {
@@ -46,60 +45,32 @@ async function decode(
   return pool.run(decodeMessagesTask, { values, shape, format: settingsOf(functions) });
 }
 
-/** Rows that break a constraint are found by halving, so that one of them does not hold up the topic for ever. */
-async function insertGroup(
+function insertGroup(
   { columns, batch, messages }: Group,
   table: Table,
   execution: StatementContext,
   rejections: Rejection[],
 ): Promise<void> {
-  const { transaction, interrupt } = execution;
   const targets = columns.map((at) => table.columns[at]);
-  const insert = async (start: number, end: number): Promise<void> => {
-    const savepoint = transaction.savepoint();
-    try {
-      await insertBatch(execution, table, targets, sliceBatch(batch, start, end));
-    } catch (error) {
-      // A sequence that has run out is not the message's fault.
-      if (!(error instanceof SqlError && /^2[23]/.test(error.code) && error.code !== '2200H')) throw error;
-      transaction.rollbackTo(savepoint);
-      execution.release();
-      if (end - start === 1) return void rejections.push([messages[start], reasonOf(error)]);
-      await interrupt.breathe();
-      const middle = (start + end) >> 1;
-      await insert(start, middle);
-      await insert(middle, end);
-    }
-  };
-  await insert(0, batch.length);
+  return writeOrReject(
+    execution,
+    batch.length,
+    (start, end) => insertBatch(execution, table, targets, sliceBatch(batch, start, end)),
+    (row, error) => rejections.push([messages[row], reasonOf(error)]),
+  );
 }
 
-async function insertDeadLetters(
+async function keepRejected(
   rejections: readonly Rejection[],
   messages: readonly Message[],
-  subscription: Subscription,
+  { name, topic, deadLetters }: Subscription,
   execution: StatementContext,
 ): Promise<void> {
-  const table = await lockTable(subscription.deadLetters, execution);
-  const columns = Object.entries(DEAD_LETTER_COLUMNS).map(([name, type]) => {
-    const column = table.columns.find((candidate) => candidate.name === name && candidate.type.name === type);
-    if (!column) throw new SqlError('42703', `table "${table.name}" needs the column "${name}" of type ${type}`);
-    return column;
-  });
-  const rows = rejections.map(([at, fault]) => {
+  const rows = rejections.map(([at, reason]) => {
     const { partition, offset, key, value } = messages[at];
-    const reason = fault.slice(0, MAX_REASON_CHARACTERS).toWellFormed().replaceAll('\0', '');
-    return [execution.startedAt, subscription.name, subscription.topic, partition, BigInt(offset), reason, key, value];
+    return [execution.startedAt, name, topic, partition, BigInt(offset), storableReason(reason), key, value];
   });
-  await insertBatch(
-    execution,
-    table,
-    columns,
-    batchOf(
-      rows,
-      columns.map(({ type }) => type),
-    ),
-  );
+  await insertDeadLetters(execution, await lockTable(deadLetters, execution), DEAD_LETTER_COLUMNS, rows);
 }
 
 /** Returns the number of dead letters. */
@@ -111,6 +82,6 @@ export async function deliver(
   const table = await lockTable(subscription.target, execution);
   const { groups, rejections } = await decode(messages, table, subscription, execution);
   for (const group of groups) await insertGroup(group, table, execution, rejections);
-  if (rejections.length > 0) await insertDeadLetters(rejections, messages, subscription, execution);
+  if (rejections.length > 0) await keepRejected(rejections, messages, subscription, execution);
   return rejections.length;
 }

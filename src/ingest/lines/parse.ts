@@ -2,14 +2,16 @@
  * Parses InfluxDB's line protocol: `measurement,tag=value field=1.5,other=2i 1700000000000000000`.
  *
  * The part before the first space is taken apart once for each series, and only looked up on later lines.
+ * A line that cannot be read is set aside with the reason, and leaves nothing in the columns.
  */
 import { FLOAT8_EXACT, quickFloat, quickInteger, storeLong } from '../../formats/copy/quick-text.ts';
 import { isCleanText } from '../../formats/copy/syntax.ts';
 import { SqlError } from '../../types/errors.ts';
 import { toMicros } from '../epochs.ts';
-import { badLine, excerpt, Measurement, type Field, type Points } from './points.ts';
+import { BadLine, excerpt, Measurement, type Field, type Points, type RejectedLine } from './points.ts';
 
-const MAX_MEASUREMENTS = 1000;
+const MAX_MEASUREMENTS = 10_000;
+const MAX_BAD_LINES = 100_000;
 /** Points times columns, NULLs included, so that sparse points cannot fill the memory. */
 const MAX_CELLS = 16 * 2 ** 20;
 
@@ -21,33 +23,47 @@ export const PRECISIONS = Object.keys(SCALES) as Precision[];
 const [TAB, LF, CR, SPACE, QUOTE, HASH, COMMA, MINUS, EQUALS, BACKSLASH] = Buffer.from('\t\n\r "#,-=\\');
 const [LETTER_I, LETTER_U] = Buffer.from('iu');
 /** Timestamps are 64-bit nanoseconds whatever their precision, which catches most that have the wrong one. */
-const MAX_SECONDS = 9_223_372_035;
+const MAX_NANOSECONDS = 2n ** 63n - 2n;
+const MAX_SECONDS = Number(MAX_NANOSECONDS / 1_000_000_000n);
 const FLOAT = /^-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$/;
 const BOOLEAN = /^(?:t|T|true|True|TRUE|(f|F|false|False|FALSE))$/;
+/** As in InfluxDB, a backslash before any other character is part of the name, even before another backslash. */
+const ESCAPES = { tag: /\\([ ,=])/g, name: /\\([ ,="])/g };
+
+export interface ParsedLines {
+  readonly points: Points[];
+  readonly rejected: RejectedLine[];
+}
 
 interface Series {
   readonly measurement: Measurement;
   readonly index: number;
 }
 
-function unescaped(text: string): string {
-  return text.includes('\\') ? text.replace(/\\([ ,=\\])/g, '$1') : text;
+function unescaped(text: string, escapes: RegExp): string {
+  return text.includes('\\') ? text.replace(escapes, '$1') : text;
 }
 
-/** The first `separator` from `start` on that no backslash protects, or the end. */
+/** The first `separator` from `start` on that no backslash precedes, or the end. */
 function findUnescaped(text: string, separator: string, start: number): number {
-  while (start < text.length && text[start] !== separator) start += text[start] === '\\' ? 2 : 1;
-  return Math.min(start, text.length);
+  let at = text.indexOf(separator, start);
+  while (at > 0 && text[at - 1] === '\\') at = text.indexOf(separator, at + 1);
+  return at < 0 ? text.length : at;
+}
+
+function endsValue(byte: number | undefined): boolean {
+  return byte === undefined || byte <= SPACE || byte === COMMA;
 }
 
 class Parser {
-  line = 1;
   private at = 0;
   private cells = 0;
+  private readonly rejected: RejectedLine[] = [];
   private readonly measurements = new Map<string, Measurement>();
   private readonly series = new Map<string, Series>();
   private readonly subsecondDigits: number;
   private readonly secondsInUnit: number;
+  private readonly isClean: boolean;
 
   constructor(
     private readonly bytes: Buffer,
@@ -55,17 +71,59 @@ class Parser {
     private readonly now: bigint,
   ) {
     [this.subsecondDigits, this.secondsInUnit] = SCALES[precision];
+    this.isClean = isCleanText(bytes);
     if (bytes.toString('utf8', 0, 3) === '\ufeff') this.at = 3;
   }
 
-  parse(): Map<string, Measurement> {
-    const { bytes, measurements } = this;
-    for (; this.at < bytes.length; this.at++, this.line++) {
+  parse(): ParsedLines {
+    const { bytes, rejected } = this;
+    for (; this.at < bytes.length; this.at++) {
       this.skipBlanks();
       if (bytes[this.at] === HASH) while (!this.atLineEnd()) this.at++;
-      if (!this.atLineEnd()) this.point();
+      if (!this.atLineEnd()) this.line();
     }
-    return measurements;
+    const used = [...this.measurements.values()].filter(({ rows }) => rows > 0);
+    return { points: used.map((measurement) => measurement.finish()), rejected };
+  }
+
+  private line(): void {
+    const start = this.at;
+    let measurement: Measurement | undefined;
+    try {
+      const series = this.readSeries();
+      ({ measurement } = series);
+      this.point(measurement, measurement.startRow(series.index));
+      if (!this.isClean && !isCleanText(this.bytes.subarray(start, this.at)))
+        throw new BadLine('the text is not UTF-8, or holds a NUL');
+      measurement.endRow(start, this.at);
+    } catch (problem) {
+      if (!(problem instanceof BadLine)) throw problem;
+      measurement?.dropRow();
+      this.skipBadLine(start);
+      if (this.rejected.push({ start, end: this.at, reason: problem.reason }) > MAX_BAD_LINES)
+        throw new SqlError('54000', `more than ${MAX_BAD_LINES} lines are bad. The first: ${this.rejected[0].reason}`);
+    }
+  }
+
+  /**
+   * Moves to the end of the line. What a string holds is never read as a line of its own, but a string that does not
+   * end where a value can is taken to lack its quote, so that it does not swallow the lines after it.
+   */
+  private skipBadLine(start: number): void {
+    const { bytes } = this;
+    this.at = start;
+    for (this.skipName(SPACE); !this.atLineEnd(); this.at++) {
+      if (bytes[this.at] !== QUOTE || bytes[this.at - 1] !== EQUALS) continue;
+      const end = this.closingQuote(this.at);
+      if (end < bytes.length && endsValue(bytes[end + 1])) this.at = end;
+    }
+  }
+
+  private closingQuote(opening: number): number {
+    const { bytes } = this;
+    let at = opening + 1;
+    while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
+    return at;
   }
 
   private atLineEnd(): boolean {
@@ -78,12 +136,12 @@ class Parser {
       this.at++;
   }
 
-  /** Moves to the first space, line feed or `stop` that no backslash protects. */
+  /** Moves to the first line feed, or space or `stop` that no backslash precedes. */
   private skipName(stop: number): void {
     const { bytes } = this;
     let { at } = this;
-    for (let byte: number; at < bytes.length && (byte = bytes[at]) !== SPACE && byte !== LF && byte !== stop; at++)
-      if (byte === BACKSLASH && at + 1 < bytes.length && bytes[at + 1] !== LF) at++;
+    for (let byte: number; at < bytes.length && (byte = bytes[at]) !== LF; at++)
+      if ((byte === SPACE || byte === stop) && bytes[at - 1] !== BACKSLASH) break;
     this.at = at;
   }
 
@@ -99,42 +157,36 @@ class Parser {
     return this.bytes.toString('utf8', start, this.at);
   }
 
-  private point(): void {
-    const start = this.at;
-    const { measurement, index } = this.readSeries();
-    const row = measurement.addRow(index, this.line);
+  private point(measurement: Measurement, row: number): void {
     this.skipBlanks();
-    if (this.atLineEnd()) throw badLine(`${excerpt(this.textFrom(start))} has no fields`);
+    if (this.atLineEnd()) throw new BadLine('the line has no fields');
     let place = 0;
     do this.value(this.field(measurement, place++), row);
     while (this.bytes[this.at] === COMMA && ++this.at);
     this.skipBlanks();
-    this.time(measurement.times, row);
+    this.time(measurement, row);
     this.skipBlanks();
-    if (!this.atLineEnd()) throw badLine('there is more text after the timestamp');
+    if (!this.atLineEnd()) throw new BadLine('there is more text after the timestamp');
   }
 
-  /** The first space nearly always ends the key, and surely does if what precedes it is a known key. */
   private readSeries(): Series {
-    const { bytes, at: start } = this;
-    this.at = Math.max(start, bytes.indexOf(SPACE, start));
-    const known = this.series.get(this.textFrom(start));
-    if (known) return known;
-    this.at = start;
+    const start = this.at;
     this.skipName(SPACE);
     const key = this.textFrom(start);
     return this.series.get(key) ?? this.newSeries(key);
   }
 
   private newSeries(key: string): Series {
+    if (!this.isClean && key.includes('\0')) throw new BadLine('the text holds a NUL');
     let end = findUnescaped(key, ',', 0);
-    const measurement = this.measurement(unescaped(key.slice(0, end)));
+    const measurement = this.measurement(unescaped(key.slice(0, end), ESCAPES.name));
     const series = { measurement, index: measurement.addSeries() };
     while (end < key.length) {
       const pair = key.slice(end + 1, (end = findUnescaped(key, ',', end + 1)));
       const equals = findUnescaped(pair, '=', 0);
-      if (equals >= pair.length - 1) throw badLine(`the tag ${excerpt(pair)} has no value`);
-      measurement.tag(unescaped(pair.slice(0, equals))).set(series.index, unescaped(pair.slice(equals + 1)));
+      if (equals >= pair.length - 1) throw new BadLine(`the tag ${excerpt(pair)} has no value`);
+      const tag = measurement.tag(unescaped(pair.slice(0, equals), ESCAPES.tag));
+      tag.set(series.index, unescaped(pair.slice(equals + 1), ESCAPES.tag));
     }
     this.series.set(key, series);
     return series;
@@ -143,6 +195,7 @@ class Parser {
   private measurement(name: string): Measurement {
     const { measurements } = this;
     if (measurements.has(name)) return measurements.get(name)!;
+    if (name === '') throw new BadLine('the measurement has no name');
     if (measurements.size === MAX_MEASUREMENTS)
       throw new SqlError('54000', `a request may have ${MAX_MEASUREMENTS} measurements`);
     return measurements.set(name, new Measurement(name, (cells) => this.claim(cells))).get(name)!;
@@ -166,74 +219,70 @@ class Parser {
     this.skipName(EQUALS);
     const name = this.textFrom(start);
     if (bytes[this.at++] !== EQUALS || findUnescaped(name, ',', 0) < name.length)
-      throw badLine(name ? `the field ${excerpt(name)} has no value` : 'a field is missing after the comma');
-    return (recentFields[place] = measurement.field(unescaped(name), bytes.subarray(start, this.at)));
+      throw new BadLine(name ? `the field ${excerpt(name)} has no value` : 'a field is missing after the comma');
+    return (recentFields[place] = measurement.field(unescaped(name, ESCAPES.name), bytes.subarray(start, this.at)));
   }
 
   private value(field: Field, row: number): void {
     const { bytes, at: start } = this;
-    if (field.present[row]) throw badLine(`the field "${field.name}" is given twice`);
     if (bytes[start] === QUOTE) return this.string(field, row);
     this.skipToken();
     const last = bytes[this.at - 1];
-    if (last === LETTER_I || last === LETTER_U) return this.integer(field, row, start);
+    if (last === LETTER_I || last === LETTER_U) return this.integer(field, row, start, last === LETTER_U);
     const quick = quickFloat(bytes, start, this.at, FLOAT8_EXACT);
     if (quick !== quick) return this.otherValue(field, row, this.textFrom(start));
-    field.admit('float8', row);
-    field.floats[row] = quick;
+    field.valuesFor('float8', row).floats[row] = quick;
   }
 
   private otherValue(field: Field, row: number, text: string): void {
     const boolean = BOOLEAN.exec(text);
-    if (!boolean && !(FLOAT.test(text) && Number.isFinite(Number(text)))) throw this.badValue(field, text);
-    field.admit(boolean ? 'bool' : 'float8', row);
-    if (boolean) field.words[2 * row] = Number(!boolean[1]);
-    else field.floats[row] = Number(text);
+    if (boolean) field.valuesFor('bool', row).words[2 * row] = Number(!boolean[1]);
+    else if (FLOAT.test(text) && Number.isFinite(Number(text)))
+      field.valuesFor('float8', row).floats[row] = Number(text);
+    else throw this.badValue(field, text);
   }
 
-  private integer(field: Field, row: number, start: number): void {
+  private integer(field: Field, row: number, start: number, isUnsigned: boolean): void {
     const { bytes, at: end } = this;
-    if (bytes[end - 1] === LETTER_U && bytes[start] === MINUS) throw this.badValue(field, this.textFrom(start));
+    if (isUnsigned && bytes[start] === MINUS) throw this.badValue(field, this.textFrom(start));
     const quick = quickInteger(bytes, start, end - 1);
-    const long = quick === quick ? undefined : this.longInteger(field, this.textFrom(start));
-    field.admit('int8', row);
-    if (field.type === 'float8') field.floats[row] = long === undefined ? quick : Number(long);
-    else if (long === undefined) storeLong(field.words, row, quick, 1, 0);
-    else field.longs[row] = long;
+    const long = quick === quick ? undefined : this.longInteger(field, this.textFrom(start), isUnsigned);
+    const values = field.valuesFor(isUnsigned ? 'numeric' : 'int8', row);
+    if (long === undefined) storeLong(values.words, row, quick, 1, 0);
+    else values.longs[row] = long;
   }
 
-  private longInteger(field: Field, text: string): bigint {
+  private longInteger(field: Field, text: string, isUnsigned: boolean): bigint {
     if (!/^-?\d{1,30}.$/.test(text)) throw this.badValue(field, text);
     const long = BigInt(text.slice(0, -1));
-    if (BigInt.asIntN(64, long) !== long)
-      throw badLine(`${text} in the field "${field.name}" is out of range for bigint`);
+    if ((isUnsigned ? BigInt.asUintN(64, long) : BigInt.asIntN(64, long)) !== long)
+      throw new BadLine(`${text} in the field ${excerpt(field.name)} is out of range for 64 bits`);
     return long;
   }
 
-  private badValue({ name }: Field, text: string): SqlError {
-    if (text === '') return badLine(`the field "${name}" has no value`);
-    return badLine(`${excerpt(text)} in the field "${name}" is not a number, a boolean or a string in double quotes`);
+  private badValue({ name }: Field, text: string): BadLine {
+    if (text === '') return new BadLine(`the field ${excerpt(name)} has no value`);
+    return new BadLine(
+      `${excerpt(text)} in the field ${excerpt(name)} is not a number, a boolean or a string in double quotes`,
+    );
   }
 
   private string(field: Field, row: number): void {
     const { bytes } = this;
-    let at = this.at + 1;
-    let lineFeeds = 0;
-    field.admit('text', row);
-    for (; bytes[at] !== QUOTE; at++) {
-      if (at >= bytes.length) throw badLine(`the string in the field "${field.name}" has no closing quote`);
+    const end = this.closingQuote(this.at);
+    if (end >= bytes.length || !endsValue(bytes[end + 1]))
+      throw new BadLine(`the string in the field ${excerpt(field.name)} does not end with a closing quote`);
+    const { words, text } = field.valuesFor('text', row);
+    words[2 * row] = text.length;
+    for (let at = this.at + 1; at < end; at++) {
       if (bytes[at] === BACKSLASH && (bytes[at + 1] === QUOTE || bytes[at + 1] === BACKSLASH)) at++;
-      if (bytes[at] === LF) lineFeeds++;
-      field.text.byte(bytes[at]);
+      text.byte(bytes[at]);
     }
-    field.words[2 * row + 1] = field.text.length;
-    this.line += lineFeeds;
-    this.at = at + 1;
-    if (bytes[this.at] > SPACE && bytes[this.at] !== COMMA)
-      throw badLine(`there is text after the string in the field "${field.name}"`);
+    words[2 * row + 1] = text.length;
+    this.at = end + 1;
   }
 
-  private time(words: Int32Array, row: number): void {
+  private time({ times, nanoseconds }: Measurement, row: number): void {
     const { bytes, at: start, subsecondDigits } = this;
     const isAbsent = this.atLineEnd();
     this.skipToken();
@@ -242,37 +291,26 @@ class Parser {
       const seconds = quickInteger(bytes, start, point) * this.secondsInUnit;
       const rest = subsecondDigits > 0 ? quickInteger(bytes, point, this.at) : 0;
       const micros = subsecondDigits === 9 ? Math.floor(rest / 1000) : subsecondDigits === 3 ? rest * 1000 : rest;
-      if (seconds <= MAX_SECONDS && micros === micros) return storeLong(words, row, seconds, 1_000_000, micros);
+      nanoseconds[row] = subsecondDigits === 9 ? rest - 1000 * micros : 0;
+      if (seconds < MAX_SECONDS && micros === micros) return storeLong(times, row, seconds, 1_000_000, micros);
     }
-    new BigInt64Array(words.buffer)[row] = isAbsent ? this.now : this.otherTime(this.textFrom(start));
+    const exact = isAbsent ? 1000n * this.now : this.otherTime(this.textFrom(start));
+    const micros = toMicros(exact, 'ns');
+    new BigInt64Array(times.buffer)[row] = micros;
+    nanoseconds[row] = Number(exact - 1000n * micros);
   }
 
+  /** In nanoseconds. */
   private otherTime(text: string): bigint {
-    if (!/^-?\d{1,30}$/.test(text)) throw badLine(`the timestamp ${excerpt(text)} is not an integer`);
-    const micros = toMicros(BigInt(text) * BigInt(this.secondsInUnit), 's', -this.subsecondDigits);
-    if (Math.abs(Number(micros / 1_000_000n)) > MAX_SECONDS)
-      throw badLine(`the timestamp ${text} is outside the years 1677 to 2262 at the precision "${this.precision}"`);
-    return micros;
+    if (!/^-?\d{1,30}$/.test(text)) throw new BadLine(`the timestamp ${excerpt(text)} is not an integer`);
+    const exact = BigInt(text) * BigInt(this.secondsInUnit * 10 ** (9 - this.subsecondDigits));
+    if (exact > MAX_NANOSECONDS || exact < -MAX_NANOSECONDS)
+      throw new BadLine(`the timestamp ${text} is outside the years 1677 to 2262 at the precision "${this.precision}"`);
+    return exact;
   }
 }
 
-function checkText(bytes: Buffer): void {
-  if (isCleanText(bytes)) return;
-  for (let start = 0, line = 1; ; line++) {
-    const end = bytes.indexOf(LF, start) + 1 || bytes.length;
-    if (!isCleanText(bytes.subarray(start, end)))
-      throw new SqlError('22021', `line ${line}: the text is not UTF-8, or holds a NUL`);
-    start = end;
-  }
-}
-
-/** Points without a timestamp get `now`. An error's message starts with the number of the line. */
-export function parseLines(bytes: Buffer, precision: Precision, now: bigint): Points[] {
-  checkText(bytes);
-  const parser = new Parser(bytes, precision, now);
-  try {
-    return Array.from(parser.parse().values(), (measurement) => measurement.finish());
-  } catch (error) {
-    throw error instanceof SqlError ? new SqlError(error.code, `line ${parser.line}: ${error.message}`) : error;
-  }
+/** Points without a timestamp get `now`. Only a text that is past a limit fails as a whole. */
+export function parseLines(bytes: Buffer, precision: Precision, now: bigint): ParsedLines {
+  return new Parser(bytes, precision, now).parse();
 }

@@ -1,31 +1,31 @@
-/** Unpacks and parses one request, on a worker. */
-import { gunzipSync } from 'node:zlib';
+/** The work on a request's text, which is done on a worker. */
 import { defineTask } from '../../runtime/pool.ts';
-import { SqlError } from '../../types/errors.ts';
-import { asBuffer } from '../../types/vector.ts';
+import { shareVector } from '../../types/shared.ts';
+import { T } from '../../types/sql-type.ts';
+import { vectorOf } from '../../types/vector.ts';
+import { unpack, type Body } from '../bodies.ts';
 import { parseLines, type Precision } from './parse.ts';
+import type { RejectedLine } from './points.ts';
 
-export const MAX_TEXT_BYTES = 32 * 2 ** 20;
-
-export interface LinesRequest {
-  /** Alone in its buffer, all of which is copied to the worker. */
-  readonly body: Uint8Array;
-  readonly gzipped: boolean;
-  readonly precision: Precision;
-}
-
-function unpack(body: Uint8Array): Buffer {
-  try {
-    return gunzipSync(body, { maxOutputLength: MAX_TEXT_BYTES, chunkSize: 256 * 1024 });
-  } catch (error) {
-    if (error instanceof RangeError)
-      throw new SqlError('54000', `the body unpacks to more than ${MAX_TEXT_BYTES / 2 ** 20} MB`);
-    throw new SqlError('22000', `the body is not valid gzip: ${(error as Error).message}`);
-  }
-}
+const LF = 10;
 
 export const parseLinesTask = defineTask(
   'parseLines',
-  ({ body, gzipped, precision, now }: LinesRequest & { now: bigint }) =>
-    parseLines(gzipped ? unpack(body) : asBuffer(body), precision, now),
+  ({ body, precision, now }: { body: Body; precision: Precision; now: bigint }) =>
+    parseLines(unpack(body), precision, now),
+);
+
+/** The text and the number of each of the lines, which come in their order. */
+export const quoteLinesTask = defineTask(
+  'quoteLines',
+  ({ body, lines }: { body: Body; lines: readonly RejectedLine[] }) => {
+    const bytes = unpack(body);
+    let [number, at] = [1, 0];
+    const numbers = Int32Array.from(lines, ({ start }) => {
+      for (; at < start; at++) if (bytes[at] === LF) number++;
+      return number;
+    });
+    const texts = lines.map(({ start, end }) => bytes.subarray(start, end));
+    return { numbers, texts: shareVector(vectorOf(texts, T.bytea)) };
+  },
 );

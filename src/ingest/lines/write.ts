@@ -1,109 +1,77 @@
-/** Writes the points of one request, creating the tables and columns that they need. */
-import { findRelationOrIndex, lookupRelation } from '../../catalog/lookup.ts';
-import type { Table, TableColumn } from '../../catalog/objects.ts';
-import { runDdl } from '../../ddl/index.ts';
-import { lockForLoad } from '../../statements/copy-from.ts';
-import { restarting } from '../../statements/query.ts';
-import { parse } from '../../planner/parse.ts';
-import { SqlError } from '../../types/errors.ts';
-import { textFormatter, textParser } from '../../types/forms.ts';
-import { quoteIdent, quoteLiteral } from '../../types/identifiers.ts';
-import { formatType } from '../../types/modifiers.ts';
-import { BATCH_ROWS, readerOf, vectorOf, type Vector } from '../../types/vector.ts';
-import { T } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
-import { vectorBytes } from '../../types/vector-ops.ts';
-import { insertBatch } from '../writing.ts';
-import { TIME_COLUMN, type PointColumn, type Points } from './points.ts';
-import { parseLinesTask, type LinesRequest } from './task.ts';
+/** Writes points to the tables of their measurements. A point that cannot be stored does not hold up the others. */
+import { hasKeyColumn, isPointKey } from '../../catalog/point-keys.ts';
+import { hasPrivilege } from '../../catalog/privileges.ts';
 import type { StatementContext } from '../../statements/context.ts';
+import { otherRows, type MergeRule } from '../../txn/merge-rows.ts';
+import { SqlError } from '../../types/errors.ts';
+import { sliceBatch, takeArray, takeBatch, vectorBytes } from '../../types/vector-ops.ts';
+import { writeOrReject } from '../dead-letters.ts';
+import { insertBatch, mergeBatch } from '../writing.ts';
+import { TIME_COLUMN } from './names.ts';
+import type { Points, RejectedLine } from './points.ts';
+import { wholeRows, type Reject } from './rows.ts';
+import { lacksNanoseconds, prepareTable, type PreparedTable } from './tables.ts';
 
-function definition({ name, type }: PointColumn): string {
-  return `${quoteIdent(name)} ${type}${name === TIME_COLUMN ? ' NOT NULL' : ''}`;
+/** The SQLSTATEs with which a relation turns out to be unfit for any point. */
+const UNFIT_TABLE = ['42809', '42703'];
+
+/**
+ * A point key names a point wholly. Under a key of the user's, a point that has the key of another series or of another
+ * nanosecond is refused, and a repeat changes values only where the table says that rows may be replaced.
+ */
+function mergeRule(points: Points, prepared: PreparedTable, context: StatementContext): MergeRule | undefined {
+  const { table, mapping } = prepared;
+  const { key, nanoseconds } = mapping;
+  if (!key) return undefined;
+  const hasTime = hasKeyColumn(key, table.columns.find(({ name }) => name === TIME_COLUMN)!.id);
+  const identity = table.columns.flatMap((column, at) =>
+    !hasKeyColumn(key, column.id) && (column.pointPart === 'tag' || (hasTime && column === nanoseconds)) ? [at] : [],
+  );
+  const replaces = isPointKey(key) || (table.options.on_duplicate === 'replace' && key.constraint?.kind === 'primary');
+  if (replaces && !lacksNanoseconds(prepared, points)) return { table, key, identity, changes: 'values' };
+  const fills = replaces || hasPrivilege(context.session, table, 'UPDATE');
+  return { table, key, identity, changes: fills ? 'nulls' : 'nothing' };
 }
 
-function creation({ measurement, columns }: Points): string {
-  const tags = columns.filter(({ isTag }) => isTag).map(({ name }) => quoteIdent(name));
-  const options = tags.length > 0 ? ` WITH (series_key = ${quoteLiteral(tags.join(', '))})` : '';
-  return `CREATE TABLE IF NOT EXISTS ${quoteIdent(measurement)} (${columns.map(definition).join(', ')})${options}`;
-}
-
-function tableOf({ measurement }: Points, execution: StatementContext): Table {
-  const relation = lookupRelation(execution.bindContext, { name: measurement });
-  if (relation.kind !== 'table') throw new SqlError('42809', `"${measurement}" is not a table`);
-  return relation;
-}
-
-/** The statement that the table needs before it can take the points, if any. */
-function neededChange(points: Points, execution: StatementContext): string | undefined {
-  if (!findRelationOrIndex(execution.bindContext, { name: points.measurement })) return creation(points);
-  const known = new Set(tableOf(points, execution).columns.map(({ name }) => name));
-  if (!known.has(TIME_COLUMN))
-    throw new SqlError('42703', `the table "${points.measurement}" has no column "${TIME_COLUMN}"`);
-  const additions = points.columns
-    .filter(({ name }) => !known.has(name))
-    .map((column) => `ADD IF NOT EXISTS ${definition(column)}`);
-  return additions.length > 0 ? `ALTER TABLE ${quoteIdent(points.measurement)} ${additions.join(', ')}` : undefined;
-}
-
-/** Another writer may create or change the table during any wait, so it is looked at again after each. */
-async function prepareTable(points: Points, execution: StatementContext): Promise<Table> {
-  for (;;) {
-    const change = neededChange(points, execution);
-    if (change) {
-      await runDdl(parse(change)[0].node, execution);
-      execution.refreshStatement();
-      await execution.interrupt.breathe();
-    } else {
-      const table = await lockForLoad(() => tableOf(points, execution), execution);
-      if (!neededChange(points, execution)) return table;
-    }
-  }
-}
-
-/** A value goes into a column of another type by way of its text, so `1i` fits a float and `1.5` fits no integer. */
-async function converted(
-  column: PointColumn,
-  { type }: TableColumn,
-  { measurement, lines }: Points,
-  execution: StatementContext,
-): Promise<Vector> {
-  if (column.type === type.name && type.typmod < 0) return column.vector;
-  const { functions, interrupt } = execution;
-  const [read, print] = [readerOf(column.vector, T[column.type]), textFormatter(T[column.type], functions)];
-  const accept = textParser(type, functions);
-  const values: Value[] = [];
-  for (let row = 0; row < lines.length; row++) {
-    if (row % BATCH_ROWS === 0) await interrupt.breathe();
-    const value = read(row);
-    try {
-      values.push(value === null ? null : accept(print(value)));
-    } catch (error) {
-      if (!(error instanceof SqlError)) throw error;
-      const conflict = `the column "${column.name}" of "${measurement}" is ${formatType(type)}`;
-      throw new SqlError(error.code, `line ${lines[row]}: ${conflict}: ${error.message}`);
-    }
-  }
-  return vectorOf(values, type);
-}
-
-async function writePoints(points: Points, execution: StatementContext): Promise<void> {
-  const table = await prepareTable(points, execution);
-  const byName = new Map(table.columns.map((column) => [column.name, column]));
-  const targets = points.columns.map(({ name }) => byName.get(name)!);
-  const columns: Vector[] = [];
-  for (const [at, column] of points.columns.entries())
-    columns.push(await converted(column, targets[at], points, execution));
-  await insertBatch(execution, table, targets, { length: points.lines.length, columns });
-}
-
-export async function writeLines(request: LinesRequest, execution: StatementContext): Promise<void> {
-  const { interrupt, pool, memory, startedAt: now } = execution;
-  const parsed = await interrupt.race(pool.run(parseLinesTask, { ...request, now }));
-  // All requests lock their tables in one order, so that they cannot deadlock.
-  parsed.sort((a, b) => (a.measurement < b.measurement ? -1 : 1));
-  await restarting(execution, async () => {
-    for (const { columns } of parsed) for (const { vector } of columns) memory.reserve(vectorBytes(vector));
-    for (const points of parsed) await writePoints(points, execution);
+/** Returns the reason for each point that was not stored, by its position. */
+async function writeMeasurement(points: Points, context: StatementContext): Promise<Map<number, string>> {
+  const reasons = new Map<number, string>();
+  const reject: Reject = (row, reason) => void (reasons.has(row) || reasons.set(row, reason));
+  const prepared = await prepareTable(points, context).catch((error: unknown) => {
+    if (!(error instanceof SqlError && UNFIT_TABLE.includes(error.code))) throw error;
+    for (let row = 0; row < points.length; row++) reject(row, error.message);
   });
+  if (!prepared) return reasons;
+
+  const { table } = prepared;
+  const whole = await wholeRows(points, prepared, reject, context);
+  const fit = otherRows([...reasons.keys()], points.length);
+  const rows = reasons.size > 0 ? takeBatch(whole.rows, fit) : whole.rows;
+  const defaulted = whole.defaulted.map((flags) => flags && takeArray(flags, fit));
+  const rule = mergeRule(points, prepared, context);
+  const write = async (start: number, end: number): Promise<void> => {
+    const batch = sliceBatch(rows, start, end);
+    if (!rule) return insertBatch(context, table, table.columns, batch);
+    const flags = defaulted.map((column) => column?.subarray(start, end));
+    for (const row of await mergeBatch(context, rule, batch, flags))
+      reject(fit[start + row], `duplicate key: "${rule.key.name}" cannot tell this point from a different one`);
+  };
+  // A constraint's detail is left out, since it can show stored values.
+  await writeOrReject(context, rows.length, write, (row, { message }) => reject(fit[row], message));
+  return reasons;
+}
+
+/** Creates the tables and columns that the points need. The caller must be ready for `RestartStatement`. */
+export async function writePoints(all: readonly Points[], context: StatementContext): Promise<RejectedLine[]> {
+  for (const { times, tags, fields } of all)
+    for (const vector of [times, ...[...tags, ...fields].map((column) => column.vector)])
+      context.memory.reserve(vectorBytes(vector));
+  const rejected: RejectedLine[] = [];
+  // All writers lock their tables in one order, so that they seldom deadlock.
+  for (const points of all.toSorted((a, b) => (a.measurement < b.measurement ? -1 : 1))) {
+    const { spans } = points;
+    for (const [row, reason] of await writeMeasurement(points, context))
+      rejected.push({ start: spans[2 * row], end: spans[2 * row + 1], reason });
+  }
+  return rejected;
 }

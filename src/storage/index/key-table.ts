@@ -40,6 +40,11 @@ export class KeyTable {
     return this.slots[slot + 1] - 1;
   }
 
+  /** The id of one row's key, or -1. */
+  find(keys: BytesVector, row: number): number {
+    return this.slots[this.probe(keys, row, hashKey(keys, row)) + 1] - 1;
+  }
+
   /** The slot that holds the key, or the empty one where it belongs. */
   private probe(keys: BytesVector, row: number, hash: number): number {
     const { slots } = this;

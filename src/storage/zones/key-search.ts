@@ -10,6 +10,8 @@ import { keyRanges, type KeyRanges } from '../index/key-ranges.ts';
 import { keysRise } from '../index/sort-keys.ts';
 import type { FoundRow } from './fetch-rows.ts';
 import type { MemoryRows } from './memory-rows.ts';
+import { OrderedSearch } from './ordered-search.ts';
+import type { StoredRows } from './stored-tablet.ts';
 import { blocksOf, type TableVersion, type TabletRows } from './table-version.ts';
 import { keyColumns, keyPositions, keysOf } from './unique-keys.ts';
 
@@ -25,12 +27,13 @@ export class KeySearch {
   readonly columns: readonly TableColumn[];
   readonly vectors: readonly Vector[];
   private withHashes: HashedKeys | undefined;
+  private byOrder: OrderedSearch | undefined;
   private summaries: readonly (ColumnSynopsis | undefined)[] | undefined;
 
   constructor(
     private readonly table: Table,
     readonly index: Index,
-    rows: Batch,
+    private readonly rows: Batch,
   ) {
     this.columns = keyColumns(table, index);
     this.vectors = keyPositions(table, index).map((position) => rows.columns[position]);
@@ -48,16 +51,25 @@ export class KeySearch {
   }
 
   /**
-   * Each tablet's newest row for each key; its older rows of that key are deleted. Memtables change, so they are
-   * read before this returns its promise.
+   * At least each tablet's newest row for each key; its older rows of that key are deleted. Memtables change, so they
+   * are read before this returns its promise.
    */
   async in({ tablets, indexes }: Searchable): Promise<KeyHit[]> {
     const hits: KeyHit[] = [];
     const tree = indexes.treeOf(this.table, this.index);
-    for (const position of indexes.unindexedIn(tree, tablets.length))
-      this.inMemory(tablets[position] as MemoryRows, hits);
+    const withoutRuns: StoredRows[] = [];
+    for (const position of indexes.unindexedIn(tree, tablets.length)) {
+      const state = tablets[position];
+      if (state.kind === 'memory') this.inMemory(state, hits);
+      else if (this.ordered.meets(state)) withoutRuns.push(state);
+    }
+    for (const state of withoutRuns) await this.ordered.in(state, (row, offset) => hits.push({ row, state, offset }));
     if (tree.runs.length > 0) await this.inRuns(tree, tablets, hits);
     return hits;
+  }
+
+  private get ordered(): OrderedSearch {
+    return (this.byOrder ??= new OrderedSearch(this.table, this.index, this.rows, this.keys));
   }
 
   private inMemory(state: MemoryRows, hits: KeyHit[]): void {
@@ -84,9 +96,11 @@ export class KeySearch {
     }
   }
 
-  /** Of each of the key's columns. */
+  /** The range of each of the key's columns. One with a NULL has none, where a NULL can equal another. */
   private get bounds(): readonly (ColumnSynopsis | undefined)[] {
-    return (this.summaries ??= this.vectors.map((vector, at) => summarize(vector, this.columns[at].type)));
+    return (this.summaries ??= this.vectors.map((vector, at) =>
+      this.index.nullsNotDistinct && vector.nulls?.includes(1) ? undefined : summarize(vector, this.columns[at].type),
+    ));
   }
 
   private span(): KeyRanges | undefined {

@@ -1,4 +1,5 @@
 import type { Index, Table } from '../../catalog/objects.ts';
+import { isServedByOrder } from '../../catalog/point-keys.ts';
 import { keyColumns } from './unique-keys.ts';
 
 /** Whether rows are sorted by the column, so that a scan finds its values without an index. */
@@ -12,7 +13,7 @@ export function isInLayout({ layout }: Table, column: number): boolean {
  */
 function needsRuns(table: Table, index: Index): boolean {
   const { unique, method, predicate, keys } = index;
-  if (unique) return true;
+  if (unique) return !isServedByOrder(table, index);
   if (method !== undefined || predicate !== undefined || keys.some(({ expression }) => expression)) return false;
   const columns = keyColumns(table, index);
   const time = columns.findIndex(({ id }) => id === table.layout.timeColumn);

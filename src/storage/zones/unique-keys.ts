@@ -1,5 +1,5 @@
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
-import type { BytesVector, Vector } from '../../types/vector.ts';
+import { bytesVector, type BytesVector, type Vector } from '../../types/vector.ts';
 import { encodeKeys } from '../index/keys.ts';
 
 export function uniqueIndexes(table: Table): Index[] {
@@ -15,10 +15,11 @@ export function keyColumns(table: Table, index: Index): TableColumn[] {
   return keyPositions(table, index).map((position) => table.columns[position]);
 }
 
-/** `vectors` are the index's columns. */
+/** `vectors` are the index's columns. A key that is flagged as NULL equals no other. */
 export function keysOf(table: Table, index: Index, vectors: readonly Vector[]): BytesVector {
-  return encodeKeys(
+  const keys = encodeKeys(
     vectors,
     keyColumns(table, index).map(({ type }) => type),
   );
+  return index.nullsNotDistinct ? bytesVector(keys.offsets, keys.data) : keys;
 }

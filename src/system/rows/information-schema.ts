@@ -27,6 +27,7 @@ interface Constraint {
   readonly type: 'CHECK' | 'PRIMARY KEY' | 'UNIQUE';
   readonly columns: () => string[];
   readonly clause?: string;
+  readonly nullsNotDistinct?: boolean;
 }
 
 export function yesNo(flag: boolean | undefined): string {
@@ -68,9 +69,11 @@ function constraintsOf(context: StatementContext, table: Table): Constraint[] {
       clause: `(${displaySql(context.session, sql)})`,
       columns: () => bindOver(context, sql, table).columns.map((column) => column.name),
     })),
-    ...table.indexes.flatMap(({ name, keys, constraint }): Constraint[] => {
+    ...table.indexes.flatMap(({ name, keys, constraint, nullsNotDistinct }): Constraint[] => {
       const type = constraint?.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE';
-      return constraint ? [{ name, type, columns: () => keys.map(({ column }) => columnName(column)) }] : [];
+      return constraint
+        ? [{ name, type, nullsNotDistinct, columns: () => keys.map(({ column }) => columnName(column)) }]
+        : [];
     }),
     ...table.columns
       .filter(({ notNull }) => notNull)
@@ -220,13 +223,13 @@ export const INFORMATION_ROWS: Producers = {
       })),
   table_constraints: perConstraint(
     PRIVILEGES_OF.table.filter((privilege) => privilege !== 'SELECT'),
-    ({ type }) => [
+    ({ type, nullsNotDistinct }) => [
       {
         constraint_type: type,
         is_deferrable: 'NO',
         initially_deferred: 'NO',
         enforced: 'YES',
-        nulls_distinct: type === 'UNIQUE' ? 'YES' : null,
+        nulls_distinct: type === 'UNIQUE' ? yesNo(!nullsNotDistinct) : null,
       },
     ],
   ),

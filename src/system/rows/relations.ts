@@ -149,6 +149,7 @@ function indexRow(context: StatementContext, found: TableIndex): Row {
     indnatts: keys.length + included.length,
     indnkeyatts: keys.length,
     indisunique: unique,
+    indnullsnotdistinct: found.index.nullsNotDistinct ?? false,
     indisprimary: constraint?.kind === 'primary',
     indimmediate: true,
     indisvalid: true,

@@ -1,0 +1,26 @@
+/** The body of a request, which a worker unpacks. */
+import { gunzipSync } from 'node:zlib';
+import { SqlError } from '../types/errors.ts';
+import { asBuffer } from '../types/vector.ts';
+
+/** It holds for a body as it is sent, and again once it is unpacked. */
+export const MAX_BODY_BYTES = 32 * 2 ** 20;
+
+export type Encoding = 'identity' | 'gzip';
+
+export interface Body {
+  /** Alone in its buffer, all of which is copied to the worker. */
+  readonly bytes: Uint8Array;
+  readonly encoding: Encoding;
+}
+
+export function unpack({ bytes, encoding }: Body): Buffer {
+  if (encoding === 'identity') return asBuffer(bytes);
+  try {
+    return gunzipSync(bytes, { maxOutputLength: MAX_BODY_BYTES, chunkSize: 256 * 1024 });
+  } catch (error) {
+    if (error instanceof RangeError)
+      throw new SqlError('54000', `the body unpacks to more than ${MAX_BODY_BYTES / 2 ** 20} MB`);
+    throw new SqlError('22000', `the body is not valid ${encoding}: ${(error as Error).message}`);
+  }
+}

@@ -1,0 +1,5 @@
+import { useVarve } from '../support/fixture.ts';
+import { testPoints } from './points.ts';
+
+const varve = useVarve();
+testPoints(() => [varve.server]);

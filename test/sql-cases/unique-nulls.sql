@@ -1,0 +1,18 @@
+CREATE TABLE un_t (a int, b text, v int, UNIQUE NULLS NOT DISTINCT (a, b));
+INSERT INTO un_t VALUES (1, NULL, 1), (NULL, NULL, 2), (NULL, 'x', 3), (1, 'x', 4);
+INSERT INTO un_t VALUES (1, NULL, 5);
+INSERT INTO un_t VALUES (2, NULL, 5), (2, NULL, 6);
+VACUUM un_t;
+INSERT INTO un_t VALUES (NULL, NULL, 7);
+INSERT INTO un_t VALUES (NULL, 'x', 8), (9, 'y', 9) ON CONFLICT (a, b) DO UPDATE SET v = excluded.v;
+INSERT INTO un_t VALUES (NULL, NULL, 10), (NULL, 'z', 11), (NULL, 'z', 12) ON CONFLICT DO NOTHING;
+UPDATE un_t SET b = NULL WHERE v = 4;
+SELECT * FROM un_t ORDER BY v;
+SELECT v FROM un_t WHERE a >= 1 ORDER BY v;
+SELECT v FROM un_t WHERE a = 1 AND b > 'a' ORDER BY v;
+CREATE UNIQUE INDEX un_b ON un_t (b) NULLS NOT DISTINCT;
+CREATE UNIQUE INDEX un_v ON un_t (v) INCLUDE (a) NULLS NOT DISTINCT;
+SELECT pg_get_indexdef(indexrelid), indnullsnotdistinct FROM pg_index WHERE indrelid = 'un_t'::regclass ORDER BY 1;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 'un_t'::regclass;
+SELECT nulls_distinct FROM information_schema.table_constraints WHERE table_name = 'un_t';
+DROP TABLE un_t;
