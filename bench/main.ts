@@ -13,6 +13,7 @@ import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
 import { iot } from './workloads/iot.ts';
+import { telemetry } from './workloads/telemetry.ts';
 import { web } from './workloads/web.ts';
 import { interfaces } from './suites/interfaces.ts';
 import { memory } from './suites/memory.ts';
@@ -22,6 +23,7 @@ const SUITES = {
   iot: (options) => compare(iot(options), options),
   // Like DuckDB, Varve gets enough memory to keep the table's columns.
   web: (options) => compare(web(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
+  telemetry: (options) => compare(telemetry(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   fresh,
   connections,
   cluster,

@@ -50,7 +50,7 @@ export function rowsOfBatch(batch: Batch, rows: Int32Array): Batch {
   return same > 0 && same === batch.length ? batch : takeBatch(batch, rows);
 }
 
-export function nullBatch(columns: readonly Column[], length: number): Batch {
+export function nullBatch(columns: readonly Pick<Column, 'type'>[], length: number): Batch {
   return { length, columns: columns.map(({ type }) => constantVector(null, type, length)) };
 }
 
@@ -84,7 +84,7 @@ export async function* inBatches(batch: Batch, { interrupt }: Execution, order?:
 }
 
 /** Like `takeBatch`, but a row number of -1 gives a row of NULLs. */
-export function takePadded(batch: Batch, columns: readonly Column[], rows: Int32Array): Batch {
+export function takePadded(batch: Batch, columns: readonly Pick<Column, 'type'>[], rows: Int32Array): Batch {
   if (!rows.includes(-1)) return takeBatch(batch, rows);
   if (batch.length === 0) return nullBatch(columns, rows.length);
   const [clamped, absent] = [new Int32Array(rows.length), new Uint8Array(rows.length)];

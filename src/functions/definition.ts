@@ -62,7 +62,9 @@ export interface Signature {
 }
 
 /** Vectorised stand-ins for hot scalar bodies; the body stays their test oracle. */
-export type ScalarKernel = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo' | 'bucket' | 'characters' | 'octets';
+export type ScalarKernel = Arithmetic | Rounding | 'negate' | 'abs' | 'bucket' | 'characters' | 'octets';
+export type Arithmetic = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
+export type Rounding = 'ceil' | 'floor' | 'round' | 'trunc';
 
 /** Every text that a pattern matches is these parts, of which there are at least two, with anything between them. */
 export interface Sieve {
@@ -101,6 +103,8 @@ export type ScalarFunction = Signature &
     readonly steadyOn?: GridOf;
     /** Likewise, says that the call adds so many microseconds to finite times. */
     readonly shift?: (args: readonly (Value | undefined)[], context: FunctionContext) => bigint | undefined;
+    /** Likewise, says that the call gives a finite time's seconds since 1970. */
+    readonly isEpoch?: (args: readonly (Value | undefined)[]) => boolean;
     /** For a test of a text against a pattern, which is the second argument. */
     readonly sieve?: (pattern: string) => Sieve | undefined;
     /** The result never falls as this argument rises and the others stay fixed, and is NULL only if one of them is. */
@@ -129,10 +133,14 @@ type AggregateKernel = 'count' | 'sum' | 'avg' | 'min' | 'max';
 export interface AggregateFunction extends Signature {
   readonly kind: 'aggregate';
   readonly reducer: (site: CallSite) => Reducer;
-  /** Used where the argument has a fixed-width layout (any layout for 'count'). */
+  /** Used where the argument has a fixed-width layout or is a numeric (any layout for 'count'). */
   readonly kernel?: AggregateKernel;
   /** The state is `Moments`: of one float argument, or pooled from rows of squared deviations, count and sum. */
   readonly moments?: 'plain' | 'pooled';
+  /** The result is the first argument in the row where the last is least or greatest. Rows where that is NULL do not count. */
+  readonly picks?: { readonly end: 'least' | 'greatest'; readonly amongTies: 'first' | 'last' };
+  /** For WITHIN GROUP: the only places in the order of `count` values that `finish` reads, given the direct arguments. */
+  readonly placesRead?: (count: number, ...directArgs: never[]) => number[];
   /** WITHIN GROUP: the first this many of `args` are direct; the rest reach `add` in the requested order. If `variadic`, half are direct. */
   readonly directArgs?: number;
   /** The result depends on the order of the input, as with array_agg. */

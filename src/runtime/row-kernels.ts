@@ -1,4 +1,5 @@
 /** The kernels that make lists of row numbers, and read by them. */
+import { pickDecimals } from '../types/decimal-vector.ts';
 import { takeArray, takeVector } from '../types/vector-ops.ts';
 import { dictionaryVector, fixedVector, type ArrayClass, type FixedArray, type Vector } from '../types/vector.ts';
 import { SCRATCH, SCRATCH_BYTES, taskKernels } from './task-memory.ts';
@@ -25,6 +26,7 @@ export function gather<Values extends FixedArray>(source: Values, rows: Int32Arr
 export function gatherVector(vector: Vector, rows: Int32Array): Vector {
   if (vector.kind === 'bytes' || vector.kind === 'boxed' || 'narrow' in vector) return takeVector(vector, rows);
   const nulls = vector.nulls && gather(vector.nulls, rows);
+  if (vector.kind === 'decimal') return pickDecimals(vector, nulls, (array) => gather(array, rows));
   return vector.kind === 'fixed'
     ? fixedVector(gather(vector.values, rows), nulls)
     : dictionaryVector(gather(vector.codes, rows), vector.dictionary, nulls);

@@ -7,6 +7,7 @@
  *   the buffers in column order, null flags first; the header and each buffer are padded to 8 bytes
  */
 import { deserialize, serialize } from 'node:v8';
+import { decimalVector } from '../types/decimal-vector.ts';
 import { SqlError } from '../types/errors.ts';
 import { plainBytes } from '../types/vector-ops.ts';
 import {
@@ -20,13 +21,16 @@ import {
   type Vector,
 } from '../types/vector.ts';
 
-const VERSION = 1;
+/** Version 2 added the shape of flat numerics. */
+const VERSION = 2;
 const HEADER_WORDS = 4;
 /** A fixed vector's shape is the position of its array's class here. */
 const FIXED_SHAPES = [Uint8Array, Int32Array, BigInt64Array, Float64Array] as const;
 const BYTES = 4;
 const DICTIONARY = 5;
 const BOXED = 6;
+/** Its buffers are the scale and the bound, the values, and the decimals that each row shows, if they differ. */
+const DECIMAL = 7;
 const HAS_NULLS = 0x100;
 const PADDING = new Uint8Array(8);
 
@@ -53,6 +57,8 @@ function takeApart(vector: Vector): [shape: number, buffers: FixedArray[]] {
       return vector.dictionary.length > vector.length
         ? takeApart(plainBytes(vector))
         : [DICTIONARY, [vector.codes, ...textBuffers(vector.dictionary)]];
+    case 'decimal':
+      return [DECIMAL, [Float64Array.of(vector.scale, vector.bound), vector.values, vector.shown ?? new Uint8Array()]];
     case 'boxed':
       return [BOXED, [serialize(vector.values)]];
   }
@@ -89,6 +95,10 @@ function putTogether(shape: number, next: () => Uint8Array): Vector {
       return bytesVector(viewAs(Int32Array, next()), next(), nulls);
     case DICTIONARY:
       return dictionaryVector(viewAs(Int32Array, next()), bytesVector(viewAs(Int32Array, next()), next()), nulls);
+    case DECIMAL: {
+      const [[scale, bound], values, shown] = [viewAs(Float64Array, next()), viewAs(Float64Array, next()), next()];
+      return decimalVector(values, scale, bound, nulls, shown.length > 0 ? shown : null);
+    }
     case BOXED:
       return boxedVector(deserialize(next()), nulls);
     default:
@@ -101,7 +111,7 @@ export function decodeBatch(encoded: Uint8Array): Batch {
   const bytes = encoded.byteOffset % 8 === 0 ? bytesOf(encoded) : new Uint8Array(encoded);
   const words = viewAs(Int32Array, bytes);
   const [version, length, columns, buffers] = words;
-  if (version !== VERSION) throw new SqlError('0A000', `batch format version ${version} is not supported`);
+  if (version < 1 || version > VERSION) throw new SqlError('0A000', `batch format version ${version} is not supported`);
   let buffer = HEADER_WORDS + columns;
   let offset = padded(4 * (buffer + buffers));
   const next = (): Uint8Array => {

@@ -1,12 +1,12 @@
 /** Works out what a synopsis says of one column of a block. */
-import { comparatorOf, ordersAsBytes } from '../types/compare.ts';
+import { rowComparator } from '../types/row-compare.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import { takeVector } from '../types/vector-ops.ts';
-import { readerOf, wordsOf, type TextVector, type Vector } from '../types/vector.ts';
+import { readerOf, wordsOf, type Vector } from '../types/vector.ts';
 import type { ColumnSynopsis } from './block.ts';
 import { KeyTable } from './index/key-table.ts';
-import { compareBytes, encodeKeys } from './index/keys.ts';
+import { encodeKeys } from './index/keys.ts';
 
 /** A column with a longer bound has no synopsis. */
 const MAX_BOUND_LENGTH = 128;
@@ -44,11 +44,6 @@ function intExtremes(values: Int32Array | Uint8Array, nulls: Uint8Array | null, 
   return [least, greatest];
 }
 
-/** Compares two rows of 64-bit integers, given as `wordsOf` them. */
-export function compareLongs(words: Int32Array, a: number, b: number): number {
-  return words[2 * a + 1] - words[2 * b + 1] || (words[2 * a] >>> 0) - (words[2 * b] >>> 0);
-}
-
 /** The first row that holds the greatest value, or where `flip` is -1 the least. */
 function greatestLong(words: Int32Array, nulls: Uint8Array | null, first: number, flip: number): number {
   const lowFlip = flip ^ (1 << 31);
@@ -76,12 +71,6 @@ function extremesBy({ length, nulls }: Vector, first: number, compare: (a: numbe
   return [least, greatest];
 }
 
-function textComparator(vector: TextVector): (a: number, b: number) => number {
-  if (vector.kind === 'bytes') return (a, b) => compareBytes(vector, a, vector, b);
-  const { codes, dictionary } = vector;
-  return (a, b) => (codes[a] === codes[b] ? 0 : compareBytes(dictionary, codes[a], dictionary, codes[b]));
-}
-
 function extremesOf(vector: Vector, type: SqlType): Extremes {
   const { nulls } = vector;
   const first = nulls ? nulls.indexOf(0) : 0;
@@ -92,9 +81,8 @@ function extremesOf(vector: Vector, type: SqlType): Extremes {
       return [-1, 0].map((flip) => greatestLong(wordsOf(values), nulls, first, flip)) as Extremes;
     return intExtremes(values, nulls, first);
   }
-  if (vector.kind !== 'boxed' && ordersAsBytes(type)) return extremesBy(vector, first, textComparator(vector));
-  const [read, compare] = [readerOf(vector, type), comparatorOf(type)];
-  return extremesBy(vector, first, (a, b) => compare(read(a), read(b)));
+  if (vector.kind === 'decimal') return floatExtremes(vector.values, nulls, first);
+  return extremesBy(vector, first, rowComparator(vector, type));
 }
 
 function isLong(value: Value): boolean {

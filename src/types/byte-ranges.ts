@@ -43,3 +43,18 @@ export function sameRanges(a: DataView, aStart: number, b: DataView, bStart: num
   for (; i < length; i++) if (a.getUint8(aStart + i) !== b.getUint8(bStart + i)) return false;
   return true;
 }
+
+export function compareByteRanges(
+  a: Uint8Array,
+  aStart: number,
+  aEnd: number,
+  b: Uint8Array,
+  bStart: number,
+  bEnd: number,
+): number {
+  const shared = Math.min(aEnd - aStart, bEnd - bStart);
+  for (let i = 0; i < shared; i++) {
+    if (a[aStart + i] !== b[bStart + i]) return a[aStart + i] - b[bStart + i];
+  }
+  return aEnd - aStart - (bEnd - bStart);
+}

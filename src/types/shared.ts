@@ -1,5 +1,6 @@
 /** Vectors in SharedArrayBuffers, which reach a worker without a copy. */
 import { copyBytes } from './byte-ranges.ts';
+import { pickDecimals } from './decimal-vector.ts';
 import {
   bytesVector,
   dictionaryVector,
@@ -77,6 +78,8 @@ export function shareVector(vector: Vector): Vector {
       return shareBytes(vector, nulls);
     case 'dictionary':
       return dictionaryVector(shareArray(vector.codes), shareBytes(vector.dictionary, null), nulls);
+    case 'decimal':
+      return pickDecimals(vector, nulls, shareArray);
     case 'boxed':
       return { ...vector, nulls };
   }

@@ -1,5 +1,7 @@
 /** Moving rows between vectors. None of this looks at SQL types. */
 import { copyBytes, copyRange, viewOf } from './byte-ranges.ts';
+import { joinDecimals, onOneScale, pickDecimals, type DecimalVector } from './decimal-vector.ts';
+import { T } from './sql-type.ts';
 import {
   allocateBytes,
   asBuffer,
@@ -8,6 +10,7 @@ import {
   dictionaryVector,
   fixedVector,
   narrowVector,
+  valuesOf,
   type Batch,
   type BoxedVector,
   type BytesVector,
@@ -32,6 +35,8 @@ export function sliceVector(vector: Vector, start: number, end: number): Vector 
       return bytesVector(vector.offsets.subarray(start, end + 1), vector.data, nulls);
     case 'dictionary':
       return dictionaryVector(vector.codes.subarray(start, end), vector.dictionary, nulls);
+    case 'decimal':
+      return pickDecimals(vector, nulls, (array) => array.subarray(start, end) as typeof array);
     case 'boxed':
       return boxedVector(vector.values.slice(start, end), nulls);
   }
@@ -120,6 +125,8 @@ export function takeVector(vector: Vector, rows: Int32Array): Vector {
       return takeBytes(vector, rows, nulls);
     case 'dictionary':
       return dictionaryVector(takeArray(vector.codes, rows), vector.dictionary, nulls);
+    case 'decimal':
+      return pickDecimals(vector, nulls, (array) => takeArray(array, rows));
     case 'boxed': {
       const values = new Array(rows.length);
       for (let i = 0; i < rows.length; i++) values[i] = vector.values[rows[i]];
@@ -154,10 +161,18 @@ function concatBytes(parts: readonly BytesVector[], length: number, nulls: Uint8
   return bytesVector(offsets, data, nulls);
 }
 
-/** `vectors` is not empty, and all have one layout. */
-export function concatVectors(vectors: readonly Vector[]): Vector {
+/** Parts of one column in one form. Numeric parts are all flat on one scale, or else all boxed. */
+export function inOneForm(vectors: readonly Vector[]): readonly Vector[] {
+  if (!vectors.some(({ kind }) => kind === 'decimal')) return vectors;
+  const flat = vectors.every(({ kind }) => kind === 'decimal') && onOneScale(vectors as DecimalVector[]);
+  return flat || vectors.map((vector) => boxedVector(valuesOf(vector, T.numeric), vector.nulls));
+}
+
+/** `parts` is not empty, and all have one layout. */
+export function concatVectors(parts: readonly Vector[]): Vector {
+  if (parts.length === 1) return parts[0];
+  const vectors = inOneForm(parts);
   const [first] = vectors;
-  if (vectors.length === 1) return first;
   const length = vectors.reduce((sum, vector) => sum + vector.length, 0);
   let nulls: Uint8Array | null = null;
   let at = 0;
@@ -174,6 +189,8 @@ export function concatVectors(vectors: readonly Vector[]): Vector {
       nulls,
     );
   }
+  if (first.kind === 'decimal')
+    return joinDecimals(vectors as DecimalVector[], nulls, (arrays) => concatArrays(arrays, length));
   if (first.kind === 'boxed') {
     const values = new Array(length);
     let row = 0;
@@ -248,6 +265,8 @@ export function vectorBytes(vector: Vector): number {
       return flags + vector.offsets.byteLength + vector.offsets[vector.length] - vector.offsets[0];
     case 'dictionary':
       return flags + vector.codes.byteLength + vectorBytes(vector.dictionary);
+    case 'decimal':
+      return flags + vector.values.byteLength + (vector.shown?.length ?? 0);
     case 'boxed':
       return flags + vector.length * BOXED_VALUE_BYTES;
   }

@@ -4,9 +4,10 @@
  *
  * Vectors are immutable plain data. The slot of a NULL holds an arbitrary value of the layout.
  */
+import { decimalAt, flattenDecimals, pickDecimals, type DecimalVector } from './decimal-vector.ts';
 import { SqlError } from './errors.ts';
 import { layoutOf, type SqlType } from './sql-type.ts';
-import type { Value } from './value.ts';
+import type { Decimal, Value } from './value.ts';
 
 export type FixedArray = Uint8Array | Int32Array | BigInt64Array | Float64Array;
 
@@ -49,14 +50,14 @@ export interface DictionaryVector extends VectorBase {
   readonly dictionary: BytesVector;
 }
 
-/** A NULL row is flagged in `nulls` and also holds `null`. */
+/** A NULL row is flagged in `nulls` and also holds `null`. A numeric column is boxed only where it cannot be flat. */
 export interface BoxedVector extends VectorBase {
   readonly kind: 'boxed';
   readonly values: readonly Value[];
 }
 
 export type TextVector = BytesVector | DictionaryVector;
-export type Vector = FixedVector | TextVector | BoxedVector;
+export type Vector = FixedVector | TextVector | DecimalVector | BoxedVector;
 
 export interface Batch {
   readonly length: number;
@@ -66,7 +67,7 @@ export interface Batch {
 export const BATCH_ROWS = 8192;
 export const NO_ROWS: Batch = { length: 0, columns: [] };
 
-const FIXED_ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f64: Float64Array } as const;
+export const FIXED_ARRAYS = { bool: Uint8Array, i32: Int32Array, i64: BigInt64Array, f64: Float64Array } as const;
 
 export function fixedVector<Values extends FixedArray>(
   values: Values,
@@ -130,6 +131,8 @@ function presentReader(vector: Vector, type: SqlType): (row: number) => Value {
       const { values } = vector;
       return type.name === 'bool' ? (row) => values[row] !== 0 : (row) => values[row];
     }
+    case 'decimal':
+      return (row) => decimalAt(vector, row);
     case 'bytes': {
       const { offsets } = vector;
       const data = asBuffer(vector.data);
@@ -156,6 +159,7 @@ export function valuesOf(vector: Vector, type: SqlType): Value[] {
 
 export function vectorOf(values: readonly Value[], type: SqlType): Vector {
   const layout = layoutOf(type);
+  if (type.name === 'numeric') return flattenDecimals(values as (Decimal | null)[]) ?? boxedVector(values);
   if (layout === 'boxed') return boxedVector(values);
   if (layout === 'bytes') return packBytes(values as readonly (string | Uint8Array | null)[]);
   const packed = new FIXED_ARRAYS[layout](values.length);
@@ -218,6 +222,8 @@ export function allocateBytes(size: number): Uint8Array {
 export function constantVector(value: Value, type: SqlType, length: number): Vector {
   const layout = layoutOf(type);
   const nulls = value === null ? new Uint8Array(length).fill(1) : null;
+  const flat = type.name === 'numeric' && flattenDecimals([value as Decimal | null]);
+  if (flat) return pickDecimals(flat, nulls, (one) => new Float64Array(length).fill(one[0]) as typeof one);
   if (layout === 'boxed') return boxedVector(new Array<Value>(length).fill(value), nulls);
   if (layout === 'bytes') {
     return dictionaryVector(new Int32Array(length), packBytes([(value ?? '') as string]), nulls);

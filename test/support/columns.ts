@@ -28,6 +28,20 @@ const floats = fc.oneof(
   fc.constantFrom(NaN, 0, -0, Infinity, -Infinity, 1e6, 999_999),
 );
 
+const NUMERIC_KINDS = [
+  decimals(2n, fc.nat(2)),
+  decimals(7n, fc.constant(2)),
+  decimals(9n, fc.nat(6)),
+  fc.record({ digits: fc.bigInt(8n * 10n ** 15n, 2n ** 53n - 1n), scale: fc.constant(6) }, { noNullPrototype: true }),
+  decimals(15n, fc.constant(0)),
+  fc.oneof(decimals(17n, fc.nat(24)), spelled(T.numeric, 'NaN', 'Infinity', '0.5')[1]),
+];
+/** Numerics on both sides of what fits the flat form. */
+export const NUMERICS = fc.oneof(...NUMERIC_KINDS);
+export const NUMERIC_COLUMNS = fc.oneof(
+  ...NUMERIC_KINDS.map((values) => fc.array(fc.option(values, { freq: 8 }), { maxLength: 40, size: 'max' })),
+);
+
 export const TYPED_VALUES = [
   [T.bool, fc.boolean()],
   [T.int2, fc.integer({ min: -32768, max: 32767 })],

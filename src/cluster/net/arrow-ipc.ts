@@ -5,6 +5,7 @@
 import * as arrow from 'apache-arrow';
 import { BufferRegion, DictionaryBatch, FieldNode, Message, RecordBatch } from 'apache-arrow/ipc/metadata/message';
 import { packBits, unpackBits } from '../../storage/parquet/bits.ts';
+import type { DecimalVector } from '../../types/decimal-vector.ts';
 import { sharedArray } from '../../types/shared.ts';
 import {
   asBuffer,
@@ -22,14 +23,20 @@ import {
 export type Packed<Rows extends Batch> = Omit<Rows, 'columns'> & {
   /** In parts, most of them views of the batch's own memory. */
   readonly stream: readonly FixedArray[];
-  /** Columns of objects, such as arrays, have no buffers. The stream has a column of NULLs in the place of each. */
-  readonly boxed: readonly BoxedVector[];
+  /** Columns that Arrow has no form for travel beside the stream, which has a column of NULLs in the place of each. */
+  readonly boxed: readonly Beside[];
 };
+
+type Beside = BoxedVector | DecimalVector;
+
+function travelsBeside(vector: Vector): vector is Beside {
+  return vector.kind === 'boxed' || vector.kind === 'decimal';
+}
 
 const ARRAYS = { Uint8: Uint8Array, Int32: Int32Array, Int64: BigInt64Array, Float64: Float64Array } as const;
 type Shape = keyof typeof ARRAYS | 'Binary' | 'Dictionary' | 'Null';
 
-const SHAPES = { bytes: 'Binary', dictionary: 'Dictionary', boxed: 'Null' } as const;
+const SHAPES = { bytes: 'Binary', dictionary: 'Dictionary', boxed: 'Null', decimal: 'Null' } as const;
 const CONTINUATION = -1;
 const PREFIX_BYTES = 8;
 const END_OF_STREAM = Int32Array.of(CONTINUATION, 0);
@@ -74,7 +81,7 @@ function schemaFor(shapes: readonly Shape[]): Uint8Array {
 }
 
 function buffersOf(vector: Vector): FixedArray[] {
-  if (vector.kind === 'boxed') return [];
+  if (travelsBeside(vector)) return [];
   const validity = vector.nulls ? packBits(vector.nulls, false) : NO_BYTES;
   if (vector.kind !== 'bytes') return [validity, vector.kind === 'fixed' ? vector.values : vector.codes];
   const { offsets, data, length } = vector;
@@ -82,8 +89,9 @@ function buffersOf(vector: Vector): FixedArray[] {
   return [validity, first === 0 ? offsets : offsets.map((at) => at - first), data.subarray(first, offsets[length])];
 }
 
-function nullCount({ kind, length, nulls }: Vector): number {
-  if (kind === 'boxed') return length;
+function nullCount(vector: Vector): number {
+  const { length, nulls } = vector;
+  if (travelsBeside(vector)) return length;
   let count = 0;
   for (let row = 0; nulls && row < length; row++) count += nulls[row];
   return count;
@@ -110,7 +118,7 @@ export function pack<Rows extends Batch>({ columns, ...rest }: Rows): Packed<Row
       : [],
   );
   const stream = [schema, ...dictionaries, ...messageFor({ length: rest.length, columns }), END_OF_STREAM];
-  return { ...rest, stream, boxed: columns.filter((column) => column.kind === 'boxed') };
+  return { ...rest, stream, boxed: columns.filter(travelsBeside) };
 }
 
 /** The parts with their padding, in memory that workers can share. */
@@ -134,7 +142,7 @@ class StreamReader {
 
   constructor(
     private readonly stream: Uint8Array,
-    private readonly boxed: BoxedVector[],
+    private readonly boxed: Beside[],
   ) {}
 
   columns(): Vector[] {

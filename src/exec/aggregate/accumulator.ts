@@ -44,3 +44,16 @@ export function emptyGroups(counts: Float64Array, groups: number): Uint8Array | 
 export function arrayIn<Values extends FixedArray = Float64Array>(vector: Vector): Values {
   return (vector as FixedVector<Values>).values;
 }
+
+/** Visits the rows that are not NULL. It is for paths on which a call for each row does not matter. */
+export function forEachRow(
+  { groups, bounds }: GroupRuns,
+  nulls: Uint8Array | null,
+  visit: (group: number, row: number) => unknown,
+): void {
+  for (let run = 0; run < groups.length; run++) {
+    const end = bounds !== null ? bounds[2 * run + 1] : run + 1;
+    for (let row = bounds !== null ? bounds[2 * run] : run; row < end; row++)
+      if (nulls === null || !nulls[row]) visit(groups[run], row);
+  }
+}

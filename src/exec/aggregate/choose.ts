@@ -7,9 +7,12 @@ import type { Execution } from '../execution.ts';
 import type { Accumulator } from './accumulator.ts';
 import { CollectingAccumulator } from './collecting.ts';
 import { CountAccumulator } from './count.ts';
+import { DecimalSumAccumulator } from './decimals.ts';
 import { FloatAccumulator } from './floats.ts';
 import { IntegerExtremeAccumulator, IntegerSumAccumulator } from './integers.ts';
 import { MomentsAccumulator, PooledMomentsAccumulator } from './moments.ts';
+import { PercentileAccumulator } from './percentiles.ts';
+import { PickAccumulator } from './picks.ts';
 import { ScalarAccumulator } from './scalar.ts';
 
 export function collects({ distinct, order }: AggregateCall): boolean {
@@ -20,7 +23,7 @@ export function collects({ distinct, order }: AggregateCall): boolean {
 export function isDistinctApart({ fn, distinct, order, args }: AggregateCall): boolean {
   if (!distinct || order?.length) return false;
   const { kernel } = functionByKey<AggregateFunction>(fn);
-  return kernel === 'count' || (kernel !== undefined && layoutOf(args[0].type) !== 'f64');
+  return kernel === 'count' || (kernel !== undefined && ['i32', 'i64'].includes(layoutOf(args[0].type)));
 }
 
 /** Whether the call's state grows with its input. */
@@ -32,15 +35,19 @@ export function accumulatorOf(call: AggregateCall, execution: Execution): Accumu
   const definition = functionByKey<AggregateFunction>(call.fn);
   const argTypes = [...(call.directArgs ?? []), ...call.args].map(({ type }) => type);
   const site = { argTypes, returnType: call.column.type, context: execution.scope.functions, order: call.order };
+  if (definition.placesRead && ['i32', 'f64'].includes(layoutOf(call.args[0].type)))
+    return new PercentileAccumulator(definition, site);
   const inner = kernelAccumulator(definition, site) ?? new ScalarAccumulator(definition, site);
   return collects(call) && !isDistinctApart(call) ? new CollectingAccumulator(call, inner, execution) : inner;
 }
 
 function kernelAccumulator(definition: AggregateFunction, site: CallSite): Accumulator | undefined {
-  const [{ kernel, moments }, { argTypes, returnType }] = [definition, site];
+  const [{ kernel, moments, picks }, { argTypes, returnType }] = [definition, site];
   if (moments) return new (moments === 'pooled' ? PooledMomentsAccumulator : MomentsAccumulator)(definition, site);
+  if (picks) return new PickAccumulator(picks, argTypes);
   if (!kernel) return undefined;
   if (kernel === 'count') return new CountAccumulator();
+  if (argTypes[0].name === 'numeric') return new DecimalSumAccumulator(kernel as 'sum' | 'avg');
   const layout = layoutOf(argTypes[0]);
   if (layout === 'f64') return new FloatAccumulator(kernel);
   if (layout !== 'i32' && layout !== 'i64') return undefined;

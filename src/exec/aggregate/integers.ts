@@ -2,7 +2,9 @@
 import { averageOfIntegers } from '../../functions/aggregates/index.ts';
 import { addToGroups } from '../../runtime/group-kernels.ts';
 import { sumWords } from '../../runtime/kernels.ts';
+import { exactDecimals } from '../../types/decimal-vector.ts';
 import { outOfRange } from '../../types/errors.ts';
+import { longsToFloats } from '../../types/longs.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { fixedVector, vectorOf, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
@@ -133,6 +135,9 @@ export class IntegerSumAccumulator implements Accumulator {
       if (this.tops.some(Boolean)) throw outOfRange('bigint');
       return fixedVector(sums.slice(), emptyGroups(this.counts, groups));
     }
+    const isShortSum = this.kernel === 'sum' && !this.tops.some(Boolean);
+    const flat = isShortSum && exactDecimals(longsToFloats(sums), 0, Infinity, emptyGroups(this.counts, groups));
+    if (flat) return flat;
     const resultOf = (low: bigint, group: number): Value => {
       if (this.counts[group] === 0) return null;
       const sum = this.tops[group] === 0 ? low : low + (BigInt(this.tops[group]) << 64n);

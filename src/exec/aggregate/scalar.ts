@@ -1,18 +1,32 @@
 /** Runs any aggregate through its scalar reducer. */
-import type { AggregateFunction, CallSite, Reducer } from '../../functions/definition.ts';
+import { keyOf, type AggregateFunction, type CallSite, type Reducer } from '../../functions/definition.ts';
 import type { Value } from '../../types/value.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import { boxedVector, readerOf, vectorOf, type BoxedVector, type Vector } from '../../types/vector.ts';
 import { compacted } from '../batches.ts';
+import { loopKey, loopTemplate, operandOf, runLoop } from '../expr/row-loops.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 const STATE_BYTES = 128;
 const KEPT_VALUE_BYTES = 32;
 
+const ADD = loopTemplate(
+  'groups, bounds, states, reducer',
+  (args) => `
+    for (let run = 0; run < groups.length; run++) {
+      const end = bounds !== null ? bounds[2 * run + 1] : run + 1;
+      let state = states[groups[run]];
+      for (let row = bounds !== null ? bounds[2 * run] : run; row < end; row++)
+        if (skipped === null || skipped[row] === 0) state = reducer.add(state, ${args});
+      states[groups[run]] = state;
+    }`,
+);
+
 export class ScalarAccumulator implements Accumulator {
   readonly width = 1;
   protected readonly states: unknown[] = [];
   private readonly reducer: Reducer;
+  private readonly loop: { readonly key: string; readonly strict: boolean };
   private keptBytes = 0;
 
   constructor(
@@ -20,6 +34,7 @@ export class ScalarAccumulator implements Accumulator {
     private readonly site: CallSite,
   ) {
     this.reducer = definition.reducer(site);
+    this.loop = { key: loopKey(keyOf(definition), site.argTypes), strict: definition.strict !== false };
   }
 
   get bytes(): number {
@@ -31,22 +46,10 @@ export class ScalarAccumulator implements Accumulator {
   }
 
   add(args: readonly Vector[], { groups, bounds }: GroupRuns): void {
-    const { states, reducer } = this;
-    const { keepsInput, strict = true } = this.definition;
     const types = this.site.argTypes.slice(this.site.argTypes.length - args.length);
-    const readers = args.map((vector, position) => readerOf(vector, types[position]));
-    const values = new Array<Value>(args.length);
-    for (let run = 0; run < groups.length; run++) {
-      const end = bounds ? bounds[2 * run + 1] : run + 1;
-      for (let row = bounds ? bounds[2 * run] : run; row < end; row++) {
-        let skip = false;
-        for (let position = 0; position < readers.length; position++) {
-          if ((values[position] = readers[position](row)) === null) skip = strict;
-        }
-        if (!skip) states[groups[run]] = reducer.add(states[groups[run]], ...(values as never[]));
-      }
-    }
-    if (keepsInput) {
+    const operands = args.map((vector, position) => operandOf(vector, types[position]));
+    runLoop(ADD, this.loop, operands, args[0]?.length ?? groups.length, groups, bounds, this.states, this.reducer);
+    if (this.definition.keepsInput) {
       for (const vector of args) this.keptBytes += vectorBytes(compacted(vector)) + KEPT_VALUE_BYTES * vector.length;
     }
   }

@@ -1,24 +1,30 @@
 /** Function calls. */
 import type { FunctionContext } from '../../functions/context.ts';
-import { bodyOf, type ScalarFunction } from '../../functions/definition.ts';
+import { bodyOf, type Arithmetic, type ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Call } from '../../planner/expr.ts';
 import { bucketTimes } from '../../runtime/kernels.ts';
 import { layoutOf, sameType } from '../../types/sql-type.ts';
 import { constantVector, fixedVector, type FixedVector } from '../../types/vector.ts';
 import { arithmetic } from './arithmetic.ts';
+import { decimalKernel, isRounding, placesOf, roundedDivision } from './decimal-calls.ts';
 import type { Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
 import { lengthKernel, patternKernel } from './text.ts';
-import { oncePerBucket, shiftKernel } from './times.ts';
+import { epochKernel, oncePerBucket, shiftKernel } from './times.ts';
 
 export function compileCall(call: Call, args: readonly Evaluator[], context: FunctionContext): Evaluator {
   const definition = functionByKey<ScalarFunction>(call.fn);
   const argTypes = call.args.map((arg) => arg.type);
   const body = bodyOf(definition, { argTypes, returnType: call.type, context });
   const volatile = definition.volatility === 'volatile';
-  const scalar = { body, argTypes, type: call.type, strict: definition.strict !== false, volatile };
-  return lift(scalar, args, kernelOf(definition, call, args, context));
+  const scalar = { key: call.fn, body, argTypes, type: call.type, strict: definition.strict !== false, volatile };
+  const { kernel } = definition;
+  const places = isRounding(kernel) ? placesOf(args) : undefined;
+  const rounded = isRounding(kernel) && places !== undefined && args[0].rounded?.(kernel, places);
+  const evaluate = lift(scalar, rounded ? args.with(0, rounded) : args, kernelOf(definition, call, args, context));
+  if (kernel === 'divide' && call.type.name === 'numeric') evaluate.rounded = roundedDivision(scalar, args);
+  return evaluate;
 }
 
 function kernelOf(
@@ -32,6 +38,7 @@ function kernelOf(
   if (kernel === 'characters' || kernel === 'octets') return lengthKernel(kernel);
   if (!kernel || kernel === 'bucket')
     return (kernel && bucketKernel(definition, call, args, context)) ?? hintedKernel(definition, call, args, context);
+  if (call.type.name === 'numeric') return decimalKernel(kernel, args);
   if (!call.args.every((arg) => sameType(arg.type, call.type))) return undefined;
   return (vectors) => {
     const [left, right] = args.map(({ constant }, position) =>
@@ -39,13 +46,13 @@ function kernelOf(
         ? constantVector(constant.value, call.type, vectors[0].length)
         : vectors[Math.min(position, vectors.length - 1)],
     );
-    return arithmetic(kernel, call.type, left, right);
+    return arithmetic(kernel as Arithmetic, call.type, left, right);
   };
 }
 
 /** From what a definition says about a call in which one argument varies. */
 function hintedKernel(
-  { sieve, steadyOn, shift }: ScalarFunction,
+  { sieve, steadyOn, shift, isEpoch }: ScalarFunction,
   call: Call,
   args: readonly Evaluator[],
   context: FunctionContext,
@@ -56,6 +63,7 @@ function hintedKernel(
   const pattern = varying === 0 ? sieve?.(constants[1] as string) : undefined;
   if (pattern) return patternKernel(pattern);
   if (!call.args[varying].type.name.startsWith('timestamp')) return undefined;
+  if (isEpoch?.(constants)) return epochKernel(call.type);
   const [grid, micros] = [steadyOn?.(constants, context), shift?.(constants, context)];
   return grid ? oncePerBucket(grid) : micros === undefined ? undefined : shiftKernel(micros);
 }

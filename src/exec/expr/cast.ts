@@ -4,28 +4,14 @@ import type { FunctionContext } from '../../functions/context.ts';
 import { steadyGridOf } from '../../functions/dates/truncate.ts';
 import type { Cast } from '../../planner/expr.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
-import type { SqlType } from '../../types/sql-type.ts';
-import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { intsToLongs, longsToFloats } from '../../types/longs.ts';
+import { numericShape } from '../../types/modifiers.ts';
+import { INTEGER_BITS, type SqlType } from '../../types/sql-type.ts';
+import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { decimalCastOf, roundFloats } from './decimal-casts.ts';
 import type { Evaluator } from './evaluator.ts';
-import { lift } from './lift.ts';
+import { lift, type Shortcut } from './lift.ts';
 import { oncePerBucket } from './times.ts';
-
-function intsToLongs(ints: Int32Array): BigInt64Array {
-  const longs = new BigInt64Array(ints.length);
-  const words = wordsOf(longs);
-  for (let row = 0; row < ints.length; row++) {
-    words[2 * row] = ints[row];
-    words[2 * row + 1] = ints[row] >> 31;
-  }
-  return longs;
-}
-
-function longsToFloats(longs: BigInt64Array): Float64Array {
-  const floats = new Float64Array(longs.length);
-  const words = wordsOf(longs);
-  for (let row = 0; row < floats.length; row++) floats[row] = words[2 * row + 1] * 2 ** 32 + (words[2 * row] >>> 0);
-  return floats;
-}
 
 const unchanged = (vector: Vector): Vector => vector;
 
@@ -60,6 +46,20 @@ export function compileCast(cast: Cast, arg: Evaluator, context: FunctionContext
   const body = castBody(from, cast.type, cast.explicit, context);
   const days = cast.type.name === 'date' && from.name.startsWith('timestamp');
   const grid = days && steadyGridOf('day', from.name === 'timestamp' ? 0 : sessionZone(context).fixedOffset);
-  const scalar = { body, argTypes: [from], type: cast.type, strict: true, volatile: false };
-  return lift(scalar, [arg], grid ? oncePerBucket(grid) : undefined);
+  const scalar = { key: 'cast', body, argTypes: [from], type: cast.type, strict: true, volatile: false };
+  const convert = decimalCastOf(from, cast.type);
+  const shortcut: Shortcut | undefined = grid ? oncePerBucket(grid) : convert && (([vector]) => convert(vector));
+  const places = placesKept(cast.type);
+  const evaluate = lift(scalar, [(places !== undefined && arg.rounded?.('round', places)) || arg], shortcut);
+  if (from.name === 'float8' && cast.type.name === 'numeric' && places === undefined) {
+    evaluate.rounded = (rounding, kept) =>
+      rounding === 'round' ? lift(scalar, [arg], ([floats]) => roundFloats(floats, kept)) : undefined;
+  }
+  return evaluate;
+}
+
+/** The decimals that a numeric is rounded to on its way to this type. */
+function placesKept({ name, typmod }: SqlType): number | undefined {
+  if (INTEGER_BITS[name]) return 0;
+  return name === 'numeric' && typmod >= 0 ? numericShape(typmod).scale : undefined;
 }

@@ -2,8 +2,11 @@
 import type { Compare, CompareOperator } from '../../planner/expr.ts';
 import { holds, TRUTH } from '../../planner/operators.ts';
 import { selectRange, type ValueRange } from '../../runtime/kernels.ts';
+import { compareByteRanges } from '../../types/byte-ranges.ts';
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
-import { layoutOf, type SqlType } from '../../types/sql-type.ts';
+import type { DecimalVector } from '../../types/decimal-vector.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
 import {
   constantVector,
   fixedVector,
@@ -14,9 +17,10 @@ import {
   type TextVector,
   type Vector,
 } from '../../types/vector.ts';
+import { differencesOf } from './decimals.ts';
 import { overEntries, perEntry } from './dictionary.ts';
 import { eitherNull, type Evaluator } from './evaluator.ts';
-import { rangeOf } from './value-range.ts';
+import { rangeFinder } from './value-range.ts';
 
 function compareFloats(a: Float64Array, b: Float64Array, truth: number, out: Uint8Array): void {
   for (let row = 0; row < out.length; row++) {
@@ -24,6 +28,11 @@ function compareFloats(a: Float64Array, b: Float64Array, truth: number, out: Uin
     const y = b[row];
     out[row] = (truth >> (x < y ? 0 : x > y ? 2 : 1 + Number(x !== x) - Number(y !== y))) & 1;
   }
+}
+
+function compareWithZero(differences: Float64Array, truth: number, out: Uint8Array): void {
+  for (let row = 0; row < out.length; row++)
+    out[row] = (truth >> (Number(differences[row] >= 0) + Number(differences[row] > 0))) & 1;
 }
 
 function compareInts(a: Int32Array | Uint8Array, b: Int32Array | Uint8Array, truth: number, out: Uint8Array): void {
@@ -37,21 +46,6 @@ function compareLongs(a: BigInt64Array, b: BigInt64Array, truth: number, out: Ui
     const order = (x[2 * row + 1] - y[2 * row + 1]) * 2 ** 32 + ((x[2 * row] >>> 0) - (y[2 * row] >>> 0));
     out[row] = (truth >> (Number(order >= 0) + Number(order > 0))) & 1;
   }
-}
-
-export function compareByteRanges(
-  a: Uint8Array,
-  aStart: number,
-  aEnd: number,
-  b: Uint8Array,
-  bStart: number,
-  bEnd: number,
-): number {
-  const shared = Math.min(aEnd - aStart, bEnd - bStart);
-  for (let i = 0; i < shared; i++) {
-    if (a[aStart + i] !== b[bStart + i]) return a[aStart + i] - b[bStart + i];
-  }
-  return aEnd - aStart - (bEnd - bStart);
 }
 
 function compareTexts(left: TextVector, right: TextVector, truth: number, out: Uint8Array): void {
@@ -92,11 +86,19 @@ function equalsText({ data, offsets, length }: BytesVector, text: Uint8Array, tr
   return out;
 }
 
-function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, right: Vector): Vector {
+function compareVectors(
+  operator: CompareOperator,
+  type: SqlType,
+  left: Vector,
+  right: Vector,
+): FixedVector<Uint8Array> {
   const truth = TRUTH[operator];
   const out = new Uint8Array(left.length);
   const nulls = eitherNull(left.nulls, right.nulls);
-  if (left.kind === 'fixed' && right.kind === 'fixed') {
+  const differences = left.kind === 'decimal' && right.kind === 'decimal' && differencesOf(left, right);
+  if (differences) {
+    compareWithZero(differences, truth, out);
+  } else if (left.kind === 'fixed' && right.kind === 'fixed') {
     const [a, b] = [left.values, right.values];
     if (a instanceof Float64Array) compareFloats(a, b as Float64Array, truth, out);
     else if (a instanceof BigInt64Array) compareLongs(a, b as BigInt64Array, truth, out);
@@ -115,7 +117,16 @@ function compareVectors(operator: CompareOperator, type: SqlType, left: Vector, 
   return fixedVector(out);
 }
 
-function flagsInRange({ values, nulls }: FixedVector<Float64Array>, range: ValueRange): Vector {
+export function compareWithConstant(
+  operator: CompareOperator,
+  type: SqlType,
+  vector: Vector,
+  value: Value,
+): FixedVector<Uint8Array> {
+  return compareVectors(operator, type, vector, constantVector(value, type, vector.length));
+}
+
+function flagsInRange({ values, nulls }: FixedVector<Float64Array> | DecimalVector, range: ValueRange): Vector {
   const [rows, flags] = [selectRange(values, range), new Uint8Array(values.length)];
   for (let at = 0; at < rows.length; at++) flags[rows[at]] = 1;
   return fixedVector(flags, nulls);
@@ -124,10 +135,15 @@ function flagsInRange({ values, nulls }: FixedVector<Float64Array>, range: Value
 export function compileCompare({ operator, args: [{ type }] }: Compare, left: Evaluator, right: Evaluator): Evaluator {
   const { constant } = right;
   if (!constant) return (batch, rows) => compareVectors(operator, type, left(batch, rows), right(batch, rows));
-  const range = rangeOf(operator, constant.value, layoutOf(type));
-  if (range) return (batch, rows) => flagsInRange(left(batch, rows) as FixedVector<Float64Array>, range);
-  const compare = (vector: Vector): Vector =>
-    compareVectors(operator, type, vector, constantVector(constant.value, type, vector.length));
+  const rangeIn = rangeFinder(operator, constant.value, type);
+  const compare = (vector: Vector): Vector => compareWithConstant(operator, type, vector, constant.value);
+  if (rangeIn) {
+    return (batch, rows) => {
+      const vector = left(batch, rows);
+      const range = rangeIn(vector);
+      return range ? flagsInRange(vector as FixedVector<Float64Array>, range) : compare(vector);
+    };
+  }
   if (!ordersAsBytes(type) || constant.value === null || operator === 'distinct' || operator === 'notDistinct')
     return (batch, rows) => overEntries(left(batch, rows), compare);
   const text = Buffer.from(constant.value as string);

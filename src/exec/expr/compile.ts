@@ -135,7 +135,8 @@ function compileBranch(
       throw new Error('a subquery reached the executor');
     default: {
       const argTypes = expr.args.map((arg) => arg.type);
-      return lift({ body: constructorBody(expr), argTypes, type: expr.type, strict: false, volatile: false }, args);
+      const body = constructorBody(expr);
+      return lift({ key: expr.kind, body, argTypes, type: expr.type, strict: false, volatile: false }, args);
     }
   }
 }

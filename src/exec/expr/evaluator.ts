@@ -1,5 +1,6 @@
 /** What compiled expressions are, and the helpers that they share. */
 import type { FunctionContext } from '../../functions/context.ts';
+import type { Rounding } from '../../functions/definition.ts';
 import { gather, selectFlags } from '../../runtime/row-kernels.ts';
 import type { SqlError } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
@@ -15,6 +16,11 @@ export interface Evaluator {
   constant?: { readonly value: Value };
   /** Values that are cheaper to compute, and equal only where the results are. It may decline. */
   proxy?: (batch: Batch, rows: Rows) => Vector | undefined;
+  /**
+   * For a numeric with too many digits to be flat, whose reader is going to round it. The evaluator that this returns
+   * may give the values rounded already, and rounding those again changes nothing.
+   */
+  rounded?: (rounding: Rounding, places: number) => Evaluator | undefined;
 }
 
 /** Returns the selected rows for which a condition is true. */

@@ -1,13 +1,22 @@
 /** Lifts a scalar body to vectors. */
-import type { SqlType } from '../../types/sql-type.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { takeVector } from '../../types/vector-ops.ts';
-import { vectorOf, type BytesVector, type Vector } from '../../types/vector.ts';
+import {
+  constantVector,
+  FIXED_ARRAYS,
+  fixedVector,
+  vectorOf,
+  type BytesVector,
+  type Vector,
+} from '../../types/vector.ts';
 import { overEntries } from './dictionary.ts';
 import { countOf, type Evaluator } from './evaluator.ts';
-import { bulkReaderOf } from './text.ts';
+import { constantOperand, loopKey, loopTemplate, operandOf, runLoop } from './row-loops.ts';
 
 export interface ScalarCall {
+  /** Calls with one key have the same strictness, and bodies that are the same code. */
+  readonly key: string;
   readonly body: (...args: Value[]) => Value;
   readonly argTypes: readonly SqlType[];
   readonly type: SqlType;
@@ -28,28 +37,50 @@ export interface Shortcut {
 /** Smaller batches are not worth remembering a dictionary's results for. */
 const REMEMBERED_ROWS = 256;
 
+/** Writes each result to `out`, and returns the flags of those that are NULL. */
+const APPLY = loopTemplate(
+  'count, body, out',
+  (args) => `
+    let nulls = skipped;
+    for (let row = 0; row < count; row++) {
+      if (skipped !== null && skipped[row] !== 0) continue;
+      const result = body(${args});
+      if (result !== null) out[row] = result;
+      else (nulls === skipped ? (nulls = new Uint8Array(skipped ?? count)) : nulls)[row] = 1;
+    }
+    return nulls;`,
+);
+
 export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Shortcut): Evaluator {
   const varying = args.flatMap((arg, position) => (arg.constant ? [] : [position]));
-  const operands = args.map((arg) => arg.constant?.value ?? null);
   const alwaysNull = call.strict && args.some((arg) => arg.constant?.value === null);
   let remembered: { dictionary: BytesVector; results: (Value | undefined)[] } | undefined;
 
-  function applyToRows(vectors: readonly Vector[], count: number): Value[] {
-    const { body, strict } = call;
-    const readers = vectors.map((vector, index) => bulkReaderOf(vector, call.argTypes[varying[index]]));
-    const results = new Array<Value>(count);
-    for (let row = 0; row < count; row++) {
-      let skip = alwaysNull;
-      for (let index = 0; index < readers.length; index++) {
-        if ((operands[varying[index]] = readers[index](row)) === null) skip = strict;
-      }
-      results[row] = skip ? null : body(...operands);
-    }
-    return results;
+  const layout = layoutOf(call.type);
+  const loop = { key: loopKey(call.key, [call.type, ...call.argTypes]), strict: call.strict };
+
+  function applyInto(out: unknown, vectors: readonly Vector[], count: number): Uint8Array | null {
+    let next = 0;
+    const operands = args.map(({ constant }, position) =>
+      constant ? constantOperand(constant.value) : operandOf(vectors[next++], call.argTypes[position]),
+    );
+    return runLoop(APPLY, loop, operands, count, count, call.body, out) as Uint8Array | null;
+  }
+
+  function valuesFor(vectors: readonly Vector[], count: number): Value[] {
+    const values = new Array<Value>(count).fill(null);
+    applyInto(values, vectors, count);
+    return values;
+  }
+
+  function applyToRows(vectors: readonly Vector[], count: number): Vector {
+    if (layout === 'bytes' || layout === 'boxed') return vectorOf(valuesFor(vectors, count), call.type);
+    const values = new FIXED_ARRAYS[layout](count);
+    return fixedVector(values, applyInto(values, vectors, count));
   }
 
   /** The batches of one block share a dictionary, so an entry's result serves them all. */
-  function applyToEntries(entries: Vector): Value[] {
+  function applyToEntries(entries: Vector): Vector {
     if (entries.kind !== 'dictionary' || entries.length < REMEMBERED_ROWS)
       return applyToRows([entries], entries.length);
     const { dictionary, codes, nulls } = entries;
@@ -62,22 +93,22 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
     const unknown = new Int32Array(slots.length);
     let count = 0;
     for (let row = 0; row < slots.length; row++) if (results[slots[row]] === undefined) unknown[count++] = row;
-    const found = applyToRows([takeVector(entries, unknown.subarray(0, count))], count);
+    const found = valuesFor([takeVector(entries, unknown.subarray(0, count))], count);
     for (let at = 0; at < count; at++) results[slots[unknown[at]]] = found[at];
     const values = new Array<Value>(slots.length);
     for (let row = 0; row < slots.length; row++) values[row] = results[slots[row]]!;
-    return values;
+    return vectorOf(values, call.type);
   }
 
-  const scalar = (values: Vector): Vector =>
-    overEntries(values, (entries) => vectorOf(applyToEntries(entries), call.type));
+  const scalar = (values: Vector): Vector => overEntries(values, applyToEntries);
 
   const evaluate: Evaluator = (batch, rows) => {
     const vectors = varying.map((position) => args[position](batch, rows));
-    const quick = alwaysNull || vectors.length === 0 ? undefined : shortcut?.(vectors, scalar);
+    if (alwaysNull) return constantVector(null, call.type, countOf(batch, rows));
+    const quick = vectors.length === 0 ? undefined : shortcut?.(vectors, scalar);
     if (quick) return quick;
     if (vectors.length === 1 && !call.volatile) return scalar(vectors[0]);
-    return vectorOf(applyToRows(vectors, countOf(batch, rows)), call.type);
+    return applyToRows(vectors, countOf(batch, rows));
   };
   const proxy = varying.length === 1 ? shortcut?.proxy : undefined;
   if (proxy) evaluate.proxy = (batch, rows) => proxy(args[varying[0]](batch, rows));

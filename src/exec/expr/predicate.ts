@@ -6,9 +6,10 @@ import { KERNEL_ROWS, selectNarrow, selectRange, type ValueRange } from '../../r
 import { layoutOf } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import type { FixedVector } from '../../types/vector.ts';
+import { compareWithConstant } from './comparison.ts';
 import { compileExpr, constantOf, positionOf } from './compile.ts';
 import { countOf, narrow, positionsOf, rowRange, type Predicate, type Scope } from './evaluator.ts';
-import { rangeOf } from './value-range.ts';
+import { rangeFinder } from './value-range.ts';
 
 const FEW_COMPARISONS = 2048;
 
@@ -50,12 +51,20 @@ function compileCondition(expr: Expr, columns: readonly Column[], scope: Scope):
   const listed = inShortList(expr, columns, scope);
   if (listed) return listed;
   const comparison = asConstantComparison(expr, scope);
-  const range = comparison && rangeOf(comparison.operator, comparison.value, layoutOf(comparison.operand.type));
-  if (!range) return byEvaluation(expr, columns, scope);
+  const rangeIn = comparison && rangeFinder(comparison.operator, comparison.value, comparison.operand.type);
+  if (!rangeIn) return byEvaluation(expr, columns, scope);
   const operand = compileExpr(comparison.operand, columns, scope);
   return (batch, rows) => {
-    if (countOf(batch, rows) > KERNEL_ROWS) return byEvaluation(expr, columns, scope)(batch, rows);
-    return narrow(rows, rowsInRange(operand(batch, rows) as FixedVector<Float64Array>, range));
+    const vector = operand(batch, rows);
+    const range = vector.length <= KERNEL_ROWS && rangeIn(vector);
+    if (range) return narrow(rows, rowsInRange(vector as FixedVector<Float64Array>, range));
+    const { values, nulls } = compareWithConstant(
+      comparison.operator,
+      comparison.operand.type,
+      vector,
+      comparison.value,
+    );
+    return narrow(rows, positionsOf(values, 1, nulls));
   };
 }
 

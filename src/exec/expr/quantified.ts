@@ -37,7 +37,7 @@ export function compileQuantified(
     }
     return unknown ? null : all;
   };
-  return lift({ body, argTypes, type: T.bool, strict: false, volatile: false }, [left, array]);
+  return lift({ key: 'quantified', body, argTypes, type: T.bool, strict: false, volatile: false }, [left, array]);
 }
 
 function itemTest(

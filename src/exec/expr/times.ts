@@ -2,7 +2,9 @@
 import type { Grid } from '../../functions/definition.ts';
 import { bucketTimes, combineLongs, findRuns, selectRange } from '../../runtime/kernels.ts';
 import { gatherVector } from '../../runtime/row-kernels.ts';
-import { T } from '../../types/sql-type.ts';
+import { exactDecimals, greatestMagnitude } from '../../types/decimal-vector.ts';
+import { longsToFloats } from '../../types/longs.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
@@ -42,6 +44,17 @@ export function oncePerBucket({ width, origin }: Grid): Shortcut {
     return gatherVector(scalar(takeVector(times, rows)), ids);
   };
   return Object.assign(shortcut, { proxy });
+}
+
+/** It declines infinite times, and those past the year 2255, whose microseconds a double cannot count. */
+export function epochKernel(result: SqlType): Shortcut {
+  return ([times]) => {
+    const micros = longsToFloats((times as Times).values);
+    if (result.name === 'numeric') return exactDecimals(micros, 6, Infinity, times.nulls);
+    if (greatestMagnitude(micros) > Number.MAX_SAFE_INTEGER) return undefined;
+    for (let row = 0; row < micros.length; row++) micros[row] /= 1e6;
+    return fixedVector(micros, times.nulls);
+  };
 }
 
 export function shiftKernel(micros: bigint): Shortcut | undefined {

@@ -1,8 +1,10 @@
 /** States a comparison with a constant as a closed range, which is what the filter kernels test. */
 import type { CompareOperator } from '../../planner/expr.ts';
 import type { ValueRange } from '../../runtime/kernels.ts';
-import type { Layout } from '../../types/sql-type.ts';
-import { INT64_MIN, type Value } from '../../types/value.ts';
+import { powerOfTen, roundTowards } from '../../types/decimal.ts';
+import { layoutOf, type Layout, type SqlType } from '../../types/sql-type.ts';
+import { INT64_MIN, type Decimal, type Value } from '../../types/value.ts';
+import type { Vector } from '../../types/vector.ts';
 
 const float = new Float64Array(1);
 const floatBits = new BigInt64Array(float.buffer);
@@ -45,4 +47,29 @@ export function rangeOf(operator: CompareOperator, value: Value, layout: Layout)
     default:
       return undefined;
   }
+}
+
+/** A number that compares with every safe integer as `value × 10^scale` does. */
+function scaledStandIn(value: Decimal, scale: number): number {
+  const scaled = { digits: value.digits * powerOfTen(scale), scale: value.scale };
+  const [below, above] = [roundTowards(scaled, -1).digits, roundTowards(scaled, 1).digits];
+  return below === above ? Number(below) : Math.abs(Number(below)) < 2 ** 52 ? Number(below) + 0.5 : NaN;
+}
+
+/** Gives the range to test in a vector of the type, which for a numeric depends on the vector's form and scale. */
+export function rangeFinder(
+  operator: CompareOperator,
+  value: Value,
+  type: SqlType,
+): ((vector: Vector) => ValueRange | undefined) | undefined {
+  if (type.name !== 'numeric') {
+    const range = rangeOf(operator, value, layoutOf(type));
+    return range && (() => range);
+  }
+  if (value === null || (value as Decimal).special) return undefined;
+  const ranges: (ValueRange | undefined)[] = [];
+  return (vector) =>
+    vector.kind === 'decimal'
+      ? (ranges[vector.scale] ??= rangeOf(operator, scaledStandIn(value as Decimal, vector.scale), 'f64'))
+      : undefined;
 }

@@ -17,6 +17,7 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 import { ByteInterner } from './byte-interner.ts';
+import { decimalKeys } from './decimal-keys.ts';
 import { DenseKeys } from './dense-keys.ts';
 
 export interface KeyEncoder {
@@ -95,7 +96,24 @@ export class BytesEncoder implements KeyEncoder {
   }
 }
 
-/** For types whose equal values may be stored differently, such as 1.0 and 1.00. */
+class DecimalEncoder implements KeyEncoder {
+  readonly width = 2;
+  private readonly interner = new ByteInterner();
+
+  get bytes(): number {
+    return this.interner.bytes;
+  }
+
+  clear(): void {
+    this.interner.clear();
+  }
+
+  wordsOf(vector: Vector, insert: boolean): Int32Array {
+    return decimalKeys(vector, (texts) => this.interner.idsOf(texts, insert));
+  }
+}
+
+/** For types whose equal values may be stored differently, such as '1 day' and '24 hours'. */
 class ScalarEncoder implements KeyEncoder {
   readonly width = 1;
   private readonly interner = new ByteInterner();
@@ -139,6 +157,7 @@ export function keyEncoderOf(type: SqlType): KeyEncoder {
     case 'f64':
       return floatEncoder;
     default:
+      if (type.name === 'numeric') return new DecimalEncoder();
       return ordersAsBytes(type) ? new BytesEncoder() : new ScalarEncoder(type, equalityKeyOf(type));
   }
 }

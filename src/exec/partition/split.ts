@@ -3,10 +3,11 @@ import { hashTexts } from '../../runtime/string-kernels.ts';
 import { hashKeys, keysAtOnce, keyWidth } from '../../runtime/table-kernels.ts';
 import { copyRange, viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
+import { joinDecimals, type DecimalVector } from '../../types/decimal-vector.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { batchBytes, sliceVector } from '../../types/vector-ops.ts';
+import { batchBytes, inOneForm, sliceVector } from '../../types/vector-ops.ts';
 import {
   BATCH_ROWS,
   boxedVector,
@@ -25,6 +26,7 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 import { perEntry } from '../expr/dictionary.ts';
+import { decimalKeys } from '../hash/decimal-keys.ts';
 import { BytesEncoder, keyEncoderOf, type KeyEncoder } from '../hash/key-encoders.ts';
 
 const PARTITION_BITS = 7;
@@ -50,6 +52,7 @@ function readerOf(type: SqlType, seed: number): Pick<KeyEncoder, 'width' | 'word
   const layout = layoutOf(type);
   if (layout !== 'bytes' && layout !== 'boxed') return keyEncoderOf(type);
   const hash = perEntry((texts) => hashTexts(texts, seed));
+  if (type.name === 'numeric') return { width: 2, wordsOf: (vector) => decimalKeys(vector, (texts) => hash(texts)!) };
   if (ordersAsBytes(type)) return { width: 1, wordsOf: (vector) => hash(vector as TextVector)! };
   const keyOf = equalityKeyOf(type);
   const spell = (value: Value): string => (value === null ? '' : keyOf(value));
@@ -140,14 +143,17 @@ function placeTexts(texts: readonly TextVector[], places: readonly Int32Array[],
   return bytesVector(offsets, data);
 }
 
-/** One vector in shared memory, with row i of `vectors[v]` at `places[v][i]`. */
-function placeVectors(vectors: readonly Vector[], places: readonly Int32Array[], length: number): Vector {
+/** One vector in shared memory, with row i of `parts[v]` at `places[v][i]`. */
+function placeVectors(parts: readonly Vector[], places: readonly Int32Array[], length: number): Vector {
+  const vectors = inOneForm(parts);
   const flags = vectors.map((vector) => vector.nulls);
   const nulls = flags.some(Boolean) ? placeArrays(flags, places, length) : null;
   if (vectors[0].kind === 'fixed') {
     const arrays = (vectors as FixedVector[]).map(({ values }) => values);
     return fixedVector(placeArrays(arrays, places, length), nulls);
   }
+  if (vectors[0].kind === 'decimal')
+    return joinDecimals(vectors as DecimalVector[], nulls, (arrays) => placeArrays(arrays, places, length));
   if (vectors[0].kind !== 'boxed') return { ...placeTexts(vectors as TextVector[], places, length), nulls };
   const out = new Array<Value>(length).fill(null);
   (vectors as BoxedVector[]).forEach(({ values }, at) =>

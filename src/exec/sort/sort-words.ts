@@ -68,7 +68,7 @@ function scalarRanks(vector: Vector, type: SqlType): Int32Array {
 
 function columnWords({ vector, type, descending, nullsFirst }: SortColumn): Int32Array[] {
   const columns =
-    vector.kind === 'fixed'
+    vector.kind === 'fixed' || vector.kind === 'decimal'
       ? fixedWords(vector.values)
       : [ordersAsBytes(type) ? textRanks(vector) : scalarRanks(vector, type)];
   const { nulls } = vector;

@@ -1,6 +1,6 @@
 /** Sorts distinct texts by their bytes, first byte first. */
+import { compareByteRanges } from '../../types/byte-ranges.ts';
 import type { BytesVector } from '../../types/vector.ts';
-import { compareByteRanges } from '../expr/comparison.ts';
 import { rowRange } from '../expr/evaluator.ts';
 
 const INSERTION_SORT_TEXTS = 16;

@@ -2,12 +2,13 @@
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { POSTGRES_EPOCH_DAYS } from '../../types/datetime/calendar.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
+import { DecimalBuilder } from '../../types/decimal-text.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { binaryParser, textParser } from '../../types/forms.ts';
 import { EPOCH_SHIFT_HIGH, EPOCH_SHIFT_LOW, isOrdinaryTime, Quick, quickKind } from '../../types/quick-kind.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { layoutOf, type Layout, type SqlType } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import type { Decimal, Value } from '../../types/value.ts';
 import { boxedVector, bytesVector, fixedVector, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
 import {
   FLOAT4_EXACT,
@@ -44,6 +45,7 @@ export class ColumnBuilder {
   private readonly offsets: Int32Array;
   private readonly data = new ByteWriter();
   private readonly boxed: Value[] = [];
+  private readonly decimals: DecimalBuilder | undefined;
   private nulls: Uint8Array | null = null;
   private readonly zone: Zone | undefined;
   /** Text of up to this many bytes surely fits the type's modifier. */
@@ -67,6 +69,7 @@ export class ColumnBuilder {
     this.longs = sharedArray(BigInt64Array, rowsIf('i64'));
     this.words = wordsOf(this.longs);
     this.offsets = sharedArray(Int32Array, rowsIf('bytes') + 1);
+    this.decimals = type.name === 'numeric' ? new DecimalBuilder(type, rows) : undefined;
     this.zone = type.name === 'timestamptz' ? sessionZone(context) : undefined;
     this.fittingBytes = type.typmod < 0 ? 2 ** 30 - 1 : type.typmod - VARCHAR_TYPMOD_BASE;
     this.parseText = textParser(type, context);
@@ -91,6 +94,7 @@ export class ColumnBuilder {
   }
 
   finish(): Vector {
+    if (this.decimals) return shareVector(this.decimals.finish(this.nulls));
     if (this.layout === 'boxed') return boxedVector(this.boxed, this.nulls);
     if (this.layout === 'bytes') return shareVector(bytesVector(this.offsets, this.data.finish(), this.nulls));
     return fixedVector(this.fixedArray(), this.nulls);
@@ -102,7 +106,9 @@ export class ColumnBuilder {
   }
 
   private set(row: number, value: Value): void {
-    if (this.layout === 'boxed') {
+    if (this.decimals) {
+      this.decimals.set(row, value as Decimal);
+    } else if (this.layout === 'boxed') {
       this.boxed.push(value);
     } else if (this.layout === 'bytes') {
       if (typeof value === 'string') this.data.text(value);
@@ -147,7 +153,7 @@ export class ColumnBuilder {
       case Quick.Text:
         return this.copyText(row, bytes, start, end);
       case Quick.None:
-        return false;
+        return this.decimals?.setText(row, bytes, start, end) ?? false;
     }
     return value === value;
   }

@@ -4,11 +4,11 @@
  */
 import { daysInMonth, daysOf, SECONDS_PER_DAY } from '../../types/datetime/calendar.ts';
 import { offsetOfLocal, type Zone } from '../../types/datetime/zone.ts';
+import { POWERS_OF_TEN } from '../../types/decimal-vector.ts';
 
 const [SPACE, PLUS, DASH, POINT, ZERO, COLON, LETTER_T, LETTER_Z] = [0x20, 0x2b, 0x2d, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
 const WORD = 2 ** 32;
 const MAX_EXACT_DIGITS = 15;
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 
 export function quickInteger(bytes: Uint8Array, start: number, end: number): number {
   const first = bytes[start] === DASH ? start + 1 : start;

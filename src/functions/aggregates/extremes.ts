@@ -46,12 +46,20 @@ export const extremeFunctions: readonly AggregateFunction[] = ENDS.flatMap(({ na
   const common = { name, reducer: (site: CallSite) => extreme(site, sign), doc: `The ${word} value that is not NULL.` };
   return [
     ...FIXED_TYPES.map((type) => defineAggregate({ ...common, args: [type], returns: type, kernel: name })),
-    ...OTHER_TYPES.map((type) => defineAggregate({ ...common, args: [type], returns: type })),
+    ...OTHER_TYPES.map((type) =>
+      defineAggregate({
+        ...common,
+        args: [type],
+        returns: type,
+        picks: { end: word, amongTies: type === 'bpchar' ? 'first' : 'last' },
+      }),
+    ),
     defineAggregate({
       name: byTime,
       args: ['anyelement', 'any'],
       returns: 'anyelement',
       strict: false,
+      picks: { end: word, amongTies: 'first' },
       reducer: (site) => bookend(site, sign),
       doc: `The first argument in the row where the second, usually a time, is ${word}.`,
     }),

@@ -32,8 +32,18 @@ function continuous<Item extends Value>(interpolate: (low: Item, high: Item, sha
   };
 }
 
+/** The places that either kind of percentile may read. A fraction that is out of range is left for `finish` to report. */
+function placesAround(count: number, fractions: SqlArray | number | null): number[] {
+  const list = typeof fractions === 'number' ? [fractions] : ((fractions?.items ?? []) as (number | null)[]);
+  return list.flatMap((fraction) => {
+    if (fraction === null || !(fraction >= 0 && fraction <= 1)) return [];
+    const position = fraction * (count - 1);
+    return [Math.floor(position), Math.ceil(position), Math.max(Math.ceil(fraction * count), 1) - 1];
+  });
+}
+
 function percentiles(name: string, doc: string, [one, many]: TypeSpec[], percentile: Percentile): AggregateFunction[] {
-  const common = { name, directArgs: 1, orderSensitive: true, keepsInput: true };
+  const common = { name, directArgs: 1, orderSensitive: true, keepsInput: true, placesRead: placesAround };
   const at = (sorted: readonly Value[], fraction: Value): Value =>
     fraction === null ? null : percentile(sorted, checkedFraction(fraction as number));
   const atEach = (sorted: readonly Value[], fractions: SqlArray | null): Value =>

@@ -12,7 +12,7 @@ export function averageOfIntegers(sum: bigint, count: number): Decimal {
   return averageOfDecimals(decimalFromInteger(sum), count);
 }
 
-function averageOfDecimals(sum: Decimal, count: number): Decimal {
+export function averageOfDecimals(sum: Decimal, count: number): Decimal {
   return divideDecimals(sum, decimalFromInteger(count));
 }
 
@@ -51,7 +51,7 @@ function totalling<Sum>(
   };
 }
 
-const KERNEL_TYPES: readonly BaseTypeName[] = ['int2', 'int4', 'int8', 'float8'];
+const KERNEL_TYPES: readonly BaseTypeName[] = ['int2', 'int4', 'int8', 'float8', 'numeric'];
 const DOCS = { sum: 'The sum of the values that are not NULL.', avg: 'The mean of the values that are not NULL.' };
 
 function declare(name: 'sum' | 'avg', arg: BaseTypeName, returns: BaseTypeName, reducer: Reducer): AggregateFunction {

@@ -197,6 +197,7 @@ function extractor(
     steadyOn: type.startsWith('timestamp')
       ? ([unit], context) => steadyGridOf(unit, type === 'timestamp' ? 0 : sessionZone(context).fixedOffset)
       : undefined,
+    isEpoch: ([unit]) => type.startsWith('timestamp') && lowerAscii(unit as string) === 'epoch',
     bind: (site) => {
       const parts = partsAt(site);
       const readerOf = rememberLast((unit: string): ((source: never) => Value) => {

@@ -7,6 +7,8 @@ interface Operation {
   readonly arity: 1 | 2;
   readonly doc: string;
   readonly kernel?: ScalarKernel;
+  /** A kernel that only numeric has. */
+  readonly numericKernel?: ScalarKernel;
 }
 
 const OPERATIONS = {
@@ -16,22 +18,23 @@ const OPERATIONS = {
   divide: { names: ['/'], arity: 2, kernel: 'divide', doc: 'Divides; integers truncate towards zero.' },
   modulo: { names: ['%', 'mod'], arity: 2, kernel: 'modulo', doc: 'The remainder, with the sign of the dividend.' },
   plus: { names: ['+'], arity: 1, doc: 'The number unchanged.' },
-  negate: { names: ['-'], arity: 1, doc: 'The number with its sign reversed.' },
-  abs: { names: ['@', 'abs'], arity: 1, doc: 'The number without its sign.' },
+  negate: { names: ['-'], arity: 1, numericKernel: 'negate', doc: 'The number with its sign reversed.' },
+  abs: { names: ['@', 'abs'], arity: 1, numericKernel: 'abs', doc: 'The number without its sign.' },
   and: { names: ['&'], arity: 2, doc: 'The bits set in both.' },
   or: { names: ['|'], arity: 2, doc: 'The bits set in either.' },
   xor: { names: ['#'], arity: 2, doc: 'The bits set in just one.' },
   not: { names: ['~'], arity: 1, doc: 'Flips every bit.' },
   gcd: { names: ['gcd'], arity: 2, doc: 'The greatest common divisor.' },
   lcm: { names: ['lcm'], arity: 2, doc: 'The least common multiple.' },
-  ceil: { names: ['ceil', 'ceiling'], arity: 1, doc: 'Rounds up to an integer.' },
-  floor: { names: ['floor'], arity: 1, doc: 'Rounds down to an integer.' },
+  ceil: { names: ['ceil', 'ceiling'], arity: 1, numericKernel: 'ceil', doc: 'Rounds up to an integer.' },
+  floor: { names: ['floor'], arity: 1, numericKernel: 'floor', doc: 'Rounds down to an integer.' },
   round: {
     names: ['round'],
     arity: 1,
+    numericKernel: 'round',
     doc: 'The nearest integer; a half goes to even for floats, outwards for numeric.',
   },
-  trunc: { names: ['trunc'], arity: 1, doc: 'Drops the fraction.' },
+  trunc: { names: ['trunc'], arity: 1, numericKernel: 'trunc', doc: 'Drops the fraction.' },
   sign: { names: ['sign'], arity: 1, doc: '-1, 0 or 1, as the number is negative, zero or positive.' },
   sqrt: { names: ['sqrt'], arity: 1, doc: 'The square root.' },
   exp: { names: ['exp'], arity: 1, doc: 'e raised to the number.' },
@@ -42,16 +45,15 @@ const OPERATIONS = {
 
 export type Bodies = Partial<Record<keyof typeof OPERATIONS, Body>>;
 
-const KERNEL_TYPES: readonly BaseTypeName[] = ['int2', 'int4', 'int8', 'float8'];
+const KERNEL_TYPES: readonly BaseTypeName[] = ['int2', 'int4', 'int8', 'float8', 'numeric'];
 
 /** Each operation takes and returns `type`. */
 export function operationsOn(type: BaseTypeName, bodies: Bodies): ScalarFunction[] {
   return Object.entries(bodies).flatMap(([operation, body]) => {
-    const { names, arity, doc, kernel }: Operation = OPERATIONS[operation as keyof Bodies];
+    const { names, arity, doc, kernel, numericKernel }: Operation = OPERATIONS[operation as keyof Bodies];
     const args = new Array<BaseTypeName>(arity).fill(type);
-    return names.map((name) =>
-      defineScalar({ name, args, returns: type, doc, body, kernel: KERNEL_TYPES.includes(type) ? kernel : undefined }),
-    );
+    const own = KERNEL_TYPES.includes(type) ? (kernel ?? (type === 'numeric' ? numericKernel : undefined)) : undefined;
+    return names.map((name) => defineScalar({ name, args, returns: type, doc, body, kernel: own }));
   });
 }
 

@@ -88,10 +88,17 @@ export const numericFunctions: readonly ScalarFunction[] = [
   defineScalar({
     ...toPlaces,
     name: 'round',
+    kernel: 'round',
     doc: 'Rounds to so many decimals; a half goes outwards.',
     body: roundDecimal,
   }),
-  defineScalar({ ...toPlaces, name: 'trunc', doc: 'Keeps only so many decimals.', body: truncateDecimal }),
+  defineScalar({
+    ...toPlaces,
+    name: 'trunc',
+    kernel: 'trunc',
+    doc: 'Keeps only so many decimals.',
+    body: truncateDecimal,
+  }),
   defineScalar({
     name: 'factorial',
     args: ['int8'],

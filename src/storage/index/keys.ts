@@ -18,6 +18,7 @@ import {
   wordsOf,
   type BytesVector,
   type FixedVector,
+  type TextVector,
   type Vector,
 } from '../../types/vector.ts';
 
@@ -49,7 +50,7 @@ function canonicalText(type: SqlType): (value: Value) => string {
 
 function canonical(vector: Vector, type: SqlType): FixedVector | BytesVector {
   if (vector.kind === 'fixed') return vector;
-  if (vector.kind !== 'boxed' && ordersAsBytes(type)) return plainBytes(vector);
+  if (ordersAsBytes(type)) return plainBytes(vector as TextVector);
   const text = canonicalText(type);
   const texts = valuesOf(vector, type).map((value) => (value === null ? null : text(value)));
   return vectorOf(texts, T.text) as BytesVector;

@@ -1,6 +1,9 @@
 /** How values of each SQL type stand in a Parquet file. The numbers in annotations are from parquet.thrift. */
+import { formatDecimals, parseDecimals } from '../../types/decimal-text.ts';
+import { exactDecimals, type DecimalVector } from '../../types/decimal-vector.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textFormatter, textParser } from '../../types/forms.ts';
+import { floatsToLongs, longsToFloats } from '../../types/longs.ts';
 import { arrayOf, layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Decimal, Value } from '../../types/value.ts';
 import { plainBytes } from '../../types/vector-ops.ts';
@@ -111,6 +114,27 @@ function annotateDecimal(type: SqlType): ThriftStruct {
   return { 6: 5, 7: scale, 8: precision, 10: { 5: { 1: scale, 2: precision } } };
 }
 
+/** Whether every value surely shows the type's own scale. */
+function isFlatAtScale(vector: Vector, type: SqlType): vector is DecimalVector {
+  return vector.kind === 'decimal' && !vector.shown && vector.scale === decimalShape(type).scale;
+}
+
+function packDecimals(vector: Vector, type: SqlType): Vector {
+  if (isFlatAtScale(vector, type)) return fixedVector(floatsToLongs(vector.values), vector.nulls);
+  return mapValues(vector, type, T.int8, (value: Decimal) => value.digits);
+}
+
+function unpackDecimals(vector: Vector, type: SqlType): Vector {
+  const { scale } = decimalShape(type);
+  const flat = exactDecimals(
+    longsToFloats((vector as FixedVector<BigInt64Array>).values),
+    scale,
+    Infinity,
+    vector.nulls,
+  );
+  return flat ?? mapValues(vector, T.int8, type, (digits: bigint) => ({ digits, scale }));
+}
+
 function packWideDecimals(vector: Vector, type: SqlType): Vector {
   const packed = Buffer.alloc(16 * vector.length);
   (valuesOf(vector, type) as (Decimal | null)[]).forEach((value, row) => {
@@ -156,18 +180,19 @@ const FORM_LIST = {
   decimal64: {
     physical: 'int64',
     annotate: annotateDecimal,
-    store: (vector, type) => mapValues(vector, type, T.int8, (value: Decimal) => value.digits),
-    restore: (vector, type) => {
-      const { scale } = decimalShape(type);
-      return mapValues(vector, T.int8, type, (digits: bigint) => ({ digits, scale }));
-    },
+    store: packDecimals,
+    restore: unpackDecimals,
   },
   decimal128: { physical: 'fixed16', annotate: annotateDecimal, store: packWideDecimals, restore: unpackWideDecimals },
   printed: {
     physical: 'binary',
     annotate: () => STRING,
-    store: (vector, type) => mapValues(vector, type, T.text, storedText(type).format),
-    restore: (vector, type) => mapValues(vector, T.text, type, storedText(type).parse),
+    store: (vector, type) =>
+      vector.kind === 'decimal' ? formatDecimals(vector) : mapValues(vector, type, T.text, storedText(type).format),
+    restore: (vector, type) =>
+      type.name === 'numeric'
+        ? parseDecimals(plainBytes(vector as BytesVector))
+        : mapValues(vector, T.text, type, storedText(type).parse),
   },
 } satisfies Record<string, Form>;
 
@@ -184,7 +209,7 @@ function numericForm(type: SqlType, vector: Vector): FormName {
   const { precision, scale } = decimalShape(type);
   if (type.typmod < 0 || precision > 38 || scale > precision) return 'printed';
   const fits = (value: Decimal | null): boolean => value === null || (!value.special && value.scale === scale);
-  if (!(valuesOf(vector, type) as (Decimal | null)[]).every(fits)) return 'printed';
+  if (!isFlatAtScale(vector, type) && !(valuesOf(vector, type) as (Decimal | null)[]).every(fits)) return 'printed';
   return precision <= 18 ? 'decimal64' : 'decimal128';
 }
 

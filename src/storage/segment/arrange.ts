@@ -1,10 +1,10 @@
 /** Decides which segment each row goes to, and in what order: by series key, then time, with NULLs last. */
 import { comparatorOf } from '../../types/compare.ts';
+import { compareLongs } from '../../types/row-compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { takeArray, takeVector } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
-import { compareLongs } from '../column-synopsis.ts';
 import { KeyTable } from '../index/key-table.ts';
 import { encodeKeys, hashKey, toStarts } from '../index/keys.ts';
 import { chooseWindows, dayReader } from './windows.ts';

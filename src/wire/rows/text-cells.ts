@@ -1,6 +1,7 @@
 /** The text forms of whole columns. The commonest types go straight from the vector to bytes, with no string between. */
 import { printColumn, type CellSource, type Printable } from '../../runtime/text-kernels.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
+import { formatDecimals } from '../../types/decimal-text.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { textFormatter } from '../../types/forms.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
@@ -52,6 +53,7 @@ function printableOf(
 }
 
 function formatted(vector: Vector, type: SqlType, context: FormatContext): BytesVector {
+  if (vector.kind === 'decimal') return formatDecimals(vector);
   const format = textFormatter(type, context);
   return vectorOf(
     valuesOf(vector, type).map((value) => (value === null ? null : format(value))),
