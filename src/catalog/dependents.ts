@@ -18,6 +18,11 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
     for (const oid of [object.target, object.deadLetters]) yield [oid, { object, automatic: false }];
   if (object.kind === 'view')
     for (const oid of new Set(object.sources.map((source) => source.oid))) yield [oid, { object, automatic: false }];
+  // A rollup and its history go together.
+  if (object.kind === 'table' && object.history && object.parent !== object.history.rollup) {
+    yield [object.history.rollup, { object, automatic: true }];
+    yield [object.oid, { object: catalog.get(object.history.rollup)!, automatic: false }];
+  }
   if (object.kind === 'table')
     for (const column of object.columns)
       for (const oid of relationsIn(column.default ?? '')) yield [oid, { object, column }];

@@ -201,6 +201,8 @@ export interface Table extends Owned {
   readonly unlogged?: boolean;
   readonly onCommit?: 'deleteRows' | 'drop';
   readonly hypertable?: boolean;
+  /** Set when the table holds a rollup's history. `dropped` has the first and last times, as decimal text, of each span of rows in it. */
+  readonly history?: { readonly rollup: number; readonly dropped: readonly (readonly [low: string, high: string])[] };
 }
 
 export interface ViewColumn {
@@ -235,6 +237,8 @@ export interface View extends Owned {
   readonly rollup?: {
     readonly partials: number;
     readonly tags: number;
+    /** A table whose parent is the view until it first has rows. */
+    readonly history: number;
     /** Those under which its literals were read. */
     readonly settings: Omit<FormatSettings, 'now'>;
     /** An interval's text: how long buckets are kept. */

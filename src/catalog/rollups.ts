@@ -1,3 +1,4 @@
+import { DAY } from '../types/datetime/calendar.ts';
 import type { Catalog } from './catalog.ts';
 import { dependentsOf } from './dependents.ts';
 import type { CatalogObject, RollupView, Table } from './objects.ts';
@@ -9,12 +10,18 @@ export function isRollup(object: CatalogObject | undefined): object is RollupVie
 export function rollupsOn(catalog: Catalog, table: number): RollupView[] {
   return dependentsOf(catalog, table)
     .map(({ object }) => object)
-    .filter(isRollup);
+    .filter(isRollup)
+    .filter(({ sources }) => sources[0].oid === table);
 }
 
 /** The table that a rollup's rows are stored in, or the table itself. Its time column is the one that retention goes by. */
 export function storedTable(catalog: Catalog, relation: Table | RollupView): Table {
   return relation.kind === 'table' ? relation : catalog.getAs('table', relation.rollup.partials)!;
+}
+
+/** The OIDs of the tables in which the rollup keeps its rows. */
+export function storageOf({ rollup }: RollupView): number[] {
+  return [rollup.partials, rollup.tags, rollup.history];
 }
 
 /** An interval's text, or undefined when rows are kept for ever. */
@@ -25,4 +32,31 @@ export function retentionOf(relation: Table | RollupView): string | undefined {
 /** What can have a retention. */
 export function isRetainable(object: CatalogObject | undefined): object is Table | RollupView {
   return object?.kind === 'table' || isRollup(object);
+}
+
+/** Both ends are included. */
+interface Span {
+  readonly low: bigint;
+  readonly high: bigint;
+}
+
+const MAX_DROPPED_SPANS = 32;
+
+/** The times of the rows that a history counts and that the rollup's table no longer has, in order. */
+export function droppedTimes({ history }: Table): Span[] {
+  return history!.dropped.map(([low, high]) => ({ low: BigInt(low), high: BigInt(high) }));
+}
+
+/** Spans less than a day apart become one, and so do the oldest when there are too many. */
+export function withDroppedTimes(table: Table, spans: readonly Span[]): Table {
+  const merged: Span[] = [];
+  for (const span of spans.toSorted((a, b) => Number(a.low - b.low))) {
+    const last = merged.at(-1);
+    if (!last || span.low - last.high > DAY) merged.push(span);
+    else if (span.high > last.high) merged.splice(-1, 1, { low: last.low, high: span.high });
+  }
+  const excess = merged.length - MAX_DROPPED_SPANS;
+  if (excess > 0) merged.splice(0, excess + 1, { low: merged[0].low, high: merged[excess].high });
+  const dropped = merged.map(({ low, high }) => [`${low}`, `${high}`] as const);
+  return { ...table, history: { ...table.history!, dropped } };
 }

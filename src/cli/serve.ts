@@ -25,6 +25,7 @@ import { Credentials } from '../session/credentials.ts';
 import { Monitor } from '../session/monitor.ts';
 import { Sessions } from '../session/sessions.ts';
 import { createFirstRole, dropAllTemporarySchemas } from '../session/startup.ts';
+import { upgradeRollups } from '../statements/rollups/upgrade.ts';
 import { nodeFileSystem } from '../storage/file-system.ts';
 import { SpillFolder } from '../storage/spill.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
@@ -104,6 +105,7 @@ export async function serve(
     options.maxConnections,
   );
   const credentials = new Credentials(store, cluster, logger);
+  await upgradeRollups(sessions, store.catalog);
   const upkeep = { store, cluster, background: sessions, logger };
   const jobs = [new RetentionKeeper(upkeep), new RollupKeeper(upkeep)];
 

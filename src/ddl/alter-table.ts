@@ -20,7 +20,7 @@ import { TableDraft } from './draft.ts';
 import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
-import { setRollupOptions } from './rollups.ts';
+import { alterRollupOptions } from './rollup-options.ts';
 import { checkTablespace, objectWords } from './syntax.ts';
 import { alterViewOptions } from './views.ts';
 
@@ -143,7 +143,7 @@ const OF_OTHER_KINDS: Readonly<Partial<Record<string, Partial<Record<AlterTableT
     AT_SetRelOptions: changeViewOptions,
     AT_ResetRelOptions: changeViewOptions,
   },
-  'materialized view': { AT_SetRelOptions: (_context, _view, command) => setRollupOptions(command) },
+  'materialized view': { AT_SetRelOptions: alterRollupOptions, AT_ResetRelOptions: alterRollupOptions },
   sequence: { AT_SetLogged: setPersistence, AT_SetUnLogged: setPersistence },
 };
 

@@ -91,6 +91,7 @@ export class TableDraft {
 
   async finish(): Promise<Table> {
     const { context, original, values } = this;
+    if (original?.history) throw new SqlError('42809', `cannot alter "${original.name}", which is a rollup's history`);
     this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });
     if (!original) {

@@ -3,13 +3,15 @@
  * policy: one that is restrictive and always true, and so changes nothing there even under row security.
  */
 import type { CreatePolicyStmt, DropStmt, Node, RangeVar } from '@pgsql/types';
+import type { Catalog } from '../catalog/catalog.ts';
 import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
 import { timeCandidates } from '../catalog/time-column.ts';
-import { unsupported } from '../types/errors.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { TableDraft } from './draft.ts';
+import { attachHistory, detachHistory, HISTORY_OPTIONS, historyOptions } from './history-policy.ts';
 import { checkTableOptions, layoutFor, VARVE_OPTIONS } from './layout.ts';
 import { failOrSkip, lockTarget, requireKind } from './objects.ts';
 import { partsOf } from './syntax.ts';
@@ -44,8 +46,9 @@ function timeToKeep(table: Table): Options {
 }
 
 /** Undefined for a table that its columns and indexes describe in full. */
-export function optionsPolicyCondition(table: Table): string | undefined {
-  const options = Object.entries({ ...timeToKeep(table), ...optionsToKeep(table) }).sort();
+export function optionsPolicyCondition(table: Table, catalog: Catalog): string | undefined {
+  const kept = table.history ? historyOptions(catalog, table) : { ...timeToKeep(table), ...optionsToKeep(table) };
+  const options = Object.entries(kept).sort();
   if (options.length === 0) return undefined;
   return `('${JSON.stringify(Object.fromEntries(options)).replaceAll("'", "''")}'::json IS NOT NULL)`;
 }
@@ -57,7 +60,7 @@ function optionsIn(condition: Node | undefined): Options | undefined {
   try {
     const entries = Object.entries(JSON.parse((literal && 'A_Const' in literal && literal.A_Const.sval?.sval) || ''));
     const isOption = ([name, value]: [string, unknown]): boolean =>
-      VARVE_OPTIONS.includes(name) && typeof value === 'string';
+      [...VARVE_OPTIONS, ...HISTORY_OPTIONS].includes(name) && typeof value === 'string';
     return entries.every(isOption) ? (Object.fromEntries(entries) as Options) : undefined;
   } catch {
     return undefined;
@@ -80,13 +83,16 @@ export async function createPolicy(statement: CreatePolicyStmt, context: Stateme
   const { policy_name: name, permissive, with_check: check, qual, table } = statement;
   const options = name === OPTIONS_POLICY && !permissive && !check && optionsIn(qual);
   if (!options) throw unsupported('CREATE POLICY');
-  await replaceOptions(context, (await lockTable(context, table!))!, options);
+  const target = (await lockTable(context, table!))!;
+  if (target.history) throw new SqlError('42710', `policy "${name}" for table "${target.name}" already exists`);
+  await ('history_of' in options ? attachHistory : replaceOptions)(context, target, options);
 }
 
 export async function dropPolicy({ objects, missing_ok }: DropStmt, context: StatementContext): Promise<void> {
   const [name, relname, schemaname, catalogname] = partsOf(objects![0]).reverse();
   const table = await lockTable(context, { catalogname, schemaname, relname }, missing_ok);
   if (!table) return;
-  if (name === OPTIONS_POLICY && optionsPolicyCondition(table)) return replaceOptions(context, table, {});
+  if (name === OPTIONS_POLICY && optionsPolicyCondition(table, context.transaction.catalog))
+    return table.history ? detachHistory(context, table) : replaceOptions(context, table, {});
   failOrSkip(context, missing_ok, '42704', `policy "${name}" for table "${table.name}" does not exist`);
 }

@@ -18,6 +18,7 @@ import {
   roleOf,
   requireMembership,
 } from './objects.ts';
+import { lockVisibleHistory } from './rollups.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords, partsOf } from './syntax.ts';
 
@@ -52,7 +53,8 @@ export async function changeRelationOwner(context: StatementContext, oid: number
       catalog.getAs('schema', relation.parent)!,
       'CREATE',
     );
-  for (const object of [relation, ...(await lockOwnedSequences(context, oid))]) await transfer(context, object, owner);
+  const followers = [...(await lockOwnedSequences(context, oid)), ...(await lockVisibleHistory(context, relation))];
+  for (const object of [relation, ...followers]) await transfer(context, object, owner);
 }
 
 export async function alterOwner(

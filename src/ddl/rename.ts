@@ -15,6 +15,7 @@ import { bindOver, mapColumns, mapStoredSql, storedSql } from './expressions.ts'
 import { optionsAfterRename } from './layout.ts';
 import { claimName, enterSchema, lockName, nameOf, put, requireKind, type Member } from './objects.ts';
 import { renameRole } from './roles.ts';
+import { lockVisibleHistory } from './rollups.ts';
 import { renameSchema } from './schemas.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords } from './syntax.ts';
@@ -108,7 +109,11 @@ export async function setSchema(statement: AlterObjectSchemaStmt, context: State
   await enterSchema(context, schema, member.name);
   if (schema.oid === member.parent) return;
 
-  const moved = [member, ...(await lockOwnedSequences(context, member.oid))];
+  const moved = [
+    member,
+    ...(await lockOwnedSequences(context, member.oid)),
+    ...(await lockVisibleHistory(context, member)),
+  ];
   for (const { name } of [...moved, ...(member.kind === 'table' ? member.indexes : [])]) {
     await lockName(context, schema.oid, name);
     if (memberOid(context.transaction.catalog, schema.oid, name) !== undefined)

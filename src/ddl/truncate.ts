@@ -2,6 +2,7 @@
 import type { LockStmt, Node, TruncateStmt } from '@pgsql/types';
 import type { Privilege, Relation, Table } from '../catalog/objects.ts';
 import { requireOwner, requirePrivilege, type Viewpoint } from '../catalog/privileges.ts';
+import { withDroppedTimes } from '../catalog/rollups.ts';
 import { viewOption } from '../catalog/views.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -18,7 +19,7 @@ const SHARE = 5;
 
 /** The table is locked. */
 export function emptyTable(context: StatementContext, table: Table): void {
-  put(context, { ...table, storage: context.store.allocateOid() });
+  put(context, { ...(table.history ? withDroppedTimes(table, []) : table), storage: context.store.allocateOid() });
 }
 
 export async function truncate(statement: TruncateStmt, context: StatementContext): Promise<void> {

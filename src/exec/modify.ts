@@ -11,6 +11,7 @@ import type { Execution } from './execution.ts';
 import { positionOf } from './expr/compile.ts';
 import { keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
 import { compileConstraints } from './modify/constraints.ts';
+import { refusingDroppedTimes } from './modify/dropped-times.ts';
 import { lockRows } from './modify/lock.ts';
 import { upsert } from './modify/upsert.ts';
 import { drive } from './task.ts';
@@ -67,8 +68,8 @@ function changeOf(plan: Modify, execution: Execution): Change {
     violation: compileConstraints(plan, execution),
     rowsIn: (input) => ({ length: input.length, columns: positions.map((at) => input.columns[at]) }),
   };
-  if (plan.action === 'insert') return checked(target, insert(target));
-  return plan.action === 'update' ? update(target) : remove(target);
+  if (plan.action === 'insert') return refusingDroppedTimes(target, checked(target, insert(target)));
+  return plan.action === 'update' ? refusingDroppedTimes(target, update(target)) : remove(target);
 }
 
 /** A constraint's error shows stored values, which a role that may only write must not see. */

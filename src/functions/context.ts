@@ -26,6 +26,7 @@ export interface SessionServices {
   /** Aborted when the statement is stopped, for a function that waits. */
   readonly signal: AbortSignal;
   notice(message: string): void;
+  warn(message: string): void;
   readonly advisoryLocks: AdvisoryLocks;
   /** From `serverServices` in system/services.ts. */
   readonly server: ServerServices;

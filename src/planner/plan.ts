@@ -50,7 +50,6 @@ export interface Scan {
     readonly name: string;
     readonly table: Table;
     readonly covered: Expr;
-    readonly withRetired: boolean;
   };
   readonly hints?: ScanHints;
 }
@@ -349,6 +348,8 @@ export interface Modify {
   readonly columns: readonly Column[];
   readonly checks: readonly RowCheck[];
   readonly onConflict?: OnConflict;
+  /** For 'insert': the ids of the table's columns whose values are drawn afresh, as from a sequence. */
+  readonly drawn?: readonly number[];
   /** For 'lock': what to do with a row that another transaction holds. */
   readonly ifLocked?: 'wait' | 'fail' | 'skip';
   /** For 'lock': no row is locked before it is asked for. */

@@ -147,6 +147,10 @@ export class Services implements SessionServices {
     return this.execution.interrupt.signal;
   }
 
+  warn(message: string): void {
+    this.owner.notice({ severity: 'WARNING', code: '01000', message });
+  }
+
   notice(message: string): void {
     this.owner.notice({ message });
   }

@@ -1,15 +1,18 @@
 /** CHECKPOINT, VACUUM and ANALYZE. */
 import type { VacuumRelation, VacuumStmt } from '@pgsql/types';
-import { CHECKPOINT_ROLE, type Relation, type Table } from '../catalog/objects.ts';
+import { CHECKPOINT_ROLE, type Relation, type RollupView, type Table } from '../catalog/objects.ts';
 import { hasPrivilegesOf } from '../catalog/privileges.ts';
+import { isRetainable, isRollup, storageOf } from '../catalog/rollups.ts';
 import { requireRelation } from '../ddl/objects.ts';
 import { nameOfRange, optionFlag } from '../ddl/syntax.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { refuseInBlock } from './blocks.ts';
 import type { StatementContext } from './context.ts';
+import { gaveWay } from './gave-way.ts';
 import { unknownOption } from './options.ts';
 import { applyRetention, retentionObstacle } from './retention/apply.ts';
+import { refreshRollup } from './rollups/refresh.ts';
 
 /** VACUUM always rewrites in full and keeps statistics current, so it already does whatever these ask. */
 const VACUUM_OPTIONS = [
@@ -23,6 +26,8 @@ const VACUUM_OPTIONS = [
   'truncate',
   'parallel',
 ];
+
+const REFRESH_LOCK_TIMEOUT_MS = 5000;
 
 export async function checkpoint({ session, store, interrupt }: StatementContext): Promise<string> {
   if (!hasPrivilegesOf(session, CHECKPOINT_ROLE))
@@ -41,22 +46,38 @@ function namedRelation({ relation, va_cols: columns = [] }: VacuumRelation, cont
   return found;
 }
 
-/** The tables that the statement names or, if none, all in the database; less those that the role may not maintain. */
-function maintainable({ rels }: VacuumStmt, verb: string, context: StatementContext): Table[] {
+/** The tables and rollups that the statement names or, if none, all in the database; less those that the role may not maintain. */
+function maintainable({ rels }: VacuumStmt, verb: string, context: StatementContext): (Table | RollupView)[] {
   const { session } = context;
   const { catalog, database } = session;
   const relations = rels
     ? unwrapAll(rels, 'VacuumRelation').map((rel) => namedRelation(rel, context))
-    : catalog.all('table').filter((table) => catalog.get(table.parent)?.parent === database);
-  return relations.filter((relation): relation is Table => {
+    : [...catalog.all('table'), ...catalog.all('view').filter(isRollup)].filter(
+        ({ parent }) => catalog.get(parent)?.parent === database,
+      );
+  return relations.filter((relation): relation is Table | RollupView => {
     const owners = [relation.owner, catalog.getAs('database', database)!.owner];
     const obstacle = !owners.some((owner) => hasPrivilegesOf(session, owner))
       ? `only table or database owner can ${verb} it`
-      : relation.kind !== 'table' && `cannot ${verb} non-tables or special system tables`;
+      : !isRetainable(relation) && `cannot ${verb} non-tables or special system tables`;
     if (obstacle)
       context.notice({ severity: 'WARNING', code: '01000', message: `skipping "${relation.name}" --- ${obstacle}` });
     return !obstacle;
   });
+}
+
+/** A rollup is refreshed first, so that what it stored of deleted rows leaves its files too. */
+async function tablesOf(relation: Table | RollupView, context: StatementContext): Promise<Table[]> {
+  if (relation.kind === 'table') return [relation];
+  await context.background
+    .transact({ interrupt: context.interrupt, lockTimeout: REFRESH_LOCK_TIMEOUT_MS }, (own) =>
+      refreshRollup(own, relation),
+    )
+    .catch((error: unknown) => {
+      // Rows that make the rollup's expressions fail are its readers' concern.
+      if (!gaveWay(error) && !(error instanceof SqlError && error.code.startsWith('22'))) throw error;
+    });
+  return storageOf(relation).flatMap((oid) => context.store.catalog.getAs('table', oid) ?? []);
 }
 
 /** ANALYZE has nothing to gather: the planner's statistics are written with each segment. */
@@ -78,7 +99,7 @@ export async function vacuum(node: VacuumStmt, context: StatementContext): Promi
     if (obstacle) context.notice({ ...obstacle.fields, severity: 'WARNING', code: '01000', message: obstacle.message });
     await applyRetention(context.background, table.oid, context.interrupt);
     // A cancel ends only the wait. The work goes on, as it would have in the background.
-    await context.interrupt.race(context.store.vacuum(table));
+    for (const stored of await tablesOf(table, context)) await context.interrupt.race(context.store.vacuum(stored));
   }
   return command;
 }

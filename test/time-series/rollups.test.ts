@@ -147,7 +147,7 @@ test('outlives the rows that retention drops, while queries on the table see onl
   await client.query('VACUUM m');
   await client.query('REFRESH MATERIALIZED VIEW hourly');
   expect(await client.rows('TABLE hourly ORDER BY 1, 2')).toEqual(before);
-  await client.query(`INSERT INTO m VALUES ('h0', '2024-01-01 00:00:30Z', 1)`);
+  await client.query(`INSERT INTO m VALUES ('h0', '2024-01-01 23:59:30Z', 1)`);
   expect(await totals()).toEqual([2881, 1441]);
   await client.query(`ALTER TABLE m SET (retention = '1 day')`);
   await eventually(totals, 200).toEqual([2881, 0]);
@@ -161,7 +161,7 @@ test('loses its old buckets to a retention of its own, whether or not the table 
   await client.query(`SELECT add_retention_policy('hourly', interval '30 days')`);
   expect(await failure(client.query(`SELECT add_retention_policy('hourly', interval '1 day')`))).toBe('42710');
   await eventually(() => count('hourly'), 200).toBe(1);
-  await client.query(`SELECT remove_retention_policy('hourly'); INSERT INTO m VALUES ('h0', '2024-01-01Z', 1)`);
+  await client.query(`SELECT remove_retention_policy('hourly'); INSERT INTO m VALUES ('h0', '2023-12-31Z', 1)`);
   expect([await count('hourly'), await count('(SELECT count(*) FROM m) t')]).toEqual([1, 1442]);
 });
 

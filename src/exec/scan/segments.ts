@@ -1,12 +1,10 @@
 import { columnRef } from '../../planner/columns.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
-import { RETIRED } from '../../planner/rollups/definition.ts';
 import { isAmong, tagList } from '../../planner/rollups/plans.ts';
-import { compare, constant, not } from '../../planner/rules/build.ts';
+import { not } from '../../planner/rules/build.ts';
 import type { Part } from '../../storage/block.ts';
 import { isSegment, segmentTags, tagOf } from '../../storage/part-tags.ts';
-import { T } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
@@ -29,9 +27,5 @@ export function currentTagFilters({ rollup, columns }: Scan, { environment, scop
   if (!rollup) return [];
   const current = new Set<Value>(segmentTags(rollup.table, environment!.statement.read(rollup.table)));
   const stale = tagsIn(rollup.covered, scope).filter((tag) => !current.has(tag)) as string[];
-  const tag = columnRef(columns[0]);
-  return [
-    ...(rollup.withRetired ? [] : [compare('<>', tag, constant(RETIRED, T.text))]),
-    ...(stale.length > 0 ? [not(isAmong(tag, tagList(stale)))] : []),
-  ];
+  return stale.length > 0 ? [not(isAmong(columnRef(columns[0]), tagList(stale)))] : [];
 }

@@ -43,7 +43,7 @@ function relationSize(session: SessionServices, oid: number): bigint | null {
   const table = session.catalog.getAs('table', oid);
   if (table) return BigInt(session.server.tableUsage(table).bytes);
   const rollup = session.catalog.getAs('view', oid)?.rollup;
-  if (rollup) return relationSize(session, rollup.partials);
+  if (rollup) return relationSize(session, rollup.partials)! + relationSize(session, rollup.history)!;
   return schemaMember(session.catalog, oid) ? 0n : null;
 }
 

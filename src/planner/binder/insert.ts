@@ -7,6 +7,7 @@ import { constant, project } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Modify, Plan, Query } from '../plan.ts';
+import { isVolatile } from '../traverse.ts';
 import { COPY_BUFFER_ID } from './binding.ts';
 import { oneRow } from './build.ts';
 import {
@@ -165,6 +166,7 @@ function insertInto(
     row: row.map(({ column }) => column.id),
     columns,
     checks,
+    drawn: table.columns.filter((_, at) => isVolatile(row[at].expr)).map(({ id }) => id),
   };
 }
 

@@ -1,8 +1,11 @@
 /** UPDATE and DELETE. */
-import type { DeleteStmt, UpdateStmt } from '@pgsql/types';
+import type { DeleteStmt, RangeVar, UpdateStmt } from '@pgsql/types';
+import type { Table } from '../../catalog/objects.ts';
+import { isRollup } from '../../catalog/rollups.ts';
 import { T } from '../../types/sql-type.ts';
 import { project } from '../build.ts';
 import { outputColumns } from '../columns.ts';
+import type { Column } from '../expr.ts';
 import type { Modify } from '../plan.ts';
 import { passThrough } from './build.ts';
 import { bindAssignments, bindReturning, planReturning, requireSelectIfRead, resolveTarget } from './changes.ts';
@@ -11,8 +14,9 @@ import { columnsOfAll, filterBy, supply } from './deferred.ts';
 import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
 import { reference } from './names.ts';
-import { freshColumns, relationSource, tableRange } from './relations.ts';
-import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
+import { freshColumns, relationSource, resolveRelation, tableRange } from './relations.ts';
+import { historyTarget } from './rollup-history.ts';
+import { fullyVisible, type BoundQuery, type Scope, type Source } from './scope.ts';
 import { bindChecks } from './table-expressions.ts';
 
 export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
@@ -57,11 +61,17 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
   return planReturning(modify, returning, scope);
 }
 
+function deleteTarget(node: RangeVar, scope: Scope, rowId: Column): { table: Table; source: Source } {
+  const relation = resolveRelation(node, scope);
+  if (isRollup(relation)) return historyTarget(relation, node, scope, rowId);
+  const table = resolveTarget(node, 'DELETE', scope);
+  return { table, source: relationSource(table, node, scope, rowId) };
+}
+
 export function bindDelete(node: DeleteStmt, parent: Scope): BoundQuery {
   const scope = bindWith(node, parent).child();
-  const table = resolveTarget(node.relation!, 'DELETE', scope);
   const rowId = scope.binding.column('rowid', T.int8);
-  const target = relationSource(table, node.relation!, scope, rowId);
+  const { table, source: target } = deleteTarget(node.relation!, scope, rowId);
   const buildInput = bindFrom(node.usingClause, scope, target);
   const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
   const returning = bindReturning(node.returningClause, scope);

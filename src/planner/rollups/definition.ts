@@ -5,9 +5,12 @@
  * segment's tag (see storage/part-tags.ts), the keys, then the partial results. The table of tags lists the segments
  * that have been done. Readers take the rows whose tag their own snapshot still has, and group the rest of the
  * table themselves, so an answer is exact however far behind the stored rows are, and writers do nothing.
+ *
+ * The history has the keys and partial results of the rows that retention has dropped. Only the view reads it.
  */
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView, Table, View } from '../../catalog/objects.ts';
+import { isTimestampType, knownTimeColumn } from '../../catalog/time-column.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { castVolatility } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
@@ -16,16 +19,14 @@ import { Binding } from '../binder/binding.ts';
 import { bindViewText } from '../binder/views.ts';
 import { Scope } from '../binder/scope.ts';
 import { columnRef } from '../columns.ts';
-import type { Expr } from '../expr.ts';
+import type { ColumnId, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
-import type { Aggregate, Plan, Scan } from '../plan.ts';
+import type { Aggregate, Computed, Plan, Project, Scan } from '../plan.ts';
 import { substitute } from '../rules/build.ts';
-import { conjuncts, exprsOf, mapExprs, someExpr } from '../traverse.ts';
+import { columnsUsed, conjuncts, exprsOf, mapExprs, someExpr } from '../traverse.ts';
 import { countOf, decompose, distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
 
-/** The tag of the partial results of rows that retention has removed. */
-export const RETIRED = 'retired';
-/** In both tables. The keys and the partial results take the ids after it. */
+/** The keys and the partial results take the ids after this one, in the history too. */
 export const TAG_COLUMN = 1;
 
 /** Its expressions read the table's columns under their ids in the table. */
@@ -35,6 +36,8 @@ export interface RollupDefinition {
   readonly partials: readonly PartialResult[];
   /** For each of the view's aggregates. */
   readonly results: readonly Decomposition[];
+  /** For each of the view's columns that follows from the keys alone, its value over the stored keys. */
+  readonly shown: readonly (Expr | undefined)[];
 }
 
 export interface Rollup extends RollupDefinition {
@@ -42,6 +45,9 @@ export interface Rollup extends RollupDefinition {
   readonly table: Table;
   readonly stored: Table;
   readonly tags: Table;
+  readonly history: Table;
+  /** The positions of the keys that its own retention goes by. */
+  readonly timeKeys: readonly number[];
   /** The view shows no bucket that begins before this. */
   readonly horizon?: bigint;
 }
@@ -59,6 +65,27 @@ function groupedScan(plan: Plan): { aggregate: Aggregate; where?: Expr; scan: Sc
   }
   if ('input' in plan) return groupedScan(plan.input);
   throw unsupported('a continuous aggregate that is not a GROUP BY over one table');
+}
+
+/** The plan's columns that follow from the aggregate's keys alone, as expressions over the stored keys. */
+function overStoredKeys(plan: Plan, aggregate: Aggregate): Map<ColumnId, Expr> {
+  if (plan === aggregate)
+    return new Map(
+      aggregate.keys.map(({ column }, at) => [column.id, columnRef({ ...column, id: TAG_COLUMN + 1 + at })]),
+    );
+  const below = overStoredKeys((plan as Project).input, aggregate);
+  if (plan.kind !== 'project') return below;
+  const follows = ({ expr }: Computed): boolean =>
+    !someExpr(expr, ({ kind }) => kind === 'subquery') && [...columnsUsed(expr)].every((id) => below.has(id));
+  return new Map(plan.items.filter(follows).map(({ column, expr }) => [column.id, substitute(expr, below)]));
+}
+
+/** The timestamp keys that come from the table's time column or, if none is known to, all of them. */
+export function timeKeysOf({ keys }: RollupDefinition, table: Table): number[] {
+  const time = knownTimeColumn(table);
+  const all = [...keys.keys()].filter((at) => isTimestampType(keys[at].type));
+  const fromTime = all.filter((at) => time && columnsUsed(keys[at]).has(time.id));
+  return fromTime.length > 0 ? fromTime : all;
 }
 
 function refuseUnsteady(expr: Expr): boolean {
@@ -86,7 +113,8 @@ export function defineRollup(
   const format = { ...DEFAULT_FORMAT, ...settings };
   const database = catalog.get(view.parent)!.parent;
   const binding = new Binding({ catalog, database, searchPath: [], role: view.owner, format });
-  const { aggregate: bound, where, scan } = groupedScan(bindViewText(view, new Scope(binding)).plan);
+  const { plan, columns } = bindViewText(view, new Scope(binding));
+  const { aggregate: bound, where, scan } = groupedScan(plan);
   if (bound.grouping) throw unsupported('a continuous aggregate with grouping sets');
   if (binding.readsClock) throw mutableError();
   for (const expr of [...exprsOf(bound), ...conjuncts(where)]) someExpr(expr, refuseUnsteady);
@@ -102,15 +130,20 @@ export function defineRollup(
     });
   });
   const partials = distinctPartials([countOf([]), ...results.flatMap((result) => result.partials)]);
-  return { filters: conjuncts(where && settled(where)), keys: keys.map(({ expr }) => expr), partials, results };
+  const fromKeys = overStoredKeys(plan, bound);
+  const shown = columns.map(({ id }) => fromKeys.get(id));
+  return { filters: conjuncts(where && settled(where)), keys: keys.map(({ expr }) => expr), partials, results, shown };
 }
 
 const definitions = new WeakMap<View, RollupDefinition>();
 
 export function rollupOf(view: RollupView, catalog: Catalog): Rollup {
-  const { partials, tags, settings } = view.rollup;
-  if (!definitions.has(view)) definitions.set(view, defineRollup(view, settings, catalog));
-  const [table, stored, tagTable] = [view.sources[0].oid, partials, tags].map((oid) => catalog.getAs('table', oid)!);
-  const horizon = view.rollup.horizon === undefined ? undefined : BigInt(view.rollup.horizon);
-  return { ...definitions.get(view)!, name: view.name, table, stored, tags: tagTable, horizon };
+  const { rollup } = view;
+  if (!definitions.has(view)) definitions.set(view, defineRollup(view, rollup.settings, catalog));
+  const definition = definitions.get(view)!;
+  const oids = [view.sources[0].oid, rollup.partials, rollup.tags, rollup.history];
+  const [table, stored, tags, history] = oids.map((oid) => catalog.getAs('table', oid)!);
+  const horizon = rollup.horizon === undefined ? undefined : BigInt(rollup.horizon);
+  const timeKeys = timeKeysOf(definition, table);
+  return { ...definition, name: view.name, table, stored, tags, history, timeKeys, horizon };
 }

@@ -2,6 +2,7 @@
 import { columnById } from '../../catalog/columns.ts';
 import type { Table } from '../../catalog/objects.ts';
 import { functionByKey } from '../../functions/registry.ts';
+import { ROW_ID } from '../../storage/block.ts';
 import { arrayOf, T } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { columnRef, outputColumns } from '../columns.ts';
@@ -31,6 +32,11 @@ export function tableColumn(table: Table, id: number): ColumnRef {
   return columnRef(columnById(table.columns, id));
 }
 
+/** A row's id, among a table's columns under their ids in the table. */
+export function rowIdOf(): ColumnRef {
+  return columnRef({ id: ROW_ID, name: 'row', type: T.int8 });
+}
+
 /** What `scanned` puts a scan under. */
 export const TABLE_ROWS: Plan = { kind: 'values', columns: [], rows: [] };
 
@@ -38,7 +44,7 @@ export const TABLE_ROWS: Plan = { kind: 'values', columns: [], rows: [] };
 export function scanned(node: Plan, scan: Pick<Scan, 'table' | 'filters' | 'segments' | 'rollup'>, ids: Ids): Plan {
   const read = new Set<ColumnId>(scan.rollup ? [TAG_COLUMN] : []);
   for (const expr of [...exprsOf(node), ...(scan.filters ?? [])]) columnsUsed(expr, read);
-  const stored = scan.table.columns.filter(({ id }) => read.has(id));
+  const stored = [...scan.table.columns, rowIdOf()].filter(({ id }) => read.has(id));
   const columns = new Map(stored.map(({ id, name, type }) => [id, newColumn(name, type, ids)]));
   const rename = (expr: Expr): Expr => substitute(expr, columns);
   const filters = scan.filters?.map(rename);

@@ -2,7 +2,7 @@
 import { arrayOf, T } from '../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
-import type { Aggregate, Plan } from '../plan.ts';
+import type { Aggregate, Plan, Scan } from '../plan.ts';
 import { castTo, compare, constant, disjunction, isNull, passThrough, project } from '../rules/build.ts';
 import { newColumn, type Optimization } from '../rules/optimization.ts';
 import { TAG_COLUMN, type Rollup } from './definition.ts';
@@ -31,7 +31,7 @@ export interface Reading {
   readonly results: readonly Decomposition[];
   /** Besides the rollup's own. */
   readonly filters: readonly BothWays[];
-  readonly withRetired: boolean;
+  readonly withHistory: boolean;
 }
 
 /** Sets of a table's rows that do not overlap. The readings have the same keys and results over the table. */
@@ -45,14 +45,15 @@ export function storedKey({ stored }: Rollup, position: number): Expr {
   return tableColumn(stored, TAG_COLUMN + 1 + position);
 }
 
-function fromStored(reading: Reading, partials: readonly PartialResult[], covered: Expr, context: Optimization): Plan {
-  const { rollup, withRetired } = reading;
-  const filters = reading.filters.map(({ stored }) => stored);
-  const scan = {
-    table: rollup.stored,
-    filters,
-    rollup: { name: rollup.name, table: rollup.table, covered, withRetired },
-  };
+/** Reads the table of partials or the history, which have their columns under the same ids. */
+function fromStored(
+  reading: Reading,
+  partials: readonly PartialResult[],
+  source: Pick<Scan, 'table' | 'rollup'>,
+  context: Optimization,
+): Plan {
+  const { rollup } = reading;
+  const scan = { ...source, filters: reading.filters.map(({ stored }) => stored) };
   const keys = reading.keys.map(({ stored }) => named(stored, context));
   const values = partials.map((partial) =>
     storedKey(rollup, rollup.keys.length + positionOfPartial(partial, rollup.partials)),
@@ -90,7 +91,12 @@ export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, con
   const rollups = new Set(readings.map(({ rollup }) => rollup));
   const covered = new Map([...rollups].map((rollup) => [rollup, coveredTags(rollup, context)]));
   const inputs = [
-    ...readings.map((reading) => fromStored(reading, partials, covered.get(reading.rollup)!, context)),
+    ...readings.flatMap((reading) => {
+      const { name, table, stored, history } = reading.rollup;
+      const current = { table: stored, rollup: { name, table, covered: covered.get(reading.rollup)! } };
+      const sources = reading.withHistory ? [{ table: history }, current] : [current];
+      return sources.map((source) => fromStored(reading, partials, source, context));
+    }),
     ...edges.map((terms) => fromTable(terms)),
     ...readings.map(({ rollup, filters }) =>
       fromTable([...rollup.filters, ...filters.map(({ raw }) => raw)], covered.get(rollup)),
@@ -113,11 +119,15 @@ export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, con
 }
 
 /** The table may still have rows of the buckets that the rollup's retention has dropped. */
-function fromHorizon({ horizon, stored }: Rollup, keys: readonly BothWays[]): BothWays[] {
-  if (horizon === undefined) return [];
-  const bucket = keys[stored.layout.timeColumn! - TAG_COLUMN - 1];
-  const isKept = (time: Expr): Expr => disjunction([compare('>=', time, constant(horizon, time.type)), isNull(time)]);
-  return [{ raw: isKept(bucket.raw), stored: isKept(bucket.stored) }];
+function fromHorizon({ horizon, timeKeys }: Rollup, keys: readonly BothWays[]): BothWays[] {
+  if (horizon === undefined || timeKeys.length === 0) return [];
+  const isKept = (side: keyof BothWays): Expr =>
+    disjunction(
+      timeKeys
+        .map((at) => keys[at][side])
+        .flatMap((time) => [compare('>=', time, constant(horizon, time.type)), isNull(time)]),
+    );
+  return [{ raw: isKept('raw'), stored: isKept('stored') }];
 }
 
 /** Replaces the aggregate in a rollup's own view. */
@@ -125,6 +135,6 @@ export function readRollupView(plan: Plan, context: Optimization): Plan {
   if (plan.kind !== 'aggregate' || !plan.rollup) return plan;
   const { rollup } = plan;
   const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
-  const reading = { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), withRetired: true };
+  const reading = { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), withHistory: true };
   return readRollup(plan, { readings: [reading], edges: [] }, context);
 }

@@ -174,7 +174,7 @@ function candidateOf(
     keys,
     results,
     filters: [...(bucket ? insideAll(bucket, cuts) : []), ...filters],
-    withRetired: false,
+    withHistory: false,
     bucket,
     bounds,
     cuts,

@@ -11,7 +11,7 @@ import { SqlError } from '../../types/errors.ts';
 import type { Interval } from '../../types/value.ts';
 import type { Background } from '../context.ts';
 import { gaveWay } from '../gave-way.ts';
-import { dropBuckets } from '../rollups/retire.ts';
+import { dropBuckets } from '../rollups/history.ts';
 import { expireRows } from './expire.ts';
 
 const LOCK_TIMEOUT_MS = 1000;
@@ -40,14 +40,19 @@ export function retentionObstacle(relation: Table | RollupView): SqlError | unde
   }
 }
 
+/** The times that the relation's retention drops now. Undefined if it has none, or none that can be applied. */
+export function expiredSpanOf(relation: Table | RollupView): TimeSpan | undefined {
+  const retention = retentionOf(relation);
+  return retention === undefined || retentionObstacle(relation) ? undefined : expiredSpan(retentionPeriod(retention));
+}
+
 /** This runs in a transaction of its own. If other work is in the way, the rows are left for the next time. */
 export async function applyRetention(background: Background, oid: number, interrupt: Interrupt): Promise<void> {
   try {
     await background.transact({ interrupt, lockTimeout: LOCK_TIMEOUT_MS }, async (context) => {
       const relation = context.transaction.catalog.get(oid);
-      if (!isRetainable(relation) || retentionObstacle(relation)) return;
-      const retention = retentionOf(relation);
-      const span = retention === undefined ? undefined : expiredSpan(retentionPeriod(retention));
+      if (!isRetainable(relation)) return;
+      const span = expiredSpanOf(relation);
       if (!span) return;
       if (relation.kind === 'table') await expireRows(context, relation, span);
       else await dropBuckets(context, relation, span.high + 1n);

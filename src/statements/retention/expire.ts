@@ -9,7 +9,7 @@ import { retentionColumn } from '../../catalog/retention.ts';
 import type { TimeSpan } from '../../functions/context.ts';
 import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
 import { SqlError } from '../../types/errors.ts';
-import { retireRows } from '../rollups/retire.ts';
+import { retireRows } from '../rollups/history.ts';
 import type { StatementContext } from '../context.ts';
 
 export async function expireRows(context: StatementContext, table: Table, span: TimeSpan): Promise<void> {

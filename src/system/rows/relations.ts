@@ -6,6 +6,7 @@ import { isTemporary } from '../../catalog/lookup.ts';
 import type { Relation, Table } from '../../catalog/objects.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
 import { isRollup } from '../../catalog/rollups.ts';
+import { shownRollupOptions } from '../../ddl/rollup-options.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { modifierOf } from '../../types/modifiers.ts';
 import { oidOf } from '../../types/sql-type.ts';
@@ -71,7 +72,7 @@ function classRow(context: StatementContext, relation: Relation): Row {
     relacl: () => aclArray(context.session.catalog, relation.grants),
     ...(relation.kind === 'table' && tableFacts(context, relation)),
     ...(relation.kind === 'view' && { reloptions: settingsArray(Object.entries(relation.options ?? {})) }),
-    ...(isRollup(relation) && { reloptions: settingsArray([['timescaledb.continuous', 'true']]) }),
+    ...(isRollup(relation) && { reloptions: settingsArray(shownRollupOptions(relation)) }),
   };
 }
 
@@ -235,7 +236,7 @@ export const RELATION_ROWS: Producers = {
   pg_constraint: (context) => relationsOf(context, 'table').flatMap((table) => constraintRows(context, table)),
   pg_policy: (context) =>
     relationsOf(context, 'table').flatMap((table) => {
-      const polqual = optionsPolicyCondition(table);
+      const polqual = optionsPolicyCondition(table, context.session.catalog);
       const { oid } = table;
       return polqual
         ? { oid, polname: OPTIONS_POLICY, polrelid: oid, polcmd: '*', polroles: sqlArray([0]), polqual }
