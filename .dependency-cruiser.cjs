@@ -9,6 +9,7 @@ const layers = [
   'exec',
   'planner',
   'maintenance',
+  'maintenance',
   'txn',
   'storage',
   'catalog|functions|formats',

@@ -176,7 +176,7 @@ export interface Check {
   readonly comment?: string;
 }
 
-/** How stored rows are divided and sorted. It changes only together with `Table.storage`. */
+/** How stored rows are divided and sorted. It changes only together with `Table.filenode`. */
 export interface TableLayout {
   /** A timestamp or timestamptz column's id. */
   readonly timeColumn?: number;
@@ -188,7 +188,7 @@ export interface TableLayout {
 export interface Table extends Owned {
   readonly kind: 'table';
   /** Names the stored rows. TRUNCATE and rewrites take a fresh number; rows that no table names are collected. */
-  readonly storage: number;
+  readonly filenode: number;
   readonly layout: TableLayout;
   /** Live columns in order. */
   readonly columns: readonly TableColumn[];
@@ -260,7 +260,7 @@ export const SEQUENCE_COLUMNS = [
 export interface Sequence extends Owned {
   readonly kind: 'sequence';
   /** Names the current value. A restart takes a fresh number, so that rolling it back brings the old value back. */
-  readonly storage: number;
+  readonly filenode: number;
   readonly type: SqlType;
   readonly start: string;
   readonly increment: string;

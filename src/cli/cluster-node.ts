@@ -8,9 +8,9 @@ import { openZooKeeper } from '../cluster/keeper/zookeeper.ts';
 import type { Role } from '../cluster/members.ts';
 import { tlsNetwork } from '../cluster/net/tls-network.ts';
 import { ClusterNode } from '../cluster/node.ts';
-import { Unavailable } from '../cluster/patience.ts';
+import { Unavailable } from '../cluster/retry.ts';
 import { deriveKeys } from '../cluster/secret.ts';
-import type { StoreOptions } from '../txn/store.ts';
+import type { StoreOptions } from '../maintenance/store.ts';
 import { readSecret } from './secrets.ts';
 import { UserError } from './user-error.ts';
 

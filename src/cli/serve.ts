@@ -31,7 +31,7 @@ import { SpillFolder } from '../storage/spill.ts';
 import { STORAGE_TASKS } from '../storage/tasks.ts';
 import { builtInObjects } from '../system/bootstrap.ts';
 import type { Database } from '../txn/database.ts';
-import { Store } from '../txn/store.ts';
+import { Store } from '../maintenance/store.ts';
 import { LoginThrottle } from '../wire/login-throttle.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
 import type { ClusterFlags } from './cluster-node.ts';

@@ -3,7 +3,7 @@ import { nodeFileSystem } from '../storage/file-system.ts';
 import type { MasterKeys } from '../storage/encryption/key-file.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { S3Store } from '../storage/s3-store.ts';
-import type { StorageOptions } from '../txn/open-storage.ts';
+import type { StorageOptions } from '../maintenance/open-storage.ts';
 import { readSecret } from './secrets.ts';
 import { UserError } from './user-error.ts';
 

@@ -5,7 +5,7 @@ import { ClusterDispatcher, type Work } from './dispatcher.ts';
 import { withRole, type Member } from './members.ts';
 import type { Call, Rpc } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
-import { within } from './patience.ts';
+import { within } from './retry.ts';
 import { ownershipOf, type Ownership } from './placement.ts';
 import { ClusterUsage } from './role-usage.ts';
 
@@ -43,8 +43,8 @@ export class Cluster {
     }));
   }
 
-  ownership({ storage }: Table, partition: number): Ownership {
-    return ownershipOf(this.node.current.state.history.placement!, storage, partition);
+  ownership({ filenode }: Table, partition: number): Ownership {
+    return ownershipOf(this.node.current.state.history.placement!, filenode, partition);
   }
 
   /** Those of the leases that have not run out. */

@@ -20,7 +20,7 @@ import { withRole, type Member } from './members.ts';
 import { pack, unpack, type Packed } from './net/arrow-ipc.ts';
 import { defineCall, messageBytes } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
-import { Unavailable } from './patience.ts';
+import { Unavailable } from './retry.ts';
 
 /** Errors of these classes are about a node or its storage, and not about the query. */
 const NODE_FAULTS = ['53100', '57P', '58', '72', 'XX'];
@@ -109,8 +109,8 @@ export class ClusterDispatcher implements Dispatcher {
   }
 
   /** Undefined for rows in memory, rows that are only staged, and a segment that has been replaced. */
-  private segmentOf({ storage }: Table, block: Block): StoredTablet | undefined {
-    const state = this.node.current.state.history.version(storage).byId().get(tabletOf(block));
+  private segmentOf({ filenode }: Table, block: Block): StoredTablet | undefined {
+    const state = this.node.current.state.history.version(filenode).byId().get(tabletOf(block));
     return state?.kind === 'stored' && state.tablet.segment.blocks[blockIn(state.tablet, block)] === block
       ? state.tablet
       : undefined;
@@ -173,7 +173,7 @@ export class ClusterDispatcher implements Dispatcher {
     const { current } = this.node;
     if (!this.warmer.isWarm) throw new Unavailable('this node is still loading its segments');
     if (current.state.history.number < number) await current.follower.advanceTo(number);
-    const present = current.state.history.version(fragment.scan.table.storage).byId();
+    const present = current.state.history.version(fragment.scan.table.filenode).byId();
     const found = reads.map((read): BlockRead => {
       const state = present.get(read.tablet);
       if (state?.kind !== 'stored') throw new Unavailable('a segment has been replaced');

@@ -4,7 +4,7 @@ import type { Move } from '../storage/zones/tablet.ts';
 import type { Commit } from '../txn/commit.ts';
 import type { SharedLog } from './log/shared-log.ts';
 import { loadMoves } from './move-maps.ts';
-import { persist } from './patience.ts';
+import { retryUnavailable } from './retry.ts';
 import type { State } from './state.ts';
 
 /** Something else that appends to the log and applies what it appends. */
@@ -28,7 +28,7 @@ export class Follower {
 
   /** `number` is known to be committed. */
   async reach(number: number): Promise<void> {
-    if (this.state.history.number < number) await persist(() => this.advanceTo(number));
+    if (this.state.history.number < number) await retryUnavailable(() => this.advanceTo(number));
   }
 
   /** Like `reach`, but it tries once. */
@@ -74,8 +74,8 @@ export class Follower {
   private apply(commit: Commit, moves: readonly Move[] | undefined): void {
     const { history } = this.state;
     if (moves) {
-      const [{ storage, removed }] = commit.tables!;
-      const tablets = history.version(storage).byId();
+      const [{ filenode, removed }] = commit.tables!;
+      const tablets = history.version(filenode).byId();
       removed!.forEach((id, at) => (tablets.get(id)!.tablet.moved = moves[at]));
     }
     for (const tablet of history.apply(commit)) tablet.evict();

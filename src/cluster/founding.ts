@@ -5,15 +5,15 @@ import type { Sealer } from '../storage/encryption/sealer.ts';
 import { trimArchive } from '../storage/log/archive.ts';
 import { checkpointOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from '../txn/checkpoint.ts';
 import { History } from '../txn/history.ts';
-import type { OpenStorage } from '../txn/open-storage.ts';
-import type { ClusterClaim } from '../txn/storage-claim.ts';
-import { salvage } from '../txn/take-over.ts';
+import type { OpenStorage } from '../maintenance/open-storage.ts';
+import type { ClusterClaim } from '../maintenance/storage-claim.ts';
+import { salvage } from '../maintenance/salvage.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Keeper } from './keeper/keeper.ts';
 import { LEASES } from './lease.ts';
 import { emptyLog } from './log/shared-log.ts';
 import { MEMBERS } from './membership.ts';
-import { persist, Unavailable } from './patience.ts';
+import { retryUnavailable, Unavailable } from './retry.ts';
 
 const ID = '/id';
 const FOUNDER = '/founder';
@@ -38,7 +38,7 @@ export async function readClusterId(keeper: Keeper): Promise<string | undefined>
 export async function attach(founding: Founding): Promise<{ readonly id: string; readonly storage: OpenStorage }> {
   const { keeper, sealer, newId } = founding;
   const [proposed, mark] = [newId(), newId()].map((text) => Buffer.from(text));
-  const { id, isNew } = await persist(async () => {
+  const { id, isNew } = await retryUnavailable(async () => {
     await keeper.write([{ create: ID, data: proposed }]);
     await keeper.write([{ create: FOUNDER, data: mark, kind: 'ephemeral' }]);
     const [found, founder, members] = await Promise.all([
@@ -56,7 +56,9 @@ export async function attach(founding: Founding): Promise<{ readonly id: string;
     throw error;
   });
   await saveCheckpoint(storage.objects, first);
-  await persist(() => keeper.write([...emptyLog(sealer, first.number), { create: LEASES }, { create: MEMBERS }]));
+  await retryUnavailable(() =>
+    keeper.write([...emptyLog(sealer, first.number), { create: LEASES }, { create: MEMBERS }]),
+  );
   return { id, storage };
 }
 

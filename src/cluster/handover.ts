@@ -1,7 +1,7 @@
 /** Brings this node's open transactions, with what they hold, from one coordinator to the next. */
 import { RESUME, type Survivor } from './coordinator/calls.ts';
 import type { CoordinatorClient, Office } from './coordinator/client.ts';
-import { inRounds, Unavailable } from './patience.ts';
+import { inRounds, Unavailable } from './retry.ts';
 
 export interface Claimant {
   /** From now on it deals only with `office`. Undefined if it has nothing to bring there. */

@@ -53,7 +53,7 @@ export class Warmer {
     const gained = history.catalog
       .all('table')
       .flatMap((table) =>
-        inFiles(history.version(table.storage).tablets).flatMap(({ tablet }): [Table, StoredTablet][] =>
+        inFiles(history.version(table.filenode).tablets).flatMap(({ tablet }): [Table, StoredTablet][] =>
           holds(tablet, historicals) && !holds(tablet, before) ? [[table, tablet]] : [],
         ),
       );

@@ -3,13 +3,13 @@
  * this away and joins again like a new one.
  */
 import { loadCheckpoint } from '../txn/checkpoint.ts';
-import { Garbage } from '../txn/garbage.ts';
+import { Garbage } from '../maintenance/garbage.ts';
 import type { Limits } from '../txn/limits.ts';
 import { LocalTransaction } from '../txn/local-transaction.ts';
 import { Locks } from '../txn/locks.ts';
 import { recover } from '../txn/recovery.ts';
 import type { Transaction } from '../txn/transaction.ts';
-import { Party } from '../txn/waits.ts';
+import { LockOwner } from '../txn/waits.ts';
 import { Writers } from '../txn/writer.ts';
 import { ALLOCATE_TABLETS } from './coordinator/calls.ts';
 import { CoordinatorClient } from './coordinator/client.ts';
@@ -26,7 +26,7 @@ import { HEARTBEAT_MS, Membership } from './membership.ts';
 import { defineCall, type Rpc } from './net/rpc.ts';
 import { Oids } from './oids.ts';
 import { serveRewrites } from './owner.ts';
-import { inRounds, PATIENCE_MS, persist, Unavailable } from './patience.ts';
+import { inRounds, RETRY_LIMIT_MS, retryUnavailable, Unavailable } from './retry.ts';
 import { RemoteClaims } from './remote-claims.ts';
 import type { ClusterKeys } from './secret.ts';
 import { State, type Resources } from './state.ts';
@@ -59,9 +59,11 @@ export class Incarnation {
   private readonly log: SharedLog;
   private readonly handover: Handover;
   private readonly writers: Writers;
+  /** The files that this node's transactions wrote and did not commit. */
+  private readonly garbage: Garbage;
   private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT_MS);
   private readonly attend = inRounds(() => this.followMembership());
-  private readonly parties = new WeakMap<Party, string>();
+  private readonly lockOwners = new WeakMap<LockOwner, string>();
   private loaded = false;
 
   private constructor(
@@ -84,9 +86,9 @@ export class Incarnation {
       newId,
       appended: (entry) => this.announce(entry),
     });
-    const state = new State(services, (storage, count) =>
+    const state = new State(services, (filenode, count) =>
       this.client.withOffice(async (office) => {
-        return { term: office.term, first: await this.client.askAt(office, ALLOCATE_TABLETS, { storage, count }) };
+        return { term: office.term, first: await this.client.askAt(office, ALLOCATE_TABLETS, { filenode, count }) };
       }),
     );
     const { history, files } = state;
@@ -96,7 +98,8 @@ export class Incarnation {
     this.election = new Election({ ...services, state, follower, log, lease, membership });
     this.handover = new Handover(incarnation, this.client);
     this.oids = new Oids(this.client);
-    this.writers = new Writers(files, new Garbage(history, files), limits);
+    this.garbage = new Garbage(history, files);
+    this.writers = new Writers(files, this.garbage, limits);
     void keeper.ended.then(() => this.end());
   }
 
@@ -105,7 +108,7 @@ export class Incarnation {
     try {
       const id = services.newId();
       const incarnation = new Incarnation(services, keeper, await Lease.take(keeper, id), id);
-      await persist(() => incarnation.membership.join());
+      await retryUnavailable(() => incarnation.membership.join());
       await incarnation.load();
       return incarnation;
     } catch (error) {
@@ -121,24 +124,24 @@ export class Incarnation {
     this.currentAt = performance.now();
   }
 
-  begin(party = new Party()): Transaction {
+  begin(lockOwner = new LockOwner()): Transaction {
     const { client, state, follower, handover, writers, oids } = this;
     const { newId } = this.services;
-    if (!this.parties.has(party)) this.parties.set(party, newId());
+    if (!this.lockOwners.has(lockOwner)) this.lockOwners.set(lockOwner, newId());
     const remote = new RemoteClaims({
-      party: this.parties.get(party)!,
+      lockOwner: this.lockOwners.get(lockOwner)!,
       client,
       state,
       follower,
       handover,
-      garbage: writers.garbage,
+      garbage: this.garbage,
       newId,
       readyForDdl: () => oids.topUp(),
       hasFiles: () => transaction.hasFiles,
     });
     const transaction: LocalTransaction = new LocalTransaction(
       { history: state.history, locks: new Locks(), writers, remote },
-      party,
+      lockOwner,
     );
     return transaction;
   }
@@ -153,7 +156,7 @@ export class Incarnation {
     const { rpc } = this.services;
     const checkpoint = await loadCheckpoint(objects);
     // This node's ZooKeeper server may be behind the checkpoint.
-    await persist(this.lease.renew);
+    await retryUnavailable(this.lease.renew);
     await recover(history, checkpoint, this.log);
     await files.open(history.storedTablets());
     files.merged.open(history.mergedRuns());
@@ -178,13 +181,13 @@ export class Incarnation {
     if (!this.loaded) return this.inBackground(this.lease.renew());
     this.inBackground(this.catchUp().catch((error: unknown) => this.giveUpIfStuck(error)));
     this.inBackground(this.oids.topUp());
-    this.inBackground(this.writers.garbage.collect());
+    this.inBackground(this.garbage.collect());
   }
 
   /** A node that has ZooKeeper and still cannot follow would keep the log from being trimmed. */
   private async giveUpIfStuck(error: unknown): Promise<void> {
     await this.lease.renew();
-    if (performance.now() - this.currentAt < 2 * PATIENCE_MS) return;
+    if (performance.now() - this.currentAt < 2 * RETRY_LIMIT_MS) return;
     this.services.report(error);
     await this.keeper.close();
   }

@@ -5,7 +5,7 @@
 import { crc32 } from 'node:zlib';
 import { leaseLost, type Keeper } from './keeper/keeper.ts';
 import { readHead } from './log/shared-log.ts';
-import { inRounds, Unavailable } from './patience.ts';
+import { inRounds, Unavailable } from './retry.ts';
 
 export const LEASES = '/leases';
 /** A slot is the high bits of its node's process ids. */

@@ -6,7 +6,7 @@ import type { Keeper } from './keeper/keeper.ts';
 import type { Lease } from './lease.ts';
 import type { Member } from './members.ts';
 import { defineCall, type Rpc } from './net/rpc.ts';
-import { inRounds, pause, Unavailable, within } from './patience.ts';
+import { inRounds, pause, Unavailable, within } from './retry.ts';
 
 export const MEMBERS = '/members';
 export const HEARTBEAT_MS = 400;

@@ -6,7 +6,7 @@ import { checkedRange, fetchChecked } from '../storage/checksum.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import type { Move, Tablet } from '../storage/zones/tablet.ts';
 import type { StoredMoves } from '../txn/commit.ts';
-import { Unavailable } from './patience.ts';
+import { Unavailable } from './retry.ts';
 
 const PLACE_BYTES = Int32Array.BYTES_PER_ELEMENT;
 

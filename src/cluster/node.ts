@@ -11,20 +11,20 @@ import { sealerFor } from '../storage/encryption/sealer.ts';
 import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
 import { FolderStore } from '../storage/object-store.ts';
-import { takeBackup, type Backup } from '../txn/backup/snapshot-files.ts';
-import { LOG_FOLDER, takeDataFolder } from '../txn/data-folder.ts';
-import type { Database, Drawing } from '../txn/database.ts';
+import { takeBackup } from '../maintenance/backup/snapshot-files.ts';
+import { LOG_FOLDER, raiseFolderFormat, takeDataFolder } from '../maintenance/data-folder.ts';
+import type { Backup, Database, SequenceSource } from '../txn/database.ts';
 import { limitsFor } from '../txn/limits.ts';
-import { openStorage, type OpenStorage } from '../txn/open-storage.ts';
+import { openStorage, type OpenStorage } from '../maintenance/open-storage.ts';
 import { segmentsOf, type SegmentInfo } from '../txn/segment-info.ts';
 import { loggedState, type SequenceState } from '../txn/sequences.ts';
-import { folderId } from '../txn/storage-claim.ts';
-import { Store, type StoreOptions } from '../txn/store.ts';
+import { folderId } from '../maintenance/storage-claim.ts';
+import { Store, type StoreOptions } from '../maintenance/store.ts';
 import type { Transaction } from '../txn/transaction.ts';
-import type { Party } from '../txn/waits.ts';
+import type { LockOwner } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import { CHECKPOINT, VACUUM } from './coordinator/calls.ts';
-import { RemoteDrawing } from './drawing.ts';
+import { RemoteSequences } from './remote-sequences.ts';
 import { attach, readClusterId } from './founding.ts';
 import { Incarnation, type NodeServices } from './incarnation.ts';
 import { leaseLost, type Keeper } from './keeper/keeper.ts';
@@ -32,12 +32,12 @@ import { ReplicaStore } from './log/replica-store.ts';
 import type { Role } from './members.ts';
 import type { Network } from './net/network.ts';
 import { Rpc } from './net/rpc.ts';
-import { PATIENCE_MS, pause, persist, Unavailable } from './patience.ts';
+import { RETRY_LIMIT_MS, pause, retryUnavailable, Unavailable } from './retry.ts';
 import type { ClusterKeys } from './secret.ts';
 
 const REJOIN_PAUSE_MS = 300;
 /** What a statement waits for a cluster that has been out of reach for long. */
-const LEAST_PATIENCE_MS = 1000;
+const LEAST_RETRY_MS = 1000;
 const ID_CHARACTERS = 8;
 /** The part of its lease after which the others go on without a silent node. */
 const SILENT_SHARE = 1 / 3;
@@ -114,6 +114,7 @@ export class ClusterNode implements Database {
       warn: (message) => options.logger.warn(message),
     }).finally(() => keeper.close());
     rpc.cluster = clusterId;
+    await raiseFolderFormat(files, dataDir);
     const { objects } = storage;
     const limits = limitsFor(options.memory);
     const sealer = objects.dataKey && sealerFor(objects.dataKey, 'replicas');
@@ -141,19 +142,22 @@ export class ClusterNode implements Database {
       this.current.catchUp().catch((error: unknown) => {
         throw (error as SqlError).code === '72000' ? new Unavailable('this node is joining the cluster again') : error;
       });
-    return persist(attempt, Math.max(this.current.currentAt + PATIENCE_MS - performance.now(), LEAST_PATIENCE_MS));
+    return retryUnavailable(
+      attempt,
+      Math.max(this.current.currentAt + RETRY_LIMIT_MS - performance.now(), LEAST_RETRY_MS),
+    );
   }
 
-  begin(party?: Party): Transaction {
-    return this.current.begin(party);
+  begin(lockOwner?: LockOwner): Transaction {
+    return this.current.begin(lockOwner);
   }
 
   allocateOid(): number {
     return this.current.oids.take();
   }
 
-  drawing(): Drawing {
-    return new RemoteDrawing(this.current.client, this.current.state.history);
+  sequenceSource(): SequenceSource {
+    return new RemoteSequences(this.current.client, this.current.state.history);
   }
 
   progress(subscription: number): Progress {
@@ -168,12 +172,12 @@ export class ClusterNode implements Database {
     return this.current.client.ask(CHECKPOINT, undefined);
   }
 
-  vacuum({ storage }: Table): Promise<void> {
-    return this.current.client.ask(VACUUM, storage);
+  vacuum({ filenode }: Table): Promise<void> {
+    return this.current.client.ask(VACUUM, filenode);
   }
 
-  segments({ storage }: Table): SegmentInfo[] {
-    return segmentsOf(this.current.state.history.version(storage));
+  segments({ filenode }: Table): SegmentInfo[] {
+    return segmentsOf(this.current.state.history.version(filenode));
   }
 
   backup(): Promise<Backup> {

@@ -2,7 +2,7 @@
 import { SqlError } from '../types/errors.ts';
 import { ALLOCATE_OIDS } from './coordinator/calls.ts';
 import type { CoordinatorClient } from './coordinator/client.ts';
-import { inRounds } from './patience.ts';
+import { inRounds } from './retry.ts';
 
 /** At least one block is in hand when a statement starts: more than a table of 1,600 serial columns takes. */
 const BLOCK = 8192;

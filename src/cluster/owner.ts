@@ -6,13 +6,13 @@ import type { StoredMoves } from '../txn/commit.ts';
 import type { Follower } from './follower.ts';
 import { saveMoves } from './move-maps.ts';
 import { defineCall, type Rpc } from './net/rpc.ts';
-import { PATIENCE_MS, Unavailable } from './patience.ts';
+import { RETRY_LIMIT_MS, Unavailable } from './retry.ts';
 import type { State } from './state.ts';
 
 export interface RewriteOrder {
   /** The record after which the sources took no more rows. */
   readonly number: number;
-  readonly storage: number;
+  readonly filenode: number;
   readonly sources: readonly number[];
   readonly zone: SegmentMeta['zone'];
   /** Names the map of the moves. Never used twice. */
@@ -29,14 +29,14 @@ export const REWRITE = defineCall<RewriteOrder, RewriteDone>('rewrite');
 
 export function serveRewrites(rpc: Rpc, state: State, follower: Follower): void {
   const { history, files, objects } = state;
-  rpc.serve(REWRITE, async ({ number, storage, sources, zone, name }) => {
+  rpc.serve(REWRITE, async ({ number, filenode, sources, zone, name }) => {
     await follower.reach(number);
-    const [table, present] = [history.definition(storage), history.version(storage).byId()];
+    const [table, present] = [history.definition(filenode), history.version(filenode).byId()];
     if (!table || !sources.every((id) => present.has(id))) throw new Unavailable('the rows have moved or gone');
     const snapshot = history.pin();
     const states = sources.map((id) => present.get(id)!);
     const { tablets, moves } = await files.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
-    setTimeout(state.expect(tablets), PATIENCE_MS).unref();
+    setTimeout(state.expect(tablets), RETRY_LIMIT_MS).unref();
     const stored = await saveMoves(objects, `${SEGMENT_PREFIX}${name}.moves`, moves);
     return { entries: tablets.map(({ entry }) => entry), moves: stored };
   });

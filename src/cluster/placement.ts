@@ -12,10 +12,10 @@ export interface Ownership {
 
 export function ownershipOf(
   placement: Pick<Placement, 'owners' | 'epochs'>,
-  storage: number,
+  filenode: number,
   partition: number,
 ): Ownership {
-  const key = `${storage}/${partition}`;
+  const key = `${filenode}/${partition}`;
   const [first] = choose(
     key,
     placement.owners.map((id) => ({ id })),
@@ -32,11 +32,11 @@ export function epochsAfter(
 ): Placement['epochs'] {
   const epochs: Record<string, number> = {};
   if (!before) return epochs;
-  for (const { storage, layout } of catalog.all('table')) {
+  for (const { filenode, layout } of catalog.all('table')) {
     for (let partition = 0; partition < layout.partitions; partition++) {
-      const old = ownershipOf(before, storage, partition);
-      const epoch = old.epoch + Number(old.owner !== ownershipOf({ owners, epochs }, storage, partition).owner);
-      if (epoch > 1) epochs[`${storage}/${partition}`] = epoch;
+      const old = ownershipOf(before, filenode, partition);
+      const epoch = old.epoch + Number(old.owner !== ownershipOf({ owners, epochs }, filenode, partition).owner);
+      if (epoch > 1) epochs[`${filenode}/${partition}`] = epoch;
     }
   }
   return epochs;

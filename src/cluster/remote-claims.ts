@@ -7,10 +7,10 @@ import type { RowSet } from '../storage/zones/row-set.ts';
 import type { Claims, Wanted } from '../txn/claims.ts';
 import { encodeCommit } from '../txn/commit.ts';
 import type { Proposal } from '../txn/committer.ts';
-import type { Garbage } from '../txn/garbage.ts';
+import type { Garbage } from '../maintenance/garbage.ts';
 import type { Resource } from '../txn/locks.ts';
 import type { LockMode } from '../txn/transaction.ts';
-import type { Patience } from '../txn/waits.ts';
+import type { WaitOptions } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import {
   CLAIM,
@@ -32,15 +32,15 @@ import type { CoordinatorClient, Office } from './coordinator/client.ts';
 import { claimsLost } from './coordinator/fencing.ts';
 import type { Follower } from './follower.ts';
 import type { Claimant, Handover } from './handover.ts';
-import { Unavailable } from './patience.ts';
+import { Unavailable } from './retry.ts';
 import type { State } from './state.ts';
 
 /** The coordinator puts the log zone's open tablet in its place. */
 const ANY_TABLET = 0;
 
 export interface ClaimServices {
-  /** Transactions of one party never wait for each other. */
-  readonly party: string;
+  /** Transactions of one lockOwner never wait for each other. */
+  readonly lockOwner: string;
   readonly client: CoordinatorClient;
   readonly state: State;
   readonly follower: Follower;
@@ -76,21 +76,21 @@ export class RemoteClaims implements Claims, Claimant {
     return this.held.length;
   }
 
-  async lock(resource: Resource, mode: LockMode, patience: Patience): Promise<boolean> {
-    if (mode === 'exclusive') await patience.interrupt.race(this.services.readyForDdl());
-    return (await this.ask(LOCK, () => ({ resource, mode }), patience)).output;
+  async lock(resource: Resource, mode: LockMode, waitOptions: WaitOptions): Promise<boolean> {
+    if (mode === 'exclusive') await waitOptions.interrupt.race(this.services.readyForDdl());
+    return (await this.ask(LOCK, () => ({ resource, mode }), waitOptions)).output;
   }
 
-  async claim(storage: number, wanted: Wanted, patience: Patience): Promise<(() => void) | undefined> {
+  async claim(filenode: number, wanted: Wanted, waitOptions: WaitOptions): Promise<(() => void) | undefined> {
     const { claim, output: granted } = await this.ask(
       CLAIM,
       () => {
         const [deleted, locked, watched] = [wanted.deleted, wanted.locked, wanted.watched].map((rows) =>
-          this.name(storage, rows),
+          this.name(filenode, rows),
         );
-        return { storage, keys: wanted.keys, deleted, locked, watched };
+        return { filenode, keys: wanted.keys, deleted, locked, watched };
       },
-      patience,
+      waitOptions,
     );
     if (granted) return () => this.release(claim);
     this.release(claim);
@@ -103,8 +103,8 @@ export class RemoteClaims implements Claims, Claimant {
     if (claims.length > 0) this.tell(RELEASE, { claims });
   }
 
-  goFirst(storage: number): void {
-    this.tell(GO_FIRST, { storage });
+  goFirst(filenode: number): void {
+    this.tell(GO_FIRST, { filenode });
   }
 
   giveWay(): void {
@@ -144,7 +144,7 @@ export class RemoteClaims implements Claims, Claimant {
   }
 
   moveTo(office: Office): Survivor | undefined {
-    const { follower, party, hasFiles } = this.services;
+    const { follower, lockOwner, hasFiles } = this.services;
     const { office: old, transaction } = this.opened!;
     if (old.term === office.term) return undefined;
     if (this.granted.size === 0) return void this.close();
@@ -154,7 +154,7 @@ export class RemoteClaims implements Claims, Claimant {
       const held = wanted();
       return [claim, 'watched' in held ? { ...held, watched: [] } : held] as const;
     });
-    return { transaction, party, term: old.term, claims };
+    return { transaction, lockOwner, term: old.term, claims };
   }
 
   forfeit(): void {
@@ -167,9 +167,9 @@ export class RemoteClaims implements Claims, Claimant {
     return this.lock('commit', 'shared', { interrupt: new Interrupt(), lockTimeout: 0 });
   }
 
-  private name(storage: number, rows: RowSet | undefined): NamedRows {
+  private name(filenode: number, rows: RowSet | undefined): NamedRows {
     if (!rows?.count) return [];
-    const committed = this.services.state.history.version(storage).byId();
+    const committed = this.services.state.history.version(filenode).byId();
     return [...rows.upToDate().latest].flatMap(([tablet, offsets]) =>
       committed.get(tablet.id)?.tablet === tablet ? [[tablet.id, offsets.toJSON()] as const] : [],
     );
@@ -211,9 +211,9 @@ export class RemoteClaims implements Claims, Claimant {
   private ask<Input extends LockWanted | RowsWanted>(
     call: CoordinatorCall<Asking & Input, boolean>,
     wanted: () => Input,
-    { interrupt, lockTimeout }: Patience,
+    { interrupt, lockTimeout }: WaitOptions,
   ): Promise<{ claim: number; output: boolean }> {
-    const { client, party } = this.services;
+    const { client, lockOwner } = this.services;
     const claim = ++this.lastClaim;
     /** Undefined when it has to be sent again. */
     const send = async (office: Office): Promise<boolean | undefined> => {
@@ -221,7 +221,7 @@ export class RemoteClaims implements Claims, Claimant {
       const opens = !this.opened;
       const opened = this.opened ?? this.open(office);
       try {
-        const asking = { ...wanted(), transaction: opened.transaction, party, opens, claim, lockTimeout };
+        const asking = { ...wanted(), transaction: opened.transaction, lockOwner, opens, claim, lockTimeout };
         const output = await client.askAt(opened.office, call, asking, interrupt);
         if (this.opened !== opened) return undefined;
         if (this.held.includes(claim, -1) && (output || 'resource' in asking)) this.granted.set(claim, wanted);
@@ -231,7 +231,7 @@ export class RemoteClaims implements Claims, Claimant {
         if (!(error instanceof Unavailable)) throw error;
         if (this.granted.size === 0) {
           this.close();
-          // It may have been queued for longer than patience lasts, so the wait for a coordinator starts now.
+          // It may have been queued for longer than waitOptions lasts, so the wait for a coordinator starts now.
           await interrupt.race(client.ask(IN_OFFICE, undefined));
         } else if (!(await interrupt.race(this.settle(opened).catch(() => false)))) throw claimsLost();
         return undefined;

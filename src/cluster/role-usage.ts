@@ -7,7 +7,7 @@ import { RoleUsage, type Limits, type Usage } from '../runtime/role-limits.ts';
 import { ENTER, LEAVE, WROTE } from './coordinator/calls.ts';
 import type { Office } from './coordinator/client.ts';
 import type { ClusterNode } from './node.ts';
-import { Unavailable } from './patience.ts';
+import { Unavailable } from './retry.ts';
 
 export class ClusterUsage implements Usage {
   private readonly alone = new RoleUsage();

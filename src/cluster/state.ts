@@ -9,7 +9,7 @@ import { TabletFiles, type TabletNamer } from '../storage/zones/tablet-files.ts'
 import type { LogRecord } from '../txn/commit-log.ts';
 import { decodeCommit, type Commit } from '../txn/commit.ts';
 import { History } from '../txn/history.ts';
-import { Unavailable } from './patience.ts';
+import { Unavailable } from './retry.ts';
 
 export interface Resources {
   readonly objects: ObjectStore;

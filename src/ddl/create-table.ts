@@ -28,7 +28,7 @@ export function emptyDraft(context: StatementContext, name: string, schema: numb
   return new TableDraft(context, {
     kind: 'table',
     oid,
-    storage: oid,
+    filenode: oid,
     name,
     parent: schema,
     owner,

@@ -103,7 +103,7 @@ export class TableDraft {
       gainsIndex(original, this.table)
     ) {
       const columns = this.table.columns.map(({ backfill, ...column }) => column);
-      this.change({ storage: context.store.allocateOid(), columns });
+      this.change({ filenode: context.store.allocateOid(), columns });
       await copyRows(context, original, this.table, values);
     } else {
       await verifyRows(context, original, this.table, values);

@@ -14,7 +14,7 @@ function ownTable(context: StatementContext, view: View, name: string, columns: 
   return {
     kind: 'table',
     oid,
-    storage: oid,
+    filenode: oid,
     name,
     parent: view.oid,
     owner: BOOTSTRAP_ROLE,

@@ -98,9 +98,9 @@ export async function restartSequence(
   value = BigInt(sequence.start),
 ): Promise<void> {
   checkWithin('RESTART', value, sequence);
-  const restarted = { ...sequence, storage: context.store.allocateOid() };
+  const restarted = { ...sequence, filenode: context.store.allocateOid() };
   put(context, restarted);
-  await context.store.drawing().set(restarted, value, false)?.();
+  await context.store.sequenceSource().set(restarted, value, false)?.();
 }
 
 async function store(context: StatementContext, sequence: Sequence, options: Options): Promise<void> {
@@ -112,7 +112,7 @@ async function store(context: StatementContext, sequence: Sequence, options: Opt
 function newSequence(context: StatementContext, name: string, parent: number, owner: number, shape: Shape): Sequence {
   const oid = context.store.allocateOid();
   const grants = initialGrants(context, 'sequence', owner, parent);
-  return { kind: 'sequence', oid, storage: oid, name, parent, owner, grants, ...shape };
+  return { kind: 'sequence', oid, filenode: oid, name, parent, owner, grants, ...shape };
 }
 
 function sequencesOwnedBy({ transaction }: StatementContext, table: number, column?: number): Sequence[] {

@@ -19,7 +19,7 @@ const SHARE = 5;
 
 /** The table is locked. */
 export function emptyTable(context: StatementContext, table: Table): void {
-  put(context, { ...(table.history ? withDroppedTimes(table, []) : table), storage: context.store.allocateOid() });
+  put(context, { ...(table.history ? withDroppedTimes(table, []) : table), filenode: context.store.allocateOid() });
 }
 
 export async function truncate(statement: TruncateStmt, context: StatementContext): Promise<void> {

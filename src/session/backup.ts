@@ -1,7 +1,7 @@
 /** A connection's backup. Its client can read only the files that the backup lists, and writes them itself. */
 import { isSuperuser } from '../catalog/privileges.ts';
 import type { BackupServices } from '../functions/context.ts';
-import type { Backup } from '../txn/backup/snapshot-files.ts';
+import type { Backup } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';

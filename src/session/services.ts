@@ -4,7 +4,7 @@ import { isTemporary } from '../catalog/lookup.ts';
 import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { AdvisoryLocks, ServerServices, SessionServices } from '../functions/context.ts';
-import type { Drawing } from '../txn/database.ts';
+import type { SequenceSource } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
 import { advisoryLocks } from './advisory-locks.ts';
@@ -26,7 +26,7 @@ export class SequenceMemory {
 export class Services implements SessionServices {
   /** A column's default draws from one sequence for row after row, and need be checked only once. */
   private drawing: Sequence | undefined;
-  private source: Drawing | undefined;
+  private source: SequenceSource | undefined;
 
   constructor(private readonly execution: Execution) {}
 
@@ -99,8 +99,8 @@ export class Services implements SessionServices {
     return hasPrivilege(this, table, 'INSERT');
   }
 
-  private get values(): Drawing {
-    return (this.source ??= this.execution.store.drawing());
+  private get values(): SequenceSource {
+    return (this.source ??= this.execution.store.sequenceSource());
   }
 
   private drawable(oid: number): Sequence {

@@ -13,7 +13,7 @@ import { MESSAGE_LEVELS } from '../statements/settings/definitions.ts';
 import type { SettingScope } from '../statements/settings/kinds.ts';
 import { Settings } from '../statements/settings/settings.ts';
 import type { LockState } from '../txn/transaction.ts';
-import { Party } from '../txn/waits.ts';
+import { LockOwner } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import { SessionLocks } from './advisory-locks.ts';
 import type { RunningBackup } from './backup.ts';
@@ -39,9 +39,9 @@ export interface Observer {
 export class Session implements Backend {
   readonly block = new TransactionBlock(this);
   /** Shared by its transactions, which therefore never wait for each other. */
-  readonly party = new Party();
+  readonly lockOwner = new LockOwner();
   readonly locks = new SessionLocks(
-    () => this.resources.store.begin(this.party),
+    () => this.resources.store.begin(this.lockOwner),
     (reason) => this.terminate(reason),
   );
   readonly portals = new Portals();

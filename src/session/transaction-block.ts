@@ -34,7 +34,7 @@ export class TransactionBlock {
   }
 
   get transaction(): Transaction {
-    return (this.current ??= this.session.resources.store.begin(this.session.party));
+    return (this.current ??= this.session.resources.store.begin(this.session.lockOwner));
   }
 
   get lockStates(): readonly LockState[] {

@@ -24,10 +24,10 @@ export function isSegment({ zone, blocks }: Part): boolean {
   return zone !== 'log' && blocks.length > 0;
 }
 
-export function tagOf({ storage }: Table, segment: Part): string {
+export function tagOf({ filenode }: Table, segment: Part): string {
   if (!tags.has(segment)) {
     const hidden = segment.blocks.reduce((sum, block) => sum + hiddenRows(block), 0);
-    tags.set(segment, `${storage}-${segment.blocks[0].block.firstRowId >> 32n}-${hidden}`);
+    tags.set(segment, `${filenode}-${segment.blocks[0].block.firstRowId >> 32n}-${hidden}`);
   }
   return tags.get(segment)!;
 }

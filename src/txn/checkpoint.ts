@@ -16,9 +16,10 @@ import { inMemory, type TabletRows } from '../storage/zones/table-version.ts';
 import { SqlError } from '../types/errors.ts';
 import { asBuffer } from '../types/vector.ts';
 import type { Placement, SequenceMark } from './commit.ts';
+import { upgradeObject, withFilenode } from './format-1.ts';
 import type { History } from './history.ts';
 
-const CHECKPOINT_FORMAT = 1;
+const CHECKPOINT_FORMAT = 2;
 const PREFIX = 'checkpoints/';
 const KEY = /\/\d{16}$/;
 const HEADER_BYTES = 9;
@@ -28,7 +29,7 @@ export type ManifestItem = { readonly deleted: StoredBitmap } & (
 );
 
 interface Manifest {
-  readonly storage: number;
+  readonly filenode: number;
   readonly nextTablet: number;
   readonly tablets: readonly ManifestItem[];
   readonly merged: readonly MergedEntry[];
@@ -66,9 +67,9 @@ export function checkpointOf(history: History): Checkpoint {
     sequences: [...history.sequences.values()],
     progress: [...history.progress],
     placement: history.placement,
-    manifests: Array.from(history.tables, ([storage, { tablets, indexes }]) => ({
-      storage,
-      nextTablet: history.nextTablets.get(storage)!,
+    manifests: Array.from(history.tables, ([filenode, { tablets, indexes }]) => ({
+      filenode,
+      nextTablet: history.nextTablets.get(filenode)!,
       tablets: tablets.map(manifestItem),
       merged: indexes.merged.map(({ entry }) => entry),
     })),
@@ -104,5 +105,6 @@ export async function loadCheckpoint(objects: ObjectStore): Promise<Checkpoint |
   }
   const checkpoint = JSON.parse(json.toString()) as Checkpoint;
   checkFormat(objects.address(key), checkpoint.format, CHECKPOINT_FORMAT);
-  return checkpoint;
+  const { catalog, manifests } = checkpoint;
+  return { ...checkpoint, catalog: catalog.map(upgradeObject), manifests: manifests.map(withFilenode) };
 }

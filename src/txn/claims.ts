@@ -8,7 +8,7 @@ import type { BytesVector } from '../types/vector.ts';
 import type { Proposal } from './committer.ts';
 import type { Resource } from './locks.ts';
 import type { LockMode } from './transaction.ts';
-import type { Patience } from './waits.ts';
+import type { WaitOptions } from './waits.ts';
 
 /** Of one table. Rows that are not committed are nobody else's concern, and are ignored. */
 export interface Wanted {
@@ -24,13 +24,13 @@ export interface Claims {
   /** Counts the claims held. */
   readonly count: number;
   /** Resolves with whether it had to wait. */
-  lock(resource: Resource, mode: LockMode, patience: Patience): Promise<boolean>;
+  lock(resource: Resource, mode: LockMode, waitOptions: WaitOptions): Promise<boolean>;
   /** Resolves with a function that gives the claim back, or undefined if one of the rows has been deleted or moved. */
-  claim(storage: number, wanted: Wanted, patience: Patience): Promise<(() => void) | undefined>;
+  claim(filenode: number, wanted: Wanted, waitOptions: WaitOptions): Promise<(() => void) | undefined>;
   /** Gives back all but the first so many. */
   keep(count: number): void;
   /** The table's other writers let this one change rows first, until `giveWay`. */
-  goFirst(storage: number): void;
+  goFirst(filenode: number): void;
   giveWay(): void;
   /** Fails with 40001 if the claims have been lost. */
   confirm(): Promise<void>;

@@ -3,7 +3,7 @@ import { decodeBatch, encodeBatch } from '../storage/batch-codec.ts';
 import type { DataKey } from '../storage/encryption/sealer.ts';
 import { sealedLog } from '../storage/encryption/sealed-log.ts';
 import type { FileSystem } from '../storage/file-system.ts';
-import type { Piece } from '../storage/log/frame.ts';
+import type { RecordPart } from '../storage/log/frame.ts';
 import { LogFiles } from '../storage/log/log-files.ts';
 import type { Batch } from '../types/vector.ts';
 
@@ -27,7 +27,7 @@ export interface CommitLog {
   close(): Promise<void>;
 }
 
-export function piecesOf({ body, batches }: LogRecord): Piece[] {
+export function partsOf({ body, batches }: LogRecord): RecordPart[] {
   return [[body], ...batches.map(encodeBatch)];
 }
 
@@ -42,7 +42,7 @@ export function localCommitLog(fileSystem: FileSystem, folder: string, dataKey?:
     async *replay(from) {
       for await (const pieces of files.replay(from)) yield recordOf(pieces);
     },
-    append: (first, records) => files.append(first, records.map(piecesOf)),
+    append: (first, records) => files.append(first, records.map(partsOf)),
     trim: (before) => files.trim(before),
     close: () => files.close(),
   };

@@ -12,9 +12,10 @@ import { StoredTablet, type TabletEntry } from '../storage/zones/stored-tablet.t
 import type { TableChange } from '../storage/zones/table-version.ts';
 import { asBuffer } from '../types/vector.ts';
 import type { LogRecord } from './commit-log.ts';
+import { upgradeChange, withFilenode } from './format-1.ts';
 
 /** Where a sequence resumes after a restart. `last` is decimal text. */
-export type SequenceMark = readonly [storage: number, last: string, called: boolean];
+export type SequenceMark = readonly [filenode: number, last: string, called: boolean];
 
 /** Who does what in a cluster. */
 export interface Placement {
@@ -24,7 +25,7 @@ export interface Placement {
   readonly coordinator: string;
   /** The ids of the nodes among which micro-partitions are divided. */
   readonly owners: readonly string[];
-  /** By `storage/partition`; 1 where absent. */
+  /** By `filenode/partition`; 1 where absent. */
   readonly epochs: Readonly<Record<string, number>>;
 }
 
@@ -53,7 +54,7 @@ export interface Commit {
   readonly aborted?: string;
 }
 
-interface StoredChange extends Pick<TableChange, 'storage' | 'removed'> {
+interface StoredChange extends Pick<TableChange, 'filenode' | 'removed'> {
   readonly added?: readonly TabletEntry[];
   readonly appended?: { readonly tablet: number; readonly columns: readonly Chunk['columns'][] };
   readonly deleted?: readonly (readonly [number, StoredBitmap])[];
@@ -64,9 +65,9 @@ interface StoredCommit extends Omit<Commit, 'tables'> {
   readonly tables?: readonly StoredChange[];
 }
 
-function storedChange({ storage, removed, added, appended, deleted, merged }: TableChange): StoredChange {
+function storedChange({ filenode, removed, added, appended, deleted, merged }: TableChange): StoredChange {
   return {
-    storage,
+    filenode,
     removed,
     added: added?.map(({ entry }) => entry),
     appended: appended && {
@@ -90,16 +91,18 @@ export function encodeCommit(commit: Commit): LogRecord {
 export function decodeCommit({ body, batches }: LogRecord): Commit {
   const stored = JSON.parse(asBuffer(body).toString()) as StoredCommit;
   let nextBatch = 0;
-  const tables = stored.tables?.map(({ storage, removed, added, appended, deleted, merged }): TableChange => ({
-    storage,
-    removed,
-    added: added?.map((entry) => new StoredTablet(storage, entry)),
-    appended: appended && {
-      tablet: appended.tablet,
-      chunks: appended.columns.map((columns) => ({ columns, batch: batches[nextBatch++] })),
-    },
-    deleted: deleted?.map(([tablet, offsets]) => [tablet, Bitmap.fromJSON(offsets)]),
-    merged: merged && new MergedRun(storage, merged),
-  }));
-  return { ...stored, tables };
+  const tables = stored.tables
+    ?.map(withFilenode)
+    .map(({ filenode, removed, added, appended, deleted, merged }): TableChange => ({
+      filenode,
+      removed,
+      added: added?.map((entry) => new StoredTablet(filenode, entry)),
+      appended: appended && {
+        tablet: appended.tablet,
+        chunks: appended.columns.map((columns) => ({ columns, batch: batches[nextBatch++] })),
+      },
+      deleted: deleted?.map(([tablet, offsets]) => [tablet, Bitmap.fromJSON(offsets)]),
+      merged: merged && new MergedRun(filenode, merged),
+    }));
+  return { ...stored, catalog: stored.catalog?.map(upgradeChange), tables };
 }

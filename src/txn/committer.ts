@@ -11,7 +11,7 @@ import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.t
 import type { SqlError } from '../types/errors.ts';
 import type { CommitLog } from './commit-log.ts';
 import { encodeCommit, type Commit } from './commit.ts';
-import type { Garbage } from './garbage.ts';
+import type { FileDisposal } from './file-disposal.ts';
 import type { History } from './history.ts';
 import type { Sequences } from './sequences.ts';
 
@@ -24,9 +24,22 @@ export interface Proposal<Files extends StoredFiles = StoredTablet> {
    * The record, given the state now; undefined if there is no longer a point in one. `logTablet` names the log zone's
    * tablet that takes a table's appends.
    */
-  prepare(logTablet: (storage: number) => number): Commit | undefined;
+  prepare(logTablet: (filenode: number) => number): Commit | undefined;
   /** Called in the same tick as the record becomes visible. */
   applied?(): void;
+}
+
+/** The zones in which a record needs room. */
+export interface Additions {
+  readonly segments: boolean;
+  readonly logRows: boolean;
+}
+
+/** Takes a transaction's record to the commit log. */
+export interface CommitRoute {
+  readonly sequences: Sequences;
+  commit(proposal: Proposal, additions: Additions): Promise<void>;
+  secureSequences(usesBefore: number): Promise<void>;
 }
 
 interface Queued {
@@ -41,14 +54,14 @@ export class Committer {
   private draining = false;
   private refusal: Error | undefined;
   private underWay: Promise<void> = Promise.resolve();
-  /** The log zone's tablet that takes each table's appends, by storage number. */
+  /** The log zone's tablet that takes each table's appends, by filenode. */
   private readonly openTablets = new Map<number, number>();
 
   constructor(
     private readonly log: Pick<CommitLog, 'append'>,
     private readonly history: History,
     private readonly sequences: Sequences,
-    private readonly garbage: Garbage,
+    private readonly garbage: FileDisposal,
     private readonly reserve?: Reserve,
   ) {}
 
@@ -76,14 +89,14 @@ export class Committer {
   }
 
   /** Sends later appends to a new tablet. Resolves when this one has all its rows. */
-  seal(storage: number, tablet: number): Promise<void> {
-    if (this.openTablets.get(storage) === tablet) this.openTablets.delete(storage);
+  seal(filenode: number, tablet: number): Promise<void> {
+    if (this.openTablets.get(filenode) === tablet) this.openTablets.delete(filenode);
     return this.underWay;
   }
 
-  private readonly openTablet = (storage: number): number => {
-    if (!this.openTablets.has(storage)) this.openTablets.set(storage, this.history.allocateTablets(storage, 1));
-    return this.openTablets.get(storage)!;
+  private readonly openTablet = (filenode: number): number => {
+    if (!this.openTablets.has(filenode)) this.openTablets.set(filenode, this.history.allocateTablets(filenode, 1));
+    return this.openTablets.get(filenode)!;
   };
 
   private async drain(): Promise<void> {
@@ -134,7 +147,7 @@ export class Committer {
     const dropsRows = catalog.some((change) => {
       if ('drop' in change) return true;
       const old = this.history.catalog.getAs('table', change.put.oid);
-      return old && change.put.kind === 'table' && change.put.storage !== old.storage;
+      return old && change.put.kind === 'table' && change.put.filenode !== old.filenode;
     });
     if (dropsRows) return RESERVE_SHARES.drop;
     const removesRows = tables.some(({ removed, deleted }) => removed?.length || deleted?.length);

@@ -3,14 +3,13 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { Sequence, Table } from '../catalog/objects.ts';
 import type { Progress } from '../catalog/progress.ts';
 import type { CacheReport } from '../storage/cache-tier.ts';
-import type { Backup } from './backup/snapshot-files.ts';
 import type { SegmentInfo } from './segment-info.ts';
 import type { SequenceState } from './sequences.ts';
 import type { Transaction } from './transaction.ts';
-import type { Party } from './waits.ts';
+import type { LockOwner } from './waits.ts';
 
 /** One statement's use of sequences. Function bodies are synchronous, so what needs another node is done around them. */
-export interface Drawing {
+export interface SequenceSource {
   /** Present where `next` gives only the values that were fetched by this beforehand. */
   reserve?(sequence: Sequence, count: number): Promise<void>;
   /** Fails with 2200H at the end of a sequence that does not cycle. */
@@ -19,14 +18,31 @@ export interface Drawing {
   set(sequence: Sequence, value: bigint, called: boolean): (() => Promise<void>) | void;
 }
 
+export interface BackupFile {
+  /** In a data folder. */
+  readonly path: string;
+  /** Files with the same path and version are interchangeable, whichever server or backup they come from. */
+  readonly version: string;
+  /** Roughly. */
+  readonly bytes: number;
+  /** Fails with XX001 if it is damaged. */
+  read(): Promise<Uint8Array>;
+}
+
+/** No file of it is collected until `release`. */
+export interface Backup {
+  readonly files: readonly BackupFile[];
+  release(): void;
+}
+
 export interface Database {
   /** The newest committed catalog. */
   readonly catalog: Catalog;
-  /** The transactions of one `party` never wait for each other. */
-  begin(party?: Party): Transaction;
-  /** Also for `Table.storage` and `Sequence.storage`. */
+  /** The transactions of one `lockOwner` never wait for each other. */
+  begin(lockOwner?: LockOwner): Transaction;
+  /** Also for `Table.filenode` and `Sequence.filenode`. */
   allocateOid(): number;
-  drawing(): Drawing;
+  sequenceSource(): SequenceSource;
   sequenceState(sequence: Sequence): SequenceState;
   /** A subscription's newest committed progress. */
   progress(subscription: number): Progress;

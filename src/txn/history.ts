@@ -11,7 +11,7 @@ import type { Commit, Placement, SequenceMark } from './commit.ts';
 export interface Snapshot {
   readonly number: number;
   readonly catalog: Catalog;
-  /** Its versions of the tables that have changed since, by storage number. */
+  /** Its versions of the tables that have changed since, by filenode. */
   readonly superseded: Map<number, TableVersion>;
   pins: number;
 }
@@ -26,7 +26,7 @@ export class History {
   logBytes = 0;
   /** By the subscription's OID. */
   readonly progress = new Map<number, Progress>();
-  /** By storage number, as are the next three. */
+  /** By filenode, as are the next three. */
   readonly sequences = new Map<number, SequenceMark>();
   readonly nextTablets = new Map<number, number>();
   private readonly versions = new Map<number, TableVersion>();
@@ -48,12 +48,12 @@ export class History {
     return this.versions;
   }
 
-  definition(storage: number): Table | undefined {
-    return this.definitions.get(storage);
+  definition(filenode: number): Table | undefined {
+    return this.definitions.get(filenode);
   }
 
-  version(storage: number, snapshot?: Snapshot): TableVersion {
-    return snapshot?.superseded.get(storage) ?? this.versions.get(storage) ?? TableVersion.EMPTY;
+  version(filenode: number, snapshot?: Snapshot): TableVersion {
+    return snapshot?.superseded.get(filenode) ?? this.versions.get(filenode) ?? TableVersion.EMPTY;
   }
 
   /** The newest snapshot, or one that is pinned already. */
@@ -67,9 +67,9 @@ export class History {
   }
 
   /** Returns the first of so many ids. */
-  allocateTablets(storage: number, count: number): number {
-    const first = this.nextTablets.get(storage) ?? 1;
-    this.nextTablets.set(storage, first + count);
+  allocateTablets(filenode: number, count: number): number {
+    const first = this.nextTablets.get(filenode) ?? 1;
+    this.nextTablets.set(filenode, first + count);
     return first;
   }
 
@@ -86,11 +86,11 @@ export class History {
     return [...this.versions.values()].flatMap(filesOf);
   }
 
-  setVersion(storage: number, version: TableVersion): void {
-    const old = this.version(storage);
-    for (const { superseded } of this.pinned) if (!superseded.has(storage)) superseded.set(storage, old);
+  setVersion(filenode: number, version: TableVersion): void {
+    const old = this.version(filenode);
+    for (const { superseded } of this.pinned) if (!superseded.has(filenode)) superseded.set(filenode, old);
     this.logBytes += memoryBytes(version.tablets) - memoryBytes(old.tablets);
-    this.versions.set(storage, version);
+    this.versions.set(filenode, version);
   }
 
   /** Applies the next record. Returns the files that only older snapshots need from now on. */
@@ -104,8 +104,8 @@ export class History {
     for (const [oid, progress] of commit.progress ?? []) if (this.catalog.get(oid)) this.progress.set(oid, progress);
     const changes = commit.tables ?? [];
     const replaced = changes.flatMap((change) => this.change(change));
-    const touched = commit.catalog ? [...this.versions.keys()] : changes.map(({ storage }) => storage);
-    return replaced.concat(touched.flatMap((storage) => (this.definitions.has(storage) ? [] : this.drop(storage))));
+    const touched = commit.catalog ? [...this.versions.keys()] : changes.map(({ filenode }) => filenode);
+    return replaced.concat(touched.flatMap((filenode) => (this.definitions.has(filenode) ? [] : this.drop(filenode))));
   }
 
   private newestSnapshot(): Snapshot {
@@ -115,31 +115,32 @@ export class History {
   private changeCatalog(changes: readonly CatalogChange[]): void {
     const before = this.catalog;
     this.catalog = before.apply(changes.map((change) => separateProgress(change, this.progress)));
-    this.definitions = new Map(this.catalog.all('table').map((table) => [table.storage, table]));
+    this.definitions = new Map(this.catalog.all('table').map((table) => [table.filenode, table]));
     for (const change of changes) {
       if ('drop' in change) this.progress.delete(change.drop);
       const old = before.getAs('sequence', 'put' in change ? change.put.oid : change.drop);
-      if (old && old.storage !== this.catalog.getAs('sequence', old.oid)?.storage) this.sequences.delete(old.storage);
+      if (old && old.filenode !== this.catalog.getAs('sequence', old.oid)?.filenode)
+        this.sequences.delete(old.filenode);
     }
   }
 
   private change(change: TableChange): StoredFiles[] {
-    const { storage, removed, added = [], appended, merged } = change;
-    const old = this.version(storage);
+    const { filenode, removed, added = [], appended, merged } = change;
+    const old = this.version(filenode);
     const version = old.apply(change, this.number);
-    this.setVersion(storage, version);
+    this.setVersion(filenode, version);
     const highest = added.reduce((most, { id }) => Math.max(most, id), appended?.tablet ?? merged?.entry.id ?? 0);
-    this.nextTablets.set(storage, Math.max(this.nextTablets.get(storage) ?? 1, highest + 1));
+    this.nextTablets.set(filenode, Math.max(this.nextTablets.get(filenode) ?? 1, highest + 1));
     if (!removed && !merged) return [];
     const gone = new Set(removed);
     const tablets = inFiles(old.tablets).flatMap(({ tablet }) => (gone.has(tablet.id) ? [tablet] : []));
     return [...tablets, ...old.indexes.replacedIn(version.indexes)];
   }
 
-  private drop(storage: number): StoredFiles[] {
-    const { tablets, indexes } = this.version(storage);
-    this.setVersion(storage, TableVersion.EMPTY);
-    this.versions.delete(storage);
+  private drop(filenode: number): StoredFiles[] {
+    const { tablets, indexes } = this.version(filenode);
+    this.setVersion(filenode, TableVersion.EMPTY);
+    this.versions.delete(filenode);
     return [...inFiles(tablets).map(({ tablet }) => tablet), ...indexes.merged];
   }
 }

@@ -5,7 +5,7 @@ import type { KeyHit, KeySearch } from '../storage/zones/key-search.ts';
 import type { TableVersion } from '../storage/zones/table-version.ts';
 import { follow, type RowAddress } from '../storage/zones/tablet.ts';
 import type { History } from './history.ts';
-import type { Party } from './waits.ts';
+import type { LockOwner } from './waits.ts';
 import type { Writer } from './writer.ts';
 
 /** A live row with a wanted key. */
@@ -21,9 +21,9 @@ export type Holders = readonly (KeyHolder | undefined)[];
 /** For each unique index. */
 export type TakenKeys = readonly Holders[];
 
-/** Try again once `party` has let go of something, which it has if its count of releases has moved on. */
+/** Try again once `lockOwner` has let go of something, which it has if its count of releases has moved on. */
 export interface Blocked {
-  readonly party: Party;
+  readonly lockOwner: LockOwner;
   readonly releases: number;
 }
 
@@ -42,8 +42,8 @@ export interface Probe {
  */
 export async function probe(history: History, writer: Writer, searches: readonly KeySearch[]): Promise<Probe> {
   const { others } = writer;
-  const before = others.map(({ party }) => ({ party, releases: party.releases }));
-  const sources = [history.version(writer.storage), writer.searchable, ...others.map(({ searchable }) => searchable)];
+  const before = others.map(({ lockOwner }) => ({ lockOwner, releases: lockOwner.releases }));
+  const sources = [history.version(writer.filenode), writer.searchable, ...others.map(({ searchable }) => searchable)];
   const [committed, own, ...theirs] = await allEnded(
     sources.map((source) => allEnded(searches.map((search) => search.in(source)))),
   );
@@ -61,7 +61,7 @@ export function judge(found: Probe, newest: TableVersion, writer: Writer, toChan
   if ([...found.committed, ...found.own].every((hits) => hits.length === 0)) return taken;
   const isLive = newest.liveness();
   const { deleted } = writer.staged;
-  const others = writer.others.map(({ party, staged }) => ({ party, staged }));
+  const others = writer.others.map(({ lockOwner, staged }) => ({ lockOwner, staged }));
   for (const [index, holders] of taken.entries()) {
     for (const committed of [true, false]) {
       for (const { row, state, offset } of (committed ? found.committed : found.own)[index]) {
@@ -70,7 +70,7 @@ export function judge(found: Probe, newest: TableVersion, writer: Writer, toChan
         const other = others.find(
           ({ staged }) => staged.deleted.has(address) || (toChange && staged.locked.has(address)),
         );
-        if (other) return { party: other.party, releases: other.party.releases };
+        if (other) return { lockOwner: other.lockOwner, releases: other.lockOwner.releases };
         if (holders.length === 0) holders.length = found.rows;
         holders[row] = { state, offset, address, committed };
       }

@@ -23,16 +23,16 @@ import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenK
 import type { Resource } from './locks.ts';
 import { changedSince, holderOfAny, undeletedRows } from './row-conflicts.ts';
 import { RestartStatement, type LockMode, type Statement, type Transaction, type Upserted } from './transaction.ts';
-import { NO_WAIT, type Party, type Patience } from './waits.ts';
+import { NO_WAIT, type LockOwner, type WaitOptions } from './waits.ts';
 import type { Staged, Writer } from './writer.ts';
 
 export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog' | 'lock'> {
   readonly history: History;
-  readonly party: Party;
+  readonly lockOwner: LockOwner;
   readonly pace: Pace;
   readonly remote: Claims | undefined;
   holds(resource: Resource, mode: LockMode): boolean;
-  writerOf(storage: number): Writer;
+  writerOf(filenode: number): Writer;
   /** Returns a check that fails once the transaction has rolled anything back, or has ended. */
   guard(): () => void;
   restarting(writer: Writer): void;
@@ -75,7 +75,7 @@ function placeRows(
 }
 
 export class LocalStatement implements Statement {
-  /** By storage number, as is the next. */
+  /** By filenode, as is the next. */
   private readonly views = new Map<number, View>();
   /** The tablets that the row ids given out refer to, by id. */
   private known: Map<number, Map<number, Tablet>> | undefined;
@@ -87,7 +87,7 @@ export class LocalStatement implements Statement {
     private readonly owner: StatementOwner,
     private readonly snapshot: Snapshot,
     private readonly staged: ReadonlyMap<number, Staged>,
-    private readonly patience: Patience,
+    private readonly waitOptions: WaitOptions,
     private readonly format: FormatContext,
   ) {}
 
@@ -97,9 +97,9 @@ export class LocalStatement implements Statement {
   }
 
   async lockForWriting(table: Table): Promise<void> {
-    const { waits } = this.owner.party;
+    const { waits } = this.owner.lockOwner;
     await this.beginWrite(table);
-    if (this.owner.party.waits !== waits && !this.repeatable) throw new RestartStatement();
+    if (this.owner.lockOwner.waits !== waits && !this.repeatable) throw new RestartStatement();
   }
 
   async insert(table: Table, rows: Batch): Promise<void> {
@@ -132,13 +132,18 @@ export class LocalStatement implements Statement {
   }
 
   async delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array> {
-    return this.takeRows(await this.beginWrite(table), rowIds, 'delete', this.patience);
+    return this.takeRows(await this.beginWrite(table), rowIds, 'delete', this.waitOptions);
   }
 
   async lockRows(table: Table, rowIds: BigInt64Array, wait: boolean): Promise<boolean> {
     const write = await this.beginWrite(table);
     try {
-      await this.takeRows(write, rowIds, 'lock', wait ? this.patience : { ...this.patience, lockTimeout: NO_WAIT });
+      await this.takeRows(
+        write,
+        rowIds,
+        'lock',
+        wait ? this.waitOptions : { ...this.waitOptions, lockTimeout: NO_WAIT },
+      );
       return true;
     } catch (error) {
       if (!wait && error instanceof SqlError && error.code === '55P03') return false;
@@ -146,32 +151,32 @@ export class LocalStatement implements Statement {
     }
   }
 
-  /** Every wait for the rows is under `patience`, not the statement's own. */
+  /** Every wait for the rows is under `waitOptions`, not the statement's own. */
   private async takeRows(
     write: Write,
     rowIds: BigInt64Array,
     action: 'delete' | 'lock',
-    patience: Patience,
+    waitOptions: WaitOptions,
   ): Promise<Int32Array> {
     const { table, writer } = write;
-    if (patience.lockTimeout !== NO_WAIT) await this.letStarvedGoFirst(write);
+    if (waitOptions.lockTimeout !== NO_WAIT) await this.letStarvedGoFirst(write);
     const undeleted = (): ReturnType<typeof undeletedRows> => {
       write.checkRunning();
       const found = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
-      if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.storage))) return found;
+      if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.filenode))) return found;
       throw this.stale(writer);
     };
     const wanted = (): Wanted => ({ [action === 'lock' ? 'locked' : 'deleted']: undeleted().rows });
-    while (write.remote && !(await write.remote.claim(table.storage, wanted(), patience)));
+    while (write.remote && !(await write.remote.claim(table.filenode, wanted(), waitOptions)));
     let deleted!: Int32Array;
-    await this.owner.party.until(() => {
+    await this.owner.lockOwner.until(() => {
       const { positions, rows } = undeleted();
       const holder = holderOfAny(rows, writer.others);
       if (holder) return { holders: [holder] };
       writer[action](rows);
       deleted = positions;
       return undefined;
-    }, patience);
+    }, waitOptions);
     return deleted;
   }
 
@@ -186,39 +191,39 @@ export class LocalStatement implements Statement {
     return this.owner.isolation === 'repeatable read';
   }
 
-  private committedVersion({ oid, storage }: Table): TableVersion {
+  private committedVersion({ oid, filenode }: Table): TableVersion {
     const { owner, snapshot } = this;
-    if (owner.holds(oid, 'exclusive')) return owner.history.version(storage);
+    if (owner.holds(oid, 'exclusive')) return owner.history.version(filenode);
     const then = snapshot.catalog.getAs('table', oid);
-    if (then?.storage === storage) return owner.history.version(storage, snapshot);
+    if (then?.filenode === filenode) return owner.history.version(filenode, snapshot);
     // The rows that the snapshot saw are under another definition; to show none would be a wrong answer.
-    if (owner.catalog.getAs('table', oid)?.storage !== storage || (then && this.repeatable)) {
+    if (owner.catalog.getAs('table', oid)?.filenode !== filenode || (then && this.repeatable)) {
       throw serializationFailure('rewrite of the table');
     }
-    return owner.history.version(storage, this.repeatable ? snapshot : undefined);
+    return owner.history.version(filenode, this.repeatable ? snapshot : undefined);
   }
 
   private viewOf(table: Table): View {
-    let view = this.views.get(table.storage);
+    let view = this.views.get(table.filenode);
     if (!view) {
       const committed = this.committedVersion(table);
-      const own = this.staged.get(table.storage);
+      const own = this.staged.get(table.filenode);
       const tablets = own ? committed.tablets.concat(own.tablets) : committed.tablets;
       const snapshot = own
         ? snapshotOf(tablets, committed.indexes.over(tablets), own.deleted.upToDate())
         : committed.snapshot;
       view = { committed, tablets, snapshot };
-      this.views.set(table.storage, view);
+      this.views.set(table.filenode, view);
     }
     return view;
   }
 
   private tabletsOf(table: Table): Map<number, Tablet> {
     this.known ??= new Map();
-    if (!this.known.has(table.storage)) {
-      this.known.set(table.storage, new Map(this.viewOf(table).tablets.map(({ tablet }) => [tablet.id, tablet])));
+    if (!this.known.has(table.filenode)) {
+      this.known.set(table.filenode, new Map(this.viewOf(table).tablets.map(({ tablet }) => [tablet.id, tablet])));
     }
-    return this.known.get(table.storage)!;
+    return this.known.get(table.filenode)!;
   }
 
   private stale(writer: Writer): Error {
@@ -229,26 +234,26 @@ export class LocalStatement implements Statement {
   }
 
   private async beginWrite(table: Table): Promise<Write> {
-    const { owner, patience } = this;
+    const { owner, waitOptions } = this;
     const checkRunning = owner.guard();
-    await owner.lock(table.oid, 'shared', patience.interrupt, patience.lockTimeout);
+    await owner.lock(table.oid, 'shared', waitOptions.interrupt, waitOptions.lockTimeout);
     checkRunning();
     if (!owner.holds(table.oid, 'exclusive') && !isDeepStrictEqual(owner.catalog.get(table.oid), table)) {
       throw new RestartStatement();
     }
     const remote = owner.holds(table.oid, 'exclusive') ? undefined : owner.remote;
-    return { table, writer: owner.writerOf(table.storage), checkRunning, remote };
+    return { table, writer: owner.writerOf(table.filenode), checkRunning, remote };
   }
 
   private async letStarvedGoFirst({ writer, checkRunning }: Write): Promise<void> {
-    const { party } = this.owner;
+    const { lockOwner } = this.owner;
     if (writer.peers.starved.size === 0) return;
-    await party.until((jumpQueue) => {
+    await lockOwner.until((jumpQueue) => {
       checkRunning();
       const queue = [...writer.peers.starved];
-      const previous = queue[(queue.includes(party) ? queue.indexOf(party) : queue.length) - 1];
+      const previous = queue[(queue.includes(lockOwner) ? queue.indexOf(lockOwner) : queue.length) - 1];
       return previous && !jumpQueue ? { holders: [], ahead: [previous] } : undefined;
-    }, this.patience);
+    }, this.waitOptions);
   }
 
   /** Undefined for a table without unique keys, where every row goes in. */
@@ -284,10 +289,10 @@ export class LocalStatement implements Statement {
       for (;;) {
         const result = await write.writer.peers.keyLatch.run(() => this.tryKeys(write, rows, searches, onDuplicate));
         if ('inserted' in result) return result;
-        await this.owner.party.until(() => {
+        await this.owner.lockOwner.until(() => {
           write.checkRunning();
-          return result.party.releases === result.releases ? { holders: [result.party] } : undefined;
-        }, this.patience);
+          return result.lockOwner.releases === result.releases ? { holders: [result.lockOwner] } : undefined;
+        }, this.waitOptions);
       }
     } catch (error) {
       throw error instanceof DuplicateKey ? error.toSqlError(write.table, this.owner.catalog, this.format) : error;
@@ -306,7 +311,7 @@ export class LocalStatement implements Statement {
       onDuplicate && this.repeatable ? await findInVersion(this.viewOf(table).committed, searches) : undefined;
     const place = (taken: TakenKeys): Placed => placeRows(searches, taken, onDuplicate, oldAddress);
     const toChange = !!onDuplicate && onDuplicate.action !== 'skip';
-    const version = (): TableVersion => history.version(table.storage);
+    const version = (): TableVersion => history.version(table.filenode);
     const taken = remote
       ? await claimKeys({
           searches,
@@ -314,13 +319,13 @@ export class LocalStatement implements Statement {
           version,
           place,
           look: async () => judge(await probe(history, writer, searches), version(), writer, toChange) as TakenKeys,
-          claim: (wanted) => remote.claim(table.storage, wanted, this.patience),
+          claim: (wanted) => remote.claim(table.filenode, wanted, this.waitOptions),
           lost: () => this.owner.restarting(writer),
         })
       : judge(await probe(history, writer, searches), version(), writer, toChange);
     // Nothing waits from here on, so what is judged is what is staged against.
     write.checkRunning();
-    if ('party' in taken) return taken;
+    if ('lockOwner' in taken) return taken;
     const placed = place(taken);
     const { inserted, addresses } = placed;
     if (onDuplicate?.action === 'replace') writer.delete(RowSet.at(addresses));

@@ -8,12 +8,12 @@ import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Claims } from './claims.ts';
 import type { Commit } from './commit.ts';
+import type { CommitRoute } from './committer.ts';
 import type { History, Snapshot } from './history.ts';
 import { LocalStatement, type StatementOwner } from './local-statement.ts';
 import type { Claim, Locks, Resource } from './locks.ts';
-import type { Steward } from './steward.ts';
 import type { Isolation, LockMode, LockState, Savepoint, Statement, Transaction } from './transaction.ts';
-import { Party } from './waits.ts';
+import { LockOwner } from './waits.ts';
 import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
 
 /** After so many restarts of one statement, the table's other writers let it go first. */
@@ -26,9 +26,9 @@ export type TransactionServices = {
   readonly locks: Locks;
   readonly writers: Writers;
 } & (
-  | { readonly steward: Steward; readonly remote?: undefined }
+  | { readonly manager: CommitRoute; readonly remote?: undefined }
   /** In a cluster, where `locks` is the transaction's own. */
-  | { readonly steward?: undefined; readonly remote: Claims }
+  | { readonly manager?: undefined; readonly remote: Claims }
 );
 
 interface LocalSavepoint extends Savepoint {
@@ -54,18 +54,18 @@ export class LocalTransaction implements Transaction, StatementOwner {
   private readonly claims: (readonly [Claim, LockMode | undefined])[] = [];
   private readonly held = new Map<Resource, LockMode>();
   private wanted: Claim | undefined;
-  /** By storage number. */
+  /** By filenode. */
   private readonly writers = new Map<number, Writer>();
   private readonly sequenceUses: number;
 
   constructor(
     private readonly services: TransactionServices,
-    readonly party = new Party(),
+    readonly lockOwner = new LockOwner(),
   ) {
     this.history = services.history;
     this.pace = services.writers.files.pace;
     this.remote = services.remote;
-    this.sequenceUses = services.steward?.sequences.uses ?? 0;
+    this.sequenceUses = services.manager?.sequences.uses ?? 0;
   }
 
   get catalog(): Catalog {
@@ -88,8 +88,8 @@ export class LocalTransaction implements Transaction, StatementOwner {
     const checkRunning = this.guard();
     try {
       this.wanted = claim;
-      if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.party.waits++;
-      await this.party.until(
+      if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.lockOwner.waits++;
+      await this.lockOwner.until(
         (jumpQueue) => {
           checkRunning();
           const obstacle = locks.request(claim, jumpQueue);
@@ -100,7 +100,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
       );
     } catch (error) {
       locks.withdraw(claim);
-      this.party.release();
+      this.lockOwner.release();
       throw error;
     } finally {
       this.wanted = undefined;
@@ -158,22 +158,23 @@ export class LocalTransaction implements Transaction, StatementOwner {
     };
   }
 
-  writerOf(storage: number): Writer {
-    if (!this.writers.has(storage)) this.writers.set(storage, new Writer(this.party, storage, this.services.writers));
-    return this.writers.get(storage)!;
+  writerOf(filenode: number): Writer {
+    if (!this.writers.has(filenode))
+      this.writers.set(filenode, new Writer(this.lockOwner, filenode, this.services.writers));
+    return this.writers.get(filenode)!;
   }
 
   restarting(writer: Writer): void {
     if (++this.restarts < RESTARTS_BEFORE_PRIORITY) return;
-    if (this.remote) this.remote.goFirst(writer.storage);
-    else writer.peers.starved.add(this.party);
+    if (this.remote) this.remote.goFirst(writer.filenode);
+    else writer.peers.starved.add(this.lockOwner);
   }
 
   statementEnded(): void {
     if (this.restarts === 0) return;
     if (this.restarts >= RESTARTS_BEFORE_PRIORITY) this.remote?.giveWay();
     this.restarts = 0;
-    for (const { peers } of this.writers.values()) if (peers.starved.delete(this.party)) this.party.release();
+    for (const { peers } of this.writers.values()) if (peers.starved.delete(this.lockOwner)) this.lockOwner.release();
   }
 
   savepoint(): LocalSavepoint {
@@ -192,15 +193,15 @@ export class LocalTransaction implements Transaction, StatementOwner {
     if (position < this.changes.length) this.changed = undefined;
     this.changes.length = position;
     this.progressChanges.length = progress;
-    for (const [storage, writer] of this.writers) writer.restore(staged.get(storage) ?? NOTHING_STAGED);
+    for (const [filenode, writer] of this.writers) writer.restore(staged.get(filenode) ?? NOTHING_STAGED);
     this.rollbacks++;
     this.unlockFrom(claims);
     this.remote?.keep(remoteClaims);
   }
 
-  /** Never in a cluster, where there is no steward here and a commit must confirm that its locks were kept. */
+  /** Never in a cluster, where there is no manager here and a commit must confirm that its locks were kept. */
   get onlyRead(): boolean {
-    const drewNothing = this.services.steward?.sequences.uses === this.sequenceUses;
+    const drewNothing = this.services.manager?.sequences.uses === this.sequenceUses;
     return (
       this.state === 'active' &&
       this.writers.size + this.changes.length + this.progressChanges.length === 0 &&
@@ -214,7 +215,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     try {
       const writers = await this.readyWriters();
       if (writers.length + this.changes.length + this.progressChanges.length > 0) await this.publish(writers);
-      else await (this.remote?.confirm() ?? this.services.steward?.secureSequences(this.sequenceUses));
+      else await (this.remote?.confirm() ?? this.services.manager?.secureSequences(this.sequenceUses));
     } finally {
       this.end();
     }
@@ -228,13 +229,13 @@ export class LocalTransaction implements Transaction, StatementOwner {
 
   private stagedNow(): ReadonlyMap<number, Staged> {
     if (this.writers.size === 0) return NO_TABLES;
-    return new Map(Array.from(this.writers, ([storage, { staged }]) => [storage, staged]));
+    return new Map(Array.from(this.writers, ([filenode, { staged }]) => [filenode, staged]));
   }
 
   private claimOn(resource: Resource, mode: LockMode): Claim {
     if (this.claims.length >= MAX_LOCKS)
       throw new SqlError('54000', `a transaction may hold at most ${MAX_LOCKS} locks, not counting those on rows`);
-    return { party: this.party, resource, mode };
+    return { lockOwner: this.lockOwner, resource, mode };
   }
 
   private take(claim: Claim): void {
@@ -248,8 +249,8 @@ export class LocalTransaction implements Transaction, StatementOwner {
       if (before) this.held.set(claim.resource, before);
       else this.held.delete(claim.resource);
     }
-    this.party.wake();
-    this.party.release();
+    this.lockOwner.wake();
+    this.lockOwner.release();
   }
 
   private discardRows(): void {
@@ -259,8 +260,8 @@ export class LocalTransaction implements Transaction, StatementOwner {
   /** The writers that have something to commit, once their files are durable. */
   private async readyWriters(): Promise<Writer[]> {
     if (this.changes.length > 0) {
-      const named = new Set(this.catalog.all('table').map(({ storage }) => storage));
-      for (const [storage, writer] of this.writers) if (!named.has(storage)) writer.restore(NOTHING_STAGED);
+      const named = new Set(this.catalog.all('table').map(({ filenode }) => filenode));
+      for (const [filenode, writer] of this.writers) if (!named.has(filenode)) writer.restore(NOTHING_STAGED);
     }
     const writers = [...this.writers.values()].filter(({ staged }) => staged.tablets.length + staged.deleted.count > 0);
     try {
@@ -273,15 +274,15 @@ export class LocalTransaction implements Transaction, StatementOwner {
   }
 
   private publish(writers: readonly Writer[]): Promise<void> {
-    const { steward, remote } = this.services;
-    const prepare = (logTablet: (storage: number) => number): Commit => ({
+    const { manager, remote } = this.services;
+    const prepare = (logTablet: (filenode: number) => number): Commit => ({
       catalog: this.changes.length > 0 ? this.changes : undefined,
       progress: this.progressChanges.length > 0 ? this.progressChanges : undefined,
-      tables: writers.flatMap((writer) => writer.change(() => logTablet(writer.storage)) ?? []),
+      tables: writers.flatMap((writer) => writer.change(() => logTablet(writer.filenode)) ?? []),
     });
     const proposal = { files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() };
     const logRows = writers.some(({ staged }) => staged.tablets.length > 0);
-    return remote ? remote.commit(proposal) : steward.commit(proposal, { segments: this.hasFiles, logRows });
+    return remote ? remote.commit(proposal) : manager.commit(proposal, { segments: this.hasFiles, logRows });
   }
 
   private end(): void {

@@ -1,11 +1,11 @@
 /** Shared and exclusive locks on OIDs and names, granted in order of arrival. */
 import type { LockMode } from './transaction.ts';
-import type { Obstacle, Party } from './waits.ts';
+import type { Obstacle, LockOwner } from './waits.ts';
 
 export type Resource = number | string;
 
 export interface Claim {
-  readonly party: Party;
+  readonly lockOwner: LockOwner;
   readonly resource: Resource;
   readonly mode: LockMode;
 }
@@ -15,15 +15,15 @@ interface Lock {
   readonly queued: Set<Claim>;
 }
 
-function opposing(claims: Iterable<Claim>, claim: Claim): Party[] {
-  const parties: Party[] = [];
+function opposing(claims: Iterable<Claim>, claim: Claim): LockOwner[] {
+  const lockOwners: LockOwner[] = [];
   for (const other of claims) {
     if (other === claim) break;
-    if (other.party !== claim.party && (other.mode === 'exclusive' || claim.mode === 'exclusive')) {
-      parties.push(other.party);
+    if (other.lockOwner !== claim.lockOwner && (other.mode === 'exclusive' || claim.mode === 'exclusive')) {
+      lockOwners.push(other.lockOwner);
     }
   }
-  return parties;
+  return lockOwners;
 }
 
 export class Locks {
@@ -44,7 +44,7 @@ export class Locks {
     return undefined;
   }
 
-  /** Takes back a claim, whether granted or queued. The caller then wakes those that wait for its party. */
+  /** Takes back a claim, whether granted or queued. The caller then wakes those that wait for its lockOwner. */
   withdraw(claim: Claim): void {
     const lock = this.locks.get(claim.resource);
     if (!lock) return;

@@ -12,10 +12,10 @@ import type { CommitLog } from './commit-log.ts';
 import { decodeCommit, type Commit } from './commit.ts';
 import type { History } from './history.ts';
 
-function restoredTablet(storage: number, item: ManifestItem): TabletRows {
+function restoredTablet(filenode: number, item: ManifestItem): TabletRows {
   const state =
     'stored' in item
-      ? storedRows(new StoredTablet(storage, item.stored))
+      ? storedRows(new StoredTablet(filenode, item.stored))
       : noRows(new MemoryTablet(item.log.id, item.log.firstCommit));
   return { ...state, deleted: Bitmap.fromJSON(item.deleted) };
 }
@@ -24,24 +24,24 @@ export function restoreCheckpoint(history: History, checkpoint: Checkpoint): voi
   const { number, nextOid, catalog, sequences, progress, manifests, placement } = checkpoint;
   history.apply({ catalog: catalog.map((put) => ({ put })), sequences, progress, nextOid, placement });
   history.number = number;
-  for (const { storage, nextTablet, tablets, merged } of manifests) {
-    history.nextTablets.set(storage, nextTablet);
-    const states = tablets.map((item) => restoredTablet(storage, item));
-    const runs = merged.map((entry) => new MergedRun(storage, entry));
-    history.setVersion(storage, new TableVersion(states, new TableIndexes(states, runs)));
+  for (const { filenode, nextTablet, tablets, merged } of manifests) {
+    history.nextTablets.set(filenode, nextTablet);
+    const states = tablets.map((item) => restoredTablet(filenode, item));
+    const runs = merged.map((entry) => new MergedRun(filenode, entry));
+    history.setVersion(filenode, new TableVersion(states, new TableIndexes(states, runs)));
   }
 }
 
 /** The checkpoint has all that the record did, but for the rows that it put in tablets that are still in memory. */
 function refill(history: History, { tables = [] }: Commit): void {
-  for (const { storage, appended } of tables) {
+  for (const { filenode, appended } of tables) {
     if (!appended) continue;
     const tablets = history
-      .version(storage)
+      .version(filenode)
       .tablets.map((state) =>
         state.kind === 'memory' && state.tablet.id === appended.tablet ? appendRows(state, appended.chunks) : state,
       );
-    if (tablets.length > 0) history.setVersion(storage, new TableVersion(tablets, history.version(storage).indexes));
+    if (tablets.length > 0) history.setVersion(filenode, new TableVersion(tablets, history.version(filenode).indexes));
   }
 }
 
@@ -70,6 +70,6 @@ export async function recover(history: History, checkpoint: Checkpoint | undefin
   }
   // The others are of sequences whose creation or restart was rolled back, or on another node may yet commit.
   if (history.placement) return;
-  const named = new Set(history.catalog.all('sequence').map(({ storage }) => storage));
-  for (const storage of history.sequences.keys()) if (!named.has(storage)) history.sequences.delete(storage);
+  const named = new Set(history.catalog.all('sequence').map(({ filenode }) => filenode));
+  for (const filenode of history.sequences.keys()) if (!named.has(filenode)) history.sequences.delete(filenode);
 }

@@ -4,7 +4,7 @@ import { RowSet } from '../storage/zones/row-set.ts';
 import type { TableVersion } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
 import { wordsOf } from '../types/vector.ts';
-import type { Party } from './waits.ts';
+import type { LockOwner } from './waits.ts';
 import type { Writer } from './writer.ts';
 
 /** Distinct offsets. A scan gives them in rising order, and then they need no hashing. */
@@ -51,6 +51,6 @@ export function changedSince(rows: RowSet, count: number, newest: TableVersion):
   return [...rows.latest].some(([tablet, offsets]) => newest.stateOf(tablet)?.deleted.intersects(offsets));
 }
 
-export function holderOfAny(rows: RowSet, others: readonly Writer[]): Party | undefined {
-  return others.find(({ staged }) => rows.intersects(staged.deleted) || rows.intersects(staged.locked))?.party;
+export function holderOfAny(rows: RowSet, others: readonly Writer[]): LockOwner | undefined {
+  return others.find(({ staged }) => rows.intersects(staged.deleted) || rows.intersects(staged.locked))?.lockOwner;
 }

@@ -28,7 +28,7 @@ interface Cursor {
 }
 
 export function loggedState(history: History, sequence: Sequence): SequenceState {
-  const [, last, called] = history.sequences.get(sequence.storage) ?? [sequence.storage, sequence.start, false];
+  const [, last, called] = history.sequences.get(sequence.filenode) ?? [sequence.filenode, sequence.start, false];
   return { last: BigInt(last), called };
 }
 
@@ -50,7 +50,7 @@ export class Sequences {
   }
 
   state(sequence: Sequence): SequenceState {
-    const cursor = this.cursors.get(sequence.storage);
+    const cursor = this.cursors.get(sequence.filenode);
     if (cursor) return { last: cursor.last, called: cursor.called };
     return loggedState(this.history, sequence);
   }
@@ -82,9 +82,9 @@ export class Sequences {
   }
 
   private markExactly(cursor: Cursor): void {
-    const { storage } = cursor.definition;
+    const { filenode } = cursor.definition;
     cursor.reserved = 0;
-    this.unlogged.set(storage, [storage, String(cursor.last), cursor.called]);
+    this.unlogged.set(filenode, [filenode, String(cursor.last), cursor.called]);
   }
 
   private reserveBlock(cursor: Cursor): void {
@@ -92,16 +92,16 @@ export class Sequences {
     const left = ((increment > 0n ? max : min) - last) / increment;
     const count = left > BLOCK_VALUES ? BLOCK_VALUES : left > 0n ? left : 0n;
     cursor.reserved = Number(count);
-    this.unlogged.set(definition.storage, [definition.storage, String(last + count * increment), true]);
+    this.unlogged.set(definition.filenode, [definition.filenode, String(last + count * increment), true]);
   }
 
   /** A new definition starts a new block, since it may step differently. */
   private cursorOf(definition: Sequence): Cursor {
-    const known = this.cursors.get(definition.storage);
+    const known = this.cursors.get(definition.filenode);
     if (known?.definition === definition) return known;
     const [increment, min, max] = [definition.increment, definition.min, definition.max].map(BigInt);
     const cursor = { ...this.state(definition), definition, increment, min, max, reserved: 0 };
-    this.cursors.set(definition.storage, cursor);
+    this.cursors.set(definition.filenode, cursor);
     return cursor;
   }
 }

@@ -84,7 +84,7 @@ export interface Transaction {
   /** What `lock` has granted, and what it is waiting for. */
   readonly lockStates: readonly LockState[];
   /**
-   * The caller holds exclusive locks on what it changes. A table's new unique index needs new `storage`.
+   * The caller holds exclusive locks on what it changes. A table's new unique index needs a new `filenode`.
    * Put a table in the catalog before writing rows to it.
    */
   changeCatalog(changes: readonly CatalogChange[]): void;

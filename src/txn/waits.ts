@@ -5,7 +5,7 @@ import { SqlError } from '../types/errors.ts';
 /** The `lockTimeout` that fails at once. */
 export const NO_WAIT = -1;
 
-export interface Patience {
+export interface WaitOptions {
   readonly interrupt: Interrupt;
   /** In milliseconds; 0 waits for ever. */
   readonly lockTimeout: number;
@@ -13,9 +13,9 @@ export interface Patience {
 
 export interface Obstacle {
   /** They hold what is wanted. */
-  readonly holders: readonly Party[];
+  readonly holders: readonly LockOwner[];
   /** They only asked first. Where keeping to that order would deadlock, the waiter goes ahead. */
-  readonly ahead?: readonly Party[];
+  readonly ahead?: readonly LockOwner[];
 }
 
 interface Wait extends Obstacle {
@@ -23,14 +23,14 @@ interface Wait extends Obstacle {
 }
 
 /** A transaction, or all those of one connection, as others see it. */
-export class Party {
+export class LockOwner {
   /** Counts the times that it has let go of something. */
   releases = 0;
   /** Counts the times that it has had to wait. */
   waits = 0;
   private wait: Wait | undefined;
   /** In order of arrival. */
-  private readonly waiters = new Set<Party>();
+  private readonly waiters = new Set<LockOwner>();
 
   /** Has those that wait for it look again. */
   release(): void {
@@ -49,7 +49,7 @@ export class Party {
    */
   async until(
     attempt: (jumpQueue: boolean) => Obstacle | undefined,
-    { interrupt, lockTimeout }: Patience,
+    { interrupt, lockTimeout }: WaitOptions,
   ): Promise<void> {
     const deadline = lockTimeout > 0 ? performance.now() + lockTimeout : undefined;
     let jumpQueue = false;
@@ -89,14 +89,14 @@ export class Party {
     });
   }
 
-  /** Whether a chain of waits leads back here. `via` is filled with the party from which each was reached. */
-  private reachesItself(throughQueues: boolean, via = new Map<Party, Party>()): boolean {
-    const reached: Party[] = [this];
-    for (const party of reached) {
-      const { holders = [], ahead = [] } = party.wait ?? {};
+  /** Whether a chain of waits leads back here. `via` is filled with the lockOwner from which each was reached. */
+  private reachesItself(throughQueues: boolean, via = new Map<LockOwner, LockOwner>()): boolean {
+    const reached: LockOwner[] = [this];
+    for (const lockOwner of reached) {
+      const { holders = [], ahead = [] } = lockOwner.wait ?? {};
       for (const next of throughQueues ? [...holders, ...ahead] : holders) {
         if (via.has(next)) continue;
-        via.set(next, party);
+        via.set(next, lockOwner);
         if (next === this) return true;
         reached.push(next);
       }
@@ -104,16 +104,19 @@ export class Party {
     return false;
   }
 
-  /** A party that is only queued behind the next one in a cycle of waits through this one. */
-  private queuedInCycle(): Party | undefined {
-    const via = new Map<Party, Party>();
+  /** A lockOwner that is only queued behind the next one in a cycle of waits through this one. */
+  private queuedInCycle(): LockOwner | undefined {
+    const via = new Map<LockOwner, LockOwner>();
     if (!this.reachesItself(true, via)) return undefined;
     for (const [next, waiter] of walkBack(via, this)) if (!waiter.wait!.holders.includes(next)) return waiter;
     return undefined;
   }
 }
 
-function* walkBack(via: ReadonlyMap<Party, Party>, start: Party): Generator<[next: Party, waiter: Party]> {
+function* walkBack(
+  via: ReadonlyMap<LockOwner, LockOwner>,
+  start: LockOwner,
+): Generator<[next: LockOwner, waiter: LockOwner]> {
   let next = start;
   do {
     const waiter = via.get(next)!;

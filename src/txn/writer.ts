@@ -18,9 +18,9 @@ import {
 import { firstOffset, type RowAddress } from '../storage/zones/tablet.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
-import type { Garbage } from './garbage.ts';
+import type { FileDisposal } from './file-disposal.ts';
 import type { Limits } from './limits.ts';
-import type { Party } from './waits.ts';
+import type { LockOwner } from './waits.ts';
 
 const PARALLEL_SPILLS = 2;
 /** When memory is short, a tablet is spilled at this share of the usual size. */
@@ -56,17 +56,17 @@ export class TableWriters {
   /** Held from looking for keys until they are staged. Never held while waiting for a transaction. */
   readonly keyLatch = new Semaphore(1);
   /** Those whose statement keeps having to start again, in order. Others let them change rows first. */
-  readonly starved = new Set<Party>();
+  readonly starved = new Set<LockOwner>();
 }
 
 /** All writers, and what they share. */
 export class Writers {
   stagedBytes = 0;
 
-  /** `tables` is by storage number. Without it writers do not see one another, and `Claims` keep them apart. */
+  /** `tables` is by filenode. Without it writers do not see one another, and `Claims` keep them apart. */
   constructor(
     readonly files: TabletFiles,
-    readonly garbage: Garbage,
+    readonly garbage: FileDisposal,
     readonly limits: Limits,
     readonly tables?: Map<number, TableWriters>,
   ) {}
@@ -81,12 +81,12 @@ export class Writer {
   private spillFailure: unknown;
 
   constructor(
-    readonly party: Party,
-    readonly storage: number,
+    readonly lockOwner: LockOwner,
+    readonly filenode: number,
     private readonly all: Writers,
   ) {
-    this.peers = all.tables?.get(storage) ?? new TableWriters();
-    all.tables?.set(storage, this.peers);
+    this.peers = all.tables?.get(filenode) ?? new TableWriters();
+    all.tables?.set(filenode, this.peers);
     this.peers.members.add(this);
   }
 
@@ -172,15 +172,15 @@ export class Writer {
     const added = this.files;
     if (chunks.length + deletes.length + added.length === 0) return undefined;
     const appended = chunks.length > 0 ? { tablet: logTablet(), chunks } : undefined;
-    return { storage: this.storage, added, appended, deleted: deletes };
+    return { filenode: this.filenode, added, appended, deleted: deletes };
   }
 
   /** Its files are now a manifest's, or the garbage's. */
   leave(): void {
     this.set(NOTHING_STAGED);
-    this.peers.starved.delete(this.party);
+    this.peers.starved.delete(this.lockOwner);
     this.peers.members.delete(this);
-    if (this.peers.members.size === 0) this.all.tables?.delete(this.storage);
+    if (this.peers.members.size === 0) this.all.tables?.delete(this.filenode);
   }
 
   private get unspilled(): MemoryRows[] {

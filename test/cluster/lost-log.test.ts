@@ -46,7 +46,7 @@ test('a table that is dropped while the storage is full gives its room back', ()
     await world.on(leader, (node) => count(node, 0).then(() => node.checkpoint()));
     const { events } = tablesOf(leader.node);
     const hasFiles = () =>
-      [...objects.keys()].some((key) => key.includes(`/${events.storage}-`) && key.endsWith('.parquet'));
+      [...objects.keys()].some((key) => key.includes(`/${events.filenode}-`) && key.endsWith('.parquet'));
     expect(hasFiles()).toBe(true);
     world.isStorageFull = true;
     const drop = async (_, transaction) => {

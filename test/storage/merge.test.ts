@@ -13,7 +13,7 @@ import { storedRows } from '../../src/storage/zones/stored-tablet.ts';
 import { encodeBlocks } from '../../src/storage/zones/merge/encode-blocks.ts';
 import { partOf } from '../../src/storage/zones/table-version.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
-import { Compactor } from '../../src/txn/compactor.ts';
+import { Compactor } from '../../src/maintenance/compactor.ts';
 import { limitsFor } from '../../src/txn/limits.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textParser } from '../../src/types/forms.ts';
@@ -26,7 +26,7 @@ const MB = 2 ** 20;
 
 function tableOf(types, layout) {
   const columns = types.map((type, at) => ({ id: at + 1, name: `c${at + 1}`, type }));
-  return { name: 't', storage: 1, columns, layout: { partitions: 1, ...layout }, indexes: [] };
+  return { name: 't', filenode: 1, columns, layout: { partitions: 1, ...layout }, indexes: [] };
 }
 
 async function contentsOf({ columns, layout }, { blocks }) {

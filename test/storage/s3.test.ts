@@ -3,7 +3,7 @@ import path from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { S3Store } from '../../src/storage/s3-store.ts';
-import { claimStorage } from '../../src/txn/storage-claim.ts';
+import { claimStorage } from '../../src/maintenance/storage-claim.ts';
 import { BUCKET, startS3 } from '../support/s3.ts';
 import { filesIn, site, testFolder } from '../support/site.ts';
 

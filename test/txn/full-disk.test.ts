@@ -18,7 +18,7 @@ const insert = (store, table, rows) =>
 
 const REMOVALS = {
   DROP: (_, table) => ({ drop: table.oid }),
-  TRUNCATE: (store, table) => ({ put: { ...table, storage: store.allocateOid() } }),
+  TRUNCATE: (store, table) => ({ put: { ...table, filenode: store.allocateOid() } }),
 };
 
 /** A store that has been started again on a disk without a byte to spare. */

@@ -1,7 +1,7 @@
 // Drives a Store directly, without SQL.
 import { inlinePool } from '../../src/runtime/pool.ts';
 import { Interrupt } from '../../src/runtime/interrupt.ts';
-import { Store } from '../../src/txn/store.ts';
+import { Store } from '../../src/maintenance/store.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { batchOf, rowsOf } from '../../src/types/vector.ts';
@@ -28,7 +28,7 @@ export function newTable(store, name, { keyed = false, options = {} } = {}) {
   return {
     kind: 'table',
     oid,
-    storage: oid,
+    filenode: oid,
     name,
     parent: 0,
     owner: 10,

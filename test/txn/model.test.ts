@@ -13,7 +13,7 @@ import { MergedFiles } from '../../src/storage/index/merged-files.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
 import { partsInSpan, rowsInSpan } from '../../src/storage/zones/expiry.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
-import { checkData } from '../../src/txn/backup/check.ts';
+import { checkData } from '../../src/maintenance/backup/check.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
@@ -396,7 +396,7 @@ class Simulation {
       [{ columns: [...columns, column], nextColumnId: id + 1 }, (rows) => rows.map((row) => [...row, id])],
       [{ columns: columns.toSpliced(3, 1) }, (rows) => rows.map((row) => row.toSpliced(3, 1))],
       [{ indexes: table.indexes.filter(({ unique }) => unique) }, (rows) => rows],
-      [{ storage: this.store.allocateOid() }, () => []],
+      [{ filenode: this.store.allocateOid() }, () => []],
     ]);
     const transaction = this.store.begin();
     await transaction.lock(table.oid, 'exclusive', new Interrupt(), 0);

@@ -3,7 +3,7 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
-import { checkData } from '../../src/txn/backup/check.ts';
+import { checkData } from '../../src/maintenance/backup/check.ts';
 import { loadCheckpoint, saveCheckpoint } from '../../src/txn/checkpoint.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { scratchFolder } from '../support/varve.ts';
@@ -49,9 +49,9 @@ describe('opening', () => {
   test('a newer format is refused and nothing changes', async () => {
     const { disk, store } = await setUp();
     await store.close();
-    new Map(disk.files()).get('/data/FORMAT').bytes = Buffer.from('2\n');
+    new Map(disk.files()).get('/data/FORMAT').bytes = Buffer.from('99\n');
     const before = contents(disk);
-    await expect(openStore(disk)).rejects.toThrow('format version 2');
+    await expect(openStore(disk)).rejects.toThrow('format version 99');
     expect(contents(disk)).toEqual(before);
   });
 
@@ -65,11 +65,11 @@ describe('opening', () => {
     await store.close();
     const objects = new FolderStore(disk, '/data/storage');
     const checkpoint = await loadCheckpoint(objects);
-    partOf(checkpoint).format++;
+    partOf(checkpoint).format = 99;
     await saveCheckpoint(objects, checkpoint);
     await objects.put('segments/of-a-later-kind', Buffer.from('kept'));
     const before = contents(disk);
-    await expect(openStore(disk)).rejects.toThrow('format version 2');
+    await expect(openStore(disk)).rejects.toThrow('format version 99');
     expect(contents(disk)).toEqual(before);
   });
 
@@ -96,9 +96,9 @@ describe('sequences', () => {
     const { disk, store, insert } = await setUp();
     const oid = store.allocateOid();
     const bounds = { start: '1', increment: '1', min: '1', max: '1000', cycle: false, ...shape };
-    const sequence = { kind: 'sequence', oid, storage: oid, name: 's', parent: 0, ...bounds };
+    const sequence = { kind: 'sequence', oid, filenode: oid, name: 's', parent: 0, ...bounds };
     await commitCatalog(store, sequence);
-    const draw = (count) => Array.from({ length: count }, () => store.drawing().next(sequence));
+    const draw = (count) => Array.from({ length: count }, () => store.sequenceSource().next(sequence));
     return { disk, store, insert, sequence, draw };
   }
 
@@ -106,7 +106,7 @@ describe('sequences', () => {
     const { disk, store, sequence, draw } = await withSequence();
     draw(3);
     await store.close();
-    expect((await openStore(disk)).drawing().next(sequence)).toBe(4n);
+    expect((await openStore(disk)).sequenceSource().next(sequence)).toBe(4n);
   });
 
   test('repeat no committed value after a crash, even if their reservation failed at first', async () => {
@@ -116,13 +116,13 @@ describe('sequences', () => {
     await expect(insert(rowsFrom(0, 1))).rejects.toMatchObject({ code: '53100' });
     disk.fault = () => undefined;
     await insert(rowsFrom(0, 1));
-    expect((await openStore(disk.afterPowerLoss())).drawing().next(sequence)).toBeGreaterThan(last);
+    expect((await openStore(disk.afterPowerLoss())).sequenceSource().next(sequence)).toBeGreaterThan(last);
   });
 
   test('keep a value set by a transaction that writes no row', async () => {
     const { disk, store, sequence } = await withSequence();
-    await inTransaction(store, () => store.drawing().set(sequence, 500n, false));
-    expect((await openStore(disk.afterPowerLoss())).drawing().next(sequence)).toBe(500n);
+    await inTransaction(store, () => store.sequenceSource().set(sequence, 500n, false));
+    expect((await openStore(disk.afterPowerLoss())).sequenceSource().next(sequence)).toBe(500n);
   });
 
   test('stop or cycle at their bounds', async () => {

@@ -1,8 +1,8 @@
 /** `varve check`: verifies a data folder, or the backups in an archive. */
 import { DATA_CORRUPTED } from '../../storage/checksum.ts';
 import { nodeFileSystem } from '../../storage/file-system.ts';
-import { checkData, type CheckReport } from '../../txn/backup/check.ts';
-import type { StorageOptions } from '../../txn/open-storage.ts';
+import { checkData, type CheckReport } from '../../maintenance/backup/check.ts';
+import type { StorageOptions } from '../../maintenance/open-storage.ts';
 import type { SqlError } from '../../types/errors.ts';
 import { UserError } from '../user-error.ts';
 import type { Archive, ArchivedFile } from './archive.ts';

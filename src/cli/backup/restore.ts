@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { nodeFileSystem } from '../../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../../storage/object-store.ts';
-import { FORMAT_FILE, RESTORING, STORAGE_FOLDER } from '../../txn/data-folder.ts';
+import { FORMAT_FILE, RESTORING, STORAGE_FOLDER } from '../../maintenance/data-folder.ts';
 import { UserError } from '../user-error.ts';
 import type { Archive, ArchivedFile } from './archive.ts';
 import { filesText, metered, totalBytes } from './meter.ts';

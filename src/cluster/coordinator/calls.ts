@@ -22,7 +22,7 @@ export type NamedRows = readonly (readonly [tablet: number, offsets: StoredBitma
 
 export interface Asking {
   readonly transaction: string;
-  readonly party: string;
+  readonly lockOwner: string;
   /** Set on a transaction's first call. */
   readonly opens: boolean;
   /** Numbers the claim within its transaction. */
@@ -31,7 +31,7 @@ export interface Asking {
 }
 
 export interface RowsWanted extends Pick<Wanted, 'keys'> {
-  readonly storage: number;
+  readonly filenode: number;
   readonly deleted: NamedRows;
   readonly locked: NamedRows;
   readonly watched: NamedRows;
@@ -43,7 +43,7 @@ export interface LockWanted {
 }
 
 /** A transaction that was open when a term ended, with what it had been granted, by claim number. */
-export interface Survivor extends Pick<Asking, 'transaction' | 'party'> {
+export interface Survivor extends Pick<Asking, 'transaction' | 'lockOwner'> {
   readonly term: number;
   readonly claims: readonly (readonly [claim: number, wanted: LockWanted | RowsWanted])[];
 }
@@ -60,7 +60,7 @@ export const LOCK = define<Asking & LockWanted, boolean>('lock');
 export const CLAIM = define<Asking & RowsWanted, boolean>('claim');
 export const RELEASE = define<{ readonly transaction: string; readonly claims: readonly number[] }>('release');
 /** Without `storage`, the transaction gives way again. */
-export const GO_FIRST = define<{ readonly transaction: string; readonly storage?: number }>('go-first');
+export const GO_FIRST = define<{ readonly transaction: string; readonly filenode?: number }>('go-first');
 /** Gives false if rows that it deletes have moved: the transaction is still open, and names them anew. */
 export const COMMIT = define<
   { readonly transaction: string; readonly body: Uint8Array; readonly batches: readonly Uint8Array[][] },
@@ -78,7 +78,7 @@ export const WATCH = define<string>('watch');
 
 /** Gives the first of so many. */
 export const ALLOCATE_OIDS = define<number, number>('allocate-oids');
-export const ALLOCATE_TABLETS = define<{ readonly storage: number; readonly count: number }, number>(
+export const ALLOCATE_TABLETS = define<{ readonly filenode: number; readonly count: number }, number>(
   'allocate-tablets',
 );
 export const DRAW = define<{ readonly sequence: Sequence; readonly count: number }, Drawn>('draw');

@@ -5,7 +5,7 @@ import type { History } from '../../txn/history.ts';
 import type { Follower } from '../follower.ts';
 import type { Member } from '../members.ts';
 import type { Rpc } from '../net/rpc.ts';
-import { persist, Unavailable } from '../patience.ts';
+import { retryUnavailable, Unavailable } from '../retry.ts';
 import type { CoordinatorCall } from './calls.ts';
 
 export type Office = Pick<Placement, 'term' | 'coordinator'>;
@@ -22,9 +22,9 @@ export interface ClientServices {
 export class CoordinatorClient {
   constructor(private readonly services: ClientServices) {}
 
-  /** Tries each coordinator that takes office, until one answers or patience runs out. */
+  /** Tries each coordinator that takes office, until one answers or waitOptions runs out. */
   withOffice<Result>(use: (office: Office) => Promise<Result>, interrupt?: Interrupt): Promise<Result> {
-    return persist(async () => {
+    return retryUnavailable(async () => {
       interrupt?.check();
       return use(this.office());
     });

@@ -1,5 +1,5 @@
 /**
- * One node's time as coordinator. It alone appends to the commit log, so it is a single node's `Steward` with the
+ * One node's time as coordinator. It alone appends to the commit log, so it is a single node's `CommitManager` with the
  * cluster's log under it. A term starts with a record, whose number names it, and is over as soon as another node
  * has appended, or may have.
  */
@@ -13,9 +13,9 @@ import { saveCheckpoint, type Checkpoint } from '../../txn/checkpoint.ts';
 import type { LogRecord } from '../../txn/commit-log.ts';
 import type { Commit } from '../../txn/commit.ts';
 import type { Proposal } from '../../txn/committer.ts';
-import { Garbage } from '../../txn/garbage.ts';
+import { Garbage } from '../../maintenance/garbage.ts';
 import type { Limits } from '../../txn/limits.ts';
-import { Steward } from '../../txn/steward.ts';
+import { CommitManager } from '../../maintenance/commit-manager.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Appender, Follower } from '../follower.ts';
 import type { Lease } from '../lease.ts';
@@ -23,12 +23,12 @@ import { Superseded, type SharedLog } from '../log/shared-log.ts';
 import { withRole, type Member } from '../members.ts';
 import { HEARTBEAT_MS, type Membership } from '../membership.ts';
 import type { Handler, Request, Rpc } from '../net/rpc.ts';
-import { pause, Unavailable } from '../patience.ts';
+import { pause, Unavailable } from '../retry.ts';
 import { epochsAfter } from '../placement.ts';
 import type { State } from '../state.ts';
 import { Arbiter } from './arbiter.ts';
 import * as calls from './calls.ts';
-import { Grace } from './grace.ts';
+import { ReclaimPeriod } from './reclaim-period.ts';
 import { OwnersRewriter } from './rewrites.ts';
 import { RoleLedger } from './role-ledger.ts';
 
@@ -52,8 +52,8 @@ export class Term implements Appender {
   over = false;
   private readonly arbiter: Arbiter;
   private readonly garbage: Garbage;
-  private readonly steward: Steward;
-  private readonly grace: Grace;
+  private readonly manager: CommitManager;
+  private readonly reclaim: ReclaimPeriod;
   /** As they were when the members were last followed. */
   private ingestNodes: readonly Member[];
 
@@ -62,10 +62,10 @@ export class Term implements Appender {
     const { history, files } = state;
     this.number = history.number + 1;
     this.arbiter = new Arbiter(history, (transaction) => this.logAbort(transaction));
-    this.grace = new Grace(history.placement?.term, membership.members);
+    this.reclaim = new ReclaimPeriod(history.placement?.term, membership.members);
     this.ingestNodes = withRole(membership.members, 'ingest');
     this.garbage = new Garbage(history, files, async () => (await services.lease.slowest()).horizon);
-    this.steward = new Steward({
+    this.manager = new CommitManager({
       history,
       limits,
       report: (error) => this.report(error),
@@ -83,7 +83,7 @@ export class Term implements Appender {
     this.serveCalls();
     await this.place();
     this.check();
-    this.grace.start(this.services.membership.silenceMs);
+    this.reclaim.start(this.services.membership.silenceMs);
     this.inBackground(this.maintain());
   }
 
@@ -92,7 +92,7 @@ export class Term implements Appender {
     const { membership, state } = this.services;
     const before = this.ingestNodes;
     this.ingestNodes = withRole(membership.members, 'ingest');
-    this.grace.waitOnlyFor(membership.members);
+    this.reclaim.waitOnlyFor(membership.members);
     // One that is back under the same id may have lost its disk meanwhile.
     if (before.some((node) => !this.ingestNodes.includes(node))) this.inBackground(this.secure());
     if (String(state.history.placement!.owners) !== String(this.owners())) await this.place();
@@ -100,22 +100,22 @@ export class Term implements Appender {
 
   /** Leaves nothing that only the replicas have. No row moves while nodes are still naming those that they hold. */
   async secure(): Promise<void> {
-    await this.grace.ended;
+    await this.reclaim.ended;
     this.check();
-    await this.steward.checkpoint();
+    await this.manager.checkpoint();
   }
 
   settled(): Promise<void> {
-    return this.steward.committer.settled();
+    return this.manager.committer.settled();
   }
 
   end(): void {
     if (this.over) return;
     this.over = true;
-    this.steward.committer.stop(outOfOffice());
+    this.manager.committer.stop(outOfOffice());
     this.arbiter.endAll();
-    this.grace.end();
-    void this.steward.maintenance.stop();
+    this.reclaim.end();
+    void this.manager.scheduler.stop();
   }
 
   check(): void {
@@ -123,9 +123,9 @@ export class Term implements Appender {
   }
 
   private async maintain(): Promise<void> {
-    await this.grace.ended;
+    await this.reclaim.ended;
     this.check();
-    this.steward.maintenance.start();
+    this.manager.scheduler.start();
     await this.secure();
     await this.sweep();
   }
@@ -151,7 +151,7 @@ export class Term implements Appender {
       const epochs = epochsAfter(state.history.placement, owners, state.history.catalog);
       return { placement: { term: this.number, coordinator: rpc.address, owners, epochs } };
     };
-    await this.steward.committer.propose({ alone: true, prepare });
+    await this.manager.committer.propose({ alone: true, prepare });
   }
 
   private async append(first: number, records: readonly LogRecord[]): Promise<void> {
@@ -185,7 +185,7 @@ export class Term implements Appender {
   /** Every call waits alike, so they keep their order. */
   private serve<Input, Output>(call: calls.CoordinatorCall<Input, Output>, handler: Handler<Input, Output>): void {
     this.serveAtOnce(call, async (input, request) => {
-      await this.grace.ended;
+      await this.reclaim.ended;
       this.check();
       if (request.hasHungUp()) throw new Unavailable('the caller has gone');
       return handler(input, request);
@@ -206,13 +206,13 @@ export class Term implements Appender {
   }
 
   private serveCalls(): void {
-    const { arbiter, steward } = this;
+    const { arbiter, manager } = this;
     const { history } = this.services.state;
     this.serveAtOnce(calls.RESUME, ({ node, survivors }, request) => this.resume(node, survivors, request));
     this.serve(calls.LOCK, (asking, request) => this.whileInOffice(arbiter.lock(asking, request)));
     this.serve(calls.CLAIM, (asking, request) => this.whileInOffice(arbiter.claim(asking, request)));
     this.serve(calls.RELEASE, ({ transaction, claims }) => arbiter.release(transaction, claims));
-    this.serve(calls.GO_FIRST, ({ transaction, storage }) => arbiter.goFirst(transaction, storage));
+    this.serve(calls.GO_FIRST, ({ transaction, filenode }) => arbiter.goFirst(transaction, filenode));
     this.serve(calls.COMMIT, ({ transaction, body, batches }, request) => {
       const record = { body, batches: batches.map((parts) => decodeBatch(Buffer.concat(parts))) };
       return arbiter.commit(transaction, request, () => this.publish(record));
@@ -220,14 +220,14 @@ export class Term implements Appender {
     this.serve(calls.WATCH, (transaction) => this.whileInOffice(arbiter.ended(transaction)));
     this.serve(calls.END, (transaction) => this.whileInOffice(arbiter.end(transaction)));
     this.serve(calls.IN_OFFICE, () => {});
-    this.serve(calls.ALLOCATE_TABLETS, ({ storage, count }) => history.allocateTablets(storage, count));
+    this.serve(calls.ALLOCATE_TABLETS, ({ filenode, count }) => history.allocateTablets(filenode, count));
     this.serve(calls.ALLOCATE_OIDS, (count) => this.logged((history.nextOid += count) - count));
     this.serve(calls.DRAW, ({ sequence, count }) => this.logged(this.draw(sequence, count)));
     this.serve(calls.SET_VALUE, ({ sequence, last, called }) =>
-      this.logged(steward.sequences.set(sequence, last, called)),
+      this.logged(manager.sequences.set(sequence, last, called)),
     );
-    this.serve(calls.CHECKPOINT, () => this.whileInOffice(steward.checkpoint()));
-    this.serve(calls.VACUUM, (storage) => this.whileInOffice(steward.vacuum(storage)));
+    this.serve(calls.CHECKPOINT, () => this.whileInOffice(manager.checkpoint()));
+    this.serve(calls.VACUUM, (filenode) => this.whileInOffice(manager.vacuum(filenode)));
     const roles = new RoleLedger();
     this.serve(calls.ENTER, ({ role, limits, ticket }, request) => roles.enter(role, limits, ticket, request));
     this.serve(calls.LEAVE, (ticket) => roles.leave(ticket));
@@ -237,14 +237,14 @@ export class Term implements Appender {
   }
 
   private resume(node: string, survivors: readonly calls.Survivor[], request: Request): Promise<boolean[]> {
-    const restored = survivors.map((each) => this.grace.admits(each.term) && this.arbiter.restore(each, request));
-    this.grace.came(node);
+    const restored = survivors.map((each) => this.reclaim.admits(each.term) && this.arbiter.restore(each, request));
+    this.reclaim.came(node);
     return Promise.all(restored);
   }
 
   private async logAbort(aborted: string): Promise<void> {
     const proposal = { prepare: () => ({ aborted }) };
-    while (!this.over && !(await this.steward.committer.propose(proposal).catch(() => pause(HEARTBEAT_MS))));
+    while (!this.over && !(await this.manager.committer.propose(proposal).catch(() => pause(HEARTBEAT_MS))));
   }
 
   /** What ends together with the term says nothing, and the caller goes to the next coordinator. */
@@ -254,13 +254,13 @@ export class Term implements Appender {
 
   /** Every record carries the counters, so one that follows makes `handedOut` final. */
   private async logged<Result>(handedOut: Result): Promise<Result> {
-    await this.whileInOffice(this.steward.committer.sync());
+    await this.whileInOffice(this.manager.committer.sync());
     return handedOut;
   }
 
   /** Nothing is reserved ahead, so the history has each sequence's exact state for every node to show. */
   private draw(sequence: Sequence, count: number): calls.Drawn {
-    const { sequences } = this.steward;
+    const { sequences } = this.manager;
     const values = new BigInt64Array(count);
     let drawn = 0;
     try {
@@ -285,7 +285,7 @@ export class Term implements Appender {
         if (!tables.every((change) => this.stillApplies(change))) return undefined;
         const placed = tables.map(({ appended, ...change }) => ({
           ...change,
-          appended: appended && { ...appended, tablet: logTablet(change.storage) },
+          appended: appended && { ...appended, tablet: logTablet(change.filenode) },
         }));
         return { ...commit, tables: placed };
       },
@@ -294,16 +294,16 @@ export class Term implements Appender {
         follower.noteFate(commit);
       },
     };
-    await this.steward.commit(proposal, {
+    await this.manager.commit(proposal, {
       segments: tables.some(({ added }) => added?.length),
       logRows: tables.some(({ appended }) => appended),
     });
     return published;
   }
 
-  private stillApplies({ storage, deleted = [], added = [] }: TableChange): boolean {
+  private stillApplies({ filenode, deleted = [], added = [] }: TableChange): boolean {
     if (deleted.length === 0) return true;
-    const present = this.services.state.history.version(storage).byId();
+    const present = this.services.state.history.version(filenode).byId();
     const own = new Set(added.map(({ id }) => id));
     return deleted.every(([id]) => present.has(id) || own.has(id));
   }

@@ -1,6 +1,6 @@
 /** What the cluster asks of ZooKeeper. Paths are under the cluster's own root. */
 import { SqlError } from '../../types/errors.ts';
-import { Unavailable } from '../patience.ts';
+import { Unavailable } from '../retry.ts';
 
 /** There are no versions here: whether a node exists is the only condition. */
 export type Operation =

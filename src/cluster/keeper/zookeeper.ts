@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import zookeeper, { type Client, type Exception, type Transaction } from 'node-zookeeper-client';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
-import { persist, Unavailable, within } from '../patience.ts';
+import { retryUnavailable, Unavailable, within } from '../retry.ts';
 import { leaseLost, Unanswered, type Keeper, type Operation, type WriteOutcome } from './keeper.ts';
 
 const { ACL, CreateMode, Id, Permission } = zookeeper;
@@ -56,7 +56,7 @@ function wrapRequestNumbers(connection: Connection): void {
 export async function openZooKeeper(options: ZooKeeperOptions): Promise<Keeper> {
   const session = new ZooKeeperSession(options);
   try {
-    await persist(() => session.makeRoot());
+    await retryUnavailable(() => session.makeRoot());
     return session;
   } catch (error) {
     await session.close();

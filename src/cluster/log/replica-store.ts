@@ -8,7 +8,7 @@ import type { FileSystem } from '../../storage/file-system.ts';
 import { LogFiles } from '../../storage/log/log-files.ts';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
-import { inRounds } from '../patience.ts';
+import { inRounds } from '../retry.ts';
 
 export interface Replica {
   readonly id: string;

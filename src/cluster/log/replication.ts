@@ -3,7 +3,7 @@ import { SqlError } from '../../types/errors.ts';
 import { choose } from '../hashing.ts';
 import { withRole, type Member } from '../members.ts';
 import { defineCall, type Rpc } from '../net/rpc.ts';
-import { Unavailable } from '../patience.ts';
+import { Unavailable } from '../retry.ts';
 import type { Replica, ReplicaStore } from './replica-store.ts';
 
 const HOLD = defineCall<Replica>('hold');

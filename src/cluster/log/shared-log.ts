@@ -11,11 +11,11 @@ import { checkFormat, DATA_CORRUPTED } from '../../storage/checksum.ts';
 import type { Sealer } from '../../storage/encryption/sealer.ts';
 import { encodeFrame, readHeader, readRecords } from '../../storage/log/frame.ts';
 import { OUTCOME_UNKNOWN } from '../../storage/log/log-files.ts';
-import { piecesOf, recordOf, type CommitLog, type LogRecord } from '../../txn/commit-log.ts';
+import { partsOf, recordOf, type CommitLog, type LogRecord } from '../../txn/commit-log.ts';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
 import { Unanswered, type Keeper, type Operation } from '../keeper/keeper.ts';
-import { persist, Unavailable } from '../patience.ts';
+import { retryUnavailable, Unavailable } from '../retry.ts';
 import type { Replication } from './replication.ts';
 
 const ENTRY_FORMAT = 1;
@@ -95,11 +95,11 @@ export class SharedLog implements CommitLog {
   constructor(private readonly options: SharedLogOptions) {}
 
   async *replay(from: number): AsyncGenerator<LogRecord> {
-    const head = await persist(() => readHead(this.options.keeper));
-    const before = await persist(() => this.entryWith(from - 1));
-    if (before.last >= from) yield* (await persist(() => this.recordsOf(before))).slice(from - before.first);
+    const head = await retryUnavailable(() => readHead(this.options.keeper));
+    const before = await retryUnavailable(() => this.entryWith(from - 1));
+    if (before.last >= from) yield* (await retryUnavailable(() => this.recordsOf(before))).slice(from - before.first);
     this.tail = before;
-    while (this.tail.last < head) yield* await persist(() => this.read(this.tail.last + 1));
+    while (this.tail.last < head) yield* await retryUnavailable(() => this.read(this.tail.last + 1));
   }
 
   /** The group that starts at `first`, which is known to be committed. */
@@ -123,7 +123,7 @@ export class SharedLog implements CommitLog {
 
   async append(first: number, records: readonly LogRecord[]): Promise<void> {
     if (first !== this.tail.last + 1) throw new Superseded();
-    const bytes = Buffer.concat(encodeFrame(0, first, records.map(piecesOf)));
+    const bytes = Buffer.concat(encodeFrame(0, first, records.map(partsOf)));
     const [id, last] = [this.options.newId(), first + records.length - 1];
     const fitsInline = bytes.length <= INLINE_BYTES && records.every(({ batches }) => batches.length === 0);
     const stored = fitsInline
@@ -173,7 +173,7 @@ export class SharedLog implements CommitLog {
       if (!winner) throw missing(entry.first);
       return winner.id === entry.id;
     };
-    const won = await persist(attempt).catch((error: Error) => {
+    const won = await retryUnavailable(attempt).catch((error: Error) => {
       throw inDoubt ? new SqlError(OUTCOME_UNKNOWN, `the outcome of the commit is unknown: ${error.message}`) : error;
     });
     if (!won) throw new Superseded();

@@ -2,7 +2,7 @@
 import { deserialize, serialize } from 'node:v8';
 import { Interrupt } from '../../runtime/interrupt.ts';
 import { SqlError, type ErrorFields } from '../../types/errors.ts';
-import { Unavailable } from '../patience.ts';
+import { Unavailable } from '../retry.ts';
 import type { Link, LinkEvents, Network } from './network.ts';
 
 /** A link is closed when the other end has been silent for so many pings. */

@@ -1,7 +1,7 @@
 /** Seals each piece of each record of a log. Its label is `record/piece`, both in decimal. */
 import { SqlError } from '../../types/errors.ts';
 import { DATA_CORRUPTED } from '../checksum.ts';
-import type { Piece } from '../log/frame.ts';
+import type { RecordPart } from '../log/frame.ts';
 import type { LogFiles } from '../log/log-files.ts';
 import { sealerFor, type DataKey, type Sealer } from './sealer.ts';
 
@@ -14,7 +14,11 @@ function sealerOf(dataKey: DataKey, number: number): Sealer {
   return sealerFor(dataKey, `log/${Math.floor(number / RECORDS_PER_KEY)}`);
 }
 
-export function sealRecords(dataKey: DataKey, first: number, records: readonly (readonly Piece[])[]): Piece[][] {
+export function sealRecords(
+  dataKey: DataKey,
+  first: number,
+  records: readonly (readonly RecordPart[])[],
+): RecordPart[][] {
   return records.map((pieces, index) => {
     const sealer = sealerOf(dataKey, first + index);
     return pieces.map((piece, at) => sealer.seal(piece, `${first + index}/${at}`));

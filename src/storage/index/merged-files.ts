@@ -45,15 +45,15 @@ export class MergedFiles {
       files,
       renumbering: positions.map((position) => (position < 0 ? -1 : live.push(tablets[position]) - 1)),
     }));
-    const { first: id, term } = await this.namer(table.storage, 1);
+    const { first: id, term } = await this.namer(table.filenode, 1);
     const files: RunMeta[] = [];
     const rows = live.reduce((sum, state) => sum + state.rows, 0);
     const entry = { id, term, index: index.oid, tablets: live.map(({ tablet }) => tablet.id), rows, files };
-    const run = new MergedRun(table.storage, entry);
+    const run = new MergedRun(table.filenode, entry);
     try {
       for await (const file of mergeRuns(inputs, this.pool, this.pace, stepBytes)) {
         if (stopped()) return await this.discard(run);
-        if (file) await this.objects.put(mergedFileKey(table.storage, entry, files.push(file.meta) - 1), file.data);
+        if (file) await this.objects.put(mergedFileKey(table.filenode, entry, files.push(file.meta) - 1), file.data);
       }
     } catch (error) {
       await this.discard(run);

@@ -23,8 +23,8 @@ export interface MergedEntry {
   readonly files: readonly RunMeta[];
 }
 
-export function mergedFileKey(storage: number, { id, term, index }: Omit<MergedEntry, 'files'>, file: number): string {
-  return `${tabletName(storage, id, term)}.${index}-${file}.run`;
+export function mergedFileKey(filenode: number, { id, term, index }: Omit<MergedEntry, 'files'>, file: number): string {
+  return `${tabletName(filenode, id, term)}.${index}-${file}.run`;
 }
 
 export class MergedRun implements StoredFiles {
@@ -32,12 +32,12 @@ export class MergedRun implements StoredFiles {
   files: readonly RunFile[] = [];
 
   constructor(
-    private readonly storage: number,
+    private readonly filenode: number,
     readonly entry: MergedEntry,
   ) {}
 
   get objectKeys(): string[] {
-    return this.entry.files.map((_, at) => mergedFileKey(this.storage, this.entry, at));
+    return this.entry.files.map((_, at) => mergedFileKey(this.filenode, this.entry, at));
   }
 
   evict(): void {

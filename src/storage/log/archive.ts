@@ -9,7 +9,7 @@ import { Semaphore } from '../../runtime/semaphore.ts';
 import { asBuffer } from '../../types/vector.ts';
 import { checkFormat, damagedFile, missingFile } from '../checksum.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { encodeFrame, LOG_FORMAT, readHeader, readRecords, totalLength, type Piece } from './frame.ts';
+import { encodeFrame, LOG_FORMAT, readHeader, readRecords, totalLength, type RecordPart } from './frame.ts';
 
 const PREFIX = 'archive/';
 const KEY = /^archive\/(\d{16})-(\d{16})$/;
@@ -24,7 +24,7 @@ interface ArchivedRange {
 }
 
 interface Waiting {
-  readonly pieces: readonly Piece[];
+  readonly pieces: readonly RecordPart[];
   readonly bytes: number;
   readonly addedAt: number;
 }
@@ -83,7 +83,7 @@ export class LogArchive {
   }
 
   /** Takes the next record, which is committed. */
-  add(pieces: readonly Piece[]): void {
+  add(pieces: readonly RecordPart[]): void {
     const bytes = totalLength(pieces.flat());
     this.waiting.push({ pieces, bytes, addedAt: performance.now() });
     this.waitingBytes += bytes;

@@ -17,7 +17,7 @@ const ALIGNMENT = 8;
 const PADDING = new Uint8Array(ALIGNMENT);
 
 /** Bytes that are written from several buffers and read back as one. */
-export type Piece = readonly Uint8Array[];
+export type RecordPart = readonly Uint8Array[];
 
 export interface FrameHeader {
   readonly version: number;
@@ -35,7 +35,7 @@ function paddingAfter(length: number): number {
   return -length & (ALIGNMENT - 1);
 }
 
-export function encodeFrame(offset: number, first: number, records: readonly (readonly Piece[])[]): Uint8Array[] {
+export function encodeFrame(offset: number, first: number, records: readonly (readonly RecordPart[])[]): Uint8Array[] {
   const lengths = Uint32Array.from(records.flatMap((pieces) => [pieces.length, ...pieces.map(totalLength)]));
   const payload = [[new Uint8Array(lengths.buffer)], ...records.flat()]
     .flatMap((piece) => [...piece, PADDING.subarray(0, paddingAfter(totalLength(piece)))])

@@ -11,7 +11,15 @@ import { asBuffer } from '../../types/vector.ts';
 import { checkFormat, DATA_CORRUPTED } from '../checksum.ts';
 import { withFile, type File, type FileSystem } from '../file-system.ts';
 import { ioError } from '../io-error.ts';
-import { encodeFrame, hasLaterFrame, LOG_FORMAT, readHeader, readRecords, totalLength, type Piece } from './frame.ts';
+import {
+  encodeFrame,
+  hasLaterFrame,
+  LOG_FORMAT,
+  readHeader,
+  readRecords,
+  totalLength,
+  type RecordPart,
+} from './frame.ts';
 
 export const OUTCOME_UNKNOWN = '08007';
 
@@ -55,7 +63,7 @@ export class LogFiles {
   }
 
   /** `first` follows the last record. After a failure the records are not in the log, unless the code is 08007. */
-  append(first: number, records: readonly (readonly Piece[])[]): Promise<void> {
+  append(first: number, records: readonly (readonly RecordPart[])[]): Promise<void> {
     return this.turn.run(async () => {
       if (first !== this.next) throw new Error(`record ${first} cannot follow record ${this.next - 1}`);
       const tail = await this.writableTail().catch((error: unknown) => {

@@ -13,8 +13,8 @@ export function termOfKey(key: string): number {
 }
 
 /** What the names of a tablet's files start with. */
-export function tabletName(storage: number, id: number, term: number | undefined): string {
-  return `${SEGMENT_PREFIX}${storage}-${id}${term ? `.t${term}` : ''}`;
+export function tabletName(filenode: number, id: number, term: number | undefined): string {
+  return `${SEGMENT_PREFIX}${filenode}-${id}${term ? `.t${term}` : ''}`;
 }
 
 /** Files that leave a table together. */
@@ -43,14 +43,14 @@ export class StoredTablet extends Tablet implements StoredFiles {
   readonly runs = new Map<number, RunFile>();
 
   constructor(
-    private readonly storage: number,
+    private readonly filenode: number,
     readonly entry: TabletEntry,
   ) {
     super(entry.id);
   }
 
   get name(): string {
-    return tabletName(this.storage, this.id, this.entry.term);
+    return tabletName(this.filenode, this.id, this.entry.term);
   }
 
   get objectKeys(): string[] {

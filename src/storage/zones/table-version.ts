@@ -15,7 +15,7 @@ export type TabletRows = MemoryRows | StoredRows;
 
 /** What one commit does to one table, in this order. */
 export interface TableChange {
-  readonly storage: number;
+  readonly filenode: number;
   /** Ids of tablets whose rows have moved to `added`. */
   readonly removed?: readonly number[];
   readonly added?: readonly StoredTablet[];

@@ -32,7 +32,7 @@ export interface Rewritten {
 
 /** Gives out ids for so many new tablets of a table. */
 export type TabletNamer = (
-  storage: number,
+  filenode: number,
   count: number,
 ) => Promise<{ readonly first: number; readonly term?: number }>;
 
@@ -114,10 +114,10 @@ export class TabletFiles {
 
   private async store(table: Table, built: readonly BuiltTablet[]): Promise<StoredTablet[]> {
     const names = table.columns.map(({ name }) => name);
-    const { first, term } = await this.namer(table.storage, built.length);
+    const { first, term } = await this.namer(table.filenode, built.length);
     const tablets = built.map(({ segment, runs }, at) => {
       const runMetas = Object.fromEntries(runs.map(([index, { meta }]) => [index, meta]));
-      return new StoredTablet(table.storage, { id: first + at, term, segment: segment.meta, names, runs: runMetas });
+      return new StoredTablet(table.filenode, { id: first + at, term, segment: segment.meta, names, runs: runMetas });
     });
     try {
       await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));

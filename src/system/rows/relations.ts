@@ -44,7 +44,7 @@ function placement(context: StatementContext, relation: Relation): Row {
 /** Varve's own options are left to `varve.tables` and `pg_policy`, so that a dump restores into PostgreSQL. */
 function tableFacts(context: StatementContext, table: Table): Row {
   return {
-    relfilenode: table.storage,
+    relfilenode: table.filenode,
     relpages: () => Math.ceil(tableUsage(context, table).bytes / PAGE_BYTES),
     reltuples: () => Math.fround(tableUsage(context, table).liveRows),
     relnatts: table.nextColumnId - 1,

@@ -1,6 +1,6 @@
 // ZooKeeper as its clients see it: one order of writes, reads that lag, sessions that expire, answers that get lost.
 import { leaseLost, Unanswered } from '../../../src/cluster/keeper/keeper.ts';
-import { Unavailable } from '../../../src/cluster/patience.ts';
+import { Unavailable } from '../../../src/cluster/retry.ts';
 
 const parentOf = (path) => path.slice(0, path.lastIndexOf('/'));
 

@@ -22,7 +22,7 @@ export async function createTables(node) {
   await transaction.lock('setup', 'exclusive', new Interrupt(), 0);
   const oid = node.allocateOid();
   const shape = { start: '1', increment: '1', min: '1', max: '1000000', cycle: false };
-  const serial = { kind: 'sequence', oid, storage: oid, name: 'serial', parent: 0, owner: 10, ...shape };
+  const serial = { kind: 'sequence', oid, filenode: oid, name: 'serial', parent: 0, owner: 10, ...shape };
   const [keys, counters] = ['keys', 'counters'].map((name) => newTable(node, name, { keyed: true }));
   transaction.changeCatalog([newTable(node, 'events'), keys, counters, serial].map((put) => ({ put })));
   const zeros = Array.from({ length: COUNTERS }, (_, id) => [id, 0n, '0']);
@@ -78,7 +78,7 @@ export async function write(node, history, random, clock) {
     (statement) => statement.insert(keys, batchFor(keys, [[txn + random.below(4), BigInt(txn % 3) * DAY, `${txn}`]])),
     (statement) => increment(statement, counters, random.below(COUNTERS)),
   ];
-  const [transaction, drawing] = [node.begin(), node.drawing()];
+  const [transaction, drawing] = [node.begin(), node.sequenceSource()];
   try {
     await drawing.reserve(serial, 1);
     record.serial = drawing.next(serial);

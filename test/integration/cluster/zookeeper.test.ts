@@ -6,7 +6,7 @@ import { Unanswered } from '../../../src/cluster/keeper/keeper.ts';
 import { openZooKeeper } from '../../../src/cluster/keeper/zookeeper.ts';
 import { ReplicaStore } from '../../../src/cluster/log/replica-store.ts';
 import { emptyLog, SharedLog, Superseded } from '../../../src/cluster/log/shared-log.ts';
-import { persist, Unavailable } from '../../../src/cluster/patience.ts';
+import { retryUnavailable, Unavailable } from '../../../src/cluster/retry.ts';
 import { deriveKeys } from '../../../src/cluster/secret.ts';
 import { eventually, startEnsemble } from '../../support/cluster.ts';
 import { FakeDisk } from '../../support/fake-disk.ts';
@@ -116,7 +116,7 @@ function newSite(connect = session) {
   let [disk, failing, ids] = [new FakeDisk(), false, 0];
   async function openLog() {
     const [keeper, store] = [await connect({ root }), await ReplicaStore.open(disk, '/replicas', 0)];
-    await persist(() => keeper.write(emptyLog(sealer, 0)));
+    await retryUnavailable(() => keeper.write(emptyLog(sealer, 0)));
     const replication = {
       async replicate(replica) {
         if (failing && !(failing = false)) throw new Unavailable('too few replicas');

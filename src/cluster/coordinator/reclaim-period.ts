@@ -6,7 +6,7 @@
  */
 import type { Member } from '../members.ts';
 
-export class Grace {
+export class ReclaimPeriod {
   readonly ended: Promise<void>;
   private isOver = false;
   private markEnded!: () => void;

@@ -5,7 +5,7 @@ import { backlogOf, chooseCompaction, isPreShared, planVacuum } from '../storage
 import type { StoredRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles } from '../storage/zones/table-version.ts';
 import { SqlError } from '../types/errors.ts';
-import type { Limits } from './limits.ts';
+import type { Limits } from '../txn/limits.ts';
 import { moveRows, type Mover } from './move-rows.ts';
 
 const IDLE_AFTER_MS = 10_000;
@@ -26,8 +26,8 @@ function damagedAmong(sources: readonly StoredRows[], error: unknown): StoredTab
 export class Compactor {
   private readonly turn = new Semaphore(1);
   /** The merge that is running in the background. */
-  private running: { readonly storage: number; readonly ended: Promise<unknown> } | undefined;
-  /** When each table whose compaction has failed is tried again, by storage number. */
+  private running: { readonly filenode: number; readonly ended: Promise<unknown> } | undefined;
+  /** When each table whose compaction has failed is tried again, by filenode. */
   private readonly retryAt = new Map<number, number>();
   /** Likewise for a segment with a damaged file. The rest of its table merges without it meanwhile. */
   private readonly damagedUntil = new WeakMap<StoredTablet, number>();
@@ -40,11 +40,11 @@ export class Compactor {
   /** Makes one merge in each table that is due for one, and says whether there was any. */
   async compactDue(lastLoad: number, stopped: () => boolean): Promise<boolean> {
     let merged = false;
-    for (const storage of [...this.mover.history.tables.keys()]) {
-      if (stopped() || performance.now() < (this.retryAt.get(storage) ?? 0)) continue;
-      this.retryAt.set(storage, performance.now() + RETRY_AFTER_MS);
-      if (await this.turn.run(() => this.compactOnce(storage, lastLoad))) merged = true;
-      this.retryAt.delete(storage);
+    for (const filenode of [...this.mover.history.tables.keys()]) {
+      if (stopped() || performance.now() < (this.retryAt.get(filenode) ?? 0)) continue;
+      this.retryAt.set(filenode, performance.now() + RETRY_AFTER_MS);
+      if (await this.turn.run(() => this.compactOnce(filenode, lastLoad))) merged = true;
+      this.retryAt.delete(filenode);
     }
     return merged;
   }
@@ -52,36 +52,36 @@ export class Compactor {
   /** For whatever is about to add segments. A merge that fails holds nothing back. */
   async admit(): Promise<void> {
     const { running } = this;
-    if (running && backlogOf(this.soundSegmentsOf(running.storage)) >= STALL_BACKLOG)
+    if (running && backlogOf(this.soundSegmentsOf(running.filenode)) >= STALL_BACKLOG)
       await running.ended.catch(() => {});
   }
 
   /** Merged files are smaller than their sources, so they may merge again. Those flushed meanwhile are left out. */
-  vacuum(storage: number): Promise<void> {
+  vacuum(filenode: number): Promise<void> {
     return this.turn.run(async () => {
       const start = performance.now();
       for (let again = true; again;) {
-        const table = this.mover.history.definition(storage);
-        const segments = this.segmentsOf(storage).filter(
+        const table = this.mover.history.definition(filenode);
+        const segments = this.segmentsOf(filenode).filter(
           (state) => !isPreShared(state) || state.tablet.createdAt <= start,
         );
         const merges = table ? planVacuum(segments, table, this.limits.merge) : [];
-        for (const sources of merges) await this.merge(storage, sources);
+        for (const sources of merges) await this.merge(filenode, sources);
         again = merges.some((sources) => sources.length > 1 || isPreShared(sources[0]));
       }
     });
   }
 
-  private async compactOnce(storage: number, lastLoad: number): Promise<boolean> {
+  private async compactOnce(filenode: number, lastLoad: number): Promise<boolean> {
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
-    const sources = chooseCompaction(this.soundSegmentsOf(storage), {
+    const sources = chooseCompaction(this.soundSegmentsOf(filenode), {
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
       idleSince: now - IDLE_AFTER_MS,
     });
     if (!sources) return false;
-    this.running = { storage, ended: this.merge(storage, sources) };
+    this.running = { filenode, ended: this.merge(filenode, sources) };
     try {
       await this.running.ended;
       return true;
@@ -89,7 +89,7 @@ export class Compactor {
       const damaged = damagedAmong(sources, error);
       if (damaged) {
         this.damagedUntil.set(damaged, performance.now() + RETRY_AFTER_MS);
-        this.retryAt.delete(storage);
+        this.retryAt.delete(filenode);
       }
       throw error;
     } finally {
@@ -97,17 +97,17 @@ export class Compactor {
     }
   }
 
-  private segmentsOf(storage: number): StoredRows[] {
-    return inFiles(this.mover.history.version(storage).tablets);
+  private segmentsOf(filenode: number): StoredRows[] {
+    return inFiles(this.mover.history.version(filenode).tablets);
   }
 
-  private soundSegmentsOf(storage: number): StoredRows[] {
+  private soundSegmentsOf(filenode: number): StoredRows[] {
     const now = performance.now();
-    return this.segmentsOf(storage).filter(({ tablet }) => now >= (this.damagedUntil.get(tablet) ?? 0));
+    return this.segmentsOf(filenode).filter(({ tablet }) => now >= (this.damagedUntil.get(tablet) ?? 0));
   }
 
-  private merge(storage: number, sources: readonly StoredRows[]): Promise<void> {
+  private merge(filenode: number, sources: readonly StoredRows[]): Promise<void> {
     const tablets = sources.map(({ tablet }) => tablet);
-    return moveRows(this.mover, storage, tablets, 'shared');
+    return moveRows(this.mover, filenode, tablets, 'shared');
   }
 }

@@ -21,7 +21,7 @@ export interface Upkeep {
   readonly report: (error: unknown) => void;
 }
 
-export class Maintenance {
+export class Scheduler {
   private timer: NodeJS.Timeout | undefined;
   private readonly running = new Map<string, Promise<void>>();
 

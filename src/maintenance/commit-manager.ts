@@ -1,17 +1,17 @@
 /** All that only the writer of the commit log does: it orders commits, hands out sequences, and keeps the files in shape. */
 import type { MergedFiles } from '../storage/index/merged-files.ts';
 import { Checkpointer, type CheckpointServices } from './checkpointer.ts';
-import { piecesOf, type CommitLog } from './commit-log.ts';
-import { Committer, type Proposal } from './committer.ts';
+import { partsOf, type CommitLog } from '../txn/commit-log.ts';
+import { Committer, type Additions, type Proposal } from '../txn/committer.ts';
 import { Compactor } from './compactor.ts';
 import { Flusher } from './flusher.ts';
 import { IndexMerger } from './index-merger.ts';
-import type { Limits } from './limits.ts';
-import { Maintenance } from './maintenance.ts';
+import type { Limits } from '../txn/limits.ts';
+import { Scheduler } from './scheduler.ts';
 import type { Rewriter } from './move-rows.ts';
-import { Sequences } from './sequences.ts';
+import { Sequences } from '../txn/sequences.ts';
 
-export interface StewardServices extends CheckpointServices {
+export interface CommitManagerServices extends CheckpointServices {
   readonly log: Pick<CommitLog, 'append' | 'trim'>;
   readonly rewriter: Rewriter;
   readonly merged: MergedFiles;
@@ -19,26 +19,20 @@ export interface StewardServices extends CheckpointServices {
   readonly report: (error: unknown) => void;
 }
 
-/** The zones in which a record needs room. */
-interface Additions {
-  readonly segments: boolean;
-  readonly logRows: boolean;
-}
-
-export class Steward {
+export class CommitManager {
   readonly sequences: Sequences;
   readonly committer: Committer;
-  readonly maintenance: Maintenance;
+  readonly scheduler: Scheduler;
   readonly checkpointer: Checkpointer;
   private readonly flusher: Flusher;
   private readonly compactor: Compactor;
   private readonly merger: IndexMerger;
 
-  constructor(private readonly services: StewardServices) {
+  constructor(private readonly services: CommitManagerServices) {
     const { history, log, rewriter, garbage, limits, report, archive, reserve } = services;
     const append: CommitLog['append'] = async (first, records) => {
       await log.append(first, records);
-      if (archive) for (const record of records) archive.add(piecesOf(record));
+      if (archive) for (const record of records) archive.add(partsOf(record));
     };
     this.sequences = new Sequences(history);
     this.committer = new Committer({ append }, history, this.sequences, garbage, reserve);
@@ -47,7 +41,7 @@ export class Steward {
     this.compactor = new Compactor(mover, limits);
     this.flusher = new Flusher(mover, this.compactor, limits, report);
     this.merger = new IndexMerger(history, this.committer, services.merged, limits);
-    this.maintenance = new Maintenance({
+    this.scheduler = new Scheduler({
       ...services,
       checkpointer: this.checkpointer,
       flusher: this.flusher,
@@ -82,10 +76,10 @@ export class Steward {
     await this.checkpointer.checkpoint();
   }
 
-  async vacuum(storage: number): Promise<void> {
-    await this.flusher.flushNow(storage);
-    await this.compactor.vacuum(storage);
-    await this.merger.vacuum(storage);
+  async vacuum(filenode: number): Promise<void> {
+    await this.flusher.flushNow(filenode);
+    await this.compactor.vacuum(filenode);
+    await this.merger.vacuum(filenode);
     await this.checkpointer.checkpoint();
   }
 }

@@ -1,14 +1,12 @@
 import { Semaphore } from '../runtime/semaphore.ts';
 import type { StoredFiles } from '../storage/zones/stored-tablet.ts';
 import type { TabletFiles } from '../storage/zones/tablet-files.ts';
-import type { History } from './history.ts';
+import type { FileDisposal, FileFate } from '../txn/file-disposal.ts';
+import type { History } from '../txn/history.ts';
 
 const PARALLEL_DELETES = 8;
 /** After so many failures the storage is taken to be away, and the rest waits for the next round. */
 const MAX_FAILURES = 16;
-
-/** The rows of `replaced` files live on in others. Those of `discarded` ones were dropped or deleted. */
-type Fate = 'replaced' | 'discarded';
 
 /** How far the storage alone can recover, which holds back the files that later records have removed. */
 export interface Recoverable {
@@ -18,9 +16,9 @@ export interface Recoverable {
 }
 
 /** Files that no table names. Each is deleted once no snapshot can read it; after a crash, the next start does it. */
-export class Garbage {
+export class Garbage implements FileDisposal {
   /** By key, each object with the number of the record from which it is not needed. */
-  private readonly waiting = new Map<string, { readonly from: number; readonly fate: Fate }>();
+  private readonly waiting = new Map<string, { readonly from: number; readonly fate: FileFate }>();
   private readonly deletes = new Semaphore(PARALLEL_DELETES);
 
   /** `horizon` gives the oldest snapshot of any node. */
@@ -30,17 +28,14 @@ export class Garbage {
     private readonly horizon = async (): Promise<number> => history.horizon,
   ) {}
 
-  /** Takes files that the last record took out of their table. */
-  retire(files: readonly StoredFiles[], fate: Fate): void {
+  retire(files: readonly StoredFiles[], fate: FileFate): void {
     this.add(files, this.history.number, fate);
   }
 
-  /** Takes objects that the state after the last record does not need. */
   retireObjects(keys: readonly string[]): void {
     for (const key of keys) this.waiting.set(key, { from: this.history.number, fate: 'replaced' });
   }
 
-  /** Takes files that no record will name. Another writer may still be looking for keys in them. */
   abandon(files: readonly StoredFiles[]): void {
     this.add(files, this.history.number + 1, 'discarded');
   }
@@ -68,7 +63,7 @@ export class Garbage {
     if (failures.length > 0) throw failures[0];
   }
 
-  private add(all: readonly StoredFiles[], from: number, fate: Fate): void {
+  private add(all: readonly StoredFiles[], from: number, fate: FileFate): void {
     for (const files of all) {
       files.evict();
       for (const key of files.objectKeys) this.waiting.set(key, { from, fate });

@@ -15,29 +15,13 @@ import type { ObjectStore } from '../../storage/object-store.ts';
 import { OverlayStore } from '../../storage/overlay-store.ts';
 import { inMemory, type TableChange } from '../../storage/zones/table-version.ts';
 import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
-import { checkpointOf, saveCheckpoint, type Checkpoint } from '../checkpoint.ts';
-import { piecesOf } from '../commit-log.ts';
-import { encodeCommit } from '../commit.ts';
+import { checkpointOf, saveCheckpoint, type Checkpoint } from '../../txn/checkpoint.ts';
+import { partsOf } from '../../txn/commit-log.ts';
+import { encodeCommit } from '../../txn/commit.ts';
 import { FORMAT_FILE, formatFileBytes, LOG_FOLDER, STORAGE_FOLDER } from '../data-folder.ts';
-import type { History } from '../history.ts';
+import type { Backup, BackupFile } from '../../txn/database.ts';
+import type { History } from '../../txn/history.ts';
 import type { OpenStorage } from '../open-storage.ts';
-
-interface BackupFile {
-  /** In a data folder. */
-  readonly path: string;
-  /** Files with the same path and version are interchangeable, whichever server or backup they come from. */
-  readonly version: string;
-  /** Roughly. */
-  readonly bytes: number;
-  /** Fails with XX001 if it is damaged. */
-  read(): Promise<Uint8Array>;
-}
-
-/** No file of it is collected until `release`. */
-export interface Backup {
-  readonly files: readonly BackupFile[];
-  release(): void;
-}
 
 const VERSION_DIGITS = 16;
 
@@ -74,9 +58,9 @@ function segmentsAlone(checkpoint: Checkpoint): Checkpoint {
 }
 
 function logZone(history: History): TableChange[] {
-  return [...history.tables].flatMap(([storage, { tablets }]) =>
+  return [...history.tables].flatMap(([filenode, { tablets }]) =>
     inMemory(tablets).map(({ tablet, blocks, deleted }): TableChange => ({
-      storage,
+      filenode,
       appended: { tablet: tablet.id, chunks: blocks },
       deleted: [[tablet.id, deleted]],
     })),
@@ -96,7 +80,7 @@ async function storageFiles(checkpoint: Checkpoint, base: ObjectStore, dataKey?:
 
 /** The second record makes a start without the storage fail, as it does for any log that has been in use. */
 function logFile(tables: readonly TableChange[], dataKey?: DataKey): BackupFile {
-  const plain = [{ tables }, {}].map((commit) => piecesOf(encodeCommit(commit)));
+  const plain = [{ tables }, {}].map((commit) => partsOf(encodeCommit(commit)));
   const records = dataKey ? sealRecords(dataKey, 1, plain) : plain;
   return madeFile(`${LOG_FOLDER}/${logFileName(1)}`, Buffer.concat(encodeFrame(0, 1, records)));
 }

@@ -6,9 +6,9 @@ import type { MergedFiles } from '../storage/index/merged-files.ts';
 import type { SortedRun } from '../storage/index/sorted-run.ts';
 import type { TableIndexes } from '../storage/index/table-indexes.ts';
 import { isSplitByTime, storedIndexes } from '../storage/zones/stored-indexes.ts';
-import type { Committer } from './committer.ts';
-import type { History } from './history.ts';
-import type { Limits } from './limits.ts';
+import type { Committer } from '../txn/committer.ts';
+import type { History } from '../txn/history.ts';
+import type { Limits } from '../txn/limits.ts';
 
 const FAN_IN = 4;
 const FAN_IN_FOR_VACUUM = 2;
@@ -37,23 +37,23 @@ export class IndexMerger {
 
   /** Makes the merges that are due. */
   async mergeDue(stopped: () => boolean): Promise<void> {
-    for (const [storage, { indexes }] of [...this.history.tables]) {
+    for (const [filenode, { indexes }] of [...this.history.tables]) {
       const now = performance.now();
       if (now < (this.dueAt.get(indexes) ?? 0)) continue;
       this.dueAt.set(indexes, now + RETRY_AFTER_MS);
       const writtenBy = now - SETTLED_AFTER_MS;
-      await this.mergeTable(storage, { fanIn: FAN_IN, writtenBy, stopped });
+      await this.mergeTable(filenode, { fanIn: FAN_IN, writtenBy, stopped });
       const young = indexes.tablets.some(({ tablet }) => tablet.createdAt > writtenBy);
       this.dueAt.set(indexes, young ? now + SETTLED_AFTER_MS : Infinity);
     }
   }
 
-  vacuum(storage: number): Promise<void> {
-    return this.mergeTable(storage, { fanIn: FAN_IN_FOR_VACUUM, writtenBy: Infinity, stopped: () => false });
+  vacuum(filenode: number): Promise<void> {
+    return this.mergeTable(filenode, { fanIn: FAN_IN_FOR_VACUUM, writtenBy: Infinity, stopped: () => false });
   }
 
-  private async mergeTable(storage: number, rules: Rules): Promise<void> {
-    const table = this.history.definition(storage);
+  private async mergeTable(filenode: number, rules: Rules): Promise<void> {
+    const table = this.history.definition(filenode);
     if (!table) return;
     const writtenBy = Math.min(rules.writtenBy, performance.now());
     for (const index of storedIndexes(table).filter((stored) => !isSplitByTime(table, stored))) {
@@ -64,25 +64,25 @@ export class IndexMerger {
   /** Says whether there was anything to merge. */
   private async mergeOnce(table: Table, index: Index, { fanIn, writtenBy, stopped }: Rules): Promise<boolean> {
     const { history } = this;
-    const { storage } = table;
-    const { tablets, indexes } = history.version(storage);
+    const { filenode } = table;
+    const { tablets, indexes } = history.version(filenode);
     const isSettled = (run: SortedRun): boolean =>
       run.tablets.length > 1 || tablets[run.tablets[0]].tablet.createdAt <= writtenBy;
     const liveRows = (run: SortedRun): number =>
       run.tablets.reduce((sum, at) => sum + (at < 0 ? 0 : tablets[at].rows), 0);
     const sources = chooseMerge(indexes.treeOf(table, index).runs.filter(isSettled), liveRows, fanIn);
     if (!sources) return false;
-    const isNeedless = (): boolean => stopped() || !history.definition(storage);
+    const isNeedless = (): boolean => stopped() || !history.definition(filenode);
     const snapshot = history.pin();
     const merged = await this.files
       .write({ table, index, sources, tablets, stepBytes: this.limits.tablet, stopped: isNeedless })
       .finally(() => history.unpin(snapshot));
     if (!merged) return false;
-    const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(storage).byId().has(id));
+    const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(filenode).byId().has(id));
     await this.committer.propose({
       alone: true,
       files: [merged],
-      prepare: () => (isNeeded() ? { tables: [{ storage, merged }] } : undefined),
+      prepare: () => (isNeeded() ? { tables: [{ filenode, merged }] } : undefined),
     });
     return true;
   }

@@ -6,12 +6,12 @@ import { readArchive } from '../storage/log/archive.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { inMemory } from '../storage/zones/table-version.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
-import { checkpointOf, type Checkpoint } from './checkpoint.ts';
-import { recordOf } from './commit-log.ts';
-import { History } from './history.ts';
-import { limitsFor } from './limits.ts';
+import { checkpointOf, type Checkpoint } from '../txn/checkpoint.ts';
+import { recordOf } from '../txn/commit-log.ts';
+import { History } from '../txn/history.ts';
+import { limitsFor } from '../txn/limits.ts';
 import { swapTablets } from './move-rows.ts';
-import { replayOnto } from './recovery.ts';
+import { replayOnto } from '../txn/recovery.ts';
 
 /** The lost records are not known, so their numbers, which name files, are skipped. */
 const NUMBERS_SKIPPED = 2 ** 32;
@@ -35,17 +35,17 @@ export async function salvage(
   });
   const isWhole = last >= found.number || found.flushedThrough === found.number;
   const number = history.number + NUMBERS_SKIPPED;
-  const files = new TabletFiles(objects, pool, new ColumnCache(limitsFor(memory).cache), async (storage, count) => ({
-    first: history.allocateTablets(storage, count),
+  const files = new TabletFiles(objects, pool, new ColumnCache(limitsFor(memory).cache), async (filenode, count) => ({
+    first: history.allocateTablets(filenode, count),
     term: number,
   }));
-  for (const [storage, { tablets }] of [...history.tables]) {
+  for (const [filenode, { tablets }] of [...history.tables]) {
     for (const state of inMemory(tablets)) {
-      const rewritten = isWhole && (await files.rewrite(history.definition(storage)!, [state], 'pre-shared'));
+      const rewritten = isWhole && (await files.rewrite(history.definition(filenode)!, [state], 'pre-shared'));
       const change = rewritten
-        ? swapTablets(history, storage, [state.tablet], rewritten)
+        ? swapTablets(history, filenode, [state.tablet], rewritten)
         : { removed: [state.tablet.id] };
-      history.apply({ tables: [{ storage, ...change }] });
+      history.apply({ tables: [{ filenode, ...change }] });
     }
   }
   history.number = number;

@@ -5,7 +5,7 @@ import type { MemoryRows } from '../storage/zones/memory-rows.ts';
 import { inMemory, type TableChange } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
 import type { Compactor } from './compactor.ts';
-import type { Limits } from './limits.ts';
+import type { Limits } from '../txn/limits.ts';
 import { moveRows, type Mover } from './move-rows.ts';
 
 const FLUSH_AFTER_MS = 3000;
@@ -25,12 +25,12 @@ export class Flusher {
   ) {}
 
   /** Starts on the changed table's tablets that are full. */
-  afterCommit({ storage, added }: TableChange): void {
+  afterCommit({ filenode, added }: TableChange): void {
     if (added?.length) this.lastFull = performance.now();
-    for (const { tablet, bytes } of inMemory(this.mover.history.version(storage).tablets)) {
+    for (const { tablet, bytes } of inMemory(this.mover.history.version(filenode).tablets)) {
       if (bytes < this.limits.tablet || this.running.has(tablet)) continue;
       this.lastFull = performance.now();
-      this.flush(storage, tablet).catch(this.report);
+      this.flush(filenode, tablet).catch(this.report);
     }
   }
 
@@ -42,8 +42,8 @@ export class Flusher {
   }
 
   /** Resolves when the rows committed before the call, to one table or to all, are in segments. */
-  async flushNow(storage?: number): Promise<void> {
-    await allEnded(this.flushWhere((_, other) => storage === undefined || other === storage));
+  async flushNow(filenode?: number): Promise<void> {
+    await allEnded(this.flushWhere((_, other) => filenode === undefined || other === filenode));
   }
 
   /** Resolves when the log zone has room. Fails if no flush can make any. */
@@ -58,18 +58,18 @@ export class Flusher {
     await Promise.allSettled(this.running.values());
   }
 
-  private flushWhere(wanted: (state: MemoryRows, storage: number) => boolean): Promise<void>[] {
-    return [...this.mover.history.tables].flatMap(([storage, { tablets }]) =>
-      inMemory(tablets).flatMap((state) => (wanted(state, storage) ? [this.flush(storage, state.tablet)] : [])),
+  private flushWhere(wanted: (state: MemoryRows, filenode: number) => boolean): Promise<void>[] {
+    return [...this.mover.history.tables].flatMap(([filenode, { tablets }]) =>
+      inMemory(tablets).flatMap((state) => (wanted(state, filenode) ? [this.flush(filenode, state.tablet)] : [])),
     );
   }
 
-  private flush(storage: number, tablet: Tablet): Promise<void> {
+  private flush(filenode: number, tablet: Tablet): Promise<void> {
     if (!this.running.has(tablet)) {
       const flush = this.mover.committer
-        .seal(storage, tablet.id)
+        .seal(filenode, tablet.id)
         .then(() => this.compactor.admit())
-        .then(() => this.slots.run(() => moveRows(this.mover, storage, [tablet], 'pre-shared')))
+        .then(() => this.slots.run(() => moveRows(this.mover, filenode, [tablet], 'pre-shared')))
         .finally(() => this.running.delete(tablet));
       this.running.set(tablet, flush);
     }

@@ -8,10 +8,10 @@ import { Semaphore } from '../runtime/semaphore.ts';
 import { ioError, isDiskFull } from '../storage/io-error.ts';
 import type { LogArchive } from '../storage/log/archive.ts';
 import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
-import { checkpointOf, type Checkpoint } from './checkpoint.ts';
-import type { CommitLog } from './commit-log.ts';
+import { checkpointOf, type Checkpoint } from '../txn/checkpoint.ts';
+import type { CommitLog } from '../txn/commit-log.ts';
 import type { Garbage } from './garbage.ts';
-import type { History } from './history.ts';
+import type { History } from '../txn/history.ts';
 
 export interface CheckpointServices {
   readonly history: History;

@@ -5,9 +5,9 @@ import { RowSet, translate } from '../storage/zones/row-set.ts';
 import type { Rewritten } from '../storage/zones/tablet-files.ts';
 import { memoryBytes, type TableChange, type TabletRows } from '../storage/zones/table-version.ts';
 import type { Tablet } from '../storage/zones/tablet.ts';
-import type { StoredMoves } from './commit.ts';
-import type { Committer } from './committer.ts';
-import type { History } from './history.ts';
+import type { StoredMoves } from '../txn/commit.ts';
+import type { Committer } from '../txn/committer.ts';
+import type { History } from '../txn/history.ts';
 
 const SMALL_FLUSH_BYTES = 2 ** 20;
 
@@ -30,14 +30,14 @@ export interface Mover {
 /** Carries over the deletes that were committed while the new files were being written. */
 export function swapTablets(
   history: History,
-  storage: number,
+  filenode: number,
   sources: readonly Tablet[],
   { tablets, moves }: Rewritten,
 ): TableChange {
-  const version = history.version(storage);
+  const version = history.version(filenode);
   const deleted = RowSet.of(sources.flatMap((tablet, at) => translate(version.stateOf(tablet)!.deleted, moves[at])));
   return {
-    storage,
+    filenode,
     removed: sources.map(({ id }) => id),
     added: tablets,
     deleted: Array.from(deleted.latest, ([{ id }, offsets]) => [id, offsets]),
@@ -50,14 +50,14 @@ export function swapTablets(
  */
 export async function moveRows(
   { history, committer, rewriter, reserve }: Mover,
-  storage: number,
+  filenode: number,
   sources: readonly Tablet[],
   zone: SegmentMeta['zone'],
 ): Promise<void> {
-  const table = history.definition(storage);
+  const table = history.definition(filenode);
   if (!table) return;
   const snapshot = history.pin();
-  const states = sources.map((tablet) => history.version(storage).stateOf(tablet)!);
+  const states = sources.map((tablet) => history.version(filenode).stateOf(tablet)!);
   const rewrite = (): Promise<Rewrite> => rewriter.rewrite(table, states, zone);
   // A few rows in memory keep the whole log after them, so flushing them may free far more than it takes.
   const mayFreeRoom = reserve && zone === 'pre-shared' && memoryBytes(states) < SMALL_FLUSH_BYTES;
@@ -67,8 +67,8 @@ export async function moveRows(
     alone: true,
     files: rewritten.tablets,
     prepare: () =>
-      history.definition(storage) && {
-        tables: [swapTablets(history, storage, sources, rewritten)],
+      history.definition(filenode) && {
+        tables: [swapTablets(history, filenode, sources, rewritten)],
         moves: rewritten.stored,
       },
     applied: () => sources.forEach((tablet, at) => (tablet.moved = rewritten.moves[at])),

@@ -6,7 +6,7 @@ import { FolderStore } from '../storage/object-store.ts';
 import { SqlError } from '../types/errors.ts';
 import { asBuffer } from '../types/vector.ts';
 
-const FOLDER_FORMAT = 1;
+const FOLDER_FORMAT = 2;
 export const FORMAT_FILE = 'FORMAT';
 export const LOG_FOLDER = 'log';
 export const RESERVE_FILE = 'RESERVE';
@@ -32,6 +32,13 @@ export async function checkFolderFormat(root: FolderStore): Promise<boolean> {
   if (Number.isNaN(version)) throw new SqlError(DATA_CORRUPTED, `file "${root.address(FORMAT_FILE)}" is damaged`);
   checkFormat(root.address(FORMAT_FILE), version, FOLDER_FORMAT);
   return true;
+}
+
+/** Keeps earlier releases out of the folder. It is called once the start is sure, and before anything new is stored. */
+export async function raiseFolderFormat(files: FileSystem, folder: string): Promise<void> {
+  const root = new FolderStore(files, folder);
+  if (!asBuffer((await root.get(FORMAT_FILE))!).equals(formatFileBytes()))
+    await root.put(FORMAT_FILE, formatFileBytes());
 }
 
 export async function takeDataFolder(files: FileSystem, folder: string): Promise<Unlock> {

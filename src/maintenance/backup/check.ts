@@ -9,12 +9,12 @@ import type { FileSystem } from '../../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../../storage/object-store.ts';
 import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
 import { SqlError } from '../../types/errors.ts';
-import { loadCheckpoint } from '../checkpoint.ts';
-import { localCommitLog } from '../commit-log.ts';
+import { loadCheckpoint } from '../../txn/checkpoint.ts';
+import { localCommitLog } from '../../txn/commit-log.ts';
 import { checkFolderFormat, LOG_FOLDER, STORAGE_FOLDER } from '../data-folder.ts';
-import { History } from '../history.ts';
+import { History } from '../../txn/history.ts';
 import type { StorageOptions } from '../open-storage.ts';
-import { recover, restoreCheckpoint } from '../recovery.ts';
+import { recover, restoreCheckpoint } from '../../txn/recovery.ts';
 
 export interface CheckReport {
   /** The tablets' files that were found whole. */

@@ -12,7 +12,7 @@ import {
 import type { FileSystem } from '../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
 import { SqlError } from '../types/errors.ts';
-import { hasCheckpoint } from './checkpoint.ts';
+import { hasCheckpoint } from '../txn/checkpoint.ts';
 import { STORAGE_FOLDER } from './data-folder.ts';
 import { claimStorage, type ClusterClaim } from './storage-claim.ts';
 

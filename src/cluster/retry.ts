@@ -2,7 +2,7 @@
 import { SqlError } from '../types/errors.ts';
 
 /** Long enough for a lease to run out and for another coordinator to take office. */
-export const PATIENCE_MS = 15_000;
+export const RETRY_LIMIT_MS = 15_000;
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 200;
 
@@ -26,7 +26,10 @@ export function within<Result>(milliseconds: number, work: Promise<Result>): Pro
 }
 
 /** Repeats `attempt` while it fails with `Unavailable`, for at most so long. */
-export async function persist<Result>(attempt: () => Promise<Result>, milliseconds = PATIENCE_MS): Promise<Result> {
+export async function retryUnavailable<Result>(
+  attempt: () => Promise<Result>,
+  milliseconds = RETRY_LIMIT_MS,
+): Promise<Result> {
   const deadline = performance.now() + milliseconds;
   for (let wait = FIRST_PAUSE_MS; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
     try {

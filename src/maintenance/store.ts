@@ -11,24 +11,24 @@ import { nodeFileSystem, type FileSystem } from '../storage/file-system.ts';
 import type { Unlock } from '../storage/folder-lock.ts';
 import { Reserve } from '../storage/reserve.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
-import { takeBackup, type Backup } from './backup/snapshot-files.ts';
-import { loadCheckpoint, saveCheckpoint } from './checkpoint.ts';
-import { localCommitLog, type CommitLog } from './commit-log.ts';
-import { LOG_FOLDER, RESERVE_FILE, takeDataFolder } from './data-folder.ts';
-import type { Database, Drawing } from './database.ts';
+import { takeBackup } from './backup/snapshot-files.ts';
+import { loadCheckpoint, saveCheckpoint } from '../txn/checkpoint.ts';
+import { localCommitLog, type CommitLog } from '../txn/commit-log.ts';
+import { LOG_FOLDER, raiseFolderFormat, RESERVE_FILE, takeDataFolder } from './data-folder.ts';
+import type { Backup, Database, SequenceSource } from '../txn/database.ts';
 import { Garbage } from './garbage.ts';
-import { History } from './history.ts';
-import { limitsFor } from './limits.ts';
-import { LocalTransaction, type TransactionServices } from './local-transaction.ts';
-import { Locks } from './locks.ts';
+import { History } from '../txn/history.ts';
+import { limitsFor } from '../txn/limits.ts';
+import { LocalTransaction, type TransactionServices } from '../txn/local-transaction.ts';
+import { Locks } from '../txn/locks.ts';
 import { openStorage, type OpenStorage, type StorageOptions } from './open-storage.ts';
-import { recover } from './recovery.ts';
-import { segmentsOf, type SegmentInfo } from './segment-info.ts';
-import type { SequenceState } from './sequences.ts';
-import { Steward } from './steward.ts';
-import type { Transaction } from './transaction.ts';
-import type { Party } from './waits.ts';
-import { Writers } from './writer.ts';
+import { recover } from '../txn/recovery.ts';
+import { segmentsOf, type SegmentInfo } from '../txn/segment-info.ts';
+import type { SequenceState } from '../txn/sequences.ts';
+import { CommitManager } from './commit-manager.ts';
+import type { Transaction } from '../txn/transaction.ts';
+import type { LockOwner } from '../txn/waits.ts';
+import { Writers } from '../txn/writer.ts';
 
 export interface StoreOptions extends StorageOptions {
   readonly pool: Pool;
@@ -44,28 +44,29 @@ export class Store implements Database {
   private readonly cache: ColumnCache;
   private readonly services: TransactionServices;
   private readonly files: TabletFiles;
-  private readonly steward: Steward;
+  private readonly manager: CommitManager;
   private readonly reserve: Reserve;
 
   private constructor(
-    { builtIn, pool, memory, logger, dataDir, fileSystem = nodeFileSystem }: StoreOptions,
+    private readonly options: StoreOptions,
     private readonly log: CommitLog,
     private readonly storage: OpenStorage,
     private readonly unlock: Unlock,
   ) {
+    const { builtIn, pool, memory, logger, dataDir, fileSystem = nodeFileSystem } = options;
     const { objects } = storage;
     const limits = limitsFor(memory);
     const report = (err: unknown): void =>
       logger.warn({ err }, 'background work on storage failed; it will be retried');
     const history = new History(Catalog.of(builtIn));
     this.cache = new ColumnCache(limits.cache);
-    this.files = new TabletFiles(objects, pool, this.cache, async (storage, count) => ({
-      first: history.allocateTablets(storage, count),
+    this.files = new TabletFiles(objects, pool, this.cache, async (filenode, count) => ({
+      first: history.allocateTablets(filenode, count),
     }));
     const garbage = new Garbage(history, this.files);
     const save = saveCheckpoint.bind(undefined, objects);
     this.reserve = new Reserve(fileSystem, path.join(dataDir, RESERVE_FILE), limits.reserve);
-    this.steward = new Steward({
+    this.manager = new CommitManager({
       history,
       log,
       save,
@@ -77,7 +78,7 @@ export class Store implements Database {
       reserve: this.reserve,
     });
     const writers = new Writers(this.files, garbage, limits, new Map());
-    this.services = { history, writers, locks: new Locks(), steward: this.steward };
+    this.services = { history, writers, locks: new Locks(), manager: this.manager };
   }
 
   static async open(options: StoreOptions): Promise<Store> {
@@ -111,16 +112,16 @@ export class Store implements Database {
     return this.services.history.catalog;
   }
 
-  begin(party?: Party): Transaction {
-    return new LocalTransaction(this.services, party);
+  begin(lockOwner?: LockOwner): Transaction {
+    return new LocalTransaction(this.services, lockOwner);
   }
 
   allocateOid(): number {
     return this.services.history.nextOid++;
   }
 
-  drawing(): Drawing {
-    return this.steward.sequences;
+  sequenceSource(): SequenceSource {
+    return this.manager.sequences;
   }
 
   progress(subscription: number): Progress {
@@ -128,19 +129,19 @@ export class Store implements Database {
   }
 
   sequenceState(sequence: Sequence): SequenceState {
-    return this.steward.sequences.state(sequence);
+    return this.manager.sequences.state(sequence);
   }
 
   checkpoint(): Promise<void> {
-    return this.steward.checkpoint();
+    return this.manager.checkpoint();
   }
 
-  vacuum({ storage }: Table): Promise<void> {
-    return this.steward.vacuum(storage);
+  vacuum({ filenode }: Table): Promise<void> {
+    return this.manager.vacuum(filenode);
   }
 
-  segments({ storage }: Table): SegmentInfo[] {
-    return segmentsOf(this.services.history.version(storage));
+  segments({ filenode }: Table): SegmentInfo[] {
+    return segmentsOf(this.services.history.version(filenode));
   }
 
   backup(): Promise<Backup> {
@@ -153,9 +154,9 @@ export class Store implements Database {
   }
 
   async close(): Promise<void> {
-    const { sequences, committer, maintenance } = this.steward;
+    const { sequences, committer, scheduler } = this.manager;
     try {
-      await maintenance.stop();
+      await scheduler.stop();
       sequences.unreserve();
       if (sequences.pending.length > 0) await committer.sync();
       await this.checkpoint();
@@ -166,11 +167,12 @@ export class Store implements Database {
 
   private async start(): Promise<void> {
     const { history } = this.services;
-    const { committer, checkpointer, maintenance } = this.steward;
+    const { committer, checkpointer, scheduler } = this.manager;
     const checkpoint = await loadCheckpoint(this.storage.objects);
     await recover(history, checkpoint, this.log);
     await this.files.open(history.storedTablets());
     this.files.merged.open(history.mergedRuns());
+    await raiseFolderFormat(this.options.fileSystem ?? nodeFileSystem, this.options.dataDir);
     await this.files.deleteAllBut(history.files());
     if (!checkpoint) {
       // From here on the log and the storage each show when the other is missing.
@@ -178,7 +180,7 @@ export class Store implements Database {
       await checkpointer.checkpoint();
     }
     await this.reserve.refill();
-    maintenance.start();
+    scheduler.start();
   }
 
   private async letGo(): Promise<void> {
