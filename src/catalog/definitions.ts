@@ -4,7 +4,7 @@ import type { TableIndex } from './catalog.ts';
 import { columnById } from './columns.ts';
 import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
 import type { Check, Index, IndexKey, Table } from './objects.ts';
-import { isPointKey } from './point-keys.ts';
+import { portableOptions } from './point-keys.ts';
 import { prettySql } from './pretty-sql.ts';
 
 /** Matches every quoted name and string, so that what is inside one is not taken for a relation's OID. */
@@ -38,8 +38,8 @@ function nullsClause({ nullsNotDistinct }: Index): string {
   return nullsNotDistinct ? ' NULLS NOT DISTINCT' : '';
 }
 
-function withClause({ options = {} }: Index): string {
-  const items = Object.entries(options).map(([name, value]) => `${name}=${quoteLiteral(value)}`);
+function withClause(index: Index): string {
+  const items = portableOptions(index).map(([name, value]) => `${name}=${quoteLiteral(value)}`);
   return items.length > 0 ? ` WITH (${items.join(', ')})` : '';
 }
 
@@ -76,8 +76,7 @@ export function keyConstraintDefinition(found: TableIndex): string {
   const { table, index } = found;
   const ids = index.keys.map((key) => key.column);
   const kind = index.constraint?.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE';
-  const options = isPointKey(index) ? withClause(index) : '';
-  return `${kind}${nullsClause(index)} ${columnList(table, ids)}${includeClause(found)}${options}`;
+  return `${kind}${nullsClause(index)} ${columnList(table, ids)}${includeClause(found)}`;
 }
 
 export function checkDefinition(scope: NameScope, check: Check, pretty: boolean): string {

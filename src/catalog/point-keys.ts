@@ -11,6 +11,11 @@ export function isPointKey({ unique, options }: Pick<Index, 'unique' | 'options'
   return unique && options?.points === 'true';
 }
 
+/** The options that the catalog shows. PostgreSQL could not restore `points`, so a dump has it in the table's policy. */
+export function portableOptions({ options = {} }: Index): [string, string][] {
+  return Object.entries(options).filter(([name]) => name !== 'points');
+}
+
 export function pointKeyOf(table: Table): Index | undefined {
   return table.indexes.find(isPointKey);
 }

@@ -50,6 +50,15 @@ function checkPointKey(table: Table, request: IndexRequest, kind: string | undef
   if (pointKeyOf(table)) throw new SqlError('42P16', `multiple point keys for table "${table.name}" are not allowed`);
 }
 
+export function makePointKey(draft: TableDraft, name: string): void {
+  const index = draft.table.indexes.find((candidate) => candidate.name === name);
+  if (!index) throw new SqlError('42704', `constraint "${name}" for table "${draft.table.name}" does not exist`);
+  if (isPointKey(index)) return;
+  const key = { ...index, options: { ...index.options, points: 'true' } };
+  checkPointKey(draft.table, key, key.constraint?.kind);
+  draft.change({ indexes: draft.table.indexes.map((other) => (other === index ? key : other)) });
+}
+
 /** A call lends its name to an index on it. */
 export function keyName(table: Table, { column, expression }: IndexKey): string {
   const name = table.columns.find(({ id }) => id === column)?.name;
@@ -60,7 +69,8 @@ export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 
   const { table, context } = draft;
   const columns = [...request.keys, ...(request.included ?? []).map(plainKey)].map((key) => keyName(table, key));
   if (request.options?.points !== undefined) checkPointKey(table, request, kind);
-  else if (columns.length > MAX_INDEX_COLUMNS)
+  // A point may have any number of tags, and a restore adds its key before it says that it is one.
+  if (columns.length > MAX_INDEX_COLUMNS && !request.nullsNotDistinct)
     throw new SqlError('54011', `cannot use more than ${MAX_INDEX_COLUMNS} columns in an index`);
   checkIndexable(table, request);
   if (kind === 'primary') {

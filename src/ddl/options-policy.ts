@@ -6,6 +6,7 @@ import type { CreatePolicyStmt, DropStmt, Node, RangeVar } from '@pgsql/types';
 import type { Catalog } from '../catalog/catalog.ts';
 import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
+import { pointKeyOf } from '../catalog/point-keys.ts';
 import { timeCandidates } from '../catalog/time-column.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
@@ -13,10 +14,13 @@ import type { StatementContext } from '../statements/context.ts';
 import { TableDraft } from './draft.ts';
 import { attachHistory, detachHistory, HISTORY_OPTIONS, historyOptions } from './history-policy.ts';
 import { checkTableOptions, layoutFor, VARVE_OPTIONS } from './layout.ts';
+import { makePointKey } from './indexes.ts';
 import { failOrSkip, lockTarget, requireKind } from './objects.ts';
 import { partsOf } from './syntax.ts';
 
 export const OPTIONS_POLICY = 'varve_options';
+/** It names the constraint that is the table's point key, since PostgreSQL refuses that option too. */
+const POINT_KEY = 'point_key';
 
 type Options = Table['options'];
 
@@ -48,7 +52,8 @@ function timeToKeep(table: Table): Options {
 /** Undefined for a table that its columns and indexes describe in full. */
 export function optionsPolicyCondition(table: Table, catalog: Catalog): string | undefined {
   const kept = table.history ? historyOptions(catalog, table) : { ...timeToKeep(table), ...optionsToKeep(table) };
-  const options = Object.entries(kept).sort();
+  const pointKey = pointKeyOf(table);
+  const options = Object.entries({ ...kept, ...(pointKey && { [POINT_KEY]: pointKey.name }) }).sort();
   if (options.length === 0) return undefined;
   return `('${JSON.stringify(Object.fromEntries(options)).replaceAll("'", "''")}'::json IS NOT NULL)`;
 }
@@ -60,15 +65,17 @@ function optionsIn(condition: Node | undefined): Options | undefined {
   try {
     const entries = Object.entries(JSON.parse((literal && 'A_Const' in literal && literal.A_Const.sval?.sval) || ''));
     const isOption = ([name, value]: [string, unknown]): boolean =>
-      [...VARVE_OPTIONS, ...HISTORY_OPTIONS].includes(name) && typeof value === 'string';
+      [...VARVE_OPTIONS, ...HISTORY_OPTIONS, POINT_KEY].includes(name) && typeof value === 'string';
     return entries.every(isOption) ? (Object.fromEntries(entries) as Options) : undefined;
   } catch {
     return undefined;
   }
 }
 
-async function replaceOptions(context: StatementContext, table: Table, options: Options): Promise<void> {
+async function replaceOptions(context: StatementContext, table: Table, given: Options): Promise<void> {
+  const { [POINT_KEY]: pointKey, ...options } = given;
   const draft = new TableDraft(context, table);
+  if (pointKey !== undefined) makePointKey(draft, pointKey);
   draft.change({ options: { ...pick(table.options, false), ...checkTableOptions(options) } });
   await draft.finish();
 }

@@ -149,6 +149,20 @@ test('layouts and options survive a dump, even by way of PostgreSQL', () => {
   expect(dump(varve, 'returned')).toBe(dump(varve, 'layouts'));
 });
 
+test('a point key comes back from PostgreSQL as one', () => {
+  const key = 'UNIQUE NULLS NOT DISTINCT (host, time, late) WITH (points)';
+  const rows = "('2024-01-01', 'a', NULL), ('2024-01-01', 'a', 'x')";
+  restore(
+    varve,
+    'points',
+    `CREATE TABLE p (time timestamptz, host text, late text, ${key}); INSERT INTO p VALUES ${rows}`,
+  );
+  restore(postgres, 'points', dump(varve, 'points'));
+  restore(varve, 'points_returned', dump(postgres, 'points'));
+  expect(dump(varve, 'points_returned')).toBe(dump(varve, 'points'));
+  expect(dump(varve, 'points_returned')).toContain('"point_key":"p_host_time_late_key"');
+});
+
 test('views over renamed tables mean the same in PostgreSQL', () => {
   restore(varve, 'views', VIEWS);
   restore(postgres, 'views', dump(varve, 'views'));

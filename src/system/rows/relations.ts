@@ -13,6 +13,7 @@ import { oidOf } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { bindOver } from '../../ddl/expressions.ts';
 import { INDEX_METHODS, keyName, plainKey } from '../../ddl/indexes.ts';
+import { portableOptions } from '../../catalog/point-keys.ts';
 import { VARVE_OPTIONS } from '../../ddl/layout.ts';
 import { OPTIONS_POLICY, optionsPolicyCondition } from '../../ddl/options-policy.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -86,7 +87,7 @@ function indexClassRow(context: StatementContext, { table, index }: TableIndex):
     relkind: 'i',
     relnatts: index.keys.length + (index.included?.length ?? 0),
     relreplident: 'n',
-    reloptions: settingsArray(Object.entries(index.options ?? {})),
+    reloptions: settingsArray(portableOptions(index)),
   };
 }
 
