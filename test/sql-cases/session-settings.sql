@@ -73,3 +73,5 @@ SET default_toast_compression = pglz;
 SET jit_above_cost = -1;
 SET hash_mem_multiplier = 0.5;
 SHOW min_parallel_table_scan_size;
+SET vacuum_cost_delay = '80100us';
+SHOW vacuum_cost_delay;

@@ -68,7 +68,7 @@ const VACUUM_AGES = {
 
 const STORAGE: Setting[] = [
   choice('default_toast_compression', 'pglz', ['pglz', 'lz4'], UPKEEP),
-  integer('vacuum_cost_delay', 0, { max: 100, unit: 'ms' }, UPKEEP),
+  integer('vacuum_cost_delay', 0, { max: 100, unit: 'ms', fractional: true }, UPKEEP),
   integer('vacuum_cost_limit', 200, { min: 1, max: 10_000 }, UPKEEP),
   ...Object.entries(VACUUM_PAGE_COSTS).map(([kind, cost]) =>
     integer(`vacuum_cost_page_${kind}`, cost, { max: 10_000 }, UPKEEP),

@@ -93,6 +93,8 @@ interface Range {
   readonly min?: number;
   readonly max?: number;
   readonly unit?: keyof typeof UNITS;
+  /** The amount may have a fraction of its unit. */
+  readonly fractional?: boolean;
 }
 
 /** As in C, a whole number is hexadecimal after `0x` and octal after `0`. NaN if the text starts with no number. */
@@ -108,7 +110,8 @@ export function integer(name: string, initial: number, range: Range, description
   const units = unit ? UNITS[unit] : new Map<string, number>();
   const parse = (value: string): string => {
     const [number, suffix] = splitNumber(value);
-    const amount = roundHalfEven(number * (suffix ? (units.get(suffix) ?? NaN) : 1));
+    const exact = number * (suffix ? (units.get(suffix) ?? NaN) : 1);
+    const amount = range.fractional ? exact : roundHalfEven(exact);
     if (!(Math.abs(amount) <= 0x7fffffff)) throw invalidValue(name, value);
     if (amount < min || amount > max) {
       const given = unit ? `${amount} ${unit}` : amount;
@@ -117,10 +120,20 @@ export function integer(name: string, initial: number, range: Range, description
     return String(amount);
   };
   const show = (value: string): string => {
-    const fitting = Number(value) > 0 && [...units].find(([, size]) => Number(value) % size === 0);
-    return fitting ? `${Number(value) / fitting[1]}${fitting[0]}` : value;
+    const fitting = Number(value) > 0 && [...units].find(([, size]) => Number(value) % size === 0 || size < 1);
+    return fitting ? `${Math.round(Number(value) / fitting[1])}${fitting[0]}` : value;
   };
-  return { name, initial: String(initial), description, type: 'integer', min, max, unit, parse, show };
+  return {
+    name,
+    initial: String(initial),
+    description,
+    type: range.fractional ? 'real' : 'integer',
+    min,
+    max,
+    unit,
+    parse,
+    show,
+  };
 }
 
 export function real(

@@ -37,7 +37,8 @@ const PAGE_BYTES = 8192;
 const KIND_LETTERS = { table: 'r', view: 'v', sequence: 'S' };
 
 function placement(context: StatementContext, relation: Relation): Row {
-  const isUnlogged = 'unlogged' in relation && relation.unlogged;
+  const owner = relation.kind === 'sequence' && relation.ownedBy && context.session.catalog.get(relation.ownedBy.table);
+  const isUnlogged = [relation, owner || relation].some((object) => 'unlogged' in object && object.unlogged);
   const relpersistence = isTemporary(context.session.catalog, relation.oid) ? 't' : isUnlogged ? 'u' : 'p';
   return { relnamespace: relation.parent, relowner: relation.owner, relpersistence, relispopulated: true };
 }
