@@ -111,8 +111,15 @@ export function prioritize(node: Node, imposed?: Preference): Node {
         prefers: imposed ?? node.prefers,
         item: prioritize(node.item, imposed ?? (node.min === node.max ? node.prefers : undefined)),
       };
-    case 'sequence':
-      return { ...node, items: node.items.map((item) => prioritize(item, imposed)) };
+    case 'sequence': {
+      // The groups in a part that is to be longest still divide it by their own quantifiers, so only its end stretches.
+      const isDivided = imposed === 'longest' && contains(node, ({ kind }) => kind === 'group');
+      const last = node.items.length - 1;
+      return {
+        ...node,
+        items: node.items.map((item, at) => prioritize(item, isDivided && at < last ? undefined : imposed)),
+      };
+    }
     case 'choice': {
       const ranked = node.items.map((item) => ({ item: prioritize(item, imposed), length: fewestChars(item) }));
       ranked.sort((a, b) => (imposed === 'shortest' ? a.length - b.length : b.length - a.length));
