@@ -53,7 +53,9 @@ export function importCommand(): Command {
   const choice = (syntax: string, description: string, choices: readonly string[]): Option =>
     new Option(syntax, description).choices(choices);
   return new Command('import')
-    .description('load CSV, JSON, Parquet or Excel files, also from .gz, .zst and .zip; all of them or none')
+    .description(
+      'load CSV, JSON, Parquet, Excel or line protocol files, also from .gz, .zst and .zip; all of them or none',
+    )
     .argument('<file...>')
     .option('--table <name>', "the table to create or append to (default: each file's name)", tableName)
     .option('--type <column=type>', "a column's type in a new table; may be repeated", repeatable(columnType))

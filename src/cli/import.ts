@@ -9,7 +9,8 @@ import { Progress } from './progress.ts';
 import { UserError } from './user-error.ts';
 
 function summary({ table, rows, columns }: Loaded): string {
-  const count = `${rows.toLocaleString('en')} ${rows === 1 ? 'row' : 'rows'}`;
+  const count = `${rows.toLocaleString('en')} ${table ? 'row' : 'point'}${rows === 1 ? '' : 's'}`;
+  if (!table) return `Wrote ${count} of line protocol.\n`;
   if (!columns) return `Added ${count} to ${table}.\n`;
   const width = columns.reduce((widest, { name }) => Math.max(widest, name.length), 0);
   return `Created ${table} with ${count}:\n${columns.map(({ name, type }) => `  ${name.padEnd(width)}  ${type}\n`).join('')}`;

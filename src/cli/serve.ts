@@ -15,6 +15,7 @@ import { Logins } from '../http/login.ts';
 import { monitoringRoutes } from '../http/monitoring.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
+import { writeLinesFromSql } from '../ingest/lines/from-sql.ts';
 import { RetentionKeeper } from '../jobs/retention.ts';
 import { RollupKeeper } from '../jobs/rollups.ts';
 import { loadParser } from '../planner/parse.ts';
@@ -101,7 +102,20 @@ export async function serve(
   ]);
   const startedAt = currentTime();
   const sessions = new Sessions(
-    { store, cluster, pool, dispatcher, spills, memory, resultCache, monitor, logger, startedAt, serverSettings },
+    {
+      store,
+      cluster,
+      pool,
+      dispatcher,
+      spills,
+      memory,
+      resultCache,
+      monitor,
+      logger,
+      startedAt,
+      serverSettings,
+      writeLines: writeLinesFromSql,
+    },
     options.maxConnections,
   );
   const credentials = new Credentials(store, cluster, logger);

@@ -98,6 +98,8 @@ export interface ServerServices {
   /** Undefined when no function has the OID. */
   routineSignature(oid: number): RoutineSignature | undefined;
   tableUsage(table: Table): { readonly bytes: number; readonly liveRows: number };
+  /** Returns the lines that were not stored. */
+  writeLines(lines: Uint8Array, unit: string): Promise<readonly { number: number; reason: string }[]>;
   /** In a cluster, `signal` knows of other gateways' connections only after this. */
   findBackends(): Promise<void>;
   /** False when there is no such connection. Fails with 42501 when it is not the caller's to signal. */

@@ -2,8 +2,10 @@ import type { Logger } from 'pino';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Dispatcher } from '../exec/dispatcher.ts';
+import type { ServerServices } from '../functions/context.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
+import type { StatementContext } from '../statements/context.ts';
 import type { SpillFolder } from '../storage/spill.ts';
 import type { Database } from '../txn/database.ts';
 import type { Monitor } from './monitor.ts';
@@ -21,6 +23,12 @@ export interface Resources {
   readonly memory: MemoryBudget;
   readonly resultCache: ResultCache;
   readonly monitor: Monitor;
+  /** Line protocol lies above the sessions, so they are handed its writer. */
+  readonly writeLines: (
+    context: StatementContext,
+    lines: Uint8Array,
+    unit: string,
+  ) => ReturnType<ServerServices['writeLines']>;
   readonly logger: Logger;
   readonly startedAt: bigint;
   /** Values for the settings that describe the server. */

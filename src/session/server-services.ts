@@ -21,6 +21,7 @@ export function serverServices(context: Execution): ServerServices {
       return routine && signatureOf(routine);
     },
     tableUsage: (table) => tableUsage(context, table),
+    writeLines: (lines, unit) => context.owner.resources.writeLines(context, lines, unit),
     findBackends: () => context.findBackends(),
     signal: (pid, action) => signalBackend(context, pid, action),
     awaitEnd: (pid, timeout) => awaitEnd(context, pid, timeout),

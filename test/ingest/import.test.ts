@@ -168,6 +168,20 @@ test('each table in an archive is loaded, and the rest is named', async () => {
   expect(stderr).toMatch(/"README.txt" .* left out/);
 });
 
+test('line protocol goes to the tables of its measurements, all of it or none', async () => {
+  const point = (n) => `air,room=r${n % 3} temp=${n},remark="${'x'.repeat(200)}\n# more" ${1_700_000_000 + n}\n`;
+  const points = `# DDL\nCREATE DATABASE home\n${Array.from({ length: 12_000 }, (_, n) => point(n)).join('')}door open=t 1700000000\n`;
+  const file = write('export.txt', `${points}air temp=oops 1700000000\n`);
+  expect((await run([file])).stderr).toMatch(/small for nanoseconds.*--epoch/);
+  expect((await run([file, '--epoch', 's'])).stderr).toMatch(/line 24004: .*--skip-lines 24004/);
+  expect(await query(`SELECT to_regclass('air'), to_regclass('line_protocol_dead_letters')`)).toEqual([[null, null]]);
+  const { stdout } = await run([file, write('again.lp', point(1)), '--epoch', 's', '--skip-lines', '24004']);
+  expect(stdout).toMatch(/Wrote 12,001 points/);
+  expect(await query(`SELECT count(*), min(time), min(length(remark)), (SELECT open FROM door) FROM air`)).toEqual([
+    ['12000', '2023-11-14 22:13:20+00', '207', 't'],
+  ]);
+});
+
 test('a local time that comes twice, or never, is not given an instant silently', async () => {
   const clocks = ['01:30', '02:00', '02:30', '02:00', '02:30', '03:00'];
   const vienna = ['--timezone', 'Europe/Vienna'];

@@ -5,6 +5,7 @@ import { connectionFunctions } from './connection.ts';
 import { descriptionFunctions } from './descriptions.ts';
 import { hypertableFunctions } from './hypertables.ts';
 import { informationFunctions } from './information.ts';
+import { lineProtocolFunctions } from './line-protocol.ts';
 import { privilegeFunctions } from './privileges.ts';
 import { retentionFunctions } from './retention.ts';
 import { rollupFunctions } from './rollups.ts';
@@ -19,6 +20,7 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...descriptionFunctions,
   ...informationFunctions,
   ...privilegeFunctions,
+  ...lineProtocolFunctions,
   ...sizeFunctions,
   ...retentionFunctions,
   ...backupFunctions,

@@ -6,6 +6,7 @@ import { copyRows } from './copy.ts';
 import { readDelimited } from './delimited.ts';
 import { InputFile } from './input.ts';
 import { readJsonLines } from './json-lines.ts';
+import { loadLineProtocol } from './line-protocol.ts';
 import { plainName } from './names.ts';
 import { ImportError, shown, type Note, type ReadOptions, type Source } from './source.ts';
 import { createTable, existingColumns, matchColumns, type ColumnChoices, type TargetColumn } from './target.ts';
@@ -28,7 +29,8 @@ export interface Surroundings {
 }
 
 export interface Loaded {
-  readonly table: string;
+  /** Undefined for line protocol, where each point names its table. */
+  readonly table?: string;
   readonly rows: number;
   /** Set if the table was created. */
   readonly columns?: readonly TargetColumn[];
@@ -116,16 +118,29 @@ export async function stageFiles(
 ): Promise<Loaded[]> {
   const { client } = surroundings;
   const byTable = new Map<string, InputFile[]>();
+  const ofPoints: InputFile[] = [];
   for (const path of paths) {
     for (const file of await about(path, () => InputFile.open(path, (message) => surroundings.note(path, message)))) {
+      if ((await about(file.path, () => file.format(options.format, options.encoding))) === 'lp') {
+        ofPoints.push(file);
+        continue;
+      }
       const table = tableFor(file, options);
       if (!byTable.get(table)?.push(file)) byTable.set(table, [file]);
     }
   }
+  if (ofPoints.length > 0 && (options.table || options.type || options.ignore))
+    throw new ImportError(
+      `${ofPoints[0].path}: line protocol names its own tables and columns, so --table, --type and --ignore do not apply.`,
+    );
   if (options.timezone) await client.query(`SELECT set_config('TimeZone', $1, false)`, [options.timezone]);
   const choices = await columnChoices(client, options);
   await client.query('BEGIN');
   const loaded: Loaded[] = [];
   for (const [table, files] of byTable) loaded.push(await loadTable(table, files, options, choices, surroundings));
+  for (const file of ofPoints) {
+    surroundings.begin('loading', file);
+    loaded.push({ rows: await about(file.path, () => loadLineProtocol(client, file, options)) });
+  }
   return loaded;
 }

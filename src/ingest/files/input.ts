@@ -19,7 +19,12 @@ const EXTENSIONS: Readonly<Record<string, Format>> = {
   '.ndjson': 'jsonl',
   '.parquet': 'parquet',
   '.xlsx': 'xlsx',
+  '.lp': 'lp',
+  '.line': 'lp',
 };
+
+/** A measurement, any tags, a space and a field with a value of line protocol. */
+const POINT = /^(?:[^\s,\\]|\\.)+(?:,(?:[^\s,=\\]|\\.)+=(?:[^\s,\\]|\\.)+)* (?:[^\s,=\\]|\\.)+=[-\d"tTfF]/;
 
 /** Names for the kinds of file whose usual extension says too little. */
 const KINDS: Readonly<Record<string, string>> = {
@@ -100,7 +105,8 @@ export class InputFile {
       throw new ImportError('it is HTML or XML. Save its table as CSV or .xlsx.');
     const named = formatByName(this.path);
     if (named && named !== 'xlsx') return named;
-    return /^\s*(?:\[\s*)?\{/.test(text) ? 'jsonl' : 'csv';
+    if (/^\s*(?:\[\s*)?\{/.test(text)) return 'jsonl';
+    return POINT.test(/^(?!#|CREATE ).+/m.exec(text)?.[0] ?? '') ? 'lp' : 'csv';
   }
 
   /** A byte order mark outranks what the user has stated. */
@@ -127,6 +133,21 @@ export class InputFile {
       const name = decoder.encoding.toUpperCase();
       throw new ImportError(`it is not ${name}. Name its encoding, as in --encoding windows-1252 or shift_jis.`);
     }
+  }
+
+  async *lines(encoding: string | undefined): AsyncIterable<string[]> {
+    let rest = '';
+    let afterCr = false;
+    for await (const text of this.text(encoding)) {
+      const lines: string[] = text.slice(afterCr && text[0] === '\n' ? 1 : 0).split(/\r\n?|\n/);
+      afterCr = text.endsWith('\r');
+      lines[0] = rest + lines[0];
+      rest = lines.pop()!;
+      if (rest.length > MAX_ROW_CHARACTERS)
+        throw new ImportError('a line is longer than 16 MB. In JSON, put each object on a line of its own.');
+      yield lines;
+    }
+    yield [rest];
   }
 
   /** Formats that are read from their end need a plain file, so a packed one is unpacked to `scratchFile`. */

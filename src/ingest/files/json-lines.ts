@@ -2,7 +2,7 @@
 import { MAX_COLUMNS } from '../../catalog/objects.ts';
 import { kindOf, unquote, type JsonKind, type JsonMember } from '../../types/json/scan.ts';
 import { Conventions } from './conventions.ts';
-import { MAX_ROW_CHARACTERS, type InputFile } from './input.ts';
+import type { InputFile } from './input.ts';
 import { findRows, rowsAt } from './json-envelope.ts';
 import { badJson, ObjectCutter, type JsonObject } from './json-objects.ts';
 import {
@@ -18,21 +18,6 @@ import {
 } from './source.ts';
 import { ColumnSurvey } from './survey.ts';
 
-async function* linesOf(file: InputFile, encoding: string | undefined): AsyncIterable<string[]> {
-  let rest = '';
-  let afterCr = false;
-  for await (const text of file.text(encoding)) {
-    const lines: string[] = text.slice(afterCr && text[0] === '\n' ? 1 : 0).split(/\r\n?|\n/);
-    afterCr = text.endsWith('\r');
-    lines[0] = rest + lines[0];
-    rest = lines.pop()!;
-    if (rest.length > MAX_ROW_CHARACTERS)
-      throw new ImportError('a line is longer than 16 MB. Put each object on a line of its own.');
-    yield lines;
-  }
-  yield [rest];
-}
-
 function contentOf(json: string, line: number): string {
   try {
     return unquote(json);
@@ -44,7 +29,7 @@ function contentOf(json: string, line: number): string {
 async function* objectsOf(file: InputFile, options: ReadOptions): AsyncIterable<JsonObject[]> {
   const cutter = new ObjectCutter();
   let line = 0;
-  for await (const lines of linesOf(file, options.encoding)) {
+  for await (const lines of file.lines(options.encoding)) {
     const objects: JsonObject[] = [];
     for (const text of lines) if (!isSkipped(options, ++line)) cutter.push(text, line, objects);
     yield objects;

@@ -2,7 +2,7 @@
 import type { DateOrder, Epoch } from './dates.ts';
 import type { DecimalMark } from './numbers.ts';
 
-export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet', 'xlsx'] as const;
+export const FORMATS = ['csv', 'tsv', 'jsonl', 'parquet', 'xlsx', 'lp'] as const;
 export type Format = (typeof FORMATS)[number];
 
 export const CLOCK_CHANGES = ['in-order', 'earlier', 'later'] as const;
