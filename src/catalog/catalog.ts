@@ -12,6 +12,7 @@ import type {
   Subscription,
   Table,
 } from './objects.ts';
+import { TrackedMap, type CatalogReads } from './reads.ts';
 
 type Kind = CatalogObject['kind'];
 export type ObjectOf<K extends Kind> = Extract<CatalogObject, { kind: K }>;
@@ -20,6 +21,8 @@ export interface TableIndex {
   readonly table: Table;
   readonly index: Index;
 }
+
+type Search<Found> = (catalog: Catalog) => readonly Found[];
 
 const RELATION_KINDS: readonly Kind[] = ['table', 'view', 'sequence', 'system'];
 
@@ -44,6 +47,7 @@ export class Catalog {
     private readonly builtIn: ReadonlySet<CatalogObject>,
     private readonly byOid: LayeredMap<number, CatalogObject>,
     private readonly byName: LayeredMap<string, CatalogObject>,
+    private readonly noteSearch?: <Found>(search: Search<Found>) => readonly Found[],
   ) {}
 
   /** Built-in objects are never stored. A built-in schema or extension has parent 0 and is in every database. */
@@ -65,6 +69,28 @@ export class Catalog {
     }
     for (const object of oids.values()) for (const key of object ? nameKeys(object) : []) names.set(key, object);
     return new Catalog(this.builtIn, this.byOid.with(oids), this.byName.with(names));
+  }
+
+  track(): CatalogReads {
+    const [byOid, byName] = [new TrackedMap(this.byOid), new TrackedMap(this.byName)];
+    const searches: ((other: Catalog) => boolean)[] = [];
+    const noteSearch = <Found>(search: Search<Found>): readonly Found[] => {
+      const found = search(this);
+      const isSame = (again: readonly Found[]): boolean =>
+        again.length === found.length && again.every((object, at) => object === found[at]);
+      searches.push((other) => isSame(search(other)));
+      return found;
+    };
+    return {
+      catalog: new Catalog(this.builtIn, byOid, byName, noteSearch),
+      holdIn: (other) =>
+        byOid.holdsIn(other.byOid) && byName.holdsIn(other.byName) && searches.every((holds) => holds(other)),
+    };
+  }
+
+  /** Runs a search through many objects. Tracked work then depends on those that it found, and not on all. */
+  search<Found extends CatalogObject>(search: Search<Found>): readonly Found[] {
+    return this.noteSearch ? this.noteSearch(search) : search(this);
   }
 
   isBuiltIn(object: CatalogObject): boolean {

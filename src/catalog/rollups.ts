@@ -7,11 +7,13 @@ export function isRollup(object: CatalogObject | undefined): object is RollupVie
   return object?.kind === 'view' && object.rollup !== undefined;
 }
 
-export function rollupsOn(catalog: Catalog, table: number): RollupView[] {
-  return dependentsOf(catalog, table)
-    .map(({ object }) => object)
-    .filter(isRollup)
-    .filter(({ sources }) => sources[0].oid === table);
+export function rollupsOn(catalog: Catalog, table: number): readonly RollupView[] {
+  return catalog.search((whole) =>
+    dependentsOf(whole, table)
+      .map(({ object }) => object)
+      .filter(isRollup)
+      .filter(({ sources }) => sources[0].oid === table),
+  );
 }
 
 /** The table that a rollup's rows are stored in, or the table itself. Its time column is the one that retention goes by. */

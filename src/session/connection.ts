@@ -53,7 +53,7 @@ export class Connection {
     const repeated = this.fromTemplate(text, execution);
     if (!repeated) return this.runScript(text);
     if (!this.cluster) return this.runLast(repeated, execution);
-    return this.outlastsCatchUp(repeated).then((holds) =>
+    return this.outlastsCatchUp(repeated, execution).then((holds) =>
       holds ? this.runLast(repeated, execution) : this.runScript(text),
     );
   }
@@ -92,11 +92,10 @@ export class Connection {
     return instance && new Prepared(text, instance.statement, execution, declared, instance);
   }
 
-  /** Whether it was bound in the catalog that is still the newest. */
-  private async outlastsCatchUp({ statement }: Prepared): Promise<boolean> {
-    const { catalog } = this.session;
-    await this.catchUp(statement);
-    return this.session.catalog === catalog;
+  /** Whether it is still current once this node knows what the others have committed. */
+  private async outlastsCatchUp(prepared: Prepared, execution: Execution): Promise<boolean> {
+    await this.catchUp(prepared.statement);
+    return prepared.isCurrent(execution);
   }
 
   private runOnce(prepared: Prepared, execution: Execution): Promise<string | undefined> | string {
@@ -119,18 +118,18 @@ export class Connection {
   async prepare(name: string, text: string, types: readonly (SqlType | undefined)[]): Promise<void> {
     this.begin(text);
     if (name === '') this.session.statements.close(name);
-    const known =
-      name === '' && this.session.block.state !== 'failed' && this.unnamed.find(text, types, this.session.nameScope);
-    const repeated = known || (types.length === 0 && this.fromTemplate(text, this.newExecution(), []));
-    if (repeated && (!this.cluster || (await this.outlastsCatchUp(repeated))))
+    const execution = this.newExecution();
+    const known = name === '' && this.session.block.state !== 'failed' && this.unnamed.find(text, types, execution);
+    const repeated = known || (types.length === 0 && this.fromTemplate(text, execution, []));
+    if (repeated && (!this.cluster || (await this.outlastsCatchUp(repeated, execution))))
       return this.session.statements.add(name, repeated);
     const [statement, another] = await parseText(text, this.pool);
     if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
     this.refuseIfFailed(statement);
     if (this.cluster) await this.catchUp(statement);
-    const prepared = new Prepared(text, statement, this.newExecution(), types);
+    const prepared = new Prepared(text, statement, execution, types);
     this.session.statements.add(name, prepared);
-    if (name === '') this.unnamed.keep(prepared, types, this.session.nameScope);
+    if (name === '') this.unnamed.keep(prepared, types);
   }
 
   describe(prepared: Prepared): readonly ResultColumn[] | undefined {

@@ -1,4 +1,5 @@
 /** One run of one statement: its snapshot, its memory and its interrupt. Each is taken only when first needed. */
+import type { Catalog } from '../catalog/catalog.ts';
 import { temporarySchemaName } from '../catalog/names.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import type { Cluster } from '../cluster/cluster.ts';
@@ -7,6 +8,7 @@ import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { BindContext } from '../planner/binder/index.ts';
+import { optimize, type OptimizeContext } from '../planner/optimize.ts';
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
@@ -22,6 +24,8 @@ import type {
   StatementContext,
 } from '../statements/context.ts';
 import { nameScope, type NameScope } from '../statements/name-scope.ts';
+import { Dependencies, type Tracked } from '../statements/plan-cache/dependencies.ts';
+import type { PlanHistory } from '../statements/plan-cache/generic-plans.ts';
 import type { PreparedStatements } from '../statements/prepared.ts';
 import type { Settings, SettingValues } from '../statements/settings/settings.ts';
 import { newTemporarySchema } from '../system/bootstrap.ts';
@@ -31,7 +35,6 @@ import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
-import { planOf } from './plan-cache/generic-plans.ts';
 import type { SessionResources } from './resources.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
@@ -55,6 +58,7 @@ export class Execution implements StatementContext {
   private readonly resources: SessionResources;
   private readonly settingsAtStart: SettingValues;
   private elsewhere: readonly Backend[] | undefined;
+  private trackedScope: NameScope | undefined;
   private pinned: Statement | undefined;
 
   constructor(
@@ -121,10 +125,28 @@ export class Execution implements StatementContext {
     return this.options.role ?? this.settings.current.currentRole;
   }
 
+  get catalog(): Catalog {
+    return this.trackedScope?.catalog ?? this.owner.catalog;
+  }
+
   get nameScope(): NameScope {
-    const { catalog, database, pid, settings } = this.owner;
-    if (this.currentRole === settings.current.currentRole) return this.owner.nameScope;
-    return nameScope(catalog, settings.current.with('role', `${this.currentRole}`), database, pid);
+    if (this.trackedScope) return this.trackedScope;
+    const scope = this.owner.nameScope;
+    const { role = scope.role } = this.options;
+    return role === scope.role
+      ? scope
+      : nameScope(scope.catalog, scope.values, this.owner.database, this.owner.pid, role);
+  }
+
+  track<Result>(work: () => Result): Tracked<Result> {
+    const [scope, outer] = [this.nameScope, this.trackedScope];
+    const reads = scope.catalog.track();
+    this.trackedScope = { ...scope, catalog: reads.catalog };
+    try {
+      return { result: work(), dependencies: new Dependencies(scope, reads) };
+    } finally {
+      this.trackedScope = outer;
+    }
   }
 
   get transaction(): Transaction {
@@ -139,8 +161,8 @@ export class Execution implements StatementContext {
   }
 
   get bindContext(): BindContext {
-    const { catalog, searchPath, values } = this.nameScope;
-    return { catalog, searchPath, database: this.owner.database, role: values.currentRole, format: this.functions };
+    const { catalog, searchPath, role } = this.nameScope;
+    return { catalog, searchPath, database: this.owner.database, role, format: this.functions };
   }
 
   get range(): StatementContext['range'] {
@@ -205,10 +227,11 @@ export class Execution implements StatementContext {
     throw new SqlError('25006', `cannot execute ${command} in a read-only transaction`);
   }
 
-  optimize(query: Query): PhysicalQuery {
+  optimize(query: Query, plans?: PlanHistory): PhysicalQuery {
     const { statement, parameters, functions } = this;
     const { tuning } = this.settingsAtStart;
-    return planOf(query, { parameters, functions, tuning, snapshot: (table) => statement.read(table) });
+    const context: OptimizeContext = { parameters, functions, tuning, snapshot: (table) => statement.read(table) };
+    return plans ? plans.planOf(query, context, this) : optimize(query, context);
   }
 
   environment(profile?: QueryEnvironment['profile']): QueryEnvironment {
@@ -231,8 +254,8 @@ export class Execution implements StatementContext {
     };
   }
 
-  run(query: Query, inputs?: Map<number, Batches>): Batches {
-    return execute(this.optimize(query), this.environment(), inputs);
+  run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches {
+    return execute(this.optimize(query, plans), this.environment(), inputs);
   }
 
   wrote(rows: number): Promise<void> | undefined {

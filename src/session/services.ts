@@ -35,7 +35,7 @@ export class Services implements SessionServices {
   }
 
   get catalog(): Catalog {
-    return this.owner.catalog;
+    return this.execution.catalog;
   }
 
   get database(): number {

@@ -23,6 +23,8 @@ import type { NameScope } from './name-scope.ts';
 import type { PreparedStatements } from './prepared.ts';
 import type { SelectionSource } from './rows.ts';
 import type { Settings } from './settings/settings.ts';
+import type { Tracked } from './plan-cache/dependencies.ts';
+import type { PlanHistory } from './plan-cache/generic-plans.ts';
 
 export interface Notice extends ErrorFields {
   readonly message: string;
@@ -141,10 +143,13 @@ export interface StatementContext {
 
   /** A context for another statement in the same transaction, which the caller must release. See `runNested`. */
   nested(options: NestedOptions): StatementContext;
-  optimize(query: Query): PhysicalQuery;
+  /** Runs synchronous work, and notes what it reads of the catalog through this context. */
+  track<Result>(work: () => Result): Tracked<Result>;
+  /** A query that is run again and again has `plans`, which may hold one that fits. */
+  optimize(query: Query, plans?: PlanHistory): PhysicalQuery;
   environment(profile?: QueryEnvironment['profile']): QueryEnvironment;
   /** Optimizes and runs a bound query on `statement`. The caller checks privileges. */
-  run(query: Query, inputs?: Map<number, Batches>): Batches;
+  run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches;
   /** Makes `statement` a new one, which sees what this one wrote and, in READ COMMITTED, newer commits. */
   refreshStatement(): void;
   /** Gives back the snapshot and the memory. The context can still be used, and then takes new ones. */

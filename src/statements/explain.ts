@@ -54,7 +54,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
   const bound = prepared.bound(context);
   if (options.analyze) authorize(bound, context);
   else checkAccess(bound.accesses, context.session);
-  const query = context.optimize(bound.query);
+  const query = context.optimize(bound.query, bound.plans);
   const planned = performance.now();
   const shown = {
     ...options,

@@ -1,13 +1,14 @@
 /** A parsed statement whose parameter and result types are settled. */
 import type { Node } from '@pgsql/types';
-import { bindStatement, type BoundStatement, type ResultColumn } from '../planner/binder/index.ts';
+import type { ResultColumn } from '../planner/binder/index.ts';
 import { loadParser, parse, type ParsedStatement } from '../planner/parse.ts';
 import { defineTask, type Pool } from '../runtime/pool.ts';
 import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
-import type { NameScope } from './name-scope.ts';
 import type { Value } from '../types/value.ts';
 import type { StatementContext } from './context.ts';
+import { bindCached, isCurrent, type CachedStatement } from './plan-cache/cached-statement.ts';
+import type { PlanHistory } from './plan-cache/generic-plans.ts';
 
 /** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
 const INLINE_PARSE_CHARACTERS = 64 * 1024;
@@ -46,12 +47,11 @@ function sameColumns(a: readonly ResultColumn[] = [], b: readonly ResultColumn[]
   return a.length === b.length && a.every((column, index) => same(column, b[index]));
 }
 
-/** A cached template with the values of one text. It holds while the session keeps `scope`. */
+/** A cached template with the values of one text. */
 export interface Instance {
   readonly statement: ParsedStatement;
-  readonly bound: BoundStatement;
+  readonly bound: CachedStatement;
   readonly literals: readonly Value[];
-  readonly scope: NameScope;
 }
 
 export class Prepared {
@@ -59,7 +59,7 @@ export class Prepared {
   readonly parameterTypes: readonly SqlType[] | undefined;
   readonly preparedAt: bigint;
   fromSql = false;
-  private cached: { bound: BoundStatement; scope: NameScope; now: bigint } | undefined;
+  private cached: CachedStatement | undefined;
 
   /** `statement` is undefined for an empty query. Its locations are in `source`, unless it is `instance`'s. */
   constructor(
@@ -72,6 +72,7 @@ export class Prepared {
     this.preparedAt = context.startedAt;
     if (instance) {
       this.parameterTypes = declared && [];
+      this.cached = instance.bound;
       return;
     }
     const query = statement && queryIn(statement.node);
@@ -81,41 +82,39 @@ export class Prepared {
     this.parameterTypes = declared && (types as readonly SqlType[]);
   }
 
-  /** The query that the statement is or holds, bound again if the catalog, the role or a setting has changed. */
-  bound(context: StatementContext): BoundStatement {
-    const { instance } = this;
-    if (instance?.scope === context.nameScope) {
-      context.parameters = instance.literals;
-      return instance.bound;
+  get planCounts(): PlanHistory['counts'] | undefined {
+    return this.cached?.plans.counts;
+  }
+
+  /** Whether it is bound, and nothing that it depends on has changed since. */
+  isCurrent(context: StatementContext): boolean {
+    return this.cached !== undefined && isCurrent(this.cached, context);
+  }
+
+  /** The query that the statement is or holds. It is bound again if it is not current. */
+  bound(context: StatementContext): CachedStatement {
+    if (this.isCurrent(context)) {
+      if (this.instance) context.parameters = this.instance.literals;
+      return this.cached!;
     }
-    if (instance) this.leave(instance);
-    const { cached } = this;
-    const isCurrent = cached?.scope === context.nameScope;
-    if (isCurrent && (!cached.bound.readsClock || cached.now === context.functions.now)) return cached.bound;
+    // From here on the statement is bound from its own text, and no longer through the template.
+    if (this.instance) [[this.statement], this.instance] = [parse(this.source), undefined];
     const query = this.statement && queryIn(this.statement.node);
     if (!query) throw new SqlError('0A000', 'only SELECT, VALUES, INSERT, UPDATE and DELETE are supported here');
     return this.bind(query, context, this.parameterTypes);
-  }
-
-  /** From here on the statement is bound from its own text, and no longer through the template. */
-  private leave({ bound, scope }: Instance): void {
-    this.instance = undefined;
-    [this.statement] = parse(this.source);
-    this.cached = { bound, scope, now: this.preparedAt };
   }
 
   private bind(
     query: Node,
     context: StatementContext,
     types: readonly (SqlType | undefined)[] | undefined,
-  ): BoundStatement {
-    const bound = bindStatement(query, context.bindContext, types);
-    const isResult = query === this.statement!.node;
-    if (isResult && this.cached && !sameColumns(this.cached.bound.columns, bound.columns)) {
+  ): CachedStatement {
+    const bound = bindCached(query, context, types);
+    const { cached } = this;
+    if (cached && query === this.statement!.node && !sameColumns(cached.columns, bound.columns))
       throw new SqlError('0A000', 'cached plan must not change result type', { routine: 'RevalidateCachedQuery' });
-    }
-    this.cached = { bound, scope: context.nameScope, now: context.functions.now };
-    return bound;
+    if (cached) bound.plans.counts = cached.plans.counts;
+    return (this.cached = bound);
   }
 }
 

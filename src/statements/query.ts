@@ -9,6 +9,7 @@ import type { StatementContext } from './context.ts';
 import type { Outcome } from './outcome.ts';
 import type { Prepared } from './prepared.ts';
 import { countRows, collectRows } from './rows.ts';
+import type { CachedStatement } from './plan-cache/cached-statement.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];
 
@@ -24,9 +25,9 @@ function selectTag(rows: number): string {
   return `SELECT ${rows}`;
 }
 
-export function startReading(bound: BoundStatement, context: StatementContext): Outcome {
+export function startReading(bound: CachedStatement, context: StatementContext): Outcome {
   authorize(bound, context);
-  const plan = context.optimize(bound.query);
+  const plan = context.optimize(bound.query, bound.plans);
   const environment = context.environment();
   return { tag: selectTag, rows: executeSelecting(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
 }
@@ -54,7 +55,7 @@ export async function runQuery(prepared: Prepared, context: StatementContext): P
   return restarting(context, async () => {
     const bound = prepared.bound(context);
     authorize(bound, context);
-    const changed = context.run(bound.query);
+    const changed = context.run(bound.query, undefined, bound.plans);
     const rows = bound.columns && (await collectRows(changed, context.memory));
     const count = await countRows(rows ?? changed);
     context.interrupt.check();

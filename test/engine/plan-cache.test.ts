@@ -108,3 +108,55 @@ test('a text with parameters that is sent again sees new definitions, settings a
   await client.query('RESET TimeZone; DROP TABLE again');
   expect(await read(1)).toBe('42P01');
 });
+
+test.each([
+  (n) => `UPDATE w SET a = a + ${n - 3}, b = ${n - 2}.5, c = 'v' || ${n}, d = '${n}' WHERE id = ${n} RETURNING *`,
+  (n) => `UPDATE w SET a = a -${n}, b = 2 ^ ${n - 3}, c = ${n - 3}::int4 WHERE id <>${n - 3} RETURNING *`,
+  (n) => `UPDATE w SET a = ${2147483645 + n}, c = '${'x'.repeat(3 * n)}' WHERE id = 1 RETURNING *`,
+  (n) => `INSERT INTO w VALUES (${n}, ${n}.5, abs(-1), ${n}) ON CONFLICT (id) DO UPDATE SET a = w.a * ${n} RETURNING *`,
+  (n) => `DELETE FROM w WHERE id = ${n} OR b < ${n - 3}.25 RETURNING *`,
+])('literals that change in a write: %#', async (sqlFor) => {
+  await client.query(`
+    DROP TABLE IF EXISTS w;
+    CREATE TABLE w (id int4 PRIMARY KEY, a int4, b float8, c varchar(9), d interval hour);
+    INSERT INTO w SELECT g, g, g FROM generate_series(0, 4) g`);
+  const undone = async (connection, sql) => {
+    await connection.query('BEGIN');
+    return outcomeOf(connection, sql).finally(() => connection.query('ROLLBACK'));
+  };
+  for (const n of TIMES) {
+    const fresh = await server.connect();
+    expect(await undone(client, sqlFor(n)), sqlFor(n)).toEqual(await undone(fresh, sqlFor(n)));
+    await fresh.end();
+  }
+});
+
+test('a plan outlasts changes to other objects, but not to those that it reads or could read', async () => {
+  const other = await server.connect();
+  await client.query(`
+    CREATE SCHEMA front; CREATE SCHEMA back; SET search_path = front, back;
+    CREATE TABLE back.r (at timestamptz NOT NULL, v int4); INSERT INTO back.r VALUES ('2024-01-01', 1);
+    PREPARE kept AS SELECT sum(v) FROM r`);
+  /** Gives the answer, and how often the query was planned anew on the way. */
+  const after = async (change) => {
+    const planned = async () =>
+      Number(await client.rows(`SELECT custom_plans FROM pg_prepared_statements WHERE name = 'kept'`));
+    for (const _ of TIMES) await client.query('EXECUTE kept');
+    const before = await planned();
+    await other.query(change);
+    return [Number(await client.rows('EXECUTE kept')), (await planned()) - before];
+  };
+  expect(await after('CREATE TABLE front.unrelated (v int4); CREATE VIEW v AS SELECT 1; CREATE ROLE x')).toEqual([
+    1, 0,
+  ]);
+  expect(await after('CREATE TEMP TABLE r (v int4); DROP TABLE front.unrelated')).toEqual([1, 0]);
+  expect(await after('CREATE INDEX ON back.r (v)')).toEqual([1, 1]);
+  const rollup = `CREATE MATERIALIZED VIEW back.daily WITH (timescaledb.continuous) AS
+    SELECT time_bucket('1 day', at), sum(v) FROM back.r GROUP BY 1`;
+  expect(await after(rollup)).toEqual([1, 1]);
+  expect(await after('DROP MATERIALIZED VIEW back.daily')).toEqual([1, 1]);
+  expect(await after('CREATE TABLE front.r AS SELECT 2 AS v')).toEqual([2, 1]);
+  expect(await after('ALTER SCHEMA front RENAME TO aside')).toEqual([1, 1]);
+  await client.query('RESET search_path');
+  await other.end();
+});

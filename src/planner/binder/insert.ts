@@ -1,5 +1,5 @@
 /** INSERT, and the plan behind COPY FROM. */
-import type { InsertStmt, Node, OverridingKind, ResTarget, SelectStmt } from '@pgsql/types';
+import type { InsertStmt, Node, OverridingKind, ResTarget } from '@pgsql/types';
 import { columnById } from '../../catalog/columns.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
@@ -22,7 +22,7 @@ import {
 } from './changes.ts';
 import { assign, foldCast } from './coerce.ts';
 import { bindWith } from './ctes.ts';
-import { itemsOf, unwrap, unwrapAll } from './nodes.ts';
+import { itemsOf, unwrap, unwrapAll, insertedValues } from './nodes.ts';
 import { bindOnConflict } from './on-conflict.ts';
 import { freshColumns, tableRange } from './relations.ts';
 import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
@@ -104,12 +104,11 @@ function bindValueRows(lists: readonly Node[], destinations: readonly Destinatio
   return { plan: planValues(columns, filled, scope), values };
 }
 
-function bindRows(select: SelectStmt | undefined, destinations: readonly Destination[], scope: Scope): Rows {
+function bindRows(node: InsertStmt, destinations: readonly Destination[], scope: Scope): Rows {
+  const select = node.selectStmt && unwrap(node.selectStmt, 'SelectStmt');
   if (!select) return { plan: oneRow(), values: [] };
-  const { valuesLists, sortClause, limitCount, limitOffset, lockingClause, withClause } = select;
-  if (valuesLists && !(sortClause ?? limitCount ?? limitOffset ?? lockingClause ?? withClause)) {
-    return bindValueRows(valuesLists, destinations, scope);
-  }
+  const direct = insertedValues(node);
+  if (direct) return bindValueRows(direct.valuesLists!, destinations, scope);
   const { plan, outputs } = bindSelect(select, scope, true);
   const values = outputs.map(valueOf);
   if (select.targetList?.length === values.length) {
@@ -176,7 +175,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const table = resolveTarget(node.relation!, 'INSERT', scope);
   const name = node.relation!.alias?.aliasname ?? table.name;
   const destinations = destinationsOf(table, node);
-  const rows = bindRows(node.selectStmt && unwrap(node.selectStmt, 'SelectStmt'), destinations, outer.child());
+  const rows = bindRows(node, destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
   const onConflict =
     node.onConflictClause &&

@@ -1,5 +1,5 @@
 /** Reads the raw parse tree, which leaves out every field that is zero, false or empty. */
-import type { Node } from '@pgsql/types';
+import type { Node, InsertStmt, SelectStmt } from '@pgsql/types';
 
 type KeysOf<Union> = Union extends unknown ? keyof Union : never;
 export type NodeKind = KeysOf<Node>;
@@ -42,4 +42,12 @@ export function startOf(node: object | undefined): number | undefined {
 
 export function spelling(node: object): string {
   return JSON.stringify(node, (key, value: unknown) => (/^location$|list_(start|end)$/.test(key) ? undefined : value));
+}
+
+/** Gives the VALUES of an INSERT when nothing modifies them. Each of their items is assigned to its column directly. */
+export function insertedValues({ selectStmt }: InsertStmt): SelectStmt | undefined {
+  if (!selectStmt) return undefined;
+  const select = unwrap(selectStmt, 'SelectStmt');
+  const { valuesLists, sortClause, limitCount, limitOffset, lockingClause, withClause } = select;
+  return valuesLists && !(sortClause ?? limitCount ?? limitOffset ?? lockingClause ?? withClause) ? select : undefined;
 }

@@ -1,95 +1,98 @@
-/** Spares a connection from parsing and binding queries that differ from an earlier one only in their literals. */
+/** Spares a connection from parsing and binding statements that differ from an earlier one only in their literals. */
+import { LRUCache } from 'lru-cache';
 import { CLOCK_WORDS } from '../../planner/binder/coerce.ts';
-import { bindStatement, type BoundStatement } from '../../planner/binder/index.ts';
+import { bindStatement } from '../../planner/binder/index.ts';
+import { categoryOf } from '../../planner/binder/type-rules.ts';
 import { parse, type ParsedStatement } from '../../planner/parse.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import { bindCached, isCurrent, type CachedStatement } from '../../statements/plan-cache/cached-statement.ts';
+import { isQuery, type Instance } from '../../statements/prepared.ts';
 import { unlessRefused } from '../../types/errors.ts';
 import { textParser } from '../../types/forms.ts';
 import type { Value } from '../../types/value.ts';
-import type { Execution } from '../execution.ts';
-import type { NameScope } from '../../statements/name-scope.ts';
 import { liftLiterals, splitLiterals, type Literal } from './literals.ts';
-import type { Instance } from '../../statements/prepared.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;
 const MAX_SHAPES = 64;
 /** Templates of one shape differ in the literals that stay in place, such as a bucket's width. */
 const MAX_TEMPLATES_OF_SHAPE = 8;
-const READING = /^\s*(select|with)\b/i;
+/** A shape that made no template is tried again after so many texts, since the cause may have been the catalog. */
+const TEXTS_BETWEEN_ATTEMPTS = 100;
+const QUERY = /^\s*(select|with|insert|update|delete)\b/i;
 
 interface Template {
   readonly statement: ParsedStatement;
-  readonly bound: BoundStatement;
-  /** For each parameter, its position among the text's literals. */
+  readonly bound: CachedStatement;
+  /** For each parameter, this has its position among the text's literals. */
   readonly lifted: readonly number[];
-  /** For each literal, its text if it stays in place. */
+  /** For each literal, this has its text if it stays in place. */
   readonly fixed: readonly (string | undefined)[];
 }
 
+interface Shape {
+  templates: Template[];
+  /** So many more texts pass before a template is made. */
+  wait: number;
+}
+
 export class Templates {
-  /** Null marks a shape that makes no template. */
-  private readonly byShape = new Map<string, Template[] | null>();
-  private scope: NameScope | undefined;
+  private readonly shapes = new LRUCache<string, Shape>({ max: MAX_SHAPES });
 
   /** Undefined when the text must be parsed and bound as usual, which is also how every error is reported. */
-  instantiate(sql: string, execution: Execution): Instance | undefined {
-    if (sql.length > MAX_TEXT_CHARACTERS || !READING.test(sql)) return undefined;
-    const scope = execution.owner.nameScope;
-    if (scope !== this.scope || this.byShape.size > MAX_SHAPES) this.byShape.clear();
-    this.scope = scope;
-    const { shape, literals } = splitLiterals(sql);
-    const template = this.templateOf(shape, sql, literals, execution);
-    const values = template && valuesOf(template, literals, execution);
-    return values && { statement: template.statement, bound: template.bound, literals: values, scope };
-  }
-
-  /** A shape earns a template when it is seen a second time. */
-  private templateOf(
-    shape: string,
-    sql: string,
-    literals: readonly Literal[],
-    execution: Execution,
-  ): Template | undefined {
-    const templates = this.byShape.get(shape);
-    if (templates === undefined) this.byShape.set(shape, []);
-    if (!templates) return undefined;
-    const known = templates.find(({ fixed }) =>
-      fixed.every((text, at) => text === undefined || text === literals[at].text),
-    );
-    if (known || templates.length === MAX_TEMPLATES_OF_SHAPE) return known;
-    const made = unlessRefused(() => makeTemplate(sql, literals, execution));
-    if (made) templates.push(made);
-    else this.byShape.set(shape, null);
-    return made;
+  instantiate(sql: string, context: StatementContext): Instance | undefined {
+    if (sql.length > MAX_TEXT_CHARACTERS || !QUERY.test(sql)) return undefined;
+    const { shape: key, literals } = splitLiterals(sql);
+    let shape = this.shapes.get(key);
+    // A shape earns a template when it is seen a second time.
+    if (!shape) this.shapes.set(key, (shape = { templates: [], wait: 1 }));
+    const template = templateOf(shape, sql, literals, context);
+    const values = template && valuesOf(template, literals, context);
+    return values && { statement: template.statement, bound: template.bound, literals: values };
   }
 }
 
-function makeTemplate(sql: string, literals: readonly Literal[], { bindContext }: Execution): Template | undefined {
-  const [statement, another] = parse(sql);
-  if (another || !('SelectStmt' in statement.node)) return undefined;
-  // As written first: that refuses a text with parameters of its own, or one that binds only once it is rewritten.
-  const written = bindStatement(statement.node, bindContext);
-  if (written.writes || written.readsClock) return undefined;
-  const lifted = liftLiterals(statement.node, sql, literals);
-  const bound = bindStatement(
-    statement.node,
-    bindContext,
-    lifted.map((position) => literals[position].type),
+function templateOf(
+  shape: Shape,
+  sql: string,
+  literals: readonly Literal[],
+  context: StatementContext,
+): Template | undefined {
+  const known = shape.templates.find(({ fixed }) =>
+    fixed.every((text, at) => text === undefined || text === literals[at].text),
   );
-  return {
-    statement,
-    bound,
-    lifted,
-    fixed: literals.map(({ text }, position) => (lifted.includes(position) ? undefined : text)),
-  };
+  if (known && isCurrent(known.bound, context)) return known;
+  shape.templates = shape.templates.filter(({ bound }) => isCurrent(bound, context));
+  if (shape.templates.length === MAX_TEMPLATES_OF_SHAPE || shape.wait-- > 0) return undefined;
+  const made = unlessRefused(() => makeTemplate(sql, literals, context));
+  if (made) shape.templates.push(made);
+  else shape.wait = TEXTS_BETWEEN_ATTEMPTS;
+  return made;
+}
+
+function makeTemplate(sql: string, literals: readonly Literal[], context: StatementContext): Template | undefined {
+  const [statement, another] = parse(sql);
+  if (another || !isQuery(statement.node)) return undefined;
+  // Binding the text as written refuses one with parameters of its own, or one that binds only once it is rewritten.
+  if (bindStatement(statement.node, context.bindContext).readsClock) return undefined;
+  const lifted = liftLiterals(statement.node, sql, literals);
+  const types = lifted.map((position) => literals[position].type);
+  const bound = bindCached(statement.node, context, types);
+  // The fields of an interval column decide how a literal is read, but not how a parameter is.
+  if (bound.writes && bound.parameterTypes.some(({ name }) => name === 'interval')) return undefined;
+  const fixed = literals.map(({ text }, position) => (lifted.includes(position) ? undefined : text));
+  return { statement, bound, lifted, fixed };
 }
 
 function valuesOf(
   { bound, lifted }: Template,
   literals: readonly Literal[],
-  { functions }: Execution,
+  { functions }: StatementContext,
 ): Value[] | undefined {
-  if (lifted.some((position) => CLOCK_WORDS.test(literals[position].text))) return undefined;
+  const types = bound.parameterTypes;
+  const readsClock = (position: number, index: number): boolean =>
+    categoryOf(types[index].element ?? types[index]) === 'D' && CLOCK_WORDS.test(literals[position].text);
+  if (lifted.some(readsClock)) return undefined;
   return unlessRefused(() =>
-    lifted.map((position, index) => textParser(bound.parameterTypes[index], functions)(literals[position].text)),
+    lifted.map((position, index) => textParser(types[index], functions)(literals[position].text)),
   );
 }

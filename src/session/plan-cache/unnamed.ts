@@ -1,7 +1,8 @@
 /** Most drivers send a text with parameters as the unnamed statement, again each time. This spares parsing it again. */
-import type { SqlType } from '../../types/sql-type.ts';
-import type { NameScope } from '../../statements/name-scope.ts';
+import { LRUCache } from 'lru-cache';
+import type { StatementContext } from '../../statements/context.ts';
 import { isQuery, type Prepared } from '../../statements/prepared.ts';
+import type { SqlType } from '../../types/sql-type.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;
 const MAX_STATEMENTS = 64;
@@ -9,22 +10,18 @@ const MAX_STATEMENTS = 64;
 type Declared = readonly (SqlType | undefined)[];
 
 export class UnnamedStatements {
-  private readonly byText = new Map<string, { readonly prepared: Prepared; readonly declared: Declared }>();
-  /** That in which they were all bound. In any other, a text may mean something else or nothing. */
-  private scope: NameScope | undefined;
+  private readonly byText = new LRUCache<string, { prepared: Prepared; declared: Declared }>({ max: MAX_STATEMENTS });
 
-  find(text: string, declared: Declared, scope: NameScope): Prepared | undefined {
-    const known = scope === this.scope ? this.byText.get(text) : undefined;
-    if (known?.declared.length !== declared.length) return undefined;
+  /** A statement that is not current is passed over, since its text may now mean something else or nothing. */
+  find(text: string, declared: Declared, context: StatementContext): Prepared | undefined {
+    const known = this.byText.get(text);
+    if (known?.declared.length !== declared.length || !known.prepared.isCurrent(context)) return undefined;
     return known.declared.every((type, at) => type === declared[at]) ? known.prepared : undefined;
   }
 
-  keep(prepared: Prepared, declared: Declared, scope: NameScope): void {
+  keep(prepared: Prepared, declared: Declared): void {
     const { source, statement, parameterTypes } = prepared;
-    if (source.length > MAX_TEXT_CHARACTERS || !parameterTypes?.length || !statement || !isQuery(statement.node))
-      return;
-    if (scope !== this.scope || this.byText.size >= MAX_STATEMENTS) this.byText.clear();
-    this.scope = scope;
-    this.byText.set(source, { prepared, declared });
+    if (source.length <= MAX_TEXT_CHARACTERS && parameterTypes?.length && statement && isQuery(statement.node))
+      this.byText.set(source, { prepared, declared });
   }
 }

@@ -98,13 +98,17 @@ export const ACTIVITY_ROWS: Producers = {
   pg_timezone_names: ({ functions }) =>
     ['UTC', ...Intl.supportedValuesOf('timeZone')].map((name) => zoneRow(name, Number(functions.now / 1_000_000n))),
   pg_prepared_statements: (context) =>
-    context.preparedStatements.named().map(([name, { source: text, preparedAt, parameterTypes = [], fromSql }]) => ({
-      name,
-      statement: text,
-      prepare_time: preparedAt,
-      parameter_types: sqlArray(parameterTypes.map(oidOf)),
-      from_sql: fromSql,
-    })),
+    context.preparedStatements
+      .named()
+      .map(([name, { source: text, preparedAt, parameterTypes = [], fromSql, planCounts }]) => ({
+        name,
+        statement: text,
+        prepare_time: preparedAt,
+        parameter_types: sqlArray(parameterTypes.map(oidOf)),
+        from_sql: fromSql,
+        generic_plans: BigInt(planCounts?.generic ?? 0),
+        custom_plans: BigInt(planCounts?.custom ?? 0),
+      })),
   pg_cursors: (context) =>
     context.cursorRows().map(({ name, text, holdable, binary, scrollable, createdAt }) => ({
       name,

@@ -11,6 +11,8 @@ import type { PhysicalQuery, Plan, Query } from '../../planner/plan.ts';
 import { inputsOf, mapInputs, someExpr } from '../../planner/traverse.ts';
 import { setV8Flag } from '../../runtime/v8-flags.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
+import type { Tracked } from './dependencies.ts';
+import type { StatementContext } from '../context.ts';
 
 const FIRST_ATTEMPT_AT_RUN = 3;
 const RUNS_BETWEEN_ATTEMPTS = 64;
@@ -19,26 +21,34 @@ const OFTEN = 20;
 const FEW_ROWS = 1000;
 const NO_CLOCK = new SqlError('XX000', 'a plan that is kept cannot read the clock');
 
-interface History {
-  runs: number;
-  kept?: { readonly plan: PhysicalQuery; readonly sizes: ReadonlyMap<Table, number> };
+interface GenericPlan {
+  readonly plan: PhysicalQuery;
+  readonly sizes: ReadonlyMap<Table, number>;
 }
 
-// A bound query is replaced when the catalog or a setting changes, and its history goes with it.
-const histories = new WeakMap<Query, History>();
+/** The runs of one bound query. */
+export class PlanHistory {
+  /** These count how the runs were planned, for `pg_prepared_statements`. */
+  counts = { generic: 0, custom: 0 };
+  private runs = 0;
+  private kept: Tracked<GenericPlan | undefined> | undefined;
 
-export function planOf(query: Query, context: OptimizeContext): PhysicalQuery {
-  let history = histories.get(query);
-  if (!history) histories.set(query, (history = { runs: 0 }));
-  if (history.kept) {
-    if (++history.runs === OFTEN) setV8Flag('optimiseSooner');
-    if (history.kept.plan.tuning === context.tuning && sizesHold(history.kept.sizes, context)) return history.kept.plan;
-    Object.assign(history, { runs: 0, kept: undefined });
+  planOf(query: Query, context: OptimizeContext, statement: StatementContext): PhysicalQuery {
+    const generic = this.kept?.result;
+    if (generic) {
+      if (++this.runs === OFTEN) setV8Flag('optimiseSooner');
+      if (this.kept!.dependencies.holdIn(statement.nameScope) && sizesHold(generic.sizes, context)) {
+        this.counts.generic++;
+        return generic.plan;
+      }
+      [this.runs, this.kept] = [0, undefined];
+    }
+    const custom = optimize(query, context);
+    this.counts.custom++;
+    if (++this.runs % RUNS_BETWEEN_ATTEMPTS === FIRST_ATTEMPT_AT_RUN)
+      this.kept = statement.track(() => genericPlan(query, custom, context));
+    return custom;
   }
-  const custom = optimize(query, context);
-  if (++history.runs % RUNS_BETWEEN_ATTEMPTS === FIRST_ATTEMPT_AT_RUN)
-    history.kept = genericPlan(query, custom, context);
-  return custom;
 }
 
 function sizesHold(sizes: ReadonlyMap<Table, number>, context: OptimizeContext): boolean {
@@ -49,7 +59,7 @@ function sizesHold(sizes: ReadonlyMap<Table, number>, context: OptimizeContext):
   return true;
 }
 
-function genericPlan(query: Query, custom: Query, context: OptimizeContext): History['kept'] {
+function genericPlan(query: Query, custom: Query, context: OptimizeContext): GenericPlan | undefined {
   const sizes = new Map<Table, number>();
   const withoutValues: OptimizeContext = {
     parameters: undefined,
