@@ -1,8 +1,8 @@
 /** Runs the statements that define objects and privileges. Each is one step of the caller's transaction. */
 import type { IntoClause, Node, SelectStmt } from '@pgsql/types';
 import type { NodeKind, NodeOf } from '../planner/binder/nodes.ts';
-import { SqlError } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError } from '../types/errors.ts';
 import { alterTable } from './alter-table.ts';
 import { comment } from './comments.ts';
 import { createTable, createTableAs } from './create-table.ts';
@@ -15,6 +15,7 @@ import { createIndex } from './indexes.ts';
 import { grantRole } from './memberships.ts';
 import { createPolicy } from './options-policy.ts';
 import { alterOwner, dropOwned, reassignOwned } from './ownership.ts';
+import { reindex } from './reindex.ts';
 import { rename, renameTag, setSchema } from './rename.ts';
 import { alterRole, alterRoleSet, createRole, dropRole } from './roles.ts';
 import { callProcedure, createRollup, refreshView } from './rollups.ts';
@@ -48,6 +49,7 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
   CallStmt: ['CALL', callProcedure],
   ViewStmt: ['CREATE VIEW', createView],
   IndexStmt: ['CREATE INDEX', createIndex],
+  ReindexStmt: ['REINDEX', reindex],
   CreateSeqStmt: ['CREATE SEQUENCE', createSequence],
   AlterSeqStmt: ['ALTER SEQUENCE', alterSequence],
   AlterTableStmt: [({ objtype }) => `ALTER ${objectWords(objtype!)}`, alterTable],

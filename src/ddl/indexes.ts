@@ -1,5 +1,6 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
 import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
+import { INDEX_METHODS, operatorClassOf } from '../catalog/operator-classes.ts';
 import { isPointKey, pointKeyOf } from '../catalog/point-keys.ts';
 import { functionByKey } from '../functions/registry.ts';
 import { collationNamed } from '../planner/binder/collations.ts';
@@ -16,16 +17,6 @@ import { claimName, enterSchema, kindOf, lockTarget, nameOf } from './objects.ts
 import { checkTablespace } from './syntax.ts';
 
 const MAX_INDEX_COLUMNS = 32;
-
-/** By name, with their OIDs. */
-export const INDEX_METHODS: Readonly<Record<string, number>> = {
-  btree: 403,
-  hash: 405,
-  gist: 783,
-  gin: 2742,
-  brin: 3580,
-  spgist: 4000,
-};
 
 export type IndexRequest = Omit<Index, 'oid' | 'name' | 'constraint'> & Partial<Pick<Index, 'oid' | 'name'>>;
 
@@ -113,17 +104,19 @@ function keyTarget(
   return { column: 0, expression: immutableSql(draft.context, expr, 'expression') };
 }
 
-function keyOf(draft: TableDraft, element: IndexElem): IndexKey {
+function keyOf(draft: TableDraft, element: IndexElem, method: string): IndexKey {
   const target = keyTarget(draft, element.name, element.expr);
   const column = draft.table.columns.find(({ id }) => id === target.column);
   const collation = element.collation && collationNamed({ collname: element.collation }, column?.type ?? T.text);
   if (element.opclassopts) throw unsupported('an option of an operator class');
+  const operatorClass = stringsOf(element.opclass).at(-1);
   const descending = element.ordering === 'SORTBY_DESC';
   const nulls = element.nulls_ordering;
   return {
     ...target,
     collation: collation === (column?.collation ?? 'default') ? undefined : collation,
-    operatorClass: stringsOf(element.opclass).at(-1),
+    operatorClass:
+      column && operatorClass === operatorClassOf(method, column.type, undefined).name ? undefined : operatorClass,
     descending,
     nullsFirst: nulls === 'SORTBY_NULLS_FIRST' || (descending && nulls !== 'SORTBY_NULLS_LAST'),
   };
@@ -133,7 +126,7 @@ function requestOf(draft: TableDraft, statement: IndexStmt): IndexRequest {
   const { context, table } = draft;
   const { accessMethod: method = 'btree', unique = false, whereClause } = statement;
   if (!Object.hasOwn(INDEX_METHODS, method)) throw new SqlError('42704', `access method "${method}" does not exist`);
-  const keys = unwrapAll(statement.indexParams, 'IndexElem').map((element) => keyOf(draft, element));
+  const keys = unwrapAll(statement.indexParams, 'IndexElem').map((element) => keyOf(draft, element, method));
   if (unique) {
     if (method !== 'btree') throw new SqlError('0A000', `access method "${method}" does not support unique indexes`);
     if (whereClause) throw unsupported('a partial unique index');

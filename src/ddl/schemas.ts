@@ -1,7 +1,10 @@
-import type { CreateSchemaStmt } from '@pgsql/types';
+import { scanSync } from 'libpg-query';
+import type { Node, CreateSchemaStmt, RangeVar } from '@pgsql/types';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
+import { runSql } from '../statements/nested.ts';
+import { SqlError } from '../types/errors.ts';
+import { quoteIdent } from '../types/identifiers.ts';
 import { initialGrants } from './default-privileges.ts';
 import {
   currentDatabase,
@@ -10,8 +13,8 @@ import {
   lockOwnSchema,
   pin,
   put,
-  roleOf,
   requireMembership,
+  roleOf,
 } from './objects.ts';
 
 async function claimSchemaName(context: StatementContext, name: string, ifNotExists?: boolean): Promise<boolean> {
@@ -27,9 +30,62 @@ async function claimSchemaName(context: StatementContext, name: string, ifNotExi
   return isFree();
 }
 
+/** Elements are made kind by kind, so that one may name another that is written after it. */
+const ELEMENT_ORDER = ['CreateSeqStmt', 'CreateStmt', 'ViewStmt', 'IndexStmt', 'CreateTrigStmt', 'GrantStmt'];
+/** After one of these, CREATE or GRANT is a privilege, an option or a name, and starts no element. */
+const NOT_BEFORE_ELEMENT = ['grant', 'with', 'as', ',', '.'];
+
+/** Returns the text of each element, since a view is stored as its own. */
+function elementTexts({ source, range }: StatementContext): string[] {
+  const bytes = Buffer.from(source).subarray(range.start, range.end);
+  const tokens = scanSync(bytes.toString()).tokens.filter(({ tokenName }) => !tokenName.endsWith('COMMENT'));
+  const starts = tokens
+    .filter(
+      ({ text }, at) =>
+        at > 0 && /^(create|grant)$/i.test(text) && !NOT_BEFORE_ELEMENT.includes(tokens[at - 1].text.toLowerCase()),
+    )
+    .map(({ start }) => start);
+  return starts.map((start, at) => bytes.toString('utf8', start, starts.at(at + 1)));
+}
+
+async function createElements(
+  nodes: readonly Node[],
+  schema: string,
+  role: number,
+  context: StatementContext,
+): Promise<void> {
+  const texts = elementTexts(context);
+  const elements = nodes.map((node, at) => {
+    const [[kind, fields]] = Object.entries(node) as [
+      [string, Partial<Record<'relation' | 'view' | 'sequence', RangeVar>>],
+    ];
+    const { schemaname = schema, relpersistence } = fields.relation ?? fields.view ?? fields.sequence ?? {};
+    if (schemaname !== schema)
+      throw new SqlError(
+        '42P15',
+        `CREATE specifies a schema (${schemaname}) different from the one being created (${schema})`,
+      );
+    if (relpersistence === 't') throw new SqlError('42P16', 'cannot create temporary relation in non-temporary schema');
+    return { text: texts[at], rank: ELEMENT_ORDER.indexOf(kind) };
+  });
+  const { settings } = context;
+  const { state } = settings;
+  settings.set('search_path', [quoteIdent(schema), settings.value('search_path')].filter(Boolean).join(', '), true);
+  try {
+    for (const { text } of elements.sort((a, b) => a.rank - b.rank)) await runSql(text, context, { role });
+  } catch (error) {
+    // A location would count from the start of the element.
+    throw error instanceof SqlError
+      ? new SqlError(error.code, error.message, { ...error.fields, location: undefined })
+      : error;
+  } finally {
+    settings.state = state;
+  }
+}
+
 export async function createSchema(statement: CreateSchemaStmt, context: StatementContext): Promise<void> {
   const { database } = context.session;
-  if (statement.schemaElts) throw unsupported('CREATE SCHEMA with its elements');
+
   const owner = roleOf(context, statement.authrole ?? { roletype: 'ROLESPEC_CURRENT_USER' });
   const name = statement.schemaname ?? owner.name;
   requireMembership(context, owner);
@@ -37,6 +93,7 @@ export async function createSchema(statement: CreateSchemaStmt, context: Stateme
   for (const oid of [database, owner.oid]) await pin(context, oid);
   const grants = initialGrants(context, 'schema', owner.oid);
   put(context, { kind: 'schema', oid: context.store.allocateOid(), name, parent: database, owner: owner.oid, grants });
+  if (statement.schemaElts) await createElements(statement.schemaElts, name, owner.oid, context);
 }
 
 export async function renameSchema(context: StatementContext, from: string, name: string): Promise<void> {

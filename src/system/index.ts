@@ -1,22 +1,25 @@
 /** The rows of system relations, computed from the catalog when they are scanned. */
 import type { Relation } from '../catalog/objects.ts';
+import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import { layoutOf } from '../types/sql-type.ts';
 import { sqlArray, type Value } from '../types/value.ts';
 import { vectorOf, type Batch } from '../types/vector.ts';
-import type { StatementContext } from '../statements/context.ts';
 import { declaredColumns } from './attributes.ts';
 import type { DeclaredColumn } from './columns/declaration.ts';
 import { ACTIVITY_ROWS } from './rows/activity.ts';
 import { DEPENDENCY_ROWS } from './rows/dependencies.ts';
+import { INDEX_ROWS } from './rows/indexes.ts';
 import { INFORMATION_COLUMN_ROWS } from './rows/information-columns.ts';
+import { INFORMATION_PRIVILEGE_ROWS } from './rows/information-privileges.ts';
 import { INFORMATION_ROWS } from './rows/information-schema.ts';
 import { LOCK_ROWS } from './rows/locks.ts';
 import { RELATION_ROWS } from './rows/relations.ts';
 import { ROUTINE_ROWS } from './rows/routines.ts';
 import { SERVER_ROWS } from './rows/server.ts';
 import type { Producers, Row } from './rows/shared.ts';
-import { STORAGE_ROWS, VARVE_ROWS } from './rows/storage.ts';
+import { STATISTICS_ROWS } from './rows/statistics.ts';
+import { VARVE_ROWS } from './rows/storage.ts';
 import { TYPE_ROWS } from './rows/types.ts';
 
 export { objectNames } from './object-names.ts';
@@ -31,9 +34,10 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
     ...DEPENDENCY_ROWS,
     ...ACTIVITY_ROWS,
     ...LOCK_ROWS,
-    ...STORAGE_ROWS,
+    ...INDEX_ROWS,
+    ...STATISTICS_ROWS,
   },
-  information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS },
+  information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS, ...INFORMATION_PRIVILEGE_ROWS },
   varve: VARVE_ROWS,
 };
 

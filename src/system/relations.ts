@@ -13,14 +13,17 @@ import { CATALOG_TABLES } from './columns/catalog-tables.ts';
 import { CATALOG_VIEWS } from './columns/catalog-views.ts';
 import { parseColumns, type Declarations, type DeclaredColumn } from './columns/declaration.ts';
 import { INFORMATION_VIEWS } from './columns/information-schema.ts';
+import { STATISTICS_VIEWS } from './columns/statistics-views.ts';
 import { VARVE_VIEWS } from './columns/varve-views.ts';
 
 export interface DeclaredRelation extends SystemRelation {
   readonly columns: readonly DeclaredColumn[];
 }
 
-/** Only superusers read these. */
-const HOLDING_VERIFIERS = ['pg_authid', 'pg_shadow'];
+/** Only superusers read these. The first two hold password verifiers. */
+const RESTRICTED = `pg_authid pg_shadow pg_statistic pg_statistic_ext_data pg_largeobject pg_user_mapping pg_config
+  pg_file_settings pg_hba_file_rules pg_ident_file_mappings pg_replication_origin_status pg_shmem_allocations
+  pg_backend_memory_contexts`.split(/\s+/);
 
 const TABLE_OID: DeclaredColumn = { name: 'tableoid', type: T.oid, nullable: false, hidden: true };
 
@@ -32,7 +35,7 @@ function declare(
 ): DeclaredRelation[] {
   return Object.entries(declarations).map(([name, [oid, text]]) => {
     const columns = parseColumns(text, defaultType);
-    const readers = HOLDING_VERIFIERS.includes(name) ? [] : grantsTo(PUBLIC_ROLE, BOOTSTRAP_ROLE, ['SELECT']);
+    const readers = RESTRICTED.includes(name) ? [] : grantsTo(PUBLIC_ROLE, BOOTSTRAP_ROLE, ['SELECT']);
     return {
       kind: 'system',
       oid,
@@ -50,6 +53,7 @@ function declare(
 export const SYSTEM_RELATIONS: readonly DeclaredRelation[] = [
   ...declare(CATALOG_TABLES, PG_CATALOG_SCHEMA, 'table', 'oid'),
   ...declare(CATALOG_VIEWS, PG_CATALOG_SCHEMA, 'view', 'text'),
+  ...declare(STATISTICS_VIEWS, PG_CATALOG_SCHEMA, 'view', 'text'),
   ...declare(INFORMATION_VIEWS, INFORMATION_SCHEMA, 'view', 'name'),
   ...declare(VARVE_VIEWS, VARVE_SCHEMA, 'view', 'text'),
 ];

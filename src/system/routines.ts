@@ -23,6 +23,8 @@ export interface Routine extends Omit<Signature, 'args' | 'returns' | 'schema'> 
 /** Above the OIDs of built-in types and roles, and below those of system views. */
 const FIRST_ROUTINE_OID = 6300;
 
+/** The input functions of these types are also given an element type and a modifier. */
+const TAKING_MODIFIERS = /^(array|record|bpchar|varchar|numeric|time|timestamp|timestamptz|interval)$/;
 const SEPARATED = /^(array|json|jsonb|pg_node_tree|date|time|timestamp|timestamptz|interval|numeric|record|void|uuid)$/;
 
 export function conversionName(type: string, direction: 'in' | 'out' | 'recv' | 'send'): string {
@@ -33,10 +35,11 @@ export function conversionName(type: string, direction: 'in' | 'out' | 'recv' | 
 function conversions(type: string): Omit<Routine, 'oid'>[] {
   const value = type === 'array' ? 'anyarray' : type;
   const shared = { schema: PG_CATALOG_SCHEMA, kind: 'scalar', doc: 'I/O' } as const;
+  const modifier = TAKING_MODIFIERS.test(type) ? ['oid', 'int4'] : [];
   return [
-    { ...shared, name: conversionName(type, 'in'), args: ['cstring'], returns: value },
+    { ...shared, name: conversionName(type, 'in'), args: ['cstring', ...modifier], returns: value },
     { ...shared, name: conversionName(type, 'out'), args: [value], returns: 'cstring' },
-    { ...shared, name: conversionName(type, 'recv'), args: ['internal'], returns: value },
+    { ...shared, name: conversionName(type, 'recv'), args: ['internal', ...modifier], returns: value },
     { ...shared, name: conversionName(type, 'send'), args: [value], returns: 'bytea' },
   ];
 }

@@ -186,7 +186,9 @@ const lookups: FunctionDefinition[] = [
     name: 'pg_collation_is_visible',
     body: (oid: number) => Object.values(COLLATIONS).includes(oid) || null,
   }),
-  ...(['regclass', 'regtype', 'regproc', 'regprocedure', 'regnamespace', 'regrole'] as const).map((type) =>
+  ...(
+    ['regclass', 'regtype', 'regproc', 'regprocedure', 'regoper', 'regoperator', 'regnamespace', 'regrole'] as const
+  ).map((type) =>
     defineSessionFunction(
       {
         name: `to_${type}`,
@@ -242,7 +244,6 @@ const absentDefinitions: FunctionDefinition[] = [
 );
 
 const absentLookups = [
-  'opclass',
   'opfamily',
   'conversion',
   'statistics_obj',

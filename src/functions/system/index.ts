@@ -7,6 +7,7 @@ import { hypertableFunctions } from './hypertables.ts';
 import { informationFunctions } from './information.ts';
 import { lineProtocolFunctions } from './line-protocol.ts';
 import { privilegeFunctions } from './privileges.ts';
+import { propertyFunctions } from './properties.ts';
 import { retentionFunctions } from './retention.ts';
 import { rollupFunctions } from './rollups.ts';
 import { sequenceFunctions } from './sequences.ts';
@@ -18,6 +19,7 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...hypertableFunctions,
   ...rollupFunctions,
   ...descriptionFunctions,
+  ...propertyFunctions,
   ...informationFunctions,
   ...privilegeFunctions,
   ...lineProtocolFunctions,

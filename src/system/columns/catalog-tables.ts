@@ -76,6 +76,7 @@ export const CATALOG_TABLES = {
   pg_publication_namespace: [6237, `oid pnpubid pnnspid`],
   pg_publication_rel: [6106, `oid prpubid prrelid prqual:pg_node_tree? prattrs:int2vector?`],
   pg_range: [3541, `rngtypid rngsubtype rngmultitypid rngcollation rngsubopc rngcanonical:regproc rngsubdiff:regproc`],
+  pg_replication_origin: [6000, `roident roname:text`],
   pg_rewrite: [2618, `oid rulename:name ev_class ev_type:char ev_enabled:char is_instead:bool ev_qual:pg_node_tree
     ev_action:pg_node_tree`],
   pg_seclabel: [3596, `objoid classoid objsubid:int4 provider:text label:text`],
@@ -83,8 +84,15 @@ export const CATALOG_TABLES = {
   pg_shdepend: [1214, `dbid classid objid objsubid:int4 refclassid refobjid deptype:char`],
   pg_shdescription: [2396, `objoid classoid description:text`],
   pg_shseclabel: [3592, `objoid classoid provider:text label:text`],
+  pg_statistic: [2619, `starelid staattnum:int2 stainherit:bool stanullfrac:float4 stawidth:int4 stadistinct:float4
+    stakind1:int2 stakind2:int2 stakind3:int2 stakind4:int2 stakind5:int2 staop1 staop2 staop3 staop4 staop5 stacoll1
+    stacoll2 stacoll3 stacoll4 stacoll5 stanumbers1:float4[]? stanumbers2:float4[]? stanumbers3:float4[]?
+    stanumbers4:float4[]? stanumbers5:float4[]? stavalues1:text[]? stavalues2:text[]? stavalues3:text[]?
+    stavalues4:text[]? stavalues5:text[]?`],
   pg_statistic_ext: [3381, `oid stxrelid stxname:name stxnamespace stxowner stxstattarget:int4 stxkeys:int2vector stxkind:char[]
     stxexprs:pg_node_tree?`],
+  pg_statistic_ext_data: [3429, `stxoid stxdinherit:bool stxdndistinct:text? stxddependencies:text? stxdmcv:text?
+    stxdexpr:text[]?`],
   pg_subscription: [6100, `oid subdbid subskiplsn:text subname:name subowner subenabled:bool subbinary:bool substream:bool
     subtwophasestate:char subdisableonerr:bool subconninfo:text subslotname:name? subsynccommit:text
     subpublications:text[]`],
@@ -95,6 +103,7 @@ export const CATALOG_TABLES = {
     tgconstrindid tgconstraint tgdeferrable:bool tginitdeferred:bool tgnargs:int2 tgattr:int2vector tgargs:bytea
     tgqual:pg_node_tree? tgoldtable:name? tgnewtable:name?`],
   pg_ts_config: [3602, `oid cfgname:name cfgnamespace cfgowner cfgparser`],
+  pg_ts_config_map: [3603, `mapcfg maptokentype:int4 mapseqno:int4 mapdict`],
   pg_ts_dict: [3600, `oid dictname:name dictnamespace dictowner dicttemplate dictinitoption:text?`],
   pg_ts_parser: [3601, `oid prsname:name prsnamespace prsstart:regproc prstoken:regproc prsend:regproc prsheadline:regproc
     prslextype:regproc`],

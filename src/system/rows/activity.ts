@@ -1,9 +1,10 @@
 /** The views of connections and of their settings, statements and cursors. */
+import { mayInspect } from '../../statements/backends.ts';
+import type { Backend, StatementContext } from '../../statements/context.ts';
+import { ABBREVIATIONS, SUMMER_ABBREVIATIONS } from '../../types/datetime/abbreviations.ts';
 import { zoneNamed } from '../../types/datetime/zone.ts';
 import { oidOf } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
-import { mayInspect } from '../../statements/backends.ts';
-import type { Backend, StatementContext } from '../../statements/context.ts';
 import { databasesOf } from './server.ts';
 import { nameOf, type Producers, type Row } from './shared.ts';
 
@@ -97,6 +98,12 @@ export const ACTIVITY_ROWS: Producers = {
     })),
   pg_timezone_names: ({ functions }) =>
     ['UTC', ...Intl.supportedValuesOf('timeZone')].map((name) => zoneRow(name, Number(functions.now / 1_000_000n))),
+  pg_timezone_abbrevs: ({ functions }) =>
+    Array.from(ABBREVIATIONS.keys(), (abbrev) => ({
+      ...zoneRow(abbrev, Number(functions.now / 1_000_000n)),
+      abbrev,
+      is_dst: SUMMER_ABBREVIATIONS.has(abbrev),
+    })),
   pg_prepared_statements: (context) =>
     context.preparedStatements
       .named()

@@ -1,7 +1,7 @@
 /** The catalogs that refer to objects of any kind: dependencies, comments and initial privileges. */
 import { aclArray } from '../../catalog/acl.ts';
 import { relationsIn } from '../../catalog/definitions.ts';
-import { VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
+import { FIRST_USER_OID, VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
 import { keysGroupedBy } from '../../planner/binder/index.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -98,7 +98,26 @@ function descriptions(context: StatementContext): Row[] {
   ];
 }
 
+/** Lists the roles that own an object or are named in its grants. As in PostgreSQL, the built-in ones are left out. */
+function roleDependencies(context: StatementContext): Row[] {
+  const held = [
+    ...databasesOf(context).map((object) => ['pg_database', object] as const),
+    ...schemasOf(context).map((object) => ['pg_namespace', object] as const),
+    ...relationsOf(context, 'table', 'view', 'sequence').map((object) => ['pg_class', object] as const),
+  ];
+  return held.flatMap(([catalog, { oid, owner, grants = [] }]) =>
+    [...new Set([owner, ...grants.flatMap(({ grantee, grantor }) => [grantee, grantor])])]
+      .filter((role) => role >= FIRST_USER_OID)
+      .map((role) => ({
+        ...depends([catalog, oid], 'a', ['pg_authid', role]),
+        dbid: catalog === 'pg_database' ? 0 : context.session.database,
+        deptype: role === owner ? 'o' : 'a',
+      })),
+  );
+}
+
 export const DEPENDENCY_ROWS: Producers = {
+  pg_shdepend: roleDependencies,
   pg_depend: (context) => [
     depends(['pg_namespace', VARVE_SCHEMA], 'e', ['pg_extension', VARVE_EXTENSION]),
     ...extensionsOf(context).map(({ oid, schema }) => depends(['pg_extension', oid], 'n', ['pg_namespace', schema])),

@@ -1,13 +1,13 @@
 /** information_schema's views of columns. */
 import { displaySql, relationsIn } from '../../catalog/definitions.ts';
-import { PG_CATALOG_SCHEMA } from '../../catalog/objects.ts';
+import { PG_CATALOG_SCHEMA, type Relation } from '../../catalog/objects.ts';
+import { hasPrivilegesOf } from '../../catalog/privileges.ts';
+import { typeFacts } from '../../catalog/type-facts.ts';
 import type { StatementContext } from '../../statements/context.ts';
+import type { SqlType } from '../../types/sql-type.ts';
 import { attributesOf, type Attribute } from '../attributes.ts';
-import { named, privilegeRows, visibleRelations, yesNo } from './information-schema.ts';
+import { named, visibleRelations, yesNo } from './information-schema.ts';
 import { nameOf, type Producers, type Row } from './shared.ts';
-import { typeFacts } from './type-facts.ts';
-
-const COLUMN_PRIVILEGES: readonly unknown[] = ['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'];
 
 function valueSource({ session }: StatementContext, { identity, default: sql }: Attribute): Row {
   if (!identity) return { column_default: sql && displaySql(session, sql), is_identity: 'NO', identity_cycle: 'NO' };
@@ -23,7 +23,31 @@ function valueSource({ session }: StatementContext, { identity, default: sql }: 
   };
 }
 
+function perColumn(context: StatementContext, rowsOf: (column: Attribute, relation: Relation) => Row[]): Row[] {
+  return visibleRelations(context, 'system', 'table', 'view').flatMap((relation) => {
+    const names = { ...named(context, 'table', relation), ...named(context, 'object', relation), object_type: 'TABLE' };
+    return attributesOf(relation).flatMap((column) => rowsOf(column, relation).map((row) => ({ ...names, ...row })));
+  });
+}
+
+function builtInType(context: StatementContext, type: SqlType): Row {
+  return { udt_catalog: nameOf(context, context.session.database), udt_schema: 'pg_catalog', ...typeFacts(type) };
+}
+
 export const INFORMATION_COLUMN_ROWS: Producers = {
+  element_types: (context) =>
+    perColumn(context, ({ type: { element }, number, collation }) => {
+      if (!element) return [];
+      const { data_type, udt_catalog, udt_schema, udt_name } = builtInType(context, element);
+      const collated = collation && named(context, 'collation', { parent: PG_CATALOG_SCHEMA, name: collation });
+      const identifiers = { collection_type_identifier: `${number}`, dtd_identifier: `a${number}` };
+      return [{ data_type, udt_catalog, udt_schema, udt_name, ...collated, ...identifiers }];
+    }),
+  data_type_privileges: (context) => perColumn(context, ({ number }) => [{ dtd_identifier: `${number}` }]),
+  column_udt_usage: (context) =>
+    perColumn(context, ({ name, type }, { owner }) =>
+      hasPrivilegesOf(context.session, owner) ? [{ ...builtInType(context, type), column_name: name }] : [],
+    ),
   columns: (context) =>
     visibleRelations(context, 'system', 'table', 'view').flatMap((relation) => {
       const shared = {
@@ -45,10 +69,4 @@ export const INFORMATION_COLUMN_ROWS: Producers = {
         is_nullable: yesNo(!column.notNull),
       }));
     }),
-  column_privileges: (context) =>
-    visibleRelations(context, 'system', 'table', 'view').flatMap((relation) =>
-      privilegeRows(context, relation)
-        .filter((row) => COLUMN_PRIVILEGES.includes(row.privilege_type))
-        .flatMap((row) => attributesOf(relation).map(({ name }) => ({ ...row, column_name: name }))),
-    ),
 };

@@ -3,24 +3,16 @@ import { columnById } from '../../catalog/columns.ts';
 import { displaySql } from '../../catalog/definitions.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import { COLLATIONS } from '../../catalog/names.ts';
-import { PG_CATALOG_SCHEMA, PUBLIC_ROLE, type Privilege, type Relation, type Table } from '../../catalog/objects.ts';
-import {
-  grantsOf,
-  hasAnyPrivilege,
-  hasPrivilege,
-  hasPrivilegesOf,
-  isMemberOf,
-  PRIVILEGES_OF,
-} from '../../catalog/privileges.ts';
+import { PG_CATALOG_SCHEMA, type Privilege, type Relation, type Table } from '../../catalog/objects.ts';
+import { hasAnyPrivilege, hasPrivilege, hasPrivilegesOf, PRIVILEGES_OF } from '../../catalog/privileges.ts';
+import { typeFacts } from '../../catalog/type-facts.ts';
 import { bindOver } from '../../ddl/expressions.ts';
-import type { StatementContext } from '../../statements/context.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
+import type { StatementContext } from '../../statements/context.ts';
 import { attributesOf } from '../attributes.ts';
 import { isOperator, ROUTINES, spellTypeWord } from '../routines.ts';
 import { viewDefinition } from '../view-definition.ts';
-import { rolesOf } from './server.ts';
 import { nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
-import { typeFacts } from './type-facts.ts';
 
 interface Constraint {
   readonly name: string;
@@ -109,27 +101,6 @@ function perConstraint(
       );
 }
 
-export function privilegeRows(context: StatementContext, relation: Relation): Row[] {
-  const { session } = context;
-  return grantsOf(relation)
-    .filter(
-      ({ grantee, grantor }) =>
-        grantee === PUBLIC_ROLE || hasPrivilegesOf(session, grantee) || hasPrivilegesOf(session, grantor),
-    )
-    .map(({ grantee, grantor, privilege, grantable }) => ({
-      ...named(context, 'table', relation),
-      grantor: nameOf(context, grantor),
-      grantee: nameOf(context, grantee) ?? 'PUBLIC',
-      privilege_type: privilege,
-      is_grantable: yesNo(grantable || grantee === relation.owner),
-      with_hierarchy: yesNo(privilege === 'SELECT'),
-    }));
-}
-
-function tablePrivileges(context: StatementContext): Row[] {
-  return visibleRelations(context, 'system', 'table', 'view').flatMap((relation) => privilegeRows(context, relation));
-}
-
 function viewUsage(context: StatementContext, perColumn: boolean): Row[] {
   const { session } = context;
   const rows = relationsOf(context, 'view').flatMap((view) =>
@@ -146,7 +117,7 @@ function viewUsage(context: StatementContext, perColumn: boolean): Row[] {
   return [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()];
 }
 
-function routineRows(context: StatementContext, rowsOf: (routine: (typeof ROUTINES)[number]) => Row[]): Row[] {
+export function routineRows(context: StatementContext, rowsOf: (routine: (typeof ROUTINES)[number]) => Row[]): Row[] {
   return ROUTINES.filter((routine) => !isOperator(routine)).flatMap((routine) => {
     const { oid, name, schema: parent } = routine;
     const names = {
@@ -171,6 +142,11 @@ export const INFORMATION_ROWS: Producers = {
     Object.keys(COLLATIONS).map((name) => ({
       ...named(context, 'collation', { parent: PG_CATALOG_SCHEMA, name }),
       pad_attribute: 'NO PAD',
+    })),
+  collation_character_set_applicability: (context) =>
+    Object.keys(COLLATIONS).map((name) => ({
+      ...named(context, 'collation', { parent: PG_CATALOG_SCHEMA, name }),
+      character_set_name: 'UTF8',
     })),
   schemata: (context) =>
     schemasOf(context)
@@ -239,20 +215,6 @@ export const INFORMATION_ROWS: Producers = {
   ),
   constraint_column_usage: perConstraint([], ({ columns }) => columns().map((name) => ({ column_name: name }))),
   constraint_table_usage: perConstraint([], ({ type }) => (type === 'CHECK' ? [] : [{}])),
-  table_privileges: tablePrivileges,
-  role_table_grants: tablePrivileges,
-  enabled_roles: (context) =>
-    rolesOf(context).flatMap(({ oid, name }) => (hasPrivilegesOf(context.session, oid) ? { role_name: name } : [])),
-  applicable_roles: (context) =>
-    rolesOf(context)
-      .filter(({ oid }) => isMemberOf(context.session, oid))
-      .flatMap(({ name, memberOf }) =>
-        memberOf.map(({ role, admin }) => ({
-          grantee: name,
-          role_name: nameOf(context, role),
-          is_grantable: yesNo(admin),
-        })),
-      ),
   routines: (context) =>
     routineRows(context, ({ kind, returns, volatility = 'immutable', strict }) => [
       {

@@ -1,38 +1,29 @@
 /** The catalogs of relations and of their columns, indexes and constraints. */
 import { aclArray } from '../../catalog/acl.ts';
 import type { TableIndex } from '../../catalog/catalog.ts';
-import { displaySql, indexDefinition } from '../../catalog/definitions.ts';
+import { displaySql } from '../../catalog/definitions.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import type { Relation, Table } from '../../catalog/objects.ts';
+import { INDEX_METHODS } from '../../catalog/operator-classes.ts';
+import { portableOptions } from '../../catalog/point-keys.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
 import { isRollup } from '../../catalog/rollups.ts';
+import { bindOver } from '../../ddl/expressions.ts';
+import { VARVE_OPTIONS } from '../../ddl/layout.ts';
+import { OPTIONS_POLICY, optionsPolicyCondition } from '../../ddl/options-policy.ts';
 import { shownRollupOptions } from '../../ddl/rollup-options.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
+import type { StatementContext } from '../../statements/context.ts';
 import { modifierOf } from '../../types/modifiers.ts';
 import { oidOf } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
-import { bindOver } from '../../ddl/expressions.ts';
-import { INDEX_METHODS, keyName, plainKey } from '../../ddl/indexes.ts';
-import { portableOptions } from '../../catalog/point-keys.ts';
-import { VARVE_OPTIONS } from '../../ddl/layout.ts';
-import { OPTIONS_POLICY, optionsPolicyCondition } from '../../ddl/options-policy.ts';
-import type { StatementContext } from '../../statements/context.ts';
 import { attributesOf, type Attribute } from '../attributes.ts';
 import { viewDefinition } from '../view-definition.ts';
-import {
-  indexesOf,
-  nameOf,
-  presentedKind,
-  relationsOf,
-  settingsArray,
-  vectorValue,
-  type Producers,
-  type Row,
-} from './shared.ts';
+import { HEAP, indexAttributes } from './indexes.ts';
+import { indexesOf, nameOf, presentedKind, relationsOf, settingsArray, type Producers, type Row } from './shared.ts';
 import { tableUsage } from './storage.ts';
 import { collationOf, physicalForm } from './types.ts';
 
-const HEAP = 2;
 const PAGE_BYTES = 8192;
 const KIND_LETTERS = { table: 'r', view: 'v', sequence: 'S' };
 
@@ -92,16 +83,6 @@ function indexClassRow(context: StatementContext, { table, index }: TableIndex):
   };
 }
 
-function indexAttributes(context: StatementContext, { table, index }: TableIndex): Attribute[] {
-  return [...index.keys, ...(index.included ?? []).map(plainKey)].map((key, position) => ({
-    number: position + 1,
-    name: keyName(table, key),
-    type: (table.columns.find(({ id }) => id === key.column) ?? bindOver(context, key.expression!, table).expr).type,
-    notNull: false,
-    collation: key.collation ?? table.columns.find(({ id }) => id === key.column)?.collation,
-  }));
-}
-
 function attributeRow(attrelid: number, { number, name, type, notNull, identity, ...column }: Attribute): Row {
   const { length, byValue, align, storage } = physicalForm(type);
   return {
@@ -142,34 +123,6 @@ function attributeRows(relation: Relation): Row[] {
     const attnum = position + 1;
     return rows.get(attnum) ?? { ...dropped, attnum, attname: `........pg.dropped.${attnum}........` };
   });
-}
-
-function indexRow(context: StatementContext, found: TableIndex): Row {
-  const { oid, keys, included = [], unique, constraint, predicate } = found.index;
-  return {
-    indexrelid: oid,
-    indrelid: found.table.oid,
-    indnatts: keys.length + included.length,
-    indnkeyatts: keys.length,
-    indisunique: unique,
-    indnullsnotdistinct: found.index.nullsNotDistinct ?? false,
-    indisprimary: constraint?.kind === 'primary',
-    indimmediate: true,
-    indisvalid: true,
-    indisready: true,
-    indislive: true,
-    indkey: vectorValue([...keys.map(({ column }) => column), ...included]),
-    indcollation: () =>
-      vectorValue(
-        indexAttributes(context, found)
-          .slice(0, keys.length)
-          .map(({ type, collation }) => collationOf(type, collation)),
-      ),
-    indclass: vectorValue(keys.map(() => 0)),
-    indoption: vectorValue(keys.map(({ descending, nullsFirst }) => Number(descending) + 2 * Number(nullsFirst))),
-    indexprs: keys.flatMap(({ expression }) => expression ?? []).join(', ') || null,
-    indpred: predicate,
-  };
 }
 
 function constraintRows(context: StatementContext, table: Table): Row[] {
@@ -234,7 +187,7 @@ export const RELATION_ROWS: Producers = {
           adbin: displaySql(context.session, column.default!),
         })),
     ),
-  pg_index: (context) => indexesOf(context).map((found) => indexRow(context, found)),
+
   pg_constraint: (context) => relationsOf(context, 'table').flatMap((table) => constraintRows(context, table)),
   pg_policy: (context) =>
     relationsOf(context, 'table').flatMap((table) => {
@@ -272,10 +225,6 @@ export const RELATION_ROWS: Producers = {
         seqcycle: cycle,
       };
     }),
-  pg_am: () => [
-    { oid: HEAP, amname: 'heap', amtype: 't' },
-    ...Object.entries(INDEX_METHODS).map(([amname, oid]) => ({ oid, amname, amtype: 'i' })),
-  ],
   pg_tables: (context) =>
     presentedAs(context, 'table').map((table) => ({
       schemaname: nameOf(context, table.parent),
@@ -303,13 +252,6 @@ export const RELATION_ROWS: Producers = {
         ispopulated: true,
         definition: () => viewDefinition(context.session, view),
       })),
-  pg_indexes: (context) =>
-    indexesOf(context).map((found) => ({
-      schemaname: nameOf(context, found.table.parent),
-      tablename: found.table.name,
-      indexname: found.index.name,
-      indexdef: () => indexDefinition(context.session, found, false),
-    })),
   pg_sequences: (context) =>
     relationsOf(context, 'sequence').map((sequence) => {
       const { last, called } = context.store.sequenceState(sequence);

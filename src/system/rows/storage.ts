@@ -2,16 +2,16 @@
 import type { Table } from '../../catalog/objects.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
 import { knownTimeColumn } from '../../catalog/time-column.ts';
-import type { CacheReport } from '../../storage/cache-tier.ts';
 import type { NodeReport } from '../../cluster/cluster.ts';
 import { ROLES } from '../../cluster/members.ts';
+import type { StatementContext } from '../../statements/context.ts';
+import type { CacheReport } from '../../storage/cache-tier.ts';
 import type { SegmentInfo } from '../../txn/segment-info.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
 import { textParser } from '../../types/forms.ts';
 import { T } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
-import type { StatementContext } from '../../statements/context.ts';
-import { indexesOf, nameOf, relationsOf, type Producers, type Row } from './shared.ts';
+import { nameOf, relationsOf, type Producers, type Row } from './shared.ts';
 import { subscriptionRows } from './subscriptions.ts';
 
 /** A single process is a cluster of one node, which has every role and has owned every partition from the start. */
@@ -29,32 +29,6 @@ export function tableUsage(
   }
   return usage;
 }
-
-function tableStatistics(context: StatementContext): Row[] {
-  return relationsOf(context, 'table').map((table) => ({
-    relid: table.oid,
-    schemaname: nameOf(context, table.parent),
-    relname: table.name,
-    n_live_tup: () => BigInt(tableUsage(context, table).liveRows),
-    n_dead_tup: () => BigInt(tableUsage(context, table).deadRows),
-  }));
-}
-
-export const STORAGE_ROWS: Producers = {
-  pg_stat_all_tables: tableStatistics,
-  pg_stat_user_tables: tableStatistics,
-  pg_statio_user_tables: tableStatistics,
-  pg_stat_user_indexes: (context) =>
-    indexesOf(context).map(({ table, index }) => {
-      return {
-        relid: table.oid,
-        indexrelid: index.oid,
-        schemaname: nameOf(context, table.parent),
-        relname: table.name,
-        indexrelname: index.name,
-      };
-    }),
-};
 
 function perReadableTable(context: StatementContext, rowsOf: (table: Table) => Row[]): Row[] {
   return relationsOf(context, 'table')

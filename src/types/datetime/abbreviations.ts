@@ -135,3 +135,9 @@ export function abbreviationOfLongName(longName: string): string | undefined {
   const region = longName.replace(/(?: Standard| Daylight| Summer)? Time$/, '');
   return BY_REGION[region]?.split(' ')[Number(/Daylight|Summer/.test(longName))];
 }
+
+export const SUMMER_ABBREVIATIONS: ReadonlySet<string> = new Set(
+  `ACDT ACSST ADT AEDT AESST AKDT ALMST AWSST AZOST BDST BRST BST CADT CDT CEST CETDST CHADT CLST EDT
+  EEST EETDST EGST FJST FNST IDT KDT KGST MDT MEST MESZ METDST MSD MUST NDT NZDT PDT PKST PMDT PYST
+  SADT ULAST UYST UZST WADT WDT WETDST WGST YEKST`.split(/\s+/),
+);

@@ -1,6 +1,6 @@
-import { formatType, numericShape } from '../../types/modifiers.ts';
-import { typeName, type SqlType } from '../../types/sql-type.ts';
-import type { Row } from './shared.ts';
+import { formatType, numericShape } from '../types/modifiers.ts';
+import { typeName, type SqlType } from '../types/sql-type.ts';
+import type { Value } from '../types/value.ts';
 
 const BINARY_DIGITS: Readonly<Partial<Record<SqlType['name'], number>>> = {
   int2: 16,
@@ -13,7 +13,7 @@ const LONGEST_TEXT_BYTES = 2 ** 30;
 const LONGEST_CHARACTER_BYTES = 4;
 
 /** The columns by which information_schema describes a type. */
-export function typeFacts(type: SqlType): Row {
+export function typeFacts(type: SqlType): Readonly<Record<string, Value | undefined>> {
   const { name, typmod } = type;
   const [, modifier] = /\((\d+)/.exec(formatType(type)) ?? [];
   const size = modifier === undefined ? undefined : Number(modifier);
