@@ -56,9 +56,10 @@ export async function insertOlderPoints(
     return work(statement).finally(() => statement.release());
   };
   const target: MergeTarget = {
+    transaction: context.transaction,
     inStatement,
     insertMissing: (batch) => inStatement((statement) => statement.insertMissing(table, batch, [key.oid])),
-    reinsert: (batch) => inStatement((statement) => statement.reinsert(table, batch)),
+    insert: (batch) => inStatement((statement) => statement.reinsert(table, batch)),
   };
   // Any column of text may be a tag that the key leaves out.
   const identity = table.columns.flatMap(({ type }, at) => (type.name === 'text' ? [at] : []));
@@ -69,7 +70,7 @@ export async function insertOlderPoints(
   for (let left = rows; ; await context.interrupt.breathe()) {
     const refused = takeBatch(left, Int32Array.from(await mergeRows(rule, target, left)));
     if (refused.length === 0) return;
-    if (nanoseconds < 0) return target.reinsert(refused);
+    if (nanoseconds < 0) return target.insert(refused);
     left = renumbered(rule, withoutCopies(table, refused), nanoseconds);
   }
 }

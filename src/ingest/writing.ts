@@ -114,6 +114,7 @@ export async function mergeBatch(
 ): Promise<number[]> {
   const { table, key } = rule;
   const target: MergeTarget = {
+    transaction: context.transaction,
     async insertMissing(rows) {
       const load = { table, columns: table.columns, batch: rows };
       const inserted: Batch[] = [];
@@ -124,7 +125,7 @@ export async function mergeBatch(
       return count === 0 || count === rows.length ? everyRow(count) : positionsOf(concatBatches(inserted), rows, rule);
     },
     inStatement: (work) => work(context.statement).finally(() => context.refreshStatement()),
-    reinsert: (rows) => insertBatch(context, table, table.columns, rows),
+    insert: (rows) => insertBatch(context, table, table.columns, rows),
   };
   const refused: number[][] = [];
   // The main thread has a turn between pieces, since repeats are applied one by one.

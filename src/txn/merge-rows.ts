@@ -11,7 +11,7 @@ import { keyPositions, keysOf } from '../storage/zones/unique-keys.ts';
 import { layoutOf, T, type SqlType } from '../types/sql-type.ts';
 import { concatBatches, takeArray, takeBatch, takeVector } from '../types/vector-ops.ts';
 import type { Batch, BytesVector, Vector } from '../types/vector.ts';
-import { RestartStatement, type Statement } from './transaction.ts';
+import type { Statement, Transaction } from './transaction.ts';
 
 export interface MergeRule {
   readonly table: Table;
@@ -23,12 +23,13 @@ export interface MergeRule {
 }
 
 export interface MergeTarget {
+  readonly transaction: Transaction;
   /** Leaves out the rows whose key is taken, by an earlier one of them too. Returns the others' positions. */
   insertMissing(rows: Batch): Promise<Int32Array>;
   /** Runs `work` on a statement that has written nothing yet. */
   inStatement<Result>(work: (statement: Statement) => Promise<Result>): Promise<Result>;
-  /** Stages the new versions of rows that have been deleted. */
-  reinsert(rows: Batch): Promise<void>;
+  /** Fails on a row that cannot go in. */
+  insert(rows: Batch): Promise<void>;
 }
 
 /** For each column, 1 in the rows that hold a default where they were given no value. NULL is never a value. */
@@ -108,6 +109,41 @@ export function otherRows(positions: ArrayLike<number>, length: number): Int32Ar
   return everyRow(length).filter((row) => !given[row]);
 }
 
+/** Applies rows whose keys were taken. `given` has their positions in `rows`. */
+async function applyRepeats(
+  rule: MergeRule,
+  target: MergeTarget,
+  rows: Batch,
+  defaulted: Defaulted,
+  given: Int32Array,
+): Promise<number[]> {
+  const repeats = takeBatch(rows, given);
+  const keyOfRepeat = new KeyTable(repeats.length).intern(keysOfRows(rule, repeats));
+  let keys = 0;
+  const firstOfEach = everyRow(repeats.length).filter((at) => keyOfRepeat[at] === keys && ++keys);
+  const refused: number[] = [];
+  const start = target.transaction.savepoint();
+  const outcome = await target.inStatement(async (statement) => {
+    const held = await statement.insertOrLock(rule.table, takeBatch(repeats, firstOfEach), [rule.key.oid]);
+    if (held.inserted.length > 0) return { free: takeArray(firstOfEach, held.inserted) };
+    const folder = new Folder(rule, concatBatches([held.existing, repeats]), keys);
+    for (const [at, row] of given.entries())
+      if (!folder.apply(keys + at, keyOfRepeat[at], (column) => !!defaulted[column]?.[row])) refused.push(row);
+    const changed = folder.finish();
+    if (changed.keys.length > 0) await statement.delete(rule.table, takeArray(held.rowIds, changed.keys));
+    return { newVersions: changed.rows };
+  });
+  if (outcome.newVersions) {
+    if (outcome.newVersions.length > 0) await target.insert(outcome.newVersions);
+    return refused;
+  }
+  // A key is free after all: its row has just been deleted, or the target left the new one out for a reason of its own.
+  target.transaction.rollbackTo(start);
+  await target.insert(takeBatch(repeats, outcome.free));
+  const rest = takeArray(given, otherRows(outcome.free, given.length));
+  return rest.length > 0 ? applyRepeats(rule, target, rows, defaulted, rest) : [];
+}
+
 /** `rows` are whole. Returns the positions of those that the rule refuses. */
 export async function mergeRows(
   rule: MergeRule,
@@ -117,24 +153,5 @@ export async function mergeRows(
 ): Promise<number[]> {
   const inserted = await target.insertMissing(rows);
   if (inserted.length === rows.length) return [];
-  const positions = otherRows(inserted, rows.length);
-  const repeats = takeBatch(rows, positions);
-  const keyOfRepeat = new KeyTable(repeats.length).intern(keysOfRows(rule, repeats));
-  let keys = 0;
-  const firstOfEach = everyRow(repeats.length).filter((at) => keyOfRepeat[at] === keys && ++keys);
-
-  const refused: number[] = [];
-  const newVersions = await target.inStatement(async (statement) => {
-    const held = await statement.insertOrLock(rule.table, takeBatch(repeats, firstOfEach), [rule.key.oid]);
-    // A row that held one of the keys has been deleted meanwhile.
-    if (held.inserted.length > 0) throw new RestartStatement();
-    const folder = new Folder(rule, concatBatches([held.existing, repeats]), keys);
-    for (const [at, row] of positions.entries())
-      if (!folder.apply(keys + at, keyOfRepeat[at], (column) => !!defaulted[column]?.[row])) refused.push(row);
-    const changed = folder.finish();
-    if (changed.keys.length > 0) await statement.delete(rule.table, takeArray(held.rowIds, changed.keys));
-    return changed.rows;
-  });
-  if (newVersions.length > 0) await target.reinsert(newVersions);
-  return refused;
+  return applyRepeats(rule, target, rows, defaulted, otherRows(inserted, rows.length));
 }

@@ -203,6 +203,15 @@ export function testPoints(servers) {
     expect(await failure(query('ALTER TABLE grown DROP t3'))).toBe('2BP01');
   });
 
+  test('a point for a day that retention has dropped under a rollup is reported', async () => {
+    expect(await post(`aged v=1 ${AT}`)).toBe('204');
+    await query(`CREATE MATERIALIZED VIEW aged_daily WITH (timescaledb.continuous) AS
+      SELECT time_bucket('1 day', time), sum(v) FROM aged GROUP BY 1`);
+    await query("SELECT drop_chunks('aged', older_than => DATE '2025-01-01')");
+    expect(await post(`aged v=1 ${AT}\naged v=2`)).toMatch(/^400 partial write: line 1: .*retention.* dropped=1$/);
+    expect(await texts('SELECT sum FROM aged_daily ORDER BY 1')).toEqual(['1', '2']);
+  });
+
   test('writers that send the same points at once, with new tags and fields, lose no value', async () => {
     const series = (writer) => Array.from({ length: 300 }, (_, at) => `,host=${(at * (writer % 2 ? 7 : 1)) % 300}`);
     const body = (writer) =>

@@ -4,7 +4,7 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { keyRanges, keysSortAsValues, type KeyLimits } from '../../storage/index/key-ranges.ts';
 import type { Probe } from '../../storage/index/sorted-run.ts';
-import { isInLayout, storedIndexes } from '../../storage/zones/stored-indexes.ts';
+import { indexesMembers, isInLayout, storedIndexes } from '../../storage/zones/stored-indexes.ts';
 import { keyColumns } from '../../storage/zones/unique-keys.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import { memoized } from '../../types/memoized.ts';
@@ -13,9 +13,12 @@ import type { Value } from '../../types/value.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { asConstantComparison } from '../expr/predicate.ts';
 import type { Condition } from './conditions.ts';
+import { memberChoices } from './member-choice.ts';
 import { membership, operandOf } from './membership.ts';
 
 const MAX_RANGES = 4096;
+/** An equal column counts for more than the two bounds of a range. */
+const EQUALITY_SCORE = 3;
 
 export interface IndexChoice extends Probe {
   readonly index: Index;
@@ -97,7 +100,7 @@ function limitsOn({ index, servedByLayout }: StoredIndex, all: Map<number, Allow
   const ends = Number(low !== undefined) + Number(high !== undefined);
   if (equal + Math.sign(ends) <= servedByLayout) return undefined;
   if (bounds) settled.push(...bounds.bounding);
-  const score = index.unique && equal === index.keys.length ? Number.MAX_VALUE : 3 * equal + ends;
+  const score = index.unique && equal === index.keys.length ? Number.MAX_VALUE : EQUALITY_SCORE * equal + ends;
   return { prefixes, low, high, score, settled };
 }
 
@@ -116,6 +119,11 @@ export function chooseIndexes(scan: Scan, conditions: readonly Condition[], scop
   const allowed = allowedBy(conditions, scan, scope);
   const choices: (IndexChoice & Pick<Limits, 'score'>)[] = [];
   for (const stored of indexes) {
+    if (indexesMembers(scan.table, stored.index)) {
+      for (const choice of memberChoices(stored.index, scan, conditions, scope))
+        choices.push({ ...choice, score: EQUALITY_SCORE });
+      continue;
+    }
     const limits = limitsOn(stored, allowed);
     if (!limits) continue;
     const ranges = keyRanges(limits, stored.types);

@@ -1,6 +1,7 @@
 import { takeArray } from '../../types/vector-ops.ts';
-import type { BytesVector } from '../../types/vector.ts';
+import type { BytesVector, Vector } from '../../types/vector.ts';
 import { ABSENT, compareBytes, everyRow } from './keys.ts';
+import { memberKeys } from './member-keys.ts';
 import { writeRun, type BuiltRun } from './run-format.ts';
 import { sortForReading } from './sort-keys.ts';
 
@@ -25,4 +26,12 @@ export function buildRun(given: BytesVector, written?: Int32Array): BuiltRun {
   const { keys, rows: sorted, origins, ties } = sortForReading(given, present);
   const rows = ties && written ? newestOfEach(keys, sorted, origins ? takeArray(written, origins) : written) : sorted;
   return writeRun({ keys, rows, sources: undefined, offsets: origins ? takeArray(origins, rows) : rows });
+}
+
+/** The run of a GIN index over a segment's column of jsonb. */
+export function buildMemberRun(column: Vector): BuiltRun {
+  const members = memberKeys(column);
+  const { keys, rows, origins } = sortForReading(members.keys, everyRow(members.keys.length));
+  const offsets = takeArray(members.rows, origins ? takeArray(origins, rows) : rows);
+  return writeRun({ keys, rows, sources: undefined, offsets });
 }

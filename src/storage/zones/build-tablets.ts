@@ -5,12 +5,12 @@ import { allEnded, quietly } from '../../runtime/promises.ts';
 import { shareArray } from '../../types/shared.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
-import { buildRun } from '../index/build-run.ts';
+import { buildMemberRun, buildRun } from '../index/build-run.ts';
 import type { BuiltRun } from '../index/run-format.ts';
 import type { Arrangement } from '../segment/arrange.ts';
 import type { AssembledSegment } from '../segment/assemble.ts';
 import { arrangeSources, buildSegments, type BuildInput } from '../segment/build.ts';
-import { storedIndexes } from './stored-indexes.ts';
+import { indexesMembers, storedIndexes } from './stored-indexes.ts';
 import { keyPositions, keysOf } from './unique-keys.ts';
 
 interface TabletsInput extends Pick<BuildInput, 'sources' | 'keepColumns' | 'dataKey'> {
@@ -41,6 +41,7 @@ function buildRuns({ table, index, batches }: IndexedRows, segments: readonly In
   const columns = index.keys.map((_, at) => concatVectors(batches.map((vectors) => vectors[at])));
   return segments.map((sourceRows) => {
     const taken = columns.map((column) => takeVector(column, sourceRows));
+    if (indexesMembers(table, index)) return buildMemberRun(taken[0]);
     return buildRun(keysOf(table, index, taken), index.unique ? sourceRows : undefined);
   });
 }

@@ -8,12 +8,23 @@ export function isInLayout({ layout }: Table, column: number): boolean {
 }
 
 /**
+ * Whether the index is a GIN index that has runs of its jsonb's members. A table with a time column does without them,
+ * since they would slow its loads several times over, and its scans are bounded by time.
+ */
+export function indexesMembers(table: Table, index: Index): boolean {
+  const { method, predicate, keys } = index;
+  if (method !== 'gin' || predicate !== undefined || keys.length > 1 || keys[0].expression) return false;
+  return table.layout.timeColumn === undefined && keyColumns(table, index)[0].type.name === 'jsonb';
+}
+
+/**
  * An index on the series, on time, or on the series and then time is served by the order of the rows. One on a
  * measurement and then time is left to the synopses: its run would be larger than the column, and slow every load.
  */
 function needsRuns(table: Table, index: Index): boolean {
   const { unique, method, predicate, keys } = index;
   if (unique) return !isServedByOrder(table, index);
+  if (indexesMembers(table, index)) return true;
   if (method !== undefined || predicate !== undefined || keys.some(({ expression }) => expression)) return false;
   const columns = keyColumns(table, index);
   const time = columns.findIndex(({ id }) => id === table.layout.timeColumn);
