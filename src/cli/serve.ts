@@ -41,6 +41,7 @@ import { stopSignal } from './signals.ts';
 import { masterKeys, storageOptions, type StorageFlags } from './storage.ts';
 import { loadTls, tlsRequired } from './tls.ts';
 import { UserError } from './user-error.ts';
+import { AdmissionQueue } from '../runtime/admission.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
@@ -91,6 +92,7 @@ export async function serve(
   const queryMemory = options.memory * (1 - STORAGE_SHARE);
   const memory = new MemoryBudget(queryMemory * (1 - RESULT_CACHE_SHARE));
   const resultCache = new ResultCache(queryMemory * RESULT_CACHE_SHARE);
+  const admission = new AdmissionQueue(memory);
   const monitor = new Monitor(logger);
   const dispatcher = cluster?.dispatcher ?? localDispatcher(pool);
   const serverSettings = new Map([
@@ -109,6 +111,7 @@ export async function serve(
       dispatcher,
       spills,
       memory,
+      admission,
       resultCache,
       monitor,
       logger,

@@ -1,5 +1,4 @@
 /** The entry of each thread that runs queries and decodes input. */
-import { parseTask } from '../statements/prepared.ts';
 import { decodeCopyTask } from '../statements/copy-decode.ts';
 import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
 import { sortTask } from '../exec/sort/order.ts';
@@ -7,12 +6,18 @@ import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask, quoteLinesTask } from '../ingest/lines/task.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { encodeRowsTask } from '../wire/row-messages.ts';
+import { outlineTask, parseTask } from '../statements/script/parse.ts';
+import { plainRowsTask } from '../statements/script/plain-rows.ts';
+import { readParametersTask } from '../wire/parameters.ts';
 
 export default serveTasks([
   fragmentTask,
   partitionTask,
   sortTask,
+  outlineTask,
   parseTask,
+  plainRowsTask,
+  readParametersTask,
   decodeCopyTask,
   encodeRowsTask,
   parseLinesTask,

@@ -265,6 +265,8 @@ export interface Buffered {
   readonly columns: readonly Column[];
   /** For each of `columns`, its position in the held rows. */
   readonly sources: readonly number[];
+  /** Their number, where the binder knows it. */
+  readonly rows?: number;
 }
 
 /**

@@ -1,8 +1,19 @@
-import { setImmediate } from 'node:timers/promises';
 import { SqlError } from '../types/errors.ts';
 
 /** How long one statement may keep the thread before other connections get a turn. */
 const TIME_SLICE_MS = 4;
+
+const waitingForTurn: (() => void)[] = [];
+
+/** Resumes one statement in each round of the event loop, so that new input waits for one slice and not for all. */
+function resumeOne(): void {
+  waitingForTurn.shift()!();
+  if (waitingForTurn.length > 0) setImmediate(resumeOne);
+}
+
+function nextTurn(): Promise<void> {
+  return new Promise((resolve) => waitingForTurn.push(resolve) === 1 && setImmediate(resumeOne));
+}
 
 /** Stops one statement. The flag is shared memory, so workers see it between batches. */
 export class Interrupt {
@@ -52,7 +63,7 @@ export class Interrupt {
   breathe(): Promise<void> | undefined {
     this.check();
     if (performance.now() - this.sliceStart < TIME_SLICE_MS) return undefined;
-    return setImmediate().then(() => {
+    return nextTurn().then(() => {
       this.sliceStart = performance.now();
       this.check();
     });

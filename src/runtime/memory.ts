@@ -20,13 +20,17 @@ export class MemoryBudget {
     return Math.min(this.limit - this.used, this.parent?.available ?? Infinity);
   }
 
+  /** Fails with 53200 if this is more than the whole budget. */
+  refuseAbove(bytes: number): void {
+    if (bytes <= this.limit) return;
+    throw new SqlError('53200', 'out of memory', {
+      detail: `Queries may use ${Math.round(this.limit / 2 ** 20)} MB.`,
+      hint: 'Narrow the query, or start the server with a larger --memory.',
+    });
+  }
+
   reserve(bytes: number): void {
-    if (this.used + bytes > this.limit) {
-      throw new SqlError('53200', 'out of memory', {
-        detail: `Queries may use ${Math.round(this.limit / 2 ** 20)} MB.`,
-        hint: 'Narrow the query, or start the server with a larger --memory.',
-      });
-    }
+    this.refuseAbove(this.used + bytes);
     this.parent?.reserve(bytes);
     this.used += bytes;
   }

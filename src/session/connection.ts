@@ -8,10 +8,11 @@ import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
-import type { Pool } from '../runtime/pool.ts';
-import { parseText, Prepared } from '../statements/prepared.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { Prepared } from '../statements/prepared.ts';
+import { parseInsertions, parseScript, type Script } from '../statements/script/parse.ts';
+import type { ScriptStatement } from '../statements/script/skeleton.ts';
 import { SqlError } from '../types/errors.ts';
-import type { FormatContext } from '../types/format-context.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { Client } from './client.ts';
@@ -23,6 +24,8 @@ import { UnnamedStatements } from './plan-cache/unnamed.ts';
 import { Portal } from './portal.ts';
 import type { Session } from './session.ts';
 
+/** Decoding a message takes about this many times its size, and at the least the second many. */
+const MESSAGE_FACTORS = { expected: 8, least: 2 };
 const NEED_NO_DATA = ['TransactionStmt', 'VariableShowStmt', 'FetchStmt', 'ClosePortalStmt', 'DeallocateStmt'];
 const SETTINGS_OF_ROLES = ['role', 'session_authorization'];
 
@@ -31,18 +34,26 @@ function needsNoData(node: ParsedStatement['node']): boolean {
   return NEED_NO_DATA.some((kind) => kind in node);
 }
 
+async function onlyStatement(script: Script): Promise<ScriptStatement | undefined> {
+  let only: ScriptStatement | undefined;
+  for await (const statement of script) {
+    if (only) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+    only = statement;
+  }
+  return only;
+}
+
 export class Connection {
   private readonly templates = new Templates();
   private readonly unnamed = new UnnamedStatements();
   private readonly cluster: Cluster | undefined;
-  private readonly pool: Pool;
   private idleTimer: NodeJS.Timeout | undefined;
 
   constructor(
     readonly session: Session,
     private readonly client: Client,
   ) {
-    ({ cluster: this.cluster, pool: this.pool } = session.resources);
+    this.cluster = session.resources.cluster;
   }
 
   /** Runs every statement in `text`. Unless it says otherwise they form one transaction. */
@@ -50,29 +61,44 @@ export class Connection {
     this.begin(text);
     this.session.statements.close('');
     const execution = this.newExecution();
-    const repeated = this.fromTemplate(text, execution);
-    if (!repeated) return this.runScript(text);
-    if (!this.cluster) return this.runLast(repeated, execution);
+    const insertions = parseInsertions(text);
+    const repeated = insertions ? undefined : this.fromTemplate(text, execution);
+    if (repeated && !this.cluster) return this.runLast(repeated, execution);
+    const runParsed = (): Promise<void> | undefined =>
+      this.runScript(text, insertions ?? parseScript(text, execution), execution);
+    if (!repeated) return runParsed();
     return this.outlastsCatchUp(repeated, execution).then((holds) =>
-      holds ? this.runLast(repeated, execution) : this.runScript(text),
+      holds ? this.runLast(repeated, execution) : runParsed(),
     );
   }
 
-  private async runScript(text: string): Promise<void> {
-    const statements = await parseText(text, this.pool);
-    if (statements.length === 0) return this.conclude(undefined);
-    const script = new Interrupt();
-    for (const [index, statement] of statements.entries()) {
-      if (index > 0) await this.session.watch(script, async () => script.breathe());
-      this.refuseIfFailed(statement);
-      if (this.cluster) await this.catchUp(statement);
-      this.session.block.startedAt ??= this.session.queryStart;
-      if (statements.length > 1 && this.session.block.state === 'none') this.session.block.state = 'implicit';
-      const execution = this.newExecution(statement);
-      const prepared = new Prepared(text, statement, execution);
-      if (index === statements.length - 1) return this.runLast(prepared, execution);
-      this.client.complete(await this.runOnce(prepared, execution));
-    }
+  /** `parsing` is the context that the script is parsed in. */
+  private runScript(text: string, script: Script, parsing: Execution): Promise<void> | undefined {
+    if (Array.isArray(script) && script.length === 1 && !this.cluster)
+      return this.runLast(...this.bind(text, script[0]));
+    return this.session.watch(parsing.interrupt, async () => {
+      const { block } = this.session;
+      let [previous, isSeveral] = [undefined as ScriptStatement | undefined, false];
+      const start = async (statement: ScriptStatement): Promise<[Prepared, Execution]> => {
+        await this.catchUp(statement);
+        if (isSeveral && block.state === 'none') block.state = 'implicit';
+        return this.bind(text, statement);
+      };
+      for await (const statement of script) {
+        isSeveral = previous !== undefined;
+        if (previous) this.client.complete(await this.runOnce(...(await start(previous))));
+        await parsing.interrupt.breathe();
+        previous = statement;
+      }
+      return previous ? this.runLast(...(await start(previous))) : this.conclude(undefined);
+    });
+  }
+
+  private bind(text: string, statement: ScriptStatement): [Prepared, Execution] {
+    this.refuseIfFailed(statement);
+    this.session.block.startedAt ??= this.session.queryStart;
+    const execution = this.newExecution(statement);
+    return [new Prepared(text, statement, execution), execution];
   }
 
   private runLast(prepared: Prepared, execution: Execution): Promise<void> | undefined {
@@ -120,11 +146,12 @@ export class Connection {
     if (name === '') this.session.statements.close(name);
     const execution = this.newExecution();
     const known = name === '' && this.session.block.state !== 'failed' && this.unnamed.find(text, types, execution);
-    const repeated = known || (types.length === 0 && this.fromTemplate(text, execution, []));
+    const insertions = known ? undefined : parseInsertions(text);
+    const repeated = known || (types.length === 0 && !insertions && this.fromTemplate(text, execution, []));
     if (repeated && (!this.cluster || (await this.outlastsCatchUp(repeated, execution))))
       return this.session.statements.add(name, repeated);
-    const [statement, another] = await parseText(text, this.pool);
-    if (another) throw new SqlError('42601', 'cannot insert multiple commands into a prepared statement');
+    const script = insertions ?? parseScript(text, execution);
+    const statement = await this.session.watch(execution.interrupt, () => onlyStatement(script));
     this.refuseIfFailed(statement);
     if (this.cluster) await this.catchUp(statement);
     const prepared = new Prepared(text, statement, execution, types);
@@ -149,12 +176,30 @@ export class Connection {
     return this.session.watch(interrupt, () => interrupt.race(cluster.node.catchUp()));
   }
 
-  openPortal(name: string, prepared: Prepared, readParameters: (format: FormatContext) => Value[]): Portal {
+  /** Await this before a large message is read. */
+  async admitMessage(bytes: number): Promise<void> {
+    const { session } = this;
+    const interrupt = new Interrupt();
+    session.resources.memory.refuseAbove(MESSAGE_FACTORS.least * bytes);
+    await session.watch(interrupt, () =>
+      session.ticket.acquire('message', MESSAGE_FACTORS.expected * bytes, bytes, interrupt),
+    );
+  }
+
+  openPortal(
+    name: string,
+    prepared: Prepared,
+    readParameters: (context: StatementContext) => Value[] | Promise<Value[]>,
+  ): Portal | Promise<Portal> {
     this.begin(prepared.source);
     this.refuseIfFailed(prepared.statement);
     const execution = this.newExecution(prepared.statement);
-    execution.parameters = readParameters(execution.functions);
-    return this.session.portals.open(name, prepared, execution);
+    const open = (values: Value[]): Portal => {
+      execution.parameters = values;
+      return this.session.portals.open(name, prepared, execution);
+    };
+    const values = readParameters(execution);
+    return Array.isArray(values) ? open(values) : this.session.watch(execution.interrupt, () => values).then(open);
   }
 
   /** Returns false when it stopped at `maxRows`. */
@@ -167,6 +212,7 @@ export class Connection {
       this.session.block.state = 'implicit';
     if (statement && tag === undefined) return false;
     this.client.complete(tag);
+    this.session.ticket.release();
     return true;
   }
 

@@ -198,6 +198,10 @@ export class Execution implements StatementContext {
     return this.transaction.lock(resource, mode, this.interrupt, timeout);
   }
 
+  reserveTree(bytes: number): Promise<void> {
+    return this.owner.ticket.acquire('tree', bytes, bytes, this.interrupt);
+  }
+
   refreshStatement(): void {
     this.pinned?.release();
     this.pinned = undefined;

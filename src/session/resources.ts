@@ -10,6 +10,7 @@ import type { SpillFolder } from '../storage/spill.ts';
 import type { Database } from '../txn/database.ts';
 import type { Monitor } from './monitor.ts';
 import type { Sessions } from './sessions.ts';
+import type { AdmissionQueue } from '../runtime/admission.ts';
 
 /** What statements run on. `cli/` makes each of these, and only `session/` reads them from here. */
 export interface Resources {
@@ -21,6 +22,7 @@ export interface Resources {
   readonly spills: SpillFolder;
   /** The budget that all statements share. */
   readonly memory: MemoryBudget;
+  readonly admission: AdmissionQueue;
   readonly resultCache: ResultCache;
   readonly monitor: Monitor;
   /** Line protocol lies above the sessions, so they are handed its writer. */

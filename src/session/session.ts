@@ -23,6 +23,7 @@ import { Portals } from './portal.ts';
 import type { SessionResources } from './resources.ts';
 import { SequenceMemory } from './services.ts';
 import { TransactionBlock } from './transaction-block.ts';
+import { Ticket } from '../runtime/admission.ts';
 
 const ACTIVITY_QUERY_CHARACTERS = 1023;
 /** What follows these words may hold a broker's password. */
@@ -31,6 +32,8 @@ const SUBSCRIPTION_SECRETS = /\b((?:create|alter)\s+subscription)\b.*/is;
 /** Whoever opened a session may follow what happens to it. */
 export interface Observer {
   readonly peer?: Backend['client'];
+  /** Whether the session has been waiting for its client for some time. */
+  readonly isStalled?: boolean;
   notice?(notice: Notice): void;
   /** The server has ended the session. Its owner still closes it, once the current step is over. */
   hangUp?(reason: SqlError): void;
@@ -48,6 +51,7 @@ export class Session implements Backend {
   readonly random = { next: Math.random };
   readonly statements = new PreparedStatements();
   readonly settings: Settings;
+  readonly ticket: Ticket;
   /** What a cancel stops: the statement, and any cursor that it is reading. */
   readonly running: Interrupt[] = [];
   readonly closed: Promise<void>;
@@ -77,6 +81,7 @@ export class Session implements Backend {
     readonly database: number,
   ) {
     this.settings = new Settings(resources.serverSettings, this);
+    this.ticket = new Ticket(resources.admission, () => this.lockOwner.isWaiting || observer.isStalled === true);
     this.closed = new Promise((resolve) => (this.markClosed = resolve));
   }
 
@@ -155,6 +160,7 @@ export class Session implements Backend {
   rest(): void {
     if (this.active) this.stateChange = currentTime();
     this.active = false;
+    this.ticket.release();
   }
 
   /** Starts a step whose text is `source`. */
@@ -246,6 +252,7 @@ export class Session implements Backend {
     this.portals.closeSince(0);
     this.block.rollback();
     this.locks.unlockAll();
+    this.ticket.release();
     this.backup?.release();
     await this.resources.registry.forget(this).finally(this.markClosed);
   }

@@ -152,6 +152,8 @@ export interface StatementContext {
   run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches;
   /** Makes `statement` a new one, which sees what this one wrote and, in READ COMMITTED, newer commits. */
   refreshStatement(): void;
+  /** Waits for the memory that a large parse tree takes. It stays charged until the next such tree, or the end of the step. */
+  reserveTree(bytes: number): Promise<void>;
   /** Gives back the snapshot and the memory. The context can still be used, and then takes new ones. */
   release(): void;
 

@@ -11,8 +11,9 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import type { CopyProgress, StatementContext } from './context.ts';
 import { loadRows, lockForLoad } from './copy-from.ts';
 import { textOption } from './options.ts';
-import { isQuery, Prepared } from './prepared.ts';
+import { Prepared } from './prepared.ts';
 import { runQuery } from './query.ts';
+import { isQuery } from './kinds.ts';
 
 function givenOption(option: DefElem): GivenOption {
   const { defname, arg, location } = option;

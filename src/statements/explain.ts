@@ -1,5 +1,6 @@
 /** EXPLAIN, and EXPLAIN ANALYZE, which also runs the statement. */
 import type { ExplainStmt } from '@pgsql/types';
+import { optionFlag } from '../ddl/syntax.ts';
 import type { NodeProfile } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
@@ -10,14 +11,14 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { T } from '../types/sql-type.ts';
 import { vectorOf } from '../types/vector.ts';
 import { checkAccess } from './access.ts';
-import { countRows } from './rows.ts';
-import { optionFlag } from '../ddl/syntax.ts';
-import { isQuery, type Prepared } from './prepared.ts';
+import type { StatementContext } from './context.ts';
+import { isQuery } from './kinds.ts';
 import { textOption, unknownOption } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 import { applyArguments } from './prepare.ts';
+import type { Prepared } from './prepared.ts';
 import { authorize, restarting } from './query.ts';
-import type { StatementContext } from './context.ts';
+import { countRows } from './rows.ts';
 
 const FLAGS = ['analyze', 'verbose', 'costs', 'timing', 'summary'] as const;
 const UNSUPPORTED_FLAGS = ['buffers', 'wal', 'settings'];

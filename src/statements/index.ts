@@ -7,11 +7,12 @@ import { unsupported } from '../types/errors.ts';
 import type { StatementContext } from './context.ts';
 import { runCopy } from './copy.ts';
 import { explainColumns, runExplain } from './explain.ts';
+import { isQuery } from './kinds.ts';
 import { checkpoint, vacuum } from './maintenance.ts';
 import { statementName } from './names.ts';
 import type { Outcome } from './outcome.ts';
 import { applyArguments, deallocate, prepare } from './prepare.ts';
-import { isQuery, type Prepared } from './prepared.ts';
+import type { Prepared } from './prepared.ts';
 import { restarting, runQuery, startReading } from './query.ts';
 import { runSet, runShow, showColumns } from './set.ts';
 
@@ -27,7 +28,7 @@ export function resultColumns(prepared: Prepared, context: StatementContext): re
 }
 
 export function startIfReadOnly(prepared: Prepared, context: StatementContext): Outcome | undefined {
-  if (!prepared.statement || !isQuery(prepared.statement.node)) return undefined;
+  if (!prepared.statement || prepared.statement.lifted || !isQuery(prepared.statement.node)) return undefined;
   const bound = prepared.bound(context);
   return bound.writes ? undefined : startReading(bound, context);
 }

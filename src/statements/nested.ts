@@ -7,8 +7,9 @@ import type { Batch } from '../types/vector.ts';
 import type { StatementContext } from './context.ts';
 import { resultColumns, runStatement } from './index.ts';
 import { tagOf } from './outcome.ts';
-import { parseText, Prepared } from './prepared.ts';
+import { Prepared } from './prepared.ts';
 import { collectRows, countRows } from './rows.ts';
+import { parseScript } from './script/parse.ts';
 
 export interface NestedCall {
   readonly parameters?: readonly Value[];
@@ -28,7 +29,7 @@ export interface NestedResult {
 /** Runs each statement of the text, and gives the result of the last. */
 export async function runSql(sql: string, outer: StatementContext, call: NestedCall = {}): Promise<NestedResult> {
   let result: NestedResult = { tag: '', columns: undefined, rows: [] };
-  for (const statement of await parseText(sql, outer.pool)) result = await runNested(statement, sql, outer, call);
+  for await (const statement of parseScript(sql, outer)) result = await runNested(statement, sql, outer, call);
   return result;
 }
 

@@ -9,8 +9,9 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import { typeName, type SqlType } from '../types/sql-type.ts';
 import { rowsOf } from '../types/vector.ts';
 import type { StatementContext } from './context.ts';
-import { isQuery, Prepared, type PreparedStatements } from './prepared.ts';
+import { Prepared, type PreparedStatements } from './prepared.ts';
 import { collectRows } from './rows.ts';
+import { isQuery } from './kinds.ts';
 
 export function prepare(node: PrepareStmt, statement: ParsedStatement, context: StatementContext): string {
   if (!isQuery(node.query!)) throw unsupported('PREPARE of anything but SELECT, VALUES, INSERT, UPDATE and DELETE');

@@ -1,37 +1,19 @@
 /** A parsed statement whose parameter and result types are settled. */
 import type { Node } from '@pgsql/types';
+import { LRUCache } from 'lru-cache';
 import type { ResultColumn } from '../planner/binder/index.ts';
-import { loadParser, parse, type ParsedStatement } from '../planner/parse.ts';
-import { defineTask, type Pool } from '../runtime/pool.ts';
+import { parse, type ParsedStatement } from '../planner/parse.ts';
 import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { StatementContext } from './context.ts';
+import { isQuery } from './kinds.ts';
 import { bindCached, isCurrent, type CachedStatement } from './plan-cache/cached-statement.ts';
 import type { PlanHistory } from './plan-cache/generic-plans.ts';
+import type { ScriptStatement } from './script/skeleton.ts';
 
-/** Longer text would hold up the other connections, and leave this thread's parser with memory that never shrinks. */
-const INLINE_PARSE_CHARACTERS = 64 * 1024;
 const MAX_PREPARED = 50_000;
-
-// JSON crosses threads faster than a tree of small objects does.
-export const parseTask = defineTask('parse', async (text: string) => {
-  await loadParser();
-  return JSON.stringify(parse(text));
-});
-
-export function parseText(text: string, pool: Pool): ParsedStatement[] | Promise<ParsedStatement[]> {
-  return text.length <= INLINE_PARSE_CHARACTERS ? parse(text) : pool.run(parseTask, text).then(JSON.parse);
-}
-
-export function isQuery(node: Node): boolean {
-  if ('SelectStmt' in node) {
-    let first = node.SelectStmt;
-    while (first.larg) first = first.larg;
-    return !first.intoClause;
-  }
-  return 'InsertStmt' in node || 'UpdateStmt' in node || 'DeleteStmt' in node;
-}
+const MAX_INSERTIONS = 64;
 
 /** The part of a statement that is bound ahead of running it, and so may have parameters. */
 function queryIn(node: Node): Node | undefined {
@@ -54,6 +36,29 @@ export interface Instance {
   readonly literals: readonly Value[];
 }
 
+/** Undefined for a statement without lifted rows. Insertions that differ only in their rows are bound once. */
+function bindLifted(
+  { node, lifted }: ScriptStatement,
+  context: StatementContext,
+  types: readonly (SqlType | undefined)[] | undefined,
+): CachedStatement | undefined {
+  if (!lifted) return undefined;
+  const { insertions } = context.preparedStatements;
+  const key = types?.length ? undefined : lifted.key;
+  const known = key === undefined ? undefined : insertions.get(key);
+  if (known && isCurrent(known, context)) return known;
+  try {
+    const bound = bindCached(node, context, types);
+    if (key !== undefined && bound.parameterTypes.length === 0) insertions.set(key, bound);
+    return bound;
+  } catch (error) {
+    // The text as it was written gives the error its exact place.
+    const written = lifted.asWritten?.();
+    if (written) bindCached(written, context, types);
+    throw error;
+  }
+}
+
 export class Prepared {
   /** Undefined where there can be no parameters, as in a simple query. */
   readonly parameterTypes: readonly SqlType[] | undefined;
@@ -64,7 +69,7 @@ export class Prepared {
   /** `statement` is undefined for an empty query. Its locations are in `source`, unless it is `instance`'s. */
   constructor(
     readonly source: string,
-    public statement: ParsedStatement | undefined,
+    public statement: ScriptStatement | undefined,
     context: StatementContext,
     declared?: readonly (SqlType | undefined)[],
     private instance?: Instance,
@@ -109,7 +114,7 @@ export class Prepared {
     context: StatementContext,
     types: readonly (SqlType | undefined)[] | undefined,
   ): CachedStatement {
-    const bound = bindCached(query, context, types);
+    const bound = bindLifted(this.statement!, context, types) ?? bindCached(query, context, types);
     const { cached } = this;
     if (cached && query === this.statement!.node && !sameColumns(cached.columns, bound.columns))
       throw new SqlError('0A000', 'cached plan must not change result type', { routine: 'RevalidateCachedQuery' });
@@ -121,6 +126,8 @@ export class Prepared {
 /** One connection's prepared statements. SQL and the protocol share their names. */
 export class PreparedStatements {
   readonly byName = new Map<string, Prepared>();
+  /** These are kept by their skeletons. */
+  readonly insertions = new LRUCache<string, CachedStatement>({ max: MAX_INSERTIONS });
 
   get(name: string): Prepared {
     const prepared = this.byName.get(name);

@@ -10,6 +10,8 @@ import type { Outcome } from './outcome.ts';
 import type { Prepared } from './prepared.ts';
 import { countRows, collectRows } from './rows.ts';
 import type { CachedStatement } from './plan-cache/cached-statement.ts';
+import { liftedInputs } from './script/lifted-rows.ts';
+import type { Batches } from '../exec/context.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];
 
@@ -25,11 +27,19 @@ function selectTag(rows: number): string {
   return `SELECT ${rows}`;
 }
 
-export function startReading(bound: CachedStatement, context: StatementContext): Outcome {
+export function startReading(
+  bound: CachedStatement,
+  context: StatementContext,
+  inputs?: Map<number, Batches>,
+): Outcome {
   authorize(bound, context);
   const plan = context.optimize(bound.query, bound.plans);
   const environment = context.environment();
-  return { tag: selectTag, rows: executeSelecting(plan, environment), atOnce: () => executeAtOnce(plan, environment) };
+  return {
+    tag: selectTag,
+    rows: executeSelecting(plan, environment, inputs),
+    atOnce: () => (inputs ? undefined : executeAtOnce(plan, environment)),
+  };
 }
 
 /** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */
@@ -51,11 +61,12 @@ export async function restarting<Result>(context: StatementContext, attempt: () 
 /** A statement that writes runs to its end before any row is sent, since it may have to start again. */
 export async function runQuery(prepared: Prepared, context: StatementContext): Promise<Outcome> {
   const first = prepared.bound(context);
-  if (!first.writes) return startReading(first, context);
+  const { lifted } = prepared.statement!;
+  if (!first.writes) return startReading(first, context, lifted && (await liftedInputs(lifted, first, context)));
   return restarting(context, async () => {
     const bound = prepared.bound(context);
     authorize(bound, context);
-    const changed = context.run(bound.query, undefined, bound.plans);
+    const changed = context.run(bound.query, lifted && (await liftedInputs(lifted, bound, context)), bound.plans);
     const rows = bound.columns && (await collectRows(changed, context.memory));
     const count = await countRows(rows ?? changed);
     context.interrupt.check();

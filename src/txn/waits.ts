@@ -32,6 +32,10 @@ export class LockOwner {
   /** In order of arrival. */
   private readonly waiters = new Set<LockOwner>();
 
+  get isWaiting(): boolean {
+    return this.wait !== undefined;
+  }
+
   /** Has those that wait for it look again. */
   release(): void {
     this.releases++;

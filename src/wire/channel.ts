@@ -13,6 +13,15 @@ const LINGER_MS = 2000;
 /** After so long without input, a client has sent all that it will of a refused message. */
 const QUIET_MS = 250;
 
+/** A client that has kept the server waiting for this long is no longer waited for by those that need memory. */
+const STALLED_MS = 1000;
+const COPY_DATA = 'd';
+
+export interface Header {
+  readonly type: string;
+  readonly size: number;
+}
+
 export class Disconnected extends Error {}
 
 /** libpq drops what it has received, the reason included, if the stream ends while it is still sending. */
@@ -28,6 +37,12 @@ export class Channel {
   private unread = 0;
   /** The bytes that the next frame is known to need. */
   private wanted = 0;
+  /** This is a message of more than `READ_AHEAD_BYTES` that has begun to arrive, until its reader has been told. */
+  private large: Header | undefined;
+  private isLargeKnown = false;
+  /** So many bytes of a long CopyData message are still to come. They are given as they arrive. */
+  private streaming = 0;
+  private waitingSince = Infinity;
   private inputEnded = false;
   private refusedInMidMessage = false;
   private output: Uint8Array[] = [];
@@ -45,6 +60,10 @@ export class Channel {
   /** Whether more input is waiting to be read. */
   get backlogged(): boolean {
     return this.unread > 0;
+  }
+
+  get isStalled(): boolean {
+    return this.waiters.length > 0 && performance.now() - this.waitingSince > STALLED_MS;
   }
 
   private readonly receive = (chunk: Buffer): void => {
@@ -82,6 +101,7 @@ export class Channel {
 
   /** The next frame if all of it has arrived. `limitOf` bounds its body by its type. */
   poll(limitOf: (type: string) => number): Frame | undefined {
+    if (this.streaming > 0) return this.takeStreamed();
     if (!this.gather(5)) return undefined;
     const type = String.fromCharCode(this.input[0][this.offset]);
     return this.take(type, limitOf(type));
@@ -99,16 +119,51 @@ export class Channel {
       throw new ProtocolViolation(`message of ${size} bytes exceeds the limit of ${limit}`, '54000');
     }
     const header = type.length + 4;
-    if (!this.gather(header + size)) return undefined;
+    if (type === COPY_DATA && size > READ_AHEAD_BYTES) {
+      this.consume(header);
+      this.streaming = size;
+      return this.takeStreamed();
+    }
+    if (!this.gather(header + size)) {
+      if (size > READ_AHEAD_BYTES && !this.isLargeKnown) this.large = { type, size };
+      return undefined;
+    }
+    this.isLargeKnown = false;
+    return { type, body: this.consume(header + size, header) };
+  }
 
+  private takeStreamed(): Frame | undefined {
+    if (!this.gather(1)) return undefined;
+    const body = this.consume(Math.min(this.streaming, this.input[0].length - this.offset));
+    this.streaming -= body.length;
+    return { type: COPY_DATA, body };
+  }
+
+  /** Takes bytes that lie in `input[0]`, and gives all but the first `skipped` of them. */
+  private consume(size: number, skipped = 0): Buffer {
     const [chunk] = this.input;
-    const body = chunk.subarray(this.offset + header, (this.offset += header + size));
-    this.unread -= header + size;
+    const bytes = chunk.subarray(this.offset + skipped, (this.offset += size));
+    this.unread -= size;
     if (this.offset === chunk.length) {
       this.input.shift();
       this.offset = 0;
     }
-    return { type, body };
+    return bytes;
+  }
+
+  /** Tells, once, of a large message that a poll found incomplete. No more of it is read until the next `arrival`. */
+  holdLargeMessage(): Header | undefined {
+    const { large } = this;
+    if (!large) return undefined;
+    [this.large, this.isLargeKnown] = [undefined, true];
+    this.socket.pause();
+    return large;
+  }
+
+  /** Gives the message that is being held as CopyData, which is dropped where no COPY is running. */
+  dropMessage(): void {
+    this.streaming = this.wanted;
+    this.isLargeKnown = false;
   }
 
   /** Makes the next `size` bytes contiguous in `input[0]`, if they have arrived. */
@@ -135,6 +190,7 @@ export class Channel {
   }
 
   private change(interrupt?: Interrupt): Promise<void> {
+    this.waitingSince = performance.now();
     const woken = new Promise<void>((resolve) => this.waiters.push(resolve));
     if (!interrupt) return woken;
     interrupt.check();

@@ -3,10 +3,11 @@ import type { Logger } from 'pino';
 import { Interrupt } from '../runtime/interrupt.ts';
 import type { Connection } from '../session/connection.ts';
 import { asSqlError } from '../session/errors.ts';
+import type { Portal } from '../session/portal.ts';
 import type { Session } from '../session/session.ts';
 import { unsupported } from '../types/errors.ts';
 import * as backend from './backend.ts';
-import { Disconnected, type Channel } from './channel.ts';
+import { Disconnected, type Channel, type Header } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation, type Bind, type Frame, type Message } from './frontend.ts';
 import { declaredType, readParameters, resultFormats } from './parameters.ts';
 
@@ -38,7 +39,8 @@ export class Conversation {
     for (;;) {
       const frame = channel.poll(bodyLimit);
       if (!frame) {
-        await channel.arrival();
+        const large = channel.holdLargeMessage();
+        await (large ? this.admit(large) : channel.arrival());
         turn = new Interrupt();
         continue;
       }
@@ -48,6 +50,17 @@ export class Conversation {
       if (answering) await answering;
       if (channel.congested) await channel.drained();
       if (channel.backlogged) await turn.breathe();
+    }
+  }
+
+  /** The rest of the message is read only once there is memory for it. */
+  private async admit({ type, size }: Header): Promise<void> {
+    if (this.skipping) return this.channel.dropMessage();
+    try {
+      await this.connection.admitMessage(size);
+    } catch (error) {
+      this.channel.dropMessage();
+      this.refuse(error, CLOSING_TYPES.includes(type));
     }
   }
 
@@ -107,12 +120,15 @@ export class Conversation {
     }
   }
 
-  private bind(bind: Bind): void {
+  private bind(bind: Bind): Promise<void> | void {
     const prepared = this.session.statements.get(bind.statement);
     const types = prepared.parameterTypes ?? [];
-    const portal = this.connection.openPortal(bind.portal, prepared, (format) => readParameters(bind, types, format));
-    if (portal.columns) portal.binary = resultFormats(bind, portal.columns.length);
-    this.channel.send(backend.BIND_COMPLETE);
+    const complete = (portal: Portal): void => {
+      if (portal.columns) portal.binary = resultFormats(bind, portal.columns.length);
+      this.channel.send(backend.BIND_COMPLETE);
+    };
+    const portal = this.connection.openPortal(bind.portal, prepared, (context) => readParameters(bind, types, context));
+    return portal instanceof Promise ? portal.then(complete) : complete(portal);
   }
 
   private describeStatement(name: string): void {

@@ -1,11 +1,17 @@
 /** The types, formats and values that Parse and Bind messages carry. */
+import { defineTask } from '../runtime/pool.ts';
+import type { StatementContext } from '../statements/context.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import type { FormatContext } from '../types/format-context.ts';
+import { settingsOf, type FormatContext, type FormatSettings } from '../types/format-context.ts';
 import { binaryParser, textParser } from '../types/forms.ts';
-import { oidOf, typeOfOid, type SqlType } from '../types/sql-type.ts';
+import { oidOf, typeOfOid, needsCatalog, type SqlType } from '../types/sql-type.ts';
 import { decodeUtf8 } from '../types/utf8.ts';
 import type { Value } from '../types/value.ts';
+import { asBuffer } from '../types/vector.ts';
 import type { Bind } from './frontend.ts';
+
+/** Parameters that are larger than this together are read on a worker. */
+const WORKER_BYTES = 256 * 1024;
 
 /** Undefined where the client leaves the type to be inferred. */
 export function declaredType(oid: number): SqlType | undefined {
@@ -47,7 +53,7 @@ function parserOf(type: SqlType, binary: boolean, format: FormatContext): (bytes
   return (bytes) => parse(decodeUtf8(bytes));
 }
 
-export function readParameters(bind: Bind, types: readonly SqlType[], format: FormatContext): Value[] {
+function parseParameters(bind: Bind, types: readonly SqlType[], format: FormatContext): Value[] {
   checkCounts(bind, types.length);
   const binary = binaryFlags(bind.parameterFormats, types.length);
   const parsers = new Map<number, (bytes: Buffer) => Value>();
@@ -62,4 +68,22 @@ export function readParameters(bind: Bind, types: readonly SqlType[], format: Fo
       throw error instanceof SqlError ? error.with({ where: `${portal} parameter $${index + 1}` }) : error;
     }
   });
+}
+
+export const readParametersTask = defineTask(
+  'readParameters',
+  ({ bind, types, format }: { bind: Bind; types: readonly SqlType[]; format: FormatSettings }) =>
+    parseParameters({ ...bind, parameters: bind.parameters.map((bytes) => bytes && asBuffer(bytes)) }, types, format),
+);
+
+export function readParameters(
+  bind: Bind,
+  types: readonly SqlType[],
+  { functions, pool, interrupt }: StatementContext,
+): Value[] | Promise<Value[]> {
+  // Text is only checked, which takes less time than sending it to a worker does.
+  const isCostly = (at: number): boolean => types[at]?.name !== 'text' && types[at]?.name !== 'varchar';
+  const bytes = bind.parameters.reduce((sum, value, at) => sum + (value && isCostly(at) ? value.length : 0), 0);
+  if (bytes < WORKER_BYTES || types.some(needsCatalog)) return parseParameters(bind, types, functions);
+  return interrupt.race(pool.run(readParametersTask, { bind, types, format: settingsOf(functions) }));
 }

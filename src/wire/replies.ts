@@ -34,6 +34,10 @@ export class Replies implements Client {
     readonly peer: Client['peer'],
   ) {}
 
+  get isStalled(): boolean {
+    return this.channel.isStalled;
+  }
+
   describe(columns: readonly ResultColumn[], binary: readonly boolean[]): void {
     this.channel.send(binary.length === 0 ? textDescription(columns) : backend.rowDescription(columns, binary));
   }

@@ -7,7 +7,7 @@ import { Connection } from '../../session/connection.ts';
 import { asSqlError } from '../../session/errors.ts';
 import type { Session } from '../../session/session.ts';
 import type { Sessions } from '../../session/sessions.ts';
-import { parseText } from '../../statements/prepared.ts';
+import { countStatements } from '../../statements/script/outline.ts';
 import { SqlError } from '../../types/errors.ts';
 import { errorResponse } from '../../wire/backend.ts';
 import { MAX_STATEMENT_BYTES } from '../../wire/limits.ts';
@@ -32,8 +32,8 @@ async function script(connection: Connection, text: string): Promise<void> {
 }
 
 /** ANALYZE runs the statement, so what it changes is undone. */
-async function explain(connection: Connection, text: string, { pool, logger }: RunParts): Promise<void> {
-  if ((await parseText(text, pool)).length !== 1)
+async function explain(connection: Connection, text: string, { logger }: RunParts): Promise<void> {
+  if (countStatements(text) !== 1)
     throw new SqlError('42601', 'only one statement can be explained', { hint: 'Select the one that you mean.' });
   try {
     await connection.run(`${EXPLAIN}${text}\n; ROLLBACK`);

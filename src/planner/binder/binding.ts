@@ -11,6 +11,7 @@ import type { Access, BindContext } from './context.ts';
 import { startOf } from './nodes.ts';
 import { Parameters } from './parameters.ts';
 import type { Range, RangeColumn, Scope } from './scope.ts';
+import type { BoundRowList } from './row-lists.ts';
 
 /** No column or CTE has this id. */
 export const COPY_BUFFER_ID = 0;
@@ -59,6 +60,7 @@ export class Binding {
   /** The ids of the recursive CTEs whose recursive terms are being bound. */
   readonly recursing: number[] = [];
   readonly accesses: Access[] = [];
+  readonly rowLists: BoundRowList[] = [];
   readonly mentions: Mention[] = [];
   /** Parsers and casts by type, so that a long list of literals looks each up once. */
   readonly conversions = new Map<string, (value: never) => Value>();

@@ -5,6 +5,7 @@ import type { FormatContext } from '../../types/format-context.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
+import type { BoundRowList } from './row-lists.ts';
 
 export interface BindContext extends NameContext {
   readonly role: number;
@@ -38,6 +39,8 @@ export interface BoundStatement {
   readonly columns: readonly ResultColumn[] | undefined;
   readonly parameterTypes: readonly SqlType[];
   readonly accesses: readonly Access[];
+  /** The caller supplies the rows of each of these. */
+  readonly rowLists: readonly BoundRowList[];
   /** Locations are the tree's, so for `View.sources` bind a tree parsed from `View.sql` alone. */
   readonly viewSources: readonly ViewSource[];
   /** Changes a table, perhaps in a CTE. */

@@ -11,6 +11,8 @@ import { Scope } from './scope.ts';
 import { bindQuery, commandOf } from './statement.ts';
 import { bindOverTable, parseExpression } from './table-expressions.ts';
 import { bindViewText } from './views.ts';
+import type { BoundRowList } from './row-lists.ts';
+import { planValues } from './values.ts';
 
 export type * from './context.ts';
 export { COPY_BUFFER_ID } from './binding.ts';
@@ -41,6 +43,7 @@ export function bindStatement(
       : undefined,
     parameterTypes: binding.parameters.finish(),
     accesses: binding.accesses,
+    rowLists: binding.rowLists,
     viewSources: binding.viewSources(),
     writes: binding.writes,
     readsClock: binding.readsClock,
@@ -78,4 +81,20 @@ export function keysGroupedBy(view: View, context: BindContext): number[] {
 /** COPY FROM: inserts the rows buffered under `COPY_BUFFER_ID`, which hold `columnIds` in that order. */
 export function bindCopyInto(table: Table, columnIds: readonly number[], context: BindContext): Query {
   return bindCopyRows(table, columnIds, new Scope(new Binding(context)));
+}
+
+/** Binds some of a list's real rows as a query of their own. */
+export function bindSlice(
+  list: BoundRowList,
+  nodes: readonly Node[],
+  isOnlyRow: boolean,
+  context: BindContext,
+): Pick<BoundStatement, 'query' | 'accesses'> {
+  const binding = new Binding(context);
+  const scope = new Scope(binding).child();
+  scope.clause = 'VALUES';
+  scope.singleRow = isOnlyRow;
+  const rows = nodes.map((node) => list.bindRow(node, scope));
+  const columns = list.types.flatMap((type) => (type ? [binding.column('value', type)] : []));
+  return { query: binding.query(planValues(columns, rows, scope)), accesses: binding.accesses };
 }

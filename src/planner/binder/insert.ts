@@ -30,6 +30,7 @@ import { bindSelect } from './select.ts';
 import { valueOf } from './set-operations.ts';
 import { bindChecks, bindDefault } from './table-expressions.ts';
 import { checkRowLength, planValues } from './values.ts';
+import { isLifted, planLifted } from './row-lists.ts';
 
 /** Where one of the given values goes. `node` is absent when the statement lists no columns. */
 interface Destination {
@@ -76,32 +77,40 @@ function assignTo({ column, node }: Destination, value: Expr, { binding }: Scope
   return foldCast(assign(value, column.name, assignedType(column.type, node?.indirection), binding), binding);
 }
 
+function defaultOf({ column, node }: Destination, { binding }: Scope): Expr {
+  if (node?.indirection)
+    throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location: node.location });
+  return bindDefault(column, binding);
+}
+
 /** Unlike a VALUES query, each item is assigned to its column on its own. */
 function bindValueRows(lists: readonly Node[], destinations: readonly Destination[], scope: Scope): Rows {
   const { binding } = scope;
   scope.clause = 'VALUES';
   scope.singleRow = lists.length === 1;
   let width: number | undefined;
-  const rows = lists.map((list) => {
-    const row = bindAssignable(itemsOf(list), scope);
+  const bindItems = (list: Node, within: Scope): (Expr | undefined)[] => {
+    const row = bindAssignable(itemsOf(list), within);
     checkRowLength(row, (width ??= row.length), list);
-    checkCount(row, destinations, scope);
-    return row.map((value, index) => value && assignTo(destinations[index], value, scope));
-  });
+    checkCount(row, destinations, within);
+    return row.map((value, index) => value && assignTo(destinations[index], value, within));
+  };
+  const rows = lists.map((list) => bindItems(list, scope));
   const given = [...rows[0].keys()].filter((index) => !destinations[index].ignored && rows.some((row) => row[index]));
+  const fill = (row: readonly (Expr | undefined)[], defaults: Expr[], within: Scope): Expr[] =>
+    given.map((index) => row[index] ?? (defaults[index] ??= defaultOf(destinations[index], within)));
   const defaults: Expr[] = [];
-  const filled = rows.map((row) =>
-    given.map((index) => row[index] ?? (defaults[index] ??= bindDefault(destinations[index].column, binding))),
-  );
+  const filled = rows.map((row) => fill(row, defaults, scope));
   const columns = given.map((index, position) => {
     const { column, node } = destinations[index];
-    if (node?.indirection && defaults[index])
-      throw new SqlError('0A000', 'cannot set an array element to DEFAULT', { location: node.location });
     return binding.column(column.name, node?.indirection ? filled[0][position].type : column.type);
   });
   const values: (Expr | undefined)[] = rows[0].map(() => undefined);
   for (const [position, index] of given.entries()) values[index] = columnRef(columns[position]);
-  return { plan: planValues(columns, filled, scope), values };
+  if (!isLifted(lists)) return { plan: planValues(columns, filled, scope), values };
+  const types = values.map((value) => value?.type);
+  const bindRow = (list: Node, within: Scope): Expr[] => fill(bindItems(list, within), [], within);
+  return { plan: planLifted(lists, columns, { types, bindRow }, binding), values };
 }
 
 function bindRows(node: InsertStmt, destinations: readonly Destination[], scope: Scope): Rows {

@@ -5,15 +5,18 @@ import { withoutModifier } from '../../types/modifiers.ts';
 import { arrayOf, sameType, T, typeName } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { compare, constant, isNull, not } from '../build.ts';
+import { columnRef } from '../columns.ts';
 import type { Compare, Constant, Expr } from '../expr.ts';
+import { isVolatile } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import { connect, fieldOf } from './build.ts';
-import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral } from './coerce.ts';
+import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral, commonType } from './coerce.ts';
 import { bindList } from './containers.ts';
-import { share } from './deferred.ts';
+import { share, evaluateOnce } from './deferred.ts';
 import { bindExpr, bindPathArgument } from './expression.ts';
 import { itemsOf, stringsOf } from './nodes.ts';
 import { applyOperator, coerceOperand, resolveOperator, type OperatorName } from './operators.ts';
+import { isLifted, planLifted } from './row-lists.ts';
 import type { Scope } from './scope.ts';
 import { bindRowSubquery } from './subqueries.ts';
 import { canCoerce, isUnknown, unify } from './type-rules.ts';
@@ -103,9 +106,26 @@ function quantify(name: OperatorName, all: boolean, left: Expr, right: Expr, sco
 }
 
 /** Items that read no column of this level are gathered in an array, if they have a type in common with the operand. */
+/** A long list is tested as the rows of a subquery are, by hashing. */
+function bindLiftedIn(equals: OperatorName, leftNode: Node, nodes: readonly Node[], scope: Scope): Expr {
+  const { binding } = scope;
+  const left = bindExpr(leftNode, scope);
+  const type = withoutModifier(commonType([left, ...nodes.map((node) => bindExpr(node, scope))], 'IN', binding));
+  const column = binding.column('item', type);
+  const bindRow = (node: Node, within: Scope): Expr[] => [coerce(bindExpr(node, within), type, within.binding)];
+  const plan = planLifted(nodes, [column], { types: [type], bindRow }, binding);
+  const operand = isVolatile(left) ? evaluateOnce(left, scope) : left;
+  const test = applyOperator(equals, [operand, columnRef(column)], binding);
+  return { kind: 'subquery', mode: 'any', type: T.bool, args: [test], plan };
+}
+
 function bindInList(name: OperatorName, leftNode: Node, nodes: readonly Node[], scope: Scope): Expr {
   const all = name.symbol === '<>';
   const kind = all ? 'and' : 'or';
+  if (isLifted(nodes)) {
+    const found = bindLiftedIn({ ...name, symbol: '=' }, leftNode, nodes, scope);
+    return all ? not(found) : found;
+  }
   if ('RowExpr' in leftNode)
     return connect(
       kind,

@@ -10,6 +10,7 @@ import { bindList } from './containers.ts';
 import { supply } from './deferred.ts';
 import { itemsOf, startOf } from './nodes.ts';
 import type { BoundQuery, Scope } from './scope.ts';
+import { isLifted, planLifted } from './row-lists.ts';
 
 export function checkRowLength(row: readonly unknown[], length: number, list: Node): void {
   if (row.length !== length)
@@ -42,8 +43,19 @@ export function bindValues(lists: readonly Node[], scope: Scope): BoundQuery {
       ),
     ),
   );
-  const typed = rows.map((row) =>
-    row.map((expr, index) => foldCast(coerce(expr, columns[index].type, binding), binding)),
-  );
-  return { plan: planValues(columns, typed, scope), outputs: columns.map((column) => ({ name: column.name, column })) };
+  const typed = (row: readonly Expr[], within: Scope): Expr[] =>
+    row.map((expr, index) => foldCast(coerce(expr, columns[index].type, within.binding), within.binding));
+  const bindRow = (list: Node, within: Scope): Expr[] => {
+    const row = bindList(itemsOf(list), within);
+    checkRowLength(row, columns.length, list);
+    return typed(row, within);
+  };
+  const plan = isLifted(lists)
+    ? planLifted(lists, columns, { types: columns.map(({ type }) => type), bindRow }, binding)
+    : planValues(
+        columns,
+        rows.map((row) => typed(row, scope)),
+        scope,
+      );
+  return { plan, outputs: columns.map((column) => ({ name: column.name, column })) };
 }

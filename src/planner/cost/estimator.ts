@@ -53,7 +53,7 @@ export class Estimator {
       case 'values':
         return plan.rows.length;
       case 'buffered':
-        return this.buffers.get(plan.id) ?? UNKNOWN_ROWS;
+        return plan.rows ?? this.buffers.get(plan.id) ?? UNKNOWN_ROWS;
       case 'filter':
         return this.rows(plan.input) * selectivity(conjuncts(plan.predicate), (expr) => this.of(plan.input, expr));
       case 'expand':

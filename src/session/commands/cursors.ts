@@ -4,11 +4,12 @@ import type { ParsedStatement } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Cursor } from '../cursor.ts';
 import type { Execution } from '../execution.ts';
-import { isQuery, Prepared } from '../../statements/prepared.ts';
+import { Prepared } from '../../statements/prepared.ts';
 import type { Session } from '../session.ts';
 import type { Outcome } from '../../statements/outcome.ts';
 import { onlyInBlocks } from '../../statements/blocks.ts';
 import { collectRows, countRows, type RowSource } from '../../statements/rows.ts';
+import { isQuery } from '../../statements/kinds.ts';
 
 /** The bits of `DeclareCursorStmt.options`. */
 const OPTION = { binary: 0x1, scroll: 0x2, noScroll: 0x4, insensitive: 0x8, asensitive: 0x10, hold: 0x20 };

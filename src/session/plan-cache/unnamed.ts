@@ -1,7 +1,8 @@
 /** Most drivers send a text with parameters as the unnamed statement, again each time. This spares parsing it again. */
 import { LRUCache } from 'lru-cache';
 import type { StatementContext } from '../../statements/context.ts';
-import { isQuery, type Prepared } from '../../statements/prepared.ts';
+import { isQuery } from '../../statements/kinds.ts';
+import type { Prepared } from '../../statements/prepared.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 
 const MAX_TEXT_CHARACTERS = 8192;

@@ -4,9 +4,17 @@ import { formatDecimal, MAX_SCALE, parseDecimal } from '../decimal.ts';
 import { parseJson, type JsonBuilder } from './parse.ts';
 import { kindOf, unquote, type JsonMember } from './scan.ts';
 
-/** Unlike `join`, concatenation does not copy, so text nested deeply is not copied once for each level. */
+const SHORT_TEXT = 128;
+
+/**
+ * Concatenation does not copy, so text nested deeply is not copied once for each level. But it keeps an object for each
+ * part, so parts are joined unless one of them is nearly all of the text.
+ */
 export function concatenated(parts: readonly string[], separator: string): string {
-  return parts.length === 0 ? '' : parts.reduce((text, part) => text + separator + part);
+  let [total, longest] = [0, 0];
+  for (const { length } of parts) [total, longest] = [total + length, Math.max(longest, length)];
+  const isLopsided = longest > SHORT_TEXT && total - longest < longest / 4 && parts.length < longest / SHORT_TEXT;
+  return isLopsided ? parts.reduce((text, part) => text + separator + part) : parts.join(separator);
 }
 
 export function jsonbArray(elements: readonly string[]): string {
