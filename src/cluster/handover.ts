@@ -3,7 +3,7 @@ import { RESUME, type Survivor } from './coordinator/calls.ts';
 import type { CoordinatorClient, Office } from './coordinator/client.ts';
 import { inRounds, Unavailable } from './retry.ts';
 
-export interface Claimant {
+export interface OpenTransaction {
   /** From now on it deals only with `office`. Undefined if it has nothing to bring there. */
   moveTo(office: Office): Survivor | undefined;
   /** Its claims can no longer be counted on, so it brings them nowhere. */
@@ -11,7 +11,7 @@ export interface Claimant {
 }
 
 export class Handover {
-  readonly claimants = new Set<Claimant>();
+  readonly claimants = new Set<OpenTransaction>();
   /** Resolves once the transactions have gone to the term that the history named at the call, or a later one. */
   readonly follow = inRounds(() => this.report());
   private term: number | undefined;

@@ -6,7 +6,6 @@ import { loadCheckpoint } from '../txn/checkpoint.ts';
 import { Garbage } from '../maintenance/garbage.ts';
 import type { Limits } from '../txn/limits.ts';
 import { LocalTransaction } from '../txn/local-transaction.ts';
-import { Locks } from '../txn/locks.ts';
 import { recover } from '../txn/recovery.ts';
 import type { Transaction } from '../txn/transaction.ts';
 import { LockOwner } from '../txn/waits.ts';
@@ -139,10 +138,7 @@ export class Incarnation {
       readyForDdl: () => oids.topUp(),
       hasFiles: () => transaction.hasFiles,
     });
-    const transaction: LocalTransaction = new LocalTransaction(
-      { history: state.history, locks: new Locks(), writers, remote },
-      lockOwner,
-    );
+    const transaction: LocalTransaction = new LocalTransaction({ history: state.history, writers }, remote, remote);
     return transaction;
   }
 

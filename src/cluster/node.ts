@@ -157,7 +157,7 @@ export class ClusterNode implements Database {
   }
 
   sequenceSource(): SequenceSource {
-    return new RemoteSequences(this.current.client, this.current.state.history);
+    return new RemoteSequences(this.current.client);
   }
 
   progress(subscription: number): Progress {

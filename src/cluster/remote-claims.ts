@@ -4,11 +4,11 @@ import { Semaphore } from '../runtime/semaphore.ts';
 import { encodeBatch } from '../storage/batch-codec.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
 import type { RowSet } from '../storage/zones/row-set.ts';
-import type { Claims, Wanted } from '../txn/claims.ts';
+import type { ClaimOutcome, Claims, Wanted } from '../txn/claims/claims.ts';
 import { encodeCommit } from '../txn/commit.ts';
-import type { Proposal } from '../txn/committer.ts';
+import type { CommitRoute, Proposal } from '../txn/committer.ts';
 import type { Garbage } from '../maintenance/garbage.ts';
-import type { Resource } from '../txn/locks.ts';
+import type { Resource } from '../txn/claims/locks.ts';
 import type { LockMode } from '../txn/transaction.ts';
 import type { WaitOptions } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
@@ -31,7 +31,7 @@ import {
 import type { CoordinatorClient, Office } from './coordinator/client.ts';
 import { claimsLost } from './coordinator/fencing.ts';
 import type { Follower } from './follower.ts';
-import type { Claimant, Handover } from './handover.ts';
+import type { OpenTransaction, Handover } from './handover.ts';
 import { Unavailable } from './retry.ts';
 import type { State } from './state.ts';
 
@@ -59,7 +59,17 @@ interface Opened {
   readonly transaction: string;
 }
 
-export class RemoteClaims implements Claims, Claimant {
+/** Others may have deleted the rows that it only watched, and updated those whose keys it shares. */
+function toRegain(held: LockWanted | RowsWanted): LockWanted | RowsWanted {
+  if ('resource' in held) return held;
+  const { filenode, keys, rows } = held;
+  const kept = rows?.filter(([mode]) => mode !== 'watch' && !(mode === 'key share' && keys?.length));
+  return { filenode, keys, rows: kept, regains: true };
+}
+
+export class RemoteClaims implements Claims<number>, CommitRoute, OpenTransaction {
+  /** A commit must confirm that the claims were kept. */
+  readonly needsConfirming = true;
   private opened: Opened | undefined;
   /** The numbers of the claims that are held or asked for, in order. */
   private readonly held: number[] = [];
@@ -72,32 +82,35 @@ export class RemoteClaims implements Claims, Claimant {
 
   constructor(private readonly services: ClaimServices) {}
 
-  get count(): number {
+  async lock(resource: Resource, mode: LockMode, wait: WaitOptions): Promise<boolean> {
+    if (mode === 'exclusive') await wait.interrupt.race(this.services.readyForDdl());
+    return (await this.ask(LOCK, () => ({ resource, mode }), wait)).output;
+  }
+
+  async claim(filenode: number, wanted: Wanted, wait: WaitOptions, mark?: number): Promise<ClaimOutcome> {
+    const { keys, tentative, ifFree } = wanted;
+    const instead = mark === undefined ? undefined : this.held[mark];
+    const counts = wanted.rows?.map(([, rows]) => rows.count);
+    const describe = (): RowsWanted => {
+      const rows = wanted.rows?.map(([mode, set]) => [mode, this.name(filenode, set)] as const);
+      return { filenode, rows, keys, tentative, ifFree, instead };
+    };
+    const { claim, output } = await this.ask(CLAIM, describe, wait);
+    // A row that a move has left behind has no name, so the coordinator could not tell that it is gone.
+    const isWhole = !wanted.rows?.some(([, rows], at) => rows.upToDate().count < counts![at]);
+    if (output !== 'granted' || !isWhole) this.release(claim);
+    return output === 'granted' && !isWhole ? 'changed' : output;
+  }
+
+  /** The coordinator cannot look among this node's staged rows, so it keeps the keys. */
+  keysStaged(): void {}
+
+  /** A mark is the number of claims held. */
+  mark(): number {
     return this.held.length;
   }
 
-  async lock(resource: Resource, mode: LockMode, waitOptions: WaitOptions): Promise<boolean> {
-    if (mode === 'exclusive') await waitOptions.interrupt.race(this.services.readyForDdl());
-    return (await this.ask(LOCK, () => ({ resource, mode }), waitOptions)).output;
-  }
-
-  async claim(filenode: number, wanted: Wanted, waitOptions: WaitOptions): Promise<(() => void) | undefined> {
-    const { claim, output: granted } = await this.ask(
-      CLAIM,
-      () => {
-        const [deleted, locked, watched] = [wanted.deleted, wanted.locked, wanted.watched].map((rows) =>
-          this.name(filenode, rows),
-        );
-        return { filenode, keys: wanted.keys, deleted, locked, watched };
-      },
-      waitOptions,
-    );
-    if (granted) return () => this.release(claim);
-    this.release(claim);
-    return undefined;
-  }
-
-  keep(count: number): void {
+  rollBackTo(count: number): void {
     const claims = this.held.splice(count);
     for (const claim of claims) this.granted.delete(claim);
     if (claims.length > 0) this.tell(RELEASE, { claims });
@@ -150,10 +163,7 @@ export class RemoteClaims implements Claims, Claimant {
     if (this.granted.size === 0) return void this.close();
     if (follower.fates.get(transaction) !== 'open' || hasFiles()) return undefined;
     this.opened = { office, transaction };
-    const claims = Array.from(this.granted, ([claim, wanted]) => {
-      const held = wanted();
-      return [claim, 'watched' in held ? { ...held, watched: [] } : held] as const;
-    });
+    const claims = Array.from(this.granted, ([claim, wanted]) => [claim, toRegain(wanted())] as const);
     return { transaction, lockOwner, term: old.term, claims };
   }
 
@@ -167,8 +177,7 @@ export class RemoteClaims implements Claims, Claimant {
     return this.lock('commit', 'shared', { interrupt: new Interrupt(), lockTimeout: 0 });
   }
 
-  private name(filenode: number, rows: RowSet | undefined): NamedRows {
-    if (!rows?.count) return [];
+  private name(filenode: number, rows: RowSet): NamedRows {
     const committed = this.services.state.history.version(filenode).byId();
     return [...rows.upToDate().latest].flatMap(([tablet, offsets]) =>
       committed.get(tablet.id)?.tablet === tablet ? [[tablet.id, offsets.toJSON()] as const] : [],
@@ -208,15 +217,15 @@ export class RemoteClaims implements Claims, Claimant {
   }
 
   /** `wanted` is asked anew for each coordinator, since rows move. */
-  private ask<Input extends LockWanted | RowsWanted>(
-    call: CoordinatorCall<Asking & Input, boolean>,
+  private ask<Input extends LockWanted | RowsWanted, Output>(
+    call: CoordinatorCall<Asking & Input, Output>,
     wanted: () => Input,
     { interrupt, lockTimeout }: WaitOptions,
-  ): Promise<{ claim: number; output: boolean }> {
+  ): Promise<{ claim: number; output: Output }> {
     const { client, lockOwner } = this.services;
     const claim = ++this.lastClaim;
     /** Undefined when it has to be sent again. */
-    const send = async (office: Office): Promise<boolean | undefined> => {
+    const send = async (office: Office): Promise<Output | undefined> => {
       if (this.ended || !this.held.includes(claim, -1)) throw claimsLost();
       const opens = !this.opened;
       const opened = this.opened ?? this.open(office);
@@ -224,7 +233,10 @@ export class RemoteClaims implements Claims, Claimant {
         const asking = { ...wanted(), transaction: opened.transaction, lockOwner, opens, claim, lockTimeout };
         const output = await client.askAt(opened.office, call, asking, interrupt);
         if (this.opened !== opened) return undefined;
-        if (this.held.includes(claim, -1) && (output || 'resource' in asking)) this.granted.set(claim, wanted);
+        if (this.held.includes(claim, -1) && (output === 'granted' || 'resource' in asking)) {
+          this.granted.set(claim, wanted);
+          if ('instead' in asking && this.granted.delete(asking.instead!)) this.held.splice(-2, 1);
+        }
         return output;
       } catch (error) {
         if (this.opened !== opened) return undefined;

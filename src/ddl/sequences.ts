@@ -100,7 +100,7 @@ export async function restartSequence(
   checkWithin('RESTART', value, sequence);
   const restarted = { ...sequence, filenode: context.store.allocateOid() };
   put(context, restarted);
-  await context.store.sequenceSource().set(restarted, value, false)?.();
+  await context.store.sequenceSource().set(restarted, value, false);
 }
 
 async function store(context: StatementContext, sequence: Sequence, options: Options): Promise<void> {

@@ -40,11 +40,14 @@ function checked(target: Target, change: Change): Change {
   };
 }
 
-function remove({ plan, statement }: Target): Change {
+function remove({ plan, statement, rowsIn }: Target): Change {
   const position = positionOf(plan.rowId!, outputColumns(plan.input));
   return async (input) => {
     const { values } = input.columns[position] as FixedVector<BigInt64Array>;
-    return keep(input, await statement.delete(plan.table, values));
+    return keep(
+      input,
+      await statement.delete(plan.table, values, plan.action === 'update' ? rowsIn(input) : undefined),
+    );
   };
 }
 

@@ -2,7 +2,7 @@
 import type { MergedFiles } from '../storage/index/merged-files.ts';
 import { Checkpointer, type CheckpointServices } from './checkpointer.ts';
 import { partsOf, type CommitLog } from '../txn/commit-log.ts';
-import { Committer, type Additions, type Proposal } from '../txn/committer.ts';
+import { Committer, type Additions, type CommitRoute, type Proposal } from '../txn/committer.ts';
 import { Compactor } from './compactor.ts';
 import { Flusher } from './flusher.ts';
 import { IndexMerger } from './index-merger.ts';
@@ -17,6 +17,31 @@ export interface CommitManagerServices extends CheckpointServices {
   readonly merged: MergedFiles;
   readonly limits: Limits;
   readonly report: (error: unknown) => void;
+}
+
+class LocalRoute implements CommitRoute {
+  private readonly sequenceUses: number;
+
+  constructor(
+    private readonly manager: CommitManager,
+    private readonly report: (error: unknown) => void,
+  ) {
+    this.sequenceUses = manager.sequences.uses;
+  }
+
+  get needsConfirming(): boolean {
+    return this.manager.sequences.uses !== this.sequenceUses;
+  }
+
+  commit(proposal: Proposal, additions: Additions): Promise<void> {
+    return this.manager.commit(proposal, additions);
+  }
+
+  /** A client may keep a value that it drew. The use may as well be another transaction's, so this never fails. */
+  async confirm(): Promise<void> {
+    const { sequences, committer } = this.manager;
+    if (this.needsConfirming && sequences.pending.length > 0) await committer.sync().catch(this.report);
+  }
 }
 
 export class CommitManager {
@@ -63,11 +88,9 @@ export class CommitManager {
     for (const change of committed?.tables ?? []) this.flusher.afterCommit(change);
   }
 
-  /** A client may keep a value that it drew. The use may as well be another transaction's, so this never fails. */
-  async secureSequences(usesBefore: number): Promise<void> {
-    const { sequences, committer } = this;
-    if (sequences.uses !== usesBefore && sequences.pending.length > 0)
-      await committer.sync().catch(this.services.report);
+  /** Returns the route of a transaction that begins now. */
+  route(): CommitRoute {
+    return new LocalRoute(this, this.services.report);
   }
 
   /** Resolves when the rows committed before the call are in segments. */

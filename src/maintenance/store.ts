@@ -20,14 +20,14 @@ import { Garbage } from './garbage.ts';
 import { History } from '../txn/history.ts';
 import { limitsFor } from '../txn/limits.ts';
 import { LocalTransaction, type TransactionServices } from '../txn/local-transaction.ts';
-import { Locks } from '../txn/locks.ts';
+import { Arbiter, Claimant } from '../txn/claims/arbiter.ts';
 import { openStorage, type OpenStorage, type StorageOptions } from './open-storage.ts';
 import { recover } from '../txn/recovery.ts';
 import { segmentsOf, type SegmentInfo } from '../txn/segment-info.ts';
 import type { SequenceState } from '../txn/sequences.ts';
 import { CommitManager } from './commit-manager.ts';
 import type { Transaction } from '../txn/transaction.ts';
-import type { LockOwner } from '../txn/waits.ts';
+import { LockOwner } from '../txn/waits.ts';
 import { Writers } from '../txn/writer.ts';
 
 export interface StoreOptions extends StorageOptions {
@@ -46,6 +46,7 @@ export class Store implements Database {
   private readonly files: TabletFiles;
   private readonly manager: CommitManager;
   private readonly reserve: Reserve;
+  private readonly arbiter: Arbiter;
 
   private constructor(
     private readonly options: StoreOptions,
@@ -77,8 +78,9 @@ export class Store implements Database {
       report,
       reserve: this.reserve,
     });
-    const writers = new Writers(this.files, garbage, limits, new Map());
-    this.services = { history, writers, locks: new Locks(), manager: this.manager };
+    const writers = new Writers(this.files, garbage, limits);
+    this.services = { history, writers };
+    this.arbiter = new Arbiter(history);
   }
 
   static async open(options: StoreOptions): Promise<Store> {
@@ -112,8 +114,8 @@ export class Store implements Database {
     return this.services.history.catalog;
   }
 
-  begin(lockOwner?: LockOwner): Transaction {
-    return new LocalTransaction(this.services, lockOwner);
+  begin(owner = new LockOwner()): Transaction {
+    return new LocalTransaction(this.services, new Claimant(this.arbiter, owner), this.manager.route());
   }
 
   allocateOid(): number {

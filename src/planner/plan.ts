@@ -4,6 +4,7 @@
  */
 import type { Table } from '../catalog/objects.ts';
 import type { Grid } from '../functions/definition.ts';
+import type { RowLockMode } from '../txn/transaction.ts';
 import type { Column, ColumnId, CompareOperator, Expr, SortKey } from './expr.ts';
 import type { Rollup } from './rollups/definition.ts';
 import type { Tuning } from './tuning.ts';
@@ -352,6 +353,8 @@ export interface Modify {
   readonly onConflict?: OnConflict;
   /** For 'insert': the ids of the table's columns whose values are drawn afresh, as from a sequence. */
   readonly drawn?: readonly number[];
+  /** For 'lock': how strongly. */
+  readonly strength?: RowLockMode;
   /** For 'lock': what to do with a row that another transaction holds. */
   readonly ifLocked?: 'wait' | 'fail' | 'skip';
   /** For 'lock': no row is locked before it is asked for. */

@@ -139,7 +139,7 @@ export class Services implements SessionServices {
     const sequence = this.sequence(oid);
     requirePrivilege(this, sequence, 'UPDATE');
     if (!isTemporary(this.catalog, oid)) this.execution.requireWritable('setval()');
-    await this.values.set(sequence, value, called)?.();
+    await this.values.set(sequence, value, called);
     if (called) this.owner.sequences.values.set(oid, value);
   }
 

@@ -35,11 +35,14 @@ export interface Additions {
   readonly logRows: boolean;
 }
 
-/** Takes a transaction's record to the commit log. */
+/** Takes one transaction to its end: on a single node to the committer, and in a cluster to the coordinator. */
 export interface CommitRoute {
-  readonly sequences: Sequences;
+  /** The proposal may be prepared more than once. */
   commit(proposal: Proposal, additions: Additions): Promise<void>;
-  secureSequences(usesBefore: number): Promise<void>;
+  /** Commits a transaction that has changed nothing. Fails with 40001 if its claims have been lost. */
+  confirm(): Promise<void>;
+  /** It is false when `confirm` would do nothing. */
+  readonly needsConfirming: boolean;
 }
 
 interface Queued {

@@ -8,14 +8,14 @@ import type { SequenceState } from './sequences.ts';
 import type { Transaction } from './transaction.ts';
 import type { LockOwner } from './waits.ts';
 
-/** One statement's use of sequences. Function bodies are synchronous, so what needs another node is done around them. */
+/** One statement's use of sequences. */
 export interface SequenceSource {
-  /** Present where `next` gives only the values that were fetched by this beforehand. */
+  /** In a cluster, `next` gives only the values that this has fetched beforehand. */
   reserve?(sequence: Sequence, count: number): Promise<void>;
   /** Fails with 2200H at the end of a sequence that does not cycle. */
   next(sequence: Sequence): bigint;
-  /** Fails with 22003 outside the sequence's bounds. What it returns, if anything, has still to be run. */
-  set(sequence: Sequence, value: bigint, called: boolean): (() => Promise<void>) | void;
+  /** Fails with 22003 outside the sequence's bounds. */
+  set(sequence: Sequence, value: bigint, called: boolean): Promise<void> | void;
 }
 
 export interface BackupFile {

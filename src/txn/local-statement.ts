@@ -15,27 +15,38 @@ import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
-import { claimKeys, type Placed } from './claim-keys.ts';
-import type { Claims, Wanted } from './claims.ts';
+import { claimKeys, type Placed } from './claims/claim-keys.ts';
+import type { Claims, RowMode } from './claims/claims.ts';
+import type { Resource } from './claims/locks.ts';
 import { affectedTwice, decide, DuplicateKey, type OnDuplicate } from './duplicates.ts';
 import type { History, Snapshot } from './history.ts';
-import { findInVersion, judge, probe, type Blocked, type OldAddress, type TakenKeys } from './key-conflicts.ts';
-import type { Resource } from './locks.ts';
-import { changedSince, holderOfAny, undeletedRows } from './row-conflicts.ts';
-import { RestartStatement, type LockMode, type Statement, type Transaction, type Upserted } from './transaction.ts';
-import { NO_WAIT, type LockOwner, type WaitOptions } from './waits.ts';
+import { findInVersion, type OldAddress, type TakenKeys } from './key-conflicts.ts';
+import { addressesAt, changedSince, undeletedRows } from './row-conflicts.ts';
+import { TableWrite } from './table-write.ts';
+import {
+  RestartStatement,
+  type LockMode,
+  type RowLockMode,
+  type Statement,
+  type Transaction,
+  type Upserted,
+} from './transaction.ts';
+import { NO_WAIT, type WaitOptions } from './waits.ts';
 import type { Staged, Writer } from './writer.ts';
 
-export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog' | 'lock'> {
+export interface StatementOwner extends Pick<Transaction, 'isolation' | 'catalog'> {
   readonly history: History;
-  readonly lockOwner: LockOwner;
   readonly pace: Pace;
-  readonly remote: Claims | undefined;
+  readonly claims: Claims;
   holds(resource: Resource, mode: LockMode): boolean;
+  /** Takes a lock, and resolves with whether it had to wait. */
+  acquire(resource: Resource, mode: LockMode, wait: WaitOptions): Promise<boolean>;
+  /** Runs work that makes claims, one piece at a time. */
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result>;
   writerOf(filenode: number): Writer;
   /** Returns a check that fails once the transaction has rolled anything back, or has ended. */
   guard(): () => void;
-  restarting(writer: Writer): void;
+  restarting(filenode: number): void;
   statementEnded(): void;
 }
 
@@ -44,15 +55,6 @@ interface View {
   /** The committed ones, then the transaction's own. */
   readonly tablets: readonly TabletRows[];
   readonly snapshot: TableSnapshot;
-}
-
-/** One call that changes a table. */
-interface Write {
-  readonly table: Table;
-  readonly writer: Writer;
-  readonly checkRunning: () => void;
-  /** Where the table's other writers are kept off, if they can be on other nodes. */
-  readonly remote: Claims | undefined;
 }
 
 function serializationFailure(cause: string): SqlError {
@@ -97,9 +99,10 @@ export class LocalStatement implements Statement {
   }
 
   async lockForWriting(table: Table): Promise<void> {
-    const { waits } = this.owner.lockOwner;
+    const { owner } = this;
+    const waited = !owner.holds(table.oid, 'shared') && (await owner.acquire(table.oid, 'shared', this.waitOptions));
     await this.beginWrite(table);
-    if (this.owner.lockOwner.waits !== waits && !this.repeatable) throw new RestartStatement();
+    if (waited && !this.repeatable) throw new RestartStatement();
   }
 
   async insert(table: Table, rows: Batch): Promise<void> {
@@ -131,53 +134,34 @@ export class LocalStatement implements Statement {
     };
   }
 
-  async delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array> {
-    return this.takeRows(await this.beginWrite(table), rowIds, 'delete', this.waitOptions);
+  async delete(table: Table, rowIds: BigInt64Array, newVersions?: Batch): Promise<Int32Array> {
+    const write = await this.beginWrite(table);
+    const { writer } = write.context;
+    return this.owner.inTurn(async () => {
+      const { positions, rows } = await this.claimRows(write, rowIds, async ({ positions, rows }) => {
+        if (!newVersions) return [['delete', rows]];
+        const versions = positions.length === newVersions.length ? newVersions : takeBatch(newVersions, positions);
+        return write.modesOfUpdate(addressesAt(rowIds, positions, this.tabletsOf(table)), rows, versions);
+      });
+      writer.delete(rows);
+      writer.hasUpdated ||= newVersions !== undefined;
+      return positions;
+    });
   }
 
-  async lockRows(table: Table, rowIds: BigInt64Array, wait: boolean): Promise<boolean> {
-    const write = await this.beginWrite(table);
+  async lockRows(table: Table, rowIds: BigInt64Array, wait: boolean, mode: RowLockMode = 'update'): Promise<boolean> {
+    const write = await this.beginWrite(table, wait ? this.waitOptions : { ...this.waitOptions, lockTimeout: NO_WAIT });
     try {
-      await this.takeRows(
-        write,
-        rowIds,
-        'lock',
-        wait ? this.waitOptions : { ...this.waitOptions, lockTimeout: NO_WAIT },
+      await this.owner.inTurn<unknown>(() =>
+        mode === 'key share'
+          ? this.shareKeys(write, rowIds)
+          : this.claimRows(write, rowIds, async ({ rows }) => [[mode, rows]]),
       );
       return true;
     } catch (error) {
       if (!wait && error instanceof SqlError && error.code === '55P03') return false;
       throw error;
     }
-  }
-
-  /** Every wait for the rows is under `waitOptions`, not the statement's own. */
-  private async takeRows(
-    write: Write,
-    rowIds: BigInt64Array,
-    action: 'delete' | 'lock',
-    waitOptions: WaitOptions,
-  ): Promise<Int32Array> {
-    const { table, writer } = write;
-    if (waitOptions.lockTimeout !== NO_WAIT) await this.letStarvedGoFirst(write);
-    const undeleted = (): ReturnType<typeof undeletedRows> => {
-      write.checkRunning();
-      const found = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
-      if (!changedSince(found.rows, found.positions.length, this.owner.history.version(table.filenode))) return found;
-      throw this.stale(writer);
-    };
-    const wanted = (): Wanted => ({ [action === 'lock' ? 'locked' : 'deleted']: undeleted().rows });
-    while (write.remote && !(await write.remote.claim(table.filenode, wanted(), waitOptions)));
-    let deleted!: Int32Array;
-    await this.owner.lockOwner.until(() => {
-      const { positions, rows } = undeleted();
-      const holder = holderOfAny(rows, writer.others);
-      if (holder) return { holders: [holder] };
-      writer[action](rows);
-      deleted = positions;
-      return undefined;
-    }, waitOptions);
-    return deleted;
   }
 
   release(): void {
@@ -226,34 +210,51 @@ export class LocalStatement implements Statement {
     return this.known.get(table.filenode)!;
   }
 
-  private stale(writer: Writer): Error {
+  private stale({ filenode }: Table): Error {
     if (this.repeatable) return serializationFailure('update');
     this.outcome = 'restarting';
-    this.owner.restarting(writer);
+    this.owner.restarting(filenode);
     return new RestartStatement();
   }
 
-  private async beginWrite(table: Table): Promise<Write> {
-    const { owner, waitOptions } = this;
+  /** `wait` is for the rows. The table's lock is waited for as the statement says. */
+  private async beginWrite(table: Table, wait = this.waitOptions): Promise<TableWrite> {
+    const { owner } = this;
     const checkRunning = owner.guard();
-    await owner.lock(table.oid, 'shared', waitOptions.interrupt, waitOptions.lockTimeout);
+    if (!owner.holds(table.oid, 'shared')) await owner.acquire(table.oid, 'shared', this.waitOptions);
     checkRunning();
-    if (!owner.holds(table.oid, 'exclusive') && !isDeepStrictEqual(owner.catalog.get(table.oid), table)) {
-      throw new RestartStatement();
-    }
-    const remote = owner.holds(table.oid, 'exclusive') ? undefined : owner.remote;
-    return { table, writer: owner.writerOf(table.filenode), checkRunning, remote };
+    const isAlone = owner.holds(table.oid, 'exclusive');
+    if (!isAlone && !isDeepStrictEqual(owner.catalog.get(table.oid), table)) throw new RestartStatement();
+    const [writer, claims] = [owner.writerOf(table.filenode), isAlone ? undefined : owner.claims];
+    const seen = (): TableVersion => this.viewOf(table).committed;
+    return new TableWrite({ table, history: owner.history, writer, claims, wait, checkRunning, seen });
   }
 
-  private async letStarvedGoFirst({ writer, checkRunning }: Write): Promise<void> {
-    const { lockOwner } = this.owner;
-    if (writer.peers.starved.size === 0) return;
-    await lockOwner.until((jumpQueue) => {
+  /** Claims those of the rows that the transaction has not deleted, in the modes that `modesOf` gives them. */
+  private async claimRows(
+    write: TableWrite,
+    rowIds: BigInt64Array,
+    modesOf: (found: ReturnType<typeof undeletedRows>) => Promise<[RowMode, RowSet][]>,
+  ): Promise<ReturnType<typeof undeletedRows>> {
+    const { table, writer, history, checkRunning } = write.context;
+    for (;;) {
       checkRunning();
-      const queue = [...writer.peers.starved];
-      const previous = queue[(queue.includes(lockOwner) ? queue.indexOf(lockOwner) : queue.length) - 1];
-      return previous && !jumpQueue ? { holders: [], ahead: [previous] } : undefined;
-    }, this.waitOptions);
+      const found = undeletedRows(rowIds, this.tabletsOf(table), writer.staged.deleted);
+      if (changedSince(found.rows, found.positions.length, history.version(table.filenode))) throw this.stale(table);
+      if (found.positions.length === 0) return found;
+      if ((await write.claim({ rows: await modesOf(found) })) === 'granted') return found;
+    }
+  }
+
+  private async shareKeys(write: TableWrite, rowIds: BigInt64Array): Promise<void> {
+    const { table, writer, checkRunning } = write.context;
+    checkRunning();
+    const [tablets, { deleted, keyShared }] = [this.tabletsOf(table), writer.staged];
+    const { positions } = undeletedRows(rowIds, tablets, deleted);
+    const addresses = addressesAt(rowIds, positions, tablets).filter((address) => !keyShared.has(address));
+    if (addresses.length === 0) return;
+    if (!(await write.shareKeys(addresses))) throw this.stale(table);
+    writer.noteKeyShared(RowSet.at(addresses));
   }
 
   /** Undefined for a table without unique keys, where every row goes in. */
@@ -261,14 +262,16 @@ export class LocalStatement implements Statement {
     const write = await this.beginWrite(table);
     const searches = rows.length > 0 ? uniqueIndexes(table).map((index) => new KeySearch(table, index, rows)) : [];
     let placed: Placed | undefined;
-    if (searches.length > 0) placed = await this.placeByKeys(write, rows, searches, onDuplicate);
+    if (searches.length > 0)
+      placed = await this.owner.inTurn(() => this.placeByKeys(write, rows, searches, onDuplicate));
     else this.append(write, rows);
-    await write.writer.boundMemory();
+    await write.context.writer.boundMemory();
     return placed;
   }
 
   /** `searches` are of exactly these rows. */
-  private append({ table, writer, checkRunning }: Write, rows: Batch, searches: readonly KeySearch[] = []): void {
+  private append(write: TableWrite, rows: Batch, searches: readonly KeySearch[] = []): void {
+    const { table, writer, checkRunning } = write.context;
     checkRunning();
     if (rows.length === 0) return;
     const { tablet, offset } = writer.append(table, rows);
@@ -279,66 +282,39 @@ export class LocalStatement implements Statement {
   }
 
   private async placeByKeys(
-    write: Write,
+    write: TableWrite,
     rows: Batch,
     searches: readonly KeySearch[],
     onDuplicate?: OnDuplicate,
   ): Promise<Placed> {
-    if (onDuplicate && onDuplicate.action !== 'skip') await this.letStarvedGoFirst(write);
-    try {
-      for (;;) {
-        const result = await write.writer.peers.keyLatch.run(() => this.tryKeys(write, rows, searches, onDuplicate));
-        if ('inserted' in result) return result;
-        await this.owner.lockOwner.until(() => {
-          write.checkRunning();
-          return result.lockOwner.releases === result.releases ? { holders: [result.lockOwner] } : undefined;
-        }, this.waitOptions);
-      }
-    } catch (error) {
-      throw error instanceof DuplicateKey ? error.toSqlError(write.table, this.owner.catalog, this.format) : error;
-    }
-  }
-
-  private async tryKeys(
-    write: Write,
-    rows: Batch,
-    searches: readonly KeySearch[],
-    onDuplicate?: OnDuplicate,
-  ): Promise<Placed | Blocked> {
-    const { table, writer, remote } = write;
-    const { history } = this.owner;
-    const oldAddress =
-      onDuplicate && this.repeatable ? await findInVersion(this.viewOf(table).committed, searches) : undefined;
-    const place = (taken: TakenKeys): Placed => placeRows(searches, taken, onDuplicate, oldAddress);
-    const toChange = !!onDuplicate && onDuplicate.action !== 'skip';
-    const version = (): TableVersion => history.version(table.filenode);
-    const taken = remote
-      ? await claimKeys({
-          searches,
-          action: onDuplicate?.action,
-          version,
-          place,
-          look: async () => judge(await probe(history, writer, searches), version(), writer, toChange) as TakenKeys,
-          claim: (wanted) => remote.claim(table.filenode, wanted, this.waitOptions),
-          lost: () => this.owner.restarting(writer),
-        })
-      : judge(await probe(history, writer, searches), version(), writer, toChange);
-    // Nothing waits from here on, so what is judged is what is staged against.
-    write.checkRunning();
-    if ('lockOwner' in taken) return taken;
-    const placed = place(taken);
+    const { table, writer, claims, checkRunning, seen } = write.context;
+    const oldAddress = onDuplicate && this.repeatable ? await findInVersion(seen(), searches) : undefined;
+    const placed = await claimKeys({
+      searches,
+      action: onDuplicate?.action,
+      look: () => write.look(searches),
+      place: (taken) => placeRows(searches, taken, onDuplicate, oldAddress),
+      mark: () => write.mark(),
+      claim: (wanted) => write.claim(wanted),
+      lost: () => this.owner.restarting(table.filenode),
+    }).catch((error: unknown) => {
+      throw error instanceof DuplicateKey ? error.toSqlError(table, this.owner.catalog, this.format) : error;
+    });
+    checkRunning();
     const { inserted, addresses } = placed;
-    if (onDuplicate?.action === 'replace') writer.delete(RowSet.at(addresses));
-    if (onDuplicate?.action === 'lock') this.lockForUpsert(writer, addresses);
+    if (onDuplicate?.action === 'replace' && addresses.length > 0) {
+      writer.delete(RowSet.at(addresses));
+      writer.hasUpdated = true;
+    }
+    if (onDuplicate?.action === 'lock') this.refuseWritten(addresses);
     if (inserted.length === rows.length) this.append(write, rows, searches);
     else this.append(write, takeBatch(rows, inserted));
+    claims?.keysStaged(table.filenode, writer);
     return placed;
   }
 
-  private lockForUpsert(writer: Writer, addresses: readonly RowAddress[]): void {
-    const rows = RowSet.at(addresses).upToDate();
+  private refuseWritten(addresses: readonly RowAddress[]): void {
     this.written = this.written!.upToDate();
-    if (rows.intersects(this.written)) throw affectedTwice();
-    writer.lock(rows);
+    if (RowSet.at(addresses).upToDate().intersects(this.written)) throw affectedTwice();
   }
 }

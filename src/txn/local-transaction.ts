@@ -3,17 +3,26 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { CatalogChange } from '../catalog/objects.ts';
 import { NO_PROGRESS, type Progress, type ProgressChange } from '../catalog/progress.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
+import { Semaphore } from '../runtime/semaphore.ts';
 import type { Pace } from '../storage/zones/merge/pace.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
-import type { Claims } from './claims.ts';
+import type { Claims } from './claims/claims.ts';
 import type { Commit } from './commit.ts';
 import type { CommitRoute } from './committer.ts';
 import type { History, Snapshot } from './history.ts';
 import { LocalStatement, type StatementOwner } from './local-statement.ts';
-import type { Claim, Locks, Resource } from './locks.ts';
-import type { Isolation, LockMode, LockState, Savepoint, Statement, Transaction } from './transaction.ts';
-import { LockOwner } from './waits.ts';
+import type { Resource } from './claims/locks.ts';
+import {
+  transactionEnded,
+  type Isolation,
+  type LockMode,
+  type LockState,
+  type Savepoint,
+  type Statement,
+  type Transaction,
+} from './transaction.ts';
+import type { WaitOptions } from './waits.ts';
 import { NOTHING_STAGED, Writer, type Staged, type Writers } from './writer.ts';
 
 /** After so many restarts of one statement, the table's other writers let it go first. */
@@ -21,20 +30,15 @@ const RESTARTS_BEFORE_PRIORITY = 3;
 const MAX_LOCKS = 100_000;
 const NO_TABLES: ReadonlyMap<number, Staged> = new Map();
 
-export type TransactionServices = {
+export interface TransactionServices {
   readonly history: History;
-  readonly locks: Locks;
   readonly writers: Writers;
-} & (
-  | { readonly manager: CommitRoute; readonly remote?: undefined }
-  /** In a cluster, where `locks` is the transaction's own. */
-  | { readonly manager?: undefined; readonly remote: Claims }
-);
+}
 
 interface LocalSavepoint extends Savepoint {
   readonly progress: number;
-  readonly claims: number;
-  readonly remoteClaims: number;
+  readonly locks: number;
+  readonly claims: unknown;
   readonly staged: ReadonlyMap<number, Staged>;
 }
 
@@ -42,7 +46,6 @@ export class LocalTransaction implements Transaction, StatementOwner {
   isolation: Isolation = 'read committed';
   readonly history: History;
   readonly pace: Pace;
-  readonly remote: Claims | undefined;
   private state: 'active' | 'committing' | 'ended' = 'active';
   private rollbacks = 0;
   private restarts = 0;
@@ -50,22 +53,21 @@ export class LocalTransaction implements Transaction, StatementOwner {
   private readonly changes: CatalogChange[] = [];
   private readonly progressChanges: ProgressChange[] = [];
   private changed: { readonly base: Catalog; readonly catalog: Catalog } | undefined;
-  /** In the order granted, each with the mode held before it. */
-  private readonly claims: (readonly [Claim, LockMode | undefined])[] = [];
+  /** The locks in the order granted, each with the mode that was held before. */
+  private readonly granted: (readonly [Resource, LockMode | undefined])[] = [];
   private readonly held = new Map<Resource, LockMode>();
-  private wanted: Claim | undefined;
+  private wanted: LockState | undefined;
   /** By filenode. */
   private readonly writers = new Map<number, Writer>();
-  private readonly sequenceUses: number;
+  private turn: Semaphore | undefined;
 
   constructor(
     private readonly services: TransactionServices,
-    readonly lockOwner = new LockOwner(),
+    readonly claims: Claims,
+    private readonly route: CommitRoute,
   ) {
     this.history = services.history;
     this.pace = services.writers.files.pace;
-    this.remote = services.remote;
-    this.sequenceUses = services.manager?.sequences.uses ?? 0;
   }
 
   get catalog(): Catalog {
@@ -82,48 +84,40 @@ export class LocalTransaction implements Transaction, StatementOwner {
   }
 
   async lock(resource: Resource, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void> {
-    if (this.holds(resource, mode)) return;
-    const { locks } = this.services;
-    const claim = this.claimOn(resource, mode);
-    const checkRunning = this.guard();
-    try {
-      this.wanted = claim;
-      if (this.remote && (await this.remote.lock(resource, mode, { interrupt, lockTimeout }))) this.lockOwner.waits++;
-      await this.lockOwner.until(
-        (jumpQueue) => {
-          checkRunning();
-          const obstacle = locks.request(claim, jumpQueue);
-          if (!obstacle) this.take(claim);
-          return obstacle;
-        },
-        { interrupt, lockTimeout },
-      );
-    } catch (error) {
-      locks.withdraw(claim);
-      this.lockOwner.release();
-      throw error;
-    } finally {
-      this.wanted = undefined;
-    }
+    if (!this.holds(resource, mode)) await this.acquire(resource, mode, { interrupt, lockTimeout });
   }
 
-  tryLock(resource: Resource, mode: LockMode): boolean {
-    if (this.holds(resource, mode)) return true;
-    const { locks } = this.services;
-    const claim = this.claimOn(resource, mode);
-    const obstacle = locks.request(claim, false);
-    if (obstacle) locks.withdraw(claim);
-    else this.take(claim);
-    return !obstacle;
+  acquire(resource: Resource, mode: LockMode, wait: WaitOptions): Promise<boolean> {
+    const checkRunning = this.guard();
+    return this.inTurn(async () => {
+      checkRunning();
+      if (this.holds(resource, mode)) return false;
+      if (this.granted.length >= MAX_LOCKS)
+        throw new SqlError('54000', `a transaction may hold at most ${MAX_LOCKS} locks, not counting those on rows`);
+      this.wanted = { resource, mode, granted: false };
+      try {
+        const waited = await this.claims.lock(resource, mode, wait);
+        checkRunning();
+        this.granted.push([resource, this.held.get(resource)]);
+        this.held.set(resource, mode);
+        return waited;
+      } finally {
+        this.wanted = undefined;
+      }
+    });
+  }
+
+  inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    return (this.turn ??= new Semaphore(1)).run(work);
   }
 
   watchLocks(lost: (reason: SqlError) => void): void {
-    this.remote?.watch(lost);
+    this.claims.watch(lost);
   }
 
   get lockStates(): LockState[] {
     const held = Array.from(this.held, ([resource, mode]) => ({ resource, mode, granted: true }));
-    return this.wanted ? [...held, { ...this.wanted, granted: false }] : held;
+    return this.wanted ? [...held, this.wanted] : held;
   }
 
   /** Whether it has written segments of its own. */
@@ -153,60 +147,51 @@ export class LocalTransaction implements Transaction, StatementOwner {
   guard(): () => void {
     const { rollbacks } = this;
     return () => {
-      if (this.state === 'active' && this.rollbacks === rollbacks) return;
-      throw new SqlError('57014', 'canceling statement because its transaction has been rolled back or has ended');
+      if (this.state !== 'active' || this.rollbacks !== rollbacks) throw transactionEnded();
     };
   }
 
   writerOf(filenode: number): Writer {
-    if (!this.writers.has(filenode))
-      this.writers.set(filenode, new Writer(this.lockOwner, filenode, this.services.writers));
+    if (!this.writers.has(filenode)) this.writers.set(filenode, new Writer(filenode, this.services.writers));
     return this.writers.get(filenode)!;
   }
 
-  restarting(writer: Writer): void {
-    if (++this.restarts < RESTARTS_BEFORE_PRIORITY) return;
-    if (this.remote) this.remote.goFirst(writer.filenode);
-    else writer.peers.starved.add(this.lockOwner);
+  restarting(filenode: number): void {
+    if (++this.restarts >= RESTARTS_BEFORE_PRIORITY && this.state === 'active') this.claims.goFirst(filenode);
   }
 
   statementEnded(): void {
-    if (this.restarts === 0) return;
-    if (this.restarts >= RESTARTS_BEFORE_PRIORITY) this.remote?.giveWay();
+    if (this.restarts >= RESTARTS_BEFORE_PRIORITY) this.claims.giveWay();
     this.restarts = 0;
-    for (const { peers } of this.writers.values()) if (peers.starved.delete(this.lockOwner)) this.lockOwner.release();
   }
 
   savepoint(): LocalSavepoint {
+    const { changes, granted, claims } = this;
+    const progress = this.progressChanges.length;
     return {
-      position: this.changes.length,
-      progress: this.progressChanges.length,
-      claims: this.claims.length,
-      remoteClaims: this.remote?.count ?? 0,
+      position: changes.length,
+      progress,
+      locks: granted.length,
+      claims: claims.mark(),
       staged: this.stagedNow(),
     };
   }
 
   rollbackTo(savepoint: Savepoint): void {
     if (this.state !== 'active') return;
-    const { position, progress, claims, remoteClaims, staged } = savepoint as LocalSavepoint;
+    const { position, progress, locks, claims, staged } = savepoint as LocalSavepoint;
     if (position < this.changes.length) this.changed = undefined;
     this.changes.length = position;
     this.progressChanges.length = progress;
     for (const [filenode, writer] of this.writers) writer.restore(staged.get(filenode) ?? NOTHING_STAGED);
     this.rollbacks++;
-    this.unlockFrom(claims);
-    this.remote?.keep(remoteClaims);
+    this.forgetLocksFrom(locks);
+    this.claims.rollBackTo(claims);
   }
 
-  /** Never in a cluster, where there is no manager here and a commit must confirm that its locks were kept. */
   get onlyRead(): boolean {
-    const drewNothing = this.services.manager?.sequences.uses === this.sequenceUses;
-    return (
-      this.state === 'active' &&
-      this.writers.size + this.changes.length + this.progressChanges.length === 0 &&
-      drewNothing
-    );
+    const changes = this.writers.size + this.changes.length + this.progressChanges.length;
+    return this.state === 'active' && changes === 0 && !this.route.needsConfirming;
   }
 
   async commit(): Promise<void> {
@@ -215,7 +200,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     try {
       const writers = await this.readyWriters();
       if (writers.length + this.changes.length + this.progressChanges.length > 0) await this.publish(writers);
-      else await (this.remote?.confirm() ?? this.services.manager?.secureSequences(this.sequenceUses));
+      else await this.route.confirm();
     } finally {
       this.end();
     }
@@ -232,25 +217,11 @@ export class LocalTransaction implements Transaction, StatementOwner {
     return new Map(Array.from(this.writers, ([filenode, { staged }]) => [filenode, staged]));
   }
 
-  private claimOn(resource: Resource, mode: LockMode): Claim {
-    if (this.claims.length >= MAX_LOCKS)
-      throw new SqlError('54000', `a transaction may hold at most ${MAX_LOCKS} locks, not counting those on rows`);
-    return { lockOwner: this.lockOwner, resource, mode };
-  }
-
-  private take(claim: Claim): void {
-    this.claims.push([claim, this.held.get(claim.resource)]);
-    this.held.set(claim.resource, claim.mode);
-  }
-
-  private unlockFrom(position: number): void {
-    for (const [claim, before] of this.claims.splice(position).reverse()) {
-      this.services.locks.withdraw(claim);
-      if (before) this.held.set(claim.resource, before);
-      else this.held.delete(claim.resource);
+  private forgetLocksFrom(position: number): void {
+    for (const [resource, before] of this.granted.splice(position).reverse()) {
+      if (before) this.held.set(resource, before);
+      else this.held.delete(resource);
     }
-    this.lockOwner.wake();
-    this.lockOwner.release();
   }
 
   private discardRows(): void {
@@ -274,7 +245,6 @@ export class LocalTransaction implements Transaction, StatementOwner {
   }
 
   private publish(writers: readonly Writer[]): Promise<void> {
-    const { manager, remote } = this.services;
     const prepare = (logTablet: (filenode: number) => number): Commit => ({
       catalog: this.changes.length > 0 ? this.changes : undefined,
       progress: this.progressChanges.length > 0 ? this.progressChanges : undefined,
@@ -282,7 +252,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     });
     const proposal = { files: writers.flatMap(({ files }) => files), prepare, applied: () => this.end() };
     const logRows = writers.some(({ staged }) => staged.tablets.length > 0);
-    return remote ? remote.commit(proposal) : manager.commit(proposal, { segments: this.hasFiles, logRows });
+    return this.route.commit(proposal, { segments: this.hasFiles, logRows });
   }
 
   private end(): void {
@@ -293,7 +263,7 @@ export class LocalTransaction implements Transaction, StatementOwner {
     this.changes.length = 0;
     if (this.snapshot) this.history.unpin(this.snapshot);
     this.snapshot = undefined;
-    this.unlockFrom(0);
-    this.remote?.end();
+    this.forgetLocksFrom(0);
+    this.claims.end();
   }
 }

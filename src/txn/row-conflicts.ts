@@ -2,10 +2,8 @@
 import { Bitmap } from '../storage/zones/bitmap.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
 import type { TableVersion } from '../storage/zones/table-version.ts';
-import type { Tablet } from '../storage/zones/tablet.ts';
+import type { RowAddress, Tablet } from '../storage/zones/tablet.ts';
 import { wordsOf } from '../types/vector.ts';
-import type { LockOwner } from './waits.ts';
-import type { Writer } from './writer.ts';
 
 /** Distinct offsets. A scan gives them in rising order, and then they need no hashing. */
 class Offsets {
@@ -51,6 +49,12 @@ export function changedSince(rows: RowSet, count: number, newest: TableVersion):
   return [...rows.latest].some(([tablet, offsets]) => newest.stateOf(tablet)?.deleted.intersects(offsets));
 }
 
-export function holderOfAny(rows: RowSet, others: readonly Writer[]): LockOwner | undefined {
-  return others.find(({ staged }) => rows.intersects(staged.deleted) || rows.intersects(staged.locked))?.lockOwner;
+/** The addresses of the row ids at the positions. `tablets` is by id. */
+export function addressesAt(
+  rowIds: BigInt64Array,
+  positions: Int32Array,
+  tablets: ReadonlyMap<number, Tablet>,
+): RowAddress[] {
+  const words = wordsOf(rowIds);
+  return Array.from(positions, (at) => ({ tablet: tablets.get(words[2 * at + 1])!, offset: words[2 * at] }));
 }

@@ -4,12 +4,15 @@ import type { CatalogChange, Table } from '../catalog/objects.ts';
 import type { Progress } from '../catalog/progress.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { TableSnapshot } from '../storage/block.ts';
-import type { SqlError } from '../types/errors.ts';
+import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Batch } from '../types/vector.ts';
 
 export type Isolation = 'read committed' | 'repeatable read';
 export type LockMode = 'shared' | 'exclusive';
+
+/** The strengths of `SELECT ... FOR`, which conflict as they do in PostgreSQL. */
+export type RowLockMode = 'key share' | 'share' | 'no key update' | 'update';
 
 export interface LockState {
   readonly resource: number | string;
@@ -22,6 +25,11 @@ export interface LockState {
  * savepoint taken before the statement, and binds and runs it again on a new snapshot.
  */
 export class RestartStatement extends Error {}
+
+/** The error of a statement that is still running when its transaction rolls back. */
+export function transactionEnded(): SqlError {
+  return new SqlError('57014', 'canceling statement because its transaction has been rolled back or has ended');
+}
 
 /** What became of rows whose keys may be taken. Positions are in the rows offered, and rise. */
 export interface Upserted {
@@ -51,10 +59,17 @@ export interface Statement {
   insertMissing(table: Table, rows: Batch, arbiters: readonly number[]): Promise<Int32Array>;
   /** Like `insertMissing`, but fails with 21000 when a key's row was written by this statement. */
   insertOrLock(table: Table, rows: Batch, arbiters: readonly number[]): Promise<Upserted>;
-  /** Takes `ROW_ID`s that this statement was given. Returns the positions of those not deleted before. */
-  delete(table: Table, rowIds: BigInt64Array): Promise<Int32Array>;
-  /** Keeps other writers off the rows, as `delete` does. Without `wait`, locks none and gives false if one is held. */
-  lockRows(table: Table, rowIds: BigInt64Array, wait: boolean): Promise<boolean>;
+  /**
+   * Takes `ROW_ID`s that this statement was given. Returns the positions of those not deleted before. An update gives
+   * the `newVersions` that it will reinsert, row for row: those that keep their unique keys do not conflict with
+   * FOR KEY SHARE.
+   */
+  delete(table: Table, rowIds: BigInt64Array, newVersions?: Batch): Promise<Int32Array>;
+  /**
+   * Locks the rows until the transaction ends. Without `wait`, locks none and gives false if one is held. A row that
+   * has changed since the snapshot restarts or fails the statement, unless the mode is `key share` and its keys stayed.
+   */
+  lockRows(table: Table, rowIds: BigInt64Array, wait: boolean, mode?: RowLockMode): Promise<boolean>;
   /** Stages the new versions of deleted rows. A duplicate always fails. */
   reinsert(table: Table, rows: Batch): Promise<void>;
   /** Unpins the snapshot. A cursor's statement outlives the ones that follow it. */
@@ -77,8 +92,6 @@ export interface Transaction {
    * Fails with 40P01 on a deadlock. Read `catalog` again afterwards.
    */
   lock(resource: number | string, mode: LockMode, interrupt: Interrupt, lockTimeout: number): Promise<void>;
-  /** Like `lock`, but gives false where that would wait. Not for a cluster, which cannot tell at once. */
-  tryLock(resource: number | string, mode: LockMode): boolean;
   /** A cluster can take back the locks granted so far. The transaction's next step then fails, but `lost` is told at once. */
   watchLocks(lost: (reason: SqlError) => void): void;
   /** What `lock` has granted, and what it is waiting for. */

@@ -16,6 +16,8 @@ export interface Obstacle {
   readonly holders: readonly LockOwner[];
   /** They only asked first. Where keeping to that order would deadlock, the waiter goes ahead. */
   readonly ahead?: readonly LockOwner[];
+  /** An obstacle that took time to find says whether it may have gone meanwhile. */
+  readonly isOutdated?: () => boolean;
 }
 
 interface Wait extends Obstacle {
@@ -26,8 +28,6 @@ interface Wait extends Obstacle {
 export class LockOwner {
   /** Counts the times that it has let go of something. */
   releases = 0;
-  /** Counts the times that it has had to wait. */
-  waits = 0;
   private wait: Wait | undefined;
   /** In order of arrival. */
   private readonly waiters = new Set<LockOwner>();
@@ -52,15 +52,19 @@ export class LockOwner {
    * `attempt` is told when it may ignore those that are only ahead.
    */
   async until(
-    attempt: (jumpQueue: boolean) => Obstacle | undefined,
+    attempt: (jumpQueue: boolean) => Obstacle | undefined | Promise<Obstacle | undefined>,
     { interrupt, lockTimeout }: WaitOptions,
   ): Promise<void> {
     const deadline = lockTimeout > 0 ? performance.now() + lockTimeout : undefined;
     let jumpQueue = false;
-    for (let obstacle; (obstacle = attempt(jumpQueue));) {
+    for (;;) {
+      const found = attempt(jumpQueue);
+      // Awaiting what is known already would let a release slip by before the wait begins.
+      const obstacle = found instanceof Promise ? await found : found;
+      if (!obstacle) return;
       interrupt.check();
+      if (obstacle.isOutdated?.()) continue;
       if (lockTimeout === NO_WAIT) throw new SqlError('55P03', 'could not obtain lock');
-      this.waits++;
       if (await this.waitOnce(obstacle, interrupt.signal, deadline)) jumpQueue = true;
     }
   }
@@ -93,14 +97,14 @@ export class LockOwner {
     });
   }
 
-  /** Whether a chain of waits leads back here. `via` is filled with the lockOwner from which each was reached. */
+  /** Whether a chain of waits leads back here. `via` is filled with the owner from which each was reached. */
   private reachesItself(throughQueues: boolean, via = new Map<LockOwner, LockOwner>()): boolean {
     const reached: LockOwner[] = [this];
-    for (const lockOwner of reached) {
-      const { holders = [], ahead = [] } = lockOwner.wait ?? {};
+    for (const owner of reached) {
+      const { holders = [], ahead = [] } = owner.wait ?? {};
       for (const next of throughQueues ? [...holders, ...ahead] : holders) {
         if (via.has(next)) continue;
-        via.set(next, lockOwner);
+        via.set(next, owner);
         if (next === this) return true;
         reached.push(next);
       }
@@ -108,7 +112,7 @@ export class LockOwner {
     return false;
   }
 
-  /** A lockOwner that is only queued behind the next one in a cycle of waits through this one. */
+  /** A owner that is only queued behind the next one in a cycle of waits through this one. */
   private queuedInCycle(): LockOwner | undefined {
     const via = new Map<LockOwner, LockOwner>();
     if (!this.reachesItself(true, via)) return undefined;

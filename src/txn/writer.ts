@@ -1,6 +1,5 @@
 /** What one transaction has done to one table's rows. */
 import type { Table } from '../catalog/objects.ts';
-import { Semaphore } from '../runtime/semaphore.ts';
 import { TableIndexes } from '../storage/index/table-indexes.ts';
 import type { Searchable } from '../storage/zones/key-search.ts';
 import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from '../storage/zones/memory-rows.ts';
@@ -15,12 +14,11 @@ import {
   type TableChange,
   type TabletRows,
 } from '../storage/zones/table-version.ts';
-import { firstOffset, type RowAddress } from '../storage/zones/tablet.ts';
+import { firstOffset, type RowAddress, type Tablet } from '../storage/zones/tablet.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import type { FileDisposal } from './file-disposal.ts';
 import type { Limits } from './limits.ts';
-import type { LockOwner } from './waits.ts';
 
 const PARALLEL_SPILLS = 2;
 /** When memory is short, a tablet is spilled at this share of the usual size. */
@@ -32,13 +30,13 @@ const AMPLE_ROWS = 2 ** 20;
 export interface Staged {
   /** Their own `deleted` is empty. */
   readonly tablets: readonly TabletRows[];
-  /** Committed rows and staged ones. Deleting a row is what locks it. */
+  /** These are both committed rows and staged ones. */
   readonly deleted: RowSet;
-  /** Rows that are locked without being deleted. */
-  readonly locked: RowSet;
+  /** Foreign keys ask for the same rows again and again, and these are locked FOR KEY SHARE already. */
+  readonly keyShared: RowSet;
 }
 
-export const NOTHING_STAGED: Staged = { tablets: [], deleted: RowSet.EMPTY, locked: RowSet.EMPTY };
+export const NOTHING_STAGED: Staged = { tablets: [], deleted: RowSet.EMPTY, keyShared: RowSet.EMPTY };
 
 /** A rollback may undo a later change of columns, so a staged tablet keeps to those that it was written under. */
 class StagedTablet extends MemoryTablet {
@@ -50,30 +48,20 @@ class StagedTablet extends MemoryTablet {
   }
 }
 
-/** The transactions that are writing to one table. */
-export class TableWriters {
-  readonly members = new Set<Writer>();
-  /** Held from looking for keys until they are staged. Never held while waiting for a transaction. */
-  readonly keyLatch = new Semaphore(1);
-  /** Those whose statement keeps having to start again, in order. Others let them change rows first. */
-  readonly starved = new Set<LockOwner>();
-}
-
 /** All writers, and what they share. */
 export class Writers {
   stagedBytes = 0;
 
-  /** `tables` is by filenode. Without it writers do not see one another, and `Claims` keep them apart. */
   constructor(
     readonly files: TabletFiles,
     readonly garbage: FileDisposal,
     readonly limits: Limits,
-    readonly tables?: Map<number, TableWriters>,
   ) {}
 }
 
 export class Writer {
-  readonly peers: TableWriters;
+  /** It is set once a row has been deleted in favour of a new version with the same keys. */
+  hasUpdated = false;
   private state = NOTHING_STAGED;
   private indexes = TableIndexes.EMPTY;
   private lastTablet = 0;
@@ -81,19 +69,14 @@ export class Writer {
   private spillFailure: unknown;
 
   constructor(
-    readonly lockOwner: LockOwner,
     readonly filenode: number,
     private readonly all: Writers,
-  ) {
-    this.peers = all.tables?.get(filenode) ?? new TableWriters();
-    all.tables?.set(filenode, this.peers);
-    this.peers.members.add(this);
-  }
+  ) {}
 
-  /** Up to date with every move of rows. */
+  /** It is up to date with every move of rows. */
   get staged(): Staged {
-    const [deleted, locked] = [this.state.deleted.upToDate(), this.state.locked.upToDate()];
-    if (deleted !== this.state.deleted || locked !== this.state.locked) this.state = { ...this.state, deleted, locked };
+    const deleted = this.state.deleted.upToDate();
+    if (deleted !== this.state.deleted) this.state = { ...this.state, deleted };
     return this.state;
   }
 
@@ -103,8 +86,13 @@ export class Writer {
     return { tablets, indexes: this.indexes };
   }
 
-  get others(): Writer[] {
-    return [...this.peers.members].filter((writer) => writer !== this);
+  stateOf(tablet: Tablet): TabletRows | undefined {
+    return this.state.tablets.findLast((state) => state.tablet === tablet);
+  }
+
+  /** Says whether any of the rows, which are up to date, are staged ones. */
+  isOwn(rows: RowSet): boolean {
+    return this.state.tablets.some(({ tablet }) => rows.latest.has(tablet));
   }
 
   /** The files that its commit would add. */
@@ -129,8 +117,8 @@ export class Writer {
     this.state = { ...this.state, deleted: this.state.deleted.union(rows) };
   }
 
-  lock(rows: RowSet): void {
-    this.state = { ...this.state, locked: this.state.locked.union(rows) };
+  noteKeyShared(rows: RowSet): void {
+    this.state = { ...this.state, keyShared: this.state.keyShared.union(rows) };
   }
 
   /** Starts writing the rows in memory to segments once there are enough, and waits while that is behind. */
@@ -178,9 +166,6 @@ export class Writer {
   /** Its files are now a manifest's, or the garbage's. */
   leave(): void {
     this.set(NOTHING_STAGED);
-    this.peers.starved.delete(this.lockOwner);
-    this.peers.members.delete(this);
-    if (this.peers.members.size === 0) this.all.tables?.delete(this.filenode);
   }
 
   private get unspilled(): MemoryRows[] {

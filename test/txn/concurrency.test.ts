@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { startVarve } from '../support/varve.ts';
+import { rowLockCases } from './row-lock-cases.ts';
 
 let server;
 let a, b, c;
@@ -185,3 +186,5 @@ test("on_duplicate = 'replace' shows one version of a row at a time", async () =
   await b.query('COMMIT');
   expect(await c.rows('SELECT v FROM other ORDER BY id')).toEqual([['4'], ['2']]);
 });
+
+rowLockCases(() => server.connect());

@@ -2,8 +2,8 @@
 import type { Sequence } from '../../catalog/objects.ts';
 import type { Limits } from '../../runtime/role-limits.ts';
 import type { StoredBitmap } from '../../storage/zones/bitmap.ts';
-import type { Wanted } from '../../txn/claims.ts';
-import type { Resource } from '../../txn/locks.ts';
+import type { ClaimOutcome, Wanted } from '../../txn/claims/claims.ts';
+import type { Resource } from '../../txn/claims/locks.ts';
 import type { LockMode } from '../../txn/transaction.ts';
 import { defineCall, type Call } from '../net/rpc.ts';
 
@@ -30,11 +30,10 @@ export interface Asking {
   readonly lockTimeout: number;
 }
 
-export interface RowsWanted extends Pick<Wanted, 'keys'> {
+export interface RowsWanted extends Omit<Wanted<NamedRows>, 'searches'> {
   readonly filenode: number;
-  readonly deleted: NamedRows;
-  readonly locked: NamedRows;
-  readonly watched: NamedRows;
+  /** The number of the claim whose place it takes. */
+  readonly instead?: number;
 }
 
 export interface LockWanted {
@@ -56,8 +55,7 @@ export interface Drawn {
 
 /** Gives whether it had to wait. */
 export const LOCK = define<Asking & LockWanted, boolean>('lock');
-/** Gives false, and holds nothing, if a row has been deleted or moved. */
-export const CLAIM = define<Asking & RowsWanted, boolean>('claim');
+export const CLAIM = define<Asking & RowsWanted, ClaimOutcome>('claim');
 export const RELEASE = define<{ readonly transaction: string; readonly claims: readonly number[] }>('release');
 /** Without `storage`, the transaction gives way again. */
 export const GO_FIRST = define<{ readonly transaction: string; readonly filenode?: number }>('go-first');

@@ -26,7 +26,7 @@ import type { Handler, Request, Rpc } from '../net/rpc.ts';
 import { pause, Unavailable } from '../retry.ts';
 import { epochsAfter } from '../placement.ts';
 import type { State } from '../state.ts';
-import { Arbiter } from './arbiter.ts';
+import { ClaimService } from './claim-service.ts';
 import * as calls from './calls.ts';
 import { ReclaimPeriod } from './reclaim-period.ts';
 import { OwnersRewriter } from './rewrites.ts';
@@ -50,7 +50,7 @@ function outOfOffice(): Unavailable {
 export class Term implements Appender {
   readonly number: number;
   over = false;
-  private readonly arbiter: Arbiter;
+  private readonly claims: ClaimService;
   private readonly garbage: Garbage;
   private readonly manager: CommitManager;
   private readonly reclaim: ReclaimPeriod;
@@ -61,7 +61,7 @@ export class Term implements Appender {
     const { state, rpc, membership, limits } = services;
     const { history, files } = state;
     this.number = history.number + 1;
-    this.arbiter = new Arbiter(history, (transaction) => this.logAbort(transaction));
+    this.claims = new ClaimService(history, (transaction) => this.logAbort(transaction));
     this.reclaim = new ReclaimPeriod(history.placement?.term, membership.members);
     this.ingestNodes = withRole(membership.members, 'ingest');
     this.garbage = new Garbage(history, files, async () => (await services.lease.slowest()).horizon);
@@ -113,7 +113,7 @@ export class Term implements Appender {
     if (this.over) return;
     this.over = true;
     this.manager.committer.stop(outOfOffice());
-    this.arbiter.endAll();
+    this.claims.endAll();
     this.reclaim.end();
     void this.manager.scheduler.stop();
   }
@@ -206,19 +206,19 @@ export class Term implements Appender {
   }
 
   private serveCalls(): void {
-    const { arbiter, manager } = this;
+    const { claims, manager } = this;
     const { history } = this.services.state;
     this.serveAtOnce(calls.RESUME, ({ node, survivors }, request) => this.resume(node, survivors, request));
-    this.serve(calls.LOCK, (asking, request) => this.whileInOffice(arbiter.lock(asking, request)));
-    this.serve(calls.CLAIM, (asking, request) => this.whileInOffice(arbiter.claim(asking, request)));
-    this.serve(calls.RELEASE, ({ transaction, claims }) => arbiter.release(transaction, claims));
-    this.serve(calls.GO_FIRST, ({ transaction, filenode }) => arbiter.goFirst(transaction, filenode));
+    this.serve(calls.LOCK, (asking, request) => this.whileInOffice(claims.lock(asking, request)));
+    this.serve(calls.CLAIM, (asking, request) => this.whileInOffice(claims.claim(asking, request)));
+    this.serve(calls.RELEASE, ({ transaction, claims: numbers }) => claims.release(transaction, numbers));
+    this.serve(calls.GO_FIRST, ({ transaction, filenode }) => claims.goFirst(transaction, filenode));
     this.serve(calls.COMMIT, ({ transaction, body, batches }, request) => {
       const record = { body, batches: batches.map((parts) => decodeBatch(Buffer.concat(parts))) };
-      return arbiter.commit(transaction, request, () => this.publish(record));
+      return claims.commit(transaction, request, () => this.publish(record));
     });
-    this.serve(calls.WATCH, (transaction) => this.whileInOffice(arbiter.ended(transaction)));
-    this.serve(calls.END, (transaction) => this.whileInOffice(arbiter.end(transaction)));
+    this.serve(calls.WATCH, (transaction) => this.whileInOffice(claims.ended(transaction)));
+    this.serve(calls.END, (transaction) => this.whileInOffice(claims.end(transaction)));
     this.serve(calls.IN_OFFICE, () => {});
     this.serve(calls.ALLOCATE_TABLETS, ({ filenode, count }) => history.allocateTablets(filenode, count));
     this.serve(calls.ALLOCATE_OIDS, (count) => this.logged((history.nextOid += count) - count));
@@ -237,7 +237,7 @@ export class Term implements Appender {
   }
 
   private resume(node: string, survivors: readonly calls.Survivor[], request: Request): Promise<boolean[]> {
-    const restored = survivors.map((each) => this.reclaim.admits(each.term) && this.arbiter.restore(each, request));
+    const restored = survivors.map((each) => this.reclaim.admits(each.term) && this.claims.restore(each, request));
     this.reclaim.came(node);
     return Promise.all(restored);
   }

@@ -17,7 +17,7 @@ export async function* lockRows(plan: Modify, execution: Execution): Batches {
     const vector = rows.columns[position] as FixedVector<BigInt64Array>;
     const isTried = !singly || rows.length === 1;
     await execution.interrupt.breathe();
-    if (isTried && (await statement.lockRows(table, vector.values, ifLocked === 'wait'))) {
+    if (isTried && (await statement.lockRows(table, vector.values, ifLocked === 'wait', plan.strength))) {
       yield rows;
     } else if (isTried && ifLocked === 'fail') {
       throw new SqlError('55P03', `could not obtain lock on row in relation "${table.name}"`);

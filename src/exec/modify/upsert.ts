@@ -40,7 +40,7 @@ export function upsert(target: Target, arbiters: readonly number[], update: NonN
     if (chosen.length === 0) return added;
     refuseRepeats(rowIds, chosen);
     const newRows = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
-    await statement.delete(plan.table, takeArray(rowIds, chosen));
+    await statement.delete(plan.table, takeArray(rowIds, chosen), newRows);
     await writeNewVersions(target, newRows);
     const updated = takeArray(conflicting, chosen);
     return inInputOrder([added, beside(keep(input, updated), newRows.columns)], [inserted, updated]);

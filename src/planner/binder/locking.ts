@@ -1,6 +1,7 @@
-/** FOR UPDATE and its kin. Rows have one kind of lock, so the weaker forms take it too. */
+/** FOR UPDATE and its kin. */
 import type { LockingClause, RangeVar, SelectStmt } from '@pgsql/types';
 import type { Relation, Table } from '../../catalog/objects.ts';
+import type { RowLockMode } from '../../txn/transaction.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Column, SortKey } from '../expr.ts';
@@ -11,22 +12,24 @@ import { unwrapAll } from './nodes.ts';
 import { sortAndLimit, type bindLimits } from './ordering.ts';
 import type { BoundQuery, Scope } from './scope.ts';
 
-const SPELLINGS: Readonly<Record<string, string>> = {
-  LCS_FORKEYSHARE: 'FOR KEY SHARE',
-  LCS_FORSHARE: 'FOR SHARE',
-  LCS_FORNOKEYUPDATE: 'FOR NO KEY UPDATE',
-  LCS_FORUPDATE: 'FOR UPDATE',
+/** The weakest comes first. */
+const STRENGTHS: Readonly<Record<string, RowLockMode>> = {
+  LCS_FORKEYSHARE: 'key share',
+  LCS_FORSHARE: 'share',
+  LCS_FORNOKEYUPDATE: 'no key update',
+  LCS_FORUPDATE: 'update',
 };
 
 interface LockedTable {
   readonly table: Table;
   readonly name: string;
   readonly rowId: Column;
+  readonly strength: RowLockMode;
   readonly ifLocked: Modify['ifLocked'];
 }
 
 export function lockingWords({ lockingClause }: SelectStmt): string {
-  return SPELLINGS[unwrapAll(lockingClause, 'LockingClause')[0].strength!];
+  return `FOR ${STRENGTHS[unwrapAll(lockingClause, 'LockingClause')[0].strength!].toUpperCase()}`;
 }
 
 /** The locking clauses of one SELECT, and the tables in its FROM that they cover. */
@@ -41,9 +44,6 @@ export class Locking {
   ) {
     this.clauses = unwrapAll(node.lockingClause, 'LockingClause');
     this.words = lockingWords(node);
-    // Sharers would see each other's rows as taken.
-    if (this.clauses.some((clause) => clause.strength!.endsWith('SHARE') && clause.waitPolicy !== 'LockWaitBlock'))
-      throw unsupported('FOR SHARE with NOWAIT or SKIP LOCKED');
   }
 
   private covering(name: string): LockingClause[] {
@@ -62,7 +62,9 @@ export class Locking {
     binding.writes = true;
     const ifLocked = policies.includes('LockWaitError') ? 'fail' : policies.includes('LockWaitSkip') ? 'skip' : 'wait';
     const rowId = binding.column('rowid', T.int8);
-    this.tables.push({ table: relation, name, rowId, ifLocked });
+    const asked = this.covering(name).map((clause) => STRENGTHS[clause.strength!]);
+    const strength = Object.values(STRENGTHS).findLast((each) => asked.includes(each))!;
+    this.tables.push({ table: relation, name, rowId, strength, ifLocked });
     return rowId;
   }
 
@@ -103,9 +105,19 @@ export class Locking {
   }
 
   private lock(plan: Plan, singly: boolean): Plan {
-    return this.tables.reduce((input, { table, rowId, ifLocked }): Plan => {
+    return this.tables.reduce((input, { table, rowId, strength, ifLocked }): Plan => {
       const unchanged = { row: [], columns: [], checks: [] };
-      return { kind: 'modify', action: 'lock', table, input, rowId: rowId.id, ifLocked, singly, ...unchanged };
+      return {
+        kind: 'modify',
+        action: 'lock',
+        table,
+        input,
+        rowId: rowId.id,
+        strength,
+        ifLocked,
+        singly,
+        ...unchanged,
+      };
     }, plan);
   }
 

@@ -1,6 +1,7 @@
 // Clients of different gateways see one database.
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, startGateway } from '../../support/cluster.ts';
+import { rowLockCases } from '../../txn/row-lock-cases.ts';
 
 let server;
 let a, b, c;
@@ -25,6 +26,8 @@ async function waits(client, sql) {
   await client.query('ROLLBACK');
   return code === '55P03';
 }
+
+rowLockCases((at) => server.cluster.nodes['abc'[at]].connect());
 
 describe('transactions', () => {
   beforeEach(() =>
