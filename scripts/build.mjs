@@ -25,7 +25,12 @@ if (sources.some((source) => modified(source) > modified(kernels))) {
 const server = await build({
   absWorkingDir: root,
   metafile: true,
-  entryPoints: { varve: 'src/cli/main.ts', worker: 'src/cli/worker.ts', 'storage-worker': 'src/cli/storage-worker.ts' },
+  entryPoints: {
+    varve: 'src/cli/main.ts',
+    worker: 'src/cli/worker.ts',
+    'storage-worker': 'src/cli/storage-worker.ts',
+    'keeper-worker': 'src/cli/keeper-worker.ts',
+  },
   outdir,
   bundle: true,
   // Each command loads only its own libraries.

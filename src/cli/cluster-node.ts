@@ -4,7 +4,8 @@ import { isIPv6 } from 'node:net';
 import os from 'node:os';
 import type { Logger } from 'pino';
 import { Cluster } from '../cluster/cluster.ts';
-import { openZooKeeper } from '../cluster/keeper/zookeeper.ts';
+import { openKeeperThread } from '../cluster/keeper/keeper-thread.ts';
+import type { Keeper } from '../cluster/keeper/keeper.ts';
 import type { Role } from '../cluster/members.ts';
 import { tlsNetwork } from '../cluster/net/tls-network.ts';
 import { ClusterNode } from '../cluster/node.ts';
@@ -14,6 +15,7 @@ import type { StoreOptions } from '../maintenance/store.ts';
 import { readSecret } from './secrets.ts';
 import { UserError } from './user-error.ts';
 
+const KEEPER_WORKER = new URL('keeper-worker.js', import.meta.url);
 const DEFAULT_ROOT = '/varve';
 
 export interface ClusterFlags {
@@ -61,7 +63,7 @@ export async function joinCluster(options: Flags, store: StoreOptions, logger: L
     key: keys.link,
     advertise: (port) => advertised(options, port),
   });
-  const openKeeper = (): ReturnType<typeof openZooKeeper> => openZooKeeper(zooKeeper);
+  const openKeeper = (): Promise<Keeper> => openKeeperThread(KEEPER_WORKER, zooKeeper);
   try {
     return new Cluster(
       await ClusterNode.start({ ...store, logger, network, openKeeper, keys, nodeId, roles, replicas, lease }),

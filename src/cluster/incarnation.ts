@@ -129,6 +129,7 @@ export class Incarnation {
     if (!this.lockOwners.has(lockOwner)) this.lockOwners.set(lockOwner, newId());
     const remote = new RemoteClaims({
       lockOwner: this.lockOwners.get(lockOwner)!,
+      awaitRemote: (request) => lockOwner.awaitRemote(request),
       client,
       state,
       follower,

@@ -66,8 +66,11 @@ export class Lease {
   }
 
   private async writeThenRead(): Promise<number> {
-    const data = Buffer.from(JSON.stringify({ ...this.progress(), renewals: ++this.renewals }));
-    const written = this.keeper.write([{ set: `${LEASES}/${this.slot}`, data }]);
+    const [path, progress] = [`${LEASES}/${this.slot}`, this.progress()];
+    this.keeper.renewWhileStalled?.(path, progress);
+    const written = this.keeper.write([
+      { set: path, data: Buffer.from(JSON.stringify({ ...progress, renewals: ++this.renewals })) },
+    ]);
     const [outcome, head] = await Promise.all([written, readHead(this.keeper)]);
     if (outcome === 'done') return head;
     await this.keeper.close();

@@ -1,16 +1,16 @@
 /** One transaction's dealings with the coordinator. A transaction that only reads has none. */
+import type { Garbage } from '../maintenance/garbage.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { Semaphore } from '../runtime/semaphore.ts';
 import { encodeBatch } from '../storage/batch-codec.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
 import type { RowSet } from '../storage/zones/row-set.ts';
 import type { ClaimOutcome, Claims, Wanted } from '../txn/claims/claims.ts';
+import type { Resource } from '../txn/claims/locks.ts';
 import { encodeCommit } from '../txn/commit.ts';
 import type { CommitRoute, Proposal } from '../txn/committer.ts';
-import type { Garbage } from '../maintenance/garbage.ts';
-import type { Resource } from '../txn/claims/locks.ts';
 import type { LockMode } from '../txn/transaction.ts';
-import type { WaitOptions } from '../txn/waits.ts';
+import type { WaitOptions, LockOwner } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
 import {
   CLAIM,
@@ -41,6 +41,7 @@ const ANY_TABLET = 0;
 export interface ClaimServices {
   /** Transactions of one lockOwner never wait for each other. */
   readonly lockOwner: string;
+  readonly awaitRemote: LockOwner['awaitRemote'];
   readonly client: CoordinatorClient;
   readonly state: State;
   readonly follower: Follower;
@@ -231,7 +232,7 @@ export class RemoteClaims implements Claims<number>, CommitRoute, OpenTransactio
       const opened = this.opened ?? this.open(office);
       try {
         const asking = { ...wanted(), transaction: opened.transaction, lockOwner, opens, claim, lockTimeout };
-        const output = await client.askAt(opened.office, call, asking, interrupt);
+        const output = await this.services.awaitRemote(client.askAt(opened.office, call, asking, interrupt));
         if (this.opened !== opened) return undefined;
         if (this.held.includes(claim, -1) && (output === 'granted' || 'resource' in asking)) {
           this.granted.set(claim, wanted);

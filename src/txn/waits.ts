@@ -29,11 +29,18 @@ export class LockOwner {
   /** Counts the times that it has let go of something. */
   releases = 0;
   private wait: Wait | undefined;
+  private remoteRequests = 0;
   /** In order of arrival. */
   private readonly waiters = new Set<LockOwner>();
 
   get isWaiting(): boolean {
-    return this.wait !== undefined;
+    return this.wait !== undefined || this.remoteRequests > 0;
+  }
+
+  /** In a cluster the waiting is done on another node, for as long as a request is unanswered. */
+  awaitRemote<Result>(request: Promise<Result>): Promise<Result> {
+    this.remoteRequests++;
+    return request.finally(() => this.remoteRequests--);
   }
 
   /** Has those that wait for it look again. */

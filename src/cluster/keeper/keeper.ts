@@ -27,6 +27,8 @@ export interface Keeper {
   read(path: string): Promise<Buffer | undefined>;
   /** Sorted. `changed` is called at most once. */
   children(path: string, changed?: () => void): Promise<string[]>;
+  /** While the main thread is stalled, the node at `path` is set again and again, to JSON that has these fields. */
+  renewWhileStalled?(path: string, fields: object): void;
   close(): Promise<void>;
 }
 

@@ -12,6 +12,9 @@ import { eventually, startEnsemble } from '../../support/cluster.ts';
 import { FakeDisk } from '../../support/fake-disk.ts';
 import { startProxy } from '../../support/proxy.ts';
 import { commitLogContract, names, opened, record } from '../../txn/commit-log-contract.ts';
+import { pathToFileURL } from 'node:url';
+import { varveBin } from '../../support/varve.ts';
+import { openKeeperThread } from '../../../src/cluster/keeper/keeper-thread.ts';
 
 const sealer = deriveKeys('secret').entries;
 const toClose = [];
@@ -108,6 +111,18 @@ describe('the adapter', () => {
     await keeper.ended;
     await expect(keeper.read('')).rejects.toMatchObject({ code: '72000' });
   });
+});
+
+test('a stalled main thread keeps its session, and its lease is renewed meanwhile', async () => {
+  const options = { servers: ensemble.address, root: '/stalled', password: 'word', lease: 3000 };
+  const keeper = await openKeeperThread(new URL('keeper-worker.js', pathToFileURL(varveBin())), options);
+  toClose.push(keeper);
+  await keeper.write([{ create: '/lease', kind: 'ephemeral' }]);
+  keeper.renewWhileStalled('/lease', { applied: 7 });
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1.5 * options.lease);
+  expect(JSON.parse(await keeper.read('/lease'))).toEqual({ applied: 7, standIns: expect.any(Number) });
+  await keeper.close();
+  await expect(keeper.read('')).rejects.toMatchObject({ code: '72000' });
 });
 
 /** Its one replica is on a disk that loses power at a crash. */
