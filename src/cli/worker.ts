@@ -1,6 +1,6 @@
 /** The entry of each thread that runs queries and decodes input. */
 import { decodeCopyTask } from '../statements/copy-decode.ts';
-import { fragmentTask, partitionTask } from '../exec/fragments/task.ts';
+import { fragmentTask } from '../exec/exchange/worker.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask, quoteLinesTask } from '../ingest/lines/task.ts';
@@ -12,7 +12,6 @@ import { readParametersTask } from '../wire/parameters.ts';
 
 export default serveTasks([
   fragmentTask,
-  partitionTask,
   sortTask,
   outlineTask,
   parseTask,

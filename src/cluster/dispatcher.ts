@@ -4,11 +4,10 @@
  * then here.
  */
 import type { Table } from '../catalog/objects.ts';
-import { localSite, type Dispatcher, type ShareOfScan, type Site } from '../exec/dispatcher.ts';
-import type { FragmentPlan, FragmentResult } from '../exec/fragments/fragment.ts';
+import { localDispatcher, localSite, type Dispatcher, type ShareOfScan, type Site } from '../exec/dispatcher.ts';
+import type { FragmentResult, ScanFragment } from '../exec/exchange/fragment.ts';
 import type { Chunk } from '../exec/partition/split.ts';
 import { wantedRows, type BlockRead } from '../exec/scan/prune.ts';
-import type { Join } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Block } from '../storage/block.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
@@ -33,7 +32,9 @@ interface NamedRead extends Omit<BlockRead, 'block'> {
 interface Order extends Omit<ShareOfScan, 'reads'> {
   /** A record at which the segments were in the table. */
   readonly number: number;
-  readonly fragment: Omit<FragmentPlan, 'builds'> & { readonly builds: ReadonlyMap<Join, Packed<Batch>> };
+  readonly fragment: Omit<ScanFragment, 'buffers'> & {
+    readonly buffers: ReadonlyMap<number, readonly Packed<Batch>[]>;
+  };
   readonly reads: readonly NamedRead[];
 }
 
@@ -60,6 +61,8 @@ function resultOf({ batches, state, ...rest }: Answer): FragmentResult {
 
 export class ClusterDispatcher implements Dispatcher {
   readonly pool: Dispatcher['pool'];
+  /** Partitions are worked on by this node's own workers. */
+  readonly run: Dispatcher['run'];
   /** By node id. */
   readonly work = new Map<string, Work>();
   /** Counts the fragments that are running here for other nodes. */
@@ -69,6 +72,7 @@ export class ClusterDispatcher implements Dispatcher {
 
   constructor(private readonly node: ClusterNode) {
     this.pool = node.services.pool;
+    this.run = localDispatcher(this.pool).run;
     this.local = localSite(this.pool);
     this.warmer = new Warmer(node);
     node.services.rpc.serve(FRAGMENT, (order, { interrupt }) => {
@@ -118,7 +122,7 @@ export class ClusterDispatcher implements Dispatcher {
 
   private async runAt(
     first: Member,
-    fragment: FragmentPlan,
+    fragment: ScanFragment,
     share: ShareOfScan,
     interrupt: Interrupt,
   ): Promise<FragmentResult> {
@@ -148,16 +152,16 @@ export class ClusterDispatcher implements Dispatcher {
     return result;
   }
 
-  private orderFor(fragment: FragmentPlan, { reads, ...share }: ShareOfScan): Order {
+  private orderFor(fragment: ScanFragment, { reads, ...share }: ShareOfScan): Order {
     const named = reads.map((read): NamedRead => {
       const tablet = this.segmentOf(fragment.scan.table, read.block);
       if (!tablet) throw new Unavailable('a segment has been replaced');
       return { ...read, tablet: tablet.id, block: blockIn(tablet, read.block) };
     });
-    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, pack(batch)]));
+    const buffers = new Map(Array.from(fragment.buffers, ([id, batches]) => [id, batches.map(pack)]));
     return {
       number: this.node.current.state.history.number,
-      fragment: { ...fragment, builds },
+      fragment: { ...fragment, buffers },
       reads: named,
       ...share,
     };
@@ -179,8 +183,8 @@ export class ClusterDispatcher implements Dispatcher {
       if (state?.kind !== 'stored') throw new Unavailable('a segment has been replaced');
       return { ...read, block: state.tablet.segment.blocks[read.block] };
     });
-    const builds = new Map(Array.from(fragment.builds, ([join, batch]) => [join, unpack(batch)]));
-    return answerOf(await this.local.run({ ...fragment, builds }, { reads: found, ...share }, interrupt));
+    const buffers = new Map(Array.from(fragment.buffers, ([id, batches]) => [id, batches.map(unpack)]));
+    return answerOf(await this.local.run({ ...fragment, buffers }, { reads: found, ...share }, interrupt));
   }
 }
 

@@ -1,13 +1,10 @@
-/** Helpers for operators that hold rows. */
-import { outputColumns } from '../planner/columns.ts';
+/** Small operations on batches and selections. */
 import type { Column, Expr } from '../planner/expr.ts';
-import type { Plan } from '../planner/plan.ts';
-import type { MemoryBudget } from '../runtime/memory.ts';
 import { gatherVector } from '../runtime/row-kernels.ts';
-import { batchBytes, concatBatches, plainBytes, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
-import { BATCH_ROWS, constantVector, type Batch, type Vector } from '../types/vector.ts';
+import { batchBytes, plainBytes, sliceBatch, takeBatch, takeVector } from '../types/vector-ops.ts';
+import { constantVector, type Batch, type Vector } from '../types/vector.ts';
 import type { Batches } from './context.ts';
-import type { Execution, Selection, Selections } from './execution.ts';
+import type { Selection, Selections } from './execution.ts';
 import { compileExpr, positionOf } from './expr/compile.ts';
 import { eitherNull, type Scope } from './expr/evaluator.ts';
 
@@ -58,29 +55,8 @@ export function beside(left: Batch, right: readonly Vector[]): Batch {
   return { length: left.length, columns: [...left.columns, ...right] };
 }
 
-/** All of a plan's rows as one batch, which may be empty. They count against `memory` until it is released. */
-export async function collect(plan: Plan, execution: Execution, memory: MemoryBudget): Promise<Batch> {
-  const batches: Batch[] = [];
-  for await (const batch of execution.run(plan)) {
-    memory.reserve(heldBytes(batch));
-    batches.push(batch);
-  }
-  return together(batches, plan);
-}
-
-/** Batches of the plan's rows as one, which may be empty. */
-export function together(batches: readonly Batch[], plan: Plan): Batch {
-  return batches.length > 0 ? concatBatches(batches) : nullBatch(outputColumns(plan), 0);
-}
-
-/** Cuts a large batch into ones of the usual size; with `order`, those rows in that order. */
-export async function* inBatches(batch: Batch, { interrupt }: Execution, order?: Int32Array): AsyncGenerator<Batch> {
-  const { length } = order ?? batch;
-  for (let start = 0; start < length; start += BATCH_ROWS) {
-    if (start > 0) await interrupt.breathe();
-    const end = Math.min(start + BATCH_ROWS, length);
-    yield order ? takeBatch(batch, order.subarray(start, end)) : sliceBatch(batch, start, end);
-  }
+export function firstColumns(batch: Batch, count: number): Batch {
+  return batch.columns.length === count ? batch : { length: batch.length, columns: batch.columns.slice(0, count) };
 }
 
 /** Like `takeBatch`, but a row number of -1 gives a row of NULLs. */

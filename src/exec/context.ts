@@ -6,6 +6,7 @@ import type { SpillFolder } from '../storage/spill.ts';
 import type { Statement } from '../txn/transaction.ts';
 import type { Value } from '../types/value.ts';
 import type { Batch } from '../types/vector.ts';
+import type { DerivedCache } from './cache/derived-cache.ts';
 import type { ResultCache } from './cache/result-cache.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
@@ -16,19 +17,22 @@ export type Batches = AsyncIterable<Batch>;
 export interface NodeProfile {
   rows: number;
   milliseconds?: number;
-  /** Scans only. */
+  /** How many fragments an exchange, or a node that ran out of memory, divided its work into. */
+  fragments?: number;
+  /** Only a scan has this. */
   pruning?: {
     segmentsRead: number;
     segmentsSkipped: number;
     blocksRead: number;
     blocksSkipped: number;
     segmentsCached?: number;
+    blocksSummarized?: number;
   };
   /** For each index that a scan used, by name, the rows that it gave. */
   indexHits?: Map<string, number>;
 }
 
-/** All that running a query needs from the engine. */
+/** All that running a query needs from its statement. */
 export interface QueryEnvironment {
   readonly statement: Statement;
   readonly parameters: readonly Value[];
@@ -37,10 +41,11 @@ export interface QueryEnvironment {
   readonly memory: MemoryBudget;
   readonly dispatcher: Dispatcher;
   readonly spills: SpillFolder;
-  /** Absent when it is switched off. */
+  /** This is absent when it is switched off. */
   readonly resultCache?: ResultCache;
+  readonly derivedCache: DerivedCache;
   /** The given columns (positions from 0) of a system relation or sequence. */
-  systemRows(oid: number, columns: readonly number[]): Batch | Promise<Batch>;
+  systemRows(oid: number, columns: readonly number[]): Promise<Batch>;
   /** Waits if the role has been writing rows faster than it may. Absent for background work. */
   wrote?(rows: number): Promise<void> | undefined;
   /** Filled in when given. */

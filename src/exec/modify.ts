@@ -4,17 +4,16 @@ import { outputColumns } from '../planner/columns.ts';
 import type { Modify } from '../planner/plan.ts';
 import { SqlError } from '../types/errors.ts';
 import { sliceBatch } from '../types/vector-ops.ts';
-import type { FixedVector } from '../types/vector.ts';
-import { beside } from './batches.ts';
-import type { Batches } from './context.ts';
-import type { Execution } from './execution.ts';
+import type { Batch, FixedVector } from '../types/vector.ts';
+import { beside, dense } from './batches.ts';
+import type { Execution, Push, Sink } from './execution.ts';
 import { positionOf } from './expr/compile.ts';
 import { keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
 import { compileConstraints } from './modify/constraints.ts';
 import { refusingDroppedTimes } from './modify/dropped-times.ts';
 import { lockRows } from './modify/lock.ts';
 import { upsert } from './modify/upsert.ts';
-import { drive } from './task.ts';
+import { drive, takeTurns, wait, type Task } from './task.ts';
 
 const CONSTRAINT_CLASS = '23';
 
@@ -83,15 +82,21 @@ function asSeenBy({ scope }: Execution, { table }: Modify, error: unknown): unkn
   return new SqlError(error.code, error.message, { ...error.fields, detail: undefined });
 }
 
-export async function* modify(plan: Modify, execution: Execution): Batches {
+export function* modify(plan: Modify, execution: Execution, { push }: Sink): Task {
   const environment = execution.environment!;
-  await environment.statement.lockForWriting(plan.table);
-  if (plan.action === 'lock') return yield* lockRows(plan, execution);
+  yield* wait(environment.statement.lockForWriting(plan.table));
+  if (plan.action === 'lock') return yield* lockRows(plan, execution, push);
   const change = changeOf(plan, execution);
-  for await (const input of execution.run(plan.input)) {
+  const apply = async (input: Batch): Promise<Batch> => {
     const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));
     await environment.wrote?.(output.length);
-    await execution.interrupt.breathe();
-    if (output.length > 0) yield output;
-  }
+    return output;
+  };
+  yield* execution.run(plan.input, { push: (selection) => pushChanged(apply(dense(selection)), execution, push) });
+}
+
+function* pushChanged(changing: Promise<Batch>, { interrupt }: Execution, push: Push): Task {
+  const output = yield* wait(changing);
+  yield* takeTurns(interrupt);
+  if (output.length > 0) yield* push(output);
 }

@@ -1,35 +1,29 @@
 /**
- * A batch is evaluated without a pause, and one value can keep a pattern busy for long. So an operator that matches
- * patterns gets its rows in slices that each take little time, with a turn for others and for a cancel in between.
+ * An expression is evaluated without a pause, and one value can keep a pattern busy for long, or grow to megabytes. So
+ * an operator with such expressions works on slices of its batch, with a turn for others and for a cancel in between.
  */
 import { functionByKey } from '../functions/registry.ts';
 import type { Expr } from '../planner/expr.ts';
-import type { Plan } from '../planner/plan.ts';
-import { exprsOf, someExpr } from '../planner/traverse.ts';
-import type { Interrupt } from '../runtime/interrupt.ts';
+import { someExpr } from '../planner/traverse.ts';
+import { layoutOf } from '../types/sql-type.ts';
 import type { SqlArray } from '../types/value.ts';
 import { BATCH_ROWS } from '../types/vector.ts';
-import { sliceSelection } from './batches.ts';
-import type { Execution, Selections } from './execution.ts';
+import { pushWithinBytes } from './batch-bytes.ts';
+import { sizeOf, sliceSelection } from './batches.ts';
+import type { Execution, Push, Selection } from './execution.ts';
+import { withinAllowance } from './expr/allowance.ts';
 import { constantOf } from './expr/compile.ts';
 import type { Scope } from './expr/evaluator.ts';
+import { takeTurns, type Task } from './task.ts';
 
 const SLICE_MS = 10;
 const GROWTH = 4;
 /** Cheap rows say little about the next ones, so slices stay this small under a pattern that can be very slow. */
 const WARY_ROWS = 32;
-const PACED: ReadonlySet<Plan['kind']> = new Set([
-  'filter',
-  'project',
-  'aggregate',
-  'expand',
-  'join',
-  'sort',
-  'limit',
-  'window',
-]);
+/** The values that an expression makes on the way to its result may take this many times a batch's bytes. */
+const INTERMEDIATE_FACTOR = 2;
 
-/** The most rows that the expressions may be given at once; Infinity when they need no pacing. */
+/** The most rows that the expressions' patterns may be given at once; Infinity when they are all cheap. */
 export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
   let most = Infinity;
   const consider = (expr: Expr): boolean => {
@@ -49,55 +43,58 @@ export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
   return most;
 }
 
-export class Pacer {
-  private size = 1;
-  /** Time that went to the operator's consumer, which says nothing about the slice. */
-  private consumerMs = 0;
+function makesWideValues(expr: Expr): boolean {
+  return 'args' in expr && (layoutOf(expr.type) === 'bytes' || expr.type.name === 'array');
+}
+
+export function needsPacing(exprs: readonly Expr[], scope: Scope): boolean {
+  return exprs.some((expr) => someExpr(expr, makesWideValues)) || rowsAtOnce(exprs, scope) < Infinity;
+}
+
+class Pacer<Result> {
+  private size: number;
 
   constructor(
     private readonly most: number,
-    private readonly interrupt: Interrupt,
-  ) {}
-
-  /** The execution to run the operator in. */
-  feeding(execution: Execution): Execution {
-    return {
-      ...execution,
-      run: (input) => this.slices(execution.run(input)),
-      select: (input) => this.slices(execution.select(input)),
-    };
+    private readonly execution: Execution,
+    private readonly compute: (selection: Selection) => Result,
+    private readonly deliver: (result: Result) => Task,
+  ) {
+    this.size = most < Infinity ? 1 : BATCH_ROWS;
   }
 
-  async *slices(selections: Selections): Selections {
-    for await (const selection of selections) {
-      const { length } = selection.rows ?? selection;
-      for (let start = 0; start < length;) {
-        await this.interrupt.breathe();
-        const end = Math.min(start + this.size, length);
-        const began = performance.now() - this.consumerMs;
-        yield sliceSelection(selection, start, end);
-        const fitting = ((end - start) * SLICE_MS) / (performance.now() - this.consumerMs - began);
-        this.size = Math.floor(Math.min(fitting, GROWTH * this.size, this.most)) || 1;
-        start = end;
-      }
-    }
-  }
-
-  async *output(selections: Selections): Selections {
-    for await (const selection of selections) {
+  *push(selection: Selection): Task {
+    const { interrupt, tuning } = this.execution;
+    const length = sizeOf(selection);
+    for (let start = 0; start < length; yield* takeTurns(interrupt)) {
+      const rows = Math.min(this.size, length - start);
+      const slice = sliceSelection(selection, start, start + rows);
+      const allowed = rows > 1 ? INTERMEDIATE_FACTOR * tuning.thresholds.batchBytes : Infinity;
       const began = performance.now();
-      yield selection;
-      this.consumerMs += performance.now() - began;
+      const { result, bytes } = withinAllowance(allowed, () => this.compute(slice));
+      if (result === undefined) {
+        this.size = Math.ceil(rows / GROWTH ** 2);
+        continue;
+      }
+      const fitting = rows * Math.min(SLICE_MS / (performance.now() - began), tuning.thresholds.batchBytes / bytes);
+      this.size = Math.floor(Math.min(fitting, GROWTH * this.size, this.most, BATCH_ROWS)) || 1;
+      start += rows;
+      yield* this.deliver(result);
     }
   }
 }
 
-function evaluatedBy(plan: Plan): Expr[] {
-  if (plan.kind !== 'expand') return exprsOf(plan);
-  return plan.calls.map(({ fn, args, columns }) => ({ kind: 'call', type: columns[0].type, fn, args }));
-}
-
-export function pacerFor(plan: Plan, { scope, interrupt }: Execution): Pacer | undefined {
-  const most = PACED.has(plan.kind) ? rowsAtOnce(evaluatedBy(plan), scope) : Infinity;
-  return most < Infinity ? new Pacer(most, interrupt) : undefined;
+/**
+ * The sink of an operator that evaluates `exprs`. `compute` evaluates them and changes nothing, since a slice whose
+ * values grow too large is given up and tried again in smaller ones. `deliver` does the rest of the operator's work.
+ */
+export function paced<Result extends object>(
+  exprs: readonly Expr[],
+  execution: Execution,
+  compute: (selection: Selection) => Result,
+  deliver: (result: Result) => Task,
+): Push {
+  if (!needsPacing(exprs, execution.scope)) return (selection) => deliver(compute(selection));
+  const pacer = new Pacer(rowsAtOnce(exprs, execution.scope), execution, compute, deliver);
+  return (selection) => pushWithinBytes(selection, execution, (rows) => pacer.push(rows));
 }

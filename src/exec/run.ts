@@ -1,33 +1,33 @@
 /** Starts the operator for each kind of plan node. */
 import type { Plan } from '../planner/plan.ts';
-import { densely, sizeOf } from './batches.ts';
-import type { NodeProfile } from './context.ts';
-import { profileOf, type Execution, type Selections } from './execution.ts';
-import { batchesOf, scatter, streamsInFragments } from './fragments/scatter.ts';
+import { sizeOf } from './batches.ts';
+import { profileOf, type Execution, type Selection, type Sink } from './execution.ts';
 import { modify } from './modify.ts';
 import { aggregate } from './operators/aggregate.ts';
 import { apply } from './operators/apply.ts';
 import { asOfJoin } from './operators/as-of.ts';
 import { buffered, recursive } from './operators/buffers.ts';
 import { call } from './operators/call.ts';
+import { exchange } from './operators/exchange.ts';
 import { expand } from './operators/expand.ts';
 import { join } from './operators/join.ts';
 import { limit } from './operators/limit.ts';
-import { filter, maySelect, project, systemScan, union, values } from './operators/row-wise.ts';
+import { filter, project, systemScan, union, values } from './operators/row-wise.ts';
 import { scan } from './operators/scan.ts';
 import { setOperation } from './operators/set-operation.ts';
 import { sort } from './operators/sort.ts';
 import { timeProbe } from './operators/time-probe.ts';
-import { pacerFor } from './pacing.ts';
-import { window } from './window.ts';
+import { window } from './operators/window.ts';
+import type { Task } from './task.ts';
 
-type Operator<Node = Plan> = (plan: Node, execution: Execution) => Selections;
+type Operator<Node = Plan> = (plan: Node, execution: Execution, output: Sink) => Task;
 
 const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kind: Kind }>> } = {
   aggregate,
-  apply: (plan, execution) => (plan.asOf ? asOfJoin : apply)(plan, execution),
+  apply: (plan, execution, output) => (plan.asOf ? asOfJoin : apply)(plan, execution, output),
   buffered,
   call,
+  exchange,
   expand,
   filter,
   join,
@@ -45,12 +45,7 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   window,
 };
 
-export function startExecution(
-  given: Pick<
-    Execution,
-    'scope' | 'tuning' | 'interrupt' | 'memory' | 'environment' | 'profile' | 'newSpillFile' | 'depth'
-  >,
-): Execution {
+export function startExecution(given: Omit<Execution, 'buffers' | 'narrowings' | 'run' | 'nested'>): Execution {
   // A spread here would cost a small query more than its scan does.
   const execution: Execution = {
     scope: given.scope,
@@ -58,48 +53,28 @@ export function startExecution(
     interrupt: given.interrupt,
     memory: given.memory,
     environment: given.environment,
-    profile: given.profile,
     newSpillFile: given.newSpillFile,
     depth: given.depth,
+    profile: given.profile,
+    share: given.share,
     buffers: new Map(),
     narrowings: new Map(),
-    builds: new Map(),
-    aggregations: new Map(),
-    pieces: new Map(),
-    run: (plan) => (maySelect(plan) ? densely(execution.select(plan)) : execution.select(plan)),
-    select(plan) {
-      const rows = streamsInFragments(plan, execution) ? inFragments(plan, execution) : operate(plan, execution);
-      const profile = profileOf(plan, execution);
-      return profile ? profiled(rows, profile) : rows;
-    },
+    run: (plan, output) => (given.profile ? profiled : (OPERATORS[plan.kind] as Operator))(plan, execution, output),
+    nested: (share) => startExecution({ ...given, depth: given.depth + 1, share }),
   };
   return execution;
 }
 
-function operate(plan: Plan, execution: Execution): Selections {
-  const pacer = pacerFor(plan, execution);
-  return pacer ? pacer.output(startOperator(plan, pacer.feeding(execution))) : startOperator(plan, execution);
-}
-
-function startOperator(plan: Plan, execution: Execution): Selections {
-  const operator = OPERATORS[plan.kind] as Operator;
-  return operator(plan, execution);
-}
-
-async function* inFragments(plan: Plan, execution: Execution): Selections {
-  const results = await scatter(plan, plan, execution, execution.memory);
-  yield* results ? batchesOf(results) : operate(plan, execution);
-}
-
-/** The time counts the node's inputs, but not its consumer. */
-async function* profiled(selections: Selections, profile: NodeProfile): Selections {
-  let resumed = performance.now();
-  const stopClock = (): number => (profile.milliseconds = (profile.milliseconds ?? 0) + performance.now() - resumed);
-  for await (const selection of selections) {
-    stopClock();
+/** The time counts the node's inputs, but not the operators that it pushes to. */
+function* profiled(plan: Plan, execution: Execution, output: Sink): Task {
+  const profile = profileOf(plan, execution)!;
+  let origin = performance.now() - (profile.milliseconds ?? 0);
+  function* push(selection: Selection): Task {
     profile.rows += sizeOf(selection);
-    yield selection;
-    resumed = performance.now();
+    profile.milliseconds = performance.now() - origin;
+    yield* output.push(selection);
+    origin = performance.now() - profile.milliseconds;
   }
-  stopClock();
+  yield* (OPERATORS[plan.kind] as Operator)(plan, execution, { ...output, push });
+  profile.milliseconds = performance.now() - origin;
 }

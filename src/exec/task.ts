@@ -39,3 +39,25 @@ export async function drive<Result>(task: Task<Result>): Promise<Result> {
   }
   return step.value;
 }
+
+/** Unwinds the operators that feed a sink which wants no more rows. */
+export const STOP = new Error('no more rows are wanted');
+
+/** Tells one operator's `STOP` from that of an operator above it. */
+interface Stopper {
+  hasStopped: boolean;
+}
+
+export function* stopAfter(task: Task, stopper: Stopper): Task {
+  yield* task;
+  stopper.hasStopped = true;
+  throw STOP;
+}
+
+export function* untilStopped(start: () => Task, stopper: Stopper): Task {
+  try {
+    yield* start();
+  } catch (error) {
+    if (error !== STOP || !stopper.hasStopped) throw error;
+  }
+}

@@ -25,6 +25,7 @@ export function outputColumns(plan: Plan): readonly Column[] {
     case 'sort':
     case 'limit':
     case 'timeProbe':
+    case 'exchange':
       return outputColumns(plan.input);
     case 'project':
       return plan.items.map((item) => item.column);

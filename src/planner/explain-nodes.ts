@@ -80,6 +80,8 @@ function headingOf(plan: Plan): Heading {
     }
     case 'recursive':
       return plain('Recursive Union');
+    case 'exchange':
+      return plain(plan.mode === 'hash' ? 'Repartition' : capitalized(plan.mode));
     case 'timeProbe':
       return plain('Time Probe');
     default:
@@ -121,6 +123,8 @@ function detailsOf(plan: Plan, show: Show): Details {
       return { 'One-Time Filter': plan.rows.length === 0 ? 'false' : undefined };
     case 'filter':
       return { Filter: show(plan.predicate) };
+    case 'exchange':
+      return { 'Partial Step': plan.partial && capitalized(plan.partial), 'Hash Key': plan.keys?.map(show) };
     case 'call':
       return { Functions: plan.items.map(({ expr }) => show(expr)), Pace: plan.pace };
     case 'expand':

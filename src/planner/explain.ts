@@ -22,8 +22,10 @@ export interface ExplainOptions {
 interface Measured {
   readonly rows: number;
   readonly milliseconds?: number;
+  readonly fragments?: number;
   readonly pruning?: Readonly<Record<'segmentsRead' | 'segmentsSkipped' | 'blocksRead' | 'blocksSkipped', number>> & {
     readonly segmentsCached?: number;
+    readonly blocksSummarized?: number;
   };
   readonly indexHits?: ReadonlyMap<string, number>;
 }
@@ -82,22 +84,30 @@ function actualText(measured: Measured | undefined, timing: boolean): string {
   return ` (actual ${time}rows=${measured.rows} loops=1)`;
 }
 
-function pruningDetails({ pruning, indexHits }: Partial<Measured> = {}): Detail[] {
-  if (!pruning) return [];
+/** An exchange's rows are its input's, though what crosses it may be only their partial results. */
+function measuredOf(plan: Plan, profile: Profile | undefined): Measured | undefined {
+  const measured = profile?.get(plan);
+  if (!measured || plan.kind !== 'exchange') return measured;
+  return { ...measured, rows: measuredOf(plan.input, profile)?.rows ?? 0 };
+}
+
+function measuredDetails({ pruning, indexHits, fragments }: Partial<Measured> = {}): Detail[] {
+  if (!pruning) return fragments ? [['Fragments', String(fragments)]] : [];
+  const summarized = pruning.blocksSummarized ? ` summarized=${pruning.blocksSummarized}` : '';
   const cached = pruning.segmentsCached ? ` cached=${pruning.segmentsCached}` : '';
   return [
     ...Array.from(indexHits ?? [], ([name, rows]): Detail => ['Index', `${name} rows=${rows}`]),
     ['Segments', `read=${pruning.segmentsRead} skipped=${pruning.segmentsSkipped}${cached}`],
-    ['Blocks', `read=${pruning.blocksRead} skipped=${pruning.blocksSkipped}`],
+    ['Blocks', `read=${pruning.blocksRead} skipped=${pruning.blocksSkipped}${summarized}`],
   ];
 }
 
 function linesOf(node: Node, options: ExplainOptions, profile: Profile | undefined): string[] {
   const { title, details } = describe(node.plan, options);
-  const measured = profile?.get(node.plan);
+  const measured = measuredOf(node.plan, profile);
   const estimated = options.costs ? ` ${estimatedText(node)}` : '';
   const lines = [title + estimated + (profile ? actualText(measured, options.timing) : '')];
-  for (const [name, value] of [...details, ...pruningDetails(measured)]) {
+  for (const [name, value] of [...details, ...measuredDetails(measured)]) {
     lines.push(`  ${name}: ${typeof value === 'string' ? value : value.join(', ')}`);
   }
   for (const child of node.children) {
@@ -112,7 +122,7 @@ function linesOf(node: Node, options: ExplainOptions, profile: Profile | undefin
 function jsonOf(node: Node, options: ExplainOptions, profile: Profile | undefined): object {
   const { plan, label, cost, children } = node;
   const { identity, details } = describe(plan, options);
-  const measured = profile?.get(plan);
+  const measured = measuredOf(plan, profile);
   const time = options.timing ? measured?.milliseconds : undefined;
   return {
     ...identity,
@@ -132,6 +142,8 @@ function jsonOf(node: Node, options: ExplainOptions, profile: Profile | undefine
     'Segments Cached': measured?.pruning?.segmentsCached,
     'Blocks Read': measured?.pruning?.blocksRead,
     'Blocks Skipped': measured?.pruning?.blocksSkipped,
+    'Blocks Summarized': measured?.pruning?.blocksSummarized || undefined,
+    Fragments: measured?.fragments,
     Plans: children.length > 0 ? children.map((child) => jsonOf(child, options, profile)) : undefined,
   };
 }

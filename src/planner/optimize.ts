@@ -34,6 +34,7 @@ export function optimize(query: Query, environment: OptimizeContext): PhysicalQu
     parameters: environment.parameters?.slice(0, query.parameterCount),
     parameterCount: query.parameterCount,
     estimator: new Estimator(environment),
+    thresholds: tuning.thresholds,
     foldingErrors: new Map(),
     nextId: () => nextId++,
     addScalar(plan: Plan): Expr {

@@ -173,7 +173,7 @@ export interface Aggregate {
    * Executor: a step for one partition of one of the node's hash tables. To `merge`, the input is that table's partial
    * results. To `fold`, it is the merged rows of the table of a call with DISTINCT.
    */
-  readonly stage?: { readonly kind: 'merge' | 'fold'; readonly table: number };
+  readonly step?: { readonly kind: 'merge' | 'fold'; readonly table: number };
 }
 
 export interface FrameBound {
@@ -316,6 +316,23 @@ export interface TimeProbe {
   readonly grid?: Grid;
 }
 
+/**
+ * Optimizer: where rows may cross between threads or nodes. It outputs its input's rows. How many there are is known
+ * only at run time, so when they are few, an exchange leaves them on the statement's own thread.
+ *
+ * - `gather` runs the streaming operators under it in fragments, and collects their results in order.
+ * - `broadcast` gives all the rows of a join's build side to each fragment. If they are too many, both sides are hashed.
+ * - `hash` splits its rows by `keys`, so that the join or window above it can run on each partition alone.
+ */
+export interface Exchange {
+  readonly kind: 'exchange';
+  readonly mode: 'gather' | 'broadcast' | 'hash';
+  readonly input: Plan;
+  /** For `gather`: each fragment also runs the first step of the node above, and returns only its result. */
+  readonly partial?: 'aggregate' | 'limit';
+  readonly keys?: readonly Expr[];
+}
+
 export interface RowCheck {
   readonly name: string;
   /** Over `Modify.columns`. Fails when false. */
@@ -380,6 +397,7 @@ export type Plan = (
   | Buffered
   | Apply
   | TimeProbe
+  | Exchange
   | Modify
 ) & {
   /** Optimizer: the rows expected. */

@@ -97,6 +97,8 @@ export function mapExprs(plan: Plan, rewrite: Rewrite<Expr>): Plan {
     case 'buffered':
     case 'timeProbe':
       return plan;
+    case 'exchange':
+      return withFields(plan, { keys: plan.keys && mapItems(plan.keys, rewrite) });
     case 'scan':
       return withFields(plan, { filters: plan.filters && mapItems(plan.filters, rewrite) });
     case 'values':

@@ -25,6 +25,8 @@ export const SHORTCUTS = {
 export type OptimizationName = RuleName | keyof typeof SHORTCUTS;
 
 export const DEFAULT_THRESHOLDS = {
+  /** A batch of several rows has at most this many bytes of text and arrays. */
+  batchBytes: 2 ** 22,
   /** A scan of fewer rows stays on the statement's thread, since the hop to a worker would cost more than it saves. */
   parallelRows: 120_000,
   /** A fragment reads at most this many rows, so that other queries get their turn on the workers. */
@@ -47,6 +49,8 @@ export const DEFAULT_THRESHOLDS = {
   timeProbeRows: 16_384,
   /** Testing this many rows costs no more than one index look-up that has to read. */
   indexRows: 1024,
+  /** Fewer rows than this are added up sooner than their synopses are. */
+  synopsisRows: 65_536,
   /** A segment with fewer wanted rows is as quick to read as its cached result is to merge. */
   cachedSegmentRows: 4096,
 };

@@ -251,10 +251,11 @@ export class Execution implements StatementContext {
       spills: this.resources.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
-      systemRows: (oid, columns) =>
-        this.cluster && listsConnections(oid, this)
-          ? this.findBackends().then(() => systemRows(oid, columns, this))
-          : systemRows(oid, columns, this),
+      derivedCache: this.resultCache.derived,
+      systemRows: async (oid, columns) => {
+        if (this.cluster && listsConnections(oid, this)) await this.findBackends();
+        return systemRows(oid, columns, this);
+      },
     };
   }
 

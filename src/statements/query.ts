@@ -1,7 +1,6 @@
 /** SELECT, INSERT, UPDATE and DELETE. */
 import { isTemporary } from '../catalog/lookup.ts';
-import { executeAtOnce } from '../exec/at-once/index.ts';
-import { executeSelecting } from '../exec/execute.ts';
+import { startQuery } from '../exec/execute.ts';
 import type { BoundStatement } from '../planner/binder/index.ts';
 import { RestartStatement } from '../txn/transaction.ts';
 import { checkAccess } from './access.ts';
@@ -33,13 +32,8 @@ export function startReading(
   inputs?: Map<number, Batches>,
 ): Outcome {
   authorize(bound, context);
-  const plan = context.optimize(bound.query, bound.plans);
-  const environment = context.environment();
-  return {
-    tag: selectTag,
-    rows: executeSelecting(plan, environment, inputs),
-    atOnce: () => (inputs ? undefined : executeAtOnce(plan, environment)),
-  };
+  const rows = startQuery(context.optimize(bound.query, bound.plans), context.environment(), inputs);
+  return { tag: selectTag, rows, atOnce: () => rows.poll() };
 }
 
 /** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */

@@ -2,6 +2,7 @@
 import { copyBytes, copyRange, viewOf } from './byte-ranges.ts';
 import { joinDecimals, onOneScale, pickDecimals, type DecimalVector } from './decimal-vector.ts';
 import { T } from './sql-type.ts';
+import type { Value } from './value.ts';
 import {
   allocateBytes,
   asBuffer,
@@ -254,6 +255,19 @@ export function concatBatches(batches: readonly Batch[]): Batch {
 }
 
 const BOXED_VALUE_BYTES = 64;
+
+const ITEM_BYTES = 16;
+
+/** Roughly the size of a text, an array or a record. Any other value counts as nothing. */
+export function valueBytes(value: Value): number {
+  if (typeof value === 'string') return value.length;
+  if (typeof value !== 'object' || value === null) return 0;
+  if (value instanceof Uint8Array) return value.length;
+  const items: readonly Value[] = Array.isArray(value) ? value : 'items' in value ? value.items : [];
+  let bytes = ITEM_BYTES * items.length;
+  for (const item of items) if (typeof item !== 'number') bytes += valueBytes(item);
+  return bytes;
+}
 
 /** Roughly the memory that the vector's rows take. */
 export function vectorBytes(vector: Vector): number {

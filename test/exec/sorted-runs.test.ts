@@ -5,7 +5,7 @@ import { gridsOf } from '../../src/exec/aggregate/sorted-runs.ts';
 import { dense } from '../../src/exec/batches.ts';
 import { compilePredicate } from '../../src/exec/expr/predicate.ts';
 import { passingRuns } from '../../src/exec/scan/passing-runs.ts';
-import { PieceReader } from '../../src/exec/scan/piece-reader.ts';
+import { MorselReader } from '../../src/exec/scan/morsel-reader.ts';
 import { cutToRange } from '../../src/exec/scan/time-search.ts';
 import { compare, constant } from '../../src/planner/build.ts';
 import { columnRef } from '../../src/planner/columns.ts';
@@ -165,14 +165,14 @@ test('the rows that pass a filter and are not hidden, as runs within their serie
         }
         return rows.join();
       };
-      const piece = {
+      const morsel = {
         batch,
         bounds: Int32Array.from(bounds),
         ordered: true,
         hidden,
         filters: isFiltered ? [filter] : [],
       };
-      expect(listed(passingRuns([column], scope)(piece), () => true)).toBe(
+      expect(listed(passingRuns([column], scope)(morsel), () => true)).toBe(
         listed(bounds, (row) => !hidden?.[row] && (!isFiltered || values[row] > 0)),
       );
     },
@@ -196,9 +196,9 @@ test('a filter that is tested across the gaps between ranges passes no row of a 
     for (let row = 0; row <= length; row++) if ((wanted[row] ?? 0) !== (wanted[row - 1] ?? 0)) bounds.push(row);
     const hidden = hides ? wanted.map((_, row) => Number(row % 11 === 0)) : null;
     const filters = [compare('>=', columnRef(column), constant(least, T.int4))];
-    const reader = new PieceReader(columns, { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() });
-    const piece = { batch, bounds: Int32Array.from(bounds), ordered: true, hidden, filters };
-    const found = [...reader.read(piece), ...reader.flush()].flatMap((selection) => [
+    const reader = new MorselReader(columns, { functions: DEFAULT_FORMAT, parameters: [], failures: new Map() });
+    const morsel = { batch, bounds: Int32Array.from(bounds), ordered: true, hidden, filters };
+    const found = [...reader.read(morsel), ...reader.flush()].flatMap((selection) => [
       ...dense(selection).columns[1].values,
     ]);
     const expected = batch.columns[1].values.filter((row) => wanted[row] && !hidden?.[row] && values[row] >= least);

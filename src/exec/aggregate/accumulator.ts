@@ -1,4 +1,5 @@
 import type { Batch, FixedArray, FixedVector, Vector } from '../../types/vector.ts';
+import type { Task } from '../task.ts';
 
 /**
  * The rows of a batch, by group. Run i belongs to `groups[i]`, and is rows `[bounds[2i], bounds[2i + 1])`,
@@ -30,8 +31,10 @@ export interface Accumulator {
   state(groups: number): Vector[];
   /** Folds in rows of another accumulator's state, of which row i belongs to `groups[i]` here. */
   merge(state: readonly Vector[], groups: Int32Array): void;
+  /** Is called before `finish`, for work that may have to wait. */
+  prepare?(groups: number, directArgs: readonly Vector[]): Task;
   /** The results of the first `groups` groups. `directArgs` has a row for each. */
-  finish(groups: number, directArgs: readonly Vector[]): Vector | Promise<Vector>;
+  finish(groups: number, directArgs: readonly Vector[]): Vector;
 }
 
 /** Flags the groups that have seen no value. */

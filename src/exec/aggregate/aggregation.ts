@@ -1,144 +1,140 @@
 /**
- * Drives an `Aggregator` over all of a node's input. A table that fills up, or outgrows its memory, is drained into
- * partitions by key, and each of those is then merged on its own.
+ * Aggregates all of a node's input. A table that fills up, or outgrows its memory, is drained into partitions by key,
+ * and each of those is then merged on its own.
  */
+import { runsAnywhere } from '../../planner/physical/exchanges.ts';
 import type { Aggregate, Buffered } from '../../planner/plan.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
-import { inBatches } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
-import type { FragmentResult } from '../fragments/fragment.ts';
-import { canLeaveThread } from '../fragments/pipeline.ts';
-import { batchesOf, scatter } from '../fragments/scatter.ts';
-import { partitionInput, runPartitions, type Exchange } from '../partition/exchange.ts';
+import { dense } from '../batches.ts';
+import { pushInBatches } from '../buffering.ts';
+import { fragmentInput } from '../exchange/fragment.ts';
+import { runPartitions } from '../exchange/ranges.ts';
+import type { Execution, Push, Sink } from '../execution.ts';
 import { canPartition, Partitions } from '../partition/partitions.ts';
 import type { Chunk } from '../partition/split.ts';
-import { Aggregator } from './aggregator.ts';
-import { feed } from './feed.ts';
-import { synopsisReader } from './synopses.ts';
+import { DONE, takeTurns, type Task } from '../task.ts';
+import type { AggregateState } from './aggregator.ts';
+import { aggregateBuckets } from './dense-buckets.ts';
+import type { Grouping } from './grouping.ts';
+import { AggregateInput } from './input.ts';
 
-export class Aggregation {
-  private readonly aggregator: Aggregator;
+export class Aggregation extends AggregateInput {
+  /** By table, once it has been drained. */
   private readonly partitions: (Partitions | undefined)[] = [];
   private readonly tableMemory: MemoryBudget;
   private isParallel: boolean | undefined;
 
-  private constructor(
-    private readonly plan: Aggregate,
-    private readonly execution: Execution,
+  constructor(
+    plan: Aggregate,
+    execution: Execution,
     private readonly memory: MemoryBudget,
   ) {
-    this.aggregator = new Aggregator(plan, execution);
+    super(plan, execution);
     this.tableMemory = memory.share();
   }
 
-  static async of(plan: Aggregate, execution: Execution, memory: MemoryBudget): Promise<Aggregation> {
-    const aggregation = new Aggregation(plan, execution, memory);
-    await (plan.stage ? aggregation.readPartial(plan.stage.table) : aggregation.readInput());
-    return aggregation;
-  }
-
-  /** Present when all of the output comes from partitions. */
-  get exchange(): Exchange | undefined {
-    return !this.plan.grouping && this.partitions[0] ? this.exchangeOf(0) : undefined;
-  }
-
-  async *results(): Batches {
-    const { plan, aggregator, execution } = this;
-    for (const table of plan.stage ? [plan.stage.table] : aggregator.sets.keys()) {
-      if (!this.partitions[table]) {
-        yield* inBatches(await aggregator.finish(table), execution);
-        continue;
-      }
-      const exchange = this.exchangeOf(table);
-      yield* batchesOf(runPartitions(exchange.node, [exchange.node], exchange, execution));
+  *run(output: Sink): Task {
+    const { node, plan, execution } = this;
+    if (plan.step) {
+      yield* this.readPartial(plan.step.table);
+      return yield* this.pushResults(plan.step.table, output);
     }
+    const partial = { plan, merge: (state: AggregateState) => this.mergeState(state) };
+    yield* execution.run(node.input, { push: this.push, blocks: this.blockSink(), partial });
+    const buckets = this.hasOnlyWaitingRuns && aggregateBuckets(plan, this.waiting, execution);
+    if (buckets) return yield* pushInBatches(buckets, execution, output.push);
+    this.addWaiting();
+    yield* this.relieve();
+    const { sets, tables } = this.aggregator;
+    for (let table = sets.length; table < tables.length; table++) yield* this.foldDistinct(table);
+    for (const table of sets.keys()) if (this.partitions[table]) yield* this.complete(table);
+    for (const table of sets.keys()) yield* this.pushResults(table, output);
   }
 
-  private async readPartial(table: number): Promise<void> {
-    const { aggregator, execution } = this;
-    const chunks = execution.buffers.get((this.plan.input as Buffered).id)!();
-    if (Array.isArray(chunks)) aggregator.tables[table].expect(chunks.reduce((sum, { length }) => sum + length, 0));
-    for await (const chunk of chunks) await this.merge(table, chunk as Chunk);
-    await this.complete(table);
-  }
-
-  private async readInput(): Promise<void> {
-    const { plan, aggregator, execution, memory } = this;
-    const sift = execution.tuning.disabled.has('synopsis_aggregates') ? undefined : synopsisReader(plan, aggregator);
-    const results = await scatter(plan, plan.input, execution, memory, { sift });
-    if (results) await this.gather(results, (batch) => aggregator.add(batch));
-    else await feed(aggregator, plan, execution, () => this.relieve());
-    for (let table = aggregator.sets.length; table < aggregator.tables.length; table++) await this.foldDistinct(table);
-    for (const table of aggregator.sets.keys()) if (this.partitions[table]) await this.complete(table);
-  }
-
-  private async gather(results: AsyncIterable<FragmentResult>, add: Aggregator['add']): Promise<void> {
-    for await (const { state = [], batches = [] } of results) {
-      for (const [table, chunks] of state.entries()) for (const chunk of chunks) await this.merge(table, chunk);
-      for (const batch of batches) {
-        add(batch);
-        await this.relieve();
-      }
+  protected relieve(): Task {
+    const { aggregator, execution, tableMemory } = this;
+    if (tableMemory.tryResize(aggregator.bytes)) {
+      if (!aggregator.tables.some(({ isFull }) => isFull)) return DONE;
+      this.isParallel ??= canPartition(execution) && execution.depth === 0 && runsAnywhere(this.plan);
+      return this.isParallel ? this.drainAll(({ isFull }) => isFull) : DONE;
     }
+    const mayDrain = canPartition(execution);
+    return this.drainAll(({ size }) => mayDrain && size > 1);
   }
 
-  private async foldDistinct(table: number): Promise<void> {
-    const { aggregator, execution } = this;
-    if (!this.partitions[table]) {
-      aggregator.fold(table, aggregator.tables[table].keys());
-      aggregator.tables[table].drain();
+  private *pushResults(table: number, output: Sink): Task {
+    const { node, execution } = this;
+    const partitions = this.partitions[table];
+    if (!partitions) return yield* pushInBatches(yield* this.aggregator.finish(table), execution, output.push);
+    yield* runPartitions(node, this.mergeOf(table), [partitions], execution, output);
+  }
+
+  /** The node that merges one partition of a table. */
+  private mergeOf(table: number): Aggregate {
+    return { ...this.plan, input: fragmentInput(0), step: { kind: 'merge', table } };
+  }
+
+  private *readPartial(table: number): Task {
+    const source = this.execution.buffers.get((this.plan.input as Buffered).id)!;
+    if (typeof source === 'function') {
+      yield* source((chunk) => this.merge(table, chunk as Chunk));
+    } else {
+      this.aggregator.tables[table].expect(source.reduce((sum, { length }) => sum + length, 0));
+      for (const chunk of source) yield* this.merge(table, chunk as Chunk);
+    }
+    if (this.partitions[table]) yield* this.complete(table);
+  }
+
+  /** Gives a call with DISTINCT the values that its own table has collected. */
+  private *foldDistinct(table: number): Task {
+    const { aggregator, execution, plan } = this;
+    const push: Push = (selection) => {
+      aggregator.fold(table, dense(selection));
       return this.relieve();
+    };
+    if (!this.partitions[table]) {
+      const values = aggregator.tables[table].keys();
+      aggregator.tables[table].drain();
+      return yield* push(values);
     }
-    await this.complete(table);
-    const exchange = this.exchangeOf(table);
-    const fold: Aggregate = { ...this.plan, input: exchange.node, stage: { kind: 'fold', table } };
-    await this.gather(runPartitions(fold, [exchange.node], exchange, execution), (batch) =>
-      aggregator.fold(table, batch),
-    );
+    yield* this.complete(table);
+    const top = this.mergeOf(table);
+    const fold: Aggregate = { ...plan, step: { kind: 'fold', table } };
+    const partial = { plan: fold, merge: (state: AggregateState) => this.mergeState(state) };
+    const stage = { top, output: { push, partial }, builds: new Map() };
+    yield* runPartitions(top, top, [this.partitions[table]], execution, { push, stage });
   }
 
-  private exchangeOf(table: number): Exchange {
-    const node: Aggregate = { ...this.plan, input: partitionInput(0, []), stage: { kind: 'merge', table } };
-    return { node, inputs: [this.partitions[table]!] };
+  private *mergeState(state: AggregateState): Task {
+    for (const [table, chunks] of state.entries()) for (const chunk of chunks) yield* this.merge(table, chunk);
   }
 
-  private async merge(table: number, chunk: Chunk): Promise<void> {
+  private *merge(table: number, chunk: Chunk): Task {
     if (!chunk.starts && !(this.partitions[table] && this.execution.depth === 0)) {
       this.aggregator.tables[table].merge(chunk);
-      await this.relieve();
-      return this.execution.interrupt.breathe();
+      yield* this.relieve();
+      return yield* takeTurns(this.execution.interrupt);
     }
-    await this.drain(table);
-    await this.partitions[table]!.add(chunk);
+    yield* this.drain(table);
+    yield* this.partitions[table]!.add(chunk);
   }
 
-  private relieve(): Promise<void> | undefined {
-    const { aggregator, execution, tableMemory } = this;
-    if (!canPartition(execution)) return void tableMemory.resize(aggregator.bytes);
-    if (!tableMemory.tryResize(aggregator.bytes)) return this.drainAll(({ size }) => size > 1);
-    if (!aggregator.tables.some(({ isFull }) => isFull)) return undefined;
-    this.isParallel ??= execution.depth === 0 && canLeaveThread([this.plan], execution);
-    return this.isParallel ? this.drainAll(({ isFull }) => isFull) : undefined;
-  }
-
-  private async drainAll(test: (table: Aggregator['tables'][number]) => boolean): Promise<void> {
-    for (const [table, grouping] of this.aggregator.tables.entries()) if (test(grouping)) await this.drain(table);
+  private *drainAll(test: (table: Grouping) => boolean): Task {
+    for (const [table, grouping] of this.aggregator.tables.entries()) if (test(grouping)) yield* this.drain(table);
     this.tableMemory.resize(this.aggregator.bytes);
   }
 
-  private async drain(table: number): Promise<void> {
+  private *drain(table: number): Task {
     const { aggregator, execution, memory } = this;
     const partitions = (this.partitions[table] ??= new Partitions(aggregator.splitterOf(table), execution, memory));
     if (aggregator.tables[table].size === 0) return;
     const chunks = aggregator.tables[table].drain();
     this.tableMemory.release();
-    for (const chunk of chunks) await partitions.add(chunk);
+    for (const chunk of chunks) yield* partitions.add(chunk);
   }
 
-  private async complete(table: number): Promise<void> {
-    if (!this.partitions[table]) return;
-    await this.drain(table);
-    await this.partitions[table].finish();
+  private *complete(table: number): Task {
+    yield* this.drain(table);
+    yield* this.partitions[table]!.finish();
   }
 }

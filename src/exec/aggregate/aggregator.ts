@@ -1,19 +1,20 @@
 /** Computes an `Aggregate` node. Its state is mergeable, so threads can each take a part of the input. */
 import { outputColumns } from '../../planner/columns.ts';
 import type { Expr } from '../../planner/expr.ts';
+import { collects, isDistinctApart } from '../../planner/physical/aggregate-calls.ts';
 import type { Aggregate } from '../../planner/plan.ts';
 import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import { takeArray, takeBatch } from '../../types/vector-ops.ts';
 import { constantVector, type Batch, type FixedArray, type Vector } from '../../types/vector.ts';
-import { beside, dense } from '../batches.ts';
+import { beside } from '../batches.ts';
 import type { Execution, Selection } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { countOf, narrow, positionsOf, type Evaluator, type Rows } from '../expr/evaluator.ts';
 import type { Chunk, Splitter } from '../partition/split.ts';
+import type { Task } from '../task.ts';
 import type { BlockRuns, GroupRuns } from './accumulator.ts';
 import { addBlockRuns, argumentPositions } from './block-runs.ts';
-import { collects, isDistinctApart } from './choose.ts';
 import { firstGroups } from './first-groups.ts';
 import { Grouping } from './grouping.ts';
 import { headsOf } from './sorted-runs.ts';
@@ -27,6 +28,16 @@ const MIN_RUN_ROWS = 6;
 const RUN_BACKOFF_BATCHES = 15;
 /** With fewer groups for each that a limit keeps, it is as quick to finish them all. */
 const GROUPS_PER_KEPT = 32;
+
+/** A batch's keys and arguments. Computing them changes nothing, so it can be given up and tried again. */
+export interface Evaluated {
+  readonly length: number;
+  /** When present, `keys` has a row only for the first row of each of these runs. */
+  readonly heads: Int32Array | undefined;
+  readonly keys: readonly Vector[];
+  /** For each call, the rows that pass its FILTER, and its arguments for those. */
+  readonly calls: readonly { readonly passed: Int32Array | undefined; readonly args: readonly Vector[] }[];
+}
 
 interface CompiledCall {
   readonly args: readonly Evaluator[];
@@ -54,10 +65,10 @@ export class Aggregator {
     private readonly plan: Aggregate,
     private readonly execution: Execution,
   ) {
-    const { keys, aggregates, grouping, input, stage } = plan;
+    const { keys, aggregates, grouping, input, step } = plan;
     const columns = outputColumns(input);
     const compile = (exprs: readonly Expr[]): Evaluator[] =>
-      stage ? [] : exprs.map((expr) => compileExpr(expr, columns, execution.scope));
+      step ? [] : exprs.map((expr) => compileExpr(expr, columns, execution.scope));
     this.sets = grouping?.sets ?? [keys.map((_, position) => position)];
     const typesOf = (set: readonly number[]): SqlType[] => set.map((position) => keys[position].expr.type);
     this.groupings = this.sets.map((set) => new Grouping(typesOf(set), aggregates, execution));
@@ -85,13 +96,19 @@ export class Aggregator {
     return { types, depth: this.execution.depth, keysOf: ({ columns }) => columns.slice(0, types.length) };
   }
 
-  add(selection: Selection): void {
-    if (this.plan.stage) return this.fold(this.plan.stage.table, dense(selection));
+  evaluate(selection: Selection): Evaluated {
     const rows = selection.rows ?? null;
-    const length = countOf(selection, rows);
     const heads = this.headsByProxy(selection, rows);
     const keyRows = heads ? narrow(rows, heads) : rows;
-    const values = this.keys.map((evaluate) => evaluate(selection, keyRows));
+    const keys = this.keys.map((evaluate) => evaluate(selection, keyRows));
+    const calls = this.calls.map(({ args, filter }) => {
+      const passed = filter && passingPositions(filter, selection, rows);
+      return { passed, args: args.map((evaluate) => evaluate(selection, passed ? narrow(rows, passed) : rows)) };
+    });
+    return { length: countOf(selection, rows), heads, keys, calls };
+  }
+
+  add({ length, heads, keys: values, calls }: Evaluated): void {
     const keys = this.sets.map((set) => ({
       length: heads?.length ?? length,
       columns: set.map((position) => values[position]),
@@ -104,9 +121,8 @@ export class Aggregator {
     const eachRow = this.calls.some(({ needsEachRow }) => needsEachRow)
       ? runs.map((run) => groupOfEachRow(run, length))
       : [];
-    this.calls.forEach(({ args, filter, needsEachRow, distinctTables }, call) => {
-      const passed = filter && passingPositions(filter, selection, rows);
-      const vectors = args.map((evaluate) => evaluate(selection, passed ? narrow(rows, passed) : rows));
+    this.calls.forEach(({ needsEachRow, distinctTables }, call) => {
+      const { passed, args: vectors } = calls[call];
       if (distinctTables) {
         distinctTables.forEach((table, set) =>
           table.groupsOf(beside(passed ? takeBatch(keys[set], passed) : keys[set], vectors)),
@@ -147,26 +163,24 @@ export class Aggregator {
   }
 
   /** A batch of any size, even none: a grouping set's output, or the rows of a table of distinct values. */
-  async finish(table: number): Promise<Batch> {
+  *finish(table: number): Task<Batch> {
     const { plan, execution } = this;
     if (this.distincts.has(table)) return this.tables[table].keys();
     const all = this.groupings[table];
     const isLimited = plan.first && all.size > GROUPS_PER_KEPT * plan.first.count;
-    const { length, columns } = this.results(table, isLimited ? await firstGroups(plan, all, execution) : all);
-    return { length, columns: await Promise.all(columns) };
-  }
-
-  /** A grouping set's output. Only a call that `collects` can leave a promise in it. */
-  results(table: number, grouping = this.groupings[table]): { length: number; columns: (Vector | Promise<Vector>)[] } {
-    const { plan, execution } = this;
+    const grouping = isLimited ? yield* firstGroups(plan, all, execution) : all;
     const { length, columns: found } = grouping.keys();
     const keyColumns = plan.keys.map(({ column }) => column);
     const columns = keyColumns.map(
       ({ type }, position) => found[this.sets[table].indexOf(position)] ?? constantVector(null, type, length),
     );
     const evaluate = (arg: Expr): Vector => compileExpr(arg, keyColumns, execution.scope)({ length, columns }, null);
-    const directs = plan.aggregates.map(({ directArgs }) => directArgs?.map(evaluate) ?? []);
-    const calls = directs.map((direct, call) => grouping.accumulators[call].finish(length, direct));
+    const calls: Vector[] = [];
+    for (const [call, accumulator] of grouping.accumulators.entries()) {
+      const direct = plan.aggregates[call].directArgs?.map(evaluate) ?? [];
+      if (accumulator.prepare) yield* accumulator.prepare(length, direct);
+      calls.push(accumulator.finish(length, direct));
+    }
     if (plan.grouping) calls.push(constantVector(table, T.int4, length));
     return { length, columns: [...columns, ...calls] };
   }

@@ -4,7 +4,7 @@ import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { MOST_JOINED_ROWS } from '../../runtime/run-kernels.ts';
 import { memoized } from '../../types/memoized.ts';
 import { positionOf } from '../expr/compile.ts';
-import { boundedRows } from '../scan/piece.ts';
+import { boundedRows } from '../scan/morsel.ts';
 import type { Accumulator, BlockRuns } from './accumulator.ts';
 import { KERNEL_MIN_ROWS } from './floats.ts';
 

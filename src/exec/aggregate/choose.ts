@@ -1,6 +1,7 @@
 /** Picks the accumulator for an aggregate call. */
 import type { AggregateFunction, CallSite } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
+import { collects, isDistinctApart } from '../../planner/physical/aggregate-calls.ts';
 import type { AggregateCall } from '../../planner/plan.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import type { Execution } from '../execution.ts';
@@ -14,22 +15,6 @@ import { MomentsAccumulator, PooledMomentsAccumulator } from './moments.ts';
 import { PercentileAccumulator } from './percentiles.ts';
 import { PickAccumulator } from './picks.ts';
 import { ScalarAccumulator } from './scalar.ts';
-
-export function collects({ distinct, order }: AggregateCall): boolean {
-  return distinct === true || (order !== undefined && order.length > 0);
-}
-
-/** A call with DISTINCT whose result is the same in any order. Its distinct values have a hash table of their own. */
-export function isDistinctApart({ fn, distinct, order, args }: AggregateCall): boolean {
-  if (!distinct || order?.length) return false;
-  const { kernel } = functionByKey<AggregateFunction>(fn);
-  return kernel === 'count' || (kernel !== undefined && ['i32', 'i64'].includes(layoutOf(args[0].type)));
-}
-
-/** Whether the call's state grows with its input. */
-export function keepsRows(call: AggregateCall): boolean {
-  return functionByKey<AggregateFunction>(call.fn).keepsInput === true || (collects(call) && !isDistinctApart(call));
-}
 
 export function accumulatorOf(call: AggregateCall, execution: Execution): Accumulator {
   const definition = functionByKey<AggregateFunction>(call.fn);

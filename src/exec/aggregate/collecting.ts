@@ -13,10 +13,12 @@ import {
   type FixedVector,
   type Vector,
 } from '../../types/vector.ts';
-import { heldBytes, inBatches } from '../batches.ts';
-import type { Execution } from '../execution.ts';
+import { heldBytes } from '../batches.ts';
+import { pushInBatches } from '../buffering.ts';
+import type { Execution, Push } from '../execution.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
 import { sortColumns, sortOrder } from '../sort/order.ts';
+import { DONE, type Task } from '../task.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 function groupsOf(batch: Batch): Int32Array {
@@ -79,15 +81,9 @@ export class CollectingAccumulator implements Accumulator {
     return [...this.call.args, ...(this.call.order ?? []).map(({ expr }) => expr)].map(({ type }) => type);
   }
 
-  async finish(groups: number, directArgs: readonly Vector[]): Promise<Vector> {
-    for await (const batch of this.held.length > 0 ? this.inOrder() : []) {
-      this.inner.add(batch.columns.slice(1, 1 + this.call.args.length), { groups: groupsOf(batch), bounds: null });
-    }
-    return this.inner.finish(groups, directArgs);
-  }
-
   /** Without ORDER BY, PostgreSQL feeds distinct values in ascending order. */
-  private async *inOrder(): AsyncGenerator<Batch> {
+  *prepare(): Task {
+    if (this.held.length === 0) return;
     const { args, order = [], distinct } = this.call;
     const all = concatBatches(this.held.splice(0));
     const byArgs = distinct ? args.map((expr) => ({ expr, descending: false, nullsFirst: false })) : [];
@@ -95,6 +91,14 @@ export class CollectingAccumulator implements Accumulator {
       ...sortColumns(order, all.columns.slice(1 + args.length)),
       ...sortColumns(byArgs, all.columns.slice(1)),
     ];
-    yield* inBatches(all, this.execution, await sortOrder(columns, all.length, this.execution));
+    const feed: Push = (batch) => {
+      this.inner.add(batch.columns.slice(1, 1 + args.length), { groups: groupsOf(batch), bounds: null });
+      return DONE;
+    };
+    yield* pushInBatches(all, this.execution, feed, yield* sortOrder(columns, all.length, this.execution));
+  }
+
+  finish(groups: number, directArgs: readonly Vector[]): Vector {
+    return this.inner.finish(groups, directArgs);
   }
 }

@@ -7,7 +7,7 @@ import { T } from '../../types/sql-type.ts';
 import type { Decimal } from '../../types/value.ts';
 import { fixedVector, readerOf, valuesOf, vectorOf, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
-import { hasRows } from '../scan/piece.ts';
+import { hasRows } from '../scan/morsel.ts';
 import { arrayIn, emptyGroups, forEachRow, type Accumulator, type GroupRuns } from './accumulator.ts';
 import { CountAccumulator } from './count.ts';
 import { KERNEL_MIN_ROWS } from './floats.ts';

@@ -4,7 +4,7 @@ import { reduceRuns, type Reduction } from '../../runtime/run-kernels.ts';
 import { SqlError } from '../../types/errors.ts';
 import { fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { grown } from '../hash/grow.ts';
-import { hasRows } from '../scan/piece.ts';
+import { hasRows } from '../scan/morsel.ts';
 import { arrayIn, emptyGroups, type Accumulator, type BlockRuns, type GroupRuns } from './accumulator.ts';
 
 /** Fewer rows than this are added one by one, which rounds a small sum exactly as PostgreSQL does. */

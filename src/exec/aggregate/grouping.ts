@@ -1,4 +1,5 @@
 /** A table of groups and their aggregates. A partial result is rows: the keys, then each accumulator's state. */
+import { keepsRows } from '../../planner/physical/aggregate-calls.ts';
 import type { AggregateCall } from '../../planner/plan.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { batchBytes, concatVectors, sliceVector, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
@@ -10,7 +11,7 @@ import { DenseKeys } from '../hash/dense-keys.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
 import type { Chunk } from '../partition/split.ts';
 import type { Accumulator } from './accumulator.ts';
-import { accumulatorOf, keepsRows } from './choose.ts';
+import { accumulatorOf } from './choose.ts';
 
 /** Text is dear to partition, so a table of texts may have this many times the usual groups before it is full. */
 const TEXT_FACTOR = 5;

@@ -2,7 +2,7 @@
 import { mergeMoments, type Moments } from '../../functions/aggregates/moments.ts';
 import { momentsOfRuns } from '../../runtime/run-kernels.ts';
 import type { FixedVector, Vector } from '../../types/vector.ts';
-import { hasRows } from '../scan/piece.ts';
+import { hasRows } from '../scan/morsel.ts';
 import { arrayIn, type GroupRuns } from './accumulator.ts';
 import { KERNEL_MIN_ROWS } from './floats.ts';
 import { ScalarAccumulator } from './scalar.ts';

@@ -2,6 +2,7 @@
 import type { Grid } from '../../functions/definition.ts';
 import { constant } from '../../planner/build.ts';
 import type { ColumnId, Expr } from '../../planner/expr.ts';
+import { collects } from '../../planner/physical/aggregate-calls.ts';
 import { gridOf } from '../../planner/physical/grid.ts';
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
@@ -13,14 +14,13 @@ import { constantOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { seriesColumns, timePosition } from '../scan/conditions.ts';
 import { passingRuns } from '../scan/passing-runs.ts';
-import type { Piece } from '../scan/piece.ts';
+import type { Morsel } from '../scan/morsel.ts';
 import { EXACT_TIME, firstFrom, timeAt } from '../scan/time-search.ts';
 import type { BlockRuns } from './accumulator.ts';
 import { countRuns } from './block-runs.ts';
-import { collects } from './choose.ts';
 
-/** The bounds of runs in which no key changes, or undefined when the piece must be read row by row. */
-export type RunFinder = (piece: Piece) => Int32Array | undefined;
+/** The bounds of runs in which no key changes, or undefined when the morsel must be read row by row. */
+export type RunFinder = (morsel: Morsel) => Int32Array | undefined;
 
 /** The first row of each run. Only the columns that the keys read are there. */
 export function headsOf(blocks: readonly BlockRuns[], { keys, input }: Aggregate): Batch {
@@ -97,11 +97,11 @@ export function runFinderOf(plan: Aggregate, scan: Scan, { scope, tuning }: Exec
   if (!grids) return undefined;
   const { time, widths, origins } = grids;
   const passing = passingRuns(scan.columns, scope);
-  return (piece) => {
-    if (tuning.disabled.has('filtered_runs') && (piece.hidden || piece.filters.length > 0)) return undefined;
-    const bounds = piece.ordered || plan.keys.length === 0 ? passing(piece) : undefined;
+  return (morsel) => {
+    if (tuning.disabled.has('filtered_runs') && (morsel.hidden || morsel.filters.length > 0)) return undefined;
+    const bounds = morsel.ordered || plan.keys.length === 0 ? passing(morsel) : undefined;
     if (!bounds || widths.length === 0) return bounds;
-    const words = wordsOf((piece.batch.columns[time] as FixedVector<BigInt64Array>).values);
+    const words = wordsOf((morsel.batch.columns[time] as FixedVector<BigInt64Array>).values);
     return splitAtBuckets(words, bounds, widths, origins, plan.keys.length === widths.length);
   };
 }

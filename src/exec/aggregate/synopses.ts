@@ -1,14 +1,15 @@
 /** Answers count, sum, avg, min and max for whole blocks from their synopses. */
 import type { AggregateFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
+import { collects } from '../../planner/physical/aggregate-calls.ts';
 import type { Aggregate, AggregateCall, Scan } from '../../planner/plan.ts';
 import type { Block, ColumnSynopsis } from '../../storage/block.ts';
 import { layoutOf } from '../../types/sql-type.ts';
 import { fixedVector, vectorOf } from '../../types/vector.ts';
-import type { ScanReads } from '../scan/prune.ts';
+import { profileOf, type Execution } from '../execution.ts';
+import { wantedRows, type ScanReads } from '../scan/prune.ts';
 import { isWhole } from '../scan/whole.ts';
 import type { Aggregator } from './aggregator.ts';
-import { collects } from './choose.ts';
 import { integerSumState } from './integers.ts';
 
 function kernelOf({ fn }: AggregateCall): AggregateFunction['kernel'] {
@@ -58,23 +59,32 @@ function addBlocks(blocks: readonly Block[], plan: Aggregate, { tables: [table] 
   });
 }
 
-/** Returns a function that adds what it can of a scan to the aggregator, and leaves the rest to be read. */
-export function synopsisReader(plan: Aggregate, aggregator: Aggregator): ((all: ScanReads) => ScanReads) | undefined {
-  const { input, keys, grouping, aggregates } = plan;
-  if (input.kind !== 'scan' || input.hints?.seriesEnd || keys.length > 0 || grouping || !aggregates.every(isAnswerable))
-    return undefined;
+/** Adds what it can of a scan to the aggregator, and returns the rest, which must be read. */
+export function summarize(
+  all: ScanReads,
+  plan: Aggregate,
+  aggregator: () => Aggregator,
+  execution: Execution,
+): ScanReads {
+  const [{ keys, grouping, aggregates }, scan] = [plan, plan.input as Scan];
+  const { disabled, thresholds } = execution.tuning;
+  if (keys.length > 0 || grouping || scan.hints?.seriesEnd || disabled.has('synopsis_aggregates')) return all;
+  if (wantedRows(all.reads) < thresholds.synopsisRows || !aggregates.every(isAnswerable)) return all;
   const tests = aggregates.map((call) => {
-    const [source, kernel, isFloat] = [sourceOf(call, input), kernelOf(call)!, isOfFloats(call)];
+    const [source, kernel, isFloat] = [sourceOf(call, scan), kernelOf(call)!, isOfFloats(call)];
     return (block: Block): boolean => source === undefined || answers(block.synopsis(source), kernel, isFloat);
   });
-  return (all) => {
-    const blocks: Block[] = [];
-    const reads = all.reads.filter((read) => {
-      const answered = isWhole(read, all.range) && tests.every((test) => test(read.block));
-      if (answered) blocks.push(read.block);
-      return !answered;
-    });
-    addBlocks(blocks, plan, aggregator);
-    return { ...all, reads };
-  };
+  const blocks: Block[] = [];
+  const reads = all.reads.filter((read) => {
+    const answered = isWhole(read, all.range) && tests.every((test) => test(read.block));
+    if (answered) blocks.push(read.block);
+    return !answered;
+  });
+  if (blocks.length > 0) addBlocks(blocks, plan, aggregator());
+  const profile = profileOf(scan, execution);
+  if (profile) {
+    profile.rows += blocks.reduce((sum, { rows }) => sum + rows, 0);
+    profile.pruning!.blocksSummarized = (profile.pruning!.blocksSummarized ?? 0) + blocks.length;
+  }
+  return { ...all, reads };
 }

@@ -2,9 +2,11 @@
 import { deserialize, serialize } from 'node:v8';
 import { CacheCounts, CacheTier, type CacheEntry, type CacheReport } from '../../storage/cache-tier.ts';
 import type { AggregateState } from '../aggregate/aggregator.ts';
+import { DerivedCache } from './derived-cache.ts';
 
 const ENTRY_BYTES = 256;
 const LARGEST_SHARE = 1 / 16;
+const DERIVED_SHARE = 1 / 2;
 
 /** `asked` records a miss, so that a second one can be told from a first. */
 type Contents = Buffer | 'asked' | 'tooLarge';
@@ -15,12 +17,15 @@ interface Entry extends CacheEntry {
 }
 
 export class ResultCache {
+  /** It takes a share of this cache's memory. */
+  readonly derived: DerivedCache;
   private readonly counts = new CacheCounts();
   private readonly entries = new Map<string, Entry>();
   private readonly tier: CacheTier<Entry>;
 
   constructor(limit: number) {
-    this.tier = new CacheTier(limit, ({ key }) => this.entries.delete(key));
+    this.derived = new DerivedCache(DERIVED_SHARE * limit);
+    this.tier = new CacheTier(limit - this.derived.limit, ({ key }) => this.entries.delete(key));
   }
 
   /** A copy of the states, or else why there are none. */

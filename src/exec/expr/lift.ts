@@ -10,6 +10,7 @@ import {
   type BytesVector,
   type Vector,
 } from '../../types/vector.ts';
+import { charged } from './allowance.ts';
 import { overEntries } from './dictionary.ts';
 import { countOf, type Evaluator } from './evaluator.ts';
 import { constantOperand, loopKey, loopTemplate, operandOf, runLoop } from './row-loops.ts';
@@ -59,12 +60,16 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
   const layout = layoutOf(call.type);
   const loop = { key: loopKey(call.key, [call.type, ...call.argTypes]), strict: call.strict };
 
+  // Texts and arrays can be far larger than the arguments that they are made from.
+  const isWide = layout === 'bytes' || call.type.name === 'array';
+  const body = isWide ? (...values: Value[]): Value => charged(call.body(...values)) : call.body;
+
   function applyInto(out: unknown, vectors: readonly Vector[], count: number): Uint8Array | null {
     let next = 0;
     const operands = args.map(({ constant }, position) =>
       constant ? constantOperand(constant.value) : operandOf(vectors[next++], call.argTypes[position]),
     );
-    return runLoop(APPLY, loop, operands, count, count, call.body, out) as Uint8Array | null;
+    return runLoop(APPLY, loop, operands, count, count, body, out) as Uint8Array | null;
   }
 
   function valuesFor(vectors: readonly Vector[], count: number): Value[] {

@@ -1,97 +1,77 @@
 /** Reads a join's build side: as one batch, or into partitions. */
-import { outputColumns } from '../../planner/columns.ts';
+import { canSplitOnWorkers, isPartitionable } from '../../planner/physical/exchanges.ts';
+import { sidesOf, type Side } from '../../planner/physical/join-sides.ts';
 import type { Join } from '../../planner/plan.ts';
-import { isVolatile } from '../../planner/traverse.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
 import type { Batch } from '../../types/vector.ts';
-import { collect, compacted, heldBytes, together } from '../batches.ts';
-import type { Execution } from '../execution.ts';
-import { canLeaveThread } from '../fragments/pipeline.ts';
-import { partitionInput, type Exchange } from '../partition/exchange.ts';
-import { canPartition, Partitions } from '../partition/partitions.ts';
-import { partitionGroups, partitionRest, partitionRows, resumable } from '../partition/rows.ts';
+import { compacted, dense, heldBytes } from '../batches.ts';
+import { collect, together } from '../buffering.ts';
+import { isFragmentInput } from '../exchange/fragment.ts';
+import type { Execution, Push } from '../execution.ts';
+import { partitionsFor } from '../partition/input.ts';
+import { canPartition, type Partitions } from '../partition/partitions.ts';
 import { PARTITIONS } from '../partition/split.ts';
-import { publishKeys } from './key-filters.ts';
-import { sidesOf, type Side } from './sides.ts';
+import { DONE, type Task } from '../task.ts';
 
 const TABLE_BYTES_PER_ROW = 64;
-
-/** IN must know whether any row at all has a NULL key. */
-function isPartitionable({ keys = [], mark }: Join): boolean {
-  return keys.length > 0 && !mark?.nullAware && !keys.some(({ left, right }) => isVolatile(left) || isVolatile(right));
-}
 
 function fitsWhole({ length, bytes }: Partitions, mostRows: number, memory: MemoryBudget): boolean {
   const size = 2 * bytes.reduce((sum, part) => sum + part) + length * TABLE_BYTES_PER_ROW;
   return length <= mostRows && 2 * size <= memory.available;
 }
 
-async function holdOrPartition(
-  { plan, keys }: Side,
+/** The number of groups is hard to estimate, so an aggregate's workers split their rows whatever the plan expects. */
+function isSplitEarly({ plan, keys }: Side): boolean {
+  if (plan.kind !== 'exchange' || (plan.mode !== 'hash' && plan.input.kind !== 'aggregate')) return false;
+  return canSplitOnWorkers(plan.input, keys);
+}
+
+function* holdOrPartition(
+  side: Side,
   execution: Execution,
   memory: MemoryBudget,
   mostRows: number,
-): Promise<Batch | Partitions> {
-  const held: Batch[] = [];
-  // The number of groups is hard to estimate, and shows before any of them is read.
-  const isGrouped = plan.kind === 'aggregate' && mostRows < Infinity && canLeaveThread([plan], execution);
-  const partitions = isGrouped
-    ? await partitionGroups(plan, keys, execution, memory)
-    : (plan.estimate ?? 0) > 2 * mostRows && (await partitionRows(plan, keys, execution, memory));
-  if (partitions) {
-    if (
-      partitions.length > execution.tuning.thresholds.keyListRows &&
-      !(isGrouped && fitsWhole(partitions, mostRows, memory))
-    )
-      return partitions;
-    for await (const chunk of partitions.read({ from: 0, to: PARTITIONS })) held.push(chunk);
-    await partitions.close();
-    memory.reserve(held.reduce((sum, batch) => sum + heldBytes(batch), 0));
-    return together(held, plan);
-  }
+): Task<Batch | Partitions> {
+  const { plan, keys } = side;
   const holding = memory.share();
-  const source = execution.run(plan)[Symbol.asyncIterator]();
-  try {
-    let [rows, bytes] = [0, 0];
-    for await (const { length, columns } of resumable(source)) {
-      held.push({ length, columns: columns.map(compacted) });
-      bytes += 2 * heldBytes(held.at(-1)!);
-      if ((rows += length) <= mostRows && holding.tryResize(bytes + rows * TABLE_BYTES_PER_ROW)) continue;
-      holding.release();
-      return await partitionRest(plan, keys, [held, resumable(source)], execution, memory);
-    }
+  const held: Batch[] = [];
+  let [rows, bytes] = [0, 0];
+  let partitions = undefined as Partitions | undefined;
+  const push: Push = (selection) => {
+    const batch = dense(selection);
+    if (partitions) return partitions.add(batch);
+    const isSplit = 'starts' in batch;
+    held.push(isSplit ? batch : { length: batch.length, columns: batch.columns.map(compacted) });
+    bytes += 2 * heldBytes(held.at(-1)!);
+    rows += batch.length;
+    if (!isSplit && rows <= mostRows && holding.tryResize(bytes + rows * TABLE_BYTES_PER_ROW)) return DONE;
+    holding.release();
+    return (partitions = partitionsFor(plan, keys, execution, memory)).takeAll(held);
+  };
+  yield* execution.run(plan, { push, partitionBy: mostRows < Infinity && isSplitEarly(side) ? keys : undefined });
+  if (!partitions) {
     holding.resize(bytes / 2);
     return together(held, plan);
-  } finally {
-    await source.return?.();
   }
-}
-
-/** Partitions the probe side like the build side. */
-export async function joinExchange(
-  plan: Join,
-  built: Partitions,
-  execution: Execution,
-  memory: MemoryBudget,
-): Promise<Exchange> {
-  const { build, probe } = sidesOf(plan);
-  const [held, streamed] = [build, probe].map((side, input) => partitionInput(input, outputColumns(side.plan)));
-  const sides = build.isLeft ? { left: held, right: streamed } : { left: streamed, right: held };
-  const inputs = [built, await partitionRows(probe.plan, probe.keys, execution, memory)];
-  return { node: { ...plan, ...sides, keyFilters: undefined }, inputs };
+  yield* partitions.finish();
+  if (!fitsWhole(partitions, mostRows, memory)) return partitions;
+  const whole = together(yield* partitions.load({ from: 0, to: PARTITIONS }), plan);
+  yield* partitions.close();
+  holding.resize(heldBytes(whole));
+  return whole;
 }
 
 /** One batch, unless the side has more than `mostRows` rows or does not fit in memory, and can be partitioned. */
-export async function readBuildSide(
+export function* readBuildSide(
   plan: Join,
   execution: Execution,
   memory: MemoryBudget,
-  mostRows = Infinity,
-): Promise<Batch | Partitions> {
+  mostRows: number,
+): Task<Batch | Partitions> {
   const { build } = sidesOf(plan);
-  const batch = await (canPartition(execution) && isPartitionable(plan)
-    ? holdOrPartition(build, execution, memory, mostRows)
-    : collect(build.plan, execution, memory));
-  publishKeys(plan, batch, execution);
-  return batch;
+  const given = isFragmentInput(build.plan) ? execution.buffers.get(build.plan.id) : undefined;
+  if (given && typeof given !== 'function') return together(given, build.plan);
+  if (canPartition(execution) && isPartitionable(plan))
+    return yield* holdOrPartition(build, execution, memory, mostRows);
+  return yield* collect(build.plan, execution, memory);
 }

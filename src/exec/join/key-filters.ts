@@ -10,7 +10,7 @@ import { valuesOf, type Batch, type Vector } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
 import { Partitions } from '../partition/partitions.ts';
-import { sidesOf } from './sides.ts';
+import { sidesOf } from '../../planner/physical/join-sides.ts';
 
 /** Keys that are too many for a list are passed on as a range, up to this many. */
 const KEY_RANGE_ROWS = 500_000;

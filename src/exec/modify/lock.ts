@@ -4,21 +4,22 @@ import type { Modify } from '../../planner/plan.ts';
 import { SqlError } from '../../types/errors.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import type { Batch, FixedVector } from '../../types/vector.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { dense } from '../batches.ts';
+import type { Execution, Push } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
+import { takeTurns, wait, type Task } from '../task.ts';
 
-export async function* lockRows(plan: Modify, execution: Execution): Batches {
+export function lockRows(plan: Modify, execution: Execution, push: Push): Task {
   const { table, ifLocked, singly } = plan;
   const { statement } = execution.environment!;
   const position = positionOf(plan.rowId!, outputColumns(plan.input));
 
-  async function* locked(rows: Batch): Batches {
+  function* locked(rows: Batch): Task {
     const vector = rows.columns[position] as FixedVector<BigInt64Array>;
     const isTried = !singly || rows.length === 1;
-    await execution.interrupt.breathe();
-    if (isTried && (await statement.lockRows(table, vector.values, ifLocked === 'wait', plan.strength))) {
-      yield rows;
+    yield* takeTurns(execution.interrupt);
+    if (isTried && (yield* wait(statement.lockRows(table, vector.values, ifLocked === 'wait', plan.strength)))) {
+      yield* push(rows);
     } else if (isTried && ifLocked === 'fail') {
       throw new SqlError('55P03', `could not obtain lock on row in relation "${table.name}"`);
     } else if (rows.length > 1) {
@@ -28,5 +29,5 @@ export async function* lockRows(plan: Modify, execution: Execution): Batches {
     }
   }
 
-  for await (const rows of execution.run(plan.input)) yield* locked(rows);
+  return execution.run(plan.input, { push: (selection) => locked(dense(selection)) });
 }

@@ -1,12 +1,12 @@
 import type { Aggregate } from '../../planner/plan.ts';
 import { Aggregation } from '../aggregate/aggregation.ts';
-import type { Batches } from '../context.ts';
-import { claim, type Execution } from '../execution.ts';
+import type { Execution, Sink } from '../execution.ts';
+import type { Task } from '../task.ts';
 
-export async function* aggregate(plan: Aggregate, execution: Execution): Batches {
+export function* aggregate(plan: Aggregate, execution: Execution, output: Sink): Task {
   const memory = execution.memory.share();
   try {
-    yield* (claim(execution.aggregations, plan) ?? (await Aggregation.of(plan, execution, memory))).results();
+    yield* new Aggregation(plan, execution, memory).run(output);
   } finally {
     memory.release();
   }

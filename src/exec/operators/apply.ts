@@ -3,15 +3,16 @@ import type { Apply } from '../../planner/plan.ts';
 import { SqlError } from '../../types/errors.ts';
 import { takeBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, fixedVector, type Batch, type FixedVector } from '../../types/vector.ts';
-import { beside, collect, inBatches, nullBatch, rowsOfBatch, takePadded } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { beside, nullBatch } from '../batches.ts';
+import { collect, pushInBatches, pushPairs } from '../buffering.ts';
+import type { Execution, Sink } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
 import { groupRows, type GroupedRows } from '../hash/groups.ts';
 import { identityEncoderOf } from '../hash/key-encoders.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
+import type { Task } from '../task.ts';
 
 interface Domain {
   readonly domain: Batch;
@@ -19,38 +20,29 @@ interface Domain {
   readonly ids: Int32Array;
 }
 
-export async function* apply(plan: Apply, execution: Execution): Batches {
+export function* apply(plan: Apply, execution: Execution, { push }: Sink): Task {
   const memory = execution.memory.share();
   try {
-    const input = await collect(plan.input, execution, memory);
+    const input = yield* collect(plan.input, execution, memory);
     if (input.length === 0) return;
     const { domain, ids } = domainOf(plan, input, execution);
-    execution.buffers.set(plan.id, () => inBatches(domain, execution));
-    const columns = outputColumns(plan.subplan);
-    const found = domain.length > 0 ? await collect(plan.subplan, execution, memory) : nullBatch(columns, 0);
-    for (const batch of withResults(plan, input, { domain, ids }, found)) {
-      yield* inBatches(batch, execution);
-      await execution.interrupt.breathe();
+    execution.buffers.set(plan.id, [domain]);
+    const all = outputColumns(plan.subplan);
+    const found = domain.length > 0 ? yield* collect(plan.subplan, execution, memory) : nullBatch(all, 0);
+    const groups = groupRows((found.columns[0] as FixedVector<Int32Array>).values, domain.length);
+    if (plan.type === 'exists') {
+      const exists = Uint8Array.from(ids, (id) => Number(id >= 0 && groups.starts[id + 1] > groups.starts[id]));
+      return yield* pushInBatches(beside(input, [fixedVector(exists)]), execution, push);
     }
+    const results = { length: found.length, columns: found.columns.slice(1) };
+    for (const pairs of pairsOf(plan, ids, groups))
+      yield* pushPairs(input, results, all.slice(1), pairs, execution, push);
   } finally {
     memory.release();
   }
 }
 
-/** The output, given the rows that the subplan `found` for the domain. */
-export function* withResults(plan: Apply, input: Batch, { domain, ids }: Domain, found: Batch): Generator<Batch> {
-  const groups = groupRows((found.columns[0] as FixedVector<Int32Array>).values, domain.length);
-  if (plan.type === 'exists') {
-    const exists = Uint8Array.from(ids, (id) => Number(id >= 0 && groups.starts[id + 1] > groups.starts[id]));
-    return yield beside(input, [fixedVector(exists)]);
-  }
-  const columns = outputColumns(plan.subplan).slice(1);
-  const results = { length: found.length, columns: found.columns.slice(1) };
-  for (const [outer, inner] of pairsOf(plan, ids, groups))
-    yield beside(rowsOfBatch(input, outer), takePadded(results, columns, inner).columns);
-}
-
-export function domainOf({ input, correlated, guard }: Apply, batch: Batch, { scope }: Execution): Domain {
+function domainOf({ input, correlated, guard }: Apply, batch: Batch, { scope }: Execution): Domain {
   const columns = outputColumns(input);
   const all = { length: batch.length, columns: correlated.map(({ id }) => batch.columns[positionOf(id, columns)]) };
   const rows = guard && compilePredicate(guard, columns, scope)(batch, null);

@@ -5,7 +5,7 @@ import type { Apply } from '../../planner/plan.ts';
 import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
-import { concatBatches, sliceBatch, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
+import { concatBatches, takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
 import {
   BATCH_ROWS,
   fixedVector,
@@ -16,9 +16,9 @@ import {
   type Vector,
 } from '../../types/vector.ts';
 import { comparableArrays } from '../aggregate/aggregator.ts';
-import { beside, collect, heldBytes, inBatches, nullBatch, takePadded } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { dense, heldBytes, nullBatch } from '../batches.ts';
+import { collect, pushInBatches, pushPairs } from '../buffering.ts';
+import type { Execution, Push, Sink } from '../execution.ts';
 import { positionOf } from '../expr/compile.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { groupRows } from '../hash/groups.ts';
@@ -27,6 +27,7 @@ import { narrowByKeys } from '../join/key-filters.ts';
 import { NearestRows, timeGap, type Times } from '../join/nearest-rows.ts';
 import { sortOrder } from '../sort/order.ts';
 import { sortWordsOf } from '../sort/sort-words.ts';
+import { DONE, type Task } from '../task.ts';
 
 /** The arrays that are kept for each outer row. */
 const BYTES_PER_ROW = 48;
@@ -81,20 +82,22 @@ function isInOrder(starts: Int32Array, times: Times): boolean {
   return true;
 }
 
-async function arrange(plan: Apply, links: Batch, execution: Execution): Promise<Outer> {
+function* arrange(plan: Apply, links: Batch, execution: Execution): Task<Outer> {
   const [{ type }, ...keyColumns] = plan.correlated;
   const descending = looksForward(plan);
   const table = new KeyTable(keyColumns.map((column) => column.type));
   const keys = new Int32Array(links.length);
   let done = 0;
-  for await (const batch of inBatches(links, execution))
+  yield* pushInBatches(links, execution, (batch) => {
     insertKeys(table, batch, keys.subarray(done, (done += batch.length)));
+    return DONE;
+  });
   const { starts, rows } = groupRows(keys, table.size);
   const vector = takeVector(links.columns[0], rows);
   const times = timesOf(vector, type, descending);
   if (isInOrder(starts, times)) return { table, starts, rows, times };
   const byKey = { vector: fixedVector(takeArray(keys, rows)), type: T.int4, descending: false, nullsFirst: false };
-  const order = await sortOrder([byKey, { vector, type, descending, nullsFirst: false }], rows.length, execution);
+  const order = yield* sortOrder([byKey, { vector, type, descending, nullsFirst: false }], rows.length, execution);
   return { table, starts, rows: takeArray(rows, order), times: timesOf(takeVector(vector, order), type, descending) };
 }
 
@@ -114,55 +117,52 @@ function narrowScans(plan: Apply, links: Batch, { starts, rows, times }: Outer, 
 }
 
 /** The subplan's rows that may be needed, and for each input row the number of its match among them, or -1. */
-async function findMatches(
+function* findMatches(
   plan: Apply,
   links: Batch,
   execution: Execution,
   memory: MemoryBudget,
-): Promise<{ kept: Batch[]; matches: Int32Array }> {
-  const outer = await arrange(plan, links, execution);
+): Task<{ kept: Batch[]; matches: Int32Array }> {
+  const outer = yield* arrange(plan, links, execution);
   const kept: Batch[] = [];
   const matches = new Int32Array(links.length).fill(-1);
   if (outer.rows.length === 0) return { kept, matches };
   memory.reserve(outer.table.bytes);
   narrowScans(plan, links, outer, execution);
   const nearest = new NearestRows(outer.starts, outer.times, plan.asOf!.operator.endsWith('=') ? 0 : 1);
-  for await (const batch of execution.run(plan.subplan)) {
+  const push: Push = (selection) => {
+    const batch = dense(selection);
     const { nulls } = batch.columns[0];
     const { length, columns } = nulls ? takeBatch(batch, positionsOf(nulls, 0)) : batch;
-    if (length === 0) continue;
+    if (length === 0) return DONE;
     const { heads, keys } = keyRuns(columns.slice(1, links.columns.length), length);
     const times = timesOf(columns[0], plan.correlated[0].type, looksForward(plan));
     const winners = nearest.offer(outer.table.find(keys, heads.length), heads, times);
-    if (winners.length === 0) continue;
+    if (winners.length === 0) return DONE;
     kept.push(takeBatch({ length, columns: columns.slice(links.columns.length) }, winners));
     memory.reserve(2 * heldBytes(kept.at(-1)!));
-  }
+    return DONE;
+  };
+  yield* execution.run(plan.subplan, { push });
   const best = nearest.finish();
   for (let slot = 0; slot < best.length; slot++) matches[outer.rows[slot]] = best[slot];
   return { kept, matches };
 }
 
-export async function* asOfJoin(plan: Apply, execution: Execution): Batches {
+export function* asOfJoin(plan: Apply, execution: Execution, { push }: Sink): Task {
   const memory = execution.memory.share();
   try {
-    const input = await collect(plan.input, execution, memory);
+    const input = yield* collect(plan.input, execution, memory);
     memory.reserve(BYTES_PER_ROW * input.length);
     const inputColumns = outputColumns(plan.input);
     const links = { ...input, columns: plan.correlated.map(({ id }) => input.columns[positionOf(id, inputColumns)]) };
-    const { kept, matches } = await findMatches(plan, links, execution, memory);
+    const { kept, matches } = yield* findMatches(plan, links, execution, memory);
     const columns = outputColumns(plan).slice(inputColumns.length);
     const found = kept.length > 0 ? concatBatches(kept.splice(0)) : nullBatch(columns, 0);
     for (let start = 0; start < input.length; start += BATCH_ROWS) {
-      const rows = matches.subarray(start, start + BATCH_ROWS);
-      let joined = beside(sliceBatch(input, start, start + rows.length), takePadded(found, columns, rows).columns);
-      if (plan.type === 'inner' && rows.includes(-1))
-        joined = takeBatch(
-          joined,
-          rowRange(0, rows.length).filter((row) => rows[row] >= 0),
-        );
-      if (joined.length > 0) yield joined;
-      await execution.interrupt.breathe();
+      const all = rowRange(start, Math.min(start + BATCH_ROWS, input.length));
+      const rows = plan.type === 'inner' ? all.filter((row) => matches[row] >= 0) : all;
+      if (rows.length > 0) yield* pushPairs(input, found, columns, [rows, takeArray(matches, rows)], execution, push);
     }
   } finally {
     memory.release();

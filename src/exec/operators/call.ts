@@ -6,12 +6,11 @@ import type { Call as CallExpr } from '../../planner/expr.ts';
 import type { Call } from '../../planner/plan.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
-import { beside } from '../batches.ts';
-import type { Batches } from '../context.ts';
+import { beside, dense } from '../batches.ts';
 import { compileInRowOrder } from '../effects.ts';
-import type { Execution } from '../execution.ts';
+import type { Execution, Selection, Sink } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
-import { drive, wait, type Task } from '../task.ts';
+import { wait, type Task } from '../task.ts';
 
 function* inBulk({ items }: Call, count: number, { scope }: Execution): Task<Vector[]> {
   const results: Vector[] = [];
@@ -23,14 +22,18 @@ function* inBulk({ items }: Call, count: number, { scope }: Execution): Task<Vec
   return results;
 }
 
-export async function* call(plan: Call, execution: Execution): Batches {
+export function call(plan: Call, execution: Execution, output: Sink): Task {
   const exprs = plan.items.map(({ expr }) => expr);
   const evaluate = compileInRowOrder(exprs, outputColumns(plan.input), execution);
-  for await (const batch of execution.run(plan.input)) {
+  function* push(selection: Selection): Task {
+    const batch = dense(selection);
     const step = plan.pace === 'singly' ? 1 : batch.length;
     for (let start = 0; start < batch.length; start += step) {
       const rows = sliceBatch(batch, start, start + step);
-      yield beside(rows, await drive(plan.pace === 'bulk' ? inBulk(plan, step, execution) : evaluate(rows, null)));
+      yield* output.push(
+        beside(rows, yield* plan.pace === 'bulk' ? inBulk(plan, step, execution) : evaluate(rows, null)),
+      );
     }
   }
+  return execution.run(plan.input, { push });
 }

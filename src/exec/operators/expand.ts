@@ -3,17 +3,26 @@ import { functionByKey } from '../../functions/registry.ts';
 import { outputColumns } from '../../planner/columns.ts';
 import type { Column } from '../../planner/expr.ts';
 import type { Expand } from '../../planner/plan.ts';
+import { exprsOf } from '../../planner/traverse.ts';
 import type { Value } from '../../types/value.ts';
-import { takeBatch } from '../../types/vector-ops.ts';
+import { takeBatch, valueBytes } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, readerOf, vectorOf, type Batch } from '../../types/vector.ts';
-import { beside } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { rowBytes } from '../batch-bytes.ts';
+import { beside, dense } from '../batches.ts';
+import { settled } from '../effects.ts';
+import type { Execution, Selection, Sink } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
+import { paced } from '../pacing.ts';
+import { takeTurns, type Task } from '../task.ts';
 
 /** Given a batch, starts the call for any one of its rows. */
 type SetCall = (batch: Batch) => (row: number) => Iterable<Value> | Promise<Iterable<Value>>;
+
+interface Prepared {
+  readonly batch: Batch;
+  readonly starters: readonly ReturnType<SetCall>[];
+}
 
 function compileSetCall(call: Expand['calls'][number], columns: readonly Column[], scope: Scope): SetCall {
   const definition = functionByKey<SetFunction>(call.fn);
@@ -34,6 +43,7 @@ class Produced {
   readonly sources: number[] = [];
   readonly ordinals: number[] = [];
   readonly results: Value[][];
+  bytes = 0;
 
   constructor(private readonly plan: Expand) {
     this.results = plan.calls.map(() => []);
@@ -47,6 +57,7 @@ class Produced {
       const next = iterators[call].next();
       any ||= !next.done;
       this.results[call][at] = next.done ? null : next.value;
+      this.bytes += valueBytes(this.results[call][at]);
     }
     if (any) {
       this.sources.push(source);
@@ -72,25 +83,29 @@ class Produced {
   }
 }
 
-export async function* expand(plan: Expand, execution: Execution): Batches {
-  const columns = outputColumns(plan.input);
-  const calls = plan.calls.map((call) => compileSetCall(call, columns, execution.scope));
-  for await (const batch of execution.run(plan.input)) {
-    const starters = calls.map((call) => call(batch));
+export function expand(plan: Expand, execution: Execution, output: Sink): Task {
+  const { scope, interrupt, tuning } = execution;
+  const calls = plan.calls.map((call) => compileSetCall(call, outputColumns(plan.input), scope));
+  const prepare = (selection: Selection): Prepared => {
+    const batch = dense(selection);
+    return { batch, starters: calls.map((call) => call(batch)) };
+  };
+  function* expandRows({ batch, starters }: Prepared): Task {
     let produced = new Produced(plan);
     for (let row = 0; row < batch.length; row++) {
       const iterators: Iterator<Value>[] = [];
-      for (const start of starters) {
- const rows = start(row);
- iterators.push((rows instanceof Promise ? await rows : rows)[Symbol.iterator]());
-}
+      for (const start of starters) iterators.push((yield* settled(start(row), interrupt))[Symbol.iterator]());
+      const repeated = rowBytes(batch.columns, row);
       for (let ordinal = 1; produced.advance(iterators, row, ordinal); ordinal++) {
-        if (produced.sources.length < BATCH_ROWS) continue;
-        yield produced.toBatch(batch);
+        if (produced.sources.length < BATCH_ROWS && (produced.bytes += repeated) < tuning.thresholds.batchBytes)
+          continue;
+        yield* output.push(produced.toBatch(batch));
         produced = new Produced(plan);
-        await execution.interrupt.breathe();
+        yield* takeTurns(interrupt);
       }
+      yield* takeTurns(interrupt);
     }
-    if (produced.sources.length > 0) yield produced.toBatch(batch);
+    if (produced.sources.length > 0) yield* output.push(produced.toBatch(batch));
   }
+  return execution.run(plan.input, { push: paced(exprsOf(plan), execution, prepare, expandRows) });
 }

@@ -1,42 +1,54 @@
+import { sidesOf } from '../../planner/physical/join-sides.ts';
 import type { Join } from '../../planner/plan.ts';
-import { inBatches } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import { claim, type Execution } from '../execution.ts';
-import { abandon, batchesOf } from '../fragments/scatter.ts';
-import { joinExchange, readBuildSide } from '../join/build.ts';
+import type { MemoryBudget } from '../../runtime/memory.ts';
+import type { Batch } from '../../types/vector.ts';
+import { dense } from '../batches.ts';
+import { fragmentInput } from '../exchange/fragment.ts';
+import { runPartitions, stageOverPartitions } from '../exchange/ranges.ts';
+import type { Execution, Sink, Stage } from '../execution.ts';
+import { readBuildSide } from '../join/build.ts';
 import { HashJoin } from '../join/hash-join.ts';
-import { sidesOf } from '../join/sides.ts';
-import { runPartitions } from '../partition/exchange.ts';
+import { publishKeys } from '../join/key-filters.ts';
+import { partitionRows } from '../partition/input.ts';
 import { Partitions } from '../partition/partitions.ts';
+import type { Task } from '../task.ts';
 
-export async function* join(plan: Join, execution: Execution): Batches {
+/** Partitions the probe side like the build side, and joins each range on its own. */
+function* joinPartitions(
+  plan: Join,
+  built: Partitions,
+  execution: Execution,
+  memory: MemoryBudget,
+  output: Sink,
+): Task {
+  const { build, probe } = sidesOf(plan);
+  const inputs = [built, yield* partitionRows(probe.plan, probe.keys, execution, memory)];
+  const [held, streamed] = [fragmentInput(0, build.plan), fragmentInput(1, probe.plan)];
+  const sides = build.isLeft ? { left: held, right: streamed } : { left: streamed, right: held };
+  yield* runPartitions(plan, { ...plan, ...sides, keyFilters: undefined }, inputs, execution, output);
+}
+
+/** A stage reaches through the join if each fragment can be given the held rows, and its output is then reduced. */
+function stageBelow(plan: Join, held: Batch, { tuning }: Execution, { stage }: Sink): Stage | undefined {
+  const { build } = sidesOf(plan);
+  const isBroadcast = !build.tracked && held.length > 0 && held.length <= tuning.thresholds.broadcastRows;
+  if (!stage?.output.partial || !isBroadcast) return undefined;
+  return { ...stage, builds: new Map(stage.builds).set(build.plan, held) };
+}
+
+export function* join(plan: Join, execution: Execution, output: Sink): Task {
   const memory = execution.memory.share();
   try {
-    const held = claim(execution.builds, plan) ?? (await readBuildSide(plan, execution, memory));
-    if (held instanceof Partitions) {
-      const exchange = await joinExchange(plan, held, execution, memory);
-      return yield* batchesOf(runPartitions(plan, [plan], exchange, execution));
-    }
+    const mostRows = stageOverPartitions(plan, output) ? execution.tuning.thresholds.broadcastRows : Infinity;
+    const held = yield* readBuildSide(plan, execution, memory, mostRows);
+    publishKeys(plan, held, execution);
+    if (held instanceof Partitions) return yield* joinPartitions(plan, held, execution, memory, output);
     const { probe } = sidesOf(plan);
-    if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return abandon(probe.plan, execution);
-
-    const joiner = new HashJoin(plan, held, execution);
-    const tableMemory = memory.share();
-    for await (const slice of inBatches(held, execution)) {
-      joiner.index(slice);
-      tableMemory.resize(joiner.table.bytes);
-    }
-    for await (const batch of execution.run(probe.plan)) {
-      const steps = joiner.match(batch);
-      for (let step = steps.next(); !step.done; step = steps.next(step.value instanceof Promise ? await step.value : 0)) {
-        const joined = step.value;
-        if (joined instanceof Promise) continue;
-        if (joined.length > 0) yield joined;
-        await execution.interrupt.breathe();
-      }
-    }
-    const rest = joiner.finish();
-    if (rest) yield* inBatches(rest, execution);
+    if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return;
+    const joiner = new HashJoin(plan, held, execution, memory, output.push);
+    const stage = stageBelow(plan, held, execution, output);
+    yield* execution.run(probe.plan, { push: (selection) => joiner.probe(dense(selection)), stage });
+    yield* joiner.finish();
   } finally {
     memory.release();
   }

@@ -1,62 +1,57 @@
 /** The operators that hold no rows. */
 import { outputColumns } from '../../planner/columns.ts';
-import type { Filter, Plan, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
-import { BATCH_ROWS, batchOf, type Batch } from '../../types/vector.ts';
-import { inBatches } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution, Selections } from '../execution.ts';
+import type { Column, Expr } from '../../planner/expr.ts';
+import type { Filter, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
+import { BATCH_ROWS, batchOf } from '../../types/vector.ts';
+import { sizeOf } from '../batches.ts';
+import { pushInBatches } from '../buffering.ts';
+import type { Execution, Push, Selection, Sink } from '../execution.ts';
 import { compileExpr, evaluateScalar } from '../expr/compile.ts';
-import type { Scope } from '../expr/evaluator.ts';
 import { compilePredicate } from '../expr/predicate.ts';
+import { paced } from '../pacing.ts';
+import { DONE, takeTurns, wait, type Task } from '../task.ts';
 
-export function valuesBatch(columns: Values['columns'], rows: Values['rows'], scope: Scope): Batch {
-  const computed = rows.map((row) => row.map((expr) => evaluateScalar(expr, scope)));
+export function* values({ columns, rows }: Values, { scope, interrupt }: Execution, output: Sink): Task {
   const types = columns.map(({ type }) => type);
-  return batchOf(computed, types);
-}
-
-export async function* values({ columns, rows }: Values, { scope, interrupt }: Execution): Batches {
   for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-    const batch = valuesBatch(columns, rows.slice(start, start + BATCH_ROWS), scope);
-    await interrupt.breathe();
-    yield batch;
+    if (start > 0) yield* takeTurns(interrupt);
+    const computed = rows.slice(start, start + BATCH_ROWS).map((row) => row.map((expr) => evaluateScalar(expr, scope)));
+    yield* output.push(batchOf(computed, types));
   }
 }
 
-export async function* systemScan({ oid, sources }: SystemScan, execution: Execution): Batches {
-  yield* inBatches(await execution.environment!.systemRows(oid, sources), execution);
+export function* systemScan({ oid, sources }: SystemScan, execution: Execution, output: Sink): Task {
+  yield* pushInBatches(yield* wait(execution.environment!.systemRows(oid, sources)), execution, output.push);
 }
 
-export async function* filter({ input, predicate }: Filter, execution: Execution): Selections {
-  const test = compilePredicate(predicate, outputColumns(input), execution.scope);
-  for await (const selection of execution.select(input)) {
-    const { length, columns } = selection;
-    const rows = test(selection, selection.rows ?? null);
-    if (rows.length > 0) yield rows.length === length ? { length, columns } : { length, columns, rows };
-  }
+/** Pushes on the rows that pass. */
+export function filtering(predicate: Expr, columns: readonly Column[], execution: Execution, push: Push): Push {
+  const test = compilePredicate(predicate, columns, execution.scope);
+  const select = (selection: Selection): Selection => {
+    const [{ length, columns: vectors }, rows] = [selection, test(selection, selection.rows ?? null)];
+    return rows.length === length ? { length, columns: vectors } : { length, columns: vectors, rows };
+  };
+  return paced([predicate], execution, select, (passed) => (sizeOf(passed) > 0 ? push(passed) : DONE));
 }
 
-/** Whether the node's output may carry a selection vector. */
-export function maySelect(plan: Plan): boolean {
-  if (plan.kind !== 'project') return plan.kind === 'scan' || plan.kind === 'filter';
-  return maySelect(plan.input) && plan.items.every(({ expr }) => expr.kind === 'column');
+export function filter({ input, predicate }: Filter, execution: Execution, { push, stage }: Sink): Task {
+  return execution.run(input, { push: filtering(predicate, outputColumns(input), execution, push), stage });
 }
 
-export async function* project(plan: Project, execution: Execution): Selections {
-  const { input, items } = plan;
-  const keepsSelections = maySelect(plan);
+/** A projection that only picks columns leaves the rows where they lie. */
+export function project({ input, items }: Project, execution: Execution, { push, stage }: Sink): Task {
   const columns = outputColumns(input);
-  const evaluators = items.map(({ expr }) => compileExpr(expr, columns, execution.scope));
-  for await (const selection of execution.select(input)) {
-    const rows = keepsSelections ? null : (selection.rows ?? null);
-    const batch = {
-      length: (rows ?? selection).length,
-      columns: evaluators.map((evaluate) => evaluate(selection, rows)),
-    };
-    yield keepsSelections && selection.rows ? { ...batch, rows: selection.rows } : batch;
-  }
+  const exprs = items.map(({ expr }) => expr);
+  const evaluators = exprs.map((expr) => compileExpr(expr, columns, execution.scope));
+  const onlyPicks = exprs.every(({ kind }) => kind === 'column');
+  const compute = (selection: Selection): Selection => {
+    const { length, rows } = selection;
+    if (onlyPicks && rows) return { length, columns: evaluators.map((evaluate) => evaluate(selection, null)), rows };
+    return { length: sizeOf(selection), columns: evaluators.map((evaluate) => evaluate(selection, rows ?? null)) };
+  };
+  return execution.run(input, { push: paced(exprs, execution, compute, push), stage });
 }
 
-export async function* union({ inputs }: Union, execution: Execution): Batches {
-  for (const input of inputs) yield* execution.run(input);
+export function* union({ inputs }: Union, execution: Execution, { push }: Sink): Task {
+  for (const input of inputs) yield* execution.run(input, { push });
 }

@@ -1,55 +1,90 @@
+/**
+ * Reads a table's rows, and does less before it does anything faster.
+ *
+ * Take `WHERE host = 'a' AND ts >= '10:00' AND ts < '11:00' AND cpu > 90`, on a table whose series key is `host`.
+ *
+ * 1. `conditions.ts` sorts the conditions by what can settle them: two are about time, one about series, one about rows.
+ * 2. `prune.ts` reads no column. It skips the segments outside the hour, finds the blocks that hold host `a` by binary
+ *    search, and skips those whose greatest `cpu` is at most 90. What is left is a list of `BlockRead`s, each with the
+ *    series wanted and the conditions still open. `look-up.ts` starts from an index instead, where that is cheaper.
+ * 3. If many rows are left and an exchange above allows it, the reads are divided among fragments, and the rest of this
+ *    happens on the workers.
+ * 4. `load.ts` fetches each block's columns, mostly from the cache, and finds the hour within host `a`'s rows by search.
+ *    The block with those bounds is a `Morsel`.
+ * 5. An aggregate by host and bucket takes the morsel's runs as they are. Otherwise `morsel-reader.ts` tests `cpu > 90`
+ *    within the bounds, and pushes the block with a selection vector of the rows that pass.
+ */
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
-import { conjuncts } from '../../planner/traverse.ts';
-import { claim, type Execution, type Selections } from '../execution.ts';
-import { allOf, compilePredicate } from '../expr/predicate.ts';
-import { Pacer, rowsAtOnce } from '../pacing.ts';
-import { loadPieces } from '../scan/load.ts';
+import { conjunction } from '../../planner/traverse.ts';
+import { isWorthScattering, scatter } from '../exchange/scatter.ts';
+import { profileOf, type Execution, type Push, type Selection, type Sink } from '../execution.ts';
+import { needsPacing } from '../pacing.ts';
+import { ownFilters } from '../scan/conditions.ts';
+import { loadMorsels } from '../scan/load.ts';
 import { findReads } from '../scan/look-up.ts';
-import { PieceReader } from '../scan/piece-reader.ts';
-import type { Piece } from '../scan/piece.ts';
+import { MorselReader } from '../scan/morsel-reader.ts';
+import { boundedRows, type Morsel } from '../scan/morsel.ts';
+import { takeTurns, type Task } from '../task.ts';
+import { filtering } from './row-wise.ts';
 
-async function* findPieces(plan: Scan, execution: Execution): AsyncGenerator<Piece> {
-  yield* loadPieces(plan, await findReads(plan, execution));
-}
+/** Turns morsels into what the sink takes. */
+class ScanOutput {
+  private reader: MorselReader | undefined;
+  /** A condition that needs pacing is tested after the rows are read, and so are those that it may guard. */
+  private readonly postponed: readonly Expr[];
+  private readonly push: Push;
 
-export function piecesOf(plan: Scan, execution: Execution): AsyncIterable<Piece> | Iterable<Piece> {
-  return claim(execution.pieces, plan) ?? findPieces(plan, execution);
-}
+  constructor(
+    private readonly plan: Scan,
+    private readonly execution: Execution,
+    private readonly sink: Sink,
+  ) {
+    const conditions = ownFilters(plan);
+    const first = conditions.findIndex((condition) => needsPacing([condition], execution.scope));
+    this.postponed = first < 0 ? [] : conditions.slice(first);
+    this.push = first < 0 ? sink.push : filtering(conjunction(this.postponed), plan.columns, execution, sink.push);
+  }
 
-/** A pattern that needs pacing is tested after the rows are read, and so are the conditions that it may guard. */
-export function scan(plan: Scan, execution: Execution): Selections {
-  const { scope, interrupt } = execution;
-  const conditions = (plan.filters ?? []).flatMap(conjuncts);
-  const first = conditions.findIndex((condition) => rowsAtOnce([condition], scope) < Infinity);
-  if (first < 0) return read(plan, execution, []);
-  const postponed = conditions.slice(first);
-  const pacer = new Pacer(rowsAtOnce(postponed, scope), interrupt);
-  const test = allOf(postponed.map((condition) => compilePredicate(condition, plan.columns, scope)));
-  async function* passing(): Selections {
-    for await (const selection of pacer.slices(read(plan, execution, postponed))) {
-      const { length, columns } = selection;
-      const rows = test(selection, selection.rows ?? null);
-      if (rows.length > 0) yield rows.length === length ? { length, columns } : { length, columns, rows };
+  *add(morsel: Morsel): Task {
+    const { plan, execution, postponed } = this;
+    const { blocks } = this.sink;
+    const bounds = blocks?.findRuns(morsel);
+    if (bounds) {
+      if (this.reader?.holdsRows) yield* this.flush();
+      if (execution.profile) profileOf(plan, execution)!.rows += boundedRows(bounds);
+      return yield* blocks!.pushRuns({ batch: morsel.batch, bounds });
+    }
+    const filters = postponed.length > 0 && morsel.filters.filter((filter) => !postponed.includes(filter));
+    this.reader ??= new MorselReader(plan.columns, execution.scope);
+    yield* this.pushEach(this.reader.read(filters ? { ...morsel, filters } : morsel));
+  }
+
+  /** Pushes the rows that were held back to fill a batch. */
+  flush(): Task {
+    return this.pushEach(this.reader?.flush() ?? []);
+  }
+
+  private *pushEach(selections: Iterable<Selection>): Task {
+    yield* takeTurns(this.execution.interrupt);
+    for (const selection of selections) {
+      yield* this.push(selection);
+      yield* takeTurns(this.execution.interrupt);
     }
   }
-  return pacer.output(passing());
 }
 
-function without(postponed: readonly Expr[], piece: Piece): Piece {
-  if (postponed.length === 0) return piece;
-  return { ...piece, filters: piece.filters.filter((filter) => !postponed.includes(filter)) };
-}
-
-async function* read(plan: Scan, execution: Execution, postponed: readonly Expr[]): Selections {
-  const { interrupt } = execution;
-  const reader = new PieceReader(plan.columns, execution.scope);
-  for await (const piece of piecesOf(plan, execution)) {
-    await interrupt.breathe();
-    for (const selection of reader.read(without(postponed, piece))) {
-      yield selection;
-      await interrupt.breathe();
-    }
+export function* scan(plan: Scan, execution: Execution, sink: Sink): Task {
+  const output = new ScanOutput(plan, execution, sink);
+  const consume = (morsel: Morsel): Task => output.add(morsel);
+  if (execution.share) {
+    yield* execution.share(consume);
+  } else {
+    const found = yield* findReads(plan, execution);
+    const reads = sink.blocks?.summarize(found) ?? found;
+    if (sink.stage && isWorthScattering(plan, reads, execution))
+      return yield* scatter(plan, reads, sink.stage, execution);
+    yield* loadMorsels(plan, reads, undefined, consume);
   }
-  yield* reader.flush();
+  yield* output.flush();
 }

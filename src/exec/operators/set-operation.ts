@@ -1,18 +1,17 @@
 import { columnRef, outputColumns } from '../../planner/columns.ts';
-import type { Plan, SetOperation } from '../../planner/plan.ts';
-import type { MemoryBudget } from '../../runtime/memory.ts';
+import type { SetOperation } from '../../planner/plan.ts';
 import { takeBatch } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
-import { heldBytes } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { dense, heldBytes } from '../batches.ts';
+import { fragmentInput } from '../exchange/fragment.ts';
+import { runPartitions } from '../exchange/ranges.ts';
+import type { Execution, Push, Selection, Sink } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
-import { batchesOf } from '../fragments/scatter.ts';
 import { grown } from '../hash/grow.ts';
 import { firstRows, KeyTable } from '../hash/key-table.ts';
-import { partitionInput, runPartitions } from '../partition/exchange.ts';
+import { partitionsFor } from '../partition/input.ts';
 import { canPartition, type Partitions } from '../partition/partitions.ts';
-import { partitionRest, resumable } from '../partition/rows.ts';
+import { DONE, type Task } from '../task.ts';
 
 /** How many left rows each key has yet to cancel or match. It keeps the rows that would make it again. */
 class Tally {
@@ -47,57 +46,44 @@ class Tally {
   }
 }
 
-function start(plan: Plan, execution: Execution): AsyncIterator<Batch> {
-  return execution.run(plan)[Symbol.asyncIterator]();
-}
-
-async function* inPartitions(
-  plan: SetOperation,
-  held: Batch[],
-  [left, right]: readonly AsyncIterator<Batch>[],
-  execution: Execution,
-  memory: MemoryBudget,
-): Batches {
-  const partition = (side: Plan, rows: Batch[], rest: AsyncIterator<Batch>): Promise<Partitions> =>
-    partitionRest(side, outputColumns(side).map(columnRef), [rows, resumable(rest)], execution, memory);
-  const inputs = [await partition(plan.right, held, right), await partition(plan.left, [], left)];
-  const node = { ...plan, right: partitionInput(0, plan.columns), left: partitionInput(1, plan.columns) };
-  yield* batchesOf(runPartitions(node, [node], { node, inputs }, execution));
-}
-
-/** Returns the tally's rows if it runs out of memory, and leaves the rest of the inputs unread. */
-async function* inMemory(
-  plan: SetOperation,
-  [left, right]: readonly AsyncIterator<Batch>[],
-  execution: Execution,
-  memory: MemoryBudget,
-): AsyncGenerator<Batch, Batch[] | undefined> {
-  const tally = new Tally(plan);
-  const isCrowded = (): boolean =>
-    canPartition(execution) ? !memory.tryResize(tally.bytes) : (memory.resize(tally.bytes), false);
-  for await (const batch of resumable(right)) {
-    tally.add(batch);
-    if (isCrowded()) return tally.rows;
-  }
+/** Tallies the right rows and tests the left ones. If the tally outgrows its memory, the rest of both are partitioned. */
+export function* setOperation(plan: SetOperation, execution: Execution, output: Sink): Task {
+  const memory = execution.memory.share();
+  let tally = new Tally(plan);
+  let sides = undefined as Partitions[] | undefined;
+  const relieve = (): Task => {
+    if (!canPartition(execution)) memory.resize(tally.bytes);
+    if (memory.tryResize(tally.bytes)) return DONE;
+    const { rows } = tally;
+    tally = new Tally(plan);
+    memory.release();
+    sides = [plan.right, plan.left].map((side) =>
+      partitionsFor(side, outputColumns(side).map(columnRef), execution, memory),
+    );
+    return sides[0].takeAll(rows);
+  };
+  const pushRight: Push = (selection) => {
+    if (sides) return sides[0].add(dense(selection));
+    tally.add(dense(selection));
+    return relieve();
+  };
   // A row that EXCEPT has let through keeps out its repeats, as one on the right would.
   const remembers = plan.operator === 'except' && !plan.all;
-  for await (const batch of resumable(left)) {
+  function* pushLeft(selection: Selection): Task {
+    const batch = dense(selection);
+    if (sides) return yield* sides[1].add(batch);
     const passed = remembers ? tally.add(batch) : takeBatch(batch, tally.take(batch, plan.operator === 'intersect'));
-    if (passed.length > 0) yield passed;
-    if (remembers && isCrowded()) return tally.rows;
+    if (passed.length > 0) yield* output.push(passed);
+    if (remembers) yield* relieve();
   }
-  return undefined;
-}
-
-export async function* setOperation(plan: SetOperation, execution: Execution): Batches {
-  const memory = execution.memory.share();
-  const sides = [start(plan.left, execution), start(plan.right, execution)];
   try {
-    const held = yield* inMemory(plan, sides, execution, memory);
-    memory.release();
-    if (held) yield* inPartitions(plan, held, sides, execution, memory);
+    yield* execution.run(plan.right, { push: pushRight });
+    yield* execution.run(plan.left, { push: pushLeft });
+    if (!sides) return;
+    for (const side of sides) yield* side.finish();
+    const replacement = { ...plan, right: fragmentInput(0, plan), left: fragmentInput(1, plan) };
+    yield* runPartitions(plan, replacement, sides, execution, { push: output.push });
   } finally {
     memory.release();
-    for (const side of sides) await side.return?.();
   }
 }

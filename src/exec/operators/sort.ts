@@ -1,29 +1,28 @@
 import { outputColumns } from '../../planner/columns.ts';
-import type { SortKey } from '../../planner/expr.ts';
-import type { Plan, Sort } from '../../planner/plan.ts';
-import { extensionOf } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
-import { sortedBatches } from '../sort/external-sort.ts';
+import type { Sort } from '../../planner/plan.ts';
+import { dense, extensionOf, firstColumns } from '../batches.ts';
+import type { Execution, Sink } from '../execution.ts';
+import { paced } from '../pacing.ts';
 import { RowOrder } from '../sort/row-order.ts';
+import { Sorter } from '../sort/sorter.ts';
+import type { Task } from '../task.ts';
 
-/** The plan's rows in order. Keys that are not among its columns come after them. */
-export function sortedInput(
-  input: Plan,
-  keys: readonly SortKey[],
-  execution: Execution,
-): { batches: Batches; positions: readonly number[] } {
+export function* sort({ input, keys }: Sort, execution: Execution, output: Sink): Task {
+  const columns = outputColumns(input);
   const exprs = keys.map(({ expr }) => expr);
-  const { extend, positions } = extensionOf(exprs, outputColumns(input), execution.scope);
-  async function* extended(): Batches {
-    for await (const batch of execution.run(input)) yield extend(batch);
+  const { extend, positions } = extensionOf(exprs, columns, execution.scope);
+  const memory = execution.memory.share();
+  try {
+    const sorter = new Sorter(new RowOrder(keys, positions), execution, memory);
+    const push = paced(
+      exprs,
+      execution,
+      (rows) => extend(dense(rows)),
+      (batch) => sorter.add(batch),
+    );
+    yield* execution.run(input, { push });
+    yield* sorter.finish((batch) => output.push(firstColumns(batch, columns.length)));
+  } finally {
+    memory.release();
   }
-  const batches = keys.length > 0 ? sortedBatches(extended(), new RowOrder(keys, positions), execution) : extended();
-  return { batches, positions };
-}
-
-export async function* sort({ input, keys }: Sort, execution: Execution): Batches {
-  const width = outputColumns(input).length;
-  for await (const { length, columns } of sortedInput(input, keys, execution).batches)
-    yield { length, columns: columns.slice(0, width) };
 }

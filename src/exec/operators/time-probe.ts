@@ -3,32 +3,32 @@ import type { Column, Expr } from '../../planner/expr.ts';
 import type { Plan, Scan, TimeProbe } from '../../planner/plan.ts';
 import { compare, constant } from '../../planner/rules/build.ts';
 import { inputsOf } from '../../planner/traverse.ts';
-import { collect, inBatches } from '../batches.ts';
-import type { Batches } from '../context.ts';
-import type { Execution } from '../execution.ts';
+import { collect, pushInBatches } from '../buffering.ts';
+import type { Execution, Sink } from '../execution.ts';
 import type { TimeRange } from '../scan/conditions.ts';
 import { pruneScan } from '../scan/prune.ts';
+import type { Task } from '../task.ts';
 
 /** Each attempt covers this many times as much as the last, so the wasted ones cost a fraction of the final one. */
 const WIDENING = 8n;
 /** Keeps the arithmetic clear of infinite times. */
 const FARTHEST_TIME = 2n ** 56n;
 
-export async function* timeProbe(plan: TimeProbe, execution: Execution): Batches {
+export function* timeProbe(plan: TimeProbe, execution: Execution, { push }: Sink): Task {
   const { input, slot } = plan;
   const memory = execution.memory.share();
   try {
     for (const narrowing of attemptsOf(plan, execution)) {
       execution.narrowings.set(slot, narrowing);
-      const found = await collect(input, execution, memory);
-      if (found.length >= plan.rows) return yield* inBatches(found, execution);
+      const found = yield* collect(input, execution, memory);
+      if (found.length >= plan.rows) return yield* pushInBatches(found, execution, push);
       memory.release();
     }
   } finally {
     execution.narrowings.delete(slot);
     memory.release();
   }
-  yield* execution.run(input);
+  yield* execution.run(input, { push });
 }
 
 function probedScan(plan: Plan, slot: number): Scan | undefined {
@@ -44,7 +44,7 @@ function extentOf(
   execution: Execution,
 ): (TimeRange & { rows: number }) | undefined {
   const scan = probedScan(input, slot)!;
-  const { reads, range } = pruneScan(scan, { ...execution, profile: undefined, narrowings: new Map() });
+  const { reads, range } = pruneScan(scan, execution.nested());
   let [low, high, rows] = [range.high, range.low, 0];
   for (const read of reads) {
     const synopsis = read.block.synopsis(scan.table.layout.timeColumn!);
@@ -58,7 +58,7 @@ function extentOf(
 }
 
 /** The conditions on the time column in each attempt. They cut on the grid, so that no bucket is cut in two. */
-export function* attemptsOf(plan: TimeProbe, execution: Execution): Generator<(time: Column) => Expr[]> {
+function* attemptsOf(plan: TimeProbe, execution: Execution): Generator<(time: Column) => Expr[]> {
   const extent = extentOf(plan, execution);
   if (
     !extent ||

@@ -5,7 +5,8 @@ import type { SpillFile } from '../../storage/spill.ts';
 import { concatBatches, sliceBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, type Batch } from '../../types/vector.ts';
 import { heldBytes } from '../batches.ts';
-import type { Execution } from '../execution.ts';
+import type { Execution, Push } from '../execution.ts';
+import { DONE, takeTurns, wait, type Task } from '../task.ts';
 import { PARTITIONS, split, type Chunk, type Splitter } from './split.ts';
 
 /** Rows are split this many at a time, which takes a few milliseconds. */
@@ -52,7 +53,7 @@ export class Partitions {
     return this.rows.reduce((sum, rows) => sum + rows);
   }
 
-  async add(batch: Batch | Chunk): Promise<void> {
+  *add(batch: Batch | Chunk): Task {
     const chunk = 'bytes' in batch ? batch : { ...batch, bytes: heldBytes(batch) };
     if (chunk.starts) {
       this.splitRest();
@@ -62,26 +63,43 @@ export class Partitions {
       this.heldBytes += chunk.bytes;
       if ((this.unsplitRows += chunk.length) >= SPLIT_ROWS) this.splitRest();
     }
-    if (!this.memory.tryResize(this.heldBytes)) await this.spill();
-    await this.execution.interrupt.breathe();
+    if (!this.memory.tryResize(this.heldBytes)) yield* this.spill();
+    yield* takeTurns(this.execution.interrupt);
+  }
+
+  /** Takes the batches out of the list as it goes, so that those which spill can be freed. */
+  *takeAll(batches: Batch[]): Task {
+    for (batches.reverse(); batches.length > 0;) yield* this.add(batches.pop()!);
   }
 
   /** Call before reading. Once some rows are on disk, the rest follow, to leave room for the work on each partition. */
-  async finish(): Promise<void> {
-    if (this.file) await this.spill();
+  *finish(): Task {
+    if (this.file) yield* this.spill();
     else this.splitRest();
   }
 
-  async *read(range: Range): AsyncGenerator<Chunk> {
-    for (const record of this.spilled.slice(range.from, range.to).flat())
-      yield { ...(await this.file!.read(record)), bytes: record.length };
-    for (const chunk of this.held) yield* sliceOf(chunk, range);
+  /** Pushes `Chunk`s, of any size. */
+  *read(range: Range, push: Push): Task {
+    for (const record of this.spilled.slice(range.from, range.to).flat()) {
+      const chunk: Chunk = { ...(yield* wait(this.file!.read(record))), bytes: record.length };
+      yield* push(chunk);
+    }
+    for (const chunk of this.held.flatMap((whole) => sliceOf(whole, range))) yield* push(chunk);
   }
 
-  async close(): Promise<void> {
+  *load(range: Range): Task<Batch[]> {
+    const chunks: Batch[] = [];
+    yield* this.read(range, (chunk) => {
+      chunks.push(chunk);
+      return DONE;
+    });
+    return chunks;
+  }
+
+  *close(): Task {
     this.held = [];
     this.memory.release();
-    await this.file?.remove();
+    if (this.file) yield* wait(this.file.remove());
   }
 
   private splitRest(): void {
@@ -104,7 +122,7 @@ export class Partitions {
     }
   }
 
-  private async spill(): Promise<void> {
+  private *spill(): Task {
     this.splitRest();
     const file = (this.file ??= this.execution.newSpillFile!());
     for (const [from, records] of this.spilled.entries()) {
@@ -112,7 +130,7 @@ export class Partitions {
       if (slices.length === 0) continue;
       const all = concatBatches(slices);
       for (let start = 0; start < all.length; start += BATCH_ROWS) {
-        records.push(await file.append(sliceBatch(all, start, Math.min(all.length, start + BATCH_ROWS))));
+        records.push(yield* wait(file.append(sliceBatch(all, start, Math.min(all.length, start + BATCH_ROWS)))));
         this.execution.interrupt.check();
       }
     }

@@ -7,8 +7,9 @@ import { ROW_ID, type Block, type SeriesRuns } from '../../storage/block.ts';
 import { memoized } from '../../types/memoized.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { wait, type Task } from '../task.ts';
 import { timePosition, type TimeRange } from './conditions.ts';
-import type { Piece } from './piece.ts';
+import type { Morsel } from './morsel.ts';
 import type { BlockRead, ScanReads } from './prune.ts';
 import { trimToEnds } from './series-ends.ts';
 import { cutToRange } from './time-search.ts';
@@ -27,42 +28,34 @@ export function loadedRows(reads: readonly BlockRead[]): number {
   return reads.reduce((sum, { block }) => sum + block.rows, 0);
 }
 
-export async function* loadPieces(
+/** It waits only for a block that is not cached. Without `place`, the reads are a whole scan. */
+export function* loadMorsels(
   scan: Scan,
   { reads, range }: ScanReads,
-  { before, total }: ScanPlace = { before: 0, total: loadedRows(reads) },
-): AsyncGenerator<Piece> {
+  place: ScanPlace | undefined,
+  consume: (morsel: Morsel) => Task,
+): Task {
+  const total = place?.total ?? loadedRows(reads);
+  let before = place?.before ?? 0;
   const stored = storedColumns(scan);
-  const loading = new Map<BlockRead, Promise<Vector[]>>();
-  for (const [index, read] of reads.entries()) {
-    let vectors = loading.has(read) ? undefined : peekAll(read.block, stored);
+  let loading: Map<BlockRead, Promise<Vector[]>> | undefined;
+  for (let index = 0; index < reads.length; index++) {
+    const read = reads[index];
+    let vectors = loading?.has(read) ? undefined : peekAll(read.block, stored);
     if (!vectors) {
+      loading ??= new Map();
       for (const ahead of reads.slice(index, index + READ_AHEAD)) {
         const demand = { scale: total / ahead.block.rows, progress: before / total };
         if (!loading.has(ahead)) loading.set(ahead, quietly(ahead.block.load(stored, demand)));
       }
-      vectors = await loading.get(read)!;
+      vectors = yield* wait(loading.get(read)!);
+      loading.delete(read);
     }
-    loading.delete(read);
     before += read.block.rows;
-    const series = read.runs && (read.block.runs ?? (await read.block.loadRuns!()));
-    const piece = pieceOf(read, series, vectors, scan, range);
-    if (piece.bounds.length > 0) yield piece;
+    const series = read.runs && (read.block.runs ?? (yield* wait(read.block.loadRuns!())));
+    const morsel = morselOf(read, series, vectors, scan, range);
+    if (morsel.bounds.length > 0) yield* consume(morsel);
   }
-}
-
-/** Undefined when something would have to be fetched. */
-export function cachedPieces(scan: Scan, { reads, range }: ScanReads): Piece[] | undefined {
-  const stored = storedColumns(scan);
-  const pieces: Piece[] = [];
-  for (const read of reads) {
-    const vectors = peekAll(read.block, stored);
-    const series = read.runs && read.block.runs;
-    if (!vectors || (read.runs && !series)) return undefined;
-    const piece = pieceOf(read, series, vectors, scan, range);
-    if (piece.bounds.length > 0) pieces.push(piece);
-  }
-  return pieces;
 }
 
 const storedColumns = memoized(({ sources, table }: Scan): TableColumn[] =>
@@ -89,7 +82,7 @@ function withRowIds(vectors: Vector[], { sources }: Scan, { rows, firstRowId }: 
 }
 
 /** The reader gathers the rows of many blocks at once. Only row ids are worth making for these rows alone. */
-function someRows({ block, filters }: BlockRead, rows: Int32Array, vectors: Vector[], { sources }: Scan): Piece {
+function someRows({ block, filters }: BlockRead, rows: Int32Array, vectors: Vector[], { sources }: Scan): Morsel {
   const position = sources.indexOf(ROW_ID);
   if (position < 0) {
     const bounds = new Int32Array(2 * rows.length);
@@ -102,13 +95,13 @@ function someRows({ block, filters }: BlockRead, rows: Int32Array, vectors: Vect
   return { batch, bounds: Int32Array.of(0, rows.length), ordered: false, hidden: null, filters };
 }
 
-function pieceOf(
+function morselOf(
   read: BlockRead,
   series: SeriesRuns | undefined,
   vectors: Vector[],
   scan: Scan,
   range: TimeRange,
-): Piece {
+): Morsel {
   if (read.only) return someRows(read, read.only, vectors, scan);
   const { block, hidden, filters, runs } = read;
   const columns = withRowIds(vectors, scan, block);

@@ -6,11 +6,14 @@ import type { Hits } from '../../storage/index/hits.ts';
 import { everyRow } from '../../storage/index/keys.ts';
 import type { Visit } from '../../storage/index/level.ts';
 import type { SortedRun } from '../../storage/index/sorted-run.ts';
+import type { NodeProfile } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
+import { wait, type Task } from '../task.ts';
 import { conditionsOf, type Condition, type ScanConditions } from './conditions.ts';
 import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type FoundRows, type ScanReads } from './prune.ts';
 import { candidateBlocks } from './spans.ts';
+import { readsByValueMaps } from './value-maps.ts';
 
 /** So many entries of a run in memory are taken without asking the synopses. */
 const FEW_ENTRIES = 256;
@@ -60,7 +63,7 @@ class LookUp {
   }
 
   /** Tries the first index for the `open` parts, or for all, and the others for those where it finds too much. */
-  through([choice, ...others]: readonly IndexChoice[], open?: ReadonlySet<number>): ScanReads | Promise<ScanReads> {
+  *through([choice, ...others]: readonly IndexChoice[], open?: ReadonlySet<number>): Task<ScanReads> {
     const { parts, indexes } = this.snapshot;
     const tree = indexes.treeOf(this.scan.table, choice.index);
     for (const position of indexes.unindexedIn(tree, parts.length))
@@ -72,11 +75,10 @@ class LookUp {
       else this.weigh(visit, open, searches);
     }
     if (searches.length === 0) return this.reads();
-    return this.search(searches, choice).then((refused) => {
-      if (refused.size > 0 && others.length > 0) return this.through(others, refused);
-      for (const position of refused) this.found.set(position, undefined);
-      return this.reads();
-    });
+    const refused = yield* wait(this.search(searches, choice));
+    if (refused.size > 0 && others.length > 0) return yield* this.through(others, refused);
+    for (const position of refused) this.found.set(position, undefined);
+    return this.reads();
   }
 
   /** Adds the run to `searches`, unless the synopses leave few rows of its parts in doubt. */
@@ -137,12 +139,29 @@ class LookUp {
   }
 }
 
-/** `pruneScan`, with the help of the table's indexes. It gives a promise only if it has to read one. */
-export function findReads(scan: Scan, execution: Execution): ScanReads | Promise<ScanReads> {
-  const conditions = conditionsOf(scan, execution);
+function noteInProfile({ reads }: ScanReads, { parts }: TableSnapshot, profile: NodeProfile): void {
+  const pruning = (profile.pruning ??= { segmentsRead: 0, segmentsSkipped: 0, blocksRead: 0, blocksSkipped: 0 });
+  const wanted = new Set(reads.map(({ block }) => block.firstRowId));
+  for (const { zone, blocks } of parts) {
+    const read = blocks.filter(({ block }) => wanted.has(block.firstRowId)).length;
+    if (zone !== 'log') pruning[read > 0 ? 'segmentsRead' : 'segmentsSkipped']++;
+    pruning.blocksRead += read;
+    pruning.blocksSkipped += blocks.length - read;
+  }
+}
+
+/** `pruneScan`, with the help of value maps and the table's indexes. It waits only if it has to read an index. */
+export function* findReads(scan: Scan, execution: Execution): Task<ScanReads> {
   const { disabled, thresholds } = execution.tuning;
-  const isSmall = execution.environment!.statement.read(scan.table).rows <= thresholds.indexRows;
-  const choices = isSmall || disabled.has('index_lookup') ? [] : chooseIndexes(scan, conditions.all, execution.scope);
-  if (choices.length === 0) return pruneScan(scan, execution, conditions);
-  return new LookUp(scan, execution, conditions).through(choices);
+  const snapshot = execution.environment!.statement.read(scan.table);
+  let reads = readsByValueMaps(scan, snapshot, execution);
+  if (!reads) {
+    const conditions = conditionsOf(scan, execution);
+    const mayLookUp = snapshot.rows > thresholds.indexRows && !disabled.has('index_lookup');
+    const choices = mayLookUp ? chooseIndexes(scan, conditions.all, execution.scope) : [];
+    if (choices.length === 0) reads = pruneScan(scan, execution, conditions);
+    else reads = yield* new LookUp(scan, execution, conditions).through(choices);
+  }
+  if (execution.profile) noteInProfile(reads, snapshot, profileOf(scan, execution)!);
+  return reads;
 }

@@ -3,13 +3,13 @@ import type { Column } from '../../planner/expr.ts';
 import { MAX_BLOCK_ROWS } from '../../storage/block.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { testsOnly } from './conditions.ts';
-import { PieceReader } from './piece-reader.ts';
-import type { Piece } from './piece.ts';
+import { MorselReader } from './morsel-reader.ts';
+import type { Morsel } from './morsel.ts';
 
 /** On average. Shorter runs cost more than their rows do. */
 const FEWEST_ROWS_A_RUN = 8;
-/** After a piece with such runs, this many go by before the next look. */
-const BACKOFF_PIECES = 15;
+/** After a morsel with such runs, this many go by before the next look. */
+const BACKOFF_MORSELS = 15;
 
 const found = new Int32Array(2 * MAX_BLOCK_ROWS);
 
@@ -21,8 +21,8 @@ function endOfRun(rows: Int32Array, at: number): number {
   return at;
 }
 
-function findRuns(piece: Piece, reader: PieceReader): Int32Array | undefined {
-  const { bounds } = piece;
+function findRuns(morsel: Morsel, reader: MorselReader): Int32Array | undefined {
+  const { bounds } = morsel;
   let [size, pair, total] = [0, 0, 0];
   const add = (start: number, end: number): void => {
     for (total += end - start; start < end; start = found[size - 1]) {
@@ -31,7 +31,7 @@ function findRuns(piece: Piece, reader: PieceReader): Int32Array | undefined {
       found[size++] = Math.min(end, bounds[pair + 1]);
     }
   };
-  for (const { from, to, rows } of reader.stretches(piece)) {
+  for (const { from, to, rows } of reader.stretches(morsel)) {
     if (!rows) add(from, to);
     for (let at = 0; rows && at < rows.length;) add(from + rows[at], from + rows[(at = endOfRun(rows, at)) - 1] + 1);
   }
@@ -39,17 +39,17 @@ function findRuns(piece: Piece, reader: PieceReader): Int32Array | undefined {
 }
 
 /**
- * Returns a function that cuts a piece's bounds down to the rows that count, or declines. It takes only filters that
- * are quick and cannot fail, since a piece that it declines is tested again.
+ * Returns a function that cuts a morsel's bounds down to the rows that count, or declines. It takes only filters that
+ * are quick and cannot fail, since a morsel that it declines is tested again.
  */
-export function passingRuns(columns: readonly Column[], scope: Scope): (piece: Piece) => Int32Array | undefined {
-  let reader: PieceReader | undefined;
+export function passingRuns(columns: readonly Column[], scope: Scope): (morsel: Morsel) => Int32Array | undefined {
+  let reader: MorselReader | undefined;
   let backoff = 0;
-  return (piece) => {
-    if (!piece.hidden && piece.filters.length === 0) return piece.bounds;
-    if (backoff-- > 0 || !piece.filters.every((filter) => testsOnly(filter, columns, scope))) return undefined;
-    const runs = findRuns(piece, (reader ??= new PieceReader(columns, scope)));
-    backoff = runs ? 0 : BACKOFF_PIECES;
+  return (morsel) => {
+    if (!morsel.hidden && morsel.filters.length === 0) return morsel.bounds;
+    if (backoff-- > 0 || !morsel.filters.every((filter) => testsOnly(filter, columns, scope))) return undefined;
+    const runs = findRuns(morsel, (reader ??= new MorselReader(columns, scope)));
+    backoff = runs ? 0 : BACKOFF_MORSELS;
     return runs;
   };
 }

@@ -3,12 +3,12 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
 import { wordsOf } from '../../types/vector.ts';
-import { profileOf, type Execution } from '../execution.ts';
+import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { conditionsOf, type Condition, type ScanConditions, type TimeRange } from './conditions.ts';
 import { segmentEnds } from './segment-ends.ts';
 import { keepFirstBlocks } from './first-blocks.ts';
-import { outrunTest } from './outrun.ts';
+import { supersededTest } from './superseded-blocks.ts';
 import { seekBlocks, seekRuns } from './seek.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
@@ -56,39 +56,37 @@ export function pruneScan(
   const chosen = chosenParts(scan, partsWithin(found ? [...found.keys()] : parts, scan.table, range), execution);
   const candidates = chosen.map((part) => (found?.get(part) ? [] : blocksOf(part, scan, conditions, execution)));
   const end = scan.hints?.seriesEnd;
-  const isOutrun =
-    end && !execution.tuning.disabled.has('superseded_blocks') ? outrunTest(candidates, end, conditions) : undefined;
+  const isSuperseded =
+    end && !execution.tuning.disabled.has('superseded_blocks')
+      ? supersededTest(candidates, end, conditions)
+      : undefined;
   let reads: BlockRead[] = [];
   chosen.forEach((part, at) => {
     const rows = found?.get(part);
     if (rows) for (const read of readsAt(part, rows)) reads.push(read);
     for (const visible of candidates[at]) {
-      const read = !isOutrun?.(visible.block) && pruneBlock(visible, conditions);
+      const read = !isSuperseded?.(visible.block) && pruneBlock(visible, conditions);
       if (read) reads.push(read);
     }
   });
   if (scan.hints?.seriesEnd) reads = keepSeriesEnds(reads, scan, conditions);
   if (scan.hints?.first && reads.length > 1) reads = keepFirstBlocks({ reads, range }, scan);
-
-  const profile = profileOf(scan, execution);
-  if (profile) {
-    const pruning = (profile.pruning ??= { segmentsRead: 0, segmentsSkipped: 0, blocksRead: 0, blocksSkipped: 0 });
-    const wanted = new Set(reads.map(({ block }) => block.firstRowId));
-    for (const { zone, blocks } of parts) {
-      const read = blocks.filter(({ block }) => wanted.has(block.firstRowId)).length;
-      if (zone !== 'log') pruning[read > 0 ? 'segmentsRead' : 'segmentsSkipped']++;
-      pruning.blocksRead += read;
-      pruning.blocksSkipped += blocks.length - read;
-    }
-  }
   return { reads, range };
 }
 
-function blocksOf(part: Part, scan: Scan, conditions: ScanConditions, { tuning }: Execution): readonly VisibleBlock[] {
+function blocksOf(
+  part: Part,
+  scan: Scan,
+  conditions: ScanConditions,
+  { tuning, environment }: Execution,
+): readonly VisibleBlock[] {
   const sought = conditions.sought && seekBlocks(part, conditions.sought);
   if (sought) return sought;
   const candidates = candidateBlocks(part, scan.table, conditions.all);
-  const ends = candidates.length > 1 && !tuning.disabled.has('segment_ends') && segmentEnds(part, scan, conditions);
+  const ends =
+    candidates.length > 1 &&
+    !tuning.disabled.has('segment_ends') &&
+    segmentEnds(part, scan, conditions, environment!.derivedCache);
   return ends ? [{ block: ends, hidden: null }] : candidates;
 }
 

@@ -7,14 +7,16 @@ import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { ROW_ID, type Block, type Part, type SeriesRuns } from '../../storage/block.ts';
 import { MemoryBlock } from '../../storage/memory-block.ts';
-import { takeFromEach } from '../../types/vector-ops.ts';
+import { takeFromEach, vectorBytes } from '../../types/vector-ops.ts';
 import type { FixedVector, Vector } from '../../types/vector.ts';
+import type { DerivedCache } from '../cache/derived-cache.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import type { ScanConditions } from './conditions.ts';
 import { trimToEnds } from './series-ends.ts';
 
-/** No budget counts the copy, so it may have only this share of the segment's rows. */
+/** A copy with more than this share of the segment's rows would save too little. */
 const MOST_SHARE = 1 / 32;
+const ENTRY_BYTES = 256;
 
 /** Each row is a run of its own. It has the columns that have been asked for so far. */
 class EndsBlock extends MemoryBlock {
@@ -33,9 +35,6 @@ interface Ends {
   readonly vectors: Map<TableColumn, Vector>;
   block?: EndsBlock;
 }
-
-/** By the times of the segment's first block, so they go when the cache lets go of those. Null if they are too many. */
-const [firsts, lasts] = [new WeakMap<Vector, Ends | null>(), new WeakMap<Vector, Ends | null>()];
 
 function peekEach({ blocks }: Part, column: TableColumn): Vector[] | undefined {
   const vectors: Vector[] = [];
@@ -66,6 +65,11 @@ function totalLength(parts: readonly { readonly length: number }[]): number {
   return parts.reduce((sum, { length }) => sum + length, 0);
 }
 
+function bytesOf(ends: Ends | null | undefined): number {
+  const rowBytes = ends ? 2 * Int32Array.BYTES_PER_ELEMENT * totalLength(ends.rows) : 0;
+  return [...(ends?.vectors.values() ?? [])].reduce((sum, vector) => sum + vectorBytes(vector), ENTRY_BYTES + rowBytes);
+}
+
 /** Undefined while a column that it lacks is not in memory. */
 function blockOf(ends: Ends, part: Part, { table, sources }: Scan): EndsBlock | undefined {
   const { rows, vectors } = ends;
@@ -86,7 +90,12 @@ function blockOf(ends: Ends, part: Part, { table, sources }: Scan): EndsBlock | 
 }
 
 /** Holds when the scan wants one end of each series, and nothing can turn that row away and leave the next to pass. */
-export function segmentEnds(part: Part, scan: Scan, { all, range }: ScanConditions): Block | undefined {
+export function segmentEnds(
+  part: Part,
+  scan: Scan,
+  { all, range }: ScanConditions,
+  cache: DerivedCache,
+): Block | undefined {
   const { table, sources } = scan;
   const seriesEnd = scan.hints?.seriesEnd;
   if (seriesEnd?.count !== 1 || part.zone === 'log' || sources.includes(ROW_ID)) return undefined;
@@ -95,10 +104,13 @@ export function segmentEnds(part: Part, scan: Scan, { all, range }: ScanConditio
   const time = columnById(table.columns, table.layout.timeColumn!);
   const anchor = part.blocks[0].block.peek(time);
   if (!anchor) return undefined;
-  const known = descending ? lasts : firsts;
-  const ends = known.has(anchor) ? known.get(anchor) : findEnds(part, time, descending);
-  if (ends !== undefined) known.set(anchor, ends);
+  // The ends are kept by the times of the first block, so they go with those. They are null if they are too many.
+  const kind = descending ? 'last rows' : 'first rows';
+  const known = cache.get<Ends | null>(anchor, kind);
+  const ends = known === undefined ? findEnds(part, time, descending) : known;
+  const columns = ends?.vectors.size;
   const block = ends && blockOf(ends, part, scan);
+  if (ends !== known || columns !== ends?.vectors.size) cache.set(anchor, kind, ends, bytesOf(ends));
   if (!block) return undefined;
   const { min, max } = block.synopsis(time.id) as { min: bigint; max: bigint };
   return (descending ? max <= range.high : min >= range.low) ? block : undefined;

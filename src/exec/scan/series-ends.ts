@@ -9,7 +9,7 @@ import { rowRange } from '../expr/evaluator.ts';
 import { grown } from '../hash/grow.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { seriesColumns, type ScanConditions, type TimeRange } from './conditions.ts';
-import { noteOutrun } from './outrun.ts';
+import { noteSuperseded } from './superseded-blocks.ts';
 import type { BlockRead } from './prune.ts';
 import { EXACT_TIME, timeAt } from './time-search.ts';
 
@@ -131,12 +131,12 @@ function survivingRead(read: BlockRead, own: Ordered, runs: Int32Array, end: Ser
 export function keepSeriesEnds(reads: readonly BlockRead[], scan: Scan, conditions: ScanConditions): BlockRead[] {
   const end = scan.hints!.seriesEnd!;
   const cutoffs = new Cutoffs(scan, conditions.range);
-  const [outrun, leaders]: Block[][] = [[], []];
+  const [superseded, leaders]: Block[][] = [[], []];
   const left: { read: BlockRead; own?: Ordered; ids?: Int32Array }[] = [];
   // Blocks are roughly in order of arrival, so those at the wanted end set most of the cutoffs.
   for (const read of end.descending ? reads.toReversed() : reads) {
     if (!read.runs && !read.only && cutoffs.areAheadOf(read.block)) {
-      outrun.push(read.block);
+      superseded.push(read.block);
       continue;
     }
     const own = orderedOf(read, scan, conditions);
@@ -148,14 +148,14 @@ export function keepSeriesEnds(reads: readonly BlockRead[], scan: Scan, conditio
     if (!own) return [read];
     const runs = cutoffs.survivors(own, ids!);
     if (runs.length === 0) {
-      if (own.wanted.length === ids!.length) outrun.push(read.block);
+      if (own.wanted.length === ids!.length) superseded.push(read.block);
       return [];
     }
     if (own.certain && !read.hidden) leaders.push(read.block);
     const surviving = survivingRead(read, own, runs, end);
     return surviving.only?.length === 0 ? [] : [surviving];
   });
-  noteOutrun(outrun, leaders, end);
+  noteSuperseded(superseded, leaders, end);
   return kept;
 }
 

@@ -2,6 +2,7 @@ import type { SortKey } from '../../planner/expr.ts';
 import { defineTask } from '../../runtime/pool.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
+import { ready, wait, type Task } from '../task.ts';
 import { sortedRows } from './radix-sort.ts';
 import { sortWordsOf, type SortColumn } from './sort-words.ts';
 
@@ -14,18 +15,18 @@ export function sortColumns(keys: readonly SortKey[], vectors: readonly Vector[]
   }));
 }
 
-export function sortHere({ columns, count }: { columns: readonly SortColumn[]; count: number }): Int32Array {
+function sortHere({ columns, count }: { columns: readonly SortColumn[]; count: number }): Int32Array {
   return sortedRows(sortWordsOf(columns), count);
 }
 
 export const sortTask = defineTask('sort', sortHere);
 
 /** The rows in order. Stable. */
-export async function sortOrder(
+export function sortOrder(
   columns: readonly SortColumn[],
   count: number,
   { environment, interrupt, tuning }: Execution,
-): Promise<Int32Array> {
-  if (count < tuning.thresholds.workerSortRows || !environment) return sortHere({ columns, count });
-  return interrupt.race(environment.dispatcher.pool.run(sortTask, { columns, count }));
+): Task<Int32Array> {
+  if (count < tuning.thresholds.workerSortRows || !environment) return ready(sortHere({ columns, count }));
+  return wait(interrupt.race(environment.dispatcher.pool.run(sortTask, { columns, count })));
 }

@@ -5,6 +5,7 @@
  */
 import { narrowAsOf } from '../physical/as-of.ts';
 import { planCalls } from '../physical/calls.ts';
+import { addExchanges } from '../physical/exchanges.ts';
 import { hintFirstBlocks } from '../physical/first-blocks.ts';
 import { hintFirstGroups } from '../physical/first-groups.ts';
 import { addKeyFilters } from '../physical/key-filters.ts';
@@ -165,6 +166,11 @@ export const RULES = [
     apply: bottomUp((plan, ids) =>
       plan.kind === 'join' ? addKeyFilters(plan, ids) : plan.kind === 'apply' ? narrowAsOf(plan, ids) : plan,
     ),
+  },
+  {
+    name: 'exchanges',
+    holds: 'Lets workers and other nodes run the operators over a large input, unless they need the connection.',
+    apply: addExchanges,
   },
 ] as const satisfies readonly Rule[];
 

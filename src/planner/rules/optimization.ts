@@ -5,6 +5,7 @@ import type { Value } from '../../types/value.ts';
 import type { Estimator } from '../cost/estimator.ts';
 import type { ColumnRef, Expr } from '../expr.ts';
 import type { Plan } from '../plan.ts';
+import type { Thresholds } from '../tuning.ts';
 
 export interface Ids {
   nextId(): number;
@@ -17,6 +18,7 @@ export interface Optimization extends Ids {
   /** The statement has this many parameters. Those with a higher index are the results of subqueries. */
   readonly parameterCount: number;
   readonly estimator: Estimator;
+  readonly thresholds: Thresholds;
   /** The constant expressions that could not be folded, and why. */
   readonly foldingErrors: Map<Expr, SqlError>;
   /** Adds a plan without subqueries to `Query.scalars`, and returns the parameter that reads it. */

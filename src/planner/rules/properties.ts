@@ -136,6 +136,7 @@ export function isOrdered(plan: Plan): boolean {
     case 'expand':
     case 'apply':
     case 'timeProbe':
+    case 'exchange':
     case 'call':
       return isOrdered(plan.input);
     case 'join':

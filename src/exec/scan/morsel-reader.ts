@@ -1,4 +1,4 @@
-/** Turns pieces into batches of the rows that are visible and pass their filters. */
+/** Turns morsels into batches of the rows that are visible and pass their filters. */
 import type { Column, Expr } from '../../planner/expr.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import { sliceBatch, sliceVector, takeFromEach } from '../../types/vector-ops.ts';
@@ -8,7 +8,7 @@ import { positionOf } from '../expr/compile.ts';
 import { rowRange, type Predicate, type Rows, type Scope } from '../expr/evaluator.ts';
 import { compilePredicate, withoutFlagged } from '../expr/predicate.ts';
 import { testsOnly } from './conditions.ts';
-import { boundedRows, type Piece } from './piece.ts';
+import { boundedRows, type Morsel } from './morsel.ts';
 
 /** So many rows of one block are passed on where they lie. Fewer are gathered into a batch with those of others. */
 const VIEW_ROWS = 1024;
@@ -64,10 +64,10 @@ function withinBounds(rows: Int32Array, from: number, bounds: Int32Array, at: nu
   return kept < rows.length ? rows.subarray(0, kept) : rows;
 }
 
-export class PieceReader {
+export class MorselReader {
   private readonly tests = new Map<Expr, Test>();
-  private crumbs: { batch: Batch; rows: Int32Array }[] = [];
-  private crumbRows = 0;
+  private held: { batch: Batch; rows: Int32Array }[] = [];
+  private heldRows = 0;
   private heldValues = 0;
 
   constructor(
@@ -76,14 +76,14 @@ export class PieceReader {
   ) {}
 
   get holdsRows(): boolean {
-    return this.crumbRows > 0;
+    return this.heldRows > 0;
   }
 
-  *read(piece: Piece): Generator<Selection> {
-    const { batch } = piece;
+  *read(morsel: Morsel): Generator<Selection> {
+    const { batch } = morsel;
     let picked: Passed[] = [];
     let count = 0;
-    for (const passed of this.stretches(piece)) {
+    for (const passed of this.stretches(morsel)) {
       const { from, to, rows } = passed;
       const isDense = !rows || (to - from <= BATCH_ROWS && 2 * rows.length > BATCH_ROWS);
       if (count > 0 && (isDense || count + rows.length > BATCH_ROWS)) {
@@ -101,54 +101,54 @@ export class PieceReader {
     if (count > 0) yield* this.pass(batch, joined(picked, count));
   }
 
-  stretches(piece: Piece): Generator<Passed> {
-    const { bounds, filters } = piece;
+  stretches(morsel: Morsel): Generator<Passed> {
+    const { bounds, filters } = morsel;
     const span = bounds[bounds.length - 1] - bounds[0];
     const crossesGaps =
       filters.length > 0 &&
       span >= VIEW_ROWS &&
       boundedRows(bounds) >= MOSTLY_COVERED * span &&
       filters.every((filter) => this.testOf(filter).isHarmless);
-    return crossesGaps ? this.acrossGaps(piece) : this.rangeByRange(piece);
+    return crossesGaps ? this.acrossGaps(morsel) : this.rangeByRange(morsel);
   }
 
-  private *acrossGaps(piece: Piece): Generator<Passed> {
-    const { bounds, hidden } = piece;
+  private *acrossGaps(morsel: Morsel): Generator<Passed> {
+    const { bounds, hidden } = morsel;
     const end = bounds[bounds.length - 1];
     for (let from = bounds[0], at = 0; from < end; from += BATCH_ROWS) {
       const to = Math.min(from + BATCH_ROWS, end);
       while (bounds[at + 1] <= from) at += 2;
-      const passed = this.passing(piece, this.tested(piece, from, to), null, hidden && hidden.subarray(from, to));
+      const passed = this.passing(morsel, this.tested(morsel, from, to), null, hidden && hidden.subarray(from, to));
       const rows = withinBounds(passed ?? rowRange(0, to - from), from, bounds, at);
       yield { from, to, rows: rows.length === to - from ? null : rows };
     }
   }
 
   /** Long ranges are tested a batch at a time, and short ones together. */
-  private *rangeByRange(piece: Piece): Generator<Passed> {
-    const { batch, bounds, hidden } = piece;
+  private *rangeByRange(morsel: Morsel): Generator<Passed> {
+    const { batch, bounds, hidden } = morsel;
     let short: number[] = [];
     for (let at = 0; at < bounds.length; at += 2) {
       const start = bounds[at];
       while (bounds[at + 2] === bounds[at + 1]) at += 2;
       const end = bounds[at + 1];
       const isView = end - start >= VIEW_ROWS || end - start === batch.length;
-      const long = isView || (end - start >= TESTED_ALONE_ROWS && piece.filters.length > 0);
+      const long = isView || (end - start >= TESTED_ALONE_ROWS && morsel.filters.length > 0);
       if (!long) for (let row = start; row < end; row++) short.push(row);
       if (short.length > 0 && (long || short.length > BATCH_ROWS - VIEW_ROWS || at + 2 === bounds.length)) {
-        yield { from: 0, to: batch.length, rows: this.passing(piece, batch, new Int32Array(short), hidden) };
+        yield { from: 0, to: batch.length, rows: this.passing(morsel, batch, new Int32Array(short), hidden) };
         short = [];
       }
       for (let from = start; long && from < end; from += BATCH_ROWS) {
         const to = Math.min(from + BATCH_ROWS, end);
-        const rows = this.passing(piece, this.tested(piece, from, to), null, hidden && hidden.subarray(from, to));
+        const rows = this.passing(morsel, this.tested(morsel, from, to), null, hidden && hidden.subarray(from, to));
         yield { from, to, rows: isView ? rows : (rows ?? rowRange(0, to - from)) };
       }
     }
   }
 
   /** A view of some rows. Only the columns that the filters read are there. */
-  private tested({ batch, filters }: Piece, from: number, to: number): Batch {
+  private tested({ batch, filters }: Morsel, from: number, to: number): Batch {
     const columns: Vector[] = [];
     for (const filter of filters)
       for (const position of this.testOf(filter).positions)
@@ -158,30 +158,30 @@ export class PieceReader {
 
   /** Yields the rows that were held back to fill a batch. */
   *flush(): Generator<Selection> {
-    const { crumbs, crumbRows } = this;
-    if (crumbRows === 0) return;
-    const selection = crumbs.length === 1 ? { ...crumbs[0].batch, rows: crumbs[0].rows } : this.gathered();
-    this.crumbs = [];
-    this.crumbRows = this.heldValues = 0;
+    const { held, heldRows } = this;
+    if (heldRows === 0) return;
+    const selection = held.length === 1 ? { ...held[0].batch, rows: held[0].rows } : this.gathered();
+    this.held = [];
+    this.heldRows = this.heldValues = 0;
     yield selection;
   }
 
   private gathered(): Batch {
-    const { crumbs, crumbRows: length } = this;
-    const rowLists = crumbs.map(({ rows }) => rows);
-    const vectorsAt = (position: number): Batch['columns'] => crumbs.map(({ batch }) => batch.columns[position]);
+    const { held, heldRows: length } = this;
+    const rowLists = held.map(({ rows }) => rows);
+    const vectorsAt = (position: number): Batch['columns'] => held.map(({ batch }) => batch.columns[position]);
     return { length, columns: this.columns.map((_, position) => takeFromEach(vectorsAt(position), rowLists, length)) };
   }
 
   private *pass(batch: Batch, rows: Int32Array): Generator<Selection> {
     if (rows.length >= VIEW_ROWS) yield* this.flush();
-    this.crumbs.push({ batch, rows });
-    this.crumbRows += rows.length;
+    this.held.push({ batch, rows });
+    this.heldRows += rows.length;
     this.heldValues += batch.length * batch.columns.length;
-    if (rows.length >= VIEW_ROWS || this.crumbRows >= BATCH_ROWS / 2) {
+    if (rows.length >= VIEW_ROWS || this.heldRows >= BATCH_ROWS / 2) {
       yield* this.flush();
     } else if (this.heldValues >= MOST_HELD_VALUES) {
-      this.crumbs = [{ batch: this.gathered(), rows: rowRange(0, this.crumbRows) }];
+      this.held = [{ batch: this.gathered(), rows: rowRange(0, this.heldRows) }];
       this.heldValues = 0;
     }
   }
@@ -199,7 +199,7 @@ export class PieceReader {
     return tests.get(filter)!;
   }
 
-  private passing({ filters }: Piece, batch: Batch, rows: Rows, hidden: Uint8Array | null): Rows {
+  private passing({ filters }: Morsel, batch: Batch, rows: Rows, hidden: Uint8Array | null): Rows {
     if (hidden) rows = withoutFlagged(rows ?? rowRange(0, batch.length), hidden);
     for (const filter of filters) {
       if (rows?.length === 0) break;

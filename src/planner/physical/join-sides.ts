@@ -1,6 +1,6 @@
 /** A join seen as the side that is held in memory and the side that streams past it. */
-import type { Expr } from '../../planner/expr.ts';
-import type { Join, Plan } from '../../planner/plan.ts';
+import type { Expr } from '../expr.ts';
+import type { Join, Plan } from '../plan.ts';
 
 export interface Side {
   readonly plan: Plan;

@@ -25,7 +25,7 @@ function numberOf(block: Block): number {
   return numbers.get(block)!;
 }
 
-export function noteOutrun(
+export function noteSuperseded(
   blocks: readonly Block[],
   leaders: readonly Block[],
   { count, descending }: SeriesEnd,
@@ -35,7 +35,7 @@ export function noteOutrun(
 }
 
 /** Tells which of a scan's blocks to skip. Undefined when a condition may turn a row away and let one behind it pass. */
-export function outrunTest(
+export function supersededTest(
   parts: readonly (readonly VisibleBlock[])[],
   { count, descending }: SeriesEnd,
   { all, range }: ScanConditions,

@@ -2,7 +2,7 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Batch } from '../../types/vector.ts';
 
-export interface Piece {
+export interface Morsel {
   /** The whole block, or some rows of it with their ids, with the scan's columns. */
   readonly batch: Batch;
   /** Pairs of first row and end row, ascending. Never empty. */

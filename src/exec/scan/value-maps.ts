@@ -1,38 +1,33 @@
 /** Finds the rows of a small table that hold given values, from a map of each column that is asked about often. */
 import type { TableColumn } from '../../catalog/objects.ts';
 import type { Scan } from '../../planner/plan.ts';
-import { MAX_BLOCK_ROWS } from '../../storage/block.ts';
+import { MAX_BLOCK_ROWS, type TableSnapshot } from '../../storage/block.ts';
 import { memoized } from '../../types/memoized.ts';
 import type { Value } from '../../types/value.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import { readerOf, type Vector } from '../../types/vector.ts';
+import type { DerivedCache } from '../cache/derived-cache.ts';
 import type { Execution } from '../execution.ts';
-import { ALL_TIME, ownFilters } from '../scan/conditions.ts';
-import { membership } from '../scan/membership.ts';
-import type { BlockRead, ScanReads } from '../scan/prune.ts';
+import { ALL_TIME, ownFilters } from './conditions.ts';
+import { membership } from './membership.ts';
+import type { BlockRead, ScanReads } from './prune.ts';
 
 const MOST_BLOCKS = 8;
 /** Making a map costs about as much as this many scans, and a block that is still being filled never earns one. */
 const ASKED_BEFORE_MAPPED = 16;
-/** For all maps together. When they outgrow it they start again, so it is those in use that are kept. */
-const MOST_BYTES = 16 * 2 ** 20;
 const ENTRY_BYTES = 64;
 /** More rows than this are tested sooner than they are followed. */
 const MOST_FOUND = 256;
 /** Their values are equal exactly when they are the same key of a `Map`. */
 const MAPPED_TYPES = ['int2', 'int4', 'int8', 'text', 'varchar', 'uuid'];
 
-interface Directory {
+interface ValueMap {
   readonly firstRows: ReadonlyMap<Value, number>;
   /** The next row with the same value, or -1. */
   readonly nextRows: Int32Array;
 }
 
-/** A number is how often a vector that has no directory was asked about. */
-let directories = new WeakMap<Vector, Directory | number>();
-let heldBytes = 0;
-
-function mapped(vector: Vector, { type }: TableColumn): Directory {
+function mapped(vector: Vector, { type }: TableColumn): ValueMap {
   const valueAt = readerOf(vector, type);
   const firstRows = new Map<Value, number>();
   const nextRows = new Int32Array(vector.length);
@@ -44,19 +39,19 @@ function mapped(vector: Vector, { type }: TableColumn): Directory {
   return { firstRows, nextRows };
 }
 
-function directoryOf(vector: Vector, column: TableColumn): Directory | undefined {
-  const known = directories.get(vector) ?? 0;
-  if (typeof known !== 'number') return known;
-  const bytes = known === ASKED_BEFORE_MAPPED ? vectorBytes(vector) + ENTRY_BYTES * vector.length : Infinity;
-  if (bytes > MOST_BYTES / 2) return void directories.set(vector, known + 1);
-  if (heldBytes + bytes > MOST_BYTES) [directories, heldBytes] = [new WeakMap(), 0];
-  heldBytes += bytes;
-  const directory = mapped(vector, column);
-  directories.set(vector, directory);
-  return directory;
+function mapOf(vector: Vector, column: TableColumn, cache: DerivedCache): ValueMap | undefined {
+  // Until the vector has a map, the cache counts how often it was asked about.
+  const known = cache.get<ValueMap | { asked: number }>(vector, 'value map');
+  if (!known) cache.set(vector, 'value map', { asked: 1 }, ENTRY_BYTES);
+  if (!known || 'firstRows' in known) return known;
+  const bytes = known.asked++ === ASKED_BEFORE_MAPPED ? vectorBytes(vector) + ENTRY_BYTES * vector.length : Infinity;
+  if (bytes > cache.limit / 2) return undefined;
+  const map = mapped(vector, column);
+  cache.set(vector, 'value map', map, bytes);
+  return map;
 }
 
-function rowsHolding({ firstRows, nextRows }: Directory, values: readonly Value[]): number[] | undefined {
+function rowsHolding({ firstRows, nextRows }: ValueMap, values: readonly Value[]): number[] | undefined {
   const rows: number[] = [];
   for (const value of values.length > 1 ? new Set(values) : values) {
     for (let row = firstRows.get(value) ?? -1; row >= 0; row = nextRows[row])
@@ -65,7 +60,7 @@ function rowsHolding({ firstRows, nextRows }: Directory, values: readonly Value[
   return values.length > 1 ? rows.sort((a, b) => a - b) : rows;
 }
 
-/** By id. None when the scan leaves out rows for reasons besides its filters, or finds them by their series. */
+/** The columns that may have maps, by id. There are none when the scan leaves out rows for reasons besides its filters, or finds them by their series. */
 const mappedColumns = memoized(({ table, segments, rollup, probeSlot }: Scan): ReadonlyMap<number, TableColumn> => {
   const isPlain = (segments ?? rollup ?? probeSlot) === undefined;
   const isMapped = ({ id, type }: TableColumn): boolean =>
@@ -73,9 +68,12 @@ const mappedColumns = memoized(({ table, segments, rollup, probeSlot }: Scan): R
   return new Map(table.columns.filter(isMapped).map((column) => [column.id, column]));
 });
 
-/** Undefined when no condition names values of a column that has a directory in every block. */
-export function readsByDirectory(scan: Scan, { environment, scope, tuning }: Execution): ScanReads | undefined {
-  const { rows, parts } = environment!.statement.read(scan.table);
+/** Undefined when no condition names values of a column that has a map in every block. */
+export function readsByValueMaps(
+  scan: Scan,
+  { rows, parts }: TableSnapshot,
+  { environment, scope, tuning }: Execution,
+): ScanReads | undefined {
   if (rows > MAX_BLOCK_ROWS || parts.length > MOST_BLOCKS || tuning.disabled.has('value_maps')) return undefined;
   const conditions = ownFilters(scan);
   for (const condition of conditions) {
@@ -90,8 +88,8 @@ export function readsByDirectory(scan: Scan, { environment, scope, tuning }: Exe
       if ((blocks += part.blocks.length) > MOST_BLOCKS) return undefined;
       for (const { block, hidden } of part.blocks) {
         const vector = block.peek(column);
-        const directory = vector && directoryOf(vector, column);
-        const found = directory && rowsHolding(directory, members.values);
+        const map = vector && mapOf(vector, column, environment!.derivedCache);
+        const found = map && rowsHolding(map, members.values);
         const only = hidden ? found?.filter((row) => !hidden[row]) : found;
         if (!only) isWhole = false;
         else if (only.length > 0) reads.push({ block, hidden, filters, rows: only.length, only: new Int32Array(only) });

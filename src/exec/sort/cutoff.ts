@@ -41,15 +41,15 @@ function testsOf(
   };
 }
 
-/** `bar` holds the given row's keys. A later key is tested only for the rows that tie in the earlier ones. */
+/** `cutoff` holds the given row's keys. A later key is tested only for the rows that tie in the earlier ones. */
 export function comesBefore(
   keys: readonly SortKey[],
-  bar: readonly Value[],
+  cutoff: readonly Value[],
   withTies: boolean,
   columns: readonly Column[],
   scope: Scope,
 ): Predicate {
-  const tests = keys.map((key, at) => testsOf(key, bar[at], columns, scope));
+  const tests = keys.map((key, at) => testsOf(key, cutoff[at], columns, scope));
   return (batch, rows) => {
     let passed: Int32Array = new Int32Array(0);
     for (const [at, { before, tied }] of tests.entries()) {

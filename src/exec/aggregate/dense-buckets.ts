@@ -1,31 +1,26 @@
 /** Aggregates runs of rows with no hash table, when there is one group or one for each bucket of time. */
-import type { ColumnId, SortKey } from '../../planner/expr.ts';
 import type { Aggregate, Scan } from '../../planner/plan.ts';
 import { memoized } from '../../types/memoized.ts';
 import { sameType } from '../../types/sql-type.ts';
 import { BATCH_ROWS, fixedVector, wordsOf, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
-import type { BlockRuns } from '../aggregate/accumulator.ts';
-import { addBlockRuns, argumentPositions, countRuns } from '../aggregate/block-runs.ts';
-import { accumulatorOf } from '../aggregate/choose.ts';
-import { nextLine, type Grids } from '../aggregate/sorted-runs.ts';
+import type { BlockRuns } from './accumulator.ts';
+import { addBlockRuns, argumentPositions, countRuns } from './block-runs.ts';
+import { accumulatorOf } from './choose.ts';
+import { gridsOf, nextLine, type Grids } from './sorted-runs.ts';
 import type { Execution } from '../execution.ts';
 import { timePosition } from '../scan/conditions.ts';
 import { timeAt } from '../scan/time-search.ts';
 
-interface Buckets extends Batch {
-  readonly risingColumn?: ColumnId;
-}
-
-/** Whether the batch is known to be in this order already. */
-export function isRisingIn({ risingColumn }: Buckets, { expr, descending }: SortKey): boolean {
-  return !descending && expr.kind === 'column' && expr.id === risingColumn;
-}
-
-const needsTable = memoized(({ keys, aggregates, input }: Aggregate): boolean => {
+const needsTable = memoized(({ keys, aggregates, grouping, input }: Aggregate): boolean => {
   const { columns } = input as Scan;
   const isBucket = ({ expr }: Aggregate['keys'][number]): boolean =>
     expr.kind === 'call' && sameType(expr.type, columns[timePosition(input as Scan)].type);
-  return keys.length > 1 || !keys.every(isBucket) || aggregates.some(({ directArgs }) => directArgs?.length);
+  return (
+    grouping !== undefined ||
+    keys.length > 1 ||
+    !keys.every(isBucket) ||
+    aggregates.some(({ directArgs }) => directArgs?.length)
+  );
 });
 
 // For each run, the end of its bucket and its group. They hold nothing between calls.
@@ -66,16 +61,15 @@ function numberBuckets(blocks: readonly BlockRuns[], { time, widths, origins }: 
   return new BigInt64Array(starts.buffer);
 }
 
-/** `blocks` has at most `BATCH_ROWS` runs, which were cut at `grids`. Undefined leaves them to an `Aggregator`. */
+/** `blocks` has fewer than `BATCH_ROWS` runs, which were cut at the node's buckets. Undefined leaves them to an `Aggregator`. */
 export function aggregateBuckets(
   plan: Aggregate,
   blocks: readonly BlockRuns[],
-  grids: Grids,
   execution: Execution,
-): Buckets | undefined {
-  if (needsTable(plan) || execution.tuning.disabled.has('dense_buckets')) return undefined;
+): Batch | undefined {
+  if (blocks.length === 0 || needsTable(plan) || execution.tuning.disabled.has('dense_buckets')) return undefined;
   const key = plan.keys.at(0);
-  const starts = key && numberBuckets(blocks, grids);
+  const starts = key && numberBuckets(blocks, gridsOf(plan, plan.input as Scan, execution.scope)!);
   if (key && !starts) return undefined;
   const length = starts ? starts.length : 1;
   const accumulators = plan.aggregates.map((call) => accumulatorOf(call, execution));
@@ -83,6 +77,6 @@ export function aggregateBuckets(
   if (!key) groups.fill(0, 0, countRuns(blocks));
   addBlockRuns(accumulators, argumentPositions(plan), blocks, groups);
   const columns: Vector[] = starts ? [fixedVector(starts)] : [];
-  for (const accumulator of accumulators) columns.push(accumulator.finish(length, []) as Vector);
-  return { length, columns, risingColumn: key?.column.id };
+  for (const accumulator of accumulators) columns.push(accumulator.finish(length, []));
+  return { length, columns };
 }

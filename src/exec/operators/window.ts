@@ -1,0 +1,115 @@
+/** Sorts its input by partition and order, then computes the calls a section of it at a time. */
+import { outputColumns } from '../../planner/columns.ts';
+import type { Window, WindowCall } from '../../planner/plan.ts';
+import type { Interrupt } from '../../runtime/interrupt.ts';
+import type { MemoryBudget } from '../../runtime/memory.ts';
+import type { Value } from '../../types/value.ts';
+import { sliceBatch } from '../../types/vector-ops.ts';
+import { BATCH_ROWS, vectorOf, type Batch, type Vector } from '../../types/vector.ts';
+import { beside, dense, extensionOf, firstColumns } from '../batches.ts';
+import { fragmentInput } from '../exchange/fragment.ts';
+import { runPartitions, stageOverPartitions } from '../exchange/ranges.ts';
+import type { Execution, Push, Sink } from '../execution.ts';
+import { paced } from '../pacing.ts';
+import { partitionRows } from '../partition/input.ts';
+import { sortColumns } from '../sort/order.ts';
+import { RowOrder } from '../sort/row-order.ts';
+import { Sorter } from '../sort/sorter.ts';
+import { ready, takeTurns, type Task } from '../task.ts';
+import { cursorOf, type Carry, type Cursor, type Input } from '../window/calls.ts';
+import { framerOf } from '../window/frames.ts';
+import { reachOf, SectionCutter, type Section } from '../window/sections.ts';
+import { shifterOf } from '../window/shifts.ts';
+import { SortedRows } from '../window/sorted-rows.ts';
+
+const ROWS_PER_TURN = 16;
+
+/** Is called for consecutive ranges of rows. */
+type Reader = (start: number, end: number) => Task<Vector>;
+
+export function* window(plan: Window, execution: Execution, output: Sink): Task {
+  const { input } = plan;
+  const memory = execution.memory.share();
+  try {
+    if (input.kind !== 'exchange' || input.mode !== 'hash' || !stageOverPartitions(plan, output))
+      return yield* sortAndCompute(plan, execution, memory, output.push);
+    const partitions = yield* partitionRows(input, plan.partition, execution, memory);
+    yield* runPartitions(plan, { ...plan, input: fragmentInput(0, input) }, [partitions], execution, output);
+  } finally {
+    memory.release();
+  }
+}
+
+function* sortAndCompute(
+  { input, partition, order, calls }: Window,
+  execution: Execution,
+  memory: MemoryBudget,
+  push: Push,
+): Task {
+  const { scope, interrupt } = execution;
+  const columns = outputColumns(input);
+  const partitionKeys = partition.map((expr) => ({ expr, descending: false, nullsFirst: false }));
+  const keys = [...partitionKeys, ...order];
+  const exprs = keys.map(({ expr }) => expr);
+  const framers = calls.map(({ frame }) => framerOf(frame, order[0], scope));
+  const reaches = calls.map((call) => reachOf(call, scope));
+  const { extend, positions } = extensionOf(exprs, columns, scope);
+  const located = (sorted: Batch): Pick<Input, 'batch' | 'rows'> => {
+    const vectors = positions.map((position) => sorted.columns[position]);
+    const all = sortColumns(keys, vectors);
+    return {
+      batch: firstColumns(sorted, columns.length),
+      rows: new SortedRows(all.slice(0, partition.length), all.slice(partition.length), sorted.length),
+    };
+  };
+
+  let carries: Carry[] = [];
+  function* compute({ batch, from, to, continues }: Section): Task {
+    if (!continues) carries = calls.map(() => ({ count: 0n }));
+    const around = located(batch);
+    const wanted = to - from === batch.length ? around : located(sliceBatch(batch, from, to));
+    const readers = calls.map((call, at): Reader => {
+      const given = { columns, framer: framers[at], scope };
+      if (reaches[at].carries) return readerOf(call, { ...given, ...wanted, carry: carries[at] }, interrupt);
+      const read = readerOf(call, { ...given, ...around }, interrupt);
+      return (start, end) => read(from + start, from + end);
+    });
+    for (let start = 0; start < to - from; start += BATCH_ROWS) {
+      const end = Math.min(start + BATCH_ROWS, to - from);
+      const results: Vector[] = [];
+      for (const reader of readers) results.push(yield* reader(start, end));
+      yield* push(beside(sliceBatch(wanted.batch, start, end), results));
+      yield* takeTurns(interrupt);
+    }
+  }
+
+  const byPeers = new RowOrder(keys, positions);
+  const sections = new SectionCutter(new RowOrder(partitionKeys, positions), byPeers, reaches, memory.share(), compute);
+  const sorter = keys.length > 0 ? new Sorter(byPeers, execution, memory) : undefined;
+  const add = paced(
+    exprs,
+    execution,
+    (rows) => extend(dense(rows)),
+    (batch) => (sorter ?? sections).add(batch),
+  );
+  yield* execution.run(input, { push: add });
+  if (sorter) yield* sorter.finish((batch) => sections.add(batch));
+  yield* sections.close();
+}
+
+function readerOf(call: WindowCall, input: Input, interrupt: Interrupt): Reader {
+  const shifter = shifterOf(call, input);
+  if (shifter) return (start, end) => ready(shifter(start, end));
+  const cursor = cursorOf(call, input);
+  return (start, end) => read(cursor, call, start, end, interrupt);
+}
+
+function* read(cursor: Cursor, { column }: WindowCall, start: number, end: number, interrupt: Interrupt): Task<Vector> {
+  const values = new Array<Value>(end - start);
+  for (let row = start; row < end;) {
+    const value = cursor(row);
+    if (value !== undefined) values[row++ - start] = value;
+    if (value === undefined || row % ROWS_PER_TURN === 0) yield* takeTurns(interrupt);
+  }
+  return vectorOf(values, column.type);
+}
