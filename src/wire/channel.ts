@@ -4,6 +4,8 @@ import { TLSSocket, type SecureContext } from 'node:tls';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import { ProtocolViolation, type Frame } from './frontend.ts';
 import { MAX_LOGIN_MESSAGE_BYTES } from './limits.ts';
+import { sharedArray } from '../types/shared.ts';
+import { asBuffer } from '../types/vector.ts';
 
 const READ_AHEAD_BYTES = 256 * 1024;
 const WRITE_BATCH_BYTES = 64 * 1024;
@@ -40,6 +42,7 @@ export class Channel {
   /** This is a message of more than `READ_AHEAD_BYTES` that has begun to arrive, until its reader has been told. */
   private large: Header | undefined;
   private isLargeKnown = false;
+  private filling: Buffer | undefined;
   /** So many bytes of a long CopyData message are still to come. They are given as they arrive. */
   private streaming = 0;
   private waitingSince = Infinity;
@@ -68,12 +71,20 @@ export class Channel {
 
   private readonly receive = (chunk: Buffer): void => {
     if (!this.socket.writable) return;
-    this.input.push(chunk);
+    if (this.filling) this.fill(this.filling, chunk);
+    else this.input.push(chunk);
     this.unread += chunk.length;
     if (this.unread < this.wanted) return;
     if (this.unread >= READ_AHEAD_BYTES) this.socket.pause();
     this.wake();
   };
+
+  private fill(message: Buffer, chunk: Buffer): void {
+    const copied = chunk.copy(message, this.unread);
+    if (this.unread + copied < message.length) return;
+    this.input = copied < chunk.length ? [message, chunk.subarray(copied)] : [message];
+    this.filling = undefined;
+  }
 
   private readonly wake = (): void => {
     const { waiters } = this;
@@ -160,6 +171,15 @@ export class Channel {
     return large;
   }
 
+  /** Has the message that is being held arrive in one buffer, which workers can read. */
+  acceptMessage(): void {
+    if (this.unread >= this.wanted || this.input.length === 0) return;
+    this.filling = asBuffer(sharedArray(Uint8Array, this.wanted));
+    let at = this.input[0].copy(this.filling, 0, this.offset);
+    for (const chunk of this.input.slice(1)) at += chunk.copy(this.filling, at);
+    [this.input, this.offset] = [[this.filling], 0];
+  }
+
   /** Gives the message that is being held as CopyData, which is dropped where no COPY is running. */
   dropMessage(): void {
     this.streaming = this.wanted;
@@ -234,7 +254,7 @@ export class Channel {
   close(): void {
     const { socket } = this;
     this.flush();
-    [this.input, this.unread, this.inputEnded] = [[], 0, true];
+    [this.input, this.unread, this.filling, this.inputEnded] = [[], 0, undefined, true];
     if (socket.writable) {
       // Closing with input unread would reset the connection, and the client could lose the last message.
       const timer = setTimeout(() => socket.destroy(), LINGER_MS).unref();

@@ -58,6 +58,7 @@ export class Conversation {
     if (this.skipping) return this.channel.dropMessage();
     try {
       await this.connection.admitMessage(size);
+      this.channel.acceptMessage();
     } catch (error) {
       this.channel.dropMessage();
       this.refuse(error, CLOSING_TYPES.includes(type));

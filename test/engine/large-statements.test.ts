@@ -135,6 +135,10 @@ test('a large parameter or literal is read as a small one is', async () => {
   const document = JSON.stringify(times(30_000, (n) => ({ b: n, a: [1] })));
   const last = [['{"a": [1], "b": 29999}']];
   expect(await client.rows('SELECT $1::jsonb -> -1', [document])).toEqual(last);
+  const array = `{NULL,${times(100_000, (n) => n)}}`;
+  expect(await client.rows('SELECT sum(n), count(*) FROM unnest($1::int8[]) n', [array])).toEqual([
+    ['4999950000', '100001'],
+  ]);
   await client.query('CREATE TABLE documents (body jsonb)');
   expect(await client.rows(`INSERT INTO documents VALUES ('${document}') RETURNING body -> -1`)).toEqual(last);
   await expect(client.rows('SELECT $1::jsonb', [`${document},`])).rejects.toMatchObject({ code: '22P02' });

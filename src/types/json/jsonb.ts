@@ -40,6 +40,7 @@ function canonicalScalar(token: string): string {
 const canonical: JsonBuilder<string> = {
   scalar: canonicalScalar,
   array: jsonbArray,
+  condense: (items) => concatenated(items, ', '),
   object: (members) => jsonbObject(members.map(([key, value]) => [unquote(key), value])),
 };
 

@@ -8,6 +8,8 @@ export interface JsonBuilder<Node> {
   scalar(token: string): Node;
   array(items: Node[]): Node;
   object(members: [key: string, value: Node][]): Node;
+  /** Gives one node that `array` takes in the place of these. A long array then needs few nodes while it is read. */
+  condense?(items: Node[]): Node;
 }
 
 export function invalidJson(detail: string): SqlError {
@@ -17,6 +19,8 @@ export function invalidJson(detail: string): SqlError {
 const BARE_SCALAR = /(?:-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false|null)(?![\w\x80-\uffff])/y;
 const BARE_WORD = /-?\d+\.[\w\x80-\uffff]*|-?[\w\x80-\uffff]+|[^]/y;
 const ESCAPE = /["\\/bfnrt]|u[\da-fA-F]{4}/y;
+
+const CONDENSED_ITEMS = 1024;
 
 class Parser<Node> {
   private at = 0;
@@ -50,8 +54,11 @@ class Parser<Node> {
   private array(depth: number): Node {
     const items: Node[] = [];
     if (!this.accept(']')) {
-      do items.push(this.value(depth));
-      while (this.accept(','));
+      let condensed = 0;
+      do {
+        if (items.push(this.value(depth)) - condensed === CONDENSED_ITEMS && this.builder.condense)
+          condensed = items.push(this.builder.condense(items.splice(condensed)));
+      } while (this.accept(','));
       if (!this.accept(']')) throw this.expected('"," or "]"');
     }
     return this.builder.array(items);
@@ -123,6 +130,6 @@ const discard = (): undefined => undefined;
 
 /** A json value is the text as it was written. */
 export function validJson(text: string): string {
-  parseJson(text, { scalar: discard, array: discard, object: discard });
+  parseJson(text, { scalar: discard, array: discard, object: discard, condense: discard });
   return text;
 }
