@@ -13,8 +13,11 @@ import { consoleRoutes } from '../http/console/routes.ts';
 import { lineProtocolRoutes } from '../http/line-protocol.ts';
 import { Logins } from '../http/login.ts';
 import { monitoringRoutes } from '../http/monitoring.ts';
+import { otlpRoutes } from '../http/otlp.ts';
+import { prometheusRoutes } from '../http/prometheus.ts';
 import { HttpServer } from '../http/server.ts';
 import { Subscriptions } from '../ingest/kafka/subscriptions.ts';
+import { SampleWriter } from '../ingest/prometheus/write.ts';
 import { writeLinesFromSql } from '../ingest/lines/from-sql.ts';
 import { RetentionKeeper } from '../jobs/retention.ts';
 import { RollupKeeper } from '../jobs/rollups.ts';
@@ -130,7 +133,8 @@ export async function serve(
   wire?.serve({ sessions, credentials, pool, logger });
   const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, memory, resultCache, monitor });
   if (wire) {
-    routes.push(...lineProtocolRoutes({ sessions, memory }));
+    const [ingest, samples] = [{ sessions, memory }, new SampleWriter()];
+    routes.push(...lineProtocolRoutes(ingest), ...prometheusRoutes(ingest, samples), ...otlpRoutes(ingest, samples));
     routes.push(...consoleRoutes(CONSOLE_PAGE, credentials, { sessions, pool, memory, logger }));
   }
   http.serve(routes, new Logins(credentials, wire?.throttle ?? new LoginThrottle()), logger);

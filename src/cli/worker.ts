@@ -4,6 +4,10 @@ import { fragmentTask } from '../exec/exchange/worker.ts';
 import { sortTask } from '../exec/sort/order.ts';
 import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
 import { parseLinesTask, quoteLinesTask } from '../ingest/lines/task.ts';
+import { decodeLogsTask } from '../ingest/otlp/logs.ts';
+import { decodeMetricsTask } from '../ingest/otlp/metrics.ts';
+import { decodeReadTask, encodeReadTask } from '../ingest/prometheus/read-messages.ts';
+import { decodeWriteTask, describeSeriesTask } from '../ingest/prometheus/remote-write.ts';
 import { serveTasks } from '../runtime/pool.ts';
 import { encodeRowsTask } from '../wire/row-messages.ts';
 import { outlineTask, parseTask } from '../statements/script/parse.ts';
@@ -21,5 +25,11 @@ export default serveTasks([
   encodeRowsTask,
   parseLinesTask,
   quoteLinesTask,
+  decodeWriteTask,
+  describeSeriesTask,
+  decodeReadTask,
+  encodeReadTask,
+  decodeMetricsTask,
+  decodeLogsTask,
   decodeMessagesTask,
 ]);

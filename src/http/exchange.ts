@@ -32,6 +32,8 @@ export interface Route {
   readonly method: 'GET' | 'POST';
   readonly path: string;
   handle(exchange: Exchange): Reply | Promise<Reply>;
+  /** For a protocol that has its own form for errors. */
+  describeError?(request: IncomingMessage, status: number, message: string): Reply;
 }
 
 /** A fault in the request itself. Faults in what it asks of the database are `SqlError`s. */

@@ -23,6 +23,12 @@ export interface IngestRequest<Result> {
   run(body: Body, context: StatementContext): Promise<Result>;
 }
 
+export function requiredDatabase(query: URLSearchParams, parameter: string): string {
+  const database = query.get(parameter);
+  if (!database) throw new HttpError(400, `give the name of a database as ?${parameter}=`);
+  return database;
+}
+
 function encodingOf({ headers }: IncomingMessage, encodings: readonly Encoding[]): Encoding {
   const given = headers['content-encoding']?.toLowerCase() || encodings[0];
   const encoding = encodings.find((name) => name === given);

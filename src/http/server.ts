@@ -132,16 +132,18 @@ async function answer(
   logger: Logger,
 ): Promise<Reply> {
   const { request, signal } = exchange;
+  let route: Route | undefined;
   try {
     refuseOtherNames(request, options);
     refuseOtherSites(request);
-    return await routeFor(routes, request.method, path).handle(exchange);
+    route = routeFor(routes, request.method, path);
+    return await route.handle(exchange);
   } catch (error) {
     if (signal.aborted || request.readableAborted) return errorReply(new HttpError(400, 'the request was cut short'));
     const reason = error instanceof HttpError ? error : asSqlError(error, logger);
     const reply = errorReply(reason);
     logger[reply.status === 401 ? 'info' : 'debug']({ address: request.socket.remoteAddress }, reason.message);
-    return reply;
+    return route?.describeError?.(request, reply.status, reason.message) ?? reply;
   }
 }
 

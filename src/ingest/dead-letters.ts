@@ -4,7 +4,7 @@ import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import { batchOf } from '../types/vector.ts';
 import type { Value } from '../types/value.ts';
-import { insertBatch } from './writing.ts';
+import { insertBatch, requireColumns } from './writing.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
@@ -54,11 +54,7 @@ export async function insertDeadLetters(
   types: Readonly<Record<string, string>>,
   rows: readonly Value[][],
 ): Promise<void> {
-  const columns = Object.entries(types).map(([name, type]) => {
-    const column = table.columns.find((candidate) => candidate.name === name && candidate.type.name === type);
-    if (!column) throw new SqlError('55000', `table "${table.name}" needs the column "${name}" of type ${type}`);
-    return column;
-  });
+  const columns = requireColumns(table, types);
   const batch = batchOf(
     rows,
     columns.map(({ type }) => type),

@@ -1,14 +1,13 @@
 /** Writing columns into tables through a session, under its role's privileges and limits. */
 import type { NameContext } from '../catalog/lookup.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
-import { runDdl } from '../ddl/index.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
-import { parse } from '../planner/parse.ts';
 import type { Modify, Plan } from '../planner/plan.ts';
 import type { Session, Observer } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { runSql } from '../statements/nested.ts';
 import { restarting } from '../statements/query.ts';
 import { collectRows, countRows } from '../statements/rows.ts';
 import { compareBytes, everyRow } from '../storage/index/keys.ts';
@@ -138,9 +137,18 @@ export async function mergeBatch(
   return refused.flat();
 }
 
+/** `types` has the type of each column that a writer needs, by its name. */
+export function requireColumns(table: Table, types: Readonly<Record<string, string>>): TableColumn[] {
+  return Object.entries(types).map(([name, type]) => {
+    const column = table.columns.find((candidate) => candidate.name === name && candidate.type.name === type);
+    if (!column) throw new SqlError('55000', `table "${table.name}" needs the column "${name}" of type ${type}`);
+    return column;
+  });
+}
+
 /** Runs one statement of DDL under the writer's privileges. */
 export async function changeSchema(sql: string, context: StatementContext): Promise<void> {
-  await runDdl(parse(sql)[0].node, context);
+  await runSql(sql, context);
   context.refreshStatement();
 }
 

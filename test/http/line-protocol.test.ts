@@ -72,6 +72,25 @@ test('a role that may only insert has its bad lines kept, and cannot read them',
   expect(await failure(owner.query('SET ROLE meek; TABLE line_protocol_dead_letters'))).toBe('42501');
 });
 
+test("version 3's endpoint tells the precision by size, and can refuse a whole request", async () => {
+  const send = async (body, options = '') => {
+    const url = `http://127.0.0.1:${varve.server.httpPort}/api/v3/write_lp?db=postgres${options}`;
+    const response = await fetch(url, {
+      method: 'POST',
+      body,
+      headers: { authorization: `Bearer postgres:${PASSWORD}` },
+    });
+    return response.ok ? response.status : response.json();
+  };
+  const sizes = ['', '000', '000000', '000000000'].map((zeros, at) => `third,k=${at} v=1 1710000000${zeros}`);
+  expect(await send(sizes.join('\n'))).toBe(204);
+  expect(await send('third,k=4 v=1 1710000000000', '&precision=millisecond')).toBe(204);
+  const bad = { original_line: 'third v=', line_number: 2, error_message: 'the field "v" has no value' };
+  expect(await send('third,k=5 v=1 1710000000\nthird v=')).toMatchObject({ data: [bad] });
+  expect(await send('third,k=6,new=x v=1 1710000000\nthird v=', '&accept_partial=false')).toMatchObject({ data: bad });
+  expect(await query('SELECT time, count(*) FROM third GROUP BY 1')).toEqual([['2024-03-09 16:00:00+00', '6']]);
+});
+
 test('/ping names a version', async () => {
   const { status, headers } = await fetch(`http://127.0.0.1:${varve.server.httpPort}/ping`);
   expect([status, headers.get('x-influxdb-version')]).toEqual([204, '1.8.0']);

@@ -17,7 +17,9 @@ const MAX_CELLS = 16 * 2 ** 20;
 
 /** How many of a timestamp's digits are below a second, and the seconds in a unit of the rest. */
 const SCALES = { ns: [9, 1], us: [6, 1], ms: [3, 1], s: [0, 1], m: [0, 60], h: [0, 3600] } as const;
-export type Precision = keyof typeof SCALES;
+type Unit = keyof typeof SCALES;
+/** With `auto`, the size of each timestamp tells its unit. */
+export type Precision = Unit | 'auto';
 export const PRECISIONS = Object.keys(SCALES) as Precision[];
 
 const [TAB, LF, CR, SPACE, QUOTE, HASH, COMMA, MINUS, EQUALS, BACKSLASH] = Buffer.from('\t\n\r "#,-=\\');
@@ -51,6 +53,12 @@ function findUnescaped(text: string, separator: string, start: number): number {
   return at < 0 ? text.length : at;
 }
 
+/** InfluxDB 3's rule, which is right for the years 1971 to 2127. */
+function unitBySize(timestamp: string): Unit {
+  const size = Math.abs(Number(timestamp));
+  return size < 5e9 ? 's' : size < 5e12 ? 'ms' : size < 5e15 ? 'us' : 'ns';
+}
+
 function endsValue(byte: number | undefined): boolean {
   return byte === undefined || byte <= SPACE || byte === COMMA;
 }
@@ -61,8 +69,6 @@ class Parser {
   private readonly rejected: RejectedLine[] = [];
   private readonly measurements = new Map<string, Measurement>();
   private readonly series = new Map<string, Series>();
-  private readonly subsecondDigits: number;
-  private readonly secondsInUnit: number;
   private readonly isClean: boolean;
 
   constructor(
@@ -70,7 +76,6 @@ class Parser {
     private readonly precision: Precision,
     private readonly now: bigint,
   ) {
-    [this.subsecondDigits, this.secondsInUnit] = SCALES[precision];
     this.isClean = isCleanText(bytes);
     if (bytes.toString('utf8', 0, 3) === '\ufeff') this.at = 3;
   }
@@ -283,29 +288,32 @@ class Parser {
   }
 
   private time({ times, nanoseconds }: Measurement, row: number): void {
-    const { bytes, at: start, subsecondDigits } = this;
+    const { bytes, at: start, precision } = this;
     const isAbsent = this.atLineEnd();
     this.skipToken();
+    const unit = precision === 'auto' ? unitBySize(this.textFrom(start)) : precision;
+    const { 0: subsecondDigits, 1: secondsInUnit } = SCALES[unit];
     const point = this.at - subsecondDigits;
     if (point > start && bytes[start] !== MINUS && bytes[point] !== MINUS) {
-      const seconds = quickInteger(bytes, start, point) * this.secondsInUnit;
+      const seconds = quickInteger(bytes, start, point) * secondsInUnit;
       const rest = subsecondDigits > 0 ? quickInteger(bytes, point, this.at) : 0;
       const micros = subsecondDigits === 9 ? Math.floor(rest / 1000) : subsecondDigits === 3 ? rest * 1000 : rest;
       nanoseconds[row] = subsecondDigits === 9 ? rest - 1000 * micros : 0;
       if (seconds < MAX_SECONDS && micros === micros) return storeLong(times, row, seconds, 1_000_000, micros);
     }
-    const exact = isAbsent ? 1000n * this.now : this.otherTime(this.textFrom(start));
+    const exact = isAbsent ? 1000n * this.now : this.otherTime(this.textFrom(start), unit);
     const micros = toMicros(exact, 'ns');
     new BigInt64Array(times.buffer)[row] = micros;
     nanoseconds[row] = Number(exact - 1000n * micros);
   }
 
   /** In nanoseconds. */
-  private otherTime(text: string): bigint {
+  private otherTime(text: string, unit: Unit): bigint {
+    const [subsecondDigits, secondsInUnit] = SCALES[unit];
     if (!/^-?\d{1,30}$/.test(text)) throw new BadLine(`the timestamp ${excerpt(text)} is not an integer`);
-    const exact = BigInt(text) * BigInt(this.secondsInUnit * 10 ** (9 - this.subsecondDigits));
+    const exact = BigInt(text) * BigInt(secondsInUnit * 10 ** (9 - subsecondDigits));
     if (exact > MAX_NANOSECONDS || exact < -MAX_NANOSECONDS)
-      throw new BadLine(`the timestamp ${text} is outside the years 1677 to 2262 at the precision "${this.precision}"`);
+      throw new BadLine(`the timestamp ${text} is outside the years 1677 to 2262 at the precision "${unit}"`);
     return exact;
   }
 }

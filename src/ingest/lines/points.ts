@@ -12,6 +12,7 @@ import {
   type BytesVector,
   type Vector,
 } from '../../types/vector.ts';
+import { grown } from '../growing.ts';
 
 const FIRST_CAPACITY = 16;
 
@@ -53,12 +54,6 @@ export class BadLine {
 
 export function excerpt(text: string): string {
   return `"${text.length > 80 ? `${text.slice(0, 80).toWellFormed()}...` : text}"`;
-}
-
-function grown<Values extends Uint8Array | Int32Array>(values: Values, length: number): Values {
-  const larger = new (values.constructor as new (length: number) => Values)(length);
-  larger.set(values);
-  return larger;
 }
 
 /** A field's values of one type. Each takes eight bytes, as a float, an integer or a string's bounds in `text`. */

@@ -12,6 +12,8 @@ import { writePoints } from './write.ts';
 export interface LinesRequest {
   readonly body: Body;
   readonly precision: Precision;
+  /** Whether one bad line keeps the whole request out, with no dead letter. */
+  readonly allOrNothing?: boolean;
 }
 
 let latestDefaultTime = 0n;
@@ -22,8 +24,10 @@ function defaultTime({ startedAt }: StatementContext): bigint {
 }
 
 /** Returns the lines that were not stored, in their order. */
-export async function writeLines({ body, precision }: LinesRequest, context: StatementContext): Promise<DeadLine[]> {
-  const { interrupt, pool } = context;
+export async function writeLines(request: LinesRequest, context: StatementContext): Promise<DeadLine[]> {
+  const { body, precision, allOrNothing } = request;
+  const { interrupt, pool, transaction } = context;
+  const start = transaction.savepoint();
   const parsed = await interrupt.race(pool.run(parseLinesTask, { body, precision, now: defaultTime(context) }));
   return retrying(context, async () => {
     const lines = [...parsed.rejected, ...(await writePoints(parsed.points, context))].sort(
@@ -36,7 +40,8 @@ export async function writeLines({ body, precision }: LinesRequest, context: Sta
       text: text as Uint8Array,
       reason: lines[at].reason,
     }));
-    await keepDeadLines(dead, precision, context);
+    if (allOrNothing) transaction.rollbackTo(start);
+    else await keepDeadLines(dead, precision, context);
     return dead;
   });
 }
