@@ -130,7 +130,7 @@ async function applyRepeats(
     for (const [at, row] of given.entries())
       if (!folder.apply(keys + at, keyOfRepeat[at], (column) => !!defaulted[column]?.[row])) refused.push(row);
     const changed = folder.finish();
-    if (changed.keys.length > 0) await statement.delete(rule.table, takeArray(held.rowIds, changed.keys));
+    if (changed.keys.length > 0) await statement.delete(rule.table, takeArray(held.rowIds, changed.keys), changed.rows);
     return { newVersions: changed.rows };
   });
   if (outcome.newVersions) {
