@@ -7,6 +7,7 @@ export const INFORMATION_SCHEMA = 13_000;
 export const VARVE_SCHEMA = 13_001;
 /** Holds the varve schema, so that pg_dump leaves it out. */
 export const VARVE_EXTENSION = 13_003;
+export const TIMESCALE_SCHEMA = 13_799;
 export const BOOTSTRAP_ROLE = 10;
 export const DATABASE_OWNER_ROLE = 6171;
 export const READ_ALL_DATA_ROLE = 6181;
@@ -180,6 +181,8 @@ export interface Check {
 export interface TableLayout {
   /** A timestamp or timestamptz column's id. */
   readonly timeColumn?: number;
+  /** Set in place of `timeColumn` when the time is a date or an integer. Only writers go by it, so `chunk` may change freely. */
+  readonly countedTime?: { readonly column: number; readonly chunk?: number };
   /** Column ids; empty when the table has no series. */
   readonly seriesKey: readonly number[];
   readonly partitions: number;
@@ -243,7 +246,9 @@ export interface View extends Owned {
     readonly settings: Omit<FormatSettings, 'now'>;
     /** An interval's text: how long buckets are kept. */
     readonly retention?: string;
-    /** A time in microseconds, as decimal text. Buckets that begin before it have been dropped. */
+    /** As JSON. See policies.ts. */
+    readonly policies?: string;
+    /** A place on the time axis, as decimal text. Buckets that begin before it have been dropped. */
     readonly horizon?: string;
   };
 }

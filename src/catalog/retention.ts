@@ -2,11 +2,12 @@
 import { DAY } from '../types/datetime/calendar.ts';
 import { SqlError } from '../types/errors.ts';
 import { DEFAULT_FORMAT } from '../types/format-context.ts';
-import { textFormatter, textParser } from '../types/forms.ts';
+import { textParser } from '../types/forms.ts';
 import { quoteIdent, quoteLiteral } from '../types/identifiers.ts';
 import { T } from '../types/sql-type.ts';
 import type { Interval } from '../types/value.ts';
 import type { Table, TableColumn } from './objects.ts';
+import { isIntegerType, TIME_UNITS, type TimeAxis } from './time-axis.ts';
 import { retentionCandidates } from './time-column.ts';
 
 const UNITS = [
@@ -21,24 +22,34 @@ function inWords(micros: bigint): string {
   return `${count} ${unit}${count === 1 ? '' : 's'}`;
 }
 
-/** Rows go by whole days, so a shorter period cannot be kept, and most often is a slip in the unit. */
-export function retentionPeriod(retention: string): Interval {
+function tooShort(retention: string, micros: bigint): SqlError {
+  const message = `invalid value for option "retention": ${retention} is ${inWords(micros)}, and the shortest period is 1 day`;
+  return new SqlError('22023', message, { hint: `Spell out the unit, as in '90 days' or '6 months'.` });
+}
+
+/**
+ * Gives an interval or, where the time is an integer, perhaps a count of its units. Rows go by whole days, so a shorter
+ * period cannot be kept, and most often is a slip in the unit.
+ */
+export function retentionPeriod(retention: string, { type, day }: TimeAxis): Interval | bigint {
+  if (day === undefined) {
+    throw new SqlError('22023', 'a retention on an integer time needs to know what the present time is', {
+      hint: `Set the table option time_unit to one of ${Object.keys(TIME_UNITS).join(', ')}.`,
+    });
+  }
+  if (isIntegerType(type) && /^\d+$/.test(retention)) {
+    const count = BigInt(retention);
+    if (count < day) throw tooShort(retention, (count * DAY) / day);
+    return count;
+  }
   const period = textParser(T.interval, DEFAULT_FORMAT)(retention) as Interval;
   const { months, days, micros } = period;
   const invalid = `invalid value for option "retention": ${retention}`;
   const signs = [months, days, Number(micros)].map(Math.sign);
   if (signs.includes(-1) || !signs.includes(1))
     throw new SqlError('22023', invalid, { detail: 'The interval must be positive.' });
-  if (months === 0 && days === 0 && micros < DAY) {
-    throw new SqlError('22023', `${invalid} is ${inWords(micros)}, and the shortest period is 1 day`, {
-      hint: `Spell out the unit, as in '90 days' or '6 months'.`,
-    });
-  }
+  if (months === 0 && days === 0 && micros < DAY) throw tooShort(retention, micros);
   return period;
-}
-
-export function periodText(period: Interval): string {
-  return textFormatter(T.interval, DEFAULT_FORMAT)(period);
 }
 
 /** The column by which the table's old rows are dropped. Fails with 42P16 unless it is known. */

@@ -1,7 +1,7 @@
-import { DAY } from '../types/datetime/calendar.ts';
 import type { Catalog } from './catalog.ts';
 import { dependentsOf } from './dependents.ts';
 import type { CatalogObject, RollupView, Table } from './objects.ts';
+import type { TimeSpan } from './time-axis.ts';
 
 export function isRollup(object: CatalogObject | undefined): object is RollupView {
   return object?.kind === 'view' && object.rollup !== undefined;
@@ -14,11 +14,6 @@ export function rollupsOn(catalog: Catalog, table: number): readonly RollupView[
       .filter(isRollup)
       .filter(({ sources }) => sources[0].oid === table),
   );
-}
-
-/** The table that a rollup's rows are stored in, or the table itself. Its time column is the one that retention goes by. */
-export function storedTable(catalog: Catalog, relation: Table | RollupView): Table {
-  return relation.kind === 'table' ? relation : catalog.getAs('table', relation.rollup.partials)!;
 }
 
 /** The OIDs of the tables in which the rollup keeps its rows. */
@@ -36,25 +31,19 @@ export function isRetainable(object: CatalogObject | undefined): object is Table
   return object?.kind === 'table' || isRollup(object);
 }
 
-/** Both ends are included. */
-interface Span {
-  readonly low: bigint;
-  readonly high: bigint;
-}
-
 const MAX_DROPPED_SPANS = 32;
 
 /** The times of the rows that a history counts and that the rollup's table no longer has, in order. */
-export function droppedTimes({ history }: Table): Span[] {
+export function droppedTimes({ history }: Table): TimeSpan[] {
   return history!.dropped.map(([low, high]) => ({ low: BigInt(low), high: BigInt(high) }));
 }
 
-/** Spans less than a day apart become one, and so do the oldest when there are too many. */
-export function withDroppedTimes(table: Table, spans: readonly Span[]): Table {
-  const merged: Span[] = [];
+/** Spans no more than `gap` apart become one, and so do the oldest when there are too many. */
+export function withDroppedTimes(table: Table, spans: readonly TimeSpan[], gap = 0n): Table {
+  const merged: TimeSpan[] = [];
   for (const span of spans.toSorted((a, b) => Number(a.low - b.low))) {
     const last = merged.at(-1);
-    if (!last || span.low - last.high > DAY) merged.push(span);
+    if (!last || span.low - last.high > gap) merged.push(span);
     else if (span.high > last.high) merged.splice(-1, 1, { low: last.low, high: span.high });
   }
   const excess = merged.length - MAX_DROPPED_SPANS;

@@ -6,10 +6,20 @@
  */
 import { splitNames } from '../types/identifiers.ts';
 import type { SqlType } from '../types/sql-type.ts';
-import type { Index, Table, TableColumn } from './objects.ts';
+import type { Index, Table, TableColumn, TableLayout } from './objects.ts';
+import { isIntegerType } from './time-axis.ts';
 
 export function isTimestampType({ name }: SqlType): boolean {
   return name === 'timestamp' || name === 'timestamptz';
+}
+
+export function canHoldTime(type: SqlType): boolean {
+  return isTimestampType(type) || type.name === 'date' || isIntegerType(type);
+}
+
+/** The id of the column by which each series is sorted, whatever its type. */
+export function sortedTime({ timeColumn, countedTime }: TableLayout): number | undefined {
+  return timeColumn ?? countedTime?.column;
 }
 
 /** An option's text is a column's exact name, or else a list of names as SQL would spell them. */
@@ -31,14 +41,19 @@ function isPrimary({ constraint }: Index): boolean {
   return constraint?.kind === 'primary';
 }
 
-/** The timestamp columns of the primary key, or else of the unique keys, or else of the indexes; if none has any, all. */
+/**
+ * The timestamp columns of the primary key, or else of the unique keys, or else of the indexes; if none has any, all.
+ * Dates count in a table without timestamps. An integer is the time only when it is named.
+ */
 export function timeCandidates(table: Table): TableColumn[] {
   if ('time_column' in table.options) return columnsInOption(table, 'time_column');
   const series = columnsInOption(table, 'series_key');
   const whole = table.indexes.filter(({ predicate }) => predicate === undefined);
   const keyed = [whole.filter(isPrimary), whole.filter(({ unique }) => unique), whole];
+  const hasTimestamps = table.columns.some(({ type }) => isTimestampType(type));
+  const isTime = ({ type }: TableColumn): boolean => (hasTimestamps ? isTimestampType(type) : type.name === 'date');
   const choices = [...keyed.map((indexes) => keyColumns(table, indexes)), table.columns].map((columns) =>
-    columns.filter((column) => isTimestampType(column.type) && !series.includes(column)),
+    columns.filter((column) => isTime(column) && !series.includes(column)),
   );
   return choices.find((columns) => columns.length > 0) ?? [];
 }

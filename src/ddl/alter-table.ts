@@ -17,6 +17,7 @@ import {
 } from './alter-column.ts';
 import { addConstraint, dropConstraint, validateConstraint } from './constraints.ts';
 import { TableDraft } from './draft.ts';
+import { applyTimescaleOptions } from './hypertables.ts';
 import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
@@ -105,6 +106,7 @@ async function changeTable(context: StatementContext, table: Table, commands: re
   for (const command of ofKind('AT_AddColumn')) constraints.push(await addColumn(draft, command));
   for (const constraint of constraints.flat()) await addConstraint(draft, constraint);
   for (const command of commands) if (!dropsDefault(command)) await OTHERS[command.subtype!]?.(draft, command);
+  await applyTimescaleOptions(draft);
   await draft.finish();
 }
 

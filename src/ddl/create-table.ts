@@ -13,6 +13,7 @@ import { addCheck, addConstraints } from './constraints.ts';
 import { initialGrants } from './default-privileges.ts';
 import { dropObjects } from './dependencies.ts';
 import { TableDraft } from './draft.ts';
+import { applyTimescaleOptions } from './hypertables.ts';
 import { addIndex } from './indexes.ts';
 import { readTableOptions } from './layout.ts';
 import { claimName, creationSchema, findLocked, nameOf, requireMember } from './objects.ts';
@@ -71,6 +72,7 @@ async function applyOnCommit(context: StatementContext, oid: number): Promise<bo
 }
 
 async function finishDraft(draft: TableDraft): Promise<Table> {
+  await applyTimescaleOptions(draft);
   const table = await draft.finish();
   if (table.onCommit) draft.context.beforeCommit((context) => applyOnCommit(context, table.oid));
   return table;

@@ -2,6 +2,7 @@
 import { memberOid } from '../catalog/names.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { isServedByOrder } from '../catalog/point-keys.ts';
+import { sortedTime } from '../catalog/time-column.ts';
 import type { Expr } from '../planner/expr.ts';
 import { storedIndexes } from '../storage/zones/stored-indexes.ts';
 import { SqlError } from '../types/errors.ts';
@@ -19,7 +20,7 @@ function arrangement(table: Table): string {
   const keys = indexes
     .filter(({ unique }) => unique)
     .map((index) => (isServedByOrder(table, index) ? index.constraint!.oid : index.oid));
-  return JSON.stringify([layout.timeColumn, layout.seriesKey, layout.partitions, keys]);
+  return JSON.stringify([sortedTime(layout), layout.seriesKey, layout.partitions, keys]);
 }
 
 /** Its runs are written with the rows. Those of a dropped index go when their segments are next merged. */

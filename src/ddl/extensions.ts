@@ -2,17 +2,10 @@
 import type { CreateExtensionStmt } from '@pgsql/types';
 import { lookupSchema } from '../catalog/lookup.ts';
 import type { Extension } from '../catalog/objects.ts';
-import { hasPrivilege, hasPrivilegesOf, requireOwner } from '../catalog/privileges.ts';
-import { isTimestampType } from '../catalog/time-column.ts';
-import type { HypertableRequest } from '../functions/context.ts';
+import { hasPrivilege, hasPrivilegesOf } from '../catalog/privileges.ts';
 import { listedSchemas } from '../functions/system/connection.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
-import { quoteIdent } from '../types/identifiers.ts';
-import { typeName } from '../types/sql-type.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { TableDraft } from './draft.ts';
-import { addIndex, keyColumn, plainKey } from './indexes.ts';
-import { MAX_PARTITIONS } from './layout.ts';
 import { currentDatabase, failOrSkip, findLocked, pin, put } from './objects.ts';
 import { optionsByName, optionText } from './syntax.ts';
 
@@ -21,6 +14,7 @@ export const EXTENSION_VERSIONS: Readonly<Record<string, string>> = {
   plpgsql: '1.0',
   varve: '1.0',
   timescaledb: '2.13.0',
+  timescaledb_toolkit: '1.18.0',
 };
 
 export async function createExtension(statement: CreateExtensionStmt, context: StatementContext): Promise<void> {
@@ -72,34 +66,4 @@ export async function lockOwnExtension(
   });
   if (!extension) failOrSkip(context, missingOk, '42704', `extension "${name}" does not exist`);
   return extension;
-}
-
-/** Every table is laid out by time already. This says by which columns, and adds what TimescaleDB would. */
-export async function makeHypertable(context: StatementContext, request: HypertableRequest): Promise<void> {
-  const table = await findLocked(context, () => {
-    const found = context.transaction.catalog.getAs('table', request.table);
-    if (!found) throw new SqlError('42P01', `relation with OID ${request.table} does not exist`);
-    requireOwner(context.session, found);
-    return found;
-  });
-  const draft = new TableDraft(context, table);
-  const time = keyColumn(draft, request.timeColumn);
-  if (!isTimestampType(time.type)) throw unsupported(`a time column of type ${typeName(time.type)}`);
-  const series = request.seriesColumn === null ? undefined : keyColumn(draft, request.seriesColumn);
-  const { partitions } = request;
-  if (series && partitions !== null && (partitions < 1 || partitions > MAX_PARTITIONS)) {
-    const hint = `A closed (space) dimension must specify between 1 and ${MAX_PARTITIONS} partitions.`;
-    throw new SqlError('22023', `invalid number of partitions for dimension "${series.name}"`, { hint });
-  }
-  const space = series && { series_key: quoteIdent(series.name), ...(partitions && { partitions: `${partitions}` }) };
-  draft.change({ hypertable: true, options: { ...table.options, time_column: quoteIdent(time.name), ...space } });
-  draft.changeColumn(time.id, { notNull: true });
-
-  const newestFirst = { column: time.id, descending: true, nullsFirst: true };
-  const wanted = [[newestFirst], ...(series ? [[plainKey(series.id), newestFirst]] : [])];
-  for (const keys of request.createIndexes ? wanted : []) {
-    const exists = table.indexes.some((index) => keys.every((key, i) => index.keys[i]?.column === key.column));
-    if (!exists) await addIndex(draft, { keys, unique: false });
-  }
-  await draft.finish();
 }

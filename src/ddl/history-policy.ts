@@ -7,7 +7,7 @@ import { qualifiedName } from '../catalog/names.ts';
 import type { RollupView, Table } from '../catalog/objects.ts';
 import { requireOwner } from '../catalog/privileges.ts';
 import { droppedTimes, isRollup, withDroppedTimes } from '../catalog/rollups.ts';
-import type { TimeSpan } from '../functions/context.ts';
+import type { TimeSpan } from '../catalog/time-axis.ts';
 import { tableColumn } from '../planner/rollups/plans.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { lockHistory } from '../statements/rollups/history.ts';

@@ -1,10 +1,11 @@
 /** A table's WITH options, and the layout that follows from them and from its indexes. */
 import type { Node } from '@pgsql/types';
 import type { Table, TableColumn, TableLayout } from '../catalog/objects.ts';
-import { retentionPeriod } from '../catalog/retention.ts';
-import { isTimestampType, namesInOption, timeCandidates } from '../catalog/time-column.ts';
+import { parsePolicies } from '../catalog/policies.ts';
+import { isIntegerType, TIME_UNITS, timeAxis } from '../catalog/time-axis.ts';
+import { canHoldTime, isTimestampType, namesInOption, sortedTime, timeCandidates } from '../catalog/time-column.ts';
 import { unwrapAll } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
+import { SqlError } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { layoutOf, typeName, type SqlType } from '../types/sql-type.ts';
 import { optionText } from './syntax.ts';
@@ -14,13 +15,25 @@ type Options = Readonly<Record<string, string>>;
 const DEFAULT_PARTITIONS = 4;
 export const MAX_PARTITIONS = 1024;
 
-export const VARVE_OPTIONS = ['time_column', 'series_key', 'partitions', 'retention', 'on_duplicate'];
+export const VARVE_OPTIONS = [
+  'time_column',
+  'series_key',
+  'partitions',
+  'retention',
+  'on_duplicate',
+  'time_unit',
+  'chunk_interval',
+  'columnstore',
+  'policies',
+];
+
+const INTEGER_TIME_OPTIONS = ['time_unit', 'chunk_interval'];
 
 /** These tune PostgreSQL's heap and change no result. They are kept so that dumps restore. */
 const HEAP_OPTIONS = /^(toast\.)?(fillfactor|parallel_workers|toast_tuple_target|vacuum_\w+|(log_)?autovacuum_\w+)$/;
 
-/** TimescaleDB's. Every segment is compressed, and sorted by series and time. */
-const COMPRESSION_OPTIONS = /^(timescaledb|tsdb)\.(compress|enable_columnstore|(compress_)?(segmentby|orderby))$/;
+/** A draft has such options only until hypertables.ts has said what they mean. */
+export const TIMESCALE_OPTION = /^(timescaledb|tsdb)\./;
 
 export function readOptions(nodes?: readonly Node[]): Options {
   const options = new Map<string, string>();
@@ -39,22 +52,29 @@ function invalidOption(name: string, value: string, detail: string): SqlError {
 export function readTableOptions(nodes?: readonly Node[]): Options {
   const { oids = 'false', ...options } = readOptions(nodes);
   if (oids !== 'false') throw new SqlError('0A000', 'tables declared WITH OIDS are not supported');
-  const others = Object.entries(options).filter(([name]) => !COMPRESSION_OPTIONS.test(name));
-  const foreign = others.find(([name]) => /^(timescaledb|tsdb)\./.test(name));
-  if (foreign) throw unsupported(`the table option ${foreign[0]}`);
-  return checkTableOptions(Object.fromEntries(others));
+  checkTableOptions(Object.fromEntries(Object.entries(options).filter(([name]) => !TIMESCALE_OPTION.test(name))));
+  return options;
 }
 
 export function checkTableOptions(options: Options): Options {
   const unknown = Object.keys(options).find((name) => !VARVE_OPTIONS.includes(name) && !HEAP_OPTIONS.test(name));
   if (unknown !== undefined) throw new SqlError('22023', `unrecognized parameter "${unknown}"`);
 
-  const { partitions = '1', on_duplicate: onDuplicate = 'error', retention = '1 day' } = options;
+  const {
+    partitions = '1',
+    on_duplicate: onDuplicate = 'error',
+    time_unit: unit = 'seconds',
+    chunk_interval: chunk = '1',
+  } = options;
   if (!/^[1-9]\d*$/.test(partitions) || Number(partitions) > MAX_PARTITIONS)
     throw invalidOption('partitions', partitions, `Valid values are between "1" and "${MAX_PARTITIONS}".`);
   if (onDuplicate !== 'error' && onDuplicate !== 'replace')
     throw invalidOption('on_duplicate', onDuplicate, 'Valid values are "error" and "replace".');
-  retentionPeriod(retention);
+  if (!Object.hasOwn(TIME_UNITS, unit))
+    throw invalidOption('time_unit', unit, `Valid values are ${Object.keys(TIME_UNITS).join(', ')}.`);
+  if (!/^[1-9]\d{0,17}$/.test(chunk))
+    throw invalidOption('chunk_interval', chunk, 'The value must be a positive integer.');
+  parsePolicies(options.policies);
   return options;
 }
 
@@ -78,24 +98,47 @@ export function optionsAfterRename(table: Table, id: number, newName?: string): 
   for (const option of ['time_column', 'series_key']) {
     const columns = columnsNamed(table, option);
     if (!columns?.some((column) => column.id === id)) continue;
-    if (newName === undefined) delete options[option];
+    if (newName === undefined)
+      for (const name of [option, ...(option === 'time_column' ? INTEGER_TIME_OPTIONS : [])]) delete options[name];
     else options[option] = columns.map((column) => quoteIdent(column.id === id ? newName : column.name)).join(', ');
   }
   return options;
 }
 
 /** Measurements make poor series, and values that are equal must also be spelled alike to hash together. */
-function identifiesSeries(type: SqlType): boolean {
+export function identifiesSeries(type: SqlType): boolean {
   return layoutOf(type) !== 'boxed' && !['float4', 'float8', 'json', 'jsonb', 'bpchar'].includes(type.name);
 }
 
-function timeColumnOf(table: Table): number | undefined {
+function timeColumnOf(table: Table): TableColumn | undefined {
   const named = columnsNamed(table, 'time_column');
-  if (named && (named.length !== 1 || !isTimestampType(named[0].type)))
-    throw invalidOption('time_column', table.options.time_column, 'The value must name one timestamp column.');
+  if (named && (named.length !== 1 || !canHoldTime(named[0].type)))
+    throw invalidOption(
+      'time_column',
+      table.options.time_column,
+      'It must name one timestamp, date or integer column.',
+    );
   const candidates = timeCandidates(table);
   // The present column comes first, so that dropping the index that suggested it rewrites nothing.
-  return (candidates.find(({ id }) => id === table.layout.timeColumn) ?? candidates.at(0))?.id;
+  const time = candidates.find(({ id }) => id === sortedTime(table.layout)) ?? candidates.at(0);
+  if (!time || named || isTimestampType(time.type) || time.id === table.layout.countedTime?.column) return time;
+  // Most dates say something else than when a row happened, so one that is not named must follow a series in the key.
+  const primary = table.indexes.find(({ constraint }) => constraint?.kind === 'primary');
+  return primary?.keys.slice(1).some(({ column }) => column === time.id) ? time : undefined;
+}
+
+function timeLayout(
+  { options }: Table,
+  time: TableColumn | undefined,
+): Pick<TableLayout, 'timeColumn' | 'countedTime'> {
+  const integerOption = INTEGER_TIME_OPTIONS.find((name) => name in options);
+  if (integerOption && !(time && isIntegerType(time.type)))
+    throw invalidOption(integerOption, options[integerOption], 'It needs a time_column that is an integer.');
+  if (!time || isTimestampType(time.type)) return { timeColumn: time?.id };
+  const isWidthKnown = integerOption !== undefined || time.type.name === 'date';
+  return {
+    countedTime: { column: time.id, chunk: isWidthKnown ? Number(timeAxis(time.type, options).chunk) : undefined },
+  };
 }
 
 function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly number[] {
@@ -118,13 +161,17 @@ function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly num
 }
 
 export function layoutFor(table: Table): TableLayout {
-  const timeColumn = timeColumnOf(table);
-  const seriesKey = seriesKeyOf(table, timeColumn);
+  const time = timeColumnOf(table);
+  const seriesKey = seriesKeyOf(table, time?.id);
   // A unique key is enforced within a partition, so equal keys must hash together.
   const divisible =
     seriesKey.length > 0 &&
     table.indexes.every(
       ({ unique, keys }) => !unique || seriesKey.every((id) => keys.some((key) => key.column === id)),
     );
-  return { timeColumn, seriesKey, partitions: divisible ? Number(table.options.partitions ?? DEFAULT_PARTITIONS) : 1 };
+  return {
+    ...timeLayout(table, time),
+    seriesKey,
+    partitions: divisible ? Number(table.options.partitions ?? DEFAULT_PARTITIONS) : 1,
+  };
 }

@@ -7,7 +7,7 @@ import type { Catalog } from '../catalog/catalog.ts';
 import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
 import { pointKeyOf } from '../catalog/point-keys.ts';
-import { timeCandidates } from '../catalog/time-column.ts';
+import { sortedTime, timeCandidates } from '../catalog/time-column.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -36,7 +36,7 @@ function optionsToKeep(table: Table): Options {
     .filter(Boolean);
   const isImplied = suggested.length > 0 && suggested.every((key) => key === layout.seriesKey.join());
   const primary = indexes.find(({ constraint }) => constraint?.kind === 'primary');
-  const leadsPrimary = [...layout.seriesKey, layout.timeColumn].every((id, at) => primary?.keys[at]?.column === id);
+  const leadsPrimary = [...layout.seriesKey, sortedTime(layout)].every((id, at) => primary?.keys[at]?.column === id);
   if (layout.seriesKey.length === 0 || isImplied || leadsPrimary) return pick(table.options, true);
   const names = layout.seriesKey.map((wanted) => quoteIdent(columnById(columns, wanted).name));
   return { series_key: names.join(', '), ...pick(table.options, true) };
@@ -45,13 +45,15 @@ function optionsToKeep(table: Table): Options {
 /** A restore would take the first candidate, where this table has kept another from an index that is gone. */
 function timeToKeep(table: Table): Options {
   const candidates = timeCandidates(table);
-  const kept = candidates.slice(1).find(({ id }) => id === table.layout.timeColumn);
+  const kept = candidates.slice(1).find(({ id }) => id === sortedTime(table.layout));
   return kept ? { time_column: quoteIdent(kept.name) } : {};
 }
 
 /** Undefined for a table that its columns and indexes describe in full. */
 export function optionsPolicyCondition(table: Table, catalog: Catalog): string | undefined {
-  const kept = table.history ? historyOptions(catalog, table) : { ...timeToKeep(table), ...optionsToKeep(table) };
+  const kept = table.history
+    ? historyOptions(catalog, table)
+    : { ...(table.hypertable && { hypertable: 'true' }), ...timeToKeep(table), ...optionsToKeep(table) };
   const pointKey = pointKeyOf(table);
   const options = Object.entries({ ...kept, ...(pointKey && { [POINT_KEY]: pointKey.name }) }).sort();
   if (options.length === 0) return undefined;
@@ -65,7 +67,7 @@ function optionsIn(condition: Node | undefined): Options | undefined {
   try {
     const entries = Object.entries(JSON.parse((literal && 'A_Const' in literal && literal.A_Const.sval?.sval) || ''));
     const isOption = ([name, value]: [string, unknown]): boolean =>
-      [...VARVE_OPTIONS, ...HISTORY_OPTIONS, POINT_KEY].includes(name) && typeof value === 'string';
+      [...VARVE_OPTIONS, ...HISTORY_OPTIONS, POINT_KEY, 'hypertable'].includes(name) && typeof value === 'string';
     return entries.every(isOption) ? (Object.fromEntries(entries) as Options) : undefined;
   } catch {
     return undefined;
@@ -73,10 +75,13 @@ function optionsIn(condition: Node | undefined): Options | undefined {
 }
 
 async function replaceOptions(context: StatementContext, table: Table, given: Options): Promise<void> {
-  const { [POINT_KEY]: pointKey, ...options } = given;
+  const { [POINT_KEY]: pointKey, hypertable, ...options } = given;
   const draft = new TableDraft(context, table);
   if (pointKey !== undefined) makePointKey(draft, pointKey);
-  draft.change({ options: { ...pick(table.options, false), ...checkTableOptions(options) } });
+  draft.change({
+    hypertable: hypertable === 'true' || undefined,
+    options: { ...pick(table.options, false), ...checkTableOptions(options) },
+  });
   await draft.finish();
 }
 

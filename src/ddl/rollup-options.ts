@@ -1,10 +1,10 @@
 /** A rollup's WITH options. The catalog shows all that its answers depend on, so that a dump restores the same rollup. */
 import type { AlterTableCmd, Node } from '@pgsql/types';
-import type { Relation, RollupView, Table, View } from '../catalog/objects.ts';
-import { retentionPeriod } from '../catalog/retention.ts';
-import { storedTable } from '../catalog/rollups.ts';
+import type { Relation, RollupView } from '../catalog/objects.ts';
+import { parsePolicies, policiesFor, policiesText } from '../catalog/policies.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { checkRetention } from '../statements/retention/apply.ts';
 import { canonicalZoneName } from '../types/datetime/zone.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { DEFAULT_FORMAT } from '../types/format-context.ts';
@@ -13,13 +13,15 @@ import { optionFlag, optionText } from './syntax.ts';
 
 type Settings = RollupView['rollup']['settings'];
 
-interface RollupOptions extends Pick<RollupView['rollup'], 'retention' | 'horizon'> {
+interface RollupOptions extends Pick<RollupView['rollup'], 'retention' | 'horizon' | 'policies'> {
   readonly continuous?: boolean;
   readonly settings?: Partial<Settings>;
 }
 
 /** These ask for an answer that is no newer than the last refresh, or say how TimescaleDB is to store it. */
-const MET_FLAGS = /^(timescaledb|tsdb)\.(materialized_only|create_group_indexes|finalized)$/;
+const MET_FLAGS =
+  /^(timescaledb|tsdb)\.(materialized_only|create_group_indexes|finalized|compress|(enable_)?columnstore)$/;
+const STORAGE_HINTS = /^(timescaledb|tsdb)\.((compress_)?(segment|order)_?by|(compress_)?chunk_(time_)?interval)$/;
 
 /** The settings under which literals are read, by the name of their option. Each gives the value as it is stored. */
 const SETTINGS: Readonly<Record<string, readonly [keyof Settings, (text: string) => string | undefined]>> = {
@@ -44,16 +46,17 @@ export function readRollupOptions(nodes: readonly Node[] | undefined): RollupOpt
     if (/^(timescaledb|tsdb)\.continuous$/.test(name)) {
       options = { ...options, continuous: optionFlag(option) };
     } else if (name === 'retention') {
-      retentionPeriod(text);
       options = { ...options, retention: text };
+    } else if (name === 'varve.policies') {
+      options = { ...options, policies: policiesText(parsePolicies(text)) };
     } else if (name === 'varve.horizon') {
-      options = { ...options, horizon: valid(name, text, /^-?\d{1,18}$/.exec(text)?.[0]) };
+      options = { ...options, horizon: valid(name, text, /^-?\d{1,19}$/.exec(text)?.[0]) };
     } else if (Object.hasOwn(SETTINGS, name)) {
       const [setting, read] = SETTINGS[name];
       options = { ...options, settings: { ...options.settings, [setting]: valid(name, text, read(text)) } };
     } else if (MET_FLAGS.test(name)) {
       optionFlag(option);
-    } else {
+    } else if (!STORAGE_HINTS.test(name)) {
       throw unsupported(`the materialized view option ${name}`);
     }
   }
@@ -69,14 +72,22 @@ export function shownRollupOptions({ rollup }: RollupView): [name: string, value
     ['timescaledb.continuous', 'true'],
     ['retention', rollup.retention],
     ['varve.horizon', rollup.horizon],
+    ['varve.policies', rollup.policies],
     ...settings,
   ];
   return options.filter((option): option is [string, string] => option[1] !== undefined);
 }
 
-export function requireTimeKey(view: View, partials: Table): void {
-  if (partials.layout.timeColumn === undefined)
-    throw new SqlError('42P16', `materialized view "${view.name}" has no time among its keys`);
+/** Sets the retention or the policies of a rollup, which is locked. */
+export function configureRollup(
+  context: StatementContext,
+  view: RollupView,
+  changes: Pick<RollupOptions, 'retention' | 'policies'>,
+): void {
+  const { retention, policies } = { ...view.rollup, ...changes };
+  const changed = { ...view, rollup: { ...view.rollup, retention, policies: policiesFor(retention, policies) } };
+  if (retention !== view.rollup.retention) checkRetention(changed, context.transaction.catalog);
+  put(context, changed);
 }
 
 /** SET (...) or RESET (...) on a rollup, which is locked. */
@@ -88,17 +99,15 @@ export function alterRollupOptions(
   const { catalog } = context.transaction;
   const view = catalog.get(oid) as RollupView;
   const { items } = unwrap(def, 'List');
-  const setRetention = (retention?: string): void => put(context, { ...view, rollup: { ...view.rollup, retention } });
+  const setRetention = (retention?: string): void => configureRollup(context, view, { retention });
   if (subtype === 'AT_ResetRelOptions') {
     const names = unwrapAll(items, 'DefElem').map(nameOfOption);
-    const fixed = names.find((name) => name !== 'retention' && !MET_FLAGS.test(name));
+    const fixed = names.find((name) => name !== 'retention' && !MET_FLAGS.test(name) && !STORAGE_HINTS.test(name));
     if (fixed) throw unsupported(`resetting the materialized view option ${fixed}`);
     return names.includes('retention') ? setRetention() : undefined;
   }
-  const { continuous, retention, horizon, settings } = readRollupOptions(items);
+  const { continuous, retention, horizon, policies, settings } = readRollupOptions(items);
   if (continuous === false) throw unsupported('switching off timescaledb.continuous');
-  if (horizon ?? settings) throw unsupported('changing the varve options of a materialized view');
-  if (retention === undefined) return;
-  requireTimeKey(view, storedTable(catalog, view));
-  setRetention(retention);
+  if (horizon ?? policies ?? settings) throw unsupported('changing the varve options of a materialized view');
+  if (retention !== undefined) setRetention(retention);
 }

@@ -1,5 +1,6 @@
 /** The tables in which a rollup keeps its rows. planner/rollups/definition.ts says what they hold. */
 import { BOOTSTRAP_ROLE, type Table, type TableColumn, type View } from '../catalog/objects.ts';
+import { isTimestampType } from '../catalog/time-column.ts';
 import { TAG_COLUMN, timeKeysOf, type RollupDefinition } from '../planner/rollups/definition.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { T } from '../types/sql-type.ts';
@@ -53,10 +54,17 @@ export function partialsTable(
   const series = keys.flatMap((key, at) =>
     key.kind === 'column' && table.layout.seriesKey.includes(key.id) ? idOf(at) : [],
   );
-  const timeColumn = timeKeysOf(definition, table)
-    .map(idOf)
-    .find((id) => !series.includes(id));
-  const layout = { timeColumn, seriesKey: [TAG_COLUMN, ...series], partitions: 1 };
+  const time = timeKeysOf(definition, table).find((at) => !series.includes(idOf(at)));
+  const sorted =
+    time === undefined || isTimestampType(keys[time].type)
+      ? { timeColumn: time === undefined ? undefined : idOf(time) }
+      : {
+          countedTime: {
+            column: idOf(time),
+            chunk: keys[time].type.name === 'date' ? 1 : table.layout.countedTime?.chunk,
+          },
+        };
+  const layout = { ...sorted, seriesKey: [TAG_COLUMN, ...series], partitions: 1 };
   return { ...ownTable(context, view, 'rollup_partials', columns), layout };
 }
 

@@ -4,18 +4,20 @@ import { isTemporary } from '../catalog/lookup.ts';
 import type { Relation, RollupView, Table } from '../catalog/objects.ts';
 import { requireOwner } from '../catalog/privileges.ts';
 import { isRollup, rollupsOn, storageOf } from '../catalog/rollups.ts';
+import { TIMESCALE_PROCEDURES } from '../functions/timescale/index.ts';
 import { bindStatement } from '../planner/binder/index.ts';
 import { stringsOf } from '../planner/binder/nodes.ts';
 import { defineRollup } from '../planner/rollups/definition.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { checkRetention } from '../statements/retention/apply.ts';
 import { lockRollupsOf } from '../statements/rollups/history.ts';
 import { refreshRollup } from '../statements/rollups/refresh.ts';
 import { countRows } from '../statements/rows.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { settingsOf } from '../types/format-context.ts';
 import { claimName, creationSchema, nameOf, put, requireMember } from './objects.ts';
-import { readRollupOptions, requireTimeKey } from './rollup-options.ts';
+import { readRollupOptions } from './rollup-options.ts';
 import { historyTable, partialsTable, tagsTable } from './rollup-tables.ts';
 import { checkTablespace, nameOfRange } from './syntax.ts';
 import { bindLocked, columnsOf, newView, queryText } from './views.ts';
@@ -52,13 +54,13 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
   const settings = { ...present, ...options.settings };
   const partials = partialsTable(context, plain, table, defineRollup(plain, settings, transaction.catalog));
   const [tags, history] = [tagsTable(context, plain), historyTable(context, plain, partials)];
-  const { retention, horizon } = options;
-  if (retention !== undefined) requireTimeKey(plain, partials);
+  const { retention, horizon, policies } = options;
   const view = {
     ...plain,
-    rollup: { partials: partials.oid, tags: tags.oid, history: history.oid, settings, retention, horizon },
+    rollup: { partials: partials.oid, tags: tags.oid, history: history.oid, settings, retention, horizon, policies },
   };
   put(context, view, partials, tags, history);
+  checkRetention(view, transaction.catalog);
   if (!skipData) await refreshRollup(context, view);
 }
 
@@ -78,10 +80,10 @@ export async function refreshView(
   await refreshNow(context, view);
 }
 
-/** The one procedure is declared as a function, so a call of it is a query. */
+/** TimescaleDB's procedures are declared as functions, so a call of one is a query. */
 export async function callProcedure({ funccall }: CallStmt, context: StatementContext): Promise<void> {
   const name = stringsOf(funccall!.funcname).at(-1);
-  if (name !== 'refresh_continuous_aggregate') throw unsupported(`CALL of ${name}`);
+  if (!TIMESCALE_PROCEDURES.includes(name!)) throw unsupported(`CALL of ${name}`);
   const targetList = [{ ResTarget: { val: { FuncCall: funccall! } } }];
   const { query, accesses } = bindStatement(
     { SelectStmt: { targetList } },

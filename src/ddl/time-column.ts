@@ -2,8 +2,10 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { dependentsOf } from '../catalog/dependents.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
-import { retentionColumn } from '../catalog/retention.ts';
-import { knownTimeColumn, timeCandidates } from '../catalog/time-column.ts';
+import { policiesFor } from '../catalog/policies.ts';
+import { retentionColumn, retentionPeriod } from '../catalog/retention.ts';
+import { timeAxis } from '../catalog/time-axis.ts';
+import { canHoldTime, isTimestampType, knownTimeColumn, timeCandidates } from '../catalog/time-column.ts';
 import { SqlError } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 
@@ -33,10 +35,24 @@ function subscribedTo(table: Table, before: Table | undefined, catalog: Catalog)
   return isTarget ? column : undefined;
 }
 
+/** A retention that an earlier release stored is left alone, even if it would be refused now. */
+function checkNewRetention(table: Table, before: Table | undefined): void {
+  const { retention, time_column: column, time_unit: unit } = table.options;
+  const isAsBefore = retention === before?.options.retention && unit === before?.options.time_unit;
+  const time = knownTimeColumn(table);
+  if (!time || !canHoldTime(time.type) || (isAsBefore && (column === undefined || isTimestampType(time.type)))) return;
+  retentionPeriod(retention, timeAxis(time.type, table.options));
+}
+
 /** The table's options, which name the time column if a later key, index or column must not change it. */
 export function optionsWithTimeColumn(table: Table, before: Table | undefined, catalog: Catalog): Table['options'] {
-  const { options } = table;
-  if ('time_column' in options) return options;
-  const column = 'retention' in options ? retainedBy(table, before) : subscribedTo(table, before, catalog);
-  return column ? { ...options, time_column: quoteIdent(column.name) } : options;
+  const { policies: given, ...others } = table.options;
+  const policies = policiesFor(others.retention, given);
+  const options = policies === undefined ? others : { ...others, policies };
+  const hasRetention = 'retention' in options;
+  const isNamed = 'time_column' in options;
+  const column = isNamed ? undefined : hasRetention ? retainedBy(table, before) : subscribedTo(table, before, catalog);
+  const settled = column ? { ...options, time_column: quoteIdent(column.name) } : options;
+  if (hasRetention) checkNewRetention({ ...table, options: settled }, before);
+  return settled;
 }

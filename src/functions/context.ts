@@ -1,5 +1,6 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import type { RollupView, Table, View } from '../catalog/objects.ts';
+import type { TimeAxis, TimeSpan } from '../catalog/time-axis.ts';
 import type { FormatContext } from '../types/format-context.ts';
 
 /** What functions marked `needsSession` may ask of the connection. */
@@ -47,26 +48,42 @@ export interface AdvisoryLocks {
   unlockAll(): void;
 }
 
-export interface HypertableRequest {
-  readonly table: number;
-  readonly timeColumn: string;
-  readonly seriesColumn: string | null;
-  readonly partitions: number | null;
-  readonly createIndexes: boolean;
+/** What by_range and by_hash describe. `interval` is the text of an interval or an integer. */
+export type Dimension =
+  | { readonly kind: 'range'; readonly column: string; readonly interval?: string }
+  | { readonly kind: 'hash'; readonly column: string; readonly partitions?: number };
+
+/** The rows of a table or rollup in one chunk of its time axis. Sizes are shares of its segments', so not whole. */
+export interface Chunk {
+  readonly relation: number;
+  readonly number: bigint;
+  /** False while some of its rows are in the log zone. */
+  readonly isCompressed: boolean;
+  readonly bytes: number;
+  readonly indexBytes: number;
+  readonly decodedBytes: number;
 }
 
-/** Both ends included. A NULL time is in no span. */
-export interface TimeSpan {
-  readonly low: bigint;
-  readonly high: bigint;
-}
-
-export interface RetentionServices {
-  /** `retention` is an interval's text, or undefined to keep rows for ever. */
-  setPolicy(table: number, retention: string | undefined): Promise<void>;
-  /** The ids of the tablets that `expire` would take rows from. */
-  tabletsIn(table: Table, span: TimeSpan): number[];
-  expire(table: Table, span: TimeSpan): Promise<void>;
+/** Those that take an OID lock the relation, and check its owner again. */
+export interface HypertableServices {
+  create(table: number, dimensions: readonly Dimension[], withIndexes: boolean): Promise<void>;
+  /** False if the column is a dimension already. */
+  addDimension(table: number, dimension: Dimension): Promise<boolean>;
+  setChunkInterval(table: number, interval: string): Promise<void>;
+  /** Sets options, or removes those that are undefined. `changes` is given the relation once it is locked. */
+  configure(
+    relation: number,
+    changes: (current: Table | RollupView) => Readonly<Record<string, string | undefined>>,
+  ): Promise<void>;
+  /** Fails with 42P16 unless the relation's time is known. */
+  axisOf(relation: Table | RollupView): TimeAxis;
+  chunks(relation: Table | RollupView, span?: TimeSpan): Promise<Chunk[]>;
+  sizeOf(relation: Table | RollupView): { readonly bytes: number; readonly indexBytes: number };
+  drop(relation: Table | RollupView, span: TimeSpan): Promise<void>;
+  applyRetention(relation: Table | RollupView): Promise<void>;
+  /** Moves the committed rows of the log zone to segments. */
+  compress(relation: Table | RollupView): Promise<void>;
+  refresh(view: RollupView): Promise<void>;
 }
 
 /** The backup that one connection is taking. */
@@ -88,7 +105,7 @@ export interface RoutineSignature {
 /** What the system functions need of the parts above them. */
 export interface ServerServices {
   readonly startedAt: bigint;
-  readonly retention: RetentionServices;
+  readonly hypertables: HypertableServices;
   /** Fails with 25006 in a read-only transaction. */
   requireWritable(command: string): void;
   /** Fails with 42501 for all but superusers. */
@@ -106,8 +123,6 @@ export interface ServerServices {
   signal(pid: number, action: 'cancel' | 'terminate'): boolean;
   /** Warns if the connection is still there after so many milliseconds. */
   awaitEnd(pid: number, timeout: number): Promise<void>;
-  makeHypertable(request: HypertableRequest): Promise<void>;
-  refreshRollup(view: RollupView): Promise<void>;
 }
 
 export interface FunctionContext extends FormatContext {

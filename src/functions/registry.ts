@@ -9,6 +9,7 @@ import { patternFunctions } from './patterns/index.ts';
 import { sketchFunctions } from './sketches/index.ts';
 import { stringFunctions } from './strings/index.ts';
 import { systemFunctions } from './system/index.ts';
+import { timescaleFunctions } from './timescale/index.ts';
 import { windowFunctions } from './windows/index.ts';
 
 /** Every function, under the heading that the manual gives it. */
@@ -22,6 +23,7 @@ export const CHAPTERS: Readonly<Record<string, readonly FunctionDefinition[]>> =
   Arrays: arrayFunctions,
   Aggregates: aggregateFunctions,
   'Approximate aggregates': sketchFunctions,
+  Hypertables: timescaleFunctions,
   Windows: windowFunctions,
   System: systemFunctions,
 };

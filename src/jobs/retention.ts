@@ -17,7 +17,7 @@ export class RetentionKeeper extends Upkeep {
     const { store, background, logger } = this.options;
     const { catalog } = store;
     const relations = [...catalog.all('table'), ...catalog.all('view')].filter(isRetainable);
-    const obstacles = relations.flatMap((relation) => retentionObstacle(relation) ?? []);
+    const obstacles = relations.flatMap((relation) => retentionObstacle(relation, catalog) ?? []);
     for (const { message, fields } of obstacles)
       if (!this.warned.has(message)) logger.warn({ hint: fields.hint }, message);
     this.warned = new Set(obstacles.map(({ message }) => message));

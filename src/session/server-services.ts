@@ -1,10 +1,8 @@
 import type { ServerServices } from '../functions/context.ts';
 import { awaitEnd, signalBackend } from '../statements/backends.ts';
 import { backupServices } from './backup.ts';
-import { makeHypertable } from '../ddl/extensions.ts';
-import { refreshNow } from '../ddl/rollups.ts';
 import type { Execution } from './execution.ts';
-import { retentionServices } from '../statements/retention/services.ts';
+import { hypertableServices } from '../statements/hypertables/services.ts';
 import { routineByOid, signatureOf } from '../system/routines.ts';
 import { tableUsage } from '../system/rows/storage.ts';
 import { viewDefinition } from '../system/view-definition.ts';
@@ -14,7 +12,7 @@ export function serverServices(context: Execution): ServerServices {
     startedAt: context.serverStart,
     requireWritable: (command) => context.requireWritable(command),
     backup: () => backupServices(context),
-    retention: retentionServices(context),
+    hypertables: hypertableServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),
     routineSignature(oid) {
       const routine = routineByOid(oid);
@@ -25,7 +23,5 @@ export function serverServices(context: Execution): ServerServices {
     findBackends: () => context.findBackends(),
     signal: (pid, action) => signalBackend(context, pid, action),
     awaitEnd: (pid, timeout) => awaitEnd(context, pid, timeout),
-    makeHypertable: (request) => makeHypertable(context, request),
-    refreshRollup: (view) => refreshNow(context, view),
   };
 }

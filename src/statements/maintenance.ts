@@ -95,7 +95,7 @@ export async function vacuum(node: VacuumStmt, context: StatementContext): Promi
   for (const table of maintainable(node, command.toLowerCase(), context)) {
     if (verbose) context.notice({ message: `${node.is_vacuumcmd ? 'vacuuming' : 'analyzing'} "${table.name}"` });
     if (!node.is_vacuumcmd) continue;
-    const obstacle = retentionObstacle(table);
+    const obstacle = retentionObstacle(table, context.transaction.catalog);
     if (obstacle) context.notice({ ...obstacle.fields, severity: 'WARNING', code: '01000', message: obstacle.message });
     await applyRetention(context.background, table.oid, context.interrupt);
     // A cancel ends only the wait. The work goes on, as it would have in the background.

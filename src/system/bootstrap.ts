@@ -11,6 +11,7 @@ import {
   READ_ALL_DATA_ROLE,
   READ_ALL_STATS_ROLE,
   SIGNAL_BACKEND_ROLE,
+  TIMESCALE_SCHEMA,
   VARVE_EXTENSION,
   VARVE_SCHEMA,
   WRITE_ALL_DATA_ROLE,
@@ -74,6 +75,7 @@ export function builtInObjects(): CatalogObject[] {
     { ...openSchema(PG_CATALOG_SCHEMA, 'pg_catalog', 0, BOOTSTRAP_ROLE), comment: 'system catalog schema' },
     openSchema(INFORMATION_SCHEMA, 'information_schema', 0, BOOTSTRAP_ROLE),
     openSchema(VARVE_SCHEMA, 'varve', 0, BOOTSTRAP_ROLE),
+    openSchema(TIMESCALE_SCHEMA, 'timescaledb_information', 0, BOOTSTRAP_ROLE),
     {
       kind: 'extension',
       oid: PLPGSQL_EXTENSION,

@@ -20,6 +20,7 @@ import { SERVER_ROWS } from './rows/server.ts';
 import type { Producers, Row } from './rows/shared.ts';
 import { STATISTICS_ROWS } from './rows/statistics.ts';
 import { VARVE_ROWS } from './rows/storage.ts';
+import { TIMESCALE_ROWS } from './rows/timescale.ts';
 import { TYPE_ROWS } from './rows/types.ts';
 
 export { objectNames } from './object-names.ts';
@@ -39,12 +40,13 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
   },
   information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS, ...INFORMATION_PRIVILEGE_ROWS },
   varve: VARVE_ROWS,
+  timescaledb_information: TIMESCALE_ROWS,
 };
 
 const LIST_CONNECTIONS = ['pg_stat_activity', 'pg_stat_ssl', 'pg_stat_progress_copy', 'pg_stat_database', 'pg_locks'];
 const ZEROS = { bool: false, i32: 0, i64: 0n, f64: 0, bytes: '', boxed: sqlArray([]) };
 
-function rowsOf(relation: Relation, context: StatementContext): readonly Row[] {
+function rowsOf(relation: Relation, context: StatementContext): readonly Row[] | Promise<readonly Row[]> {
   if (relation.kind === 'sequence') {
     const { last, called } = context.store.sequenceState(relation);
     return [{ last_value: last, is_called: called }];
@@ -66,13 +68,18 @@ export function listsConnections(oid: number, { session }: StatementContext): bo
 }
 
 /** The given columns (positions from 0) of a system relation or sequence. */
-export function systemRows(oid: number, positions: readonly number[], context: StatementContext): Batch {
+export function systemRows(
+  oid: number,
+  positions: readonly number[],
+  context: StatementContext,
+): Batch | Promise<Batch> {
   const relation = context.session.catalog.relationByOid(oid);
   if (!relation || relation.kind === 'table') throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
   const rows = rowsOf(relation, context);
   const declared = declaredColumns(relation);
-  const columns = positions.map((position) =>
-    vectorOf(valuesOf(rows, declared[position], oid), declared[position].type),
-  );
-  return { length: rows.length, columns };
+  const batchOf = (all: readonly Row[]): Batch => ({
+    length: all.length,
+    columns: positions.map((position) => vectorOf(valuesOf(all, declared[position], oid), declared[position].type)),
+  });
+  return rows instanceof Promise ? rows.then(batchOf) : batchOf(rows);
 }

@@ -3,6 +3,7 @@ import { findRelationOrIndex, displayName, lookupSchema, qualifiedName } from '.
 import { isInOtherDatabase, PSEUDO_TYPES, schemaMember, shortestName, spellType } from '../catalog/names.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import type { SessionServices } from '../functions/context.ts';
+import { CHUNK_SCHEMA, chunkByName, chunkByOid, chunkName, chunkOid } from '../functions/timescale/chunk-names.ts';
 import { resolveTypeName } from '../planner/binder/index.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
 import { parse } from '../planner/parse.ts';
@@ -22,6 +23,8 @@ function nameParts(text: string, most = 3): string[] {
 
 function relationOid(session: SessionServices, text: string): number {
   const name = qualifiedName(nameParts(text));
+  const chunk = name.schema === CHUNK_SCHEMA ? chunkByName(name.name) : undefined;
+  if (chunk && session.catalog.relationByOid(chunk.relation)) return chunkOid(chunk);
   if (name.schema !== undefined) requirePrivilege(session, lookupSchema(session, name.schema), 'USAGE');
   const found = findRelationOrIndex(session, name);
   if (!found) throw new SqlError('42P01', `relation "${displayName(name)}" does not exist`);
@@ -75,6 +78,8 @@ function spell(session: SessionServices, type: BaseTypeName, oid: number): strin
   if (isInOtherDatabase(session.catalog, session.database, oid)) return undefined;
   if (type === 'regtype') return spellType(session, oid, null);
   if (type === 'regclass') {
+    const chunk = chunkByOid(oid);
+    if (chunk) return `${CHUNK_SCHEMA}.${chunkName(chunk)}`;
     const member = schemaMember(session.catalog, oid);
     return member && shortestName(session, member);
   }

@@ -4,6 +4,7 @@ import {
   INFORMATION_SCHEMA,
   PG_CATALOG_SCHEMA,
   PUBLIC_ROLE,
+  TIMESCALE_SCHEMA,
   VARVE_SCHEMA,
   type SystemRelation,
 } from '../catalog/objects.ts';
@@ -14,6 +15,7 @@ import { CATALOG_VIEWS } from './columns/catalog-views.ts';
 import { parseColumns, type Declarations, type DeclaredColumn } from './columns/declaration.ts';
 import { INFORMATION_VIEWS } from './columns/information-schema.ts';
 import { STATISTICS_VIEWS } from './columns/statistics-views.ts';
+import { TIMESCALE_VIEWS } from './columns/timescale-views.ts';
 import { VARVE_VIEWS } from './columns/varve-views.ts';
 
 export interface DeclaredRelation extends SystemRelation {
@@ -56,4 +58,5 @@ export const SYSTEM_RELATIONS: readonly DeclaredRelation[] = [
   ...declare(STATISTICS_VIEWS, PG_CATALOG_SCHEMA, 'view', 'text'),
   ...declare(INFORMATION_VIEWS, INFORMATION_SCHEMA, 'view', 'name'),
   ...declare(VARVE_VIEWS, VARVE_SCHEMA, 'view', 'text'),
+  ...declare(TIMESCALE_VIEWS, TIMESCALE_SCHEMA, 'view', 'name'),
 ];

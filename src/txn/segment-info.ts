@@ -12,6 +12,8 @@ export interface SegmentInfo {
   readonly rows: number;
   readonly deletedRows: number;
   readonly bytes: number;
+  /** The size of its columns in memory. */
+  readonly decodedBytes: number;
   /** Of the synopsis and the index runs, with its share of those that are merged. */
   readonly indexBytes: number;
   readonly blocks: readonly Block[];
@@ -25,13 +27,21 @@ function segmentInfo(state: TabletRows, indexes: TableIndexes, mergedBytes: numb
     blocks: blocksOf(state),
   };
   if (state.kind === 'memory') {
-    return { ...common, zone: 'log', partition: null, path: null, bytes: state.bytes, indexBytes: 0 };
+    return {
+      ...common,
+      zone: 'log',
+      partition: null,
+      path: null,
+      bytes: state.bytes,
+      decodedBytes: state.bytes,
+      indexBytes: 0,
+    };
   }
-  const { zone, partition, bytes, synopsis } = state.tablet.entry.segment;
+  const { zone, partition, bytes, decodedBytes, synopsis } = state.tablet.entry.segment;
   const indexBytes = indexes
     .ownRunsOf(state.tablet)
     .reduce((sum, index) => sum + state.tablet.entry.runs[index].bytes, synopsis.length + mergedBytes);
-  return { ...common, zone, partition, path: state.tablet.segment.address, bytes, indexBytes };
+  return { ...common, zone, partition, path: state.tablet.segment.address, bytes, decodedBytes, indexBytes };
 }
 
 /** By tablet id. A merged run's bytes are divided by rows among those of its tablets that are left. */

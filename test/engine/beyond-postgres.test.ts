@@ -26,7 +26,7 @@ test.each([
   ['DROP FUNCTION IF EXISTS now', '0A000', 'DROP FUNCTION of "now"'],
   ['DROP TYPE IF EXISTS m', '0A000', 'DROP TYPE of "m"'],
   ["COMMENT ON CONSTRAINT positive ON DOMAIN price IS 'x'", '0A000', 'of a domain'],
-  ['ALTER TABLE m SET (tsdb.chunk_interval = 1)', '0A000', 'tsdb.chunk_interval'],
+  ['ALTER TABLE m SET (tsdb.associated_schema = s)', '0A000', 'tsdb.associated_schema'],
 ])('%s is refused by name', async (sql, code, words) => {
   const client = await varve.connect();
   await expect(client.query(sql)).rejects.toMatchObject({ code, message: expect.stringContaining(words) });

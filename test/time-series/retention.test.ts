@@ -133,6 +133,7 @@ describe.each(Object.entries(WAYS_TO_SET))('a retention set by %s', (_, setting)
     `${TWO_TIMES}, PRIMARY KEY (pump)`,
     `${TWO_TIMES}, PRIMARY KEY (built, seen)`,
     'built timestamptz, seen date PRIMARY KEY',
+    'built date, seen date',
   ])('is refused for (%s)', async (columns) => {
     const refusal = (await varve.connect()).query(setting('guessed', columns, '90 days'));
     await expect(refusal).rejects.toMatchObject({ code: '42P16', message: expect.stringContaining('built, seen') });

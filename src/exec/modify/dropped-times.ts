@@ -7,8 +7,8 @@
  */
 import type { RollupView } from '../../catalog/objects.ts';
 import { droppedTimes, rollupsOn } from '../../catalog/rollups.ts';
+import type { TimeSpan } from '../../catalog/time-axis.ts';
 import { knownTimeColumn } from '../../catalog/time-column.ts';
-import type { TimeSpan } from '../../functions/context.ts';
 import { SqlError } from '../../types/errors.ts';
 import { textFormatter } from '../../types/forms.ts';
 import { readerOf, type Batch, type Vector } from '../../types/vector.ts';
@@ -43,7 +43,7 @@ export function refusingDroppedTimes(target: Target, change: Change): Change {
     const latest = spans.reduce((most, { high }) => (high > most ? high : most), spans[0].high);
     const read = readerOf(times, column.type);
     return (row) => {
-      const time = read(row) as bigint | null;
+      const time = read(row) as bigint | number | null;
       return time === null || time > latest ? undefined : spans.find(({ low, high }) => low <= time && time <= high);
     };
   };

@@ -1,4 +1,5 @@
 import type { FunctionDefinition } from '../definition.ts';
+import { bucketEdges } from './bucket-edge.ts';
 import { buckets } from './buckets.ts';
 import { clockFunctions } from './clock.ts';
 import { constructors } from './constructors.ts';
@@ -13,6 +14,7 @@ export const dateFunctions: readonly FunctionDefinition[] = [
   ...extractors,
   ...truncators,
   ...buckets,
+  ...bucketEdges,
   ...gapFilling,
   ...constructors,
   ...periodFunctions,

@@ -60,7 +60,13 @@ const DATABASE_SIZE = { ...SIZE, name: 'pg_database_size', doc: "The bytes in a 
 const PRETTY = { name: 'pg_size_pretty', returns: 'text', doc: 'A number of bytes with a unit.' } as const;
 
 export const sizeFunctions: readonly FunctionDefinition[] = [
-  ...['pg_table_size', 'pg_relation_size', 'pg_total_relation_size', 'hypertable_size'].map((name) =>
+  ...[
+    'pg_table_size',
+    'pg_relation_size',
+    'pg_total_relation_size',
+    'hypertable_size',
+    'hypertable_approximate_size',
+  ].map((name) =>
     defineSessionFunction(
       { ...SIZE, name, args: ['regclass'], doc: "The bytes in a table's segments." },
       (session) => (oid: number) => relationSize(session, oid),

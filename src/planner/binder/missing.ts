@@ -15,7 +15,7 @@ const FUNCTIONS = [
   // The functions behind operators.
   /^(int[248]+|float[48]+|numeric_|text|bool|(date|time|timestamp|timestamptz|interval)_)(eq|ne|[lg][te]|pl|mi|add|sub|mul|div|cat|len|like)$/,
   // TimescaleDB and its toolkit.
-  /_(policy|chunks?|job)$|^(hypertable|chunks?)_|^(add_dimension|by_hash|set_chunk_time_interval)$/,
+  /_(policy|chunks?|job)$|^(hypertable|chunks?)_|^set_integer_now_func$/,
   /^((stats|counter|gauge|state|heartbeat|candlestick)_agg|time_weight|tdigest|lttb|asap_smooth)$/,
 ];
 

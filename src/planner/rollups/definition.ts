@@ -9,7 +9,8 @@
  * The history has the keys and partial results of the rows that retention has dropped. Only the view reads it.
  */
 import type { Catalog } from '../../catalog/catalog.ts';
-import type { RollupView, Table, View } from '../../catalog/objects.ts';
+import type { RollupView, Table, TableColumn, View } from '../../catalog/objects.ts';
+import { isIntegerType } from '../../catalog/time-axis.ts';
 import { isTimestampType, knownTimeColumn } from '../../catalog/time-column.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { castVolatility } from '../../functions/casts.ts';
@@ -80,12 +81,25 @@ function overStoredKeys(plan: Plan, aggregate: Aggregate): Map<ColumnId, Expr> {
   return new Map(plan.items.filter(follows).map(({ column, expr }) => [column.id, substitute(expr, below)]));
 }
 
-/** The timestamp keys that come from the table's time column or, if none is known to, all of them. */
+/** An integer is a time only if it is in the units of the table's own. */
+function isInUnitsOf(time: TableColumn, key: Expr): boolean {
+  if (key.kind === 'cast') return isInUnitsOf(time, key.args[0]);
+  if (key.kind === 'call') return functionByKey(key.fn).name === 'time_bucket' && isInUnitsOf(time, key.args[1]);
+  return key.kind === 'column' && key.id === time.id && isIntegerType(time.type);
+}
+
+/** The keys that come from the table's time column or, if none is known to, all the timestamps. They are of one kind. */
 export function timeKeysOf({ keys }: RollupDefinition, table: Table): number[] {
   const time = knownTimeColumn(table);
-  const all = [...keys.keys()].filter((at) => isTimestampType(keys[at].type));
-  const fromTime = all.filter((at) => time && columnsUsed(keys[at]).has(time.id));
-  return fromTime.length > 0 ? fromTime : all;
+  const isFromTime = (key: Expr): boolean => time !== undefined && columnsUsed(key).has(time.id);
+  const tests: ((key: Expr) => boolean)[] = [
+    (key) => isTimestampType(key.type) && isFromTime(key),
+    (key) => isTimestampType(key.type),
+    (key) => key.type.name === 'date' && isFromTime(key),
+    (key) => isIntegerType(key.type) && time !== undefined && isInUnitsOf(time, key),
+  ];
+  const choices = tests.map((test) => [...keys.keys()].filter((at) => test(keys[at])));
+  return choices.find((positions) => positions.length > 0) ?? [];
 }
 
 function refuseUnsteady(expr: Expr): boolean {

@@ -1,14 +1,15 @@
 /** The plans that yield keys and partial results: from a table's rows, from a rollup's stored ones, or merged. */
 import { columnById } from '../../catalog/columns.ts';
 import type { Table } from '../../catalog/objects.ts';
+import { isIntegerType } from '../../catalog/time-axis.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import { ROW_ID } from '../../storage/block.ts';
 import { arrayOf, T } from '../../types/sql-type.ts';
 import { sqlArray } from '../../types/value.ts';
 import { columnRef, outputColumns } from '../columns.ts';
-import type { Column, ColumnId, ColumnRef, Expr } from '../expr.ts';
+import type { Column, ColumnId, ColumnRef, CompareOperator, Expr } from '../expr.ts';
 import type { Aggregate, Computed, Plan, Scan } from '../plan.ts';
-import { castTo, constant, passThrough, project, substitute } from '../rules/build.ts';
+import { castTo, compare, constant, passThrough, project, substitute } from '../rules/build.ts';
 import { newColumn, type Ids } from '../rules/optimization.ts';
 import { columnsUsed, exprsOf, mapExprs } from '../traverse.ts';
 import { TAG_COLUMN } from './definition.ts';
@@ -30,6 +31,16 @@ export function isAmong(tag: Expr, tags: Expr): Expr {
 /** A table's column under its id in the table. */
 export function tableColumn(table: Table, id: number): ColumnRef {
   return columnRef(columnById(table.columns, id));
+}
+
+const MAX_DAYS = 2 ** 31 - 1;
+
+/** Compares a time of any type with a place on its axis, which may lie beyond what the type can hold. */
+export function compareTime(operator: CompareOperator, time: Expr, place: bigint): Expr {
+  if (time.type.name === 'date')
+    return compare(operator, time, constant(Math.max(-MAX_DAYS - 1, Math.min(MAX_DAYS, Number(place))), T.date));
+  const wide = isIntegerType(time.type) ? castTo(time, T.int8) : time;
+  return compare(operator, wide, constant(place, wide.type));
 }
 
 /** A row's id, among a table's columns under their ids in the table. */

@@ -3,11 +3,12 @@ import { arrayOf, T } from '../../types/sql-type.ts';
 import { columnRef, outputColumns } from '../columns.ts';
 import type { Expr } from '../expr.ts';
 import type { Aggregate, Plan, Scan } from '../plan.ts';
-import { castTo, compare, constant, disjunction, isNull, passThrough, project } from '../rules/build.ts';
+import { castTo, disjunction, isNull, passThrough, project } from '../rules/build.ts';
 import { newColumn, type Optimization } from '../rules/optimization.ts';
 import { TAG_COLUMN, type Rollup } from './definition.ts';
 import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
 import {
+  compareTime,
   grouping,
   inStoredTypes,
   merging,
@@ -123,9 +124,7 @@ function fromHorizon({ horizon, timeKeys }: Rollup, keys: readonly BothWays[]): 
   if (horizon === undefined || timeKeys.length === 0) return [];
   const isKept = (side: keyof BothWays): Expr =>
     disjunction(
-      timeKeys
-        .map((at) => keys[at][side])
-        .flatMap((time) => [compare('>=', time, constant(horizon, time.type)), isNull(time)]),
+      timeKeys.map((at) => keys[at][side]).flatMap((time) => [compareTime('>=', time, horizon), isNull(time)]),
     );
   return [{ raw: isKept('raw'), stored: isKept('stored') }];
 }

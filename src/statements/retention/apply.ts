@@ -1,38 +1,32 @@
-/** Applies the retention of one table or rollup, for the background job and for VACUUM. */
+/** Applies the retention of one table or rollup, for the background job, for VACUUM and for run_job. */
+import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView, Table } from '../../catalog/objects.ts';
-import { retentionColumn, retentionPeriod } from '../../catalog/retention.ts';
+import { policiesOf } from '../../catalog/policies.ts';
+import { retentionPeriod } from '../../catalog/retention.ts';
 import { isRetainable, retentionOf } from '../../catalog/rollups.ts';
-import type { TimeSpan } from '../../functions/context.ts';
-import { wholeDays } from '../../functions/system/retention.ts';
+import { placeOf, wholeChunks, type TimeSpan } from '../../catalog/time-axis.ts';
 import { currentTime } from '../../runtime/clock.ts';
 import type { Interrupt } from '../../runtime/interrupt.ts';
 import { addToTimestamp, negateInterval } from '../../types/datetime/interval.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { Interval } from '../../types/value.ts';
-import type { Background } from '../context.ts';
+import type { Background, StatementContext } from '../context.ts';
 import { gaveWay } from '../gave-way.ts';
 import { dropBuckets } from '../rollups/history.ts';
 import { expireRows } from './expire.ts';
+import { timeOf } from './time.ts';
 
 const LOCK_TIMEOUT_MS = 1000;
 
-/** Undefined when the period reaches back further than time does. */
-function expiredSpan(kept: Interval): TimeSpan | undefined {
-  try {
-    return wholeDays(null, addToTimestamp(currentTime(), negateInterval(kept)));
-  } catch (error) {
-    if ((error as SqlError).code === '22008') return undefined;
-    throw error;
-  }
+/** Fails if the relation has a retention that cannot be applied. */
+export function checkRetention(relation: Table | RollupView, catalog: Catalog): void {
+  const retention = retentionOf(relation);
+  if (retention !== undefined) retentionPeriod(retention, timeOf(relation, catalog).axis);
 }
 
 /** An earlier release stored retentions that are now refused. This gives the reason if the relation has such a one. */
-export function retentionObstacle(relation: Table | RollupView): SqlError | undefined {
-  const retention = retentionOf(relation);
-  if (retention === undefined) return undefined;
+export function retentionObstacle(relation: Table | RollupView, catalog: Catalog): SqlError | undefined {
   try {
-    retentionPeriod(retention);
-    if (relation.kind === 'table') retentionColumn(relation);
+    checkRetention(relation, catalog);
     return undefined;
   } catch (error) {
     const { code, message, fields } = error as SqlError;
@@ -41,21 +35,41 @@ export function retentionObstacle(relation: Table | RollupView): SqlError | unde
 }
 
 /** The times that the relation's retention drops now. Undefined if it has none, or none that can be applied. */
-export function expiredSpanOf(relation: Table | RollupView): TimeSpan | undefined {
+export function expiredSpanOf(relation: Table | RollupView, catalog: Catalog): TimeSpan | undefined {
   const retention = retentionOf(relation);
-  return retention === undefined || retentionObstacle(relation) ? undefined : expiredSpan(retentionPeriod(retention));
+  if (retention === undefined || retentionObstacle(relation, catalog)) return undefined;
+  const { axis } = timeOf(relation, catalog);
+  const [period, now] = [retentionPeriod(retention, axis), currentTime()];
+  if (typeof period === 'bigint') return wholeChunks(axis, null, placeOf(axis, now) - period);
+  try {
+    return wholeChunks(axis, null, placeOf(axis, addToTimestamp(now, negateInterval(period))));
+  } catch (error) {
+    // The period reaches back further than time does.
+    if ((error as SqlError).code === '22008') return undefined;
+    throw error;
+  }
+}
+
+/** A rollup loses all its buckets up to the end of the span. */
+export async function dropSpan(
+  context: StatementContext,
+  relation: Table | RollupView,
+  span: TimeSpan | undefined,
+): Promise<void> {
+  if (!span || span.low > span.high) return;
+  await (relation.kind === 'table'
+    ? expireRows(context, relation, span)
+    : dropBuckets(context, relation, span.high + 1n));
 }
 
 /** This runs in a transaction of its own. If other work is in the way, the rows are left for the next time. */
 export async function applyRetention(background: Background, oid: number, interrupt: Interrupt): Promise<void> {
   try {
     await background.transact({ interrupt, lockTimeout: LOCK_TIMEOUT_MS }, async (context) => {
-      const relation = context.transaction.catalog.get(oid);
-      if (!isRetainable(relation)) return;
-      const span = expiredSpanOf(relation);
-      if (!span) return;
-      if (relation.kind === 'table') await expireRows(context, relation, span);
-      else await dropBuckets(context, relation, span.high + 1n);
+      const { catalog } = context.transaction;
+      const relation = catalog.get(oid);
+      if (isRetainable(relation) && !policiesOf(relation).retention?.paused)
+        await dropSpan(context, relation, expiredSpanOf(relation, catalog));
     });
   } catch (error) {
     if (!gaveWay(error)) throw error;

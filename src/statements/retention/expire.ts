@@ -6,7 +6,7 @@
  */
 import type { Table } from '../../catalog/objects.ts';
 import { retentionColumn } from '../../catalog/retention.ts';
-import type { TimeSpan } from '../../functions/context.ts';
+import type { TimeSpan } from '../../catalog/time-axis.ts';
 import { partsInSpan, rowsInSpan } from '../../storage/zones/expiry.ts';
 import { SqlError } from '../../types/errors.ts';
 import { retireRows } from '../rollups/history.ts';

@@ -9,13 +9,12 @@ import { memberOid } from '../../catalog/names.ts';
 import type { RollupView, Table } from '../../catalog/objects.ts';
 import { retentionColumn } from '../../catalog/retention.ts';
 import { droppedTimes, isRollup, rollupsOn, withDroppedTimes } from '../../catalog/rollups.ts';
+import { timeAxis, type TimeSpan } from '../../catalog/time-axis.ts';
 import { candidateNames } from '../../ddl/generated-names.ts';
 import { lockName, put } from '../../ddl/objects.ts';
-import type { TimeSpan } from '../../functions/context.ts';
 import { rollupOf } from '../../planner/rollups/definition.ts';
-import { tableColumn } from '../../planner/rollups/plans.ts';
+import { compareTime, tableColumn } from '../../planner/rollups/plans.ts';
 import { storedKey } from '../../planner/rollups/read.ts';
-import { compare, constant } from '../../planner/rules/build.ts';
 import type { LockMode } from '../../txn/transaction.ts';
 import type { StatementContext } from '../context.ts';
 import { deleteWhere, extentOf, partialsOf } from './queries.ts';
@@ -45,14 +44,19 @@ async function freeName(context: StatementContext, view: RollupView): Promise<st
 }
 
 /** Notes that the history holds the rows of those times, and gives it a place in the schema. It is locked. */
-export async function openHistory(context: StatementContext, view: RollupView, times: TimeSpan): Promise<Table> {
+export async function openHistory(
+  context: StatementContext,
+  view: RollupView,
+  times: TimeSpan,
+  gap?: bigint,
+): Promise<Table> {
   const before = context.transaction.catalog.getAs('table', view.rollup.history)!;
   const place = before.parent === view.oid && {
     name: await freeName(context, view),
     parent: view.parent,
     owner: view.owner,
   };
-  const history = { ...withDroppedTimes(before, [...droppedTimes(before), times]), ...place };
+  const history = { ...withDroppedTimes(before, [...droppedTimes(before), times], gap), ...place };
   put(context, history);
   return history;
 }
@@ -66,13 +70,13 @@ export async function retireRows(context: StatementContext, table: Table, { low,
   const views = rollupsOn(context.transaction.catalog, table.oid);
   if (views.length === 0) return false;
   const time = tableColumn(table, retentionColumn(table).id);
-  const filters = [compare('>=', time, constant(low, time.type)), compare('<=', time, constant(high, time.type))];
+  const filters = [compareTime('>=', time, low), compareTime('<=', time, high)];
   const times = await extentOf(context, table, time, filters);
   if (!times) return true;
   for (const { oid } of views) {
     const view = await lockHistory(context, oid);
     if (!view) continue;
-    const history = await openHistory(context, view, times);
+    const history = await openHistory(context, view, times, timeAxis(time.type, table.options).chunk);
     for await (const rows of partialsOf(context, rollupOf(view, context.transaction.catalog), { filters }))
       await context.statement.insert(history, rows);
   }
@@ -95,7 +99,7 @@ export async function dropBuckets(context: StatementContext, known: RollupView, 
   await deleteWhere(
     context,
     current.history,
-    buckets.map((bucket) => compare('<', bucket, constant(horizon, bucket.type))),
+    buckets.map((bucket) => compareTime('<', bucket, horizon)),
   );
   put(context, { ...view, rollup: { ...view.rollup, horizon: `${horizon}` } });
 }

@@ -1,7 +1,7 @@
 /** The queries that keep a rollup's tables up. Their expressions read a table's columns under their ids in the table. */
 import type { Table } from '../../catalog/objects.ts';
+import type { TimeSpan } from '../../catalog/time-axis.ts';
 import type { Batches } from '../../exec/context.ts';
-import type { TimeSpan } from '../../functions/context.ts';
 import { queryOf } from '../../planner/build.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Plan, Scan } from '../../planner/plan.ts';
@@ -65,8 +65,8 @@ export async function extentOf(
   });
   let extent: TimeSpan | undefined;
   for await (const batch of batches) {
-    const [[low, high]] = rowsOf(batch, [time.type, time.type]) as (bigint | null)[][];
-    if (low !== null) extent = { low, high: high! };
+    const [[low, high]] = rowsOf(batch, [time.type, time.type]) as (bigint | number | null)[][];
+    if (low !== null) extent = { low: BigInt(low), high: BigInt(high!) };
   }
   return extent;
 }

@@ -7,13 +7,12 @@
 import type { Catalog } from '../../catalog/catalog.ts';
 import type { RollupView } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
+import { timeAxis, wholeChunks, type TimeSpan } from '../../catalog/time-axis.ts';
 import { knownTimeColumn } from '../../catalog/time-column.ts';
 import { put } from '../../ddl/objects.ts';
 import { historyTable } from '../../ddl/rollup-tables.ts';
 import { emptyTable } from '../../ddl/truncate.ts';
-import type { TimeSpan } from '../../functions/context.ts';
 import { functionByKey } from '../../functions/registry.ts';
-import { wholeDays } from '../../functions/system/retention.ts';
 import type { Expr } from '../../planner/expr.ts';
 import { rollupOf, TAG_COLUMN, type Rollup } from '../../planner/rollups/definition.ts';
 import { tableColumn } from '../../planner/rollups/plans.ts';
@@ -54,7 +53,10 @@ function mended(stored: Expr, key: Expr | undefined): Expr {
 /** The times were not recorded. They lie before the retention's limit or, without one, before the rows that are left. */
 async function timesDropped(context: StatementContext, { table }: Rollup): Promise<TimeSpan> {
   const time = tableColumn(table, knownTimeColumn(table)?.id ?? table.layout.timeColumn!);
-  return expiredSpanOf(table) ?? wholeDays(null, (await extentOf(context, table, time))?.low ?? currentTime());
+  const expired = expiredSpanOf(table, context.transaction.catalog);
+  return (
+    expired ?? wholeChunks(timeAxis(time.type, {}), null, (await extentOf(context, table, time))?.low ?? currentTime())
+  );
 }
 
 async function upgrade(context: StatementContext, oid: number): Promise<void> {

@@ -8,6 +8,7 @@ import { everyRow } from '../index/keys.ts';
 import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
 import { assemble, blockSizes, type AssembledSegment, type EncodedBlock } from './assemble.ts';
 import { encodeColumn, type EncodedColumn } from './build-chunk.ts';
+import { asTimestamps } from './counted-time.ts';
 import type { SegmentMeta } from './meta.ts';
 import { runsOf } from './runs.ts';
 
@@ -88,7 +89,9 @@ export function arrangeSources(input: BuildInput, parts = partsOf(input)): Arran
   const rows = visibleRows(input.sources);
   if (rows.length === 0) return [];
   const { keys, keyTypes, time } = sortColumns(input, parts);
-  return arrange(rows, keys, keyTypes, time, input.layout.partitions);
+  const { countedTime, partitions } = input.layout;
+  const counted = countedTime && concatVectors(parts[input.columns.findIndex(({ id }) => id === countedTime.column)]);
+  return arrange(rows, keys, keyTypes, counted ? asTimestamps(counted, countedTime.chunk) : time, partitions);
 }
 
 /** Returns no segment when no row is left. Beside its input it holds one whole column at a time. */

@@ -1,6 +1,6 @@
 /** Finds a table's rows in a span of time. Only a block that straddles an end of the span has its times read. */
 import type { TableColumn } from '../../catalog/objects.ts';
-import type { TimeSpan } from '../../functions/context.ts';
+import type { TimeSpan } from '../../catalog/time-axis.ts';
 import { wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Part, TableSnapshot, VisibleBlock } from '../block.ts';
 
@@ -10,14 +10,14 @@ const vacant = new WeakMap<Part, TimeSpan & { readonly column: number }>();
 function overlap({ block }: VisibleBlock, time: TableColumn, { low, high }: TimeSpan): 'none' | 'some' | 'all' {
   const synopsis = block.synopsis(time.id);
   if (!synopsis) return 'some';
-  const [min, max] = [synopsis.min, synopsis.max] as bigint[];
+  const [min, max] = [synopsis.min, synopsis.max] as (bigint | number)[];
   if (min === null || min > high || max < low) return 'none';
   return min >= low && max <= high && synopsis.nulls === 0 ? 'all' : 'some';
 }
 
 /** Without `times`, those of all the visible rows. */
 function rowIdsIn({ block, hidden }: VisibleBlock, span: TimeSpan, times: Vector | undefined): BigInt64Array {
-  const { values, nulls } = (times ?? {}) as Partial<FixedVector<BigInt64Array>>;
+  const { values, nulls } = (times ?? {}) as Partial<FixedVector<BigInt64Array | Int32Array>>;
   const ids = new BigInt64Array(block.rows).fill(block.firstRowId);
   const words = wordsOf(ids);
   let count = 0;

@@ -1,5 +1,6 @@
 import type { Index, Table } from '../../catalog/objects.ts';
 import { isServedByOrder } from '../../catalog/point-keys.ts';
+import { sortedTime } from '../../catalog/time-column.ts';
 import { keyColumns } from './unique-keys.ts';
 
 /** Whether rows are sorted by the column, so that a scan finds its values without an index. */
@@ -27,7 +28,7 @@ function needsRuns(table: Table, index: Index): boolean {
   if (indexesMembers(table, index)) return true;
   if (method !== undefined || predicate !== undefined || keys.some(({ expression }) => expression)) return false;
   const columns = keyColumns(table, index);
-  const time = columns.findIndex(({ id }) => id === table.layout.timeColumn);
+  const time = columns.findIndex(({ id }) => id === sortedTime(table.layout));
   const others = (time < 0 ? columns : columns.slice(0, time)).filter(({ id }) => !isInLayout(table, id));
   return others.some(({ type }) => time < 0 || (type.name !== 'float4' && type.name !== 'float8'));
 }

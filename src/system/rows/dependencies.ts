@@ -1,7 +1,7 @@
 /** The catalogs that refer to objects of any kind: dependencies, comments and initial privileges. */
 import { aclArray } from '../../catalog/acl.ts';
 import { relationsIn } from '../../catalog/definitions.ts';
-import { FIRST_USER_OID, VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
+import { FIRST_USER_OID, TIMESCALE_SCHEMA, VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
 import { keysGroupedBy } from '../../planner/binder/index.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -45,9 +45,12 @@ function* tableDependencies({ oid, columns, checks, indexes }: Table): Iterable<
   }
 }
 
+/** These belong to the varve extension, so that pg_dump leaves them out. */
+const EXTENSION_SCHEMAS = [VARVE_SCHEMA, TIMESCALE_SCHEMA];
+
 function* relationDependencies(context: StatementContext, relation: Relation): Iterable<Row> {
   const self: Address = ['pg_class', relation.oid];
-  if (relation.parent === VARVE_SCHEMA) yield depends(self, 'e', ['pg_extension', VARVE_EXTENSION]);
+  if (EXTENSION_SCHEMAS.includes(relation.parent)) yield depends(self, 'e', ['pg_extension', VARVE_EXTENSION]);
   if (relation.kind !== 'system') yield depends(self, 'n', ['pg_namespace', relation.parent]);
   if (relation.kind === 'table') yield* tableDependencies(relation);
   if (relation.kind === 'sequence' && relation.ownedBy) {
@@ -119,7 +122,9 @@ function roleDependencies(context: StatementContext): Row[] {
 export const DEPENDENCY_ROWS: Producers = {
   pg_shdepend: roleDependencies,
   pg_depend: (context) => [
-    depends(['pg_namespace', VARVE_SCHEMA], 'e', ['pg_extension', VARVE_EXTENSION]),
+    ...schemasOf(context)
+      .filter(({ oid }) => EXTENSION_SCHEMAS.includes(oid))
+      .map(({ oid }) => depends(['pg_namespace', oid], 'e', ['pg_extension', VARVE_EXTENSION])),
     ...extensionsOf(context).map(({ oid, schema }) => depends(['pg_extension', oid], 'n', ['pg_namespace', schema])),
     ...relationsOf(context).flatMap((relation) => [...relationDependencies(context, relation)]),
   ],

@@ -1,6 +1,6 @@
 /** What the producers of system rows have in common. */
 import type { TableIndex } from '../../catalog/catalog.ts';
-import type { CatalogObject, Relation, Schema } from '../../catalog/objects.ts';
+import { TIMESCALE_SCHEMA, type CatalogObject, type Relation, type Schema } from '../../catalog/objects.ts';
 import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
 import type { StatementContext } from '../../statements/context.ts';
 
@@ -11,13 +11,17 @@ import type { StatementContext } from '../../statements/context.ts';
 export type Row = Readonly<Record<string, Value | undefined | (() => Value | undefined)>>;
 
 /** By relation name. */
-export type Producers = Readonly<Partial<Record<string, (context: StatementContext) => readonly Row[]>>>;
+export type Producers = Readonly<
+  Partial<Record<string, (context: StatementContext) => readonly Row[] | Promise<readonly Row[]>>>
+>;
 
 export function byOid<Item extends { readonly oid: number }>(items: Item[]): Item[] {
   return items.sort((a, b) => a.oid - b.oid);
 }
 
-export function isInDatabase({ session }: StatementContext, { parent }: CatalogObject): boolean {
+/** timescaledb_information can be read in any database, but is listed only where the extension has been created. */
+export function isInDatabase({ session }: StatementContext, { oid, parent }: CatalogObject): boolean {
+  if (oid === TIMESCALE_SCHEMA) return session.catalog.extension(session.database, 'timescaledb') !== undefined;
   return parent === 0 || parent === session.database;
 }
 
