@@ -16,7 +16,7 @@ test.each([
   ["SELECT to_tsvector('a')", '0A000', 'function to_tsvector'],
   ['SELECT pg_current_wal_lsn()', '0A000', 'function pg_current_wal_lsn'],
   ['SELECT int4pl(1, 2)', '0A000', 'function int4pl'],
-  ["SELECT show_chunks('m')", '0A000', 'function show_chunks'],
+  ["SELECT add_reorder_policy('m', 'i')", '0A000', 'function add_reorder_policy'],
   ['SELECT current_time', '0A000', 'current_time'],
   ['SELECT pg_sleep(true)', '42883', 'pg_sleep(boolean)'],
   ['SELECT lenght(1)', '42883', 'lenght(integer)'],

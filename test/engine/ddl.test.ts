@@ -38,7 +38,7 @@ test.each([
 });
 
 test.each([
-  ["(v int) WITH (time_column='v')", '22023'],
+  ["(v float8) WITH (time_column='v')", '22023'],
   ["(v int) WITH (series_key='w')", '42703'],
   ['(v int) WITH (partitions=0)', '22023'],
   ["(ts timestamp) WITH (retention='-1 day')", '22023'],

@@ -3,6 +3,9 @@ import type { Value } from '../../types/value.ts';
 import type { FunctionContext, SessionServices } from '../context.ts';
 import { defineScalar, type Body, type ScalarFunction, type Signature } from '../definition.ts';
 
+/** The flags of a function that changes something, and checks its own arguments for NULL. */
+export const ON_SESSION = { volatility: 'volatile', strict: false, needsSession: true, effects: true } as const;
+
 /** No object has it. */
 const UNUSED_OID = 0xffffffff;
 

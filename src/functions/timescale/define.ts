@@ -8,6 +8,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { FunctionContext, HypertableServices, SessionServices } from '../context.ts';
 import { defineScalar, defineSet, type CallSite, type FunctionDefinition, type TypeSpec } from '../definition.ts';
+import { ON_SESSION } from '../system/define.ts';
 
 export type Parameter = readonly [name: string, type: TypeSpec, fallback?: string | null];
 export type Fields = Readonly<Record<string, Value | undefined>>;
@@ -39,8 +40,6 @@ export function signatureOf(parameters: readonly Parameter[]): {
     defaults: parameters.flatMap(([, , fallback]) => (fallback === undefined ? [] : [fallback])),
   };
 }
-
-const ON_SESSION = { volatility: 'volatile', strict: false, needsSession: true, effects: true } as const;
 
 function callOf({ name, parameters }: Declaration, { context, argTypes }: CallSite, values: readonly Value[]): Call {
   const byName = <Item>(items: readonly Item[]): Record<string, Item> =>
