@@ -82,6 +82,7 @@ describe('reads like the clean file', () => {
       'with commas in a preamble above semicolons': `Levels;April\n\nSite;North\nMean;1.204,10 mm\n\nSome are late, some lost.\n\n${SEMICOLONS}`,
       'with aligned columns': CLEAN.replaceAll(',', '    ').replace('   -', '-'),
       'with aligned columns and decimal commas': SEMICOLONS.replaceAll(';', '   '),
+      'with a rule under the header': `${HEADER}---,-----,---,-----\n${ROWS}`,
       'with single spaces': CLEAN.replaceAll(',', ' '),
       'in UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le'),
       'in big-endian UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
@@ -212,6 +213,7 @@ describe('what is ambiguous is asked, with the line, the value and the option', 
       'id   day          t\n101  2024-03-14   4.5\n102               1.0\n103  2024-03-15   2\n104  2024-03-15   2\n',
       /line 3: .*2 cells/,
     ],
+    ['name,n\na,1\nb,2\nSigned by Ana,\n', /line 4: .*may start a footer/],
     ['\n\n', /empty/],
   ])('the shape of the table %#', async (content, message) => expect(read(content)).rejects.toThrow(message));
 

@@ -272,7 +272,7 @@ test('options state types, the time zone and a missing header', async () => {
 test.each([
   ['a missing file', () => run(['absent.csv']), /absent.csv: there is no such file/],
   ['cut gzip', () => run([write('cut.csv.gz', gzipSync(CSV).subarray(0, 40))]), /gzip data ends too soon/],
-  ['another encoding', () => run([write('latin.csv', Buffer.from('a\nZürich\n', 'latin1'))]), /--encoding/],
+  ['another encoding', () => run([write('latin.csv', Buffer.from('BMW,Zürich\n', 'latin1'))]), /--encoding/],
   ['a cut workbook', () => run([write('cut.xlsx', 'PK\x03\x04')]), /zip data cannot be read/],
   [
     'a changed archive',

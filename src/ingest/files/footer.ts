@@ -29,7 +29,11 @@ function verdict(rows: readonly Row[], start: number, width: number): 'sure' | '
   const isSetApart = !follows(first, before) && (start === 1 || follows(before, rows[start - 2]));
   const areRemarks = footer.every((row) => filled(row).length === 1) && filled(before).length > 1;
   if (firstColumn(first) !== firstColumn(before)) return undefined;
-  if (!isValue(above)) return isSetApart && areRemarks ? 'maybe' : undefined;
+  if (!isValue(above)) {
+    // Under words, a sentence stands out only in a table whose other rows all have values.
+    const standsOut = label.includes(' ') && rows.slice(0, start).every(({ cells }) => cells.some(isValue));
+    return areRemarks && (isSetApart || standsOut) ? 'maybe' : undefined;
+  }
   const isUnderDate = readDate(above!) !== undefined;
   if (areRemarks && (isSetApart || isUnderDate || label.includes(' '))) return 'sure';
   return isSetApart || isUnderDate ? 'maybe' : undefined;

@@ -48,7 +48,8 @@ function readHeading(sample: readonly Row[], options: ReadOptions, note: Note): 
   const { header, units } = heading;
   if (header && header.line > rows[0].line && options.header === undefined)
     note(`the header is on line ${header.line}, and what is above it is left out (see --header).`);
-  if (units) note(`line ${units.line} gives units and is left out. To load it, give --header ${header!.line}.`);
+  if (units)
+    note(`line ${units.line} holds units or a rule, and is left out. To load it, give --header ${header!.line}.`);
   return heading;
 }
 

@@ -95,7 +95,7 @@ export class InputFile {
     const text = new TextDecoder(this.encoding(encoding)).decode(this.start.subarray(0, 4096));
     if (/^PAR[1E]\p{Cc}/u.test(text)) return 'parquet';
     // A word such as BMI starts like an image, so only what does not look like text is looked up.
-    if (/[^\P{Cc}\s]|\ufffd|^%PDF-/u.test(text) && !getBOMEncoding(this.start)) await refuseKind(this.start);
+    if (/[^\P{Cc}\s]|^%PDF-/u.test(text) && !getBOMEncoding(this.start)) await refuseKind(this.start);
     if (text.includes('\0'))
       throw new ImportError(
         'it is binary, or UTF-32, or UTF-16 without a byte order mark. For the last, give --encoding utf-16le or utf-16be.',

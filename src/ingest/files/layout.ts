@@ -64,11 +64,11 @@ class Body {
     return this.isWide(row) && !this.hasValue(row) && this.typed.some((column) => isWord(row.cells[column]));
   }
 
-  /** Such as `,°C,%`: short labels over the values, and nothing over the text. */
+  /** Such as `,°C,%`: short labels over the values, and nothing over the text. A rule of dashes counts too. */
   isUnits(row: Row): boolean {
     const isUnit = (cell: string | undefined, column: number): boolean =>
       cell === undefined ||
-      /^\[.*\]$/.test(cell) ||
+      /^(?:\[.*\]|[-=]{3,})$/.test(cell) ||
       (this.typed.includes(column) && cell.length <= 20 && (cell === '-' || !MISSING.test(cell)));
     return this.typed.length > 0 && !row.cells.some(isValue) && row.cells.every(isUnit);
   }
