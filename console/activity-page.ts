@@ -1,17 +1,16 @@
 /** What the cluster is doing now, as far as the user may see. */
-import type { Connection } from './connection.ts';
-import { button, element, emptyNote, fill, type Child } from './dom.ts';
-import { cellsOf, type Cell, type Result } from './messages.ts';
+import { OWN_MARK, type Connection } from './connection.ts';
+import { button, element, fill } from './dom.ts';
+import { LiveTable } from './live-table.ts';
+import type { Cell } from './messages.ts';
+import { Page } from './page.ts';
 
-/** A title, a query, and what to say when it has no rows. */
+const RUNNING = `SELECT pid, state, round(extract(epoch FROM greatest(now() - query_start, interval '0')), 1) AS seconds,
+    usename AS "user", application_name AS application, query
+  FROM pg_stat_activity WHERE state <> 'idle' AND NOT (application_name = 'console' AND strpos(query, '${OWN_MARK}') > 0) ORDER BY backend_start, pid`;
+
+/** Each section has a title, a query, and what to say when it has no rows. */
 const SECTIONS = [
-  [
-    'Running queries',
-    `SELECT pid, usename AS "user", application_name AS application, state,
-       round(extract(epoch FROM greatest(now() - query_start, interval '0')), 1) AS seconds, query
-     FROM pg_stat_activity WHERE state <> 'idle' AND pid <> pg_backend_pid() ORDER BY query_start`,
-    'Nothing is running.',
-  ],
   [
     'Nodes',
     `SELECT node_id, address, array_to_string(roles, ', ') AS roles, CASE WHEN is_coordinator THEN 'yes' END AS leads,
@@ -27,52 +26,42 @@ const SECTIONS = [
   ],
   [
     'Caches',
-    `SELECT node_id, tier, contents, pg_size_pretty(bytes) AS size, pg_size_pretty(limit_bytes) AS "tier's limit", hits, misses, evictions
+    `SELECT node_id, tier, contents, pg_size_pretty(bytes) AS size, pg_size_pretty(limit_bytes) AS "tier's size", hits, misses, evictions
      FROM varve.cache`,
     '',
   ],
 ];
 
-function table({ columns, rows }: Result, action?: (cells: Cell[]) => Child): HTMLElement {
-  const head = columns.map(({ name, kind }) => element('th', kind, name.replaceAll('_', ' ')));
-  const line = (cells: Cell[]): HTMLElement =>
-    element(
-      'tr',
-      '',
-      cells.map((cell, at) => element('td', columns[at].kind, cell)),
-      action && element('td', 'number', action(cells)),
-    );
-  return element('table', '', element('tr', '', head, action && element('th', '')), rows.map(cellsOf).map(line));
-}
-
-export class ActivityPage {
+export class ActivityPage extends Page {
   private readonly refusal = element('div', { className: 'report error', role: 'alert' });
-  private readonly content = element('div', '');
-  readonly element = element('main', 'page', this.refusal, this.content);
+  private readonly tables = [
+    new LiveTable('Running queries', {
+      remark: 'Cancel stops a query. In an idle transaction, it ends the connection',
+      nothing: 'Nothing is running.',
+      code: ['query'],
+      action: (cells) => button('Cancel', () => this.cancel(cells()), 'small'),
+    }),
+    ...SECTIONS.map(([title, , nothing]) => new LiveTable(title, { nothing })),
+  ];
 
-  constructor(private readonly connection: Connection) {}
-
-  async refresh(): Promise<void> {
-    try {
-      const results = await this.connection.read(SECTIONS.map(([, sql]) => sql).join(';'));
-      const cancel = ([pid]: Cell[]): Child => button('Cancel', () => this.cancel(Number(pid)), 'small');
-      const sections = SECTIONS.flatMap(([title, , nothing], at) => [
-        element('h2', '', title),
-        element(
-          'div',
-          'card',
-          results[at].rows.length > 0 ? table(results[at], at === 0 ? cancel : undefined) : emptyNote(nothing),
-        ),
-      ]);
-      fill(this.content, sections);
-    } catch (error) {
-      fill(this.content, emptyNote((error as Error).message));
-    }
+  constructor(private readonly connection: Connection) {
+    super();
+    this.element.append(this.refusal, ...this.tables.map((table) => table.element));
   }
 
-  private async cancel(pid: number): Promise<void> {
-    const { error } = await this.connection.run(`SELECT pg_cancel_backend(${pid})`, 'read');
-    fill(this.refusal, error?.message);
+  protected async load(): Promise<void> {
+    const results = await this.connection.read(RUNNING, ...SECTIONS.map(([, sql]) => sql));
+    this.tables.forEach((table, at) => table.show(results[at]));
+  }
+
+  /** An idle transaction has no query to cancel, and only the end of its connection rolls it back. */
+  private async cancel([pid, state]: Cell[]): Promise<void> {
+    const signal = state === 'active' ? 'pg_cancel_backend' : 'pg_terminate_backend';
+    const failure = await this.connection.read(`SELECT ${signal}(${Number(pid)})`).then(
+      () => '',
+      (error: Error) => error.message,
+    );
+    fill(this.refusal, failure);
     await this.refresh();
   }
 }

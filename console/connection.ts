@@ -2,18 +2,37 @@
 import { readAnswer, type Answer, type Result } from './messages.ts';
 
 const STORAGE_KEY = 'login';
+const REASON_KEY = 'reason';
+const LAPSED = 'Your login has ended: the server restarted, 12 hours passed, or your password changed. Log in again.';
+
+/** The page's own queries carry this comment, so that the lists of statements can leave them out. */
+export const OWN_MARK = '/* console */';
+
+interface RunOptions {
+  /** Is given the way to cancel. */
+  readonly onStart?: (cancel: () => Promise<unknown>) => void;
+  readonly signal?: AbortSignal;
+}
 
 /** `read` refuses to write. `explain` measures one statement, and undoes what it changed. */
 export type Mode = 'write' | 'read' | 'explain';
 
-async function post(path: string, authorization: string, body?: string): Promise<Response> {
-  const response = await fetch(`console/${path}`, { method: 'POST', headers: { authorization }, body });
+async function post(path: string, authorization: string, body?: string, signal?: AbortSignal): Promise<Response> {
+  const response = await fetch(`console/${path}`, { method: 'POST', headers: { authorization }, body, signal });
   if (response.ok) return response;
   const { message } = (await response.json()) as { message: string };
   throw new Error(message, { cause: response.status });
 }
 
+/** Says once why the last login ended, if the user did not end it. */
+export function takeLogoutReason(): string | null {
+  const reason = sessionStorage.getItem(REASON_KEY);
+  sessionStorage.removeItem(REASON_KEY);
+  return reason;
+}
+
 function forgetLogin(): void {
+  if (sessionStorage.getItem(STORAGE_KEY)) sessionStorage.setItem(REASON_KEY, LAPSED);
   sessionStorage.removeItem(STORAGE_KEY);
   location.reload();
 }
@@ -39,16 +58,21 @@ export class Connection {
     return saved ? new Connection(...(JSON.parse(saved) as [string, string, string])) : undefined;
   }
 
+  /** Tells this user's drafts and history from those of others in the same browser. */
+  get owner(): string {
+    return JSON.stringify([this.user, this.database]);
+  }
+
   async logOut(): Promise<void> {
     const revoked = this.post('logout');
     sessionStorage.clear();
     await revoked.finally(forgetLogin);
   }
 
-  /** Never rejects. `onStart` is given the way to cancel. */
-  async run(sql: string, mode: Mode, onStart?: (cancel: () => Promise<unknown>) => void): Promise<Answer> {
+  /** This never rejects: a failure is the answer's error. */
+  async run(sql: string, mode: Mode, { onStart, signal }: RunOptions = {}): Promise<Answer> {
     try {
-      const response = await this.post(`run?${new URLSearchParams({ database: this.database, mode })}`, sql);
+      const response = await this.post(`run?${new URLSearchParams({ database: this.database, mode })}`, sql, signal);
       onStart?.(() => this.post(`cancel?run=${response.headers.get('x-run')}`));
       return readAnswer(new Uint8Array(await response.arrayBuffer()));
     } catch (error) {
@@ -60,14 +84,15 @@ export class Connection {
     }
   }
 
-  /** For the page's own queries. */
-  async read(sql: string): Promise<Result[]> {
+  /** Runs the page's own queries, each of which is a SELECT. */
+  async read(...queries: string[]): Promise<Result[]> {
+    const sql = queries.map((query) => query.replace('SELECT', `SELECT ${OWN_MARK}`)).join(';');
     const { results, error } = await this.run(sql, 'read');
     if (error) throw new Error(error.message);
     return results;
   }
 
-  private post(path: string, body?: string): Promise<Response> {
-    return post(path, `Bearer ${this.token}`, body);
+  private post(path: string, body?: string, signal?: AbortSignal): Promise<Response> {
+    return post(path, `Bearer ${this.token}`, body, signal);
   }
 }

@@ -19,10 +19,11 @@ function columnWidths({ columns, rows }: Result): string {
 
 function cellView(cell: Cell, { kind }: Column): HTMLElement {
   const text = cell?.slice(0, MAX_SHOWN_CHARACTERS) ?? 'NULL';
-  return element('div', { className: cell === null ? `${kind} null` : kind, role: 'cell', title: text }, text);
+  const line = text.replace(/\r\n?|\n/g, '↵');
+  return element('div', { className: cell === null ? `${kind} null` : kind, role: 'cell', title: text }, line);
 }
 
-/** Starts at `scrolled`, and keeps it up to date. */
+/** The table starts at `scrolled`, and keeps it up to date. */
 export function grid(result: Result, scrolled: ScrollToOptions): HTMLElement {
   const { columns, rows } = result;
   const gridTemplateColumns = columnWidths(result);

@@ -1,17 +1,21 @@
 /** The login form, and then the frame around the pages. */
 import { ActivityPage } from './activity-page.ts';
-import { Connection } from './connection.ts';
+import { Connection, takeLogoutReason } from './connection.ts';
+import { DeadLettersPage } from './dead-letters-page.ts';
 import { button, element, fill, logo, Tabs } from './dom.ts';
 import { QueryPage } from './query-page.ts';
 import { StoragePage } from './storage-page.ts';
 
 const REFRESH_MS = 2000;
+/** The page waits this many times as long as a refresh took, so that it never loads a busy server much. */
+const REST_FACTOR = 10;
+const MAX_REST_MS = 30_000;
 
 function logIn(): Promise<Connection> {
   const user = element('input', { value: 'postgres', autocomplete: 'username', required: true });
   const password = element('input', { type: 'password', autocomplete: 'current-password', required: true });
   const database = element('input', { value: 'postgres', required: true });
-  const refusal = element('div', { className: 'report error', role: 'alert' });
+  const refusal = element('div', { className: 'report error', role: 'alert' }, takeLogoutReason());
   const fields = Object.entries({ User: user, Password: password, Database: database });
   const labels = fields.map(([label, input]) => element('label', '', label, input));
   const hint = element(
@@ -37,6 +41,7 @@ async function showPages(connection: Connection): Promise<never> {
     Query: new QueryPage(connection),
     Storage: new StoragePage(connection),
     Activity: new ActivityPage(connection),
+    'Dead letters': new DeadLettersPage(connection),
   };
   const tabs = new Tabs(Object.keys(pages) as (keyof typeof pages)[], (chosen) => {
     for (const page of Object.values(pages)) page.element.hidden = page !== pages[chosen];
@@ -57,9 +62,13 @@ async function showPages(connection: Connection): Promise<never> {
     Object.values(pages).map((page) => page.element),
   );
   tabs.select('Query');
-  for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
-    if (tabs.current !== 'Query' && !document.hidden) await pages[tabs.current].refresh();
+  for (let took = 0; ;) {
+    await new Promise((resolve) =>
+      setTimeout(resolve, Math.min(Math.max(REFRESH_MS, REST_FACTOR * took), MAX_REST_MS)),
+    );
+    const started = performance.now();
+    if (!document.hidden) await pages[tabs.current].refresh();
+    took = performance.now() - started;
   }
 }
 

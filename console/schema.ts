@@ -1,5 +1,4 @@
 /** The tables and views that the user may read, and a first query for each. */
-import type { SQLNamespace } from '@codemirror/lang-sql';
 import type { Connection } from './connection.ts';
 import { button, element, emptyNote, fill } from './dom.ts';
 import { recordsOf } from './messages.ts';
@@ -31,11 +30,9 @@ export async function readRelations(connection: Connection): Promise<Relation[]>
   return relations;
 }
 
-export function namespaceOf(relations: readonly Relation[]): SQLNamespace {
-  const schemas: Record<string, Record<string, string[]>> = Object.create(null);
-  for (const columns of relations)
-    (schemas[columns[0].schema] ??= Object.create(null))[columns[0].relation] = columns.map(({ name }) => name);
-  return schemas;
+export async function readFunctions(connection: Connection): Promise<string[]> {
+  const [result] = await connection.read(`SELECT DISTINCT proname AS name FROM pg_proc WHERE proname ~ '^[a-z]'`);
+  return recordsOf<'name'>(result).map(({ name }) => name!);
 }
 
 export function chartQuery(columns: Relation): string | undefined {
@@ -91,7 +88,7 @@ function relationView(columns: Relation, open: Open): HTMLDetailsElement {
 
 /** What was unfolded stays so. */
 export function showRelations(browser: HTMLElement, relations: readonly Relation[], open: Open): void {
-  const isFirst = !browser.hasChildNodes();
+  const isFirst = !browser.querySelector('details');
   const unfolded = new Set(Array.from(browser.querySelectorAll('details[open]'), ({ id }) => id));
   const isOwn = relations[0]?.[0].schema !== 'varve';
   const views = relations.flatMap((columns, at) => {

@@ -1,8 +1,10 @@
-/** One table's segments along its time column, zone by zone. */
+/** Every table's size, growth and rollups, and one table's segments along its time column, zone by zone. */
 import type { Connection } from './connection.ts';
-import { element, emptyNote, fill, styled } from './dom.ts';
+import { element, fill, styled } from './dom.ts';
 import { count, instant, size } from './format.ts';
+import { LiveTable } from './live-table.ts';
 import { recordsOf } from './messages.ts';
+import { Page } from './page.ts';
 
 const ZONES = {
   log: 'Committed rows in the log and in memory',
@@ -14,6 +16,31 @@ const MAX_TRACKS = 24;
 const TICKS = 4;
 
 const TABLE_NAME = `format('%I.%I', schema_name, table_name)`;
+
+/** The part of a segment that lies in the last day, if its rows are spread evenly over its times. */
+const RECENT = `CASE WHEN NOT isfinite(min_time) OR NOT isfinite(max_time) OR max_time <= now() - interval '24 hours' OR min_time > now() THEN 0
+  WHEN min_time = max_time THEN 1
+  ELSE date_part('epoch', least(max_time, now()) - greatest(min_time, now() - interval '24 hours')) / date_part('epoch', max_time - min_time) END`;
+
+const TABLES = `
+  WITH sizes AS (
+    SELECT ${TABLE_NAME} AS name, sum(rows - deleted_rows) AS rows, sum((rows - deleted_rows) * ${RECENT}) AS new_rows,
+      sum(bytes * ${RECENT}) AS new_bytes, max(max_time) AS newest
+    FROM varve.segments GROUP BY 1),
+  rollups AS (
+    SELECT d.refobjid AS source, string_agg(DISTINCT v.oid::regclass::text, ', ') AS names
+    FROM pg_class v JOIN pg_rewrite r ON r.ev_class = v.oid
+    JOIN pg_depend d ON d.objid = r.oid AND d.classid = 'pg_rewrite'::regclass AND d.refobjid <> v.oid
+    WHERE v.relkind = 'm' GROUP BY 1)
+  SELECT ${TABLE_NAME} AS "table", coalesce(s.rows, 0) AS rows, pg_size_pretty(pg_total_relation_size(c.oid)) AS size,
+    round(new_rows)::int8 AS last_day_rows, pg_size_pretty(round(new_bytes)::int8) AS last_day_size,
+    date_trunc('second', newest) AS newest_row, retention::text, r.names AS rollups
+  FROM varve.tables
+  JOIN pg_namespace n ON n.nspname = schema_name
+  JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = table_name
+  LEFT JOIN sizes s ON s.name = ${TABLE_NAME}
+  LEFT JOIN rollups r ON r.source = c.oid
+  ORDER BY time_column IS NULL, pg_total_relation_size(c.oid) DESC, 1`;
 
 interface Segment {
   readonly zone: string;
@@ -109,40 +136,46 @@ function timeline(segments: readonly Segment[]): HTMLElement {
   );
 }
 
-export class StoragePage {
+export class StoragePage extends Page {
+  private readonly tables = new LiveTable('Tables', {
+    remark: "The last day's growth is estimated from the rows' times",
+    nothing: 'There are no tables that you may read.',
+  });
   private readonly picker = element('select', { ariaLabel: 'Table', onchange: () => void this.refresh() });
   private readonly summary = element('span', 'muted end');
   private readonly content = element('div', '');
-  readonly element = element(
-    'main',
-    'page',
-    element('div', 'bar', element('h2', '', 'Segments of'), this.picker, this.summary),
+  private readonly segments = element(
+    'section',
+    { hidden: true },
+    element('div', 'bar heading', element('h2', '', 'Segments of'), this.picker, this.summary),
     this.content,
   );
+  /** The segments as last drawn, in JSON. */
+  private drawn = '';
 
-  constructor(private readonly connection: Connection) {}
-
-  async refresh(): Promise<void> {
-    try {
-      await this.listTables();
-      const table = this.picker.value;
-      if (!table) return fill(this.content, emptyNote('There are no tables that you may read.'));
-      const segments = await readSegments(this.connection, table);
-      if (table !== this.picker.value) return;
-      fill(this.summary, `${totals(segments)} · times in UTC`);
-      fill(this.content, timeline(segments));
-    } catch (error) {
-      fill(this.content, emptyNote((error as Error).message));
-    }
+  constructor(private readonly connection: Connection) {
+    super();
+    this.element.append(this.tables.element, this.segments);
   }
 
-  /** An unchanged list is left alone, since the user may have it open. */
-  private async listTables(): Promise<void> {
-    const [tables] = await this.connection.read(
-      `SELECT ${TABLE_NAME} AS name FROM varve.tables ORDER BY time_column IS NULL, 1`,
-    );
-    const names = recordsOf<'name'>(tables).map(({ name }) => name!);
-    const { value: chosen, options } = this.picker;
+  protected async load(): Promise<void> {
+    const [tables] = await this.connection.read(TABLES);
+    this.tables.show(tables);
+    this.offer(recordsOf<'table'>(tables).map(({ table }) => table!));
+    const table = this.picker.value;
+    this.segments.hidden = !table;
+    if (!table) return;
+    const segments = await readSegments(this.connection, table);
+    if (table !== this.picker.value || this.drawn === (this.drawn = JSON.stringify(segments))) return;
+    fill(this.summary, `${totals(segments)} · times in UTC`);
+    fill(this.content, timeline(segments));
+  }
+
+  /** An unchanged list is left alone, since the user may have it open. At first the largest table is chosen. */
+  private offer(bySize: readonly string[]): void {
+    const names = bySize.toSorted();
+    const { value, options } = this.picker;
+    const chosen = names.includes(value) ? value : bySize[0];
     if (names.join() === Array.from(options, ({ value }) => value).join()) return;
     fill(
       this.picker,
