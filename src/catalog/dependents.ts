@@ -15,7 +15,7 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
   if (object.kind === 'extension') yield [object.schema, { object, automatic: false }];
   if (object.kind === 'sequence' && object.ownedBy) yield [object.ownedBy.table, { object, automatic: true }];
   if (object.kind === 'subscription')
-    for (const oid of [object.target, object.deadLetters]) yield [oid, { object, automatic: false }];
+    for (const oid of [object.target ?? [], object.deadLetters].flat()) yield [oid, { object, automatic: false }];
   if (object.kind === 'view')
     for (const oid of new Set(object.sources.map((source) => source.oid))) yield [oid, { object, automatic: false }];
   // A rollup and its history go together.

@@ -1,6 +1,7 @@
 /** Schema objects. They are stored as JSON, so they hold no bigint and no `Value`. */
 import type { FormatSettings } from '../types/format-context.ts';
 import { T, type SqlType } from '../types/sql-type.ts';
+import type { StoredSettings } from './subscriptions.ts';
 
 export const PG_CATALOG_SCHEMA = 11;
 export const INFORMATION_SCHEMA = 13_000;
@@ -287,31 +288,6 @@ export interface SystemRelation extends Owned {
   readonly columns: readonly ViewColumn[];
 }
 
-export const SUBSCRIPTION_CHOICES = {
-  format: ['json'],
-  timestamp_format: ['auto', 'iso8601', 'unix', 'unix_ms', 'unix_us', 'unix_ns'],
-  start: ['earliest', 'latest'],
-  sasl_mechanism: ['plain', 'scram-sha-256', 'scram-sha-512'],
-} as const;
-
-/** Under their names in WITH (...). Some are secrets. */
-export type SubscriptionSettings = {
-  readonly [Name in keyof typeof SUBSCRIPTION_CHOICES]?: (typeof SUBSCRIPTION_CHOICES)[Name][number];
-} & {
-  readonly [Name in 'timestamp_field' | 'sasl_username' | 'sasl_password' | 'tls_ca' | 'tls_cert' | 'tls_key']?: string;
-} & { readonly tls?: boolean };
-
-export const DEAD_LETTER_COLUMNS = {
-  time: 'timestamptz',
-  subscription: 'text',
-  topic: 'text',
-  kafka_partition: 'int4',
-  kafka_offset: 'int8',
-  reason: 'text',
-  key: 'bytea',
-  message: 'bytea',
-} as const;
-
 /** Reads a Kafka topic into a table. Its parent is a database. */
 export interface Subscription extends Owned {
   readonly kind: 'subscription';
@@ -320,10 +296,10 @@ export interface Subscription extends Owned {
   /** Each is `host:port`. */
   readonly brokers: readonly string[];
   readonly topic: string;
-  /** OIDs of tables. */
-  readonly target: number;
+  /** These are OIDs of tables. Line protocol has no target, since each line names its table. */
+  readonly target?: number;
   readonly deadLetters: number;
-  readonly settings: SubscriptionSettings;
+  readonly settings: StoredSettings;
   readonly enabled: boolean;
 }
 

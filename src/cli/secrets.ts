@@ -26,13 +26,17 @@ export function passwordFile(dataDir: string): string {
   return path.join(dataDir, 'password');
 }
 
-/** The file is durable before the password is used, or a crash could lock the owner out. */
-export function inventPassword(dataDir: string): string {
-  const password = randomBytes(16).toString('hex');
-  fs.rmSync(passwordFile(dataDir), { force: true });
-  fs.writeFileSync(passwordFile(dataDir), `${password}\n`, { mode: 0o600, flag: 'wx', flush: true });
-  const folder = fs.openSync(dataDir, 'r');
+/** The file is durable before the secret is used, or a crash could lock the owner out. */
+export function writeSecretFile(file: string, secret: string): void {
+  fs.rmSync(file, { force: true });
+  fs.writeFileSync(file, `${secret}\n`, { mode: 0o600, flag: 'wx', flush: true });
+  const folder = fs.openSync(path.dirname(file), 'r');
   fs.fsyncSync(folder);
   fs.closeSync(folder);
+}
+
+export function inventPassword(dataDir: string): string {
+  const password = randomBytes(16).toString('hex');
+  writeSecretFile(passwordFile(dataDir), password);
   return password;
 }

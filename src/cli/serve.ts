@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
+import { useKeyring } from '../catalog/keyring.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ROLES } from '../cluster/members.ts';
 import { ResultCache } from '../exec/cache/result-cache.ts';
@@ -39,6 +40,7 @@ import { Store } from '../maintenance/store.ts';
 import { LoginThrottle } from '../wire/login-throttle.ts';
 import { isLoopback, WireServer } from '../wire/server.ts';
 import type { ClusterFlags } from './cluster-node.ts';
+import { keyringOf } from './keyring.ts';
 import { inventPassword, passwordFile, readSecret } from './secrets.ts';
 import { stopSignal } from './signals.ts';
 import { masterKeys, storageOptions, type StorageFlags } from './storage.ts';
@@ -84,6 +86,8 @@ export async function serve(
   const password = readSecret('VARVE_PASSWORD');
   const dataDir = path.resolve(options.dataDir);
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
+  const keyring = keyringOf(dataDir, options.zookeeper !== undefined);
+  useKeyring(keyring);
   const { wire, http } = await bindPorts(options);
   const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
@@ -128,8 +132,11 @@ export async function serve(
   await upgradeRollups(sessions, store.catalog);
   const upkeep = { store, cluster, background: sessions, logger };
   const jobs = [new RetentionKeeper(upkeep), new RollupKeeper(upkeep)];
+  const subscriptions = new Subscriptions({ store, cluster, sessions, pool, keyring, logger });
 
   const stopping = stopSignal();
+  // This comes before any client, so that no backup is taken of secrets in the clear.
+  await subscriptions.reseal();
   wire?.serve({ sessions, credentials, pool, logger });
   const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, memory, resultCache, monitor });
   if (wire) {
@@ -138,7 +145,6 @@ export async function serve(
     routes.push(...consoleRoutes(CONSOLE_PAGE, credentials, { sessions, pool, memory, logger }));
   }
   http.serve(routes, new Logins(credentials, wire?.throttle ?? new LoginThrottle()), logger);
-  const subscriptions = new Subscriptions({ store, cluster, sessions, logger });
   if (cluster) process.stdout.write(`Node ${cluster.self.id} has joined the cluster, at ${cluster.self.address}\n`);
   process.stdout.write(
     wire ? greeting(wire.address, http.url, dataDir) : `Its HTTP address is ${http.url} (metrics)\n`,

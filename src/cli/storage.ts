@@ -7,7 +7,7 @@ import type { StorageOptions } from '../maintenance/open-storage.ts';
 import { readSecret } from './secrets.ts';
 import { UserError } from './user-error.ts';
 
-const MIN_KEY_LENGTH = 16;
+export const MIN_KEY_LENGTH = 16;
 
 export interface StorageFlags {
   readonly storage?: string;

@@ -2,7 +2,7 @@
 import { decodeCopyTask } from '../statements/copy-decode.ts';
 import { fragmentTask } from '../exec/exchange/worker.ts';
 import { sortTask } from '../exec/sort/order.ts';
-import { decodeMessagesTask } from '../ingest/kafka/messages.ts';
+import { KAFKA_TASKS } from '../ingest/kafka/tasks.ts';
 import { parseLinesTask, quoteLinesTask } from '../ingest/lines/task.ts';
 import { decodeLogsTask } from '../ingest/otlp/logs.ts';
 import { decodeMetricsTask } from '../ingest/otlp/metrics.ts';
@@ -31,5 +31,5 @@ export default serveTasks([
   encodeReadTask,
   decodeMetricsTask,
   decodeLogsTask,
-  decodeMessagesTask,
+  ...KAFKA_TASKS,
 ]);

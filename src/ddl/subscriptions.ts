@@ -1,9 +1,11 @@
 /** CREATE, ALTER and DROP SUBSCRIPTION. They change only the catalog; consumers follow what is committed there. */
 import type { AlterSubscriptionStmt, CreateSubscriptionStmt, DropSubscriptionStmt } from '@pgsql/types';
+import { sealSecrets } from '../catalog/keyring.ts';
 import { isTemporary, qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
-import { DEAD_LETTER_COLUMNS, type Subscription, type Table } from '../catalog/objects.ts';
+import type { Subscription, Table } from '../catalog/objects.ts';
 import { isSuperuser } from '../catalog/privileges.ts';
 import { NO_PROGRESS } from '../catalog/progress.ts';
+import { DEAD_LETTER_COLUMNS, type StoredSettings } from '../catalog/subscriptions.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
 import { parse } from '../planner/parse.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
@@ -27,14 +29,16 @@ async function lockTable(context: StatementContext, name: QualifiedName): Promis
   return table as Table;
 }
 
-async function targetTable(context: StatementContext, name: string): Promise<Table> {
-  const table = await lockTable(context, qualifiedName(parseIdent(name)));
-  if (table.layout.timeColumn === undefined)
-    throw new SqlError('42P16', `table "${table.name}" has no timestamp column`);
-  return table;
+async function targetTable(context: StatementContext, name: string | undefined): Promise<Table | undefined> {
+  return name ? lockTable(context, qualifiedName(parseIdent(name))) : undefined;
 }
 
-async function deadLetterTable(context: StatementContext, parts: readonly string[], target: number): Promise<Table> {
+function sealed(settings: StoredSettings, target?: Table): Promise<StoredSettings> {
+  checkSettings(settings, target);
+  return sealSecrets(settings);
+}
+
+async function deadLetterTable(context: StatementContext, parts: readonly string[], target?: number): Promise<Table> {
   const columns = Object.entries(DEAD_LETTER_COLUMNS);
   const definition = columns.map(([name, type]) => `${quoteIdent(name)} ${type}`).join(', ');
   const statement = unwrap(
@@ -61,17 +65,15 @@ export async function createSubscription(statement: CreateSubscriptionStmt, cont
   const { brokers, login } = readConnection(statement.conninfo);
   const topic = readTopic(statement.publication);
   const { target, dead_letter: deadLetter, enabled = true, ...given } = readSubscriptionOptions(statement.options);
-  const settings = checkSettings({ ...login, ...given });
-  if (!target)
-    throw new SqlError('42601', 'a subscription needs a table to write to', { hint: "Add WITH (target = 'table')." });
 
   await context.lock(`subscription ${session.database} ${name}`, 'exclusive');
   if (transaction.catalog.subscription(session.database, name))
     throw new SqlError('42710', `subscription "${name}" already exists`);
   await pin(context, session.currentRole);
   const table = await targetTable(context, target);
-  const beside = [transaction.catalog.get(table.parent)!.name, `${name}_dead_letters`];
-  const deadLetters = await deadLetterTable(context, deadLetter ? parseIdent(deadLetter) : beside, table.oid);
+  const settings = await sealed({ ...login, ...given }, table);
+  const beside = [...(table ? [transaction.catalog.get(table.parent)!.name] : []), `${name}_dead_letters`];
+  const deadLetters = await deadLetterTable(context, deadLetter ? parseIdent(deadLetter) : beside, table?.oid);
   put(context, {
     kind: 'subscription',
     oid: context.store.allocateOid(),
@@ -81,7 +83,7 @@ export async function createSubscription(statement: CreateSubscriptionStmt, cont
     revision: 1,
     brokers,
     topic,
-    target: table.oid,
+    target: table?.oid,
     deadLetters: deadLetters.oid,
     settings,
     enabled,
@@ -103,12 +105,18 @@ async function withOptions(
     enabled = subscription.enabled,
     ...given
   } = readSubscriptionOptions(statement.options);
-  const target = targetName ? (await targetTable(context, targetName)).oid : subscription.target;
+  // A subscription that changes to line protocol gives up its target.
+  const kept = given.format === 'line_protocol' ? undefined : subscription.target;
+  const table = (await targetTable(context, targetName)) ?? context.transaction.catalog.getAs('table', kept ?? 0);
+  const target = table?.oid;
   const deadLetters = deadLetter
     ? (await deadLetterTable(context, parseIdent(deadLetter), target)).oid
     : subscription.deadLetters;
   if (target === deadLetters) throw new SqlError('42P16', 'the target cannot also hold the dead letters');
-  return { target, deadLetters, enabled, settings: checkSettings({ ...subscription.settings, ...given }) };
+  // Nothing about the target stands in the way of ENABLE or DISABLE.
+  if (Object.keys(given).length === 0 && !targetName) return { deadLetters, enabled };
+  const settings = await sealed({ ...subscription.settings, ...given }, table);
+  return { target, deadLetters, enabled, settings };
 }
 
 async function alteration(
@@ -123,7 +131,8 @@ async function alteration(
       return withOptions(subscription, statement, context);
     case 'ALTER_SUBSCRIPTION_CONNECTION': {
       const { brokers, login } = readConnection(statement.conninfo);
-      return { brokers, settings: checkSettings({ ...subscription.settings, ...login }) };
+      const target = context.transaction.catalog.getAs('table', subscription.target ?? 0);
+      return { brokers, settings: await sealed({ ...subscription.settings, ...login }, target) };
     }
     case 'ALTER_SUBSCRIPTION_SET_PUBLICATION': {
       if (options) throw unsupported('SET PUBLICATION with parameters');
@@ -145,9 +154,9 @@ export async function alterSubscription(statement: AlterSubscriptionStmt, contex
   const altered = { ...subscription, ...(await alteration(subscription, statement, context)) };
   put(context, { ...altered, revision: subscription.revision + 1 });
   const progress = context.transaction.progress(subscription.oid);
-  const { rows, deadLetters, committedAt } = progress;
+  const { rows, deadLetters, ignored, committedAt } = progress;
   context.transaction.setProgress(subscription.oid, {
-    ...(altered.topic === subscription.topic ? progress : { ...NO_PROGRESS, rows, deadLetters, committedAt }),
+    ...(altered.topic === subscription.topic ? progress : { ...NO_PROGRESS, rows, deadLetters, ignored, committedAt }),
     ...(statement.kind === 'ALTER_SUBSCRIPTION_SKIP' && { skipExpired: true }),
     failure: undefined,
   });

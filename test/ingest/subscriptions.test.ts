@@ -1,8 +1,5 @@
 // What needs no broker. The subscriptions are disabled, so nothing connects.
-import snappy from 'snappyjs';
 import { expect, test } from 'vitest';
-import { unsnappy } from '../../src/ingest/kafka/codecs.ts';
-import { committedRecords, offsetAfter } from '../../src/ingest/kafka/committed.ts';
 import { failure, useVarve } from '../support/fixture.ts';
 
 const varve = useVarve();
@@ -49,6 +46,12 @@ test.each([
   ["target = 'timeless'", undefined, '42P16'],
   ["target = 'events', dead_letter = 'timeless'", undefined, '42P16'],
   ["target = 'events', format = 'avro'", undefined, '22023'],
+  ["target = 'events', format = 'xml'", undefined, '22023'],
+  ["target = 'events', format = 'line_protocol'", undefined, '22023'],
+  ["target = 'events', format = 'avro', schema_registry = 'ftp://a:hunter2@127.0.0.1'", undefined, '22023'],
+  ["target = 'events', paths = '[1]'", undefined, '22023'],
+  [`target = 'events', paths = '{"absent": "a.b"}'`, undefined, '42703'],
+  ["target = 'events', other_fields = 'ts'", undefined, '42804'],
   ["target = 'events', slot_name = 'x'", undefined, '42601'],
   ["target = 'events', tls = true, tls_cert = 'hunter2', tls_key = 'hunter2'", undefined, '22023'],
   ["target = 'events'", 'host=db password=hunter2', '22023'],
@@ -56,47 +59,4 @@ test.each([
   const error = await (await connect()).query(create('bad', options, connection)).catch((thrown) => thrown);
   expect(error.code).toBe(code);
   expect(error.message + JSON.stringify(error)).not.toContain('hunter2');
-});
-
-test('messages from before the offset, aborted ones and markers do not count', () => {
-  const record = (offset, producerId, isControlRecord = false) => ({
-    offset: `${offset}`,
-    isControlRecord,
-    batchContext: {
-      firstOffset: `${offset}`,
-      lastOffsetDelta: offset === 7 ? 2 : 0,
-      producerId,
-      inTransaction: producerId !== '-1',
-    },
-  });
-  const fetched = {
-    abortedTransactions: [
-      { producerId: 'b', firstOffset: '1' },
-      { producerId: 'a', firstOffset: '0' },
-    ],
-    messages: [
-      record(1, '-1'),
-      record(2, 'a'),
-      record(3, '-1'),
-      record(4, 'a', true),
-      record(5, 'b'),
-      record(6, 'a'),
-      record(7, '-1'),
-    ],
-  };
-  expect(committedRecords(fetched, 2n).map(({ offset }) => offset)).toEqual(['3', '6', '7']);
-  expect([offsetAfter(fetched, 2n), offsetAfter({ messages: [] }, 2n)]).toEqual([10n, 2n]);
-});
-
-test("Snappy is read in the framing of Java's clients too", () => {
-  const block = (text) => [
-    Buffer.of(0, 0, 0, snappy.compress(Buffer.from(text)).length),
-    snappy.compress(Buffer.from(text)),
-  ];
-  const framed = Buffer.concat([
-    Buffer.from('\x82SNAPPY\0\0\0\0\x01\0\0\0\x01', 'latin1'),
-    ...block('one '),
-    ...block('two'),
-  ]);
-  expect(String(unsnappy(framed))).toBe('one two');
 });

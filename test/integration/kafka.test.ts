@@ -6,6 +6,7 @@ import { useCertificate } from '../support/certificate.ts';
 import { eventually, useVarve } from '../support/fixture.ts';
 import { startKafkaGate } from '../support/kafka-gate.ts';
 import { startKafka } from '../support/kafka.ts';
+import { numbered, subscribeTo } from '../support/subscriptions.ts';
 import { scratchFolder, startVarve } from '../support/varve.ts';
 
 const varve = useVarve();
@@ -14,22 +15,8 @@ let kafka;
 beforeAll(async () => void (kafka = await startKafka()));
 afterAll(() => kafka.stop());
 
-const numbered = (from, count, more = {}) =>
-  Array.from({ length: count }, (_, at) => ({ ts: 1.7e9 + from + at, n: from + at, ...more }));
-
-/** The table, the topic and the subscription share one name. */
-async function subscribe(
-  name,
-  { columns = 'ts timestamptz, n int', options = '', url = kafka.url, client = undefined } = {},
-) {
-  client ??= await varve.connect();
-  await client.query(`CREATE TABLE ${name} (${columns})`);
-  await client.query(
-    `CREATE SUBSCRIPTION ${name} CONNECTION '${url}' PUBLICATION ${name} WITH (target = '${name}' ${options})`,
-  );
-  const status = async (what) =>
-    (await client.rows(`SELECT ${what} FROM varve.subscriptions WHERE name = '${name}'`)).join();
-  return { client, status };
+async function subscribe(name, { url = kafka.url, client = undefined, ...details } = {}) {
+  return subscribeTo(client ?? (await varve.connect()), url, name, details);
 }
 
 test('200,000 messages arrive exactly once while the server is killed again and again', async () => {

@@ -11,7 +11,7 @@ const int32 = (value) => Buffer.concat([int16(value >> 16), int16(value)]);
 const text = (value) => Buffer.concat([int16(value.length), Buffer.from(value)]);
 const framed = (...parts) => Buffer.concat([int32(Buffer.concat(parts).length), ...parts]);
 
-function onFrames(socket, take) {
+export function onFrames(socket, take) {
   let rest = Buffer.alloc(0);
   socket.on('data', (chunk) => {
     rest = Buffer.concat([rest, chunk]);

@@ -9,13 +9,15 @@ import type { Subscription } from '../../catalog/objects.ts';
 import type { Progress } from '../../catalog/progress.ts';
 import { Interrupt } from '../../runtime/interrupt.ts';
 import type { StatementContext } from '../../statements/context.ts';
-import { restarting } from '../../statements/query.ts';
 import type { Transaction } from '../../txn/transaction.ts';
 import { SqlError } from '../../types/errors.ts';
-import { inTransaction } from '../writing.ts';
+import { storableReason } from '../dead-letters.ts';
+import { inTransaction, retrying } from '../writing.ts';
 import { deliver } from './deliver.ts';
+import type { Delivery } from './messages.ts';
 import type { SubscriptionOptions } from './subscriptions.ts';
-import type { Fetched } from './topic.ts';
+
+const IGNORED = { names: 100, characters: 100, others: '(others)' };
 
 /** The subscription is no longer as the consumer read it. */
 export class Superseded extends Error {}
@@ -37,24 +39,36 @@ async function compareAndSet(
   return changed;
 }
 
+/** Past so many names, as when keys are data, the rest are counted together. */
+function addIgnored(
+  before: Progress['ignored'],
+  counts: Iterable<readonly [string, number]> = [],
+): Progress['ignored'] {
+  const total = new Map(before);
+  for (const [field, count] of counts) {
+    const short = storableReason(field.slice(0, IGNORED.characters));
+    const name = total.has(short) || total.size < IGNORED.names ? short : IGNORED.others;
+    total.set(name, (total.get(name) ?? 0) + count);
+  }
+  return [...total];
+}
+
 async function stage(
-  { messages, offsets, lag }: Fetched,
   subscription: Subscription,
   seen: Progress,
-  execution: StatementContext,
+  change: Partial<Progress>,
+  delivery: Delivery | undefined,
+  context: StatementContext,
 ): Promise<Progress> {
-  const dead = messages.length > 0 ? await deliver(messages, subscription, execution) : 0;
-  const change = {
-    offsets,
-    lag,
-    rows: seen.rows + messages.length - dead,
-    deadLetters: seen.deadLetters + dead,
-    committedAt: `${execution.startedAt}`,
-    failure: undefined,
-    skipExpired: undefined,
+  const written = delivery?.messages.length ? await deliver(delivery, subscription, context) : undefined;
+  const counts = {
+    rows: seen.rows + (written?.rows ?? 0),
+    deadLetters: seen.deadLetters + (written?.deadLetters ?? 0),
+    ignored: addIgnored(seen.ignored, written?.ignored),
+    committedAt: `${context.startedAt}`,
   };
   // DROP TABLE locks the table before the subscription, and so does this.
-  return compareAndSet(execution.transaction, subscription, seen, change, execution.interrupt);
+  return compareAndSet(context.transaction, subscription, seen, { ...change, ...counts }, context.interrupt);
 }
 
 /** Writes as the subscription's owner. Returns the progress as it is afterwards. */
@@ -62,7 +76,8 @@ export function commitFetched(
   { store, sessions }: SubscriptionOptions,
   subscription: Subscription,
   seen: Progress,
-  fetched: Fetched,
+  change: Partial<Progress>,
+  delivery: Delivery | undefined,
   signal: AbortSignal,
 ): Promise<Progress> {
   const [user, database] = [subscription.owner, subscription.parent].map((oid) => store.catalog.get(oid)?.name);
@@ -72,8 +87,8 @@ export function commitFetched(
     signal.throwIfAborted();
     signal.addEventListener('abort', cancel);
     return session
-      .perform(`consume for ${subscription.name}`, (execution) =>
-        restarting(execution, () => stage(fetched, subscription, seen, execution)),
+      .perform(`consume for ${subscription.name}`, (context) =>
+        retrying(context, () => stage(subscription, seen, change, delivery, context)),
       )
       .finally(() => signal.removeEventListener('abort', cancel));
   });

@@ -1,17 +1,23 @@
 /** Keeps a consumer running for each enabled subscription in the committed catalog. In a cluster the coordinator does. */
 import type { Logger } from 'pino';
 import type { Catalog } from '../../catalog/catalog.ts';
+import type { Keyring } from '../../catalog/keyring.ts';
 import type { Subscription } from '../../catalog/objects.ts';
 import type { Cluster } from '../../cluster/cluster.ts';
+import type { Pool } from '../../runtime/pool.ts';
 import type { Sessions } from '../../session/sessions.ts';
 import type { Database } from '../../txn/database.ts';
+import { resealSecrets } from './reseal.ts';
 
 const WATCH_MS = 100;
+const RESEAL_RETRY_MS = 5000;
 
 export interface SubscriptionOptions {
   readonly store: Database;
   readonly cluster: Pick<Cluster, 'isCoordinator'> | undefined;
   readonly sessions: Sessions;
+  readonly pool: Pool;
+  readonly keyring: Keyring;
   readonly logger: Logger;
 }
 
@@ -20,17 +26,31 @@ export class Subscriptions {
   private readonly consumers = new Map<string, { readonly control: AbortController; readonly ended: Promise<void> }>();
   private readonly timer = setInterval(() => this.follow(), WATCH_MS);
   private followed: Catalog | undefined;
+  private resealAt = Infinity;
+  private resealing: Promise<void> | undefined;
 
   constructor(private readonly options: SubscriptionOptions) {}
+
+  /** If it fails, as in a cluster that has too few nodes yet, it is tried again until it succeeds. */
+  reseal(): Promise<void> {
+    const { store, keyring, logger } = this.options;
+    this.resealAt = Infinity;
+    return (this.resealing = resealSecrets(store, keyring).catch((err: unknown) => {
+      logger.warn({ err }, "the subscriptions' secrets could not be sealed; it will be retried");
+      this.resealAt = performance.now() + RESEAL_RETRY_MS;
+    }));
+  }
 
   async stop(): Promise<void> {
     clearInterval(this.timer);
     for (const { control } of this.consumers.values()) control.abort();
     await Promise.all(Array.from(this.consumers.values(), ({ ended }) => ended));
+    await this.resealing;
   }
 
   private follow(): void {
     const { store, cluster } = this.options;
+    if (performance.now() > this.resealAt) void this.reseal();
     const catalog = cluster?.isCoordinator === false ? undefined : store.catalog;
     if (catalog === this.followed) return;
     this.followed = catalog;

@@ -32,6 +32,9 @@ const BOOLEAN = /^(?:t|T|true|True|TRUE|(f|F|false|False|FALSE))$/;
 /** As in InfluxDB, a backslash before any other character is part of the name, even before another backslash. */
 const ESCAPES = { tag: /\\([ ,=])/g, name: /\\([ ,="])/g };
 
+/** Microseconds since 1970, for all lines or by the offset at which a line ends. */
+type DefaultTime = bigint | ((offset: number) => bigint);
+
 export interface ParsedLines {
   readonly points: Points[];
   readonly rejected: RejectedLine[];
@@ -74,7 +77,7 @@ class Parser {
   constructor(
     private readonly bytes: Buffer,
     private readonly precision: Precision,
-    private readonly now: bigint,
+    private readonly now: DefaultTime,
   ) {
     this.isClean = isCleanText(bytes);
     if (bytes.toString('utf8', 0, 3) === '\ufeff') this.at = 3;
@@ -288,7 +291,7 @@ class Parser {
   }
 
   private time({ times, nanoseconds }: Measurement, row: number): void {
-    const { bytes, at: start, precision } = this;
+    const { bytes, at: start, precision, now } = this;
     const isAbsent = this.atLineEnd();
     this.skipToken();
     const unit = precision === 'auto' ? unitBySize(this.textFrom(start)) : precision;
@@ -301,7 +304,9 @@ class Parser {
       nanoseconds[row] = subsecondDigits === 9 ? rest - 1000 * micros : 0;
       if (seconds < MAX_SECONDS && micros === micros) return storeLong(times, row, seconds, 1_000_000, micros);
     }
-    const exact = isAbsent ? 1000n * this.now : this.otherTime(this.textFrom(start), unit);
+    const exact = isAbsent
+      ? 1000n * (typeof now === 'bigint' ? now : now(start))
+      : this.otherTime(this.textFrom(start), unit);
     const micros = toMicros(exact, 'ns');
     new BigInt64Array(times.buffer)[row] = micros;
     nanoseconds[row] = Number(exact - 1000n * micros);
@@ -319,6 +324,6 @@ class Parser {
 }
 
 /** Points without a timestamp get `now`. Only a text that is past a limit fails as a whole. */
-export function parseLines(bytes: Buffer, precision: Precision, now: bigint): ParsedLines {
+export function parseLines(bytes: Buffer, precision: Precision, now: DefaultTime): ParsedLines {
   return new Parser(bytes, precision, now).parse();
 }

@@ -98,7 +98,9 @@ export class LogFiles {
   /** Removes the files that hold only records below `before`. */
   async trim(before: number): Promise<void> {
     const spent = await this.turn.run(async () => {
-      if (before >= this.next && this.starts.at(-1) !== this.next) await this.startFile();
+      // A file with a spent record takes no more, so that a later trim removes it. It may hold a secret that was replaced.
+      const newest = this.starts.at(-1) ?? 0;
+      if (before > newest && newest !== this.next) await this.startFile();
       return this.starts.filter((_, at) => this.endsBefore(at, before));
     });
     for (const start of spent) {

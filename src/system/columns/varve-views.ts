@@ -11,5 +11,5 @@ export const VARVE_VIEWS = {
     hit_rate:float8 evictions:int8`],
   tables: [13904, `table_name schema_name time_column series_key:text[] partitions:int4 retention:interval on_duplicate`],
   subscriptions: [13905, `name connection topic target dead_letter state lag:int8 rows:int8 dead_letters:int8 offsets:jsonb
-    last_commit:timestamptz error`],
+    last_commit:timestamptz error ignored_fields:jsonb`],
 } satisfies Declarations;

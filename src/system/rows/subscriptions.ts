@@ -13,21 +13,20 @@ function stateOf({ enabled }: Subscription, { failure, lag }: Progress): string 
   return lag === null ? 'starting' : 'running';
 }
 
-/** A role sees the subscriptions whose target it may read. */
+/** A role sees the subscriptions whose target it may read, or for line protocol their dead letters. */
 export function subscriptionRows(context: StatementContext): Row[] {
   const { session } = context;
   return byOid(session.catalog.all('subscription')).flatMap((subscription) => {
     const { name, brokers, topic } = subscription;
     const progress = context.transaction.progress(subscription.oid);
-    const [target, deadLetters] = [subscription.target, subscription.deadLetters].map((oid) =>
-      session.catalog.getAs('table', oid)!,
-    );
-    if (!isInDatabase(context, subscription) || !hasPrivilege(session, target, 'SELECT')) return [];
+    const target = subscription.target === undefined ? undefined : session.catalog.getAs('table', subscription.target);
+    const deadLetters = session.catalog.getAs('table', subscription.deadLetters)!;
+    if (!isInDatabase(context, subscription) || !hasPrivilege(session, target ?? deadLetters, 'SELECT')) return [];
     return {
       name,
       connection: `kafka://${brokers.join()}`,
       topic,
-      target: shortestName(session, target),
+      target: target && shortestName(session, target),
       dead_letter: shortestName(session, deadLetters),
       state: stateOf(subscription, progress),
       lag: progress.lag === null ? null : BigInt(progress.lag),
@@ -36,6 +35,7 @@ export function subscriptionRows(context: StatementContext): Row[] {
       offsets: jsonbObject(Object.entries(progress.offsets)),
       last_commit: progress.committedAt && BigInt(progress.committedAt),
       error: progress.failure?.message,
+      ignored_fields: jsonbObject(progress.ignored?.map(([field, count]) => [field, String(count)]) ?? []),
     };
   });
 }

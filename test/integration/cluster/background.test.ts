@@ -1,7 +1,10 @@
 // Subscriptions, retention and rollup upkeep run on the coordinator, and move with it.
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { eventually, startGateway } from '../../support/cluster.ts';
+import { startBroker } from '../../support/kafka-broker.ts';
 import { startKafka } from '../../support/kafka.ts';
+import { filesIn } from '../../support/site.ts';
+import { numbered } from '../../support/subscriptions.ts';
 
 let server;
 beforeAll(async () => void (server = await startGateway()));
@@ -58,6 +61,26 @@ test('200,000 messages arrive exactly once while the consuming node is killed ag
     expect(await rowsOn(name, 'SELECT state FROM varve.subscriptions')).toEqual([['running']]);
   await rowsOn('b', 'DROP SUBSCRIPTION feed');
 }, 300_000);
+
+test("a broker's password that one node was given serves the next coordinator, and is in no file", async () => {
+  const broker = await startBroker({ login: { user: 'reader', password: 'hunter2' } });
+  onTestFinished(broker.stop);
+  const [log] = broker.createTopic('guarded');
+  const [leader, follower] = await leaderAndFollower();
+  await rowsOn(
+    leader,
+    `CREATE TABLE guarded (ts timestamptz, n int);
+     CREATE SUBSCRIPTION guarded CONNECTION '${broker.url}' PUBLICATION guarded
+       WITH (target = 'guarded', sasl_mechanism = 'scram-sha-512', sasl_username = 'reader', sasl_password = 'hunter2')`,
+  );
+  await server.cluster.nodes[leader].stop();
+  log.append(numbered(0, 5));
+  await eventually(async () => `${await rowsOn(follower, 'SELECT count(*) FROM guarded')}` === '5');
+  const files = await eventually(() => filesIn(server.cluster.folder));
+  expect([...files].filter(([, bytes]) => bytes.includes('hunter2'))).toEqual([]);
+  await rowsOn(follower, 'DROP SUBSCRIPTION guarded');
+  await server.cluster.start(leader);
+});
 
 test('a new coordinator fills a rollup and applies retention, and the rollup keeps the dropped rows', async () => {
   const [leader, follower] = await leaderAndFollower();
