@@ -57,6 +57,8 @@ export interface Signature {
   readonly effects?: boolean;
   /** Set when the second argument is a pattern: how long that could take on one text. See exec/pacing.ts. */
   readonly patternCost?: (pattern: string) => PatternCost;
+  /** The first argument is a summary. An untyped literal never means one, so `variance('1')` resolves as in PostgreSQL. */
+  readonly takesSummary?: boolean;
   /** One sentence for the manual. */
   readonly doc: string;
 }
@@ -147,6 +149,8 @@ export interface AggregateFunction extends Signature {
   readonly orderSensitive?: boolean;
   /** The state grows with the input, as with array_agg: it counts against memory, and is not worth computing elsewhere. */
   readonly keepsInput?: boolean;
+  /** With `keepsInput`, how much a row adds, if that is less than its values would take one by one. */
+  readonly bytesPerRow?: number;
 }
 
 /** One partition of a window, sorted. Rows count from 0. */

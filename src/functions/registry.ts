@@ -8,6 +8,7 @@ import { mathFunctions } from './maths/index.ts';
 import { patternFunctions } from './patterns/index.ts';
 import { sketchFunctions } from './sketches/index.ts';
 import { stringFunctions } from './strings/index.ts';
+import { summaryFunctions } from './summaries/index.ts';
 import { systemFunctions } from './system/index.ts';
 import { timescaleFunctions } from './timescale/index.ts';
 import { windowFunctions } from './windows/index.ts';
@@ -23,6 +24,7 @@ export const CHAPTERS: Readonly<Record<string, readonly FunctionDefinition[]>> =
   Arrays: arrayFunctions,
   Aggregates: aggregateFunctions,
   'Approximate aggregates': sketchFunctions,
+  Summaries: summaryFunctions,
   Hypertables: timescaleFunctions,
   Windows: windowFunctions,
   System: systemFunctions,
@@ -35,6 +37,15 @@ for (const definition of Object.values(CHAPTERS).flat()) {
   if (byKey.has(key)) throw new Error(`${key} is declared twice`);
   byKey.set(key, definition);
   byName.set(definition.name, [...overloadsOf(definition.name), definition]);
+}
+
+const OF_TIMESCALE = new Set([...sketchFunctions, ...summaryFunctions, ...timescaleFunctions].map(({ name }) => name));
+for (const name of 'time_bucket time_bucket_gapfill locf interpolate first last histogram'.split(' '))
+  OF_TIMESCALE.add(name);
+
+/** Whether TimescaleDB or its toolkit has a function of this name. */
+export function isTimescaleFunction(name: string): boolean {
+  return OF_TIMESCALE.has(name);
 }
 
 export function overloadsOf(name: string): readonly FunctionDefinition[] {

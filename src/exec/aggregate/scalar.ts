@@ -49,7 +49,9 @@ export class ScalarAccumulator implements Accumulator {
     const types = this.site.argTypes.slice(this.site.argTypes.length - args.length);
     const operands = args.map((vector, position) => operandOf(vector, types[position]));
     runLoop(ADD, this.loop, operands, args[0]?.length ?? groups.length, groups, bounds, this.states, this.reducer);
-    if (this.definition.keepsInput) {
+    if (this.definition.bytesPerRow) {
+      this.keptBytes += this.definition.bytesPerRow * args[0].length;
+    } else if (this.definition.keepsInput) {
       for (const vector of args) this.keptBytes += vectorBytes(compacted(vector)) + KEPT_VALUE_BYTES * vector.length;
     }
   }

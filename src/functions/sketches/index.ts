@@ -1,13 +1,6 @@
 /** Approximate percentiles and distinct counts, under TimescaleDB's names. */
-import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
-import {
-  defineAggregate,
-  defineScalar,
-  type CallSite,
-  type FunctionDefinition,
-  type Reducer,
-  type TypeSpec,
-} from '../definition.ts';
+import type { Value } from '../../types/value.ts';
+import { defineAggregate, defineScalar, type CallSite, type FunctionDefinition, type Reducer } from '../definition.ts';
 import {
   addHash,
   decodeDistinct,
@@ -19,16 +12,13 @@ import {
   standardError,
   type DistinctSketch,
 } from './distinct.ts';
-import { SKETCH_KINDS, unlikeSketches } from './format.ts';
+import { unlikeSketches } from './format.ts';
 import {
   addToPercentiles,
-  countOfValues,
   decodePercentiles,
   emptyPercentiles,
   encodePercentiles,
   mergePercentiles,
-  percentileOf,
-  rankOf,
   relativeError,
   type PercentileSketch,
 } from './percentiles.ts';
@@ -48,10 +38,6 @@ function merge(sketch: Sketch | null, other: Sketch | null): Sketch | null {
 
 function encode(sketch: Sketch | null): Value {
   return sketch && (sketch.kind === 'percentiles' ? encodePercentiles(sketch) : encodeDistinct(sketch));
-}
-
-function decode(bytes: Uint8Array): Sketch {
-  return bytes[0] === SKETCH_KINDS.percentiles ? decodePercentiles(bytes) : decodeDistinct(bytes);
 }
 
 /** The first row's settings make the sketch. NULL when there are no rows. */
@@ -111,58 +97,18 @@ const aggregates = [
     },
     doc: 'The number of distinct values: exact up to 4,096, and beyond that with a standard error of 0.6%.',
   }),
-  defineAggregate({
-    name: 'rollup',
-    args: ['bytea'],
-    returns: 'bytea',
-    reducer: () =>
-      sketching((sketch: Sketch | null, bytes: Uint8Array) => (sketch ? merge(sketch, decode(bytes)) : decode(bytes))),
-    doc: 'Merges sketches into the one that all their values together would give.',
-  }),
 ];
 
-/** `leading` is the argument before the sketch, if there is one. */
-function ofPercentiles(
-  name: string,
-  leading: Readonly<Record<string, TypeSpec>>,
-  returns: TypeSpec,
-  read: (sketch: PercentileSketch, argument: never) => Value,
-  doc: string,
-): FunctionDefinition {
-  const [args, argNames] = [
-    [...Object.values(leading), 'bytea' as const],
-    [...Object.keys(leading), 'sketch'],
-  ];
-  const body = (...values: never[]): Value => read(decodePercentiles(values.at(-1)!), values[0]);
-  return defineScalar({ name, args, argNames, returns, body, doc });
-}
-
+/** Those that also read other kinds of summary are in functions/summaries/index.ts. */
 const accessors = [
-  ofPercentiles(
-    'approx_percentile',
-    { percentile: 'float8' },
-    'float8',
-    percentileOf,
-    "What percentile_disc gives, to within the sketch's relative error.",
-  ),
-  ofPercentiles(
-    'approx_percentile_array',
-    { percentiles: 'float8[]' },
-    'float8[]',
-    (sketch, { items }: SqlArray) =>
-      sqlArray(items.map((at) => (at === null ? at : percentileOf(sketch, at as number)))),
-    'The same for each of several percentiles.',
-  ),
-  ofPercentiles(
-    'approx_percentile_rank',
-    { value: 'float8' },
-    'float8',
-    rankOf,
-    'About what share of the values is no greater than this one.',
-  ),
-  ofPercentiles('error', {}, 'float8', relativeError, 'The greatest relative error of a percentile from the sketch.'),
-  ofPercentiles('num_vals', {}, 'float8', countOfValues, 'How many values went into a percentile sketch.'),
-  ofPercentiles('mean', {}, 'float8', (sketch) => sketch.sum / countOfValues(sketch), 'The mean of those values.'),
+  defineScalar({
+    name: 'error',
+    args: ['bytea'],
+    argNames: ['sketch'],
+    returns: 'float8',
+    body: (bytes: Uint8Array) => relativeError(decodePercentiles(bytes)),
+    doc: 'The greatest relative error of a percentile from the sketch.',
+  }),
   defineScalar({
     name: 'distinct_count',
     args: ['bytea'],

@@ -1,6 +1,7 @@
 /** Binds the syntax of a function call, and hands it on by the kind of function that it names. */
 import type { FuncCall } from '@pgsql/types';
 import { displayName, qualifiedName } from '../../catalog/lookup.ts';
+import { overloadsOf } from '../../functions/registry.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { oidOf, T } from '../../types/sql-type.ts';
 import type { SqlArray } from '../../types/value.ts';
@@ -131,4 +132,14 @@ export function bindCall(node: FuncCall, scope: Scope): Expr {
     });
   }
   return finishCall(node, call, scope);
+}
+
+/** The toolkit's `summary -> accessor(arguments)`, which calls the accessor on the summary. */
+export function bindAccessorCall(summary: Expr, node: FuncCall, scope: Scope): Expr {
+  const written = bindInvocation(node, scope);
+  const comesFirst = overloadsOf(written.name.name).some(({ args }) => args[0] === 'bytea');
+  const call = { ...written, args: comesFirst ? [summary, ...written.args] : [...written.args, summary] };
+  rejectAggregateSyntax(node, call);
+  const found = findOverloads(call, scope).filter(({ definition: { kind } }) => kind === 'scalar' || kind === 'set');
+  return finishCall(node, applyOverload(call, found, scope.binding), scope);
 }

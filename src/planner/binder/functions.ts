@@ -1,7 +1,7 @@
 /** Finds the function that a call means, and gives its arguments the declared types and order. */
 import { checkDatabase, displayName, lookupSchema, type QualifiedName } from '../../catalog/lookup.ts';
 import { keyOf, type FunctionDefinition, type TypeSpec } from '../../functions/definition.ts';
-import { overloadsOf } from '../../functions/registry.ts';
+import { isTimescaleFunction, overloadsOf } from '../../functions/registry.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { recentResults } from '../../types/memoized.ts';
 import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
@@ -44,6 +44,7 @@ function parameterAt({ args }: FunctionDefinition, position: number): TypeSpec {
 }
 
 function overloadFor(definition: FunctionDefinition, { args, argNames }: Invocation): Overload | undefined {
+  if (definition.takesSummary && args[0]?.type.name === 'unknown') return undefined;
   const unnamed = args.length - argNames.length;
   if (args.length > definition.args.length && !definition.variadic) return undefined;
   const positions = args.map((_, index) =>
@@ -68,6 +69,9 @@ function choose(definitions: readonly FunctionDefinition[], call: Invocation): O
 function visibleDefinitions(name: QualifiedName, { binding, view }: Scope): readonly FunctionDefinition[] {
   const { catalog, database, searchPath } = binding.context;
   checkDatabase(binding.context, name);
+  // TimescaleDB's dumps and manual call its functions in these schemas.
+  if (isTimescaleFunction(name.name) && ['public', 'toolkit_experimental'].includes(name.schema ?? ''))
+    return overloadsOf(name.name).filter(({ schema }) => schema === undefined);
   if (name.schema !== undefined) lookupSchema(binding.context, name.schema, name.location);
   return overloadsOf(name.name).filter(({ schema = 'pg_catalog' }) => {
     if (name.schema !== undefined) return schema === name.schema;

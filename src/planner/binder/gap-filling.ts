@@ -21,8 +21,9 @@ function isCallOf(expr: Expr, name: string): boolean {
   return expr.kind === 'call' && functionByKey(expr.fn).name === name;
 }
 
+/** There is also an `interpolate` of heartbeat summaries, which is an ordinary function. */
 function isFiller(expr: Expr): boolean {
-  return isCallOf(expr, 'locf') || isCallOf(expr, 'interpolate');
+  return isCallOf(expr, 'locf') || (isCallOf(expr, 'interpolate') && expr.type.name !== 'bytea');
 }
 
 /** Undefined unless one of the aggregate's keys is a call of time_bucket_gapfill. */

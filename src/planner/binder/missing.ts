@@ -16,7 +16,7 @@ const FUNCTIONS = [
   /^(int[248]+|float[48]+|numeric_|text|bool|(date|time|timestamp|timestamptz|interval)_)(eq|ne|[lg][te]|pl|mi|add|sub|mul|div|cat|len|like)$/,
   // TimescaleDB and its toolkit.
   /_(policy|chunks?|job)$|^(hypertable|chunks?)_|^set_integer_now_func$/,
-  /^((stats|counter|gauge|state|heartbeat|candlestick)_agg|time_weight|tdigest|lttb|asap_smooth)$/,
+  /^(asap_smooth|gp_lttb|timevector|count_min_sketch|(freq|mcv)_agg|(min|max)_n(_by)?)$/,
 ];
 
 export function isMissingType(name: string): boolean {

@@ -10,6 +10,7 @@ import type { Compare, Constant, Expr } from '../expr.ts';
 import { isVolatile } from '../traverse.ts';
 import { findRole } from './aggregates.ts';
 import { connect, fieldOf } from './build.ts';
+import { bindAccessorCall } from './calls.ts';
 import { arrayTypeOf, coerce, coerceArgument, foldCast, resolveLiteral, commonType } from './coerce.ts';
 import { bindList } from './containers.ts';
 import { share, evaluateOnce } from './deferred.ts';
@@ -75,6 +76,8 @@ function bindOperator(name: OperatorName, left: Node | undefined, right: Node, s
       return bindRowSubquery(name, left, right.SubLink, scope);
   }
   const first = left ? [bindExpr(left, scope)] : [];
+  if (name.symbol === '->' && first[0]?.type.name === 'bytea' && 'FuncCall' in right)
+    return bindAccessorCall(first[0], right.FuncCall, scope);
   const last = (name.symbol === '@?' || name.symbol === '@@' ? bindPathArgument : bindExpr)(right, scope);
   return applyOperator(name, [...first, last], scope.binding);
 }

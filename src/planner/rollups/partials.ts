@@ -25,6 +25,8 @@ export interface PartialResult extends Step {
   /** Takes the stored values, and then those of `beside`. */
   readonly merge: Step;
   readonly beside?: readonly PartialResult[];
+  /** Makes the value smaller for the history, where no row will come between those that it is made of. */
+  readonly retire?: (value: Expr) => Expr;
 }
 
 export interface Decomposition {
@@ -33,8 +35,27 @@ export interface Decomposition {
   finish(merged: readonly Expr[]): Expr;
 }
 
-const SELF_MERGING = ['min', 'max', 'bool_and', 'bool_or', 'every', 'bit_and', 'bit_or', 'bit_xor', 'rollup'];
-const SKETCHES = ['percentile_agg', 'uddsketch', 'hyperloglog'];
+const SELF_MERGING = [
+  'min',
+  'max',
+  'bool_and',
+  'bool_or',
+  'every',
+  'bit_and',
+  'bit_or',
+  'bit_xor',
+  'rollup',
+  'rolling',
+];
+const SKETCHES = [
+  'percentile_agg',
+  'uddsketch',
+  'hyperloglog',
+  'tdigest',
+  'stats_agg',
+  'candlestick_agg',
+  'heartbeat_agg',
+];
 const MERGE_SKETCHES = { fn: 'rollup(bytea)', type: T.bytea };
 const SUM_TYPES: Partial<Record<SqlType['name'], SqlType>> = { int2: T.int8, int4: T.int8, int8: T.numeric };
 
@@ -108,6 +129,10 @@ function spread({ args: [arg], filter, column: { type } }: AggregateCall, name: 
   };
 }
 
+function summaryOf(readings: Expr): Expr {
+  return callOf('summary_of', T.bytea, readings);
+}
+
 /** Undefined for an aggregate that needs its rows. */
 export function decompose(aggregate: AggregateCall): Decomposition | undefined {
   const {
@@ -121,6 +146,13 @@ export function decompose(aggregate: AggregateCall): Decomposition | undefined {
   if (aggregate.distinct || aggregate.order?.length || aggregate.directArgs) return undefined;
   if (SELF_MERGING.includes(name)) return alone({ ...whole, merge: { fn, type } });
   if (SKETCHES.includes(name)) return alone({ ...whole, merge: MERGE_SKETCHES });
+  // Segments overlap in time, so a summary that depends on the order of the rows is stored as its readings.
+  const readings = fn.replace('(', '_readings(');
+  if (functionByKey(readings))
+    return alone(
+      { ...whole, fn: readings, merge: { fn: 'merge_readings(bytea)', type }, retire: summaryOf },
+      summaryOf,
+    );
   if (SPREADS.some(({ names }) => names.includes(name))) return spread(aggregate, name);
   switch (name) {
     case 'count':

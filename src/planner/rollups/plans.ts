@@ -102,3 +102,13 @@ export function inStoredTypes(plan: Plan, partials: readonly PartialResult[], id
     at < first ? passThrough(column) : named(castTo(columnRef(column), partials[at - first].stored), ids);
   return project(plan, columns.map(item));
 }
+
+/** Gives the partial results, which are the plan's last columns, the form in which the history keeps them. */
+export function retired(plan: Plan, partials: readonly PartialResult[], ids: Ids): Plan {
+  const columns = outputColumns(plan);
+  const item = (column: Column, at: number): Computed => {
+    const retire = partials[at - (columns.length - partials.length)]?.retire;
+    return retire ? named(retire(columnRef(column)), ids) : passThrough(column);
+  };
+  return project(plan, columns.map(item));
+}

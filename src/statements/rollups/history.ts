@@ -77,7 +77,7 @@ export async function retireRows(context: StatementContext, table: Table, { low,
     const view = await lockHistory(context, oid);
     if (!view) continue;
     const history = await openHistory(context, view, times, timeAxis(time.type, table.options).chunk);
-    for await (const rows of partialsOf(context, rollupOf(view, context.transaction.catalog), { filters }))
+    for await (const rows of partialsOf(context, rollupOf(view, context.transaction.catalog), { filters }, true))
       await context.statement.insert(history, rows);
   }
   return true;

@@ -6,7 +6,7 @@ import { queryOf } from '../../planner/build.ts';
 import type { Expr } from '../../planner/expr.ts';
 import type { Plan, Scan } from '../../planner/plan.ts';
 import type { Rollup } from '../../planner/rollups/definition.ts';
-import { grouping, inStoredTypes, named, rowIdOf, scanned, TABLE_ROWS } from '../../planner/rollups/plans.ts';
+import { grouping, inStoredTypes, named, retired, rowIdOf, scanned, TABLE_ROWS } from '../../planner/rollups/plans.ts';
 import { project } from '../../planner/rules/build.ts';
 import { newColumn, type Ids } from '../../planner/rules/optimization.ts';
 import { rowsOf, type FixedVector } from '../../types/vector.ts';
@@ -40,12 +40,14 @@ export function partialsOf(
   context: StatementContext,
   rollup: Rollup,
   { filters = [], segments }: Pick<Scan, 'filters' | 'segments'>,
+  forHistory = false,
 ): Batches {
   const { table, keys, partials } = rollup;
   const scan = { table, filters: [...filters, ...rollup.filters], segments };
-  return run(context, (ids) =>
-    inStoredTypes(scanned(grouping(TABLE_ROWS, keys, partials, ids), scan, ids), partials, ids),
-  );
+  return run(context, (ids) => {
+    const plan = inStoredTypes(scanned(grouping(TABLE_ROWS, keys, partials, ids), scan, ids), partials, ids);
+    return forHistory ? retired(plan, partials, ids) : plan;
+  });
 }
 
 /** The first and the last time of the rows that pass the filters. Undefined if there is none. */
