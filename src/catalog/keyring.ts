@@ -77,14 +77,3 @@ export class Keyring {
     return this.derived.get(passphrase)!;
   }
 }
-
-let inUse: Keyring | undefined;
-
-/** A process has one set of keys, which it is given at its start. */
-export function useKeyring(keyring: Keyring): void {
-  inUse = keyring;
-}
-
-export function sealSecrets(settings: StoredSettings): Promise<StoredSettings> {
-  return inUse!.seal(settings);
-}

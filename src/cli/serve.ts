@@ -5,7 +5,6 @@ import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { createSecureContext } from 'node:tls';
 import pino, { type Logger } from 'pino';
-import { useKeyring } from '../catalog/keyring.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import { ROLES } from '../cluster/members.ts';
 import { ResultCache } from '../exec/cache/result-cache.ts';
@@ -87,7 +86,6 @@ export async function serve(
   const dataDir = path.resolve(options.dataDir);
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
   const keyring = keyringOf(dataDir, options.zookeeper !== undefined);
-  useKeyring(keyring);
   const { wire, http } = await bindPorts(options);
   const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
@@ -115,6 +113,7 @@ export async function serve(
       store,
       cluster,
       pool,
+      keyring,
       dispatcher,
       spills,
       memory,

@@ -1,6 +1,5 @@
 /** CREATE, ALTER and DROP SUBSCRIPTION. They change only the catalog; consumers follow what is committed there. */
 import type { AlterSubscriptionStmt, CreateSubscriptionStmt, DropSubscriptionStmt } from '@pgsql/types';
-import { sealSecrets } from '../catalog/keyring.ts';
 import { isTemporary, qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
 import type { Subscription, Table } from '../catalog/objects.ts';
 import { isSuperuser } from '../catalog/privileges.ts';
@@ -33,9 +32,9 @@ async function targetTable(context: StatementContext, name: string | undefined):
   return name ? lockTable(context, qualifiedName(parseIdent(name))) : undefined;
 }
 
-function sealed(settings: StoredSettings, target?: Table): Promise<StoredSettings> {
+function sealed(context: StatementContext, settings: StoredSettings, target?: Table): Promise<StoredSettings> {
   checkSettings(settings, target);
-  return sealSecrets(settings);
+  return context.keyring.seal(settings);
 }
 
 async function deadLetterTable(context: StatementContext, parts: readonly string[], target?: number): Promise<Table> {
@@ -71,7 +70,7 @@ export async function createSubscription(statement: CreateSubscriptionStmt, cont
     throw new SqlError('42710', `subscription "${name}" already exists`);
   await pin(context, session.currentRole);
   const table = await targetTable(context, target);
-  const settings = await sealed({ ...login, ...given }, table);
+  const settings = await sealed(context, { ...login, ...given }, table);
   const beside = [...(table ? [transaction.catalog.get(table.parent)!.name] : []), `${name}_dead_letters`];
   const deadLetters = await deadLetterTable(context, deadLetter ? parseIdent(deadLetter) : beside, table?.oid);
   put(context, {
@@ -115,7 +114,7 @@ async function withOptions(
   if (target === deadLetters) throw new SqlError('42P16', 'the target cannot also hold the dead letters');
   // Nothing about the target stands in the way of ENABLE or DISABLE.
   if (Object.keys(given).length === 0 && !targetName) return { deadLetters, enabled };
-  const settings = await sealed({ ...subscription.settings, ...given }, table);
+  const settings = await sealed(context, { ...subscription.settings, ...given }, table);
   return { target, deadLetters, enabled, settings };
 }
 
@@ -132,7 +131,7 @@ async function alteration(
     case 'ALTER_SUBSCRIPTION_CONNECTION': {
       const { brokers, login } = readConnection(statement.conninfo);
       const target = context.transaction.catalog.getAs('table', subscription.target ?? 0);
-      return { brokers, settings: await sealed({ ...subscription.settings, ...login }, target) };
+      return { brokers, settings: await sealed(context, { ...subscription.settings, ...login }, target) };
     }
     case 'ALTER_SUBSCRIPTION_SET_PUBLICATION': {
       if (options) throw unsupported('SET PUBLICATION with parameters');

@@ -2,6 +2,7 @@
 import type { Catalog } from '../catalog/catalog.ts';
 import { temporarySchemaName } from '../catalog/names.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
+import type { Keyring } from '../catalog/keyring.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
@@ -99,6 +100,10 @@ export class Execution implements StatementContext {
 
   get cluster(): Cluster | undefined {
     return this.resources.cluster;
+  }
+
+  get keyring(): Keyring {
+    return this.resources.keyring;
   }
 
   get pool(): Pool {

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Keyring } from '../catalog/keyring.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Dispatcher } from '../exec/dispatcher.ts';
@@ -18,6 +19,7 @@ export interface Resources {
   /** Present when `store` is a node of a cluster. */
   readonly cluster: Cluster | undefined;
   readonly pool: Pool;
+  readonly keyring: Keyring;
   readonly dispatcher: Dispatcher;
   readonly spills: SpillFolder;
   /** The budget that all statements share. */

@@ -2,6 +2,7 @@
  * What a statement is given to run with. It needs no connection, so a client's statement, a collector's write, a
  * background job and a statement nested in another all run through the same code.
  */
+import type { Keyring } from '../catalog/keyring.ts';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
@@ -109,6 +110,7 @@ export interface StatementContext {
   readonly store: Database;
   readonly cluster: Cluster | undefined;
   readonly pool: Pool;
+  readonly keyring: Keyring;
   readonly resultCache: ResultCache;
   readonly background: Background;
   readonly serverStart: bigint;
