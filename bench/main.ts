@@ -9,6 +9,7 @@ import { connections } from './suites/connections.ts';
 import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
 import { keys } from './suites/keys.ts';
+import { sweep } from './suites/sweep.ts';
 import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
@@ -24,6 +25,7 @@ const SUITES = {
   // Like DuckDB, Varve gets enough memory to keep the table's columns.
   web: (options) => compare(web(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   telemetry: (options) => compare(telemetry(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
+  sweep,
   fresh,
   connections,
   cluster,
