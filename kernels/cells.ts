@@ -34,6 +34,16 @@ export function narrowLongs(longs: usize, count: i32, out: usize): bool {
   return true;
 }
 
+/** Likewise, at a float that is not such an integer to the bit, as a negative zero is not. */
+export function narrowFloats(floats: usize, count: i32, out: usize): bool {
+  for (let row = 0; row < count; row++) {
+    const whole = i32(load<f64>(floats + (row << 3)));
+    if (reinterpret<i64>(f64(whole)) !== load<i64>(floats + (row << 3))) return false;
+    store<i32>(out + (row << 2), whole);
+  }
+  return true;
+}
+
 /** Adds `weight` times each value's digit: its distance from `low`, or `size` for a NULL. `nulls` may be 0. */
 export function addDigits(
   cells: usize,

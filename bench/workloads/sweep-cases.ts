@@ -17,7 +17,7 @@ function typesOf({ args, variadic }) {
 /** Ways to supply the arguments, those with the most columns first. A text after the first is usually a constant. */
 function argumentLists(types, constantCount = 0) {
   const choices = types.map((type, at) => {
-    const column = { sql: columnName(type, types.indexOf(type) === at ? 0 : 1), isColumn: true };
+    const column = { sql: columnName(type, Math.min(at, 1)), isColumn: true };
     const constants = (CONSTANTS[type] ?? []).map((text) => ({ sql: `'${text}'::${type}` }));
     return at < constantCount ? constants : type === 'text' && at > 0 ? [...constants, column] : [column, ...constants];
   });

@@ -1,5 +1,6 @@
 /** How functions and operators are declared. The binder, the executor, pg_proc and the manual all read these. */
 import { unsupported } from '../types/errors.ts';
+import type { Zone } from '../types/datetime/zone.ts';
 import type { BaseTypeName, SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { Vector } from '../types/vector.ts';
@@ -85,6 +86,13 @@ export interface Grid {
   readonly origin: bigint;
 }
 
+/** A minute, an hour or a day on the clock of a zone, for as long as its offset stays the same. */
+export interface SteadySpan {
+  readonly seconds: number;
+  /** A timestamp without a time zone has none. */
+  readonly zone?: Zone;
+}
+
 type GridOf = (args: readonly (Value | undefined)[], context: FunctionContext) => Grid | undefined;
 
 export type ScalarFunction = Signature &
@@ -101,8 +109,8 @@ export type ScalarFunction = Signature &
      * floors finite times to `origin + k × width` microseconds, or returns undefined when it does not.
      */
     readonly grid?: GridOf;
-    /** Like `grid`, but says only that the result is the same for all the times in one bucket. */
-    readonly steadyOn?: GridOf;
+    /** Likewise, says that the result is the same throughout each such span. */
+    readonly steadyOn?: (args: readonly (Value | undefined)[], context: FunctionContext) => SteadySpan | undefined;
     /** Likewise, says that the call adds so many microseconds to finite times. */
     readonly shift?: (args: readonly (Value | undefined)[], context: FunctionContext) => bigint | undefined;
     /** Likewise, says that the call gives a finite time's seconds since 1970. */
@@ -137,8 +145,8 @@ export interface AggregateFunction extends Signature {
   readonly reducer: (site: CallSite) => Reducer;
   /** Used where the argument has a fixed-width layout or is a numeric (any layout for 'count'). */
   readonly kernel?: AggregateKernel;
-  /** The state is `Moments`: of one float argument, or pooled from rows of squared deviations, count and sum. */
-  readonly moments?: 'plain' | 'pooled';
+  /** The state is `Moments`: of one float argument, pooled from rows of squared deviations, count and sum, or joint. */
+  readonly moments?: 'plain' | 'pooled' | 'joint';
   /** The result is the first argument in the row where the last is least or greatest. Rows where that is NULL do not count. */
   readonly picks?: { readonly end: 'least' | 'greatest'; readonly amongTies: 'first' | 'last' };
   /** For WITHIN GROUP: the only places in the order of `count` values that `finish` reads, given the direct arguments. */

@@ -31,9 +31,11 @@ function loadIntegers(values: FixedArray): boolean {
     if (values[0] !== BigInt.asIntN(32, values[0])) return false;
     return wasm.narrowLongs(copyIn(values, OUT), values.length, VALUES) !== 0;
   }
+  if (values instanceof Float64Array)
+    return values[0] === (values[0] | 0) && wasm.narrowFloats(copyIn(values, OUT), values.length, VALUES) !== 0;
   if (values instanceof Uint8Array) wasm.widenFlags(copyIn(values, OUT), values.length, VALUES);
-  else if (values instanceof Int32Array) copyIn(values, VALUES);
-  return !(values instanceof Float64Array);
+  else copyIn(values, VALUES);
+  return true;
 }
 
 /** Of a batch that is not empty. Undefined unless the values are integers that fit in 32 bits. */

@@ -85,6 +85,7 @@ export interface KernelExports {
   minRuns(values: number, bounds: number, runs: number, out: number): void;
   moduloI64(left: number, right: number, count: number): number;
   multiplyI64(left: number, right: number, count: number): number;
+  narrowFloats(floats: number, count: number, out: number): number;
   narrowLongs(longs: number, count: number, out: number): number;
   packDeltas(values: number, size: number, count: number, out: number): number;
   placeColumn(

@@ -9,7 +9,7 @@ import { settingsOf, type FormatContext } from '../types/format-context.ts';
 import { encodeCopyRows, encodeDataRows } from './rows/encode.ts';
 import { shareBatch } from '../types/shared.ts';
 import { layoutOf, needsCatalog, type SqlType } from '../types/sql-type.ts';
-import { printsQuickly } from './rows/text-cells.ts';
+import { printsQuickly } from '../formats/text-columns.ts';
 
 /** Fewer values than this take less time to encode than to send to a worker and back. */
 const MIN_WORKER_VALUES = 16_384;

@@ -2,6 +2,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DecimalSumAccumulator } from '../../src/exec/aggregate/decimals.ts';
+import { MOMENTS_ACCUMULATORS } from '../../src/exec/aggregate/moments.ts';
 import { PercentileAccumulator } from '../../src/exec/aggregate/percentiles.ts';
 import { PickAccumulator } from '../../src/exec/aggregate/picks.ts';
 import { functionByKey } from '../../src/functions/registry.ts';
@@ -49,6 +50,33 @@ test.each(['sum', 'avg'])('%s of numerics', (name) => {
     const results = accumulated(() => new DecimalSumAccumulator(name), [T.numeric], T.numeric, input);
     expect(results).toEqual(reduced(definition, {}, input));
   });
+});
+
+test('a sum of numerics stays exact when large batches take it past what a double holds', () => {
+  const price = { digits: 999_999_999_999n, scale: 2 };
+  const input = { batches: new Array(30).fill(new Array(1000).fill([0, price])), split: 20 };
+  const [sum] = accumulated(() => new DecimalSumAccumulator('sum'), [T.numeric], T.numeric, input);
+  expect(sum).toEqual({ digits: 30_000n * price.digits, scale: 2 });
+});
+
+test.each(['corr', 'regr_slope', 'regr_intercept', 'covar_samp'])('%s over long runs', (name) => {
+  const definition = functionByKey(`${name}(float8,float8)`);
+  const pairs = fc.sample(fc.tuple(fc.option(fc.integer()), fc.option(fc.integer())), { seed: 1, numRuns: 3000 });
+  // The second group's X never changes, and the third has an infinite Y.
+  const rows = pairs.map(([y, x], row) => [
+    Math.floor(row / 1000),
+    row === 2500 ? Infinity : y,
+    row >= 1000 && row < 2000 ? 0.5 : (x ?? 1),
+  ]);
+  const site = { argTypes: [T.float8, T.float8], returnType: T.float8 };
+  const accumulator = new MOMENTS_ACCUMULATORS.joint(definition, site);
+  accumulator.reserve(GROUPS);
+  const [, ...args] = batchOf(rows, [T.int4, ...site.argTypes]).columns;
+  accumulator.add(args, { groups: Int32Array.of(0, 1, 2), bounds: Int32Array.of(0, 1000, 1000, 2000, 2000, 3000) });
+  const rounded = (results) => results.map((result) => result?.toPrecision(9));
+  expect(rounded(valuesOf(accumulator.finish(GROUPS, []), T.float8))).toEqual(
+    rounded(reduced(definition, site, { batches: [rows] })),
+  );
 });
 
 test.each(TYPED_VALUES.filter(([{ name }]) => name !== 'json'))(

@@ -8,7 +8,7 @@ import { T } from '../../src/types/sql-type.ts';
 import { takeBatch } from '../../src/types/vector-ops.ts';
 import { dictionaryVector, narrowVector, valuesOf, vectorOf } from '../../src/types/vector.ts';
 import { encodeDataRows } from '../../src/wire/rows/encode.ts';
-import { textSource } from '../../src/wire/rows/text-cells.ts';
+import { textSource } from '../../src/formats/text-columns.ts';
 
 /** Of messages with one column. */
 function cellsOf(messages) {

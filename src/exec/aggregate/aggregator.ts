@@ -4,8 +4,9 @@ import type { Expr } from '../../planner/expr.ts';
 import { collects, isDistinctApart } from '../../planner/physical/aggregate-calls.ts';
 import type { Aggregate } from '../../planner/plan.ts';
 import { findRuns, KERNEL_ROWS } from '../../runtime/kernels.ts';
+import { gather } from '../../runtime/row-kernels.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
-import { takeArray, takeBatch } from '../../types/vector-ops.ts';
+import { takeBatch } from '../../types/vector-ops.ts';
 import { constantVector, type Batch, type FixedArray, type Vector } from '../../types/vector.ts';
 import { beside } from '../batches.ts';
 import type { Execution, Selection } from '../execution.ts';
@@ -32,8 +33,6 @@ const GROUPS_PER_KEPT = 32;
 /** A batch's keys and arguments. Computing them changes nothing, so it can be given up and tried again. */
 export interface Evaluated {
   readonly length: number;
-  /** When present, `keys` has a row only for the first row of each of these runs. */
-  readonly heads: Int32Array | undefined;
   readonly keys: readonly Vector[];
   /** For each call, the rows that pass its FILTER, and its arguments for those. */
   readonly calls: readonly { readonly passed: Int32Array | undefined; readonly args: readonly Vector[] }[];
@@ -57,8 +56,6 @@ export class Aggregator {
   private readonly calls: readonly CompiledCall[];
   /** When every row reaches a table of distinct values, the groups come from there. */
   private readonly groupsEachRow: boolean;
-  /** Some key has a proxy and the others are columns, and no table of distinct values needs the keys of each row. */
-  private readonly hasProxies: boolean;
   private runBackoff = 0;
 
   constructor(
@@ -77,14 +74,10 @@ export class Aggregator {
     this.calls = aggregates.map((call, at) => ({
       args: compile([...call.args, ...(call.order ?? []).map(({ expr }) => expr)]),
       filter: call.filter && compile([call.filter])[0],
-      needsEachRow: (call.filter !== undefined || collects(call)) && !isDistinctApart(call),
+      needsEachRow: collects(call) && !isDistinctApart(call),
       distinctTables: isDistinctApart(call) ? this.sets.map((_, set) => this.addDistinctTable(set, at)) : undefined,
     }));
     this.groupsEachRow = aggregates.length === 0 || aggregates.some((call) => call.filter || !isDistinctApart(call));
-    this.hasProxies =
-      this.distincts.size === 0 &&
-      this.keys.some(({ proxy }) => proxy) &&
-      this.keys.every(({ proxy }, at) => proxy ?? keys[at].expr.kind === 'column');
   }
 
   get bytes(): number {
@@ -98,26 +91,17 @@ export class Aggregator {
 
   evaluate(selection: Selection): Evaluated {
     const rows = selection.rows ?? null;
-    const heads = this.headsByProxy(selection, rows);
-    const keyRows = heads ? narrow(rows, heads) : rows;
-    const keys = this.keys.map((evaluate) => evaluate(selection, keyRows));
+    const keys = this.keys.map((evaluate) => evaluate(selection, rows));
     const calls = this.calls.map(({ args, filter }) => {
       const passed = filter && passingPositions(filter, selection, rows);
       return { passed, args: args.map((evaluate) => evaluate(selection, passed ? narrow(rows, passed) : rows)) };
     });
-    return { length: countOf(selection, rows), heads, keys, calls };
+    return { length: countOf(selection, rows), keys, calls };
   }
 
-  add({ length, heads, keys: values, calls }: Evaluated): void {
-    const keys = this.sets.map((set) => ({
-      length: heads?.length ?? length,
-      columns: set.map((position) => values[position]),
-    }));
-    const runs = (this.groupsEachRow ? this.groupings : []).map((grouping, set) =>
-      heads
-        ? { groups: grouping.groupsOf(keys[set]), bounds: boundsOf(heads, length) }
-        : this.runsOf(grouping, keys[set]),
-    );
+  add({ length, keys: values, calls }: Evaluated): void {
+    const keys = this.sets.map((set) => ({ length, columns: set.map((position) => values[position]) }));
+    const runs = (this.groupsEachRow ? this.groupings : []).map((grouping, set) => this.runsOf(grouping, keys[set]));
     const eachRow = this.calls.some(({ needsEachRow }) => needsEachRow)
       ? runs.map((run) => groupOfEachRow(run, length))
       : [];
@@ -130,11 +114,8 @@ export class Aggregator {
         return;
       }
       this.groupings.forEach(({ accumulators }, set) => {
-        const perRow = needsEachRow && {
-          groups: passed ? takeArray(eachRow[set], passed) : eachRow[set],
-          bounds: null,
-        };
-        accumulators[call].add(vectors, perRow || runs[set]);
+        const own = needsEachRow ? { groups: eachRow[set], bounds: null } : runs[set];
+        accumulators[call].add(vectors, passed ? runsAmong(own, passed) : own);
       });
     });
   }
@@ -197,14 +178,6 @@ export class Aggregator {
     return { groups: grouping.groupsOf(takeBatch(keys, heads)), bounds: boundsOf(heads, keys.length) };
   }
 
-  /** Runs that are found without computing a costly key, which is then needed only for their first rows. */
-  private headsByProxy(batch: Batch, rows: Rows): Int32Array | undefined {
-    const length = countOf(batch, rows);
-    if (!this.hasProxies || this.runBackoff > 0 || length > KERNEL_ROWS) return undefined;
-    const columns = this.keys.map((evaluate) => (evaluate.proxy ?? evaluate)(batch, rows));
-    return columns.includes(undefined) ? undefined : this.findHeads({ length, columns: columns as Vector[] });
-  }
-
   private findHeads({ length, columns }: Batch): Int32Array | undefined {
     if (length > KERNEL_ROWS) return undefined;
     if (columns.length === 0) return Int32Array.of(0);
@@ -243,6 +216,22 @@ function runNumbers(values: readonly unknown[]): Int32Array {
 function passingPositions(filter: Evaluator, batch: Batch, rows: Rows): Int32Array {
   const { values, nulls } = filter(batch, rows) as { values: Uint8Array; nulls: Uint8Array | null };
   return positionsOf(values, 1, nulls);
+}
+
+/** The runs of the rows that passed a FILTER, numbered among those rows. */
+function runsAmong({ groups, bounds }: GroupRuns, passed: Int32Array): GroupRuns {
+  if (!bounds) return { groups: gather(groups, passed), bounds };
+  const [kept, keptBounds] = [new Int32Array(groups.length), new Int32Array(bounds.length)];
+  let count = 0;
+  for (let run = 0, end = 0; run < groups.length; run++) {
+    const start = end;
+    while (end < passed.length && passed[end] < bounds[2 * run + 1]) end++;
+    if (end === start) continue;
+    keptBounds[2 * count] = start;
+    keptBounds[2 * count + 1] = end;
+    kept[count++] = groups[run];
+  }
+  return { groups: kept.subarray(0, count), bounds: keptBounds.subarray(0, 2 * count) };
 }
 
 function groupOfEachRow({ groups, bounds }: GroupRuns, length: number): Int32Array {

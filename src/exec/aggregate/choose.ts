@@ -11,7 +11,7 @@ import { CountAccumulator } from './count.ts';
 import { DecimalSumAccumulator } from './decimals.ts';
 import { FloatAccumulator } from './floats.ts';
 import { IntegerExtremeAccumulator, IntegerSumAccumulator } from './integers.ts';
-import { MomentsAccumulator, PooledMomentsAccumulator } from './moments.ts';
+import { MOMENTS_ACCUMULATORS } from './moments.ts';
 import { PercentileAccumulator } from './percentiles.ts';
 import { PickAccumulator } from './picks.ts';
 import { ScalarAccumulator } from './scalar.ts';
@@ -28,7 +28,7 @@ export function accumulatorOf(call: AggregateCall, execution: Execution): Accumu
 
 function kernelAccumulator(definition: AggregateFunction, site: CallSite): Accumulator | undefined {
   const [{ kernel, moments, picks }, { argTypes, returnType }] = [definition, site];
-  if (moments) return new (moments === 'pooled' ? PooledMomentsAccumulator : MomentsAccumulator)(definition, site);
+  if (moments) return new MOMENTS_ACCUMULATORS[moments](definition, site);
   if (picks) return new PickAccumulator(picks, argTypes);
   if (!kernel) return undefined;
   if (kernel === 'count') return new CountAccumulator();

@@ -1,8 +1,9 @@
 /** sum and avg of numerics. A group's sum is kept in a double, and whatever will not fit there in a `Decimal` beside it. */
 import { averageOfDecimals } from '../../functions/aggregates/sums.ts';
+import { addToGroups } from '../../runtime/group-kernels.ts';
 import { reduceRuns } from '../../runtime/run-kernels.ts';
 import { addDecimals, roundDecimal } from '../../types/decimal.ts';
-import { exactDecimals, POWERS_OF_TEN, type DecimalVector } from '../../types/decimal-vector.ts';
+import { exactDecimals, greatestMagnitude, POWERS_OF_TEN, type DecimalVector } from '../../types/decimal-vector.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Decimal } from '../../types/value.ts';
 import { fixedVector, readerOf, valuesOf, vectorOf, type Vector } from '../../types/vector.ts';
@@ -25,6 +26,8 @@ export class DecimalSumAccumulator implements Accumulator {
   private shown: Int32Array | undefined;
   private readonly rests = new Map<number, Decimal>();
   private groups = 0;
+  /** No flat sum has a greater magnitude. */
+  private bound = 0;
 
   constructor(private readonly kernel: 'sum' | 'avg') {}
 
@@ -40,6 +43,7 @@ export class DecimalSumAccumulator implements Accumulator {
   }
 
   add(args: readonly Vector[], runs: GroupRuns): void {
+    if (this.addByKernel(args[0], runs)) return;
     this.addSums(args[0], runs);
     this.counts.add(args, runs);
   }
@@ -77,7 +81,24 @@ export class DecimalSumAccumulator implements Accumulator {
     return vectorOf(totals, T.numeric);
   }
 
+  /** The kernel for floats adds and counts at once. It is exact as long as no sum can leave the safe integers. */
+  private addByKernel(vector: Vector, { groups, bounds }: GroupRuns): boolean {
+    if (bounds || vector.kind !== 'decimal' || vector.shown || this.shown || vector.scale !== this.scale) return false;
+    const growth = vector.bound * vector.length;
+    if (this.bound + growth > MAX_SAFE_INTEGER && this.groups <= vector.length) {
+      for (let group = 0; group < this.groups; group++)
+        if (Math.abs(this.sums[group]) > MAX_SAFE_INTEGER / 4) this.moveToRest(group);
+      this.bound = greatestMagnitude(this.sums);
+    }
+    const state = [this.countsOf(this.groups), this.sums];
+    if (this.bound + growth > MAX_SAFE_INTEGER || !addToGroups('sumF64', groups, vector.values, vector.nulls, state))
+      return false;
+    this.bound += growth;
+    return true;
+  }
+
   private addSums(vector: Vector, runs: GroupRuns): void {
+    this.bound = Infinity;
     if (vector.nulls?.includes(0) === false) return;
     if (vector.kind === 'decimal') {
       this.raiseScale(vector.scale);

@@ -1,13 +1,19 @@
 /** The variances of floats, a run at a time. Whatever is few or not finite is left to the scalar reducer. */
-import { mergeMoments, type Moments } from '../../functions/aggregates/moments.ts';
+import {
+  mergeJointMoments,
+  mergeMoments,
+  type JointMoments,
+  type Moments,
+} from '../../functions/aggregates/moments.ts';
 import { momentsOfRuns } from '../../runtime/run-kernels.ts';
 import type { FixedVector, Vector } from '../../types/vector.ts';
+import { eitherNull } from '../expr/evaluator.ts';
 import { hasRows } from '../scan/morsel.ts';
 import { arrayIn, type GroupRuns } from './accumulator.ts';
 import { KERNEL_MIN_ROWS } from './floats.ts';
 import { ScalarAccumulator } from './scalar.ts';
 
-export class MomentsAccumulator extends ScalarAccumulator {
+class MomentsAccumulator extends ScalarAccumulator {
   override add(args: readonly Vector[], runs: GroupRuns): void {
     const { groups, bounds } = runs;
     const found =
@@ -22,7 +28,7 @@ export class MomentsAccumulator extends ScalarAccumulator {
 }
 
 /** Each row has the squared deviations, the count and the sum of a set of values. */
-export class PooledMomentsAccumulator extends ScalarAccumulator {
+class PooledMomentsAccumulator extends ScalarAccumulator {
   override add(args: readonly Vector[], runs: GroupRuns): void {
     if (args.some(({ nulls }) => nulls)) return super.add(args, runs);
     const { groups, bounds } = runs;
@@ -52,3 +58,65 @@ function pooled(own: Float64Array, counts: Float64Array, sums: Float64Array, sta
   }
   return { count, sum, squares };
 }
+
+/** Its arguments are Y and X. */
+class JointMomentsAccumulator extends ScalarAccumulator {
+  override add(args: readonly Vector[], runs: GroupRuns): void {
+    const { groups, bounds } = runs;
+    if (!bounds || !hasRows(bounds, KERNEL_MIN_ROWS)) return super.add(args, runs);
+    const [[ys, xs], nulls] = [args.map((vector) => arrayIn(vector)), eitherNull(args[0].nulls, args[1].nulls)];
+    for (let run = 0; run < groups.length; run++) {
+      const moments = jointMoments(xs, ys, nulls, bounds[2 * run], bounds[2 * run + 1]);
+      const { x, y, products } = moments;
+      if (Number.isFinite(x.squares + y.squares + x.sum + y.sum + products))
+        mergeJointMoments(this.states[groups[run]] as JointMoments, moments);
+      else super.add(args, { groups: groups.subarray(run, run + 1), bounds: bounds.subarray(2 * run, 2 * run + 2) });
+    }
+  }
+}
+
+/** The means are found relative to the first pair, so that values which are all the same deviate by exactly zero. */
+function jointMoments(
+  xs: Float64Array,
+  ys: Float64Array,
+  nulls: Uint8Array | null,
+  start: number,
+  end: number,
+): JointMoments {
+  while (nulls !== null && start < end && nulls[start]) start++;
+  const firstX = xs[start];
+  const firstY = ys[start];
+  let count = 0;
+  let driftX = 0;
+  let driftY = 0;
+  for (let row = start; row < end; row++) {
+    if (nulls !== null && nulls[row]) continue;
+    count++;
+    driftX += xs[row] - firstX;
+    driftY += ys[row] - firstY;
+  }
+  const meanX = firstX + driftX / count;
+  const meanY = firstY + driftY / count;
+  let squaresX = 0;
+  let squaresY = 0;
+  let products = 0;
+  for (let row = start; row < end; row++) {
+    if (nulls !== null && nulls[row]) continue;
+    const dx = xs[row] - meanX;
+    const dy = ys[row] - meanY;
+    squaresX += dx * dx;
+    squaresY += dy * dy;
+    products += dx * dy;
+  }
+  return {
+    x: { count, sum: firstX * count + driftX, squares: squaresX },
+    y: { count, sum: firstY * count + driftY, squares: squaresY },
+    products,
+  };
+}
+
+export const MOMENTS_ACCUMULATORS = {
+  plain: MomentsAccumulator,
+  pooled: PooledMomentsAccumulator,
+  joint: JointMomentsAccumulator,
+};

@@ -4,15 +4,16 @@ import type { Value } from '../../types/value.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import { boxedVector, readerOf, vectorOf, type BoxedVector, type Vector } from '../../types/vector.ts';
 import { compacted } from '../batches.ts';
-import { loopKey, loopTemplate, operandOf, runLoop } from '../expr/row-loops.ts';
+import { loopKey, operandOf, runLoop, type LoopTemplate } from '../expr/row-loops.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 const STATE_BYTES = 128;
 const KEPT_VALUE_BYTES = 32;
 
-const ADD = loopTemplate(
-  'groups, bounds, states, reducer',
-  (args) => `
+const ADD: LoopTemplate = {
+  name: 'add',
+  parameters: 'groups, bounds, states, reducer',
+  code: (args) => `
     for (let run = 0; run < groups.length; run++) {
       const end = bounds !== null ? bounds[2 * run + 1] : run + 1;
       let state = states[groups[run]];
@@ -20,7 +21,7 @@ const ADD = loopTemplate(
         if (skipped === null || skipped[row] === 0) state = reducer.add(state, ${args});
       states[groups[run]] = state;
     }`,
-);
+};
 
 export class ScalarAccumulator implements Accumulator {
   readonly width = 1;

@@ -3,15 +3,15 @@ import type { FunctionContext } from '../../functions/context.ts';
 import { bodyOf, type Arithmetic, type ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Call } from '../../planner/expr.ts';
-import { bucketTimes } from '../../runtime/kernels.ts';
-import { layoutOf, sameType } from '../../types/sql-type.ts';
+import { bucketTimes, combineLongs } from '../../runtime/kernels.ts';
+import { layoutOf, sameType, T } from '../../types/sql-type.ts';
 import { constantVector, fixedVector, type FixedVector } from '../../types/vector.ts';
-import { arithmetic } from './arithmetic.ts';
 import { decimalKernel, isRounding, placesOf, roundedDivision } from './decimal-calls.ts';
-import type { Evaluator } from './evaluator.ts';
+import { eitherNull, type Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
 import { lengthKernel, patternKernel } from './text.ts';
-import { epochKernel, oncePerBucket, shiftKernel } from './times.ts';
+import { oncePerSpan } from './time-spans.ts';
+import { epochKernel, shiftKernel } from './times.ts';
 
 export function compileCall(call: Call, args: readonly Evaluator[], context: FunctionContext): Evaluator {
   const definition = functionByKey<ScalarFunction>(call.fn);
@@ -39,14 +39,19 @@ function kernelOf(
   if (!kernel || kernel === 'bucket')
     return (kernel && bucketKernel(definition, call, args, context)) ?? hintedKernel(definition, call, args, context);
   if (call.type.name === 'numeric') return decimalKernel(kernel, args);
-  if (!call.args.every((arg) => sameType(arg.type, call.type))) return undefined;
+  return call.args.every((arg) => arg.type.name === 'int8') ? longKernel(kernel as Arithmetic, args) : undefined;
+}
+
+/** The scalar bodies for int8 work on BigInts. */
+function longKernel(operation: Arithmetic, args: readonly Evaluator[]): Shortcut {
   return (vectors) => {
     const [left, right] = args.map(({ constant }, position) =>
       constant
-        ? constantVector(constant.value, call.type, vectors[0].length)
+        ? constantVector(constant.value, T.int8, vectors[0].length)
         : vectors[Math.min(position, vectors.length - 1)],
-    );
-    return arithmetic(kernel as Arithmetic, call.type, left, right);
+    ) as FixedVector<BigInt64Array>[];
+    const values = combineLongs(operation, left.values, right.values);
+    return values && fixedVector(values, eitherNull(left.nulls, right.nulls));
   };
 }
 
@@ -64,8 +69,8 @@ function hintedKernel(
   if (pattern) return patternKernel(pattern);
   if (!call.args[varying].type.name.startsWith('timestamp')) return undefined;
   if (isEpoch?.(constants)) return epochKernel(call.type);
-  const [grid, micros] = [steadyOn?.(constants, context), shift?.(constants, context)];
-  return grid ? oncePerBucket(grid) : micros === undefined ? undefined : shiftKernel(micros);
+  const [span, micros] = [steadyOn?.(constants, context), shift?.(constants, context)];
+  return span ? oncePerSpan(span) : micros === undefined ? undefined : shiftKernel(micros);
 }
 
 function bucketKernel(

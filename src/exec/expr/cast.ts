@@ -1,7 +1,7 @@
 /** Casts of whole vectors. */
 import { castBody } from '../../functions/casts.ts';
 import type { FunctionContext } from '../../functions/context.ts';
-import { steadyGridOf } from '../../functions/dates/truncate.ts';
+import { steadySpanOf } from '../../functions/dates/truncate.ts';
 import type { Cast } from '../../planner/expr.ts';
 import { sessionZone } from '../../types/datetime/zone.ts';
 import { intsToLongs, longsToFloats } from '../../types/longs.ts';
@@ -11,7 +11,8 @@ import { fixedVector, type FixedVector, type Vector } from '../../types/vector.t
 import { decimalCastOf, roundFloats } from './decimal-casts.ts';
 import type { Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
-import { oncePerBucket } from './times.ts';
+import { textCastOf } from './text-casts.ts';
+import { oncePerSpan } from './time-spans.ts';
 
 const unchanged = (vector: Vector): Vector => vector;
 
@@ -45,10 +46,10 @@ export function compileCast(cast: Cast, arg: Evaluator, context: FunctionContext
   if (widen) return (batch, rows) => widen(arg(batch, rows));
   const body = castBody(from, cast.type, cast.explicit, context);
   const days = cast.type.name === 'date' && from.name.startsWith('timestamp');
-  const grid = days && steadyGridOf('day', from.name === 'timestamp' ? 0 : sessionZone(context).fixedOffset);
+  const span = days && steadySpanOf('day', from.name === 'timestamp' ? undefined : sessionZone(context));
   const scalar = { key: 'cast', body, argTypes: [from], type: cast.type, strict: true, volatile: false };
-  const convert = decimalCastOf(from, cast.type);
-  const shortcut: Shortcut | undefined = grid ? oncePerBucket(grid) : convert && (([vector]) => convert(vector));
+  const convert = textCastOf(from, cast.type, context) ?? decimalCastOf(from, cast.type);
+  const shortcut: Shortcut | undefined = span ? oncePerSpan(span) : convert && (([vector]) => convert(vector));
   const places = placesKept(cast.type);
   const evaluate = lift(scalar, [(places !== undefined && arg.rounded?.('round', places)) || arg], shortcut);
   if (from.name === 'float8' && cast.type.name === 'numeric' && places === undefined) {

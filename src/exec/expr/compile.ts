@@ -6,24 +6,33 @@ import { someExpr } from '../../planner/traverse.ts';
 import { KERNEL_ROWS } from '../../runtime/kernels.ts';
 import { gatherVector } from '../../runtime/row-kernels.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { concatVectors, sliceBatch } from '../../types/vector-ops.ts';
-import { constantVector, fixedVector, readerOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { constantVector, fixedVector, readerOf, vectorOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import { compileCall } from './call.ts';
 import { compileCast } from './cast.ts';
 import { compileCompare } from './comparison.ts';
 import { compileCase, compileCoalesce, compileJunction } from './conditional.ts';
+import { spreader } from './dictionary.ts';
 import { countOf, ONE_EMPTY_ROW, type Evaluator, type Scope } from './evaluator.ts';
+import { fuse, isFusable } from './fuse.ts';
 import { lift } from './lift.ts';
 import { compileQuantified } from './quantified.ts';
+
+/** An expression is compiled again, with its operations fused, once it has seen enough rows to repay that. */
+const FUSED_ROWS = 2048;
 
 /** `columns` describes the batches that the result will be given. */
 export function compileExpr(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
   const evaluate = compileNode(expr, columns, scope);
-  return evaluate.constant || expr.kind === 'column'
-    ? evaluate
-    : Object.assign(inKernelSizes(evaluate), { proxy: evaluate.proxy });
+  if (evaluate.constant || expr.kind === 'column') return evaluate;
+  let fused: Evaluator | undefined;
+  let rowsSeen = 0;
+  return inKernelSizes((batch, rows) => {
+    if (!fused && (rowsSeen += countOf(batch, rows)) >= FUSED_ROWS) fused = compileNode(expr, columns, scope, true);
+    return (fused ?? evaluate)(batch, rows);
+  });
 }
 
 /** The value of an expression that reads no column. */
@@ -66,7 +75,7 @@ function constantEvaluator(value: Value, type: SqlType): Evaluator {
   return evaluate;
 }
 
-function compileNode(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
+function compileNode(expr: Expr, columns: readonly Column[], scope: Scope, fuses = false): Evaluator {
   switch (expr.kind) {
     case 'column': {
       const position = positionOf(expr.id, columns);
@@ -83,12 +92,44 @@ function compileNode(expr: Expr, columns: readonly Column[], scope: Scope): Eval
       };
     }
     default: {
-      const args = expr.args.map((arg) => compileNode(arg, columns, scope));
+      const fused = fuses && compileFused(expr, columns, scope);
+      if (fused) return fused;
+      const args = expr.args.map((arg) => compileNode(arg, columns, scope, fuses));
       const evaluate = compileBranch(expr, args, scope);
       const volatile = expr.kind === 'call' && functionByKey(expr.fn).volatility === 'volatile';
       return !volatile && args.every((arg) => arg.constant) ? folded(evaluate, expr.type) : evaluate;
     }
   }
+}
+
+function compileFused(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator | undefined {
+  const constant = constantOf(expr, scope);
+  if (constant) return constantEvaluator(constant.value, expr.type);
+  const compile = (part: Expr): Evaluator => compileNode(part, columns, scope, true);
+  const numbered = numberedCase(expr, scope);
+  if (numbered) {
+    const [choose, spread] = [compile(numbered.choice), spreader(vectorOf(numbered.results, expr.type))];
+    return (batch, rows) => spread((choose(batch, rows) as FixedVector<Int32Array>).values);
+  }
+  return fuse(expr, {
+    context: scope.functions,
+    constantOf: (part) => constantOf(part, scope),
+    positionOf: (id) => positionOf(id, columns),
+    compile,
+  });
+}
+
+/** A CASE whose results are constants that cannot be fused, such as texts, is one that gives their numbers. */
+function numberedCase(expr: Expr, scope: Scope): { choice: Expr; results: Value[] } | undefined {
+  if (expr.kind !== 'case' || isFusable(expr.type)) return undefined;
+  const results: (Value | undefined)[] = [];
+  const args = expr.args.map((arg, at): Expr => {
+    if (at % 2 === 0 && at + 1 < expr.args.length) return arg;
+    return { kind: 'constant', type: T.int4, value: results.push(constantOf(arg, scope)?.value) - 1 };
+  });
+  return results.includes(undefined)
+    ? undefined
+    : { choice: { ...expr, type: T.int4, args }, results: results as Value[] };
 }
 
 /** An expression that fails stays as it is, so that the error is raised only if a row reaches it. */

@@ -1,8 +1,7 @@
 /** Expressions that evaluate each argument only for the rows that the earlier ones left undecided. */
-import { gatherVector } from '../../runtime/row-kernels.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { concatVectors, takeVector } from '../../types/vector-ops.ts';
-import { constantVector, fixedVector, vectorOf, type FixedVector, type Vector } from '../../types/vector.ts';
+import { constantVector, fixedVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import { countOf, narrow, positionsOf, rowRange, type Evaluator } from './evaluator.ts';
 
 type Flags = FixedVector<Uint8Array>;
@@ -61,23 +60,21 @@ class Patchwork {
   }
 }
 
-/** One condition between two constants, as in counting with CASE, is a gather by its flags. */
-function compileChoice(condition: Evaluator, choices: Vector): Evaluator {
-  const ints = choices.kind === 'fixed' && !choices.nulls && choices.values instanceof Int32Array && choices.values;
-  const [otherwise, whenTrue] = ints || [0, 1];
+/** One condition between two constant integers, as in counting with CASE, needs only its flags. */
+function compileChoice(condition: Evaluator, whenTrue: number, otherwise: number): Evaluator {
   return (batch, rows) => {
     const { values, nulls } = condition(batch, rows) as Flags;
     const [passed, chosen] = [positionsOf(values, 1, nulls), new Int32Array(values.length)];
     if (otherwise !== 0) chosen.fill(otherwise);
     for (let at = 0; at < passed.length; at++) chosen[passed[at]] = whenTrue;
-    return ints ? fixedVector(chosen) : gatherVector(choices, chosen);
+    return fixedVector(chosen);
   };
 }
 
 export function compileCase(args: readonly Evaluator[], type: SqlType): Evaluator {
-  const [whenTrue, otherwise] = [args[1]?.constant, args[2]?.constant];
-  if (args.length === 3 && whenTrue && otherwise)
-    return compileChoice(args[0], vectorOf([otherwise.value, whenTrue.value], type));
+  const [whenTrue, otherwise] = [args[1]?.constant?.value, args[2]?.constant?.value];
+  if (args.length === 3 && layoutOf(type) === 'i32' && typeof whenTrue === 'number' && typeof otherwise === 'number')
+    return compileChoice(args[0], whenTrue, otherwise);
   return (batch, rows) => {
     const count = countOf(batch, rows);
     const result = new Patchwork(count, type);

@@ -14,8 +14,6 @@ export interface Evaluator {
   (batch: Batch, rows: Rows): Vector;
   /** Set when every row has this value. */
   constant?: { readonly value: Value };
-  /** Values that are cheaper to compute, and equal only where the results are. It may decline. */
-  proxy?: (batch: Batch, rows: Rows) => Vector | undefined;
   /**
    * For a numeric with too many digits to be flat, whose reader is going to round it. The evaluator that this returns
    * may give the values rounded already, and rounding those again changes nothing.

@@ -9,6 +9,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { FixedArray, Vector } from '../../types/vector.ts';
 import { eitherNull } from './evaluator.ts';
+import { generatedFunction } from './generated.ts';
 import { bulkReaderOf } from './text.ts';
 
 /** How a loop gets an argument's value for a row. */
@@ -27,7 +28,7 @@ export interface Operand {
 
 /** Names a function's loop. A polymorphic function has one for each set of types. */
 export function loopKey(name: string, types: readonly SqlType[]): string {
-  return `${name} ${types.map((type) => type.name).join()} `;
+  return `${name} ${types.map((type) => type.name).join()}`;
 }
 
 export function constantOperand(value: Value): Operand {
@@ -40,24 +41,18 @@ export function operandOf(vector: Vector, type: SqlType): Operand {
   return { access: type.name === 'bool' ? 'flags' : 'array', source: vector.values, nulls };
 }
 
-/** A loop's body of code, which is given the source of a call's arguments. Those read the variable `row`. */
+/** The source of a loop, which is given that of a call's arguments. Those read the variable `row`. */
 export interface LoopTemplate {
+  readonly name: string;
   readonly parameters: string;
   readonly code: (args: string) => string;
-  /** The loops made so far, by function and by the accesses of its arguments. */
-  readonly made: Map<string, CompiledLoop>;
 }
 
-type CompiledLoop = (operands: readonly Operand[], skipped: Uint8Array | null, ...rest: unknown[]) => unknown;
+type Loop = (operands: readonly Operand[], skipped: Uint8Array | null, ...rest: unknown[]) => unknown;
 
 /** Calls with more arguments or fewer rows than these share one loop. */
 const MOST_ARGUMENTS = 6;
 const FEWEST_ROWS = 32;
-const MOST_LOOPS = 2048;
-
-export function loopTemplate(parameters: string, code: (args: string) => string): LoopTemplate {
-  return { parameters, code, made: new Map() };
-}
 
 function valueAt({ access, source, nulls }: Operand, row: number): Value {
   if (access === 'constant') return source as Value;
@@ -66,16 +61,17 @@ function valueAt({ access, source, nulls }: Operand, row: number): Value {
   return nulls?.[row] ? null : access === 'flags' ? value !== 0 : value;
 }
 
-function compile(template: LoopTemplate, operands: readonly Operand[] | undefined, strict: boolean): CompiledLoop {
-  const locals = operands?.map((_, at) => `const { source: source${at}, nulls: nulls${at} } = operands[${at}];`) ?? [];
-  const args = operands?.map(({ access }, at) => {
+function sharedSource({ parameters, code }: LoopTemplate): string {
+  return `(operands, skipped, valueAt, ${parameters}) => { ${code('...operands.map((operand) => valueAt(operand, row))')} }`;
+}
+
+function ownSource({ parameters, code }: LoopTemplate, operands: readonly Operand[], strict: boolean): string {
+  const locals = operands.map((_, at) => `const { source: source${at}, nulls: nulls${at} } = operands[${at}];`);
+  const args = operands.map(({ access }, at) => {
     const value = ACCESSES[access](`source${at}`);
     return strict || access === 'constant' ? value : `nulls${at} !== null && nulls${at}[row] !== 0 ? null : ${value}`;
   });
-  const code = template.code(args?.join(', ') ?? '...operands.map((operand) => valueAt(operand, row))');
-  // V8 shares the feedback of functions that have the same source, so each copy gets a number of its own.
-  const source = `return (operands, skipped, ${template.parameters}) => { ${locals.join(' ')} ${code} } // ${template.made.size}`;
-  return new Function('valueAt', source)(valueAt) as CompiledLoop;
+  return `(operands, skipped, valueAt, ${parameters}) => { ${locals.join(' ')} ${code(args.join(', '))} }`;
 }
 
 /**
@@ -89,17 +85,13 @@ export function runLoop(
   rows: number,
   ...rest: unknown[]
 ): unknown {
-  const isSpecialised = operands.length <= MOST_ARGUMENTS && rows >= FEWEST_ROWS;
-  let name = isSpecialised ? key : '';
   let skipped: Uint8Array | null = null;
-  for (const { access, nulls } of operands) {
-    if (isSpecialised) name += access[0];
-    if (strict) skipped = eitherNull(skipped, nulls);
-  }
-  let loop = template.made.get(name);
-  if (!loop) {
-    if (template.made.size === MOST_LOOPS) template.made.clear();
-    template.made.set(name, (loop = compile(template, isSpecialised ? operands : undefined, strict)));
-  }
-  return loop(operands, skipped, ...rest);
+  if (strict) for (const { nulls } of operands) skipped = eitherNull(skipped, nulls);
+  const loop =
+    operands.length <= MOST_ARGUMENTS && rows >= FEWEST_ROWS
+      ? generatedFunction<Loop>(`${template.name} ${key} ${operands.map(({ access }) => access).join()}`, () =>
+          ownSource(template, operands, strict),
+        )
+      : generatedFunction<Loop>(template.name, () => sharedSource(template));
+  return loop(operands, skipped, valueAt, ...rest);
 }

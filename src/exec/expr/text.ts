@@ -17,7 +17,7 @@ import { perEntry } from './dictionary.ts';
 import { positionsOf } from './evaluator.ts';
 import type { Shortcut } from './lift.ts';
 
-const TEXT_TYPES = ['text', 'varchar', 'bpchar', 'name'];
+const TEXT_TYPES = ['text', 'varchar', 'bpchar', 'name', 'json', 'jsonb', 'uuid'];
 const BULK_ROWS = 32;
 const MOST_BULK_BYTES = 2 ** 24;
 

@@ -1,4 +1,4 @@
-/** A short cut in front of a hash table, for keys that are dictionary codes or integers in a small range. */
+/** A short cut in front of a hash table, for keys that are dictionary codes or whole numbers in a small range. */
 import { MOST_CELLS, recall, spanOf, UNKNOWN, type Span } from '../../runtime/group-kernels.ts';
 import { taskArray } from '../../runtime/task-memory.ts';
 import { takeVector } from '../../types/vector-ops.ts';
@@ -13,6 +13,8 @@ const BACKOFF_BATCHES = 7;
 
 interface Domain extends Span {
   readonly dictionary?: BytesVector;
+  /** Flat numerics are whole numbers that mean the same only at one scale. */
+  readonly scale?: number;
 }
 
 type LookUp = (columns: readonly Vector[], count: number) => Int32Array;
@@ -27,11 +29,12 @@ function domainOf(vector: Vector, known: Domain | undefined): Domain | undefined
     const { dictionary } = vector;
     return known?.dictionary === dictionary ? known : { low: 0, size: dictionary.length, dictionary };
   }
-  const span = vector.kind === 'fixed' ? spanOf(vector.values) : undefined;
-  if (!span || !known) return span;
+  const scale = vector.kind === 'decimal' && !vector.shown ? vector.scale : undefined;
+  const span = vector.kind === 'fixed' || scale !== undefined ? spanOf(valuesIn(vector)) : undefined;
+  if (!span || !known || known.scale !== scale) return span && { ...span, scale };
   const low = Math.min(span.low, known.low);
   const size = Math.max(span.low + span.size, known.low + known.size) - low;
-  return size === known.size ? known : { low, size };
+  return size === known.size ? known : { low, size, scale };
 }
 
 export class DenseKeys {

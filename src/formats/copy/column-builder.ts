@@ -1,4 +1,4 @@
-/** Fills one vector from text or binary forms, row by row, in memory that other threads can read. */
+/** Fills one vector from text or binary forms, row by row. By default its arrays are ones that other threads can read. */
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { POSTGRES_EPOCH_DAYS } from '../../types/datetime/calendar.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
@@ -57,18 +57,19 @@ export class ColumnBuilder {
     type: SqlType,
     private readonly rows: number,
     context: FormatContext,
+    private readonly allocate = sharedArray,
   ) {
     const kind = quickKind(type);
     const rounds = kind === Quick.Timestamp && type.typmod >= 0 && type.typmod < 6;
     this.kind = rounds ? Quick.None : kind;
     this.layout = layoutOf(type);
     const rowsIf = (layout: Layout): number => (layout === this.layout ? rows : 0);
-    this.flags = sharedArray(Uint8Array, rowsIf('bool'));
-    this.ints = sharedArray(Int32Array, rowsIf('i32'));
-    this.floats = sharedArray(Float64Array, rowsIf('f64'));
-    this.longs = sharedArray(BigInt64Array, rowsIf('i64'));
+    this.flags = this.allocate(Uint8Array, rowsIf('bool'));
+    this.ints = this.allocate(Int32Array, rowsIf('i32'));
+    this.floats = this.allocate(Float64Array, rowsIf('f64'));
+    this.longs = this.allocate(BigInt64Array, rowsIf('i64'));
     this.words = wordsOf(this.longs);
-    this.offsets = sharedArray(Int32Array, rowsIf('bytes') + 1);
+    this.offsets = this.allocate(Int32Array, rowsIf('bytes') + 1);
     this.decimals = type.name === 'numeric' ? new DecimalBuilder(type, rows) : undefined;
     this.zone = type.name === 'timestamptz' ? sessionZone(context) : undefined;
     this.fittingBytes = type.typmod < 0 ? 2 ** 30 - 1 : type.typmod - VARCHAR_TYPMOD_BASE;
@@ -77,7 +78,7 @@ export class ColumnBuilder {
   }
 
   setNull(row: number): void {
-    (this.nulls ??= sharedArray(Uint8Array, this.rows))[row] = 1;
+    (this.nulls ??= this.allocate(Uint8Array, this.rows))[row] = 1;
     if (this.layout === 'bytes') this.offsets[row + 1] = this.data.length;
     else if (this.layout === 'boxed') this.boxed.push(null);
   }
@@ -94,7 +95,7 @@ export class ColumnBuilder {
   }
 
   finish(): Vector {
-    if (this.decimals) return shareVector(this.decimals.finish(this.nulls));
+    if (this.decimals) return this.decimals.finish(this.nulls);
     if (this.layout === 'boxed') return boxedVector(this.boxed, this.nulls);
     if (this.layout === 'bytes') return shareVector(bytesVector(this.offsets, this.data.finish(), this.nulls));
     return fixedVector(this.fixedArray(), this.nulls);

@@ -116,7 +116,14 @@ function ofPairs(name: string, doc: string, result: (moments: JointMoments) => n
     merge: mergeJointMoments,
     finish: (moments) => (moments.x.count === 0 ? null : result(moments)),
   };
-  return defineAggregate({ name, args: ['float8', 'float8'], returns: 'float8', reducer: () => reducer, doc });
+  return defineAggregate({
+    name,
+    args: ['float8', 'float8'],
+    returns: 'float8',
+    moments: 'joint',
+    reducer: () => reducer,
+    doc,
+  });
 }
 
 const squaredDeviations: Reducer<Moments> = {

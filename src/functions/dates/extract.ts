@@ -31,7 +31,7 @@ import { lowerAscii } from '../../types/identifiers.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
 import { defineScalar, type CallSite, type ScalarFunction } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
-import { steadyGridOf } from './truncate.ts';
+import { steadySpanOf } from './truncate.ts';
 import { badUnit } from './unit-errors.ts';
 
 /** The two results are computed apart, because PostgreSQL's float is not always the nearest to its numeric. */
@@ -195,7 +195,7 @@ function extractor(
     volatility: type === 'timestamptz' ? 'stable' : 'immutable',
     doc: 'One field, such as year, dow or epoch.',
     steadyOn: type.startsWith('timestamp')
-      ? ([unit], context) => steadyGridOf(unit, type === 'timestamp' ? 0 : sessionZone(context).fixedOffset)
+      ? ([unit], context) => steadySpanOf(unit, type === 'timestamp' ? undefined : sessionZone(context))
       : undefined,
     isEpoch: ([unit]) => type.startsWith('timestamp') && lowerAscii(unit as string) === 'epoch',
     bind: (site) => {

@@ -9,6 +9,7 @@ import {
   MINUTE,
   monthIndexOf,
   SECOND,
+  SECONDS_PER_DAY,
   startOfMonth,
 } from '../../types/datetime/calendar.ts';
 import { makeInterval } from '../../types/datetime/interval.ts';
@@ -25,7 +26,7 @@ import {
 import { lowerAscii } from '../../types/identifiers.ts';
 import type { BaseTypeName } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
-import { defineScalar, type Grid, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type Grid, type ScalarFunction, type SteadySpan } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
 import { DEFAULT_ORIGIN } from './buckets.ts';
 import { badUnit } from './unit-errors.ts';
@@ -90,13 +91,17 @@ function gridOf(unitName: Value | undefined, offset: number | undefined): Grid |
   return width && offset !== undefined ? { width, origin: DEFAULT_ORIGIN - microsOf(offset) } : undefined;
 }
 
-/** Buckets in which no field as coarse as the unit changes, in a zone with this fixed offset. */
-export function steadyGridOf(unitName: Value | undefined, offset: number | undefined): Grid | undefined {
+/** The span in which no field as coarse as the unit changes. */
+export function steadySpanOf(unitName: Value | undefined, zone: Zone | undefined): SteadySpan | undefined {
   const word = typeof unitName === 'string' ? lowerAscii(unitName) : '';
   const unit = unitNamed(word);
-  if (unit === 'minute' || unit === 'hour') return gridOf(unit, offset);
+  if (unit === 'minute' || unit === 'hour') return { seconds: unit === 'minute' ? 60 : 3600, zone };
   const isCalendar = unit === 'day' || unit === 'week' || (unit && MONTHS[unit]) || DAY_FIELDS.includes(word);
-  return isCalendar ? gridOf('day', offset) : undefined;
+  return isCalendar ? { seconds: SECONDS_PER_DAY, zone } : undefined;
+}
+
+function zoneIn(name: Value | undefined): Zone | undefined {
+  return typeof name === 'string' ? (findAbbreviation(name) ?? findZone(name)) : undefined;
 }
 
 function spanReader(type: BaseTypeName): (unit: string) => Span {
@@ -112,7 +117,7 @@ export const truncators: readonly ScalarFunction[] = [
     kernel: 'bucket',
     monotoneIn: 1,
     grid: ([unit]) => gridOf(unit, 0),
-    steadyOn: ([unit]) => steadyGridOf(unit, 0),
+    steadyOn: ([unit]) => steadySpanOf(unit, undefined),
     bind: () => {
       const span = spanReader('timestamp');
       return (unit: string, local: bigint) =>
@@ -127,7 +132,7 @@ export const truncators: readonly ScalarFunction[] = [
     doc: "The start of the enclosing unit in the session's time zone.",
     kernel: 'bucket',
     grid: ([unit], context) => gridOf(unit, sessionZone(context).fixedOffset),
-    steadyOn: ([unit], context) => steadyGridOf(unit, sessionZone(context).fixedOffset),
+    steadyOn: ([unit], context) => steadySpanOf(unit, sessionZone(context)),
     bind: ({ context }) => {
       const span = spanReader('timestamptz');
       const zone = sessionZone(context);
@@ -141,8 +146,8 @@ export const truncators: readonly ScalarFunction[] = [
     returns: 'timestamptz',
     doc: 'The start of the enclosing unit in the given time zone.',
     kernel: 'bucket',
-    grid: ([unit, , zone]) =>
-      typeof zone === 'string' ? gridOf(unit, (findAbbreviation(zone) ?? findZone(zone))?.fixedOffset) : undefined,
+    grid: ([unit, , zone]) => gridOf(unit, zoneIn(zone)?.fixedOffset),
+    steadyOn: ([unit, , zone]) => zoneIn(zone) && steadySpanOf(unit, zoneIn(zone)),
     bind: () => {
       const span = spanReader('timestamptz');
       const zoneOf = rememberLast(zoneNamed);

@@ -23,6 +23,13 @@ const NAMES =
 const SPELLINGS = `Day Dy Month Mon ${NAMES} ${NAMES.toLowerCase()}`.replaceAll('.', '\\.').replaceAll(' ', '|');
 const KEYWORD = new RegExp(`(FM|fm|TM|tm)?(${SPELLINGS})(?:(TH|th)|SP)?|FM|fm|TM|tm`, 'y');
 
+/** The seconds for which what a template shows of a time stays the same. Undefined if it shows seconds or a zone's name. */
+export function resolutionOf(template: string): number | undefined {
+  const names = parseDateTemplate(template).flatMap((item) => ('char' in item ? [] : item.name));
+  if (names.some((name) => /^(?:SS|FF|MS|US|TZ$)/.test(name))) return undefined;
+  return names.includes('MI') ? 60 : names.some((name) => /^(?:HH|[AP]\.?M|TZ|OF)/.test(name)) ? 3600 : 86_400;
+}
+
 export function parseDateTemplate(template: string): DateItem[] {
   return splitTemplate(template, KEYWORD).flatMap((item): DateItem[] => {
     if ('char' in item) return [item];

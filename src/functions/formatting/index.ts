@@ -4,10 +4,16 @@ import { offsetOfInstant, sessionZone } from '../../types/datetime/zone.ts';
 import { decimalFromInteger } from '../../types/decimal.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
 import type { FunctionContext } from '../context.ts';
-import { defineScalar, type FunctionDefinition, type Signature, type TypeSpec } from '../definition.ts';
+import {
+  defineScalar,
+  type FunctionDefinition,
+  type ScalarFunction,
+  type Signature,
+  type TypeSpec,
+} from '../definition.ts';
 import { rememberLast } from '../remember.ts';
 import { toDate, toTimestamp } from './date-from-char.ts';
-import { parseDateTemplate } from './date-template.ts';
+import { parseDateTemplate, resolutionOf } from './date-template.ts';
 import { compileDateWriter, type DateWriter } from './date-to-char.ts';
 import { toNumber } from './number-from-char.ts';
 import { parseNumberTemplate, type NumberTemplate } from './number-template.ts';
@@ -15,7 +21,7 @@ import { decimalToChar, floatToChar } from './number-to-char.ts';
 
 /** A function of a value and a template, which is compiled once for as long as it stays the same. */
 function templated<Compiled>(
-  signature: Pick<Signature, 'name' | 'args' | 'returns' | 'doc'>,
+  signature: Pick<ScalarFunction, 'name' | 'args' | 'returns' | 'doc' | 'steadyOn'>,
   compile: (template: string) => Compiled,
   apply: (value: never, compiled: Compiled, context: FunctionContext) => Value,
 ): FunctionDefinition {
@@ -42,8 +48,12 @@ function dateToChar(
   type: TypeSpec,
   write: (value: never, writer: DateWriter, context: FunctionContext) => string | null,
 ): FunctionDefinition {
+  const steadyOn: ScalarFunction['steadyOn'] = ([, template], context) => {
+    const seconds = resolutionOf(template as string);
+    return seconds ? { seconds, zone: type === 'timestamptz' ? sessionZone(context) : undefined } : undefined;
+  };
   return templated(
-    toChar(type),
+    { ...toChar(type), steadyOn },
     (template) => (template ? compileDateWriter(template, type === 'interval') : null),
     (value, writer, context) => writer && write(value, writer, context),
   );

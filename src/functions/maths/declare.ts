@@ -45,7 +45,7 @@ const OPERATIONS = {
 
 export type Bodies = Partial<Record<keyof typeof OPERATIONS, Body>>;
 
-const KERNEL_TYPES: readonly BaseTypeName[] = ['int2', 'int4', 'int8', 'float8', 'numeric'];
+const KERNEL_TYPES: readonly BaseTypeName[] = ['int8', 'numeric'];
 
 /** Each operation takes and returns `type`. */
 export function operationsOn(type: BaseTypeName, bodies: Bodies): ScalarFunction[] {

@@ -20,8 +20,15 @@ function countParts(text: string, delimiter: string): number {
 function splitPart(text: string, delimiter: string, position: number): string {
   if (position === 0) throw new SqlError('22023', 'field position must not be zero');
   let before = position > 0 ? position - 1 : countParts(text, delimiter) + position;
-  for (const part of splitAt(text, delimiter)) if (before-- === 0) return part;
-  return '';
+  if (before < 0 || !delimiter) return before === 0 ? text : '';
+  let start = 0;
+  for (; before > 0; before--) {
+    const at = text.indexOf(delimiter, start);
+    if (at < 0) return '';
+    start = at + delimiter.length;
+  }
+  const end = text.indexOf(delimiter, start);
+  return end < 0 ? text.slice(start) : text.slice(start, end);
 }
 
 /** A NULL delimiter splits into characters. */

@@ -1,6 +1,9 @@
 /** What the writers of text and binary values have in common. */
+import { textColumn } from '../../formats/text-columns.ts';
 import type { ByteWriter } from '../../types/byte-writer.ts';
-import type { TextVector } from '../../types/vector.ts';
+import type { FormatContext } from '../../types/format-context.ts';
+import type { SqlType } from '../../types/sql-type.ts';
+import type { TextVector, Vector } from '../../types/vector.ts';
 
 /** Appends the form of one row's value, which is not NULL. */
 export type CellWriter = (out: ByteWriter, row: number) => void;
@@ -14,4 +17,8 @@ export function storedBytesWriter(vector: TextVector): CellWriter {
   const { codes } = vector;
   const { offsets, data } = vector.dictionary;
   return (out, row) => out.copy(data, offsets[codes[row]], offsets[codes[row] + 1]);
+}
+
+export function textCellWriter(vector: Vector, type: SqlType, context: FormatContext): CellWriter {
+  return storedBytesWriter(textColumn(vector, type, context));
 }

@@ -10,9 +10,9 @@ import type { FormatContext } from '../../types/format-context.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import { batchOf, type Batch } from '../../types/vector.ts';
 import { binaryCellWriter } from './binary-cells.ts';
-import type { CellWriter } from './cells.ts';
+import { textCellWriter, type CellWriter } from './cells.ts';
 import { csvQuoting, textEscaping } from './escaping.ts';
-import { textCellWriter, textSource } from './text-cells.ts';
+import { textSource } from '../../formats/text-columns.ts';
 
 const DATA_ROW = 'D'.charCodeAt(0);
 const COPY_DATA = 'd'.charCodeAt(0);

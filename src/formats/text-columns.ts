@@ -1,11 +1,11 @@
 /** The text forms of whole columns. The commonest types go straight from the vector to bytes, with no string between. */
-import { printColumn, type CellSource, type Printable } from '../../runtime/text-kernels.ts';
-import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
-import { formatDecimals } from '../../types/decimal-text.ts';
-import type { FormatContext } from '../../types/format-context.ts';
-import { textFormatter } from '../../types/forms.ts';
-import { T, type SqlType } from '../../types/sql-type.ts';
-import { plainBytes, takeVector } from '../../types/vector-ops.ts';
+import { printColumn, type CellSource, type Printable } from '../runtime/text-kernels.ts';
+import { sessionZone, type Zone } from '../types/datetime/zone.ts';
+import { formatDecimals } from '../types/decimal-text.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import { textFormatter } from '../types/forms.ts';
+import { T, type SqlType } from '../types/sql-type.ts';
+import { plainBytes, takeVector } from '../types/vector-ops.ts';
 import {
   valuesOf,
   vectorOf,
@@ -14,8 +14,7 @@ import {
   type FixedVector,
   type TextVector,
   type Vector,
-} from '../../types/vector.ts';
-import { storedBytesWriter, type CellWriter } from './cells.ts';
+} from '../types/vector.ts';
 
 const STORED_AS_TEXT = new Set<SqlType['name']>(['text', 'varchar', 'bpchar', 'name', 'json', 'jsonb', 'uuid']);
 const INTEGERS = new Set<SqlType['name']>(['int2', 'int4', 'int8']);
@@ -72,12 +71,11 @@ export function textSource(vector: Vector, type: SqlType, context: FormatContext
   return isText ? plainBytes(taken as TextVector) : formatted(taken, type, context);
 }
 
-export function textCellWriter(vector: Vector, type: SqlType, context: FormatContext): CellWriter {
+/** The text of every row. */
+export function textColumn(vector: Vector, type: SqlType, context: FormatContext): TextVector {
   const source = textSource(vector, type, context);
-  if (source.kind === 'coded') return storedBytesWriter(source.vector);
-  return storedBytesWriter(
-    source.kind === 'bytes' ? source : (printColumn(source) ?? formatted(vector, type, context)),
-  );
+  if (source.kind === 'coded') return source.vector;
+  return source.kind === 'bytes' ? source : (printColumn(source) ?? formatted(vector, type, context));
 }
 
 /** Whether printing the type takes less time than sending it to another thread. */
