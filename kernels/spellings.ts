@@ -4,7 +4,10 @@ import { MINUS, ZERO } from './digits';
 
 const POINT: u8 = 0x2e;
 const COLON: u8 = 0x3a;
+/** So many digits fit 63 bits. Zeros before them do not count. */
 const MOST_DIGITS = 18;
+/** A double holds the powers of ten up to this one exactly. */
+const MOST_DECIMALS = 22;
 /** 1 in each byte, and the low halves of each 16 and each 32 bits. */
 const EACH_BYTE: u64 = u64.MAX_VALUE / 0xff;
 const LOW_BYTES: u64 = u64.MAX_VALUE / 0x101;
@@ -35,15 +38,41 @@ function valueOf(word: u64): u64 {
   return (word * (1 + (u64(10000) << 32))) >> 32;
 }
 
+/** The upper half of a double's significand, by Dekker's method. Products of halves are exact. */
+function upperHalf(value: f64): f64 {
+  const spread = value * 134217729.0;
+  return spread - (spread - value);
+}
+
+/**
+ * The double nearest to `digits / power`, or NaN if that is too close to call. The remainder of a first quotient is
+ * worked out exactly, and gives a correction that is good to some 50 more bits.
+ */
+function longQuotient(digits: i64, power: f64): f64 {
+  const rough = f64(digits);
+  const quotient = rough / power;
+  const product = quotient * power;
+  const a = upperHalf(quotient);
+  const b = upperHalf(power);
+  const productError = a * b - product + a * (power - b) + (quotient - a) * b + (quotient - a) * (power - b);
+  const correction = (rough - product - productError + f64(digits - i64(rough))) / power;
+  const nearest = quotient + correction * (1 + 1e-9);
+  return nearest === quotient + correction * (1 - 1e-9) ? nearest : NaN;
+}
+
 function storeNumber(digits: i64, decimals: usize, negative: bool, bits: i32, slot: usize): bool {
   if (bits) {
     store<i64>(slot, negative ? -digits : digits);
     return !decimals && !(digits >> (bits - 1));
   }
-  // Where both the digits and the power of ten are exact, one division rounds correctly.
-  const size = decimals ? f64(digits) / f64(powerOfTen(decimals)) : f64(digits);
+  let size = f64(digits);
+  if (decimals) {
+    const power = f64(powerOfTen(decimals >> 1)) * f64(powerOfTen(decimals - (decimals >> 1)));
+    // Where both the digits and the power of ten are exact, one division rounds correctly.
+    size = digits >> 53 ? longQuotient(digits, power) : size / power;
+  }
   store<f64>(slot, negative ? -size : size);
-  return !(digits >> 53);
+  return size === size;
 }
 
 /** An integer of so many `bits`, or with 0 a float. */
@@ -53,13 +82,13 @@ export function readNumber(at: usize, end: usize, bits: i32, slot: usize): bool 
 
   const negative = load<u8>(at) === MINUS;
   at += usize(negative);
-  if (end - at - 1 >= usize(MOST_DIGITS)) return false;
+  if (end - at - 1 >= usize(MOST_DECIMALS + 2)) return false;
   let digits: i64 = 0;
   let decimals: usize = 0;
   do {
     const word = digitsAt(at);
     const count = min(usize(ctz(nonDigits(word)) >> 3), end - at);
-    if (!count) return false;
+    if (!count || digits >= powerOfTen(usize(MOST_DIGITS) - count)) return false;
     digits = digits * powerOfTen(count) + valueOf(word << (64 - 8 * u64(count)));
     at += count;
     if (at + 1 < end && load<u8>(at) === POINT && !decimals) decimals = end - ++at;

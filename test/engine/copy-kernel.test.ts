@@ -4,6 +4,7 @@ import { seeded } from '../../bench/random.ts';
 import { decodePlainLines } from '../../src/statements/copy-decode.ts';
 import { decodeCopy } from '../../src/formats/copy/decode.ts';
 import { resolveCopyOptions } from '../../src/formats/copy/options.ts';
+import { splitLines } from '../../src/runtime/line-kernels.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { rowsOf } from '../../src/types/vector.ts';
@@ -41,6 +42,7 @@ const SPELLINGS = {
   numeric: ['1.50', '-3'],
   bool: ['t', 'no'],
   jsonb: ['1', '[]'],
+  uuid: ['A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11', 'a0eebc999c0b4ef8bb6d6bb9bd380a11'],
 };
 const NOISE = ['1', '9', '.', '-', ':', '"', '\\', '\t', ';', '\n', '\r', '\\.', 'x', ''];
 
@@ -111,4 +113,19 @@ test('reads numbers of every length, and times that repeat, in a chunk of many s
   const rows = rowsOf(decodePlainLines(chunk, target, DEFAULT_FORMAT), types);
   expect(rows).toHaveLength(lines.length);
   expect(rows).toEqual(rowsOf(decodeCopy(chunk, target, DEFAULT_FORMAT), types));
+});
+
+test('reads floats of full precision itself, to the last bit', () => {
+  const random = seeded(3);
+  const floats = Array.from({ length: 20_000 }, () => (0.1 + random.next()) * 10 ** (random.below(17) - 4));
+  // Midpoints between doubles are the hardest to round.
+  const texts = [...floats.map(String), '4503599627370496.5', '4503599627370497.5', '9007199254740993.0'];
+  const bytes = Buffer.from(`${texts.join('\n')}\n`);
+  const syntax = { delimiter: '\t', lineEnd: '\n', opener: '\\', nullMarker: '\\N' };
+  expect(splitLines(bytes, texts.length, [{ kind: 'float' }], syntax)[0].raws).toBeLessThan(10);
+  const target = copyTarget([T.float8]);
+  const rows = splitAll(bytes.toString(), target).flatMap((chunk) =>
+    rowsOf(decodePlainLines(chunk, target, DEFAULT_FORMAT), [T.float8]),
+  );
+  expect(rows.flat()).toEqual(texts.map(Number));
 });

@@ -1,8 +1,7 @@
 /** Casts between text and the types that COPY and results read and print straight from bytes. */
-import { ColumnBuilder } from '../../formats/copy/column-builder.ts';
+import { ColumnBuilder, readsQuickly } from '../../formats/copy/column-builder.ts';
 import { printsQuickly, textColumn } from '../../formats/text-columns.ts';
 import type { FormatContext } from '../../types/format-context.ts';
-import { Quick, quickKind } from '../../types/quick-kind.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { plainBytes } from '../../types/vector-ops.ts';
 import { asBuffer, type TextVector, type Vector } from '../../types/vector.ts';
@@ -34,7 +33,7 @@ export function textCastOf(
   // A bpchar loses its padding on the way to text.
   if (isPlainText(to) && printsQuickly(from) && from.name !== 'bpchar')
     convert = (vector) => textColumn(vector, from, context);
-  else if (isPlainText(from) && (to.name === 'numeric' || ![Quick.None, Quick.Text].includes(quickKind(to))))
+  else if (isPlainText(from) && readsQuickly(to) && to.name !== 'text' && to.name !== 'varchar')
     convert = oncePerEntry((texts) => parseColumn(texts, to, context));
   else return undefined;
   return (vector) => (vector.length < FEWEST_ROWS ? undefined : convert(vector));

@@ -1,4 +1,5 @@
 /** Fills one vector from text or binary forms, row by row. By default its arrays are ones that other threads can read. */
+import { copyBytes } from '../../types/byte-ranges.ts';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { POSTGRES_EPOCH_DAYS } from '../../types/datetime/calendar.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
@@ -6,10 +7,19 @@ import { DecimalBuilder } from '../../types/decimal-text.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import { binaryParser, textParser } from '../../types/forms.ts';
 import { EPOCH_SHIFT_HIGH, EPOCH_SHIFT_LOW, isOrdinaryTime, Quick, quickKind } from '../../types/quick-kind.ts';
-import { sharedArray, shareVector } from '../../types/shared.ts';
+import { sharedArray } from '../../types/shared.ts';
 import { layoutOf, type Layout, type SqlType } from '../../types/sql-type.ts';
 import type { Decimal, Value } from '../../types/value.ts';
-import { boxedVector, bytesVector, fixedVector, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
+import {
+  asBuffer,
+  boxedVector,
+  bytesVector,
+  fixedVector,
+  wordsOf,
+  type FixedArray,
+  type Vector,
+} from '../../types/vector.ts';
+import { quickJsonb } from './quick-jsonb.ts';
 import {
   FLOAT4_EXACT,
   FLOAT8_EXACT,
@@ -18,6 +28,7 @@ import {
   quickFloat,
   quickInteger,
   quickTimestamp,
+  quickUuid,
   storeLong,
 } from './quick-text.ts';
 import { isCleanText } from './syntax.ts';
@@ -33,6 +44,14 @@ function isPlainText(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
+/** The types whose stored bytes can be written straight from their text. */
+const REWRITERS: Partial<Record<SqlType['name'], typeof quickUuid>> = { jsonb: quickJsonb, uuid: quickUuid };
+
+/** Whether the builder usually reads the type's text without making a value of it. */
+export function readsQuickly(type: SqlType): boolean {
+  return type.name === 'numeric' || type.name in REWRITERS || quickKind(type) !== Quick.None;
+}
+
 /** One class serves all types, so that the loops that call it see one shape. Only its layout's array has rows. */
 export class ColumnBuilder {
   private readonly kind: Quick;
@@ -46,6 +65,7 @@ export class ColumnBuilder {
   private readonly data = new ByteWriter();
   private readonly boxed: Value[] = [];
   private readonly decimals: DecimalBuilder | undefined;
+  private readonly rewrite: typeof quickUuid | undefined;
   private nulls: Uint8Array | null = null;
   private readonly zone: Zone | undefined;
   /** Text of up to this many bytes surely fits the type's modifier. */
@@ -71,6 +91,7 @@ export class ColumnBuilder {
     this.words = wordsOf(this.longs);
     this.offsets = this.allocate(Int32Array, rowsIf('bytes') + 1);
     this.decimals = type.name === 'numeric' ? new DecimalBuilder(type, rows) : undefined;
+    this.rewrite = REWRITERS[type.name];
     this.zone = type.name === 'timestamptz' ? sessionZone(context) : undefined;
     this.fittingBytes = type.typmod < 0 ? 2 ** 30 - 1 : type.typmod - VARCHAR_TYPMOD_BASE;
     this.parseText = textParser(type, context);
@@ -97,8 +118,14 @@ export class ColumnBuilder {
   finish(): Vector {
     if (this.decimals) return this.decimals.finish(this.nulls);
     if (this.layout === 'boxed') return boxedVector(this.boxed, this.nulls);
-    if (this.layout === 'bytes') return shareVector(bytesVector(this.offsets, this.data.finish(), this.nulls));
+    if (this.layout === 'bytes') return bytesVector(this.offsets, this.finishedBytes(), this.nulls);
     return fixedVector(this.fixedArray(), this.nulls);
+  }
+
+  private finishedBytes(): Uint8Array {
+    const data = this.allocate(Uint8Array, this.data.length);
+    copyBytes(this.data.finish(), asBuffer(data), 0);
+    return data;
   }
 
   private fixedArray(): FixedArray {
@@ -154,7 +181,10 @@ export class ColumnBuilder {
       case Quick.Text:
         return this.copyText(row, bytes, start, end);
       case Quick.None:
-        return this.decimals?.setText(row, bytes, start, end) ?? false;
+        if (!this.rewrite) return this.decimals?.setText(row, bytes, start, end) ?? false;
+        if (!this.rewrite(bytes, start, end, this.data)) return false;
+        this.offsets[row + 1] = this.data.length;
+        return true;
     }
     return value === value;
   }

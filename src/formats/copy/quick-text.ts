@@ -2,6 +2,7 @@
  * Reads the commonest spellings of values straight from bytes, allocating nothing. Each returns NaN or false for
  * whatever else it meets, valid or not, and leaves that to the type's own parser.
  */
+import type { ByteWriter } from '../../types/byte-writer.ts';
 import { daysInMonth, daysOf, SECONDS_PER_DAY } from '../../types/datetime/calendar.ts';
 import { offsetOfLocal, type Zone } from '../../types/datetime/zone.ts';
 import { POWERS_OF_TEN } from '../../types/decimal-vector.ts';
@@ -122,5 +123,25 @@ export function quickTimestamp(
   const offset = at < end ? quickOffset(bytes, at, end) : zone ? offsetOfLocal(zone, local) : 0;
   if (offset !== offset) return false;
   storeLong(words, row, zone ? local - offset : local, 1_000_000, micro);
+  return true;
+}
+
+const UUID_BYTES = 36;
+/** The lower-case form of each hexadecimal digit, and 0 for every other byte. */
+const HEX_DIGITS = Uint8Array.from({ length: 256 }, (_, byte) =>
+  /[\da-f]/i.test(String.fromCharCode(byte)) ? byte | 0x20 : 0,
+);
+
+/** Appends a UUID that has its dashes in the usual places. */
+export function quickUuid(bytes: Uint8Array, start: number, end: number, out: ByteWriter): boolean {
+  if (end - start !== UUID_BYTES) return false;
+  out.reserve(UUID_BYTES);
+  const { bytes: target, length } = out;
+  for (let at = 0; at < UUID_BYTES; at++) {
+    const byte = bytes[start + at];
+    const wantsDash = at === 8 || at === 13 || at === 18 || at === 23;
+    if ((target[length + at] = !wantsDash ? HEX_DIGITS[byte] : byte === DASH ? DASH : 0) === 0) return false;
+  }
+  out.length += UUID_BYTES;
   return true;
 }
