@@ -19,6 +19,7 @@ export const SHORTCUTS = {
   filtered_runs: 'Treats the rows that pass a simple filter, or are not deleted, as such runs.',
   dense_buckets: 'Numbers buckets by their distance from the first, when few runs are grouped by one bucket alone.',
   top_n_cutoff: 'Turns rows away by comparing them with the last row that ORDER BY with LIMIT has kept so far.',
+  fused_expressions: 'Runs a tree of arithmetic, comparisons and CASE on numbers and booleans as one loop.',
   result_cache: "Reuses an aggregate's partial result for a whole segment.",
 } as const;
 
@@ -27,6 +28,8 @@ export type OptimizationName = RuleName | keyof typeof SHORTCUTS;
 export const DEFAULT_THRESHOLDS = {
   /** A batch of several rows has at most this many bytes of text and arrays. */
   batchBytes: 2 ** 22,
+  /** An expression is compiled again, with its operations fused, once it has seen enough rows to repay that. */
+  fusedRows: 2048,
   /** A scan of fewer rows stays on the statement's thread, since the hop to a worker would cost more than it saves. */
   parallelRows: 120_000,
   /** A fragment reads at most this many rows, so that other queries get their turn on the workers. */

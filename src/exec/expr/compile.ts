@@ -3,6 +3,7 @@ import { functionByKey } from '../../functions/registry.ts';
 import { constructorBody } from '../../planner/constructors.ts';
 import type { Column, ColumnId, Expr } from '../../planner/expr.ts';
 import { someExpr } from '../../planner/traverse.ts';
+import { DEFAULT_TUNING } from '../../planner/tuning.ts';
 import { KERNEL_ROWS } from '../../runtime/kernels.ts';
 import { gatherVector } from '../../runtime/row-kernels.ts';
 import { SqlError } from '../../types/errors.ts';
@@ -20,17 +21,17 @@ import { fuse, isFusable } from './fuse.ts';
 import { lift } from './lift.ts';
 import { compileQuantified } from './quantified.ts';
 
-/** An expression is compiled again, with its operations fused, once it has seen enough rows to repay that. */
-const FUSED_ROWS = 2048;
-
 /** `columns` describes the batches that the result will be given. */
 export function compileExpr(expr: Expr, columns: readonly Column[], scope: Scope): Evaluator {
   const evaluate = compileNode(expr, columns, scope);
   if (evaluate.constant || expr.kind === 'column') return evaluate;
+  const { disabled, thresholds } = scope.tuning ?? DEFAULT_TUNING;
+  if (disabled.has('fused_expressions')) return inKernelSizes(evaluate);
   let fused: Evaluator | undefined;
   let rowsSeen = 0;
   return inKernelSizes((batch, rows) => {
-    if (!fused && (rowsSeen += countOf(batch, rows)) >= FUSED_ROWS) fused = compileNode(expr, columns, scope, true);
+    if (!fused && (rowsSeen += countOf(batch, rows)) >= thresholds.fusedRows)
+      fused = compileNode(expr, columns, scope, true);
     return (fused ?? evaluate)(batch, rows);
   });
 }

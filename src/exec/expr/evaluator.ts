@@ -1,6 +1,7 @@
 /** What compiled expressions are, and the helpers that they share. */
 import type { FunctionContext } from '../../functions/context.ts';
 import type { Rounding } from '../../functions/definition.ts';
+import type { Tuning } from '../../planner/tuning.ts';
 import { gather, selectFlags } from '../../runtime/row-kernels.ts';
 import type { SqlError } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
@@ -30,6 +31,8 @@ export interface Scope {
   readonly parameters: readonly Value[];
   /** Subqueries that failed, by parameter index. The error counts only if a row reads the parameter. */
   readonly failures: ReadonlyMap<number, SqlError>;
+  /** The default one unless given. */
+  readonly tuning?: Tuning;
 }
 
 export const ONE_EMPTY_ROW: Batch = { length: 1, columns: [] };
