@@ -46,9 +46,10 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
 };
 
 export function startExecution(given: Omit<Execution, 'buffers' | 'narrowings' | 'run' | 'nested'>): Execution {
+  const { functions, parameters, failures } = given.scope;
   // A spread here would cost a small query more than its scan does.
   const execution: Execution = {
-    scope: given.scope,
+    scope: { functions, parameters, failures, tuning: given.tuning },
     tuning: given.tuning,
     interrupt: given.interrupt,
     memory: given.memory,

@@ -73,10 +73,7 @@ test.each(['corr', 'regr_slope', 'regr_intercept', 'covar_samp'])('%s over long 
   accumulator.reserve(GROUPS);
   const [, ...args] = batchOf(rows, [T.int4, ...site.argTypes]).columns;
   accumulator.add(args, { groups: Int32Array.of(0, 1, 2), bounds: Int32Array.of(0, 1000, 1000, 2000, 2000, 3000) });
-  const rounded = (results) => results.map((result) => result?.toPrecision(9));
-  expect(rounded(valuesOf(accumulator.finish(GROUPS, []), T.float8))).toEqual(
-    rounded(reduced(definition, site, { batches: [rows] })),
-  );
+  expect(valuesOf(accumulator.finish(GROUPS, []), T.float8)).toEqual(reduced(definition, site, { batches: [rows] }));
 });
 
 test.each(TYPED_VALUES.filter(([{ name }]) => name !== 'json'))(

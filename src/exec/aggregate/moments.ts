@@ -1,10 +1,5 @@
 /** The variances of floats, a run at a time. Whatever is few or not finite is left to the scalar reducer. */
-import {
-  mergeJointMoments,
-  mergeMoments,
-  type JointMoments,
-  type Moments,
-} from '../../functions/aggregates/moments.ts';
+import { mergeMoments, type JointMoments, type Moments } from '../../functions/aggregates/moments.ts';
 import { momentsOfRuns } from '../../runtime/run-kernels.ts';
 import type { FixedVector, Vector } from '../../types/vector.ts';
 import { eitherNull } from '../expr/evaluator.ts';
@@ -63,56 +58,46 @@ function pooled(own: Float64Array, counts: Float64Array, sums: Float64Array, sta
 class JointMomentsAccumulator extends ScalarAccumulator {
   override add(args: readonly Vector[], runs: GroupRuns): void {
     const { groups, bounds } = runs;
-    if (!bounds || !hasRows(bounds, KERNEL_MIN_ROWS)) return super.add(args, runs);
+    if (!bounds) return super.add(args, runs);
     const [[ys, xs], nulls] = [args.map((vector) => arrayIn(vector)), eitherNull(args[0].nulls, args[1].nulls)];
     for (let run = 0; run < groups.length; run++) {
-      const moments = jointMoments(xs, ys, nulls, bounds[2 * run], bounds[2 * run + 1]);
-      const { x, y, products } = moments;
-      if (Number.isFinite(x.squares + y.squares + x.sum + y.sum + products))
-        mergeJointMoments(this.states[groups[run]] as JointMoments, moments);
-      else super.add(args, { groups: groups.subarray(run, run + 1), bounds: bounds.subarray(2 * run, 2 * run + 2) });
+      const moments = this.states[groups[run]] as JointMoments;
+      if (!addPairs(moments, xs, ys, nulls, bounds[2 * run], bounds[2 * run + 1]))
+        super.add(args, { groups: groups.subarray(run, run + 1), bounds: bounds.subarray(2 * run, 2 * run + 2) });
     }
   }
 }
 
-/** The means are found relative to the first pair, so that values which are all the same deviate by exactly zero. */
-function jointMoments(
+/** Takes the steps of `addJointMoment`, to the same last digit. It changes nothing unless the results are finite. */
+function addPairs(
+  moments: JointMoments,
   xs: Float64Array,
   ys: Float64Array,
   nulls: Uint8Array | null,
   start: number,
   end: number,
-): JointMoments {
-  while (nulls !== null && start < end && nulls[start]) start++;
-  const firstX = xs[start];
-  const firstY = ys[start];
-  let count = 0;
-  let driftX = 0;
-  let driftY = 0;
+): boolean {
+  const { x, y } = moments;
+  let { count, sum: sumX, squares: squaresX } = x;
+  let { sum: sumY, squares: squaresY } = y;
+  let { products } = moments;
   for (let row = start; row < end; row++) {
     if (nulls !== null && nulls[row]) continue;
-    count++;
-    driftX += xs[row] - firstX;
-    driftY += ys[row] - firstY;
+    const scale = ++count > 1 ? 1 / (count * (count - 1)) : 0;
+    const dx = xs[row] * count - (sumX += xs[row]);
+    const dy = ys[row] * count - (sumY += ys[row]);
+    squaresX += dx * dx * scale;
+    squaresY += dy * dy * scale;
+    products += dx * dy * scale;
   }
-  const meanX = firstX + driftX / count;
-  const meanY = firstY + driftY / count;
-  let squaresX = 0;
-  let squaresY = 0;
-  let products = 0;
-  for (let row = start; row < end; row++) {
-    if (nulls !== null && nulls[row]) continue;
-    const dx = xs[row] - meanX;
-    const dy = ys[row] - meanY;
-    squaresX += dx * dx;
-    squaresY += dy * dy;
-    products += dx * dy;
-  }
-  return {
-    x: { count, sum: firstX * count + driftX, squares: squaresX },
-    y: { count, sum: firstY * count + driftY, squares: squaresY },
-    products,
-  };
+  if (!Number.isFinite(sumX + sumY + squaresX + squaresY + products)) return false;
+  x.count = y.count = count;
+  x.sum = sumX;
+  y.sum = sumY;
+  x.squares = squaresX;
+  y.squares = squaresY;
+  moments.products = products;
+  return true;
 }
 
 export const MOMENTS_ACCUMULATORS = {
