@@ -4,6 +4,7 @@ import { Connection, takeLogoutReason } from './connection.ts';
 import { DeadLettersPage } from './dead-letters-page.ts';
 import { button, element, fill, logo, Tabs } from './dom.ts';
 import { QueryPage } from './query-page.ts';
+import { StatementsPage } from './statements-page.ts';
 import { StoragePage } from './storage-page.ts';
 
 const REFRESH_MS = 2000;
@@ -41,6 +42,7 @@ async function showPages(connection: Connection): Promise<never> {
     Query: new QueryPage(connection),
     Storage: new StoragePage(connection),
     Activity: new ActivityPage(connection),
+    Statements: new StatementsPage(connection),
     'Dead letters': new DeadLettersPage(connection),
   };
   const tabs = new Tabs(Object.keys(pages) as (keyof typeof pages)[], (chosen) => {

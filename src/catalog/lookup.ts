@@ -1,7 +1,7 @@
 /** Finds objects by name along a search path, with PostgreSQL's errors. */
 import { SqlError } from '../types/errors.ts';
 import type { Catalog, TableIndex } from './catalog.ts';
-import type { Relation, Schema } from './objects.ts';
+import { PG_CATALOG_SCHEMA, type Relation, type Schema } from './objects.ts';
 
 export interface NameContext {
   readonly catalog: Catalog;
@@ -57,7 +57,17 @@ export function findRelationOrIndex(context: NameContext, name: QualifiedName): 
     const found = context.catalog.relation(schema, name.name) ?? context.catalog.index(schema, name.name);
     if (found) return found;
   }
-  return undefined;
+  return name.schema === undefined ? undefined : viewOfExtension(context, schemas[0], name.name);
+}
+
+/** An extension's views are built into pg_catalog, and tools also look for them in the schema that it was created in. */
+function viewOfExtension(
+  { catalog, database }: NameContext,
+  schema: number | undefined,
+  name: string,
+): Relation | undefined {
+  const extension = catalog.extension(database, name.replace(/_info$/, ''));
+  return extension && extension.schema === schema ? catalog.relation(PG_CATALOG_SCHEMA, name) : undefined;
 }
 
 export function lookupRelation(context: NameContext, name: QualifiedName): Relation {

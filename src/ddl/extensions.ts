@@ -11,6 +11,7 @@ import { optionsByName, optionText } from './syntax.ts';
 
 /** The release of each whose SQL interface is followed. */
 export const EXTENSION_VERSIONS: Readonly<Record<string, string>> = {
+  pg_stat_statements: '1.10',
   plpgsql: '1.0',
   varve: '1.0',
   timescaledb: '2.13.0',

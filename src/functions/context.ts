@@ -102,8 +102,31 @@ export interface RoutineSignature {
   readonly comment: string;
 }
 
+/** A row of `pg_stat_statements`. Times are in milliseconds. */
+export interface StatementEntry {
+  readonly role: number;
+  readonly database: number;
+  readonly query: { readonly id: bigint; readonly text: string };
+  calls: number;
+  rows: number;
+  total: number;
+  min: number;
+  max: number;
+  sumOfSquares: number;
+}
+
+export interface StatisticsServices {
+  readonly entries: readonly StatementEntry[];
+  /** How many times entries were dropped to make room. */
+  readonly evictions: number;
+  readonly since: bigint;
+  /** Drops the entries that match. A 0 matches anything. */
+  reset(role: number, database: number, id: bigint): void;
+}
+
 /** What the system functions need of the parts above them. */
 export interface ServerServices {
+  readonly statistics: StatisticsServices;
   readonly startedAt: bigint;
   readonly hypertables: HypertableServices;
   /** Fails with 25006 in a read-only transaction. */

@@ -43,6 +43,11 @@ async function onlyStatement(script: Script): Promise<ScriptStatement | undefine
   return only;
 }
 
+/** A command tag ends with the number of rows, if the command has any. */
+function rowsIn(tag: string): number {
+  return Number(tag.slice(tag.lastIndexOf(' ') + 1)) || 0;
+}
+
 export class Connection {
   private readonly templates = new Templates();
   private readonly unnamed = new UnnamedStatements();
@@ -240,14 +245,24 @@ export class Connection {
     const statement = portal.prepared.statement!;
     const tag = this.session.settings.current.limits ? undefined : portal.executeAtOnce(this.client, maxRows);
     if (tag !== undefined) {
-      this.session.record(statement);
+      this.session.record(statement, { rows: rowsIn(tag), isContinued: false });
       return tag;
     }
+    const isContinued = portal.hasStarted;
     const isCounted = !('TransactionStmt' in statement.node);
     const running = this.session.limit(portal.execution.interrupt, isCounted, () =>
       portal.execute(this.client, maxRows),
     );
-    return running.finally(() => this.session.record(statement));
+    return running.then(
+      (ended) => {
+        this.session.record(statement, { rows: ended === undefined ? maxRows : rowsIn(ended), isContinued });
+        return ended;
+      },
+      (error: unknown) => {
+        this.session.record(statement, undefined);
+        throw error;
+      },
+    );
   }
 
   private begin(source: string): void {

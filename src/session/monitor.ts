@@ -2,6 +2,7 @@
 import type { Logger } from 'pino';
 import { Counter, Histogram, Registry } from 'prom-client';
 import { withoutConstants, type ParsedStatement } from '../planner/parse.ts';
+import { MAY_HOLD_SECRETS, StatementStatistics, type Progress } from '../statements/statistics.ts';
 import type { Session } from './session.ts';
 
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
@@ -16,11 +17,9 @@ const KINDS: Readonly<Record<string, string>> = {
   CopyStmt: 'copy',
 };
 
-/** In these a secret need not be quoted, so nothing of them is logged but their type. */
-const MAY_HOLD_SECRETS = /Role|Subscription|Set/;
-
 export class Monitor {
   readonly registry = new Registry();
+  readonly statistics = new StatementStatistics();
   readonly errors = new Counter({
     name: 'varve_statement_errors_total',
     help: 'Errors in SQL that clients were told of.',
@@ -43,8 +42,11 @@ export class Monitor {
     for (const { kind, seconds } of this.waiting.splice(0)) this.durations.observe({ kind }, seconds);
   }
 
-  /** Without a statement, the work was a front end's own, which the session's source describes. */
-  record(session: Session, statement: ParsedStatement | undefined, milliseconds: number): void {
+  /** Without a statement, the work was a front end's own, which the session's source describes. Work that failed has no `progress`. */
+  record(session: Session, statement: ParsedStatement | undefined, milliseconds: number, progress?: Progress): void {
+    const { currentRole } = session.settings.current;
+    if (progress)
+      this.statistics.add(currentRole, session.database, statement ?? session.source, milliseconds, progress);
     const type = statement ? Object.keys(statement.node)[0] : '';
     const kind = statement ? (KINDS[type] ?? 'other') : 'ingest';
     if (this.waiting.push({ kind, seconds: milliseconds / 1000 }) === MOST_WAITING) this.observeWaiting();

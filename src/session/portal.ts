@@ -50,6 +50,10 @@ export class Portal {
     }
   }
 
+  get hasStarted(): boolean {
+    return this.cursor !== undefined;
+  }
+
   /** Runs `work` over the portal's rows, so that a cancel stops them and a close waits for it. */
   async use<Result>(work: (cursor: Cursor, outcome: Outcome) => Promise<Result>): Promise<Result> {
     if (this.state !== 'ready') throw new SqlError('55000', 'portal cannot be run');

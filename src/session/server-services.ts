@@ -20,6 +20,7 @@ export function serverServices(context: Execution): ServerServices {
     },
     tableUsage: (table) => tableUsage(context, table),
     writeLines: (lines, unit) => context.owner.resources.writeLines(context, lines, unit),
+    statistics: context.owner.resources.monitor.statistics,
     findBackends: () => context.findBackends(),
     signal: (pid, action) => signalBackend(context, pid, action),
     awaitEnd: (pid, timeout) => awaitEnd(context, pid, timeout),

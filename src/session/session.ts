@@ -12,6 +12,7 @@ import { PreparedStatements } from '../statements/prepared.ts';
 import { MESSAGE_LEVELS } from '../statements/settings/definitions.ts';
 import type { SettingScope } from '../statements/settings/kinds.ts';
 import { Settings } from '../statements/settings/settings.ts';
+import type { Progress } from '../statements/statistics.ts';
 import type { LockState } from '../txn/transaction.ts';
 import { LockOwner } from '../txn/waits.ts';
 import { SqlError } from '../types/errors.ts';
@@ -178,18 +179,21 @@ export class Session implements Backend {
     this.begin(description);
     const execution = this.newExecution();
     const { interrupt } = execution;
+    let progress: Progress | undefined;
     try {
-      return await this.limit(interrupt, true, () => this.watch(interrupt, () => work(execution)));
+      const result = await this.limit(interrupt, true, () => this.watch(interrupt, () => work(execution)));
+      progress = { rows: 0, isContinued: false };
+      return result;
     } finally {
       execution.release();
-      this.record(undefined);
+      this.record(undefined, progress);
     }
   }
 
-  /** Counts and times the statement that has just ended. */
-  record(statement: ParsedStatement | undefined): void {
+  /** Counts and times the statement that has just ended. One that failed has no `progress`. */
+  record(statement: ParsedStatement | undefined, progress: Progress | undefined): void {
     const now = performance.now();
-    this.resources.monitor.record(this, statement, now - this.busySince);
+    this.resources.monitor.record(this, statement, now - this.busySince, progress);
     this.busySince = now;
   }
 

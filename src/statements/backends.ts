@@ -7,7 +7,7 @@ import type { Backend, StatementContext } from './context.ts';
 
 const POLL_MS = 20;
 
-export function mayInspect({ session }: StatementContext, backend: Backend): boolean {
+export function mayInspect({ session }: StatementContext, backend: Pick<Backend, 'role'>): boolean {
   return hasPrivilegesOf(session, backend.role) || hasPrivilegesOf(session, READ_ALL_STATS_ROLE);
 }
 

@@ -18,6 +18,7 @@ import { RELATION_ROWS } from './rows/relations.ts';
 import { ROUTINE_ROWS } from './rows/routines.ts';
 import { SERVER_ROWS } from './rows/server.ts';
 import type { Producers, Row } from './rows/shared.ts';
+import { STATEMENT_ROWS } from './rows/statements.ts';
 import { STATISTICS_ROWS } from './rows/statistics.ts';
 import { VARVE_ROWS } from './rows/storage.ts';
 import { TIMESCALE_ROWS } from './rows/timescale.ts';
@@ -35,6 +36,7 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
     ...DEPENDENCY_ROWS,
     ...ACTIVITY_ROWS,
     ...LOCK_ROWS,
+    ...STATEMENT_ROWS,
     ...INDEX_ROWS,
     ...STATISTICS_ROWS,
   },

@@ -346,7 +346,7 @@ test('on a phone the tables can be listed, and an idle transaction can be ended 
   expect((await ended)[0].code).toBe('57P01');
 });
 
-test("an operator sees each table's size, growth and rollups, and the dead letters", async () => {
+test("an operator sees each table's size, growth and rollups, the costliest statements and the dead letters", async () => {
   const client = await varve.connect();
   await client.query(
     `CREATE TABLE fresh (ts timestamptz, n int); INSERT INTO fresh SELECT now(), generate_series(1, 1500)`,
@@ -355,6 +355,7 @@ test("an operator sees each table's size, growth and rollups, and the dead lette
     SELECT time_bucket('1 hour', ts), sum(n) FROM fresh GROUP BY 1`);
   await client.query(`CREATE TABLE "<b>rejects</b>" (time timestamptz, reason text, message bytea);
     INSERT INTO "<b>rejects</b>" VALUES (now(), 'not JSON', '<b>{</b>'), (now() - interval '2 h', 'no time', '{}')`);
+  for (const n of [1, 2, 3]) await client.query(`SELECT count(*) AS costly FROM fresh WHERE n > ${n}`);
   const { page, press } = await open();
   const cells = (text) => page.locator('tr:visible', { hasText: text }).first().locator('td').allTextContents();
   const any = expect.stringMatching(/\d/);
@@ -369,6 +370,19 @@ test("an operator sees each table's size, growth and rollups, and the dead lette
     '',
     'fresh_hourly',
   ]);
+  await press('Statements', 'tab');
+  await page.getByLabel('Order by').selectOption('Calls');
+  await eventually(() => cells('costly')).toEqual([
+    'SELECT count(*) AS costly FROM fresh WHERE n > $1',
+    any,
+    any,
+    '3',
+    any,
+    any,
+    '3',
+    'postgres',
+  ]);
+  expect(await cells('varve.segments')).toEqual([]);
   await press('Dead letters', 'tab');
   await eventually(() => cells('rejects')).toEqual(['"<b>rejects</b>"', '2', '1', any]);
   expect(await cells('not JSON')).toEqual([any, '"<b>rejects</b>"', 'not JSON', '<b>{</b>']);

@@ -9,6 +9,7 @@ import { privilegeFunctions } from './privileges.ts';
 import { propertyFunctions } from './properties.ts';
 import { sequenceFunctions } from './sequences.ts';
 import { sizeFunctions } from './sizes.ts';
+import { statisticsFunctions } from './statistics.ts';
 
 export const systemFunctions: readonly FunctionDefinition[] = [
   ...connectionFunctions,
@@ -19,6 +20,7 @@ export const systemFunctions: readonly FunctionDefinition[] = [
   ...privilegeFunctions,
   ...lineProtocolFunctions,
   ...sizeFunctions,
+  ...statisticsFunctions,
   ...backupFunctions,
   ...advisoryLockFunctions,
 ];

@@ -40,6 +40,15 @@ export const CATALOG_VIEWS = {
   pg_shadow: [12005, `usename:name usesysid:oid usecreatedb:bool usesuper:bool userepl:bool usebypassrls:bool passwd
     valuntil:timestamptz useconfig:text[]`],
   pg_shmem_allocations: [12134, `name off:int8 size:int8 allocated_size:int8`],
+  pg_stat_statements: [13950, `userid:oid dbid:oid toplevel:bool queryid:int8 query plans:int8 total_plan_time:float8
+    min_plan_time:float8 max_plan_time:float8 mean_plan_time:float8 stddev_plan_time:float8 calls:int8 total_exec_time:float8
+    min_exec_time:float8 max_exec_time:float8 mean_exec_time:float8 stddev_exec_time:float8 rows:int8 shared_blks_hit:int8
+    shared_blks_read:int8 shared_blks_dirtied:int8 shared_blks_written:int8 local_blks_hit:int8 local_blks_read:int8
+    local_blks_dirtied:int8 local_blks_written:int8 temp_blks_read:int8 temp_blks_written:int8 blk_read_time:float8
+    blk_write_time:float8 temp_blk_read_time:float8 temp_blk_write_time:float8 wal_records:int8 wal_fpi:int8 wal_bytes:numeric
+    jit_functions:int8 jit_generation_time:float8 jit_inlining_count:int8 jit_inlining_time:float8 jit_optimization_count:int8
+    jit_optimization_time:float8 jit_emission_count:int8 jit_emission_time:float8`],
+  pg_stat_statements_info: [13951, `dealloc:int8 stats_reset:timestamptz`],
   pg_stats: [12053, `schemaname:name tablename:name attname:name inherited:bool null_frac:float4 avg_width:int4 n_distinct:float4
     most_common_vals:text[] most_common_freqs:float4[] histogram_bounds:text[] correlation:float4
     most_common_elems:text[] most_common_elem_freqs:float4[] elem_count_histogram:float4[]`],
