@@ -39,6 +39,8 @@ export interface QueryEnvironment {
   readonly functions: FunctionContext;
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
+  /** Waits until the statements ahead leave room for so many bytes. Call the result when they are needed no longer. */
+  admit(bytes: number): Promise<() => void>;
   readonly dispatcher: Dispatcher;
   readonly spills: SpillFolder;
   /** This is absent when it is switched off. */

@@ -14,6 +14,11 @@ import { SharedRows } from './operators/buffers.ts';
 import { startExecution } from './run.ts';
 import { DONE, wait, type Task } from './task.ts';
 
+/** A query that is expected to hold less than this starts at once. */
+const QUEUED_BYTES = 2 ** 22;
+/** Operators that can spill wait for no more than this share of the memory. */
+const SPILLING_SHARE = 1 / 8;
+
 type Inputs = ReadonlyMap<number, Batches>;
 
 /** Nothing runs until the rows are read. `inputs` are streams that a `Buffered` of the same id reads, once. */
@@ -46,6 +51,9 @@ function* runQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs: 
   const ctes = query.ctes.map(({ id, plan, modifies }) => ({ id, modifies, rows: new SharedRows(plan, execution) }));
   for (const { id, rows } of ctes) execution.buffers.set(id, (pushTo) => rows.read(pushTo));
 
+  const { required, wanted } = query.memory;
+  const expected = required + Math.min(wanted, SPILLING_SHARE * environment.memory.limit);
+  const leave = expected >= QUEUED_BYTES ? yield* wait(environment.admit(expected)) : undefined;
   try {
     parameters.length = query.parameterCount;
     for (const plan of query.scalars) {
@@ -61,6 +69,7 @@ function* runQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs: 
   } finally {
     for (const { rows } of ctes) yield* rows.close();
     memory.release();
+    leave?.();
     for (const file of spilled) yield* wait(file.remove());
   }
 }

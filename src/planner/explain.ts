@@ -1,8 +1,8 @@
 /** EXPLAIN, in the layout of PostgreSQL's so that tools which read it keep working. */
 import type { FormatContext } from '../types/format-context.ts';
-import { BASE_TYPES } from '../types/sql-type.ts';
 import { outputColumns } from './columns.ts';
 import { describe, type Detail } from './explain-nodes.ts';
+import { widthOf } from './physical/memory.ts';
 import type { Plan, Query } from './plan.ts';
 import { inputsOf } from './traverse.ts';
 
@@ -42,7 +42,6 @@ interface Node {
 
 /** Cost is the number of rows that pass through the node and all below it, in PostgreSQL's unit for one row. */
 const ROW_COST = 0.01;
-const VARIABLE_WIDTH = 32;
 
 /** The rows of the result: lines of text, or one JSON document. */
 export function explain(query: Query, options: ExplainOptions, profile?: Profile): string[] {
@@ -69,13 +68,8 @@ function rowsOf(plan: Plan): number {
   return plan.estimate ?? rowsOf(inputsOf(plan)[0]);
 }
 
-function widthOf(plan: Plan): number {
-  const lengths = outputColumns(plan).map(({ type }) => (type.name === 'array' ? -1 : BASE_TYPES[type.name].length));
-  return lengths.reduce((sum, length) => sum + (length > 0 ? length : VARIABLE_WIDTH), 0);
-}
-
 function estimatedText({ plan, cost }: Node): string {
-  return ` (cost=0.00..${cost.toFixed(2)} rows=${rowsOf(plan)} width=${widthOf(plan)})`;
+  return ` (cost=0.00..${cost.toFixed(2)} rows=${rowsOf(plan)} width=${widthOf(outputColumns(plan))})`;
 }
 
 function actualText(measured: Measured | undefined, timing: boolean): string {
@@ -131,7 +125,7 @@ function jsonOf(node: Node, options: ExplainOptions, profile: Profile | undefine
       'Startup Cost': 0,
       'Total Cost': Number(cost.toFixed(2)),
       'Plan Rows': rowsOf(plan),
-      'Plan Width': widthOf(plan),
+      'Plan Width': widthOf(outputColumns(plan)),
     }),
     ...(time !== undefined && { 'Actual Startup Time': 0, 'Actual Total Time': Number(time.toFixed(3)) }),
     ...(profile && { 'Actual Rows': measured?.rows ?? 0, 'Actual Loops': measured ? 1 : 0 }),

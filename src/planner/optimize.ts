@@ -9,6 +9,7 @@ import type { Value } from '../types/value.ts';
 import { outputColumns } from './columns.ts';
 import { Estimator } from './cost/estimator.ts';
 import type { Expr } from './expr.ts';
+import { memoryNeedOf } from './physical/memory.ts';
 import type { Cte, PhysicalQuery, Plan, Query } from './plan.ts';
 import { FIRST_RULES, RULES, type Rule } from './rules/index.ts';
 import type { Optimization } from './rules/optimization.ts';
@@ -73,5 +74,6 @@ export function optimize(query: Query, environment: OptimizeContext): PhysicalQu
 
   for (const cte of query.ctes) addCte({ ...cte, plan: start(cte.plan) });
   const root = finish(start(query.root));
-  return { root, ctes, scalars, parameterCount: query.parameterCount, nextId, tuning };
+  const memory = memoryNeedOf([root, ...scalars], ctes);
+  return { root, ctes, scalars, parameterCount: query.parameterCount, nextId, tuning, memory };
 }

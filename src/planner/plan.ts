@@ -424,7 +424,16 @@ export interface Query {
   readonly nextId: number;
 }
 
+/** Bytes, by the optimizer's estimates. */
+export interface MemoryNeed {
+  /** What is held by the operators that cannot spill. */
+  readonly required: number;
+  /** What the others would hold if they did not spill. */
+  readonly wanted: number;
+}
+
 /** What the optimizer makes of a query, and the executor runs. */
 export interface PhysicalQuery extends Query {
   readonly tuning: Tuning;
+  readonly memory: MemoryNeed;
 }

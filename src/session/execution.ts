@@ -256,6 +256,10 @@ export class Execution implements StatementContext {
       spills: this.resources.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
+      admit: async (bytes) => {
+        await this.owner.ticket.acquire('plan', bytes, 0, interrupt);
+        return () => this.owner.ticket.release('plan');
+      },
       derivedCache: this.resultCache.derived,
       systemRows: async (oid, columns) => {
         if (this.cluster && listsConnections(oid, this)) await this.findBackends();

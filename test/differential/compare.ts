@@ -1,4 +1,5 @@
 // Plays scenarios on PostgreSQL and on Varve, and reports where their answers differ.
+import { tuneDatabase } from '../support/tuning.ts';
 import { scenario } from './scenario.ts';
 
 const SCENARIO_QUERIES = 200;
@@ -59,18 +60,24 @@ async function play(steps, [reference, subject], report) {
   }
 }
 
-async function inNewDatabase(servers, database, work) {
+async function inNewDatabase(servers, database, tuning, work) {
   const connect = (options) => Promise.all(servers.map((server) => server.connect(options)));
   const owners = await connect({});
   await Promise.all(owners.map((owner) => owner.query(`CREATE DATABASE ${database}`)));
+  await tuneDatabase(owners[1], database, tuning);
   const clients = await connect({ database });
   await work(clients);
   await Promise.all(clients.map((client) => client.end()));
   await Promise.all(owners.map((owner) => owner.query(`DROP DATABASE ${database}`).finally(() => owner.end())));
 }
 
-/** Runs `queries` queries, on a new schema every so often. Every third seed starts with a large table. */
-export async function compareSeed(postgres, varve, seed, queries) {
+/** Every third seed starts with a large table. */
+export function hasLargeTable(seed) {
+  return seed % 3 === 0;
+}
+
+/** Runs `queries` queries, on a new schema every so often. `tuning` is the settings of Varve's databases. */
+export async function compareSeed(postgres, varve, seed, queries, tuning) {
   const totals = { queries: 0, withRows: 0, failing: 0, declined: 0, others: 0 };
   const differences = [];
   const report = {
@@ -83,8 +90,8 @@ export async function compareSeed(postgres, varve, seed, queries) {
   };
   for (let round = 0; round * SCENARIO_QUERIES < queries; round++) {
     const count = Math.min(SCENARIO_QUERIES, queries - round * SCENARIO_QUERIES);
-    const steps = scenario(seed * 10_007 + round, count, seed % 3 === 0 && round === 0);
-    await inNewDatabase([postgres, varve], `seed_${seed}_${round}`, (clients) => play(steps, clients, report));
+    const steps = scenario(seed * 10_007 + round, count, hasLargeTable(seed) && round === 0);
+    await inNewDatabase([postgres, varve], `seed_${seed}_${round}`, tuning, (clients) => play(steps, clients, report));
   }
   return { totals, differences };
 }

@@ -91,11 +91,14 @@ export class CollectingAccumulator implements Accumulator {
       ...sortColumns(order, all.columns.slice(1 + args.length)),
       ...sortColumns(byArgs, all.columns.slice(1)),
     ];
+    const memory = this.execution.memory.share();
     const feed: Push = (batch) => {
       this.inner.add(batch.columns.slice(1, 1 + args.length), { groups: groupsOf(batch), bounds: null });
+      memory.resize(this.inner.bytes);
       return DONE;
     };
     yield* pushInBatches(all, this.execution, feed, yield* sortOrder(columns, all.length, this.execution));
+    memory.release();
   }
 
   finish(groups: number, directArgs: readonly Vector[]): Vector {

@@ -59,7 +59,7 @@ function sizesHold(sizes: ReadonlyMap<Table, number>, context: OptimizeContext):
   return true;
 }
 
-function genericPlan(query: Query, custom: Query, context: OptimizeContext): GenericPlan | undefined {
+function genericPlan(query: Query, custom: PhysicalQuery, context: OptimizeContext): GenericPlan | undefined {
   const sizes = new Map<Table, number>();
   const withoutValues: OptimizeContext = {
     parameters: undefined,
@@ -78,7 +78,7 @@ function genericPlan(query: Query, custom: Query, context: OptimizeContext): Gen
   };
   const plan = unlessRefused(() => optimize(query, withoutValues));
   if (!plan || shapeOf(plan) !== shapeOf(custom)) return undefined;
-  return { plan: { ...plan, root: withEstimates(plan.root, custom.root) }, sizes };
+  return { plan: { ...plan, memory: custom.memory, root: withEstimates(plan.root, custom.root) }, sizes };
 }
 
 /** One run's values say more of the next run's rows than no values do. The plans have one shape. */
