@@ -37,7 +37,7 @@ module.exports = {
       name: 'run-time-cycle',
       comment: 'The binder is exempt, because queries, expressions and views contain each other.',
       severity: 'error',
-      from: { path: '^src/', pathNot: '^src/(planner/binder/|planner/rollups/definition|exec/)' },
+      from: { path: '^src/', pathNot: '^src/(planner/binder/|planner/rollups/definition)' },
       to: { circular: true, dependencyTypesNot: ['type-only'], viaOnly: { dependencyTypesNot: ['type-only'] } },
     },
   ],

@@ -2,7 +2,7 @@
 import type { Index, Table } from '../catalog/objects.ts';
 import { hasKeyColumn, NANOSECONDS_COLUMN, pointKeyOf } from '../catalog/point-keys.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { KeyTable } from '../storage/index/key-table.ts';
+import { ByteInterner } from '../runtime/byte-interner.ts';
 import { everyRow } from '../storage/index/keys.ts';
 import { comparable, keysOfRows, mergeRows, type MergeRule, type MergeTarget } from '../txn/merge-rows.ts';
 import { takeBatch } from '../types/vector-ops.ts';
@@ -23,7 +23,7 @@ export function addToPointKey(draft: TableDraft, column: number): void {
 
 function withoutCopies({ columns }: Table, rows: Batch): Batch {
   const types = columns.map(({ type }) => type);
-  const ids = new KeyTable(rows.length).intern(comparable(rows.columns, types));
+  const ids = new ByteInterner().idsOf(comparable(rows.columns, types), true);
   let distinct = 0;
   return takeBatch(
     rows,
@@ -33,7 +33,7 @@ function withoutCopies({ columns }: Table, rows: Batch): Batch {
 
 /** Moves the rows of each key to the next nanoseconds, one to each. */
 function renumbered(rule: MergeRule, rows: Batch, position: number): Batch {
-  const ids = new KeyTable(rows.length).intern(keysOfRows(rule, rows));
+  const ids = new ByteInterner().idsOf(keysOfRows(rule, rows), true);
   const counts = new Int32Array(rows.length);
   const { values, nulls } = rows.columns[position] as FixedVector<Int32Array>;
   const numbers = values.map((number, row) => (nulls?.[row] ? 0 : number) + ++counts[ids[row]]);

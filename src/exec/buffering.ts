@@ -34,14 +34,20 @@ function pushTaken(batch: Batch, rows: Int32Array, execution: Execution, push: P
 }
 
 /** Pushes a batch of any size, even none, in ones of the usual size. With `order`, pushes those rows in that order. */
-export function* pushInBatches(batch: Batch, execution: Execution, push: Push, order?: Int32Array): Task {
+export function pushInBatches(batch: Batch, execution: Execution, push: Push, order?: Int32Array): Task {
+  const { length } = order ?? batch;
+  if (length > BATCH_ROWS) return pushMany(batch, execution, push, order);
+  if (length === 0) return DONE;
+  return order ? pushTaken(batch, order, execution, push) : pushWithinBytes(batch, execution, push);
+}
+
+function* pushMany(batch: Batch, execution: Execution, push: Push, order: Int32Array | undefined): Task {
   const { length } = order ?? batch;
   for (let start = 0; start < length; start += BATCH_ROWS) {
     if (start > 0) yield* takeTurns(execution.interrupt);
     const end = Math.min(start + BATCH_ROWS, length);
-    const isWhole = length <= BATCH_ROWS;
-    if (order) yield* pushTaken(batch, isWhole ? order : order.subarray(start, end), execution, push);
-    else yield* pushWithinBytes(isWhole ? batch : sliceBatch(batch, start, end), execution, push);
+    if (order) yield* pushTaken(batch, order.subarray(start, end), execution, push);
+    else yield* pushWithinBytes(sliceBatch(batch, start, end), execution, push);
   }
 }
 

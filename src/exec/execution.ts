@@ -19,7 +19,7 @@ export interface Selection extends Batch {
   readonly rows?: Int32Array;
 }
 
-/** Never yields an empty selection. */
+/** No selection in the stream is empty. */
 export type Selections = AsyncIterable<Selection>;
 
 /** Hands rows to the next operator. The selection is never empty. */

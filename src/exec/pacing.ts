@@ -2,9 +2,11 @@
  * An expression is evaluated without a pause, and one value can keep a pattern busy for long, or grow to megabytes. So
  * an operator with such expressions works on slices of its batch, with a turn for others and for a cancel in between.
  */
+import type { Signature } from '../functions/definition.ts';
 import { functionByKey } from '../functions/registry.ts';
 import type { Expr } from '../planner/expr.ts';
-import { someExpr } from '../planner/traverse.ts';
+import { isVolatile, someExpr } from '../planner/traverse.ts';
+import { memoized } from '../types/memoized.ts';
 import { layoutOf } from '../types/sql-type.ts';
 import type { SqlArray } from '../types/value.ts';
 import { BATCH_ROWS } from '../types/vector.ts';
@@ -23,14 +25,17 @@ const WARY_ROWS = 32;
 /** The values that an expression makes on the way to its result may take this many times a batch's bytes. */
 const INTERMEDIATE_FACTOR = 2;
 
+function patternCostOf(expr: Expr): Signature['patternCost'] {
+  const callee = expr.kind === 'call' ? expr : expr.kind === 'quantified' ? expr.operator : undefined;
+  return typeof callee === 'object' ? functionByKey(callee.fn).patternCost : undefined;
+}
+
 /** The most rows that the expressions' patterns may be given at once; Infinity when they are all cheap. */
 export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
   let most = Infinity;
   const consider = (expr: Expr): boolean => {
-    if (expr.kind !== 'call' && expr.kind !== 'quantified') return false;
-    const callee = expr.kind === 'call' ? expr : expr.operator;
-    const patternCost = typeof callee === 'string' ? undefined : functionByKey(callee.fn).patternCost;
-    if (!patternCost) return false;
+    const patternCost = patternCostOf(expr);
+    if (!patternCost || !('args' in expr)) return false;
     const given = constantOf(expr.args[1], scope);
     if (given?.value === null) return false;
     const patterns = given && (expr.kind === 'call' ? [given.value] : (given.value as SqlArray).items);
@@ -43,12 +48,22 @@ export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
   return most;
 }
 
-function makesWideValues(expr: Expr): boolean {
-  return 'args' in expr && (layoutOf(expr.type) === 'bytes' || expr.type.name === 'array');
+function readsColumns(expr: Expr): boolean {
+  return someExpr(expr, ({ kind }) => kind === 'column');
 }
 
-export function needsPacing(exprs: readonly Expr[], scope: Scope): boolean {
-  return exprs.some((expr) => someExpr(expr, makesWideValues)) || rowsAtOnce(exprs, scope) < Infinity;
+/** What can be told of an expression without its parameters' values. */
+const costOf = memoized((root: Expr): 'plain' | 'patterns' | 'wide' => {
+  const isWide = (expr: Expr): boolean =>
+    'args' in expr &&
+    (layoutOf(expr.type) === 'bytes' || expr.type.name === 'array') &&
+    (readsColumns(expr) || isVolatile(expr));
+  return someExpr(root, isWide) ? 'wide' : someExpr(root, (expr) => !!patternCostOf(expr)) ? 'patterns' : 'plain';
+});
+
+export function needsPacing(expr: Expr, scope: Scope): boolean {
+  const cost = 'args' in expr ? costOf(expr) : 'plain';
+  return cost === 'wide' || (cost === 'patterns' && rowsAtOnce([expr], scope) < Infinity);
 }
 
 class Pacer<Result> {
@@ -94,7 +109,7 @@ export function paced<Result extends object>(
   compute: (selection: Selection) => Result,
   deliver: (result: Result) => Task,
 ): Push {
-  if (!needsPacing(exprs, execution.scope)) return (selection) => deliver(compute(selection));
+  if (!exprs.some((expr) => needsPacing(expr, execution.scope))) return (selection) => deliver(compute(selection));
   const pacer = new Pacer(rowsAtOnce(exprs, execution.scope), execution, compute, deliver);
   return (selection) => pushWithinBytes(selection, execution, (rows) => pacer.push(rows));
 }

@@ -12,9 +12,9 @@ export interface ExplainOptions {
   readonly verbose: boolean;
   /** Shows the times in the profile. */
   readonly timing: boolean;
-  /** For the text of constants. */
+  /** Constants are printed under these settings. */
   readonly context: FormatContext;
-  /** In milliseconds. Each is shown if given. */
+  /** These times are in milliseconds, and each is shown if given. */
   readonly planningTime?: number;
   readonly executionTime?: number;
 }

@@ -207,7 +207,7 @@ export interface Window {
   readonly calls: readonly WindowCall[];
 }
 
-/** Stable. Filters, projections, limits and order-sensitive aggregates above it see its order. */
+/** A stable sort. Filters, projections, limits and order-sensitive aggregates above it see its order. */
 export interface Sort {
   readonly kind: 'sort';
   readonly input: Plan;

@@ -48,3 +48,11 @@ export function taskArray<Values extends Int32Array | Uint8Array>(Class: ArrayCl
 export function isLent(array: Int32Array | Uint8Array): boolean {
   return array.buffer === buffer;
 }
+
+/** `array` if it has `size` elements, or else a copy at least twice as long, which is lent if there is room. */
+export function grownForTask<Values extends Int32Array | Uint8Array>(array: Values, size: number): Values {
+  if (size <= array.length) return array;
+  const larger = taskArray(array.constructor as Int32ArrayConstructor, Math.max(size, 2 * array.length));
+  larger.set(array);
+  return larger as Values;
+}

@@ -1,11 +1,11 @@
 /** Works out what a synopsis says of one column of a block. */
+import { ByteInterner } from '../runtime/byte-interner.ts';
 import { rowComparator } from '../types/row-compare.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import { takeVector } from '../types/vector-ops.ts';
 import { readerOf, wordsOf, type Vector } from '../types/vector.ts';
 import type { ColumnSynopsis } from './block.ts';
-import { KeyTable } from './index/key-table.ts';
 import { encodeKeys } from './index/keys.ts';
 
 /** A column with a longer bound has no synopsis. */
@@ -107,7 +107,7 @@ export function estimateDistinct(vector: Vector, type: SqlType): number {
   for (let i = 0; i < size; i++) rows[i] = (i + ((i * i * Math.SQRT2) % 1)) * stride;
   const sample = encodeKeys([takeVector(vector, rows)], [type]);
   const counts = new Int32Array(size);
-  const ids = new KeyTable(size).intern(sample);
+  const ids = new ByteInterner().idsOf(sample, true);
   let [sampled, distinct, once] = [0, 0, 0];
   for (let i = 0; i < size; i++) {
     if (sample.nulls?.[i]) continue;

@@ -1,7 +1,7 @@
 /** Decides, as if row by row, what becomes of a batch whose keys may be taken or may repeat. */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { Table } from '../catalog/objects.ts';
-import { KeyTable } from '../storage/index/key-table.ts';
+import { ByteInterner } from '../runtime/byte-interner.ts';
 import { everyRow } from '../storage/index/keys.ts';
 import type { KeySearch } from '../storage/zones/key-search.ts';
 import { SqlError } from '../types/errors.ts';
@@ -65,8 +65,8 @@ class BatchKeys {
   private readonly owners: Int32Array;
 
   constructor({ keys }: KeySearch) {
-    const distinct = new KeyTable(keys.length);
-    this.ids = distinct.intern(keys);
+    const distinct = new ByteInterner();
+    this.ids = distinct.idsOf(keys, true);
     this.nulls = keys.nulls;
     this.owners = new Int32Array(distinct.size).fill(-1);
   }

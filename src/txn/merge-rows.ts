@@ -5,7 +5,7 @@
  * then applied in their order to the rows that hold their keys, and a row that ends up unchanged is not written again.
  */
 import type { Index, Table } from '../catalog/objects.ts';
-import { KeyTable } from '../storage/index/key-table.ts';
+import { ByteInterner } from '../runtime/byte-interner.ts';
 import { compareBytes, encodeKeys, everyRow } from '../storage/index/keys.ts';
 import { keyPositions, keysOf } from '../storage/zones/unique-keys.ts';
 import { layoutOf, T, type SqlType } from '../types/sql-type.ts';
@@ -118,7 +118,7 @@ async function applyRepeats(
   given: Int32Array,
 ): Promise<number[]> {
   const repeats = takeBatch(rows, given);
-  const keyOfRepeat = new KeyTable(repeats.length).intern(keysOfRows(rule, repeats));
+  const keyOfRepeat = new ByteInterner().idsOf(keysOfRows(rule, repeats), true);
   let keys = 0;
   const firstOfEach = everyRow(repeats.length).filter((at) => keyOfRepeat[at] === keys && ++keys);
   const refused: number[] = [];

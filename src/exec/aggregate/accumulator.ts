@@ -31,7 +31,7 @@ export interface Accumulator {
   state(groups: number): Vector[];
   /** Folds in rows of another accumulator's state, of which row i belongs to `groups[i]` here. */
   merge(state: readonly Vector[], groups: Int32Array): void;
-  /** Is called before `finish`, for work that may have to wait. */
+  /** This is called before `finish`, for work that may have to wait. */
   prepare?(groups: number, directArgs: readonly Vector[]): Task;
   /** The results of the first `groups` groups. `directArgs` has a row for each. */
   finish(groups: number, directArgs: readonly Vector[]): Vector;

@@ -19,7 +19,7 @@ import type { Grouping } from './grouping.ts';
 import { AggregateInput } from './input.ts';
 
 export class Aggregation extends AggregateInput {
-  /** By table, once it has been drained. */
+  /** Each table's partitions, once it has been drained. */
   private readonly partitions: (Partitions | undefined)[] = [];
   private readonly tableMemory: MemoryBudget;
   private isParallel: boolean | undefined;

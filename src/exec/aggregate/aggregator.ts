@@ -48,7 +48,7 @@ interface CompiledCall {
 
 export class Aggregator {
   readonly sets: readonly (readonly number[])[];
-  /** One for each grouping set. Then, for each call whose DISTINCT is apart and each set, one of keys and values. */
+  /** There is a table for each grouping set, and then one of keys and values for each set and call with DISTINCT. */
   readonly tables: Grouping[];
   private readonly groupings: readonly Grouping[];
   private readonly distincts = new Map<number, { set: number; call: number }>();

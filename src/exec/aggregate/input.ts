@@ -37,7 +37,7 @@ export abstract class AggregateInput {
     this.plan = withoutExchange(node);
   }
 
-  /** Is called between batches, to account for the aggregator's memory or make it hold less. */
+  /** This is called between batches, to account for the aggregator's memory or make it hold less. */
   protected abstract relieve(): Task;
 
   /** It is made when first needed, since a few runs can be reduced without one. */

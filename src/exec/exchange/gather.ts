@@ -8,7 +8,7 @@ import type { Fragment, FragmentResult } from './fragment.ts';
 export interface Job {
   /** Starts the fragment on a worker, or returns undefined to have it run on this thread. */
   send(): Promise<FragmentResult> | undefined;
-  /** Is told when the worker is done. The result is undefined if it ran out of memory. */
+  /** This is called when the worker is done. The result is undefined if it ran out of memory. */
   settle?(result: FragmentResult | undefined): void;
   /** An execution with the fragment's share of the rows, for running it on this thread. */
   here(): Execution;

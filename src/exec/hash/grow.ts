@@ -1,4 +1,3 @@
-import { taskArray } from '../../runtime/task-memory.ts';
 import type { FixedArray } from '../../types/vector.ts';
 
 /** `array` if it has `size` elements, or else a copy at least twice as long whose new elements are `filler`. */
@@ -12,12 +11,4 @@ export function grown<Values extends Exclude<FixedArray, BigInt64Array>>(
   larger.set(array);
   if (!Object.is(filler, 0)) larger.fill(filler, array.length);
   return larger;
-}
-
-/** Like `grown`, for the arrays of a hash table, which last no longer than a worker's task. */
-export function grownForTask<Values extends Int32Array | Uint8Array>(array: Values, size: number): Values {
-  if (size <= array.length) return array;
-  const larger = taskArray(array.constructor as Int32ArrayConstructor, Math.max(size, 2 * array.length));
-  larger.set(array);
-  return larger as Values;
 }

@@ -16,7 +16,7 @@ import {
   type TextVector,
   type Vector,
 } from '../../types/vector.ts';
-import { ByteInterner } from './byte-interner.ts';
+import { ByteInterner } from '../../runtime/byte-interner.ts';
 import { decimalKeys } from './decimal-keys.ts';
 import { DenseKeys } from './dense-keys.ts';
 

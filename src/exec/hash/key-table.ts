@@ -1,13 +1,13 @@
 import { selectFirstRows } from '../../runtime/row-kernels.ts';
 import { hashKeys, keysAtOnce, keyWidth, probeKeys } from '../../runtime/table-kernels.ts';
-import { taskArray } from '../../runtime/task-memory.ts';
+import { grownForTask, taskArray } from '../../runtime/task-memory.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { sliceVector } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
 import { DenseKeys } from './dense-keys.ts';
-import { grown, grownForTask } from './grow.ts';
+import { grown } from './grow.ts';
 import { BytesEncoder, keyEncoderOf, type KeyEncoder } from './key-encoders.ts';
-import { HASH_SEED, Slots } from './slots.ts';
+import { HASH_SEED, Slots } from '../../runtime/hash-slots.ts';
 
 /**
  * Numbers distinct rows of key columns from 0, in the order that it meets them. NULL is a key like any other.

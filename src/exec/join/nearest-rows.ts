@@ -20,7 +20,7 @@ export class NearestRows {
   private readonly best: Int32Array;
   private readonly bestTimes: Times;
   private readonly cursors: Int32Array;
-  /** Of the batch being offered. */
+  /** The rows of the batch being offered that are some outer row's best match. */
   private winners: Int32Array = new Int32Array(0);
   private winnerCount = 0;
   private kept = 0;

@@ -41,7 +41,7 @@ class ScanOutput {
     private readonly sink: Sink,
   ) {
     const conditions = ownFilters(plan);
-    const first = conditions.findIndex((condition) => needsPacing([condition], execution.scope));
+    const first = conditions.findIndex((condition) => needsPacing(condition, execution.scope));
     this.postponed = first < 0 ? [] : conditions.slice(first);
     this.push = first < 0 ? sink.push : filtering(conjunction(this.postponed), plan.columns, execution, sink.push);
   }

@@ -24,7 +24,7 @@ import { SortedRows } from '../window/sorted-rows.ts';
 
 const ROWS_PER_TURN = 16;
 
-/** Is called for consecutive ranges of rows. */
+/** A reader is called for consecutive ranges of rows. */
 type Reader = (start: number, end: number) => Task<Vector>;
 
 export function* window(plan: Window, execution: Execution, output: Sink): Task {

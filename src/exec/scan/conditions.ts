@@ -13,7 +13,7 @@ import { soughtSeries, type SoughtSeries } from './seek.ts';
 import { currentTagFilters } from './segments.ts';
 import { judgeOf, undecided, type Judge } from './verdict.ts';
 
-/** Both ends included. */
+/** A range includes both its ends. */
 export interface TimeRange {
   readonly low: bigint;
   readonly high: bigint;

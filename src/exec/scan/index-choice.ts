@@ -61,7 +61,7 @@ function addBound(expr: Expr, scan: Scan, scope: Scope, allowedOf: (source: numb
   if (comparison.operator.endsWith('=')) allowed.bounding.push(expr);
 }
 
-/** By column id. */
+/** What the conditions allow of each column, by its id. */
 function allowedBy(conditions: readonly Condition[], scan: Scan, scope: Scope): Map<number, Allowed> {
   const all = new Map<number, Allowed>();
   const allowedOf = (source: number): Allowed => all.get(source) ?? all.set(source, { bounding: [] }).get(source)!;

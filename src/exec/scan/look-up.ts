@@ -29,7 +29,7 @@ interface Search extends Visit<SortedRun> {
   readonly mostEntries: number;
 }
 
-/** Those that the synopses can neither rule out nor vouch for. Undefined when they rule out every block. */
+/** Counts the rows that the synopses neither rule out nor vouch for. Returns undefined if they rule out all. */
 function doubtfulRows(part: Part, { table }: Scan, conditions: readonly Condition[]): number | undefined {
   let rows: number | undefined;
   for (const { block } of candidateBlocks(part, table, conditions)) {

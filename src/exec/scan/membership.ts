@@ -28,7 +28,7 @@ export function operandOf(expr: Expr, scan: Scan): Operand | undefined {
 
 export interface Members {
   readonly source: number;
-  /** Of the column's own type. None is NULL. */
+  /** The values have the column's own type, and none is NULL. */
   readonly values: readonly Value[];
 }
 

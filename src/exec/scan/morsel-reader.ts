@@ -23,7 +23,7 @@ interface Test {
   readonly predicate: Predicate;
   /** It is quick and cannot fail, so it may be given rows that are not wanted. */
   readonly isHarmless: boolean;
-  /** Of the columns that it reads. */
+  /** Where the columns that the condition reads are in a batch. */
   readonly positions: readonly number[];
 }
 

@@ -5,7 +5,7 @@ import type { Batch } from '../../types/vector.ts';
 export interface Morsel {
   /** The whole block, or some rows of it with their ids, with the scan's columns. */
   readonly batch: Batch;
-  /** Pairs of first row and end row, ascending. Never empty. */
+  /** The wanted rows, as one or more ascending pairs of first row and end row. */
   readonly bounds: Int32Array;
   /** Each pair of `bounds` is within one series, in time order, with no NULL time. */
   readonly ordered: boolean;

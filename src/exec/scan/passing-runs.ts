@@ -6,7 +6,7 @@ import { testsOnly } from './conditions.ts';
 import { MorselReader } from './morsel-reader.ts';
 import type { Morsel } from './morsel.ts';
 
-/** On average. Shorter runs cost more than their rows do. */
+/** Runs that are shorter than this on average cost more than their rows do. */
 const FEWEST_ROWS_A_RUN = 8;
 /** After a morsel with such runs, this many go by before the next look. */
 const BACKOFF_MORSELS = 15;

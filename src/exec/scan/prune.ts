@@ -18,7 +18,7 @@ import { timeAt } from './time-search.ts';
 export interface BlockRead extends VisibleBlock {
   /** The runs wanted of a sorted block. */
   readonly runs?: Int32Array;
-  /** The only rows that may be wanted, as from an index. Rising, and none is hidden. */
+  /** The only rows that may be wanted, as from an index. They rise, and none is hidden. */
   readonly only?: Int32Array;
   /** The conditions left to test row by row. */
   readonly filters: readonly Expr[];
@@ -32,13 +32,13 @@ export function wantedRows(reads: readonly BlockRead[]): number {
 
 export interface ScanReads {
   readonly reads: readonly BlockRead[];
-  /** Still to be cut out of each run that has `times`. */
+  /** This range is still to be cut out of each run that has `times`. */
   readonly range: TimeRange;
 }
 
 /** The rows of a part that an index gave. */
 export interface FoundRows {
-  /** Rising. */
+  /** The rows' positions in the part, in ascending order. */
   readonly offsets: readonly number[];
   /** The conditions that they may still fail. */
   readonly open: readonly Condition[];

@@ -19,7 +19,7 @@ export interface SoughtSeries {
   readonly source: number;
   readonly type: SqlType;
   readonly compare: Comparator;
-  /** Rising. */
+  /** The values are in ascending order. */
   readonly values: readonly Value[];
 }
 

@@ -30,7 +30,7 @@ class EndsBlock extends MemoryBlock {
 }
 
 interface Ends {
-  /** For each of the segment's blocks. */
+  /** The rows that end a series, in each of the segment's blocks. */
   readonly rows: readonly Int32Array[];
   readonly vectors: Map<TableColumn, Vector>;
   block?: EndsBlock;

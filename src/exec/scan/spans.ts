@@ -11,7 +11,7 @@ const BRANCHES = 4;
 class Span implements Summarised {
   readonly rows: number;
   readonly children: readonly (Span | number)[];
-  /** By column id; null where a block knows nothing. */
+  /** The merged synopsis for each column id, or null where some block has none. */
   private readonly synopses: (ColumnSynopsis | null | undefined)[] = [];
 
   /** A number among `children` is the position of a block. */

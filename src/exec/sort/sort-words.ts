@@ -1,11 +1,11 @@
 /** Turns sort keys into columns of unsigned 32-bit words whose order, first column first, is the order asked for. */
+import { ByteKeys, isSorted, radixSort, wholeOf, type RadixKeys } from '../../runtime/radix-sort.ts';
 import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { takeArray } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
 import { BytesEncoder } from '../hash/key-encoders.ts';
-import { ranksOfTexts } from './text-ranks.ts';
 
 export interface SortColumn {
   readonly vector: Vector;
@@ -18,6 +18,7 @@ export interface SortColumn {
 export type SortWords = readonly Int32Array[];
 
 const SIGN = 1 << 31;
+const MOST_PRESORTED_WORDS = 4;
 
 function fixedWords(values: FixedArray): Int32Array[] {
   const high = new Int32Array(values.length);
@@ -56,7 +57,11 @@ function ranksOf(items: Int32Array, size: number, compare: (a: number, b: number
 function textRanks(vector: Vector): Int32Array {
   const encoder = new BytesEncoder();
   const ids = encoder.wordsOf(vector, true);
-  return takeArray(ranksOfTexts(encoder.interner.entries()), ids);
+  const entries = encoder.interner.entries();
+  const order = radixSort(new ByteKeys(entries), rowRange(0, entries.length));
+  const ranks = new Int32Array(order.length);
+  for (let rank = 0; rank < order.length; rank++) ranks[order[rank]] = rank;
+  return takeArray(ranks, ids);
 }
 
 function scalarRanks(vector: Vector, type: SqlType): Int32Array {
@@ -86,10 +91,38 @@ export function sortWordsOf(columns: readonly SortColumn[]): SortWords {
   return columns.flatMap(columnWords);
 }
 
-export function compareRows(columns: SortWords, a: number, b: number): number {
-  for (let index = 0; index < columns.length; index++) {
+export function compareRows(columns: SortWords, a: number, b: number, first = 0): number {
+  for (let index = first; index < columns.length; index++) {
     const words = columns[index];
     if (words[a] !== words[b]) return (words[a] ^ SIGN) < (words[b] ^ SIGN) ? -1 : 1;
   }
   return 0;
+}
+
+class WordKeys implements RadixKeys {
+  readonly step = 1;
+
+  constructor(private readonly columns: SortWords) {}
+
+  readWords(depth: number, order: Int32Array, from: number, to: number, out: Int32Array): boolean {
+    if (depth >= this.columns.length) return false;
+    const words = this.columns[depth];
+    for (let at = from; at < to; at++) out[at] = words[order[at]];
+    return true;
+  }
+
+  compare(a: number, b: number, depth: number): number {
+    return compareRows(this.columns, a, b, depth);
+  }
+}
+
+/** The rows in order. The sort is stable. */
+export function sortedRows(columns: SortWords, count: number): Int32Array {
+  const order = rowRange(0, count);
+  const [keys, whole] = [new WordKeys(columns), wholeOf(order)];
+  // Rows that arrive in the order of the last keys, as by time, need no pass for those.
+  let unsorted = 0;
+  while (unsorted < columns.length && !isSorted(keys, order, { ...whole, depth: unsorted }))
+    unsorted = Math.max(unsorted + 1, columns.length - MOST_PRESORTED_WORDS);
+  return unsorted === 0 ? order : radixSort(new WordKeys(columns.slice(0, unsorted)), order);
 }

@@ -9,7 +9,7 @@ import { compacted, heldBytes } from '../batches.ts';
 import { pushInBatches } from '../buffering.ts';
 import type { Execution, Push } from '../execution.ts';
 import { DONE, takeTurns, wait, type Task } from '../task.ts';
-import { sortColumns, sortOrder } from './order.ts';
+import { isRising, sortColumns, sortOrder } from './order.ts';
 import type { RowOrder } from './row-order.ts';
 
 /** A merge holds a record of each sorted run, so one has at least this many records, and a merge at most this many. */
@@ -73,13 +73,12 @@ export class Sorter {
     if (batches.length === 0) return;
     const { order, execution } = this;
     const all = concatBatches(batches.splice(0));
-    const vectors = order.positions.map((position) => all.columns[position]);
-    yield* pushInBatches(
-      all,
-      execution,
-      push,
-      yield* sortOrder(sortColumns(order.keys, vectors), all.length, execution),
+    const columns = sortColumns(
+      order.keys,
+      order.positions.map((position) => all.columns[position]),
     );
+    const rows = isRising(columns[0]) ? undefined : yield* sortOrder(columns, all.length, execution);
+    yield* pushInBatches(all, execution, push, rows);
   }
 
   private *spill(): Task {

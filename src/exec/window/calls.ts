@@ -13,7 +13,7 @@ import { runningAggregate, slidingAggregate, type Feed } from './aggregates.ts';
 import type { Framer } from './frames.ts';
 import type { SortedRows, Span } from './sorted-rows.ts';
 
-/** Is called for each row in order. Undefined means that it has done a slice of the work and must be asked again. */
+/** A cursor is called for each row in order. Undefined means that it has done a slice of the work and must be asked again. */
 export type Cursor = (row: number) => Value | undefined;
 
 /** What a call has made of the earlier pieces of a partition: how far it has counted, or its aggregate's state. */

@@ -25,8 +25,11 @@ export function runsAnywhere(node: Plan): boolean {
   return !exprsOf(node).some((expr) => someExpr(expr, needsConnection));
 }
 
+/** A call that reads no column is made once, and does not count. */
 export function callsFunctions(node: Plan): boolean {
-  return exprsOf(node).some((expr) => someExpr(expr, ({ kind }) => kind === 'call' || kind === 'cast'));
+  const isCall = (expr: Expr): boolean =>
+    (expr.kind === 'call' || expr.kind === 'cast') && someExpr(expr, ({ kind }) => kind === 'column');
+  return exprsOf(node).some((expr) => someExpr(expr, isCall));
 }
 
 /** Whether the step may be given its rows by partition, which is in no useful order. */

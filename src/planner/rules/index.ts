@@ -34,7 +34,7 @@ export interface Rule<Name extends string = string> {
   readonly name: Name;
   /** What the rule does, and when that is right. */
   readonly holds: string;
-  /** The executor cannot run a plan without it, or cannot in reasonable time. */
+  /** Without it, a plan could not run, or would evaluate an expression on rows where PostgreSQL does not, and fail. */
   readonly required?: true;
   readonly apply: Rewrite;
 }
@@ -67,11 +67,13 @@ export const RULES = [
   {
     name: 'pull_projections',
     holds: 'Lifts a projection above filters and joins, unless it is volatile.',
+    required: true,
     apply: (plan) => pullProjections(plan),
   },
   {
     name: 'push_predicates',
     holds: 'Moves a condition towards the scans, as far as it sees the same values and is not volatile.',
+    required: true,
     apply: (plan, context) => pushPredicates(plan, [], context),
   },
   {

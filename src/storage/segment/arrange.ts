@@ -1,11 +1,11 @@
 /** Decides which segment each row goes to, and in what order: by series key, then time, with NULLs last. */
+import { ByteInterner } from '../../runtime/byte-interner.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import { compareLongs } from '../../types/row-compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { takeArray, takeVector } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
-import { KeyTable } from '../index/key-table.ts';
 import { encodeKeys, hashKey, toStarts } from '../index/keys.ts';
 import { chooseWindows, dayReader } from './windows.ts';
 
@@ -110,10 +110,8 @@ function numberKeys(rows: Int32Array, keys: readonly Vector[], types: readonly S
     if (count !== undefined) return { ids, count };
   }
   const { encoded, places } = encodeSeriesKeys(rows, keys, types);
-  const idOfPlace = new Int32Array(encoded.length);
-  const table = new KeyTable();
-  for (let i = 0; i < rows.length; i++) ids[i] = (idOfPlace[places[i]] ||= table.add(encoded, places[i]) + 1) - 1;
-  return { ids, count: table.size };
+  const table = new ByteInterner();
+  return { ids: table.idsAt(encoded, places), count: table.size };
 }
 
 function countIds(ids: Int32Array, counts: Int32Array): void {

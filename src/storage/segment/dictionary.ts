@@ -1,9 +1,12 @@
-import { plainBytes } from '../../types/vector-ops.ts';
-import { dictionaryVector, type TextVector, type Vector } from '../../types/vector.ts';
-import { KeyTable } from '../index/key-table.ts';
+import { ByteInterner } from '../../runtime/byte-interner.ts';
+import { plainBytes, sliceVector } from '../../types/vector-ops.ts';
+import { bytesVector, dictionaryVector, type BytesVector, type TextVector, type Vector } from '../../types/vector.ts';
+import { everyRow } from '../index/keys.ts';
 
 /** A code costs little beside a text of this many bytes, so fewer repeats make a dictionary the smaller form. */
 const LONG_TEXT_BYTES = 24;
+/** Texts are numbered this many at a time, so that a column with few repeats is given up early. */
+const STEP_ROWS = 4096;
 
 function mostEntries(vector: TextVector): number {
   const { offsets, length } = vector.kind === 'bytes' ? vector : vector.dictionary;
@@ -18,15 +21,14 @@ export function codeRepeats(vector: Vector): Vector {
   if (vector.kind !== 'bytes' && vector.kind !== 'dictionary') return vector;
   const { length, nulls } = vector;
   const most = mostEntries(vector);
-  const table = new KeyTable();
-  const codes = new Int32Array(length);
-  // For each entry of the old dictionary, its new code plus 1 once it is known.
-  const recoded = new Int32Array(vector.kind === 'dictionary' ? vector.dictionary.length : 0);
-  for (let row = 0; row < length; row++) {
-    if (nulls?.[row]) continue;
-    if (vector.kind === 'bytes') codes[row] = table.add(vector, row);
-    else codes[row] = (recoded[vector.codes[row]] ||= table.add(vector.dictionary, vector.codes[row]) + 1) - 1;
-    if (table.size > most) return plainBytes(vector);
+  const table = new ByteInterner();
+  const codes = vector.kind === 'bytes' ? new Int32Array(length) : table.idsAt(vector.dictionary, vector.codes, nulls);
+  for (let start = 0; vector.kind === 'bytes' && start < length && table.size <= most; start += STEP_ROWS) {
+    const some = sliceVector(vector, start, Math.min(start + STEP_ROWS, length)) as BytesVector;
+    codes.set(some.nulls ? table.idsAt(some, everyRow(some.length), some.nulls) : table.idsOf(some, true), start);
   }
-  return table.size === 0 ? plainBytes(vector) : dictionaryVector(codes, table.keys, nulls);
+  if (table.size === 0 || table.size > most) return plainBytes(vector);
+  // The table's own arrays last no longer than a worker's task.
+  const { offsets, data } = table.entries();
+  return dictionaryVector(codes, bytesVector(offsets.slice(), data.slice(0, offsets[table.size])), nulls);
 }

@@ -6,10 +6,10 @@
  */
 import { columnById } from '../../catalog/columns.ts';
 import type { Index, Table } from '../../catalog/objects.ts';
+import { ByteInterner } from '../../runtime/byte-interner.ts';
 import { takeVector } from '../../types/vector-ops.ts';
 import { wordsOf, type Batch, type BytesVector, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Block } from '../block.ts';
-import { KeyTable } from '../index/key-table.ts';
 import { directoryOf, roundedTime, roundedTimes, seriesHashes } from './series-directory.ts';
 import type { StoredRows } from './stored-tablet.ts';
 import { firstOffset } from './tablet.ts';
@@ -17,17 +17,18 @@ import { keyColumns, keysOf } from './unique-keys.ts';
 
 /** The batch's rows by key. Each key's id leads to a row, and each row to an earlier one with that key, or to -1. */
 interface RowsByKey {
-  readonly ids: KeyTable;
+  readonly ids: ByteInterner;
   readonly last: Int32Array;
   readonly previous: Int32Array;
 }
 
 function rowsByKey(keys: BytesVector): RowsByKey {
-  const ids = new KeyTable(keys.length);
+  const ids = new ByteInterner();
+  const idOfRow = ids.idsOf(keys, true);
   const [last, previous] = [new Int32Array(keys.length).fill(-1), new Int32Array(keys.length)];
   for (let row = 0; row < keys.length; row++) {
     if (keys.nulls?.[row]) continue;
-    const id = ids.add(keys, row);
+    const id = idOfRow[row];
     previous[row] = last[id];
     last[id] = row;
   }
@@ -110,9 +111,9 @@ export class OrderedSearch {
     const vectors = (await block.load(keyColumns(table, index))).map((vector) => takeVector(vector, candidates));
     const held = keysOf(table, index, vectors);
     const { ids, last, previous } = (this.byKey ??= rowsByKey(this.keys));
-    const start = firstOffset(block);
+    const [start, heldIds] = [firstOffset(block), ids.idsOf(held, false)];
     for (let at = 0; at < candidates.length; at++) {
-      const id = ids.find(held, at);
+      const id = heldIds[at];
       for (let row = id < 0 ? -1 : last[id]; row >= 0; row = previous[row]) found(row, start + candidates[at]);
     }
   }

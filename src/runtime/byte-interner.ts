@@ -1,12 +1,12 @@
-import { hashTexts } from '../../runtime/string-kernels.ts';
-import { probeTexts } from '../../runtime/table-kernels.ts';
-import { taskArray } from '../../runtime/task-memory.ts';
-import { copyRange, sameRanges, viewOf } from '../../types/byte-ranges.ts';
-import { bytesVector, type BytesVector } from '../../types/vector.ts';
-import { grownForTask } from './grow.ts';
-import { HASH_SEED, Slots } from './slots.ts';
+import { takeVector } from '../types/vector-ops.ts';
+import { hashTexts } from './string-kernels.ts';
+import { probeTexts } from './table-kernels.ts';
+import { grownForTask, taskArray } from './task-memory.ts';
+import { copyRange, sameRanges, viewOf } from '../types/byte-ranges.ts';
+import { bytesVector, type BytesVector } from '../types/vector.ts';
+import { HASH_SEED, Slots } from './hash-slots.ts';
 
-/** Numbers distinct byte strings from 0, in the order that it meets them. */
+/** The one hash table of byte strings. It numbers the distinct ones from 0, in the order that it meets them. */
 export class ByteInterner {
   private readonly slots = new Slots();
   private data = taskArray<Uint8Array>(Uint8Array, 64);
@@ -38,6 +38,24 @@ export class ByteInterner {
   idsOf(texts: BytesVector, insert: boolean): Int32Array {
     if (insert) this.makeRoom(texts);
     return probeTexts(this.slots, this.offsets, this.data, texts, HASH_SEED, insert) ?? this.probe(texts, insert);
+  }
+
+  /**
+   * The id of the text at each of `places`, adding those that are new. A text is hashed once however often it is
+   * named, and not at all if it is not. A row that is flagged in `nulls` gets 0.
+   */
+  idsAt(texts: BytesVector, places: Int32Array, nulls: Uint8Array | null = null): Int32Array {
+    const [ids, named] = [new Int32Array(places.length), new Int32Array(places.length)];
+    const numbers = new Int32Array(texts.length);
+    let count = 0;
+    for (let row = 0; row < places.length; row++) {
+      if (nulls !== null && nulls[row]) continue;
+      if (numbers[places[row]] === 0) named[(numbers[places[row]] = ++count) - 1] = places[row];
+      ids[row] = numbers[places[row]] - 1;
+    }
+    const found = this.idsOf(takeVector(texts, named.subarray(0, count)) as BytesVector, true);
+    for (let row = 0; row < places.length; row++) ids[row] = nulls !== null && nulls[row] ? 0 : found[ids[row]];
+    return ids;
   }
 
   private probe(texts: BytesVector, insert: boolean): Int32Array {

@@ -1,6 +1,5 @@
 import { randomInt } from 'node:crypto';
-import { taskArray } from '../../runtime/task-memory.ts';
-import { grownForTask } from './grow.ts';
+import { grownForTask, taskArray } from './task-memory.ts';
 
 /** Chosen at start, so that no stored data set collides on every server. */
 export const HASH_SEED = randomInt(2 ** 31);
