@@ -81,7 +81,7 @@ describe('varve.disabled_optimizations', () => {
   test('an unknown name is refused, and so is a rule that cannot be done without', async () => {
     const client = await varve.connect();
     for (const value of ['fast_mode', 'all, normalize'])
-      expect(await failure(client.query(`SET varve.disabled_optimizations = ${value}`))).toBe('22023');
+      expect(await failure(client.query(`SET varve.disabled_optimizations = '${value}'`))).toBe('22023');
     expect(await failure(client.query("SET varve.thresholds = 'parallel_rows=0'"))).toBe('22023');
   });
 
@@ -114,11 +114,11 @@ describe('rows that grow wide', () => {
 
   test.each([
     ['a join', 'SELECT body FROM meters JOIN texts ON texts.id = site'],
-    ['a function', 'SELECT repeat(md5(id::text), 2500) FROM meters'],
+    ['a function', 'SELECT repeat(md5(random()::text), 2500) FROM meters'],
     ['a set-returning function', 'SELECT body, generate_series(1, 500) FROM texts WHERE id = 1'],
   ])('after %s, a limit is reached within a batch of 4 MB', async (_, sql) => {
     const client = await tuned('', 'all');
-    const [[document]] = await client.rows(`EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM (${sql} OFFSET 0) s LIMIT 1`);
+    const [[document]] = await client.rows(`EXPLAIN (ANALYZE, FORMAT JSON) SELECT * FROM (${sql}) s LIMIT 1 OFFSET 1`);
     const limit = nodesUnder(JSON.parse(document)[0].Plan).find((node) => node['Node Type'] === 'Limit');
     expect(limit.Plans[0]['Actual Rows']).toBeLessThanOrEqual(2 ** 23 / 80_000);
   });
