@@ -4,12 +4,14 @@ import os from 'node:os';
 import { Argument, program } from 'commander';
 import { scratchFolder } from '../test/support/varve.ts';
 import { cluster } from './suites/cluster.ts';
+import { collectors } from './suites/collectors.ts';
 import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
 import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
 import { keys } from './suites/keys.ts';
 import { sweep } from './suites/sweep.ts';
+import { scraped } from './suites/scraped.ts';
 import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
@@ -30,6 +32,8 @@ const SUITES = {
   connections,
   cluster,
   ingest,
+  collectors,
+  scraped,
   keys,
   dashboards,
   interfaces,
@@ -45,6 +49,8 @@ program
   .option('--seconds <number>', 'spent timing each query type', Number, 4)
   .option('--only <pattern>', 'query types to run', (text) => new RegExp(text), /./)
   .option('--peers <names>', 'duckdb, postgres or both', (text) => text.split(','), ['duckdb', 'postgres'])
+  .option('--scrapes <number>', 'of each target, in the suite "scraped"', Number, 150)
+  .option('--scrape-ms <number>', 'between those scrapes', Number, 100)
   .parse();
 
 console.log(`${os.availableParallelism()} cores (${os.arch()}), Node ${process.version}, seed ${program.opts().seed}`);

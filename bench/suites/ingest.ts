@@ -4,56 +4,20 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
-import { gzipSync } from 'node:zlib';
 import { from as copyFrom } from 'pg-copy-streams';
-import { PASSWORD, varveBin } from '../../test/support/varve.ts';
+import { varveBin } from '../../test/support/varve.ts';
 import { difference } from '../answers.ts';
+import { postAll } from '../engines/http.ts';
 import { postgresEngine, varveEngine } from '../engines/servers.ts';
 import { figure, printTable, ratio } from '../report.ts';
+import { fieldsOf, lineBodies, namesOf } from '../workloads/collectors.ts';
 import { cpuOnly } from '../workloads/cpu-only.ts';
 
-/** TSBS's own batch size. */
-const LINES_A_REQUEST = 10_000;
-const SENDERS = 4;
 const TICKS_A_SECOND = 100;
-
-const namesOf = ({ columns }) => columns.map((column) => column.split(' ')[0]);
-const fieldsOf = (cpu) => namesOf(cpu).slice(2, -1);
 
 function* csvText(cpu) {
   yield `${namesOf(cpu).join()}\n`;
   for (const chunk of cpu.lines()) yield chunk.replaceAll('\t', ',').replaceAll('\\N', '');
-}
-
-/** Gzipped bodies in which every point carries its host's ten tags, as Telegraf would send them. */
-function requestBodies(tags, cpu) {
-  const pairs = (names, values) => names.map((name, at) => `${name}=${values[at]}`).join();
-  const [tagNames, fields] = [namesOf(tags).slice(1), fieldsOf(cpu)];
-  const keys = tags.lines().map((line) => pairs(tagNames, line.trimEnd().split('\t').slice(1)));
-  const bodies = [];
-  const lines = [];
-  const pack = () => bodies.push(gzipSync(lines.splice(0).join('\n'), { level: 1 }));
-  for (const chunk of cpu.lines()) {
-    for (const row of chunk.trimEnd().split('\n')) {
-      const [time, host, ...values] = row.split('\t');
-      lines.push(`points,${keys[host - 1]} ${pairs(fields, values)} ${Date.parse(time)}000000`);
-      if (lines.length === LINES_A_REQUEST) pack();
-    }
-  }
-  pack();
-  return bodies;
-}
-
-async function sendLines({ httpPort }, bodies) {
-  const headers = { authorization: `Token postgres:${PASSWORD}`, 'content-encoding': 'gzip' };
-  const queue = bodies.values();
-  const send = async () => {
-    for (const body of queue) {
-      const response = await fetch(`http://127.0.0.1:${httpPort}/write?db=postgres`, { method: 'POST', headers, body });
-      if (!response.ok) throw new Error(await response.text());
-    }
-  };
-  await Promise.all(Array.from({ length: SENDERS }, send));
 }
 
 /** Of the server's process, and of this one with the commands that it has run. */
@@ -83,7 +47,7 @@ export async function ingest({ folder, keep, seed, scale }) {
   const [tags, cpu] = cpuOnly({ seed, scale }).tables;
   const file = path.join(folder, 'cpu.csv');
   await pipeline(csvText(cpu), fs.createWriteStream(file, { flush: true }));
-  const bodies = requestBodies(tags, cpu);
+  const bodies = [...lineBodies(tags, cpu)];
   const [postgres, varve] = [keep(await postgresEngine()), keep(await varveEngine())];
   for (const engine of [postgres, varve]) await engine.create(cpu);
   await postgres.create({ ...cpu, name: 'bare', indexes: [] });
@@ -105,7 +69,7 @@ export async function ingest({ folder, keep, seed, scale }) {
       engine: varve,
       table: 'points',
       host: 'substr(hostname, 6)::int + 1',
-      load: () => sendLines(varve.server, bodies),
+      load: () => postAll(varve.server, '/write?db=postgres', bodies, 'gzip'),
     },
   ];
   const results = [];
