@@ -69,6 +69,7 @@ function endsValue(byte: number | undefined): boolean {
 class Parser {
   private at = 0;
   private cells = 0;
+  private nextSpace = -1;
   private readonly rejected: RejectedLine[] = [];
   private readonly measurements = new Map<string, Measurement>();
   private readonly series = new Map<string, Series>();
@@ -177,11 +178,26 @@ class Parser {
     if (!this.atLineEnd()) throw new BadLine('there is more text after the timestamp');
   }
 
+  /** The series are known by their bytes as Latin-1, which is quicker to make than their text. */
   private readSeries(): Series {
-    const start = this.at;
-    this.skipName(SPACE);
-    const key = this.textFrom(start);
-    return this.series.get(key) ?? this.newSeries(key);
+    const { bytes, at: start } = this;
+    const end = (this.at = this.endOfSeries(start));
+    const spelling = bytes.toString('latin1', start, end);
+    let series = this.series.get(spelling);
+    if (!series) this.series.set(spelling, (series = this.newSeries(this.textFrom(start))));
+    return series;
+  }
+
+  /** As `skipName` would find it, but by the runtime's search. */
+  private endOfSeries(start: number): number {
+    const { bytes } = this;
+    const found = (at: number): number => (at < 0 ? bytes.length : at);
+    // Lines without any space must not each search the rest of the text.
+    if (this.nextSpace < start) this.nextSpace = found(bytes.indexOf(SPACE, start));
+    const lineEnd = found(bytes.indexOf(LF, start));
+    while (this.nextSpace < lineEnd && bytes[this.nextSpace - 1] === BACKSLASH)
+      this.nextSpace = found(bytes.indexOf(SPACE, this.nextSpace + 1));
+    return Math.min(this.nextSpace, lineEnd);
   }
 
   private newSeries(key: string): Series {
@@ -196,7 +212,6 @@ class Parser {
       const tag = measurement.tag(unescaped(pair.slice(0, equals), ESCAPES.tag));
       tag.set(series.index, unescaped(pair.slice(equals + 1), ESCAPES.tag));
     }
-    this.series.set(key, series);
     return series;
   }
 

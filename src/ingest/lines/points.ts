@@ -15,6 +15,8 @@ import {
 import { grown } from '../growing.ts';
 
 const FIRST_CAPACITY = 16;
+/** Below this, room costs less than growing every column does. */
+const FEW_ROWS = 16_384;
 
 /** Unsigned integers are numeric. */
 export type FieldType = 'float8' | 'int8' | 'numeric' | 'bool' | 'text';
@@ -235,7 +237,7 @@ export class Measurement {
   /** Makes room for a row, which counts once `endRow` is called. */
   startRow(series: number): number {
     this.claim(1 + this.tags.size + this.values.length);
-    if (this.rows === this.seriesOfRow.length) this.grow(2 * this.rows);
+    if (this.rows === this.seriesOfRow.length) this.grow((this.rows < FEW_ROWS ? 4 : 2) * this.rows);
     this.seriesOfRow[this.rows] = series;
     return this.rows;
   }

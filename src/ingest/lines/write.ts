@@ -2,6 +2,7 @@
 import { hasKeyColumn, isPointKey } from '../../catalog/point-keys.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
 import type { StatementContext } from '../../statements/context.ts';
+import { everyRow } from '../../storage/index/keys.ts';
 import { otherRows, type MergeRule } from '../../txn/merge-rows.ts';
 import { SqlError } from '../../types/errors.ts';
 import { sliceBatch, takeArray, takeBatch, vectorBytes } from '../../types/vector-ops.ts';
@@ -45,7 +46,7 @@ async function writeMeasurement(points: Points, context: StatementContext): Prom
 
   const { table } = prepared;
   const whole = await wholeRows(points, prepared, reject, context);
-  const fit = otherRows([...reasons.keys()], points.length);
+  const fit = reasons.size > 0 ? otherRows([...reasons.keys()], points.length) : everyRow(points.length);
   const rows = reasons.size > 0 ? takeBatch(whole.rows, fit) : whole.rows;
   const defaulted = whole.defaulted.map((flags) => flags && takeArray(flags, fit));
   const rule = mergeRule(points, prepared, context);

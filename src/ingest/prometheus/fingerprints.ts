@@ -3,6 +3,7 @@
  * It is 96 bits of a hash under a seed that each server draws, and is never stored.
  */
 import { getRandomValues } from 'node:crypto';
+import { grown } from '../growing.ts';
 
 export const FINGERPRINT_WORDS = 3;
 
@@ -32,24 +33,33 @@ export function addToFingerprint(words: Int32Array, at: number, view: DataView, 
   words[at + 2] = c;
 }
 
-/** A slot holds a fingerprint and the two words of an id. One whose fingerprint is all zeros is free. */
-const SLOT_WORDS = FINGERPRINT_WORDS + 2;
+/** An entry holds a fingerprint and the two words of an id. */
+const ENTRY_WORDS = FINGERPRINT_WORDS + 2;
+const FIRST_CAPACITY = 512;
 
-/** Maps fingerprints to the ids of series. It is a hash table that is probed linearly, and at most 3/4 full. */
+/**
+ * Maps fingerprints to the ids of series. Entries lie in the order in which their series first came, which is nearly the
+ * order in which they come with every scrape. So the entry after the last one found is tried before the hash table is.
+ */
 export class SeriesIds {
   size = 0;
-  private slots = new Int32Array(SLOT_WORDS * 1024);
-  private mask = 1023;
+  private entries = new Int32Array(ENTRY_WORDS * FIRST_CAPACITY);
+  /** Each has the number of an entry plus 1, or 0. They are probed linearly, and at most half are taken. */
+  private slots = new Int32Array(2 * FIRST_CAPACITY);
 
   /** Writes each series' id to `ids`, as two words, and returns the positions of those that it does not know. */
   find(fingerprints: Int32Array, ids: Int32Array): number[] {
-    const { slots } = this;
+    const { entries, slots, size } = this;
     const unknown: number[] = [];
-    for (let series = 0; 2 * series < ids.length; series++) {
-      const slot = this.slotOf(fingerprints, FINGERPRINT_WORDS * series);
-      if (this.isFree(slot)) unknown.push(series);
-      ids[2 * series] = slots[slot + FINGERPRINT_WORDS];
-      ids[2 * series + 1] = slots[slot + FINGERPRINT_WORDS + 1];
+    for (let series = 0, entry = 0; 2 * series < ids.length; series++, entry++) {
+      const at = FINGERPRINT_WORDS * series;
+      if (entry >= size || !this.holds(entry, fingerprints, at)) entry = slots[this.slotOf(fingerprints, at)] - 1;
+      if (entry < 0) {
+        unknown.push(series);
+        continue;
+      }
+      ids[2 * series] = entries[ENTRY_WORDS * entry + FINGERPRINT_WORDS];
+      ids[2 * series + 1] = entries[ENTRY_WORDS * entry + FINGERPRINT_WORDS + 1];
     }
     return unknown;
   }
@@ -57,41 +67,34 @@ export class SeriesIds {
   /** Learns the ids of the series at these positions. */
   add(fingerprints: Int32Array, ids: Int32Array, positions: readonly number[]): void {
     for (const series of positions) {
-      if (4 * this.size >= 3 * this.mask) this.grow();
-      this.put(fingerprints, FINGERPRINT_WORDS * series, ids, 2 * series);
+      if (2 * this.size === this.slots.length) this.grow();
+      const at = FINGERPRINT_WORDS * series;
+      const start = ENTRY_WORDS * ((this.slots[this.slotOf(fingerprints, at)] ||= ++this.size) - 1);
+      for (let word = 0; word < FINGERPRINT_WORDS; word++) this.entries[start + word] = fingerprints[at + word];
+      this.entries[start + FINGERPRINT_WORDS] = ids[2 * series];
+      this.entries[start + FINGERPRINT_WORDS + 1] = ids[2 * series + 1];
     }
   }
 
-  private put(fingerprints: Int32Array, at: number, ids: Int32Array, idAt: number): void {
-    const { slots } = this;
-    const slot = this.slotOf(fingerprints, at);
-    if (this.isFree(slot)) this.size++;
-    for (let word = 0; word < FINGERPRINT_WORDS; word++) slots[slot + word] = fingerprints[at + word];
-    slots[slot + FINGERPRINT_WORDS] = ids[idAt];
-    slots[slot + FINGERPRINT_WORDS + 1] = ids[idAt + 1];
+  private holds(entry: number, words: Int32Array, at: number): boolean {
+    const { entries } = this;
+    const own = ENTRY_WORDS * entry;
+    return entries[own] === words[at] && entries[own + 1] === words[at + 1] && entries[own + 2] === words[at + 2];
   }
 
-  private isFree(slot: number, slots = this.slots): boolean {
-    return (slots[slot] | slots[slot + 1] | slots[slot + 2]) === 0;
-  }
-
-  /** The slot that holds the fingerprint, or the free one where it belongs. */
+  /** The slot that has the fingerprint's entry, or the free one where it belongs. */
   private slotOf(words: Int32Array, at: number): number {
-    const { slots, mask } = this;
-    for (let place = words[at + 2] & mask; ; place = (place + 1) & mask) {
-      const slot = SLOT_WORDS * place;
-      if (slots[slot] === words[at] && slots[slot + 1] === words[at + 1] && slots[slot + 2] === words[at + 2])
-        return slot;
-      if (this.isFree(slot)) return slot;
-    }
+    const { slots } = this;
+    const mask = slots.length - 1;
+    let slot = words[at + 2] & mask;
+    while (slots[slot] !== 0 && !this.holds(slots[slot] - 1, words, at)) slot = (slot + 1) & mask;
+    return slot;
   }
 
   private grow(): void {
-    const old = this.slots;
-    this.slots = new Int32Array(2 * old.length);
-    this.mask = 2 * this.mask + 1;
-    this.size = 0;
-    for (let slot = 0; slot < old.length; slot += SLOT_WORDS)
-      if (!this.isFree(slot, old)) this.put(old, slot, old, slot + FINGERPRINT_WORDS);
+    this.entries = grown(this.entries, 2 * this.entries.length);
+    this.slots = new Int32Array(2 * this.slots.length);
+    for (let entry = 0; entry < this.size; entry++)
+      this.slots[this.slotOf(this.entries, ENTRY_WORDS * entry)] = entry + 1;
   }
 }

@@ -16,8 +16,8 @@ import { decodeWriteTask, describeSeriesTask, type DescribedSeries } from './rem
 import { plusDropped, type Dropped, type Samples } from './samples.ts';
 import { lockSampleTables } from './tables.ts';
 
-/** The ids of so many series take 160 MB. */
-const MAX_KNOWN_SERIES = 6_000_000;
+/** The ids of so many series take 112 MB. */
+const MAX_KNOWN_SERIES = 4_000_000;
 /** Forgetting them now and then drops the series that have ended, and mends any that were deleted unnoticed. */
 const KNOWN_FOR_MS = 3_600_000;
 const MAX_DATABASES = 64;

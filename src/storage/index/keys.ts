@@ -6,6 +6,7 @@
  *   fixed-width types   big-endian, with bits flipped so that unsigned order is the type's order
  *   the others          a byte string with 0 written as 1 1 and 1 as 1 2, and then 0
  */
+import { copyRange, viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, intervalSpan, ordersAsBytes, trimPadding } from '../../types/compare.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Decimal, Interval, Value } from '../../types/value.ts';
@@ -17,6 +18,7 @@ import {
   vectorOf,
   wordsOf,
   type BytesVector,
+  type DictionaryVector,
   type FixedVector,
   type TextVector,
   type Vector,
@@ -48,8 +50,13 @@ function canonicalText(type: SqlType): (value: Value) => string {
   return type.name === 'bpchar' ? (value) => trimPadding(value as string) : equalityKeyOf(type);
 }
 
-function canonical(vector: Vector, type: SqlType): FixedVector | BytesVector {
+/** The entries of a dictionary vector among these are keys already, so a row only copies its own. */
+type KeyColumn = FixedVector | TextVector;
+
+function canonical(vector: Vector, type: SqlType): KeyColumn {
   if (vector.kind === 'fixed') return vector;
+  if (vector.kind === 'dictionary' && vector.dictionary.length < vector.length)
+    return { ...vector, dictionary: encodeKeys([vector.dictionary], [type]) };
   if (ordersAsBytes(type)) return plainBytes(vector as TextVector);
   const text = canonicalText(type);
   const texts = valuesOf(vector, type).map((value) => (value === null ? null : text(value)));
@@ -57,17 +64,23 @@ function canonical(vector: Vector, type: SqlType): FixedVector | BytesVector {
 }
 
 /** The bytes that the column takes in every key, if they are the same. */
-function widthOf(column: FixedVector | BytesVector): number | undefined {
+function widthOf(column: KeyColumn): number | undefined {
   return column.kind === 'fixed' && column.nulls === null ? 1 + column.values.BYTES_PER_ELEMENT : undefined;
 }
 
-function addLengths(column: FixedVector | BytesVector, lengths: Int32Array): void {
+function addEntryLengths({ codes, nulls, dictionary: { offsets } }: DictionaryVector, lengths: Int32Array): void {
+  for (let row = 0; row < lengths.length; row++)
+    lengths[row] += nulls !== null && nulls[row] ? 1 : offsets[codes[row] + 1] - offsets[codes[row]];
+}
+
+function addLengths(column: KeyColumn, lengths: Int32Array): void {
   const { nulls } = column;
   if (column.kind === 'fixed') {
     const width = 1 + column.values.BYTES_PER_ELEMENT;
     for (let row = 0; row < lengths.length; row++) lengths[row] += nulls![row] ? 1 : width;
     return;
   }
+  if (column.kind === 'dictionary') return addEntryLengths(column, lengths);
   const { offsets, data } = column;
   for (let row = 0; row < lengths.length; row++) {
     let length = 1;
@@ -134,6 +147,17 @@ function writeInts(values: Int32Array, nulls: Uint8Array | null, view: DataView,
   }
 }
 
+function writeEntries({ codes, nulls, dictionary }: DictionaryVector, view: DataView, cursors: Int32Array): void {
+  const [{ offsets }, entries] = [dictionary, viewOf(dictionary.data)];
+  for (let row = 0; row < cursors.length; row++) {
+    if (nulls !== null && nulls[row]) continue;
+    const start = offsets[codes[row]];
+    const length = offsets[codes[row] + 1] - start;
+    copyRange(entries, start, length, view, cursors[row]);
+    cursors[row] += length;
+  }
+}
+
 function writeEach(write: ValueWriter, nulls: Uint8Array | null, data: Uint8Array, cursors: Int32Array): void {
   for (let row = 0; row < cursors.length; row++) {
     if (nulls !== null && nulls[row]) continue;
@@ -143,8 +167,9 @@ function writeEach(write: ValueWriter, nulls: Uint8Array | null, data: Uint8Arra
 }
 
 /** Passes over NULLs. Integers and times, which most keys are, have loops of their own. */
-function writeValues(column: FixedVector | BytesVector, out: Uint8Array, view: DataView, cursors: Int32Array): void {
+function writeValues(column: KeyColumn, out: Uint8Array, view: DataView, cursors: Int32Array): void {
   const { nulls } = column;
+  if (column.kind === 'dictionary') return writeEntries(column, view, cursors);
   if (column.kind === 'bytes') return writeEach(textWriter(column, out), nulls, out, cursors);
   const { values } = column;
   if (values instanceof BigInt64Array) return writeLongs(wordsOf(values), nulls, view, cursors);

@@ -1,5 +1,6 @@
 /** Looks for a batch's unique keys in tablets: in the memtables of those in memory, and the runs of the others. */
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
+import { isServedByOrder } from '../../catalog/point-keys.ts';
 import { comparatorOf } from '../../types/compare.ts';
 import type { Batch, BytesVector, Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis } from '../block.ts';
@@ -96,11 +97,15 @@ export class KeySearch {
     }
   }
 
-  /** The range of each of the key's columns. One with a NULL has none, where a NULL can equal another. */
+  /** The range of each of the key's columns, where that can rule rows out. */
   private get bounds(): readonly (ColumnSynopsis | undefined)[] {
-    return (this.summaries ??= this.vectors.map((vector, at) =>
-      this.index.nullsNotDistinct && vector.nulls?.includes(1) ? undefined : summarize(vector, this.columns[at].type),
-    ));
+    const { table, index, columns } = this;
+    return (this.summaries ??= this.vectors.map((vector, at) => {
+      // A NULL that can equal another lies in no range, and a batch of points has tags from all over theirs.
+      if (index.nullsNotDistinct && vector.nulls?.includes(1)) return undefined;
+      if (isServedByOrder(table, index) && columns[at].id !== table.layout.timeColumn) return undefined;
+      return summarize(vector, columns[at].type);
+    }));
   }
 
   private span(): KeyRanges | undefined {
