@@ -9,6 +9,7 @@ import type { Batch } from '../types/vector.ts';
 import type { DerivedCache } from './cache/derived-cache.ts';
 import type { ResultCache } from './cache/result-cache.ts';
 import type { Dispatcher } from './dispatcher.ts';
+import type { Ticket } from '../runtime/admission.ts';
 
 /** Batches are never empty. Ending the iteration early stops the work behind it. */
 export type Batches = AsyncIterable<Batch>;
@@ -39,8 +40,8 @@ export interface QueryEnvironment {
   readonly functions: FunctionContext;
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
-  /** Waits until the statements ahead leave room for so many bytes. Call the result when they are needed no longer. */
-  admit(bytes: number): Promise<() => void>;
+  /** This is the session's place in the queue for memory. */
+  readonly ticket: Ticket;
   readonly dispatcher: Dispatcher;
   readonly spills: SpillFolder;
   /** This is absent when it is switched off. */

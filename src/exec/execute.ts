@@ -13,17 +13,13 @@ import type { Execution, Push } from './execution.ts';
 import { SharedRows } from './operators/buffers.ts';
 import { startExecution } from './run.ts';
 import { DONE, wait, type Task } from './task.ts';
-
-/** A query that is expected to hold less than this starts at once. */
-const QUEUED_BYTES = 2 ** 22;
-/** Operators that can spill wait for no more than this share of the memory. */
-const SPILLING_SHARE = 1 / 8;
+import { admitted } from './admission.ts';
 
 type Inputs = ReadonlyMap<number, Batches>;
 
 /** Nothing runs until the rows are read. `inputs` are streams that a `Buffered` of the same id reads, once. */
 export function startQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs?: Inputs): RowStream {
-  return new RowStream((push) => runQuery(query, environment, inputs, push));
+  return new RowStream((push) => admitted(query, environment, push, (to) => runQuery(query, environment, inputs, to)));
 }
 
 /** Like `startQuery`, for a reader that wants batches without selection vectors. */
@@ -51,9 +47,6 @@ function* runQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs: 
   const ctes = query.ctes.map(({ id, plan, modifies }) => ({ id, modifies, rows: new SharedRows(plan, execution) }));
   for (const { id, rows } of ctes) execution.buffers.set(id, (pushTo) => rows.read(pushTo));
 
-  const { required, wanted } = query.memory;
-  const expected = required + Math.min(wanted, SPILLING_SHARE * environment.memory.limit);
-  const leave = expected >= QUEUED_BYTES ? yield* wait(environment.admit(expected)) : undefined;
   try {
     parameters.length = query.parameterCount;
     for (const plan of query.scalars) {
@@ -69,7 +62,6 @@ function* runQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs: 
   } finally {
     for (const { rows } of ctes) yield* rows.close();
     memory.release();
-    leave?.();
     for (const file of spilled) yield* wait(file.remove());
   }
 }

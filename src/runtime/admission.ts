@@ -117,6 +117,11 @@ export class Ticket {
     }
   }
 
+  /** Waits until no other session that has a place is working. */
+  acquireAll(interrupt: Interrupt): Promise<void> {
+    return this.acquire('plan', Infinity, 0, interrupt);
+  }
+
   /** Without a purpose, this gives back everything. */
   release(purpose?: Purpose): void {
     if (purpose ? !this.held.has(purpose) : this.held.size === 0) return;

@@ -3,6 +3,9 @@ import { SqlError } from '../types/errors.ts';
 /** Holding less than this is never a reason to spill. */
 const NEGLIGIBLE_BYTES = 2 ** 20;
 
+/** The statement would have had room, but for what others hold. It may succeed if it starts again alone. */
+export class MemoryContention extends SqlError {}
+
 /** Bytes that operators may hold. A statement's budget draws on the server's, and hands all back when it ends. */
 export class MemoryBudget {
   private used = 0;
@@ -22,17 +25,25 @@ export class MemoryBudget {
 
   /** Fails with 53200 if this is more than the whole budget. */
   refuseAbove(bytes: number): void {
-    if (bytes <= this.limit) return;
-    throw new SqlError('53200', 'out of memory', {
-      detail: `Queries may use ${Math.round(this.limit / 2 ** 20)} MB.`,
-      hint: 'Narrow the query, or start the server with a larger --memory.',
-    });
+    if (bytes > this.limit) throw this.exhausted(SqlError);
   }
 
   reserve(bytes: number): void {
-    this.refuseAbove(this.used + bytes);
-    this.parent?.reserve(bytes);
+    this.take(bytes, false);
+  }
+
+  /** `fitsAlone` says that a budget which draws on this one, and is as large, has had room. */
+  private take(bytes: number, fitsAlone: boolean): void {
+    if (this.used + bytes > this.limit) throw this.exhausted(fitsAlone ? MemoryContention : SqlError);
+    this.parent?.take(bytes, fitsAlone || this.limit <= this.parent.limit);
     this.used += bytes;
+  }
+
+  private exhausted(Class: typeof SqlError): SqlError {
+    return new Class('53200', 'out of memory', {
+      detail: `Queries may use ${Math.round(this.limit / 2 ** 20)} MB.`,
+      hint: 'Narrow the query, or start the server with a larger --memory.',
+    });
   }
 
   /** Reserves or releases so as to hold exactly this much. */

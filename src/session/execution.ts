@@ -39,6 +39,7 @@ import type { Value } from '../types/value.ts';
 import type { SessionResources } from './resources.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
+import type { Ticket } from '../runtime/admission.ts';
 
 const SHORTEST_WAIT_MS = 1;
 
@@ -203,8 +204,8 @@ export class Execution implements StatementContext {
     return this.transaction.lock(resource, mode, this.interrupt, timeout);
   }
 
-  reserveTree(bytes: number): Promise<void> {
-    return this.owner.ticket.acquire('tree', bytes, bytes, this.interrupt);
+  get ticket(): Ticket {
+    return this.owner.ticket;
   }
 
   refreshStatement(): void {
@@ -252,14 +253,11 @@ export class Execution implements StatementContext {
       interrupt,
       memory,
       profile,
+      ticket: this.ticket,
       dispatcher: this.resources.dispatcher,
       spills: this.resources.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
       wrote: (rows) => this.wrote(rows),
-      admit: async (bytes) => {
-        await this.owner.ticket.acquire('plan', bytes, 0, interrupt);
-        return () => this.owner.ticket.release('plan');
-      },
       derivedCache: this.resultCache.derived,
       systemRows: async (oid, columns) => {
         if (this.cluster && listsConnections(oid, this)) await this.findBackends();

@@ -26,6 +26,7 @@ import type { SelectionSource } from './rows.ts';
 import type { Settings } from './settings/settings.ts';
 import type { Tracked } from './plan-cache/dependencies.ts';
 import type { PlanHistory } from './plan-cache/generic-plans.ts';
+import type { Ticket } from '../runtime/admission.ts';
 
 export interface Notice extends ErrorFields {
   readonly message: string;
@@ -134,6 +135,8 @@ export interface StatementContext {
   readonly functions: FunctionContext;
   readonly interrupt: Interrupt;
   readonly memory: MemoryBudget;
+  /** This is the session's place in the queue for memory. */
+  readonly ticket: Ticket;
   readonly startedAt: bigint;
   /** All the text that was parsed: the tree's locations are byte offsets into it. */
   readonly source: string;
@@ -154,8 +157,6 @@ export interface StatementContext {
   run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches;
   /** Makes `statement` a new one, which sees what this one wrote and, in READ COMMITTED, newer commits. */
   refreshStatement(): void;
-  /** Waits for the memory that a large parse tree takes. It stays charged until the next such tree, or the end of the step. */
-  reserveTree(bytes: number): Promise<void>;
   /** Gives back the snapshot and the memory. The context can still be used, and then takes new ones. */
   release(): void;
 

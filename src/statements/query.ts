@@ -11,6 +11,7 @@ import { countRows, collectRows } from './rows.ts';
 import type { CachedStatement } from './plan-cache/cached-statement.ts';
 import { liftedInputs } from './script/lifted-rows.ts';
 import type { Batches } from '../exec/context.ts';
+import { MemoryContention } from '../runtime/memory.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];
 
@@ -36,7 +37,7 @@ export function startReading(
   return { tag: selectTag, rows, atOnce: () => rows.poll() };
 }
 
-/** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes. */
+/** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes, and once for want of memory. */
 export async function restarting<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
   const { transaction } = context;
   const start = transaction.savepoint();
@@ -44,10 +45,11 @@ export async function restarting<Result>(context: StatementContext, attempt: () 
     try {
       return await attempt();
     } catch (error) {
-      if (!(error instanceof RestartStatement)) throw error;
+      const wantsMemory = error instanceof MemoryContention && !context.ticket.holds('plan');
+      if (!(error instanceof RestartStatement) && !wantsMemory) throw error;
       transaction.rollbackTo(start);
       context.release();
-      await context.interrupt.breathe();
+      await (wantsMemory ? context.ticket.acquireAll(context.interrupt) : context.interrupt.breathe());
     }
   }
 }

@@ -171,3 +171,14 @@ test('a CopyData message may be larger than the memory for queries', async () =>
   expect(await raw.exchange(...copy)).toContain('COPY 1100');
   raw.socket.destroy();
 });
+
+test('queries that fit only one at a time all succeed, whatever their estimates', async () => {
+  await client.query('CREATE TABLE sizes (bytes int8)');
+  // An aggregate that keeps its rows is expected to be small here, and takes two thirds of the budget.
+  const sql = `SELECT length(string_agg(repeat('x', 100000 + g % 2), '')) FROM generate_series(1, 200) g`;
+  const clients = await Promise.all(times(6, () => server.connect()));
+  const run = (each, at) => each.rows(at % 2 ? sql : `INSERT INTO sizes ${sql} RETURNING bytes`);
+  expect((await Promise.all(clients.map(run))).flat(2)).toEqual(times(6, () => '20000100'));
+  expect(await client.rows('SELECT count(*) FROM sizes')).toEqual([['3']]);
+  await Promise.all(clients.map((each) => each.end()));
+});

@@ -34,7 +34,7 @@ const trees = new LRUCache<string, ParsedStatement[]>({
 
 export type Script = ScriptStatement[] | AsyncGenerator<ScriptStatement>;
 
-type Parsing = Pick<StatementContext, 'pool' | 'interrupt' | 'reserveTree'>;
+type Parsing = Pick<StatementContext, 'pool' | 'interrupt' | 'ticket'>;
 
 function parseSkeleton(skeleton: string, part: Part): ParsedStatement[] {
   try {
@@ -102,7 +102,8 @@ export const parseTask = defineTask('parse', async ({ skeleton, part }: { skelet
 /** Parses text that stands for `part`. The tree's locations are in that text, and an error's are in the whole. */
 async function parseAnywhere(skeleton: string, part: Part, context: Parsing): Promise<ParsedStatement[]> {
   if (skeleton.length <= INLINE_PARSE_BYTES) return parseSkeleton(skeleton, part);
-  await context.reserveTree(BYTES_PER_TOKEN * part.tokens + BYTES_PER_CHARACTER * skeleton.length);
+  const bytes = BYTES_PER_TOKEN * part.tokens + BYTES_PER_CHARACTER * skeleton.length;
+  await context.ticket.acquire('tree', bytes, bytes, context.interrupt);
   return JSON.parse(await context.interrupt.race(context.pool.run(parseTask, { skeleton, part })));
 }
 
