@@ -23,6 +23,9 @@ import { Templates } from './plan-cache/templates.ts';
 import { UnnamedStatements } from './plan-cache/unnamed.ts';
 import { Portal } from './portal.ts';
 import type { Session } from './session.ts';
+import { insertBatch, mayBatch } from '../statements/insert-batch.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import type { Batch } from '../types/vector.ts';
 
 /** Decoding a message takes about this many times its size, and at the least the second many. */
 const MESSAGE_FACTORS = { expected: 8, least: 2 };
@@ -213,12 +216,43 @@ export class Connection {
     this.begin(source);
     this.refuseIfFailed(statement);
     const tag = statement && (await this.supervise(portal, maxRows));
-    if (this.session.block.state === 'none' && this.session.block.startedAt !== undefined)
-      this.session.block.state = 'implicit';
+    this.keepTransactionOpen();
     if (statement && tag === undefined) return false;
     this.client.complete(tag);
     this.session.ticket.release();
     return true;
+  }
+
+  /** Whether `executeBatch` is worth trying. A role's limits count each execution, so they rule it out. */
+  mayBatch(prepared: Prepared): boolean {
+    const { block, settings } = this.session;
+    return block.state !== 'failed' && !settings.current.limits && mayBatch(prepared);
+  }
+
+  /** Executes an INSERT once for each row of parameters. If this gives false, nothing has been done. */
+  async executeBatch(
+    prepared: Prepared,
+    readParameters: (format: FormatContext) => Batch | undefined,
+  ): Promise<boolean> {
+    const { session } = this;
+    this.begin(prepared.source);
+    session.portals.close('');
+    await this.catchUp(prepared.statement);
+    const execution = this.newExecution(prepared.statement);
+    const { interrupt } = execution;
+    const parameters = readParameters(execution.functions);
+    if (!parameters) return false;
+    const insert = (): Promise<boolean> => session.watch(interrupt, () => insertBatch(prepared, parameters, execution));
+    if (!(await session.limit(interrupt, true, insert).finally(() => execution.release()))) return false;
+    session.record(prepared.statement, { rows: 1, isContinued: false }, parameters.length);
+    this.keepTransactionOpen();
+    return true;
+  }
+
+  /** What is executed before the next Sync is one transaction. */
+  private keepTransactionOpen(): void {
+    const { block } = this.session;
+    if (block.state === 'none' && block.startedAt !== undefined) block.state = 'implicit';
   }
 
   /** The client has the next word. */

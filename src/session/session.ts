@@ -190,10 +190,11 @@ export class Session implements Backend {
     }
   }
 
-  /** Counts and times the statement that has just ended. One that failed has no `progress`. */
-  record(statement: ParsedStatement | undefined, progress: Progress | undefined): void {
+  /** Counts and times the statement that has just ended, or so many runs of it. One that failed has no `progress`. */
+  record(statement: ParsedStatement | undefined, progress: Progress | undefined, runs = 1): void {
     const now = performance.now();
-    this.resources.monitor.record(this, statement, now - this.busySince, progress);
+    for (let run = 0; run < runs; run++)
+      this.resources.monitor.record(this, statement, (now - this.busySince) / runs, progress);
     this.busySince = now;
   }
 

@@ -9,7 +9,6 @@ import type { Value } from '../types/value.ts';
 import type { StatementContext } from './context.ts';
 import { isQuery } from './kinds.ts';
 import { bindCached, isCurrent, type CachedStatement } from './plan-cache/cached-statement.ts';
-import type { PlanHistory } from './plan-cache/generic-plans.ts';
 import type { ScriptStatement } from './script/skeleton.ts';
 
 const MAX_PREPARED = 50_000;
@@ -87,8 +86,9 @@ export class Prepared {
     this.parameterTypes = declared && (types as readonly SqlType[]);
   }
 
-  get planCounts(): PlanHistory['counts'] | undefined {
-    return this.cached?.plans.counts;
+  /** This may be out of date. `bound` gives one that is not. */
+  get lastBound(): CachedStatement | undefined {
+    return this.cached;
   }
 
   /** Whether it is bound, and nothing that it depends on has changed since. */

@@ -37,18 +37,26 @@ export function startReading(
   return { tag: selectTag, rows, atOnce: () => rows.poll() };
 }
 
-/** Undoes `attempt` and makes it again on a new snapshot, for as long as it meets newer changes, and once for want of memory. */
-export async function restarting<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
+/** Gives a function that undoes what the statement does from now on, and gives back its snapshot and memory. */
+export function undoPoint(context: StatementContext): () => void {
   const { transaction } = context;
   const start = transaction.savepoint();
+  return () => {
+    transaction.rollbackTo(start);
+    context.release();
+  };
+}
+
+/** Makes `attempt` again on a new snapshot for as long as it meets newer changes, and once for want of memory. */
+export async function restarting<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
+  const undo = undoPoint(context);
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
       const wantsMemory = error instanceof MemoryContention && !context.ticket.holds('plan');
       if (!(error instanceof RestartStatement) && !wantsMemory) throw error;
-      transaction.rollbackTo(start);
-      context.release();
+      undo();
       await (wantsMemory ? context.ticket.acquireAll(context.interrupt) : context.interrupt.breathe());
     }
   }

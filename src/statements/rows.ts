@@ -4,6 +4,7 @@ import type { Selection, Selections } from '../exec/execution.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import { batchBytes } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
+import type { Batches } from '../exec/context.ts';
 
 export type RowSource = AsyncIterable<Batch> | Iterable<Batch>;
 export type SelectionSource = Selections | Iterable<Selection>;
@@ -23,4 +24,13 @@ export async function collectRows(rows: SelectionSource, memory: MemoryBudget): 
     batches.push(batch);
   }
   return batches;
+}
+
+/** Gives batches that are at hand in the form of a plan's input. */
+export function rereadable(batches: readonly Batch[]): Batches {
+  return {
+    async *[Symbol.asyncIterator]() {
+      yield* batches;
+    },
+  };
 }

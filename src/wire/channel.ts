@@ -60,9 +60,9 @@ export class Channel {
     return this.socket instanceof TLSSocket;
   }
 
-  /** Whether more input is waiting to be read. */
-  get backlogged(): boolean {
-    return this.unread > 0;
+  /** So many bytes of input are waiting to be read. */
+  get backlog(): number {
+    return this.unread;
   }
 
   get isStalled(): boolean {
@@ -74,7 +74,7 @@ export class Channel {
     if (this.filling) this.fill(this.filling, chunk);
     else this.input.push(chunk);
     this.unread += chunk.length;
-    if (this.unread < this.wanted) return;
+    if (this.unread < this.wanted && !this.large) return;
     if (this.unread >= READ_AHEAD_BYTES) this.socket.pause();
     this.wake();
   };
@@ -139,7 +139,7 @@ export class Channel {
       if (size > READ_AHEAD_BYTES && !this.isLargeKnown) this.large = { type, size };
       return undefined;
     }
-    this.isLargeKnown = false;
+    [this.large, this.isLargeKnown] = [undefined, false];
     return { type, body: this.consume(header + size, header) };
   }
 

@@ -10,13 +10,23 @@ import * as backend from './backend.ts';
 import { Disconnected, type Channel, type Header } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation, type Bind, type Frame, type Message } from './frontend.ts';
 import { declaredType, readParameters, resultFormats } from './parameters.ts';
+import { parameterColumns, readPipeline } from './pipeline.ts';
+import type { FormatContext } from '../types/format-context.ts';
+import type { Batch } from '../types/vector.ts';
 
 /** The messages that end an exchange, and so are answered with ReadyForQuery whether or not they fail. */
 const CLOSING_TYPES = 'QSF';
+/** Fewer executions than this are run one by one. */
+const LEAST_BATCH = 4;
+/** These are the replies to one execution in a batch. */
+const INSERT = Buffer.concat([backend.BIND_COMPLETE, backend.commandComplete('INSERT 0 1')]);
+const DESCRIBED_INSERT = Buffer.concat([backend.BIND_COMPLETE, backend.NO_DATA, backend.commandComplete('INSERT 0 1')]);
 
 export class Conversation {
   /** After an error in an extended query, messages are dropped up to the next Sync. */
   private skipping = false;
+  /** These frames were taken from the channel to look for a batch. The next one is last. */
+  private readAhead: Frame[] = [];
   private readonly reported = new Map<string, string>();
   private reportedFrom: unknown;
   private readonly session: Session;
@@ -37,7 +47,8 @@ export class Conversation {
     // A long pipeline never waits for the socket, so it has to give other connections their turn.
     let turn = new Interrupt();
     for (;;) {
-      const frame = channel.poll(bodyLimit);
+      const isFresh = this.readAhead.length === 0;
+      const frame = this.readAhead.pop() ?? channel.poll(bodyLimit);
       if (!frame) {
         const large = channel.holdLargeMessage();
         await (large ? this.admit(large) : channel.arrival());
@@ -46,10 +57,15 @@ export class Conversation {
       }
       if (frame.type === 'X') return;
       if (frame.type === 'S') this.skipping = false;
-      const answering = this.skipping ? undefined : this.answer(frame);
+      const answering = this.skipping
+        ? undefined
+        : isFresh && this.opensBatch(frame)
+          ? this.answerBatch(frame)
+          : this.answer(frame);
       if (answering) await answering;
       if (channel.congested) await channel.drained();
-      if (channel.backlogged) await turn.breathe();
+      const waiting = channel.backlog > 0 || this.readAhead.length > 0 ? turn.breathe() : undefined;
+      if (waiting) await waiting;
     }
   }
 
@@ -63,6 +79,30 @@ export class Conversation {
       this.channel.dropMessage();
       this.refuse(error, CLOSING_TYPES.includes(type));
     }
+  }
+
+  private opensBatch({ type, body }: Frame): boolean {
+    if (type !== 'B' || body[0] !== 0 || this.channel.backlog < LEAST_BATCH * body.length) return false;
+    const prepared = this.session.statements.byName.get(body.toString('utf8', 1, body.indexOf(0, 1)));
+    return prepared !== undefined && this.connection.mayBatch(prepared);
+  }
+
+  /** Answers a run of executions together if it can, and otherwise leaves their frames to be answered one by one. */
+  private async answerBatch(first: Frame): Promise<void> {
+    const { channel } = this;
+    const { executions, frames, used } = readPipeline(first, () => channel.poll(bodyLimit));
+    this.readAhead = frames.toReversed();
+    if (executions.length < LEAST_BATCH) return;
+    const prepared = this.session.statements.get(executions[0].bind.statement);
+    const read = (format: FormatContext): Batch | undefined =>
+      parameterColumns(executions, prepared.parameterTypes!, format);
+    try {
+      if (!(await this.connection.executeBatch(prepared, read))) return;
+    } catch (error) {
+      return this.refuse(error, false);
+    }
+    this.readAhead.length -= used;
+    for (const { isDescribed } of executions) channel.send(isDescribed ? DESCRIBED_INSERT : INSERT);
   }
 
   private answer(frame: Frame): Promise<void> | void {

@@ -11,7 +11,7 @@ import { batchBytes, concatBatches } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import { checkAccess } from '../access.ts';
 import type { StatementContext } from '../context.ts';
-import { collectRows } from '../rows.ts';
+import { collectRows, rereadable } from '../rows.ts';
 import type { RowList, Slice } from './outline.ts';
 import { parseAt } from './parse.ts';
 import { convertPlainRows, plainRowsTask, type PlainRows } from './plain-rows.ts';
@@ -93,13 +93,7 @@ export async function liftedInputs(
   context: StatementContext,
 ): Promise<Map<number, Batches>> {
   const inputs = new Map<number, Batches>();
-  for (const bound of rowLists) {
-    const batches = await batchesOf(bytes, lists[bound.index], bound, context);
-    inputs.set(bound.id, {
-      async *[Symbol.asyncIterator]() {
-        yield* batches;
-      },
-    });
-  }
+  for (const bound of rowLists)
+    inputs.set(bound.id, rereadable(await batchesOf(bytes, lists[bound.index], bound, context)));
   return inputs;
 }

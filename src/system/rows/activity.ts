@@ -107,14 +107,14 @@ export const ACTIVITY_ROWS: Producers = {
   pg_prepared_statements: (context) =>
     context.preparedStatements
       .named()
-      .map(([name, { source: text, preparedAt, parameterTypes = [], fromSql, planCounts }]) => ({
+      .map(([name, { source: text, preparedAt, parameterTypes = [], fromSql, lastBound }]) => ({
         name,
         statement: text,
         prepare_time: preparedAt,
         parameter_types: sqlArray(parameterTypes.map(oidOf)),
         from_sql: fromSql,
-        generic_plans: BigInt(planCounts?.generic ?? 0),
-        custom_plans: BigInt(planCounts?.custom ?? 0),
+        generic_plans: BigInt(lastBound?.plans.counts.generic ?? 0),
+        custom_plans: BigInt(lastBound?.plans.counts.custom ?? 0),
       })),
   pg_cursors: (context) =>
     context.cursorRows().map(({ name, text, holdable, binary, scrollable, createdAt }) => ({
