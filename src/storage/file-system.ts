@@ -4,8 +4,11 @@
  * Written bytes are durable after `sync`; a new, renamed or removed name after `syncDirectory` of its folder.
  * Failures are Node's errors, with `code` set (ENOENT, ENOSPC).
  */
-import fs, { type FileHandle } from 'node:fs/promises';
+import fs, { constants, type FileHandle } from 'node:fs/promises';
 import { lockFolder, type Unlock } from './folder-lock.ts';
+
+const MAX_BUFFERS = 1024;
+const SMALL_BYTES = 4096;
 
 export interface File {
   size(): Promise<number>;
@@ -13,6 +16,8 @@ export interface File {
   read(position: number, length: number): Promise<Uint8Array>;
   /** Writes all of `parts`, one after another. */
   write(position: number, parts: readonly Uint8Array[]): Promise<void>;
+  /** Where this is given, it does what `write` and then `sync` do, in less time. */
+  writeAndSync?(position: number, parts: readonly Uint8Array[]): Promise<void>;
   truncate(size: number): Promise<void>;
   sync(): Promise<void>;
   close(): Promise<void>;
@@ -42,6 +47,13 @@ export interface FileSystem {
 
 export function isMissing(error: unknown): boolean {
   return (error as NodeJS.ErrnoException).code === 'ENOENT';
+}
+
+/** Makes these bytes durable. Others that were written earlier and not synced may not be. */
+export async function writeDurably(file: File, position: number, parts: readonly Uint8Array[]): Promise<void> {
+  if (file.writeAndSync) return file.writeAndSync(position, parts);
+  await file.write(position, parts);
+  await file.sync();
 }
 
 /** Opens a file for the length of `use`. */
@@ -83,18 +95,33 @@ async function writeFully(handle: FileHandle, position: number, parts: readonly 
   }
 }
 
+/** One call takes at most 1,024 buffers, and each call to a file opened with O_DSYNC waits for the disk. */
+function joinedIfSmall(parts: readonly Uint8Array[]): readonly Uint8Array[] {
+  const isSmall = parts.length > MAX_BUFFERS || parts.every(({ length }) => length < SMALL_BYTES);
+  return isSmall ? [Buffer.concat(parts)] : parts;
+}
+
 const OPEN_FLAGS = { read: 'r', update: 'r+', create: 'w+' };
 
 export const nodeFileSystem: FileSystem = {
   async open(path, mode) {
     const handle = await fs.open(path, OPEN_FLAGS[mode], 0o600);
+    let syncing: FileHandle | undefined;
+    const writeAndSync: File['writeAndSync'] = async (position, parts) =>
+      writeFully(
+        (syncing ??= await fs.open(path, constants.O_WRONLY | constants.O_DSYNC)),
+        position,
+        joinedIfSmall(parts),
+      );
     return {
       size: async () => (await handle.stat()).size,
       read: (position, length) => readFully(handle, position, length),
       write: (position, parts) => writeFully(handle, position, parts),
+      // Elsewhere O_DSYNC may leave the bytes in the drive's cache.
+      writeAndSync: process.platform === 'linux' ? writeAndSync : undefined,
       truncate: (size) => handle.truncate(size),
       sync: () => handle.datasync(),
-      close: () => handle.close(),
+      close: () => handle.close().finally(() => syncing?.close()),
     };
   },
   lock: lockFolder,

@@ -9,7 +9,7 @@ import { Semaphore } from '../../runtime/semaphore.ts';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
 import { checkFormat, DATA_CORRUPTED } from '../checksum.ts';
-import { withFile, type File, type FileSystem } from '../file-system.ts';
+import { withFile, writeDurably, type File, type FileSystem } from '../file-system.ts';
 import { ioError } from '../io-error.ts';
 import {
   encodeFrame,
@@ -71,8 +71,7 @@ export class LogFiles {
       });
       const frame = encodeFrame(tail.size, first, records);
       try {
-        await tail.file.write(tail.size, frame);
-        await tail.file.sync();
+        await writeDurably(tail.file, tail.size, frame);
       } catch (error) {
         tail.torn = true;
         throw await this.undoAppend(ioError('write to the commit log', error));
