@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
+import { xxhash64 } from 'hash-wasm';
 import { afterAll, describe, expect, test } from 'vitest';
 import { RowCutter } from '../../src/ingest/files/delimited-rows.ts';
 import { readDelimited } from '../../src/ingest/files/delimited.ts';
@@ -334,6 +335,22 @@ test('quoted cells come back whole wherever the text is cut', () => {
     },
   );
   fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test('the frames of a zstd file are joined, and their checksums are verified', async () => {
+  // Each frame has one uncompressed block. The checksum is the low half of the text's XXH64.
+  const frame = async (text, stored = text) => {
+    const header = Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0x24, text.length, (text.length << 3) | 1, 0, 0);
+    return Buffer.concat([header, Buffer.from(stored), Buffer.from((await xxhash64(text)).slice(-8), 'hex').reverse()]);
+  };
+  const first = await frame('n,level\n1,10\n');
+  expect((await read(Buffer.concat([first, await frame('2,20\n')]))).rows).toEqual([
+    ['1', '10'],
+    ['2', '20'],
+  ]);
+  await expect(read(Buffer.concat([first, await frame('2,20\n', '2,21\n')]))).rejects.toThrow(
+    /zstd .* checksum is wrong/,
+  );
 });
 
 test('names that repeat are numbered, within the length of a name', () => {

@@ -1,31 +1,15 @@
 /** Compressed files and zip archives. */
 import { pipeline, Readable } from 'node:stream';
 import { crc32, createGunzip } from 'node:zlib';
-import { Decompress } from 'fzstd';
 import yauzl, { type Entry } from 'yauzl';
 import { ImportError } from './source.ts';
+import { unzstd } from './zstd.ts';
 
 export type Bytes = AsyncIterable<Buffer>;
-
-/** Four bytes of zstd can stand for 128 KB, so the decoder is fed little at a time. */
-const ZSTD_STEP = 1024;
 
 function gunzip(packed: Bytes): Bytes {
   // A failure of either stream reaches the reader through the last one.
   return pipeline(Readable.from(packed, { objectMode: false }), createGunzip({ chunkSize: 64 * 1024 }), () => {});
-}
-
-async function* unzstd(packed: Bytes): Bytes {
-  const ready: Buffer[] = [];
-  const decoder = new Decompress((bytes) => ready.push(Buffer.from(bytes)));
-  for await (const chunk of packed) {
-    for (let at = 0; at < chunk.length; at += ZSTD_STEP) {
-      decoder.push(chunk.subarray(at, at + ZSTD_STEP));
-      yield* ready.splice(0);
-    }
-  }
-  decoder.push(new Uint8Array(), true);
-  yield* ready;
 }
 
 export interface Compression {
@@ -37,6 +21,8 @@ export interface Compression {
 export const COMPRESSIONS: readonly Compression[] = [
   { name: 'gzip', magic: '\x1f\x8b', unpack: gunzip },
   { name: 'zstd', magic: '\x28\xb5\x2f\xfd', unpack: unzstd },
+  // pzstd starts a file with a frame that holds no data.
+  { name: 'zstd', magic: '\x50\x2a\x4d\x18', unpack: unzstd },
 ];
 
 export const ZIP_MAGIC = 'PK\x03\x04';
