@@ -8,10 +8,12 @@ import type {
   Index,
   Relation,
   Role,
+  RollupView,
   Schema,
   Subscription,
   Table,
 } from './objects.ts';
+import { standInFor } from './rollup-indexes.ts';
 import { TrackedMap, type CatalogReads } from './reads.ts';
 
 type Kind = CatalogObject['kind'];
@@ -30,10 +32,16 @@ function nameKey(kind: Kind | 'index', parent: number, name: string): string {
   return `${RELATION_KINDS.includes(kind as Kind) ? 'relation' : kind} ${parent} ${name}`;
 }
 
+function indexedTable(object: CatalogObject | undefined): Table | undefined {
+  if (object?.kind === 'view' && object.rollup?.indexes) return standInFor(object as RollupView);
+  return object?.kind === 'table' ? object : undefined;
+}
+
 /** Besides its own name, a table is found by the names of its indexes and constraints, and by their OIDs. */
-function nameKeys(object: CatalogObject): string[] {
-  const own = nameKey(object.kind, object.parent, object.name);
-  if (object.kind !== 'table') return [own];
+function nameKeys(given: CatalogObject): string[] {
+  const own = nameKey(given.kind, given.parent, given.name);
+  const object = indexedTable(given);
+  if (!object) return [own];
   const parts = [...object.indexes, ...object.checks, ...object.indexes.flatMap(({ constraint }) => constraint ?? [])];
   return [
     own,
@@ -152,7 +160,7 @@ export class Catalog {
 
   /** The table that has an index or constraint of this OID. */
   tableOfPart(oid: number): Table | undefined {
-    return this.byName.get(`part ${oid}`) as Table | undefined;
+    return indexedTable(this.byName.get(`part ${oid}`));
   }
 
   indexByOid(oid: number): TableIndex | undefined {
@@ -163,7 +171,7 @@ export class Catalog {
 
   /** Indexes share a schema's names with its relations. */
   index(schema: number, name: string): TableIndex | undefined {
-    const table = this.byName.get(nameKey('index', schema, name)) as Table | undefined;
+    const table = indexedTable(this.byName.get(nameKey('index', schema, name)));
     return table && { table, index: table.indexes.find((index) => index.name === name)! };
   }
 }

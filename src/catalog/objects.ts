@@ -205,6 +205,8 @@ export interface Table extends Owned {
   readonly unlogged?: boolean;
   readonly onCommit?: 'deleteRows' | 'drop';
   readonly hypertable?: boolean;
+  /** Set in a table that only stands in for a rollup. See rollup-indexes.ts. */
+  readonly standsFor?: RollupView;
   /** Set when the table holds a rollup's history. `dropped` has the first and last times, as decimal text, of each span of rows in it. */
   readonly history?: { readonly rollup: number; readonly dropped: readonly (readonly [low: string, high: string])[] };
 }
@@ -239,6 +241,10 @@ export interface View extends Owned {
   readonly options?: Readonly<Record<string, string>>;
   /** Set for a continuous aggregate. `partials` and `tags` are tables whose parent is the view. */
   readonly rollup?: {
+    /** The table or rollup that it summarises, where that is not the first of `sources`. */
+    readonly source?: number;
+    /** Their keys are positions in `columns`, from 1. */
+    readonly indexes?: readonly Index[];
     readonly partials: number;
     readonly tags: number;
     /** A table whose parent is the view until it first has rows. */

@@ -7,12 +7,17 @@ export function isRollup(object: CatalogObject | undefined): object is RollupVie
   return object?.kind === 'view' && object.rollup !== undefined;
 }
 
-export function rollupsOn(catalog: Catalog, table: number): readonly RollupView[] {
+/** The OID of the table or rollup whose rows it summarises. */
+export function sourceOf({ rollup, sources }: RollupView): number {
+  return rollup.source ?? sources[0].oid;
+}
+
+export function rollupsOn(catalog: Catalog, source: number): readonly RollupView[] {
   return catalog.search((whole) =>
-    dependentsOf(whole, table)
+    dependentsOf(whole, source)
       .map(({ object }) => object)
       .filter(isRollup)
-      .filter(({ sources }) => sources[0].oid === table),
+      .filter((view) => sourceOf(view) === source),
   );
 }
 

@@ -11,6 +11,7 @@ import { candidateNames } from './generated-names.ts';
 import { layoutFor } from './layout.ts';
 import { claimName, lockName, put } from './objects.ts';
 import { copyRows, verifyRows } from './rewrite.ts';
+import { storeRollupIndexes } from './rollup-indexes.ts';
 import { optionsWithTimeColumn } from './time-column.ts';
 
 /** What stored rows are arranged by. A change to any of it needs new storage. */
@@ -92,6 +93,10 @@ export class TableDraft {
 
   async finish(): Promise<Table> {
     const { context, original, values } = this;
+    if (this.table.standsFor) {
+      await storeRollupIndexes(context, this.table);
+      return this.table;
+    }
     if (original?.history) throw new SqlError('42809', `cannot alter "${original.name}", which is a rollup's history`);
     this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });

@@ -19,6 +19,7 @@ import {
 import { memberOid } from '../catalog/names.ts';
 import type { CatalogObject, Database, Relation, Role, Schema } from '../catalog/objects.ts';
 import { requireOwner, requirePrivilege, isMemberOf, type Securable } from '../catalog/privileges.ts';
+import { rollupBehind } from '../catalog/rollup-indexes.ts';
 import { isRollup } from '../catalog/rollups.ts';
 import { listedSchemas, createsInTemporarySchema } from '../functions/system/connection.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
@@ -29,7 +30,8 @@ import { nameOfRange } from './syntax.ts';
 export type Member = Relation | TableIndex;
 
 export function put(context: StatementContext, ...objects: CatalogObject[]): void {
-  context.transaction.changeCatalog(objects.map((object) => ({ put: object })));
+  const stored = objects.map((object) => (object.kind === 'table' && object.standsFor ? rollupBehind(object) : object));
+  context.transaction.changeCatalog(stored.map((object) => ({ put: object })));
 }
 
 export function currentDatabase({ session }: StatementContext): Database {

@@ -4,6 +4,8 @@ import type { TableIndex } from '../catalog/catalog.ts';
 import { isTemporary, lookupSchema } from '../catalog/lookup.ts';
 import { memberOid } from '../catalog/names.ts';
 import type { Table, View } from '../catalog/objects.ts';
+import { standInFor } from '../catalog/rollup-indexes.ts';
+import { isRollup } from '../catalog/rollups.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { lockAltered } from './alter-table.ts';
@@ -114,7 +116,10 @@ export async function setSchema(statement: AlterObjectSchemaStmt, context: State
     ...(await lockOwnedSequences(context, member.oid)),
     ...(await lockVisibleHistory(context, member)),
   ];
-  for (const { name } of [...moved, ...(member.kind === 'table' ? member.indexes : [])]) {
+  for (const { name } of [
+    ...moved,
+    ...(member.kind === 'table' ? member.indexes : isRollup(member) ? standInFor(member).indexes : []),
+  ]) {
     await lockName(context, schema.oid, name);
     if (memberOid(context.transaction.catalog, schema.oid, name) !== undefined)
       throw new SqlError('42P07', `relation "${name}" already exists in schema "${schema.name}"`);

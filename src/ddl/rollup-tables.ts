@@ -52,7 +52,7 @@ export function partialsTable(
   for (const { name, type } of columns) checkColumnType(name, type);
   const idOf = (position: number): number => TAG_COLUMN + 1 + position;
   const series = keys.flatMap((key, at) =>
-    key.kind === 'column' && table.layout.seriesKey.includes(key.id) ? idOf(at) : [],
+    definition.shape !== 'derived' && key.kind === 'column' && table.layout.seriesKey.includes(key.id) ? idOf(at) : [],
   );
   const time = timeKeysOf(definition, table).find((at) => !series.includes(idOf(at)));
   const sorted =

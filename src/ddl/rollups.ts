@@ -1,13 +1,14 @@
 /** CREATE MATERIALIZED VIEW ... WITH (timescaledb.continuous), and REFRESH. */
-import type { CallStmt, CreateTableAsStmt, RefreshMatViewStmt } from '@pgsql/types';
+import type { CallStmt, CreateTableAsStmt, Node, RefreshMatViewStmt } from '@pgsql/types';
+import type { Catalog } from '../catalog/catalog.ts';
 import { isTemporary } from '../catalog/lookup.ts';
 import type { Relation, RollupView, Table } from '../catalog/objects.ts';
 import { requireOwner } from '../catalog/privileges.ts';
-import { isRollup, rollupsOn, storageOf } from '../catalog/rollups.ts';
+import { isRetainable, isRollup, rollupsOn, storageOf } from '../catalog/rollups.ts';
 import { TIMESCALE_PROCEDURES } from '../functions/timescale/index.ts';
-import { bindStatement } from '../planner/binder/index.ts';
-import { stringsOf } from '../planner/binder/nodes.ts';
-import { defineRollup } from '../planner/rollups/definition.ts';
+import { bindStatement, type BoundStatement } from '../planner/binder/index.ts';
+import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
+import { defineRollup, tableUnder } from '../planner/rollups/definition.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { checkRetention } from '../statements/retention/apply.ts';
@@ -27,6 +28,19 @@ function checkPlace({ into }: CreateTableAsStmt): void {
   checkTablespace(into!.tableSpaceName);
 }
 
+/** Over one table a rollup may group in a subquery. With more, it must be one plain SELECT over named relations. */
+function checkSources(query: Node, { viewSources, writes, query: { ctes } }: BoundStatement, catalog: Catalog): void {
+  const relations = viewSources.map(({ oid }) => catalog.get(oid));
+  if (relations.length === 0 || !relations.every(isRetainable) || writes || ctes.length > 0)
+    throw unsupported('a continuous aggregate over anything but tables and continuous aggregates');
+  if (relations.length === 1 && relations[0].kind === 'table') return;
+  const { fromClause = [], distinctClause, withClause, larg } = unwrap(query, 'SelectStmt');
+  const isNamed = (item: Node): boolean =>
+    'JoinExpr' in item ? isNamed(item.JoinExpr.larg!) && isNamed(item.JoinExpr.rarg!) : 'RangeVar' in item;
+  if ((distinctClause ?? withClause ?? larg) !== undefined || !fromClause.every(isNamed))
+    throw unsupported('DISTINCT, WITH, UNION or a subquery in a continuous aggregate with joins or on another');
+}
+
 export async function createRollup(statement: CreateTableAsStmt, context: StatementContext): Promise<void> {
   const options = readRollupOptions(statement.into!.options);
   if (!options.continuous) throw unsupported('CREATE MATERIALIZED VIEW without timescaledb.continuous');
@@ -37,27 +51,44 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
   checkAccess(bindStatement(statement.query!, context.bindContext).accesses, session);
   const sql = queryText({ view: rel }, context);
   const bound = await bindLocked(context, sql);
-  const table = transaction.catalog.getAs('table', bound.viewSources[0]?.oid);
-  if (!table || bound.viewSources.length > 1 || bound.writes || bound.query.ctes.length > 0)
-    throw unsupported('a continuous aggregate that is not a GROUP BY over one table');
-  requireOwner(session, table);
-  if (table.history) throw unsupported("a continuous aggregate over a rollup's history");
-  await lockRollupsOf(context, table, 'exclusive');
-  context.refreshStatement();
+  checkSources(statement.query!, bound, transaction.catalog);
   const schema = await creationSchema(context, rel!);
-  if (schema.temporary ?? isTemporary(transaction.catalog, table.oid))
+  if (schema.temporary ?? bound.viewSources.some(({ oid }) => isTemporary(transaction.catalog, oid)))
     throw new SqlError('0A000', 'materialized views must not be temporary or use temporary tables');
   if (!(await claimName(context, schema.oid, rel!.relname!, statement.if_not_exists))) return;
 
   const plain = newView(context, schema.oid, rel!.relname!, sql, bound, columnsOf({ aliases: colNames }, bound));
   const { now, ...present } = settingsOf(context.functions);
   const settings = { ...present, ...options.settings };
-  const partials = partialsTable(context, plain, table, defineRollup(plain, settings, transaction.catalog));
+  const definition = defineRollup(plain, settings, transaction.catalog);
+  const { source, shape } = definition;
+  const table = tableUnder(source, transaction.catalog);
+  requireOwner(session, transaction.catalog.relationByOid(source)!);
+  if (table.history) throw unsupported("a continuous aggregate over a rollup's history");
+  if (shape === 'derived' && source === table.oid) {
+    const hint = 'Aggregate only the columns of one table, and use the joined columns in a query on the view.';
+    context.notice({
+      message: `"${plain.name}" aggregates columns of joined tables, so each read computes it afresh`,
+      hint,
+    });
+  }
+  await lockRollupsOf(context, table, 'exclusive');
+  context.refreshStatement();
+  const partials = partialsTable(context, plain, table, definition);
   const [tags, history] = [tagsTable(context, plain), historyTable(context, plain, partials)];
   const { retention, horizon, policies } = options;
   const view = {
     ...plain,
-    rollup: { partials: partials.oid, tags: tags.oid, history: history.oid, settings, retention, horizon, policies },
+    rollup: {
+      source,
+      partials: partials.oid,
+      tags: tags.oid,
+      history: history.oid,
+      settings,
+      retention,
+      horizon,
+      policies,
+    },
   };
   put(context, view, partials, tags, history);
   checkRetention(view, transaction.catalog);
@@ -94,9 +125,11 @@ export async function callProcedure({ funccall }: CallStmt, context: StatementCo
   await countRows(context.run(query));
 }
 
-/** The tables in which the table's rollups keep their rows, locked. */
+/** The tables in which the table's rollups, and those on them, keep their rows, locked. */
 export async function lockRollupTables(context: StatementContext, table: Table): Promise<Table[]> {
-  const oids = rollupsOn(context.transaction.catalog, table.oid).flatMap(storageOf);
+  const above = (source: number): number[] =>
+    rollupsOn(context.transaction.catalog, source).flatMap((view) => [...storageOf(view), ...above(view.oid)]);
+  const oids = above(table.oid);
   for (const oid of oids) await context.lock(oid, 'exclusive');
   return oids.flatMap((oid) => context.transaction.catalog.getAs('table', oid) ?? []);
 }

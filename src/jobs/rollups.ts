@@ -1,7 +1,7 @@
 /** Brings rollups up to date in the background. In a cluster the coordinator does, though two at once would do no harm. */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { RollupView } from '../catalog/objects.ts';
-import { isRollup } from '../catalog/rollups.ts';
+import { isRollup, sourceOf } from '../catalog/rollups.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { gaveWay } from '../statements/gave-way.ts';
 import { refreshRollup } from '../statements/rollups/refresh.ts';
@@ -62,7 +62,7 @@ export class RollupKeeper extends Upkeep {
     view: RollupView,
     progress: Progress,
   ): Promise<string[] | undefined> {
-    const table = context.transaction.catalog.getAs('table', view.sources[0].oid);
+    const table = context.transaction.catalog.getAs('table', sourceOf(view));
     if (!table) return undefined;
     const { seen, failing } = progress;
     const tags = new Set(segmentTags(table, context.statement.read(table)));

@@ -14,7 +14,10 @@ test('pg_dump and restore keep a rollup whole, and COPY still may not send a dro
       SELECT time_bucket('1 day', time), avg(kwh), stddev(kwh), last(dev, time), distinct_count(hyperloglog(16, dev))
       FROM r WHERE time >= '2024-03-01 05:00' GROUP BY 1;
     INSERT INTO r SELECT 'c', timestamptz '2024-02-29Z' + i * interval '1 hour', i FROM generate_series(0, 99) i;
-    RESET TIME ZONE`);
+    RESET TIME ZONE; CREATE INDEX ON daily (device);
+    CREATE MATERIALIZED VIEW monthly WITH (timescaledb.continuous) AS SELECT time_bucket('1 month', day), sum(sum) FROM daily GROUP BY 1;
+    SELECT drop_chunks('daily', date '2024-03-01'), add_continuous_aggregate_policy('monthly', NULL, NULL, '1 day');
+    CREATE EXTENSION timescaledb; CREATE TABLE counted (clock int) WITH (tsdb.hypertable, tsdb.partition_column = 'clock', tsdb.chunk_interval = 50)`);
   await client.query(`SELECT drop_chunks('r', date '2024-03-03')`);
   await client.query('VACUUM');
   const contents = [
@@ -24,6 +27,10 @@ test('pg_dump and restore keep a rollup whole, and COPY still may not send a dro
     'TABLE "Odd.name" ORDER BY 1',
     '-c',
     'SELECT sum(kwh) FROM r',
+    '-c',
+    'TABLE monthly ORDER BY 1',
+    '-c',
+    'TABLE timescaledb_information.dimensions',
   ];
   const dump = (name, ...flags) => run('pg_dump', [...flags, name]);
   const text = (name) => String(dump(name, '--schema-only')).replace(/^\\(un)?restrict.*$/gm, '');

@@ -235,7 +235,9 @@ test('refuses what it could not keep exact', async () => {
     create('r', 'SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY v) FROM m'),
     create('r', 'SELECT count(*) FROM m a JOIN m b USING (ts)'),
     create('r', 'SELECT host, count(*) FROM m GROUP BY ROLLUP (host)'),
-    create('r', 'SELECT sum(count) FROM hourly'),
+    create('r', 'SELECT DISTINCT sum(count) FROM hourly GROUP BY host'),
+    create('r', 'SELECT count(m.v) FROM hourly LEFT JOIN m USING (host)'),
+    create('r', 'SELECT count(*) FROM m JOIN pg_class ON relname = host'),
   ])
     expect(await failure(client.query(sql)), sql).toBe('0A000');
 });

@@ -2,6 +2,7 @@
 import type { Node, SubLink } from '@pgsql/types';
 import type { Privilege, ViewSource } from '../../catalog/objects.ts';
 import { SqlError, type ErrorFields } from '../../types/errors.ts';
+import { settingsOf, type FormatSettings } from '../../types/format-context.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { Column, ColumnId, Expr } from '../expr.ts';
@@ -63,7 +64,7 @@ export class Binding {
   readonly rowLists: BoundRowList[] = [];
   readonly mentions: Mention[] = [];
   /** Parsers and casts by type, so that a long list of literals looks each up once. */
-  readonly conversions = new Map<string, (value: never) => Value>();
+  conversions = new Map<string, (value: never) => Value>();
   writes = false;
   readsClock = false;
   hidesRows = false;
@@ -73,10 +74,25 @@ export class Binding {
   private size = 0;
 
   constructor(
-    readonly context: BindContext,
+    public context: BindContext,
     declaredParameterTypes?: readonly (SqlType | undefined)[],
   ) {
     this.parameters = new Parameters(declaredParameterTypes);
+  }
+
+  /** Binds stored text whose literals were first read under other settings. */
+  underSettings<Result>(settings: Partial<FormatSettings>, bind: () => Result): Result {
+    const { context, conversions } = this;
+    this.context = {
+      ...context,
+      format: { ...settingsOf(context.format), ...settings, objects: context.format.objects },
+    };
+    this.conversions = new Map();
+    try {
+      return bind();
+    } finally {
+      Object.assign(this, { context, conversions });
+    }
   }
 
   grow(nodes: number): void {

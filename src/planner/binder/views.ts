@@ -1,6 +1,6 @@
 /** Expands a view into its query, behind a barrier where it hides rows from a role that is reading it. */
 import type { Node } from '@pgsql/types';
-import type { View } from '../../catalog/objects.ts';
+import type { RollupView, View } from '../../catalog/objects.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
 import { isRollup } from '../../catalog/rollups.ts';
 import { viewOption } from '../../catalog/views.ts';
@@ -41,10 +41,18 @@ export function bindViewText(view: View, scope: Scope): ViewPlan {
   return { plan, columns: outputs.map(({ column }) => column) };
 }
 
-/** A rollup's view groups one table, and its innermost aggregate is the one that the rollup stands for. */
+/** Marks the aggregate that the rollup stands for. Over one table that is the innermost. */
 function withRollup(plan: Plan, rollup: Rollup): Plan {
-  const isInnermost = plan.kind === 'aggregate' && !somePlan(plan.input, ({ kind }) => kind === 'aggregate');
-  return isInnermost ? { ...plan, rollup } : mapInputs(plan, (input) => withRollup(input, rollup));
+  const isOwn =
+    plan.kind === 'aggregate' &&
+    (rollup.shape !== 'plain' || !somePlan(plan.input, ({ kind }) => kind === 'aggregate'));
+  return isOwn ? { ...plan, rollup } : mapInputs(plan, (input) => withRollup(input, rollup));
+}
+
+function rollupPlan(view: RollupView, scope: Scope): ViewPlan {
+  const { binding } = scope;
+  const { plan, columns } = binding.underSettings(view.rollup.settings, () => bindViewText(view, scope));
+  return { plan: withRollup(plan, rollupOf(view, binding.context.catalog)), columns };
 }
 
 /** The conditions on a view are written by the current role, and by the owners of the views that read this one. */
@@ -64,8 +72,7 @@ function needsBarrier(view: View, { binding, expanding }: Scope): boolean {
 
 export function viewPlan(view: View, scope: Scope): ViewPlan {
   const { binding } = scope;
-  const { plan: bound, columns } = bindViewText(view, scope);
-  const plan = isRollup(view) ? withRollup(bound, rollupOf(view, binding.context.catalog)) : bound;
+  const { plan, columns } = isRollup(view) ? rollupPlan(view, scope) : bindViewText(view, scope);
   if (!needsBarrier(view, scope)) return { plan, columns };
   binding.hidesRows = true;
   if (!somePlan(plan, ({ kind }) => !KEEPING_ALL_ROWS.includes(kind))) return { plan, columns };

@@ -5,7 +5,10 @@ import type { Expr } from '../expr.ts';
 import type { Aggregate, Plan, Scan } from '../plan.ts';
 import { castTo, disjunction, isNull, passThrough, project } from '../rules/build.ts';
 import { newColumn, type Optimization } from '../rules/optimization.ts';
-import { TAG_COLUMN, type Rollup } from './definition.ts';
+import { conjunction } from '../traverse.ts';
+import { partialsOfCalls, TAG_COLUMN, type Rollup } from './definition.ts';
+import { derivedPartials } from './derived.ts';
+import { leavesOf, replaced, separate } from './joins.ts';
 import { distinctPartials, type Decomposition, type PartialResult } from './partials.ts';
 import {
   compareTime,
@@ -73,11 +76,14 @@ function coveredTags({ tags }: Rollup, context: Optimization): Expr {
   );
 }
 
-/** Has the output columns of `aggregate`, whose keys and calls the readings stand for. */
-export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, context: Optimization): Plan {
+function unionOf(inputs: readonly Plan[], context: Optimization): Plan {
+  const columns = outputColumns(inputs.at(-1)!).map(({ name, type }) => newColumn(name, type, context));
+  return { kind: 'union', inputs, columns };
+}
+
+/** Yields the keys and the partial results, in several rows for a group. */
+function partialRows({ readings, edges }: Cover, partials: readonly PartialResult[], context: Optimization): Plan {
   const [first] = readings;
-  const { results } = first;
-  const partials = distinctPartials(results.flatMap((result) => result.partials));
   const fromTable = (filters: readonly Expr[], skipped?: Expr): Plan => {
     const grouped = grouping(
       TABLE_ROWS,
@@ -103,9 +109,23 @@ export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, con
       fromTable([...rollup.filters, ...filters.map(({ raw }) => raw)], covered.get(rollup)),
     ),
   ];
-  const columns = outputColumns(inputs.at(-1)!).map(({ name, type }) => newColumn(name, type, context));
-  const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: columns[at] }));
-  const merged = merging({ kind: 'union', inputs, columns }, keys, partials, columns.slice(keys.length), context);
+  return unionOf(inputs, context);
+}
+
+interface Merge {
+  readonly input: Plan;
+  /** The value of each of the aggregate's keys, and of each partial result, over `input`. */
+  readonly keys: readonly Expr[];
+  readonly values: readonly Expr[];
+  readonly partials: readonly PartialResult[];
+  readonly results: readonly Decomposition[];
+}
+
+/** Has the output columns of `aggregate`. */
+function finished(aggregate: Aggregate, merge: Merge, context: Optimization): Plan {
+  const { input, values, partials, results } = merge;
+  const keys = aggregate.keys.map(({ column }, at) => ({ column, expr: merge.keys[at] }));
+  const merged = merging(input, keys, partials, values, context);
   const valueOf = (partial: PartialResult): Expr =>
     castTo(columnRef(merged.aggregates[positionOfPartial(partial, partials)].column), partial.stored);
   const { grouping: sets } = aggregate;
@@ -119,21 +139,76 @@ export function readRollup(aggregate: Aggregate, { readings, edges }: Cover, con
   ]);
 }
 
-/** The table may still have rows of the buckets that the rollup's retention has dropped. */
-function fromHorizon({ horizon, timeKeys }: Rollup, keys: readonly BothWays[]): BothWays[] {
-  if (horizon === undefined || timeKeys.length === 0) return [];
-  const isKept = (side: keyof BothWays): Expr =>
-    disjunction(
-      timeKeys.map((at) => keys[at][side]).flatMap((time) => [compareTime('>=', time, horizon), isNull(time)]),
-    );
-  return [{ raw: isKept('raw'), stored: isKept('stored') }];
+/** Splits the columns of rows that are keys and then partial results. */
+function inOrder(input: Plan, keyCount: number): Pick<Merge, 'input' | 'keys' | 'values'> {
+  const columns = outputColumns(input).map(columnRef);
+  return { input, keys: columns.slice(0, keyCount), values: columns.slice(keyCount) };
+}
+
+function partialsFor(results: readonly Decomposition[]): PartialResult[] {
+  return distinctPartials(results.flatMap((result) => result.partials));
+}
+
+/** Has the output columns of `aggregate`, whose keys and calls the readings stand for. */
+export function readRollup(aggregate: Aggregate, cover: Cover, context: Optimization): Plan {
+  const { results } = cover.readings[0];
+  const partials = partialsFor(results);
+  const rows = inOrder(partialRows(cover, partials, context), aggregate.keys.length);
+  return finished(aggregate, { ...rows, partials, results }, context);
+}
+
+/** The conditions on a row's keys. The source may still have rows of the buckets that the rollup's retention has dropped. */
+function shownBuckets({ horizon, expiring, timeKeys }: Rollup, keys: readonly Expr[]): Expr[] {
+  const times = timeKeys.map((at) => keys[at]);
+  const kept = (from: bigint): Expr =>
+    disjunction(times.flatMap((time) => [compareTime('>=', time, from), isNull(time)]));
+  if (times.length === 0) return [];
+  return [
+    ...(horizon === undefined ? [] : [kept(horizon)]),
+    ...(expiring === undefined ? [] : times.map((time) => compareTime('<', time, expiring))),
+  ];
+}
+
+function wholeCover(rollup: Rollup): Cover {
+  const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
+  const overStored = shownBuckets(
+    rollup,
+    keys.map(({ stored }) => stored),
+  );
+  const filters = shownBuckets(rollup, rollup.keys).map((raw, at) => ({ raw, stored: overStored[at] }));
+  return { readings: [{ rollup, keys, results: rollup.results, filters, withHistory: true }], edges: [] };
+}
+
+function readJoined(aggregate: Aggregate, rollup: Rollup, context: Optimization): Plan {
+  const { results, source } = rollup;
+  const partials = partialsFor(results);
+  const rows = inOrder(partialRows(wholeCover(rollup), partials, context), rollup.keys.length);
+  const scan = leavesOf(aggregate.input).find(({ oid }) => oid === source)!.plan as Scan;
+  const { input, outerKeys } = separate(aggregate, scan, (at) => rows.keys[at]);
+  const joined = replaced(input, scan, rows.input);
+  return finished(aggregate, { input: joined, keys: outerKeys, values: rows.values, partials, results }, context);
+}
+
+/**
+ * Its table of partials is empty, and is read only as a guard: it gets new storage whenever the source's horizon moves.
+ * A snapshot from before then would miss the buckets that went to the history, and fails instead.
+ */
+function readDerived(aggregate: Aggregate, rollup: Rollup, context: Optimization): Plan {
+  const stored = [rollup.history, rollup.stored].map((table) => {
+    const items = rollup.history.columns.map(({ id }) => named(tableColumn(table, id), context));
+    return scanned(project(TABLE_ROWS, items), { table }, context);
+  });
+  const rows = inOrder(unionOf([...stored, derivedPartials(aggregate, context)], context), aggregate.keys.length);
+  const conditions = shownBuckets(rollup, rows.keys);
+  const input: Plan =
+    conditions.length > 0 ? { kind: 'filter', input: rows.input, predicate: conjunction(conditions) } : rows.input;
+  return finished(aggregate, { ...rows, input, ...partialsOfCalls(aggregate.aggregates) }, context);
 }
 
 /** Replaces the aggregate in a rollup's own view. */
 export function readRollupView(plan: Plan, context: Optimization): Plan {
   if (plan.kind !== 'aggregate' || !plan.rollup) return plan;
   const { rollup } = plan;
-  const keys = rollup.keys.map((raw, at) => ({ raw, stored: storedKey(rollup, at) }));
-  const reading = { rollup, keys, results: rollup.results, filters: fromHorizon(rollup, keys), withHistory: true };
-  return readRollup(plan, { readings: [reading], edges: [] }, context);
+  if (rollup.shape === 'plain') return readRollup(plan, wholeCover(rollup), context);
+  return (rollup.shape === 'joined' ? readJoined : readDerived)(plan, rollup, context);
 }

@@ -155,6 +155,7 @@ function candidateOf(
   rollup: Rollup,
   functions: FunctionContext,
 ): Candidate | undefined {
+  if (rollup.shape === 'derived') return undefined;
   if (!rollup.filters.every((own) => terms.some((term) => sameExpr(term, own)))) return undefined;
   const results = query.aggregates.flatMap((call) => decompose(call) ?? []);
   const isStored = results.every(({ partials }) =>

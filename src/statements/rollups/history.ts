@@ -13,9 +13,11 @@ import { timeAxis, type TimeSpan } from '../../catalog/time-axis.ts';
 import { candidateNames } from '../../ddl/generated-names.ts';
 import { lockName, put } from '../../ddl/objects.ts';
 import { rollupOf } from '../../planner/rollups/definition.ts';
+import { derivedHistory } from '../../planner/rollups/derived.ts';
 import { compareTime, tableColumn } from '../../planner/rollups/plans.ts';
 import { storedKey } from '../../planner/rollups/read.ts';
 import type { LockMode } from '../../txn/transaction.ts';
+import { INT64_MIN } from '../../types/value.ts';
 import type { StatementContext } from '../context.ts';
 import { deleteWhere, extentOf, partialsOf } from './queries.ts';
 
@@ -47,7 +49,7 @@ async function freeName(context: StatementContext, view: RollupView): Promise<st
 export async function openHistory(
   context: StatementContext,
   view: RollupView,
-  times: TimeSpan,
+  times: TimeSpan | undefined,
   gap?: bigint,
 ): Promise<Table> {
   const before = context.transaction.catalog.getAs('table', view.rollup.history)!;
@@ -56,7 +58,7 @@ export async function openHistory(
     parent: view.parent,
     owner: view.owner,
   };
-  const history = { ...withDroppedTimes(before, [...droppedTimes(before), times], gap), ...place };
+  const history = { ...withDroppedTimes(before, droppedTimes(before).concat(times ?? []), gap), ...place };
   put(context, history);
   return history;
 }
@@ -77,10 +79,32 @@ export async function retireRows(context: StatementContext, table: Table, { low,
     const view = await lockHistory(context, oid);
     if (!view) continue;
     const history = await openHistory(context, view, times, timeAxis(time.type, table.options).chunk);
-    for await (const rows of partialsOf(context, rollupOf(view, context.transaction.catalog), { filters }, true))
-      await context.statement.insert(history, rows);
+    const { catalog } = context.transaction;
+    const rollup = rollupOf(view, catalog);
+    const batches =
+      rollup.shape === 'derived'
+        ? context.run(derivedHistory(view, catalog, { low, high }))
+        : partialsOf(context, rollup, { filters }, true);
+    for await (const rows of batches) await context.statement.insert(history, rows);
   }
   return true;
+}
+
+/** Adds the buckets that a rollup is about to lose to the history of each rollup that rests on it. */
+async function retireBuckets(context: StatementContext, source: number, horizon: bigint): Promise<void> {
+  for (const { oid } of rollupsOn(context.transaction.catalog, source)) {
+    const view = await lockHistory(context, oid);
+    if (!view) continue;
+    await context.lock(view.rollup.partials, 'exclusive');
+    const { catalog } = context.transaction;
+    let history: Table | undefined;
+    for await (const rows of context.run(derivedHistory(view, catalog, { low: INT64_MIN, high: horizon - 1n }))) {
+      history ??= await openHistory(context, view, undefined);
+      await context.statement.insert(history, rows);
+    }
+    // See readDerived in planner/rollups/read.ts.
+    if (history) put(context, { ...rollupOf(view, catalog).stored, filenode: context.store.allocateOid() });
+  }
 }
 
 /**
@@ -94,6 +118,7 @@ export async function dropBuckets(context: StatementContext, known: RollupView, 
   const view = await lockHistory(context, oid);
   if (!view || view.rollup.retention !== rollup.retention || view.rollup.horizon !== rollup.horizon) return;
   context.refreshStatement();
+  await retireBuckets(context, oid, horizon);
   const current = rollupOf(view, context.transaction.catalog);
   const buckets = current.timeKeys.map((at) => storedKey(current, at));
   await deleteWhere(

@@ -40,6 +40,7 @@ export async function refreshRollup(
   const { catalog } = context.transaction;
   if (!catalog.get(view.oid)) return [];
   const rollup = rollupOf(catalog.get(view.oid) as RollupView, catalog);
+  if (rollup.shape === 'derived') return [];
   const current = new Set(segmentTags(rollup.table, context.statement.read(rollup.table)));
   const covered = await storedTags(context, rollup);
   const stale = [...covered].filter((tag) => !current.has(tag));

@@ -65,7 +65,10 @@ function classRow(context: StatementContext, relation: Relation): Row {
     relacl: () => aclArray(context.session.catalog, relation.grants),
     ...(relation.kind === 'table' && tableFacts(context, relation)),
     ...(relation.kind === 'view' && { reloptions: settingsArray(Object.entries(relation.options ?? {})) }),
-    ...(isRollup(relation) && { reloptions: settingsArray(shownRollupOptions(relation)) }),
+    ...(isRollup(relation) && {
+      reloptions: settingsArray(shownRollupOptions(relation)),
+      relhasindex: !!relation.rollup.indexes?.length,
+    }),
   };
 }
 
@@ -249,6 +252,7 @@ export const RELATION_ROWS: Producers = {
         schemaname: nameOf(context, view.parent),
         matviewname: view.name,
         matviewowner: nameOf(context, view.owner),
+        hasindexes: !!view.rollup.indexes?.length,
         ispopulated: true,
         definition: () => viewDefinition(context.session, view),
       })),

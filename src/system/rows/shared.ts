@@ -1,6 +1,8 @@
 /** What the producers of system rows have in common. */
 import type { TableIndex } from '../../catalog/catalog.ts';
 import { TIMESCALE_SCHEMA, type CatalogObject, type Relation, type Schema } from '../../catalog/objects.ts';
+import { standInFor } from '../../catalog/rollup-indexes.ts';
+import { isRollup } from '../../catalog/rollups.ts';
 import { sqlArray, type SqlArray, type Value } from '../../types/value.ts';
 import type { StatementContext } from '../../statements/context.ts';
 
@@ -44,7 +46,8 @@ export function relationsOf<Kind extends Relation['kind'] = Relation['kind']>(
 }
 
 export function indexesOf(context: StatementContext): TableIndex[] {
-  return relationsOf(context, 'table').flatMap((table) => table.indexes.map((index) => ({ table, index })));
+  const tables = [...relationsOf(context, 'table'), ...relationsOf(context, 'view').filter(isRollup).map(standInFor)];
+  return tables.flatMap((table) => table.indexes.map((index) => ({ table, index })));
 }
 
 export function nameOf({ session }: StatementContext, oid: number): string | undefined {

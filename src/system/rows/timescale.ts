@@ -3,7 +3,7 @@ import type { RollupView, Table, TableColumn } from '../../catalog/objects.ts';
 import { columnById } from '../../catalog/columns.ts';
 import { policiesOf, POLICY_KINDS } from '../../catalog/policies.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
-import { isRetainable, isRollup } from '../../catalog/rollups.ts';
+import { isRetainable, isRollup, sourceOf } from '../../catalog/rollups.ts';
 import { isIntegerType, timeAxis } from '../../catalog/time-axis.ts';
 import { knownTimeColumn } from '../../catalog/time-column.ts';
 import type { Chunk } from '../../functions/context.ts';
@@ -136,7 +136,7 @@ export const TIMESCALE_ROWS: Producers = {
     relationsOf(context, 'view')
       .filter(isRollup)
       .map((view) => ({
-        ...namesOf(context, context.session.catalog.get(view.sources[0].oid)!),
+        ...namesOf(context, context.session.catalog.get(sourceOf(view))!),
         view_schema: nameOf(context, view.parent),
         view_name: view.name,
         view_owner: nameOf(context, view.owner),
