@@ -1,6 +1,6 @@
 /** Reads and prints flat numerics as bytes, with no string or BigInt for a row. */
-import { parseDecimal } from './decimal.ts';
-import { fromOwnScales, MAX_FLAT_SCALE, POWERS_OF_TEN, type DecimalVector } from './decimal-vector.ts';
+import { parseDecimal, POWERS_OF_TEN, digitCount } from './decimal.ts';
+import { fromOwnScales, MAX_FLAT_SCALE, type DecimalVector } from './decimal-vector.ts';
 import { numericShape } from './modifiers.ts';
 import { T, type SqlType } from './sql-type.ts';
 import type { Decimal } from './value.ts';
@@ -78,12 +78,6 @@ export function parseDecimals({ offsets, data, nulls, length }: BytesVector): Ve
     builder.set(row, parseDecimal(bytes.toString('latin1', offsets[row], offsets[row + 1])));
   }
   return builder.finish(nulls);
-}
-
-function digitCount(magnitude: number): number {
-  let count = 1;
-  while (magnitude >= POWERS_OF_TEN[count]) count++;
-  return count;
 }
 
 /** The text form of each row. A NULL gets some text too. */

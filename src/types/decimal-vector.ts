@@ -4,7 +4,7 @@
  * The scaled values are held in doubles, which count exactly up to 2^53. Loops over them need no BigInt, and the
  * kernels for floats filter, gather and reduce them as they are. A batch with a longer or a special value is boxed.
  */
-import { powerOfTen } from './decimal.ts';
+import { powerOfTen, POWERS_OF_TEN } from './decimal.ts';
 import type { Decimal } from './value.ts';
 
 /** Row i is `values[i] × 10^-scale`. */
@@ -21,9 +21,7 @@ export interface DecimalVector {
   readonly bound: number;
 }
 
-/** 10^22 is the greatest power of ten that a double holds exactly. */
-export const MAX_FLAT_SCALE = 22;
-export const POWERS_OF_TEN = Float64Array.from({ length: MAX_FLAT_SCALE + 1 }, (_, power) => Number(`1e${power}`));
+export const MAX_FLAT_SCALE = POWERS_OF_TEN.length - 1;
 
 export function decimalVector(
   values: Float64Array,

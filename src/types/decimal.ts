@@ -16,6 +16,16 @@ export const DECIMAL_MINUS_INFINITY: Decimal = { digits: 0n, scale: 0, special: 
 
 const SMALL_POWERS = Array.from({ length: 96 }, (_, exponent) => 10n ** BigInt(exponent));
 
+/** The powers that a double holds exactly. */
+export const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+
+/** `magnitude` is a safe integer. */
+export function digitCount(magnitude: number): number {
+  let count = 1;
+  while (magnitude >= POWERS_OF_TEN[count]) count++;
+  return count;
+}
+
 export function powerOfTen(exponent: number): bigint {
   return exponent < SMALL_POWERS.length ? SMALL_POWERS[exponent] : 10n ** BigInt(exponent);
 }
@@ -181,10 +191,14 @@ export function exactProduct(a: Decimal, b: Decimal): Decimal {
 /** PostgreSQL stores groups of four digits, and chooses scales by the position and value of the first group. */
 function leadingGroup({ digits, scale }: Decimal): { weight: number; group: number } {
   if (digits === 0n) return { weight: 0, group: 0 };
-  const text = magnitude(digits).toString();
-  const exponent = text.length - 1 - scale;
+  const size = Math.abs(Number(digits));
+  const text = size < 1e15 ? undefined : magnitude(digits).toString();
+  const count = text?.length ?? digitCount(size);
+  const exponent = count - 1 - scale;
   const width = (exponent & 3) + 1;
-  return { weight: exponent >> 2, group: Number(text.slice(0, width).padEnd(width, '0')) };
+  if (text) return { weight: exponent >> 2, group: Number(text.slice(0, width)) };
+  const group = count < width ? size * POWERS_OF_TEN[width - count] : Math.floor(size / POWERS_OF_TEN[count - width]);
+  return { weight: exponent >> 2, group };
 }
 
 /** The scale of an inexact result whose first digit is near 10^exponent, and that shows at least `least` decimals. */

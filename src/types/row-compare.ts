@@ -1,6 +1,7 @@
 /** Compares two rows of one vector where they lie. Neither row is NULL. */
 import { compareByteRanges } from './byte-ranges.ts';
 import { comparatorOf, compareNumbers, ordersAsBytes } from './compare.ts';
+import { paddingTrimmer } from './padding.ts';
 import type { SqlType } from './sql-type.ts';
 import { readerOf, wordsOf, type TextVector, type Vector } from './vector.ts';
 
@@ -29,6 +30,7 @@ export function rowComparator(vector: Vector, type: SqlType): RowComparator {
     return (a, b) => compareLongs(words, a, b);
   }
   if (ordersAsBytes(type)) return textComparator(vector as TextVector);
+  if (type.name === 'bpchar') return textComparator(paddingTrimmer()(vector));
   const [read, compare] = [readerOf(vector, type), comparatorOf(type)];
   return (a, b) => compare(read(a), read(b));
 }

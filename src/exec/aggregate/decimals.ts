@@ -2,8 +2,8 @@
 import { averageOfDecimals } from '../../functions/aggregates/sums.ts';
 import { addToGroups } from '../../runtime/group-kernels.ts';
 import { reduceRuns } from '../../runtime/run-kernels.ts';
-import { addDecimals, roundDecimal } from '../../types/decimal.ts';
-import { exactDecimals, greatestMagnitude, POWERS_OF_TEN, type DecimalVector } from '../../types/decimal-vector.ts';
+import { addDecimals, roundDecimal, POWERS_OF_TEN } from '../../types/decimal.ts';
+import { exactDecimals, greatestMagnitude, type DecimalVector } from '../../types/decimal-vector.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Decimal } from '../../types/value.ts';
 import { fixedVector, readerOf, valuesOf, vectorOf, type Vector } from '../../types/vector.ts';

@@ -3,9 +3,10 @@ import type { Compare, CompareOperator } from '../../planner/expr.ts';
 import { holds, TRUTH } from '../../planner/operators.ts';
 import { selectRange, type ValueRange } from '../../runtime/kernels.ts';
 import { compareByteRanges } from '../../types/byte-ranges.ts';
-import { comparatorOf, ordersAsBytes } from '../../types/compare.ts';
+import { comparatorOf, ordersAsBytes, trimPadding } from '../../types/compare.ts';
 import type { DecimalVector } from '../../types/decimal-vector.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { paddingTrimmer } from '../../types/padding.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import {
   constantVector,
@@ -132,7 +133,20 @@ function flagsInRange({ values, nulls }: FixedVector<Float64Array> | DecimalVect
   return fixedVector(flags, nulls);
 }
 
+function withoutPadding(evaluate: Evaluator): Evaluator {
+  const [trim, { constant }] = [paddingTrimmer(), evaluate];
+  const trimmed: Evaluator = (batch, rows) => trim(evaluate(batch, rows));
+  if (constant) trimmed.constant = { value: constant.value && trimPadding(constant.value as string) };
+  return trimmed;
+}
+
 export function compileCompare({ operator, args: [{ type }] }: Compare, left: Evaluator, right: Evaluator): Evaluator {
+  return type.name === 'bpchar'
+    ? compileAs(T.text, operator, withoutPadding(left), withoutPadding(right))
+    : compileAs(type, operator, left, right);
+}
+
+function compileAs(type: SqlType, operator: CompareOperator, left: Evaluator, right: Evaluator): Evaluator {
   const { constant } = right;
   if (!constant) return (batch, rows) => compareVectors(operator, type, left(batch, rows), right(batch, rows));
   const rangeIn = rangeFinder(operator, constant.value, type);

@@ -1,12 +1,11 @@
 /** Casts to and from flat numerics. Each declines what it cannot convert exactly as the scalar body would. */
-import { roundDecimal } from '../../types/decimal.ts';
+import { roundDecimal, POWERS_OF_TEN } from '../../types/decimal.ts';
 import { formatDecimals } from '../../types/decimal-text.ts';
 import {
   decimalVector,
   exactDecimals,
   greatestMagnitude,
   MAX_FLAT_SCALE,
-  POWERS_OF_TEN,
   type DecimalVector,
 } from '../../types/decimal-vector.ts';
 import { floatsToLongs, longsToFloats } from '../../types/longs.ts';

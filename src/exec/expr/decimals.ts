@@ -3,12 +3,12 @@
  * has an error in it, and the scalar body then computes that batch.
  */
 import type { Rounding } from '../../functions/definition.ts';
+import { POWERS_OF_TEN } from '../../types/decimal.ts';
 import {
   decimalVector,
   exactDecimals,
   MAX_FLAT_SCALE,
   multiplied,
-  POWERS_OF_TEN,
   shownScales,
   type DecimalVector,
 } from '../../types/decimal-vector.ts';

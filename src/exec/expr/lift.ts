@@ -51,7 +51,9 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
   function applyInto(out: unknown, vectors: readonly Vector[], count: number): Uint8Array | null {
     let next = 0;
     const operands = args.map(({ constant }, position) =>
-      constant ? constantOperand(constant.value) : operandOf(vectors[next++], call.argTypes[position]),
+      constant
+        ? constantOperand(constant.value)
+        : operandOf(vectors[next++], call.argTypes[position], layout !== 'boxed'),
     );
     return runLoop(APPLY, loop, operands, count, count, call.body, out, isWide ? charged : null) as Uint8Array | null;
   }

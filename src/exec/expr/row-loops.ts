@@ -10,7 +10,7 @@ import type { Value } from '../../types/value.ts';
 import type { FixedArray, Vector } from '../../types/vector.ts';
 import { eitherNull } from './evaluator.ts';
 import { generatedFunction } from './generated.ts';
-import { bulkReaderOf } from './text.ts';
+import { bulkReaderOf, viewReaderOf } from './text.ts';
 
 /** How a loop gets an argument's value for a row. */
 const ACCESSES = {
@@ -35,8 +35,10 @@ export function constantOperand(value: Value): Operand {
   return { access: 'constant', source: value, nulls: null };
 }
 
-export function operandOf(vector: Vector, type: SqlType): Operand {
+/** With `isBorrowed`, the function keeps nothing of its argument, so a bytea may be a view of the vector. */
+export function operandOf(vector: Vector, type: SqlType, isBorrowed = false): Operand {
   const { nulls } = vector;
+  if (isBorrowed && type.name === 'bytea') return { access: 'reader', source: viewReaderOf(vector), nulls };
   if (vector.kind !== 'fixed') return { access: 'reader', source: bulkReaderOf(vector, type), nulls };
   return { access: type.name === 'bool' ? 'flags' : 'array', source: vector.values, nulls };
 }

@@ -2,6 +2,7 @@
 import { ColumnBuilder, readsQuickly } from '../../formats/copy/column-builder.ts';
 import { printsQuickly, textColumn } from '../../formats/text-columns.ts';
 import type { FormatContext } from '../../types/format-context.ts';
+import { paddingTrimmer } from '../../types/padding.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { plainBytes } from '../../types/vector-ops.ts';
 import { asBuffer, type TextVector, type Vector } from '../../types/vector.ts';
@@ -30,9 +31,8 @@ export function textCastOf(
   context: FormatContext,
 ): ((vector: Vector) => Vector | undefined) | undefined {
   let convert: (vector: Vector) => Vector;
-  // A bpchar loses its padding on the way to text.
-  if (isPlainText(to) && printsQuickly(from) && from.name !== 'bpchar')
-    convert = (vector) => textColumn(vector, from, context);
+  if (isPlainText(to) && from.name === 'bpchar') convert = paddingTrimmer();
+  else if (isPlainText(to) && printsQuickly(from)) convert = (vector) => textColumn(vector, from, context);
   else if (isPlainText(from) && readsQuickly(to) && to.name !== 'text' && to.name !== 'varchar')
     convert = oncePerEntry((texts) => parseColumn(texts, to, context));
   else return undefined;

@@ -39,6 +39,13 @@ export function bulkReaderOf(vector: Vector, type: SqlType): (row: number) => Va
       : read(row);
 }
 
+export function viewReaderOf(vector: Vector): (row: number) => Value {
+  const { offsets, data, nulls } = plainBytes(vector as TextVector);
+  const { buffer, byteOffset } = data;
+  return (row) =>
+    nulls?.[row] ? null : new Uint8Array(buffer, byteOffset + offsets[row], offsets[row + 1] - offsets[row]);
+}
+
 function countOctets({ offsets, length }: BytesVector): Int32Array {
   const octets = new Int32Array(length);
   for (let row = 0; row < length; row++) octets[row] = offsets[row + 1] - offsets[row];

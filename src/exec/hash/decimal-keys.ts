@@ -5,8 +5,8 @@
  * Any other is spelt out and numbered, and its words are that number inside a NaN.
  */
 import { equalityKeyOf } from '../../types/compare.ts';
-import { decimalToNumber, trimScale } from '../../types/decimal.ts';
-import { MAX_FLAT_SCALE, POWERS_OF_TEN } from '../../types/decimal-vector.ts';
+import { decimalToNumber, trimScale, POWERS_OF_TEN } from '../../types/decimal.ts';
+import { MAX_FLAT_SCALE } from '../../types/decimal-vector.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Decimal } from '../../types/value.ts';
 import { readerOf, vectorOf, wordsOf, type BytesVector, type Vector } from '../../types/vector.ts';

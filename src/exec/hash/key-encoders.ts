@@ -2,6 +2,7 @@
 import { inspect } from 'node:util';
 import { gather } from '../../runtime/row-kernels.ts';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
+import { paddingTrimmer } from '../../types/padding.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { plainBytes, takeArray } from '../../types/vector-ops.ts';
@@ -96,6 +97,14 @@ export class BytesEncoder implements KeyEncoder {
   }
 }
 
+class PaddedEncoder extends BytesEncoder {
+  private readonly trim = paddingTrimmer();
+
+  override hash(texts: Vector, insert: boolean): Int32Array {
+    return super.hash(this.trim(texts), insert);
+  }
+}
+
 class DecimalEncoder implements KeyEncoder {
   readonly width = 2;
   private readonly interner = new ByteInterner();
@@ -158,6 +167,7 @@ export function keyEncoderOf(type: SqlType): KeyEncoder {
       return floatEncoder;
     default:
       if (type.name === 'numeric') return new DecimalEncoder();
+      if (type.name === 'bpchar') return new PaddedEncoder();
       return ordersAsBytes(type) ? new BytesEncoder() : new ScalarEncoder(type, equalityKeyOf(type));
   }
 }

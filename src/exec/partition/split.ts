@@ -4,6 +4,7 @@ import { hashKeys, keysAtOnce, keyWidth } from '../../runtime/table-kernels.ts';
 import { copyRange, viewOf } from '../../types/byte-ranges.ts';
 import { equalityKeyOf, ordersAsBytes } from '../../types/compare.ts';
 import { joinDecimals, type DecimalVector } from '../../types/decimal-vector.ts';
+import { paddingTrimmer } from '../../types/padding.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
@@ -54,6 +55,8 @@ function readerOf(type: SqlType, seed: number): Pick<KeyEncoder, 'width' | 'word
   const hash = perEntry((texts) => hashTexts(texts, seed));
   if (type.name === 'numeric') return { width: 2, wordsOf: (vector) => decimalKeys(vector, (texts) => hash(texts)!) };
   if (ordersAsBytes(type)) return { width: 1, wordsOf: (vector) => hash(vector as TextVector)! };
+  const trim = paddingTrimmer();
+  if (type.name === 'bpchar') return { width: 1, wordsOf: (vector) => hash(trim(vector))! };
   const keyOf = equalityKeyOf(type);
   const spell = (value: Value): string => (value === null ? '' : keyOf(value));
   return { width: 1, wordsOf: (vector) => hash(vectorOf(valuesOf(vector, type).map(spell), T.text) as TextVector)! };

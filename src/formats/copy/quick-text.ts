@@ -5,7 +5,7 @@
 import type { ByteWriter } from '../../types/byte-writer.ts';
 import { daysInMonth, daysOf, SECONDS_PER_DAY } from '../../types/datetime/calendar.ts';
 import { offsetOfLocal, type Zone } from '../../types/datetime/zone.ts';
-import { POWERS_OF_TEN } from '../../types/decimal-vector.ts';
+import { POWERS_OF_TEN } from '../../types/decimal.ts';
 
 const [SPACE, PLUS, DASH, POINT, ZERO, COLON, LETTER_T, LETTER_Z] = [0x20, 0x2b, 0x2d, 0x2e, 0x30, 0x3a, 0x54, 0x5a];
 const WORD = 2 ** 32;

@@ -27,11 +27,12 @@ function concatenate(a: SqlArray | null, b: SqlArray | null): SqlArray | null {
     );
   const shapeFrom = ({ lengths, lowerBounds }: SqlArray, first: number): string =>
     `${lengths.slice(first)}:${lowerBounds.slice(first)}`;
-  if (shapeFrom(outer, 1) !== shapeFrom(inner, 1 - gap))
+  if (outer.lengths.length > 1 && shapeFrom(outer, 1) !== shapeFrom(inner, 1 - gap))
     throw incompatible(
       `Arrays with differing ${gap === 0 ? 'element ' : ''}dimensions are not compatible for concatenation.`,
     );
-  const lengths = outer.lengths.with(0, outer.lengths[0] + (gap === 0 ? inner.lengths[0] : 1));
+  const lengths = [...outer.lengths];
+  lengths[0] += gap === 0 ? inner.lengths[0] : 1;
   return shapedArray(a.items.concat(b.items), lengths, outer.lowerBounds);
 }
 

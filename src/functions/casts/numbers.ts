@@ -67,8 +67,9 @@ export const NUMBER_CONVERSIONS: Record<NumberType, Conversions> = {
     int2: (value: bigint) => checkedInt2(Number(value)),
     int4: (value: bigint) => checkedInt4(Number(value)),
     numeric: decimalFromInteger,
-    // By way of the text, because rounding to a double first could round twice.
-    float4: (value: bigint) => parseFloat4(String(value)),
+    // A long one goes by way of its text, because rounding to a double first could round twice.
+    float4: (value: bigint) =>
+      Number.isSafeInteger(Number(value)) ? Math.fround(Number(value)) : parseFloat4(String(value)),
     float8: Number,
   },
   numeric: {

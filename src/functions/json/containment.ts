@@ -2,7 +2,7 @@
 import { treeOf, type JsonTree } from '../../types/json/jsonb.ts';
 import { jsonbKey } from '../../types/json/order.ts';
 import { elementsOf, isContainer, jsonbField } from '../../types/json/scan.ts';
-import type { SqlArray } from '../../types/value.ts';
+import type { SqlArray, Value } from '../../types/value.ts';
 import { defineScalar, type Body, type ScalarFunction, type TypeSpec } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
 
@@ -51,19 +51,25 @@ function containmentReversed(): Body {
   return (jsonb: string, other: string) => contains(other, jsonb);
 }
 
-function keyTest(jsonb: string, lookups: number): (key: string) => boolean {
+function quote(key: Value): string {
+  return JSON.stringify(key);
+}
+
+/** The test is given a key as jsonb spells it. */
+function keyTest(jsonb: string, lookups: number): (token: string) => boolean {
   if (jsonb[0] === '{') {
     const field = fieldFinder(jsonb, lookups);
-    return (key) => field(JSON.stringify(key)) !== undefined;
+    return (token) => field(token) !== undefined;
   }
   const elements = new Set(jsonb[0] === '[' ? elementsOf(jsonb) : [jsonb]);
-  return (key) => elements.has(JSON.stringify(key));
+  return (token) => elements.has(token);
 }
 
 function keysTest(quantifier: 'some' | 'every'): Body {
-  return (jsonb: string, { items }: SqlArray) => {
-    const keys = items.filter((key) => key !== null) as string[];
-    return keys[quantifier](keyTest(jsonb, keys.length));
+  const quoted = rememberLast(({ items }: SqlArray) => items.filter((key) => key !== null).map(quote));
+  return (jsonb: string, keys: SqlArray) => {
+    const tokens = quoted(keys);
+    return tokens[quantifier](keyTest(jsonb, tokens.length));
   };
 }
 
@@ -74,12 +80,10 @@ function test(names: readonly string[], operand: TypeSpec, doc: string, bind: ()
 export const containmentFunctions: readonly ScalarFunction[] = [
   ...test(['@>', 'jsonb_contains'], 'jsonb', 'Whether the first holds all that the second does.', containment),
   ...test(['<@', 'jsonb_contained'], 'jsonb', 'Whether the second holds all that the first does.', containmentReversed),
-  ...test(
-    ['?', 'jsonb_exists'],
-    'text',
-    'Whether the text is a key or an element at the top level.',
-    () => (jsonb: string, key: string) => keyTest(jsonb, 1)(key),
-  ),
+  ...test(['?', 'jsonb_exists'], 'text', 'Whether the text is a key or an element at the top level.', () => {
+    const quoted = rememberLast(quote);
+    return (jsonb: string, key: string) => keyTest(jsonb, 1)(quoted(key));
+  }),
   ...test(
     ['?|', 'jsonb_exists_any'],
     'text[]',

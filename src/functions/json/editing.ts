@@ -3,7 +3,8 @@ import { SqlError } from '../../types/errors.ts';
 import { jsonbArray, jsonbObject } from '../../types/json/jsonb.ts';
 import { elementsOf, isContainer, membersOf } from '../../types/json/scan.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
-import { defineScalar, type ScalarFunction } from '../definition.ts';
+import { defineScalar, type Body, type ScalarFunction } from '../definition.ts';
+import { rememberLast } from '../remember.ts';
 import { stepIndex } from './access.ts';
 
 type Edit =
@@ -132,11 +133,23 @@ function checkDeletable(jsonb: string): void {
   if (!isContainer(jsonb)) throw new SqlError('22023', 'cannot delete from scalar');
 }
 
-function deleteKeys(jsonb: string, keys: readonly Value[]): string {
+function tokensOf(keys: readonly Value[]): Set<string> {
+  return new Set(keys.filter((key) => key !== null).map((key) => JSON.stringify(key)));
+}
+
+/** Makes a body that quotes its keys once, for as long as they stay the same. */
+function keyDeleter<Keys>(listOf: (keys: Keys) => readonly Value[]): Body {
+  const quoted = rememberLast((keys: Keys) => tokensOf(listOf(keys)));
+  return (jsonb: string, keys: Keys) => deleteKeys(jsonb, quoted(keys));
+}
+
+function deleteKeys(jsonb: string, tokens: ReadonlySet<string>): string {
   checkDeletable(jsonb);
-  const tokens = new Set(keys.filter((key) => key !== null).map((key) => JSON.stringify(key)));
   if (jsonb[0] === '[') return jsonbArray(elementsOf(jsonb).filter((element) => !tokens.has(element)));
-  return jsonbObject(membersOf(jsonb).filter(([key]) => !tokens.has(JSON.stringify(key))));
+  const parts = elementsOf(jsonb);
+  const kept: string[] = [];
+  for (let at = 0; at < parts.length; at += 2) if (!tokens.has(parts[at])) kept.push(`${parts[at]}: ${parts[at + 1]}`);
+  return `{${kept.join(', ')}}`;
 }
 
 function deleteIndex(jsonb: string, index: number): string {
@@ -165,7 +178,7 @@ export const editingFunctions: readonly ScalarFunction[] = [
       args: ['jsonb', 'text'],
       returns,
       doc: 'Removes a key, or the elements equal to the text.',
-      body: (jsonb: string, key: string) => deleteKeys(jsonb, [key]),
+      bind: () => keyDeleter((key: string) => [key]),
     }),
     defineScalar({
       name,
@@ -180,7 +193,7 @@ export const editingFunctions: readonly ScalarFunction[] = [
     args: ['jsonb', 'text[]'],
     returns,
     doc: 'Removes the keys, or the elements equal to any of the texts.',
-    body: (jsonb: string, keys: SqlArray) => deleteKeys(jsonb, flatItems(keys)),
+    bind: () => keyDeleter(flatItems),
   }),
   ...['#-', 'jsonb_delete_path'].map((name) =>
     defineScalar({ name, args: ['jsonb', 'text[]'], returns, doc: 'Removes what lies at a path.', body: deletePath }),

@@ -60,6 +60,8 @@ const STEPS = 128;
 const LN2_STEP = pair(Math.LN2 / STEPS, 2.3190468138462996e-17 / STEPS);
 const POWERS_OF_STEP = Array.from({ length: STEPS }, (_, step) => series(multiply(LN2_STEP, pair(step)), 0, 1));
 const MAX_EXPONENT = 680;
+const MOST_DOUBLINGS = 1000;
+const POWERS_OF_TWO = Float64Array.from({ length: 2 * MOST_DOUBLINGS }, (_, at) => 2 ** (at - MOST_DOUBLINGS));
 
 function expPair(x: Pair): Pair {
   const steps = Math.round(x.high / LN2_STEP.high);
@@ -67,7 +69,7 @@ function expPair(x: Pair): Pair {
   const r = rest.high;
   const tail = r * r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720 + r / 5040)))));
   const { high, low } = multiply(POWERS_OF_STEP[steps & (STEPS - 1)], add(add(ONE, rest), pair(tail)));
-  const scale = 2 ** Math.floor(steps / STEPS);
+  const scale = POWERS_OF_TWO[Math.floor(steps / STEPS) + MOST_DOUBLINGS];
   return pair(high * scale, low * scale);
 }
 
@@ -100,15 +102,31 @@ function isOrdinary(x: number): boolean {
   return Math.abs(x) > 1e-100 && Math.abs(x) < 1e12;
 }
 
-/** The sine of x plus `quarters` right angles. */
+/** A right angle has this many steps. */
+const QUARTER = 256;
+const ANGLE_STEP = pair(HALF_PI.high / QUARTER, HALF_PI.low / QUARTER);
+const FIRST_SINES = Array.from({ length: QUARTER + 1 }, (_, step) => {
+  const angle = multiply(ANGLE_STEP, pair(Math.min(step, QUARTER - step)));
+  const minusSquare = multiply(angle, pair(-angle.high, -angle.low));
+  return 2 * step > QUARTER ? series(minusSquare, 0, 2) : multiply(angle, series(minusSquare, 1, 2));
+});
+/** The sine of each step of a whole turn. */
+const SINES = Array.from({ length: 4 * QUARTER }, (_, step) => {
+  const { high, low } = FIRST_SINES[QUARTER - Math.abs((step % (2 * QUARTER)) - QUARTER)];
+  return step < 2 * QUARTER ? pair(high, low) : pair(-high, -low);
+});
+
+/** The sine of x plus `quarters` right angles, from that of the nearest step and the small angle that is left. */
 function sinePair(x: number, quarters: number): Pair {
-  const turns = Math.round(x / HALF_PI.high);
-  const coarse = add(pair(x), multiply(pair(HALF_PI.high), pair(-turns)));
-  const rest = add(coarse, multiply(pair(HALF_PI.low), pair(-turns)));
-  const minusSquare = multiply(rest, pair(-rest.high, -rest.low));
-  const quadrant = (turns + quarters) & 3;
-  const { high, low } = quadrant & 1 ? series(minusSquare, 0, 2) : multiply(rest, series(minusSquare, 1, 2));
-  return quadrant & 2 ? pair(-high, -low) : pair(high, low);
+  const steps = Math.round(x / ANGLE_STEP.high);
+  const coarse = add(pair(x), multiply(pair(ANGLE_STEP.high), pair(-steps)));
+  const rest = add(coarse, multiply(pair(ANGLE_STEP.low), pair(-steps)));
+  const sine = SINES[(steps + quarters * QUARTER) & (4 * QUARTER - 1)];
+  const cosine = SINES[(steps + (quarters + 1) * QUARTER) & (4 * QUARTER - 1)];
+  const square = rest.high * rest.high;
+  const cosineTail = square * (-1 / 2 + square * (1 / 24 - square / 720)) - rest.high * rest.low;
+  const sineTail = rest.high * square * (-1 / 6 + square * (1 / 120 - square / 5040));
+  return add(add(sine, multiply(cosine, rest)), pair(sine.high * cosineTail + cosine.high * sineTail));
 }
 
 export function sin(x: number): number {
@@ -139,5 +157,5 @@ export function atan2(y: number, x: number): number {
   const angle = Math.atan2(y, x);
   if (!isOrdinary(x) || !isOrdinary(y)) return angle;
   const across = add(multiply(pair(y), sinePair(angle, 1)), multiply(pair(-x), sinePair(angle, 0)));
-  return angle + across.high / Math.hypot(x, y);
+  return angle + across.high / Math.sqrt(x * x + y * y);
 }

@@ -29,11 +29,10 @@ function trimmer(name: string, where: string, fromStart: boolean, fromEnd: boole
     'bytea',
     `Removes the given bytes from ${where}.`,
     (bytes: Uint8Array, given: Uint8Array) => {
-      const unwanted = new Set(given);
       let start = 0;
       let end = bytes.length;
-      while (fromStart && start < end && unwanted.has(bytes[start])) start++;
-      while (fromEnd && start < end && unwanted.has(bytes[end - 1])) end--;
+      while (fromStart && start < end && given.includes(bytes[start])) start++;
+      while (fromEnd && start < end && given.includes(bytes[end - 1])) end--;
       return bytes.subarray(start, end);
     },
   );

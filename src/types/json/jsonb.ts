@@ -21,13 +21,31 @@ export function jsonbArray(elements: readonly string[]): string {
   return `[${concatenated(elements, ', ')}]`;
 }
 
+/** Printable ASCII other than a quote or a backslash. */
+const PLAIN_KEY = /^[ !#-[\]-~]*$/;
+
+interface Member {
+  readonly key: string;
+  readonly size: number;
+  readonly text: string;
+}
+
+function memberOf([key, value]: JsonMember): Member {
+  return PLAIN_KEY.test(key)
+    ? { key, size: key.length, text: `"${key}": ${value}` }
+    : { key, size: Buffer.byteLength(key), text: `${JSON.stringify(key)}: ${value}` };
+}
+
+function compareMembers(a: Member, b: Member): number {
+  return a.size - b.size || compareText(a.key, b.key);
+}
+
 /** Shorter keys come first. Of members with the same key, the last one counts. */
 export function jsonbObject(members: readonly JsonMember[]): string {
-  const sorted = members
-    .map(([key, value]) => ({ key, value, size: Buffer.byteLength(key) }))
-    .sort((a, b) => a.size - b.size || compareText(a.key, b.key))
-    .filter(({ key }, index, all) => key !== all[index + 1]?.key);
-  const parts = sorted.map(({ key, value }) => `${JSON.stringify(key)}: ${value}`);
+  let all = members.map(memberOf);
+  if (all.some((member, index) => index > 0 && compareMembers(all[index - 1], member) >= 0))
+    all = all.sort(compareMembers).filter(({ key }, index, sorted) => key !== sorted[index + 1]?.key);
+  const parts = all.map(({ text }) => text);
   return `{${concatenated(parts, ', ')}}`;
 }
 
