@@ -61,10 +61,13 @@ function greatestLong(words: Int32Array, nulls: Uint8Array | null, first: number
   return best;
 }
 
-function extremesBy({ length, nulls }: Vector, first: number, compare: (a: number, b: number) => number): Extremes {
-  let [least, greatest] = [first, first];
+function extremesBy(vector: Vector, first: number, compare: (a: number, b: number) => number): Extremes {
+  const { length, nulls } = vector;
+  const codes = vector.kind === 'dictionary' ? vector.codes : undefined;
+  let [least, greatest, previous] = [first, first, first];
   for (let row = first + 1; row < length; row++) {
-    if (nulls?.[row]) continue;
+    if (nulls?.[row] || (codes !== undefined && codes[row] === codes[previous])) continue;
+    previous = row;
     if (compare(row, least) < 0) least = row;
     else if (compare(row, greatest) > 0) greatest = row;
   }

@@ -12,6 +12,7 @@ import { comparatorOf } from '../../src/types/compare.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
 import { textParser } from '../../src/types/forms.ts';
 import { withModifiers } from '../../src/types/modifiers.ts';
+import { keysSortAsValues } from '../../src/storage/index/key-ranges.ts';
 import { T } from '../../src/types/sql-type.ts';
 import { batchOf, valuesOf } from '../../src/types/vector.ts';
 import { batchFrom, columnsOf, TYPED_VALUES } from '../support/columns.ts';
@@ -47,7 +48,10 @@ function readings(rows) {
 test('every visible row comes back once, sorted, with true runs and bounds', async () => {
   const { store } = segmentStore();
   const timeAt = TYPED_VALUES.findIndex(([type]) => type === T.timestamptz);
-  const keysAt = fc.subarray([...TYPED_VALUES.keys()], { maxLength: 2 });
+  const keysAt = fc.subarray(
+    [...TYPED_VALUES.keys()].filter((at) => keysSortAsValues(TYPED_VALUES[at][0])),
+    { maxLength: 2 },
+  );
   const shape = [columnsOf(), keysAt, fc.integer({ min: 1, max: 3 }), fc.constantFrom('shared', 'pre-shared')];
   const property = fc.asyncProperty(...shape, async (data, keys, partitions, zone) => {
     const columns = describeColumns(data.map(({ type }) => type));

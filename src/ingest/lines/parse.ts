@@ -6,6 +6,7 @@
  */
 import { FLOAT8_EXACT, quickFloat, quickInteger, storeLong } from '../../formats/copy/quick-text.ts';
 import { isCleanText } from '../../formats/copy/syntax.ts';
+import { sameRanges, viewOf } from '../../types/byte-ranges.ts';
 import { SqlError } from '../../types/errors.ts';
 import { toMicros } from '../epochs.ts';
 import { BadLine, excerpt, Measurement, type Field, type Points, type RejectedLine } from './points.ts';
@@ -43,6 +44,11 @@ export interface ParsedLines {
 interface Series {
   readonly measurement: Measurement;
   readonly index: number;
+  /** Where the text first spells it. */
+  readonly start: number;
+  readonly length: number;
+  /** The series that followed it last time, and is likely to again. */
+  next: Series | undefined;
 }
 
 function unescaped(text: string, escapes: RegExp): string {
@@ -70,6 +76,8 @@ class Parser {
   private at = 0;
   private cells = 0;
   private nextSpace = -1;
+  private previous: Series | undefined;
+  private readonly view: DataView;
   private readonly rejected: RejectedLine[] = [];
   private readonly measurements = new Map<string, Measurement>();
   private readonly series = new Map<string, Series>();
@@ -80,6 +88,7 @@ class Parser {
     private readonly precision: Precision,
     private readonly now: DefaultTime,
   ) {
+    this.view = viewOf(bytes);
     this.isClean = isCleanText(bytes);
     if (bytes.toString('utf8', 0, 3) === '\ufeff') this.at = 3;
   }
@@ -178,13 +187,26 @@ class Parser {
     if (!this.atLineEnd()) throw new BadLine('there is more text after the timestamp');
   }
 
-  /** The series are known by their bytes as Latin-1, which is quicker to make than their text. */
   private readSeries(): Series {
+    const { bytes, view, at, previous } = this;
+    const likely = previous?.next;
+    if (likely && bytes[at + likely.length] === SPACE && sameRanges(view, at, view, likely.start, likely.length)) {
+      this.at += likely.length;
+      return (this.previous = likely);
+    }
+    this.previous = this.lookUpSeries();
+    // A spelling that ends with a backslash would escape the space after it.
+    if (previous && bytes[this.at - 1] !== BACKSLASH) previous.next = this.previous;
+    return this.previous;
+  }
+
+  /** The series are known by their bytes as Latin-1, which is quicker to make than their text. */
+  private lookUpSeries(): Series {
     const { bytes, at: start } = this;
     const end = (this.at = this.endOfSeries(start));
     const spelling = bytes.toString('latin1', start, end);
     let series = this.series.get(spelling);
-    if (!series) this.series.set(spelling, (series = this.newSeries(this.textFrom(start))));
+    if (!series) this.series.set(spelling, (series = this.newSeries(start)));
     return series;
   }
 
@@ -200,11 +222,12 @@ class Parser {
     return Math.min(this.nextSpace, lineEnd);
   }
 
-  private newSeries(key: string): Series {
+  private newSeries(start: number): Series {
+    const key = this.textFrom(start);
     if (!this.isClean && key.includes('\0')) throw new BadLine('the text holds a NUL');
     let end = findUnescaped(key, ',', 0);
     const measurement = this.measurement(unescaped(key.slice(0, end), ESCAPES.name));
-    const series = { measurement, index: measurement.addSeries() };
+    const series = { measurement, index: measurement.addSeries(), start, length: this.at - start, next: undefined };
     while (end < key.length) {
       const pair = key.slice(end + 1, (end = findUnescaped(key, ',', end + 1)));
       const equals = findUnescaped(pair, '=', 0);

@@ -89,7 +89,7 @@ export function decodeWriteRequest(bytes: Buffer, seed: Int32Array): Samples & {
     if (samples.endSeries()) spans.push(start, reader.pos);
     reader.len = outer;
   }
-  return { ...samples.finish(), spans: shareArray(Int32Array.from(spans)) };
+  return { ...samples.finish(), spans: shareArray(new Int32Array(spans)) };
 }
 
 export const decodeWriteTask = defineTask('decodeRemoteWrite', ({ body, seed }: { body: Body; seed: Int32Array }) =>

@@ -5,8 +5,9 @@ import { compareLongs } from '../../types/row-compare.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { takeArray, takeVector } from '../../types/vector-ops.ts';
-import { valuesOf, wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
-import { encodeKeys, hashKey, toStarts } from '../index/keys.ts';
+import { wordsOf, type DictionaryVector, type FixedVector, type Vector } from '../../types/vector.ts';
+import { encodeKeys, everyRow, hashKey, toStarts } from '../index/keys.ts';
+import { sortByKeys } from '../index/sort-keys.ts';
 import { chooseWindows, dayReader } from './windows.ts';
 
 /** The rows of one segment. */
@@ -30,19 +31,6 @@ export function orderOf(type: SqlType): (left: Value, right: Value) => number {
   const compare = comparatorOf(type);
   return (left, right) =>
     left === null || right === null ? Number(left === null) - Number(right === null) : compare(left, right);
-}
-
-/** The order of the rows of `keys`. */
-function orderSeries(keys: readonly Vector[], types: readonly SqlType[]): number[] {
-  const columns = keys.map((key, at) => valuesOf(key, types[at]));
-  const orders = types.map(orderOf);
-  return Array.from(columns[0].keys()).sort((a, b) => {
-    for (let at = 0; at < columns.length; at++) {
-      const order = orders[at](columns[at][a], columns[at][b]);
-      if (order !== 0) return order;
-    }
-    return 0;
-  });
 }
 
 function sameCodes(keys: readonly DictionaryVector[], a: number, b: number): boolean {
@@ -215,13 +203,16 @@ function placeSeries(
   keys: readonly Vector[],
   types: readonly SqlType[],
   partitions: number,
-): { order: number[]; partitionOf: (series: number) => number } {
-  if (keys.length === 0) return { order: [0], partitionOf: () => 0 };
+): { order: Int32Array; partitionOf: (series: number) => number } {
+  if (keys.length === 0) return { order: everyRow(1), partitionOf: () => 0 };
   const samples = takeArray(rows, seriesStarts.subarray(0, -1));
   const distinct = keys.map((key) => takeVector(key, samples));
   const encoded = encodeKeys(distinct, types);
+  // The types that a series key may have all sort as their keys do.
+  const order = everyRow(samples.length);
+  sortByKeys(encoded, order);
   return {
-    order: orderSeries(distinct, types),
+    order,
     partitionOf: (series) => (hashKey(encoded, series) >>> 0) % partitions,
   };
 }

@@ -35,6 +35,16 @@ function rowsByKey(keys: BytesVector): RowsByKey {
   return { ids, last, previous };
 }
 
+function rangeOf(times: Float64Array): [earliest: number, latest: number] {
+  let earliest = Infinity;
+  let latest = -Infinity;
+  for (let row = 0; row < times.length; row++) {
+    if (times[row] < earliest) earliest = times[row];
+    if (times[row] > latest) latest = times[row];
+  }
+  return [earliest, latest];
+}
+
 export class OrderedSearch {
   private readonly times: Float64Array;
   private readonly earliest: number;
@@ -49,8 +59,7 @@ export class OrderedSearch {
     private readonly keys: BytesVector,
   ) {
     this.times = roundedTimes(this.vectorOf(table.layout.timeColumn!));
-    this.earliest = this.times.reduce((least, time) => Math.min(least, time), Infinity);
-    this.latest = this.times.reduce((greatest, time) => Math.max(greatest, time), -Infinity);
+    [this.earliest, this.latest] = rangeOf(this.times);
   }
 
   /** Whether the segment's times include one of the batch's. */
