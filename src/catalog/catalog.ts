@@ -1,4 +1,5 @@
 /** An immutable snapshot of every schema object on the server. */
+import { constraintsOfTable } from './constraints.ts';
 import { LayeredMap } from './layered-map.ts';
 import type {
   CatalogChange,
@@ -42,7 +43,7 @@ function nameKeys(given: CatalogObject): string[] {
   const own = nameKey(given.kind, given.parent, given.name);
   const object = indexedTable(given);
   if (!object) return [own];
-  const parts = [...object.indexes, ...object.checks, ...object.indexes.flatMap(({ constraint }) => constraint ?? [])];
+  const parts = [...object.indexes, ...constraintsOfTable(object)];
   return [
     own,
     ...object.indexes.map(({ name }) => nameKey('index', object.parent, name)),

@@ -26,7 +26,7 @@ function columnName(table: Table, id: number): string {
   return quoteIdent(columnById(table.columns, id).name);
 }
 
-function columnList(table: Table, ids: readonly number[]): string {
+export function columnList(table: Table, ids: readonly number[]): string {
   return `(${ids.map((id) => columnName(table, id)).join(', ')})`;
 }
 

@@ -1,13 +1,15 @@
 /** What stops working, or goes too, when an object is dropped. */
 import type { Catalog } from './catalog.ts';
 import { relationsIn } from './definitions.ts';
-import type { CatalogObject, Table, TableColumn } from './objects.ts';
+import type { CatalogObject, ForeignKey, Table, TableColumn } from './objects.ts';
 
 export type Dependent =
   /** An automatic one goes without CASCADE, as a serial column's sequence does. */
   | { readonly object: CatalogObject; readonly automatic: boolean }
   /** A column's default. */
-  | { readonly object: Table; readonly column: TableColumn };
+  | { readonly object: Table; readonly column: TableColumn }
+  /** A foreign key that refers to the object. */
+  | { readonly object: Table; readonly key: ForeignKey };
 
 function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readonly [number, Dependent]> {
   const holder = catalog.get(object.parent)?.kind;
@@ -23,6 +25,7 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
     yield [object.history.rollup, { object, automatic: true }];
     yield [object.oid, { object: catalog.get(object.history.rollup)!, automatic: false }];
   }
+  if (object.kind === 'table') for (const key of object.foreignKeys ?? []) yield [key.parent, { object, key }];
   if (object.kind === 'table')
     for (const column of object.columns)
       for (const oid of relationsIn(column.default ?? '')) yield [oid, { object, column }];

@@ -178,6 +178,31 @@ export interface Check {
   readonly comment?: string;
 }
 
+export type ReferentialAction = 'NO ACTION' | 'RESTRICT' | 'CASCADE' | 'SET NULL' | 'SET DEFAULT';
+
+/** It is stored with the child, which is the table that refers. */
+export interface ForeignKey {
+  readonly oid: number;
+  readonly name: string;
+  /** These are column ids, which pair off with `parentColumns`. */
+  readonly columns: readonly number[];
+  /** This is the OID of the table that is referred to. */
+  readonly parent: number;
+  readonly parentColumns: readonly number[];
+  /** This is the OID of the parent's unique index on those columns. */
+  readonly index: number;
+  readonly onUpdate: ReferentialAction;
+  readonly onDelete: ReferentialAction;
+  /** ON DELETE SET NULL or SET DEFAULT changes only these columns, if any are named. */
+  readonly resetColumns?: readonly number[];
+  readonly matchFull?: boolean;
+  readonly deferrable?: boolean;
+  readonly initiallyDeferred?: boolean;
+  /** It was added NOT VALID, so older rows may fail it. */
+  readonly notValid?: boolean;
+  readonly comment?: string;
+}
+
 /** How stored rows are divided and sorted. It changes only together with `Table.filenode`. */
 export interface TableLayout {
   /** A timestamp or timestamptz column's id. */
@@ -199,6 +224,9 @@ export interface Table extends Owned {
   readonly nextColumnId: number;
   readonly indexes: readonly Index[];
   readonly checks: readonly Check[];
+  readonly foreignKeys?: readonly ForeignKey[];
+  /** After DISABLE TRIGGER ALL, changes to this table neither check foreign keys nor set off their actions. */
+  readonly triggersDisabled?: boolean;
   /** The WITH (...) options as given. */
   readonly options: Readonly<Record<string, string>>;
   /** Only recorded: the rows are as durable as any. */

@@ -74,12 +74,13 @@ export async function dropColumn(
         hint: 'Use DROP ... CASCADE to drop the key too. Repeated points are then no longer merged.',
       },
     );
-  await dropColumnDependents(context, table, column, behavior);
+  draft.change({ foreignKeys: table.foreignKeys?.filter(({ columns }) => !columns.includes(column.id)) });
   const reads = (sql: string | undefined): boolean => readsColumn(context, sql, table, column.id);
   const covers = ({ keys, included, predicate }: Index): boolean =>
     keys.some((key) => key.column === column.id || reads(key.expression)) ||
     !!included?.includes(column.id) ||
     reads(predicate);
+  await dropColumnDependents(draft, column, table.indexes.filter(covers), behavior);
   draft.change({
     columns: table.columns.filter((other) => other !== column),
     indexes: table.indexes.filter((index) => !covers(index)),

@@ -15,9 +15,10 @@ import {
   makeIdentity,
   rebindExpressions,
 } from './alter-column.ts';
-import { addConstraint, dropConstraint, validateConstraint } from './constraints.ts';
+import { addConstraint, dropConstraint, foreignKeysLast, validateConstraint } from './constraints.ts';
 import { TableDraft } from './draft.ts';
 import { applyTimescaleOptions } from './hypertables.ts';
+import { alterDeferral, switchTriggers } from './foreign-keys.ts';
 import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
@@ -53,8 +54,7 @@ const INERT: Pass = {
   AT_DropOids: nothing,
   AT_DropCluster: nothing,
   AT_DisableRowSecurity: nothing,
-  AT_EnableTrigAll: nothing,
-  AT_DisableTrigAll: nothing,
+
   AT_EnableTrigUser: nothing,
   AT_DisableTrigUser: nothing,
 };
@@ -63,7 +63,9 @@ const OTHERS: Pass = {
   ...INERT,
   AT_ColumnDefault: alterDefault,
   AT_SetNotNull: (draft, { name }) => draft.changeColumn(draft.column(name!).id, { notNull: true }),
-  AT_AddConstraint: (draft, { def }) => addConstraint(draft, unwrap(def, 'Constraint')),
+  AT_AlterConstraint: alterDeferral,
+  AT_EnableTrigAll: switchTriggers,
+  AT_DisableTrigAll: switchTriggers,
   AT_ValidateConstraint: (draft, { name }) => validateConstraint(draft, name!),
   AT_AddIdentity: makeIdentity,
   AT_SetIdentity: alterIdentity,
@@ -75,7 +77,7 @@ const OTHERS: Pass = {
   AT_SetTableSpace: (_, { name }) => checkTablespace(name),
 };
 
-const OWN_PASS: readonly AlterTableType[] = ['AT_AlterColumnType', 'AT_AddColumn'];
+const OWN_PASS: readonly AlterTableType[] = ['AT_AlterColumnType', 'AT_AddColumn', 'AT_AddConstraint'];
 
 /** 'AT_EnableRowSecurity' is ENABLE ROW SECURITY. */
 function actionWords({ subtype }: AlterTableCmd): string {
@@ -89,7 +91,7 @@ function dropsDefault({ subtype, def }: AlterTableCmd): boolean {
   return subtype === 'AT_ColumnDefault' && !def;
 }
 
-/** As in PostgreSQL, subcommands run by kind and not as written: drops, new types, new columns, then the rest. */
+/** As in PostgreSQL, subcommands run by kind and not as written: drops, new types, new columns and constraints, then the rest. */
 async function changeTable(context: StatementContext, table: Table, commands: readonly AlterTableCmd[]): Promise<void> {
   const unknown = commands.find(
     ({ subtype }) => !(subtype! in DROPS || subtype! in OTHERS || OWN_PASS.includes(subtype!)),
@@ -104,7 +106,8 @@ async function changeTable(context: StatementContext, table: Table, commands: re
   if (draft.values.size > 0) rebindExpressions(draft);
   const constraints: Constraint[][] = [];
   for (const command of ofKind('AT_AddColumn')) constraints.push(await addColumn(draft, command));
-  for (const constraint of constraints.flat()) await addConstraint(draft, constraint);
+  constraints.push(ofKind('AT_AddConstraint').map(({ def }) => unwrap(def, 'Constraint')));
+  for (const constraint of foreignKeysLast(constraints.flat())) await addConstraint(draft, constraint);
   for (const command of commands) if (!dropsDefault(command)) await OTHERS[command.subtype!]?.(draft, command);
   await applyTimescaleOptions(draft);
   await draft.finish();

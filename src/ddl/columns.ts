@@ -90,11 +90,42 @@ function checkClauses(draft: TableDraft, name: string, clauses: readonly Constra
     refuse('conflicting NULL/NOT NULL declarations');
 }
 
+const DEFERRALS: Readonly<Partial<Record<string, Constraint>>> = {
+  CONSTR_ATTR_DEFERRABLE: { deferrable: true },
+  CONSTR_ATTR_NOT_DEFERRABLE: { deferrable: false },
+  CONSTR_ATTR_DEFERRED: { initdeferred: true },
+  CONSTR_ATTR_IMMEDIATE: { initdeferred: false },
+};
+
+/** The parser gives DEFERRABLE and INITIALLY as clauses of their own, which belong to the one before them. */
+function withDeferrals(written: readonly Constraint[]): Constraint[] {
+  const clauses: Constraint[] = [];
+  for (const clause of written) {
+    const deferral = DEFERRALS[clause.contype!];
+    if (!deferral) {
+      clauses.push(clause);
+      continue;
+    }
+    const { location } = clause;
+    const last = clauses.pop();
+    const words = 'deferrable' in deferral ? 'DEFERRABLE' : 'INITIALLY';
+    if (!last || !/FOREIGN|PRIMARY|UNIQUE/.test(last.contype!))
+      throw new SqlError('42601', `misplaced ${words} clause`, { location });
+    if (Object.keys(deferral)[0] in last)
+      throw new SqlError('42601', `multiple ${words} clauses not allowed`, { location });
+    const merged = { ...last, ...deferral };
+    if (merged.initdeferred && merged.deferrable === false)
+      throw new SqlError('42601', 'constraint declared INITIALLY DEFERRED must be DEFERRABLE', { location });
+    clauses.push(merged);
+  }
+  return clauses.map((clause) => (clause.initdeferred ? { ...clause, deferrable: true } : clause));
+}
+
 /** Adds the column. Returns its clauses that are constraints of the table, to add once every column is there. */
 export async function defineColumn(draft: TableDraft, definition: ColumnDef): Promise<Constraint[]> {
   const name = definition.colname!;
   const serial = serialType(definition);
-  const clauses = unwrapAll(definition.constraints, 'Constraint');
+  const clauses = withDeferrals(unwrapAll(definition.constraints, 'Constraint'));
   checkClauses(draft, name, clauses, serial !== undefined);
 
   if (definition.storage_name) throw unsupported("a column's STORAGE");
@@ -111,8 +142,7 @@ export async function defineColumn(draft: TableDraft, definition: ColumnDef): Pr
     else if (clause.contype === 'CONSTR_DEFAULT') setDefault(draft, column, clause.raw_expr);
     else if (clause.contype === 'CONSTR_IDENTITY')
       await addIdentity(draft, column, identityKind(clause.generated_when), clause.options);
-    else if (!['CONSTR_NULL', 'CONSTR_ATTR_NOT_DEFERRABLE', 'CONSTR_ATTR_IMMEDIATE'].includes(clause.contype!))
-      constraints.push({ ...clause, keys: [{ String: { sval: name } }] });
+    else if (clause.contype !== 'CONSTR_NULL') constraints.push({ ...clause, keys: [{ String: { sval: name } }] });
   }
   return constraints;
 }

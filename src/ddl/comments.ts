@@ -44,6 +44,8 @@ function onColumn(member: Member, name: string, comment: Comment): CatalogObject
 function onConstraint(member: Member, name: string, comment: Comment): Table {
   requireKind(member, 'table');
   const table = member as Table;
+  if (table.foreignKeys?.some((key) => key.name === name))
+    return { ...table, foreignKeys: commented(table.foreignKeys, name, comment) };
   if (table.checks.some((check) => check.name === name))
     return { ...table, checks: commented(table.checks, name, comment) };
   const position = table.indexes.findIndex((index) => index.constraint && index.name === name);

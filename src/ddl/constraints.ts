@@ -1,24 +1,23 @@
-/** CHECK, PRIMARY KEY and UNIQUE. */
+/** Adds and drops a table's constraints. */
 import type { AlterTableCmd, Constraint, Node } from '@pgsql/types';
 import type { Check } from '../catalog/objects.ts';
 import { stringsOf } from '../planner/binder/nodes.ts';
+import { partition } from '../planner/rules/build.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { dropKeyDependents } from './dependencies.ts';
 import type { TableDraft } from './draft.ts';
 import { bindCheck, storedSql } from './expressions.ts';
-import { candidateNames } from './generated-names.ts';
+import { addForeignKey, changeForeignKey } from './foreign-keys.ts';
 import { addIndex, plainKey } from './indexes.ts';
 import { readOptions } from './layout.ts';
 import { failOrSkip } from './objects.ts';
 import { checkTablespace } from './syntax.ts';
 
 const UNSUPPORTED: Readonly<Partial<Record<NonNullable<Constraint['contype']>, string>>> = {
-  CONSTR_FOREIGN: 'FOREIGN KEY',
   CONSTR_EXCLUSION: 'EXCLUDE',
   CONSTR_GENERATED: 'a generated column',
   CONSTR_NOTNULL: 'NOT NULL as a table constraint',
-  CONSTR_ATTR_DEFERRABLE: 'DEFERRABLE',
-  CONSTR_ATTR_DEFERRED: 'INITIALLY DEFERRED',
+
   CONSTR_ATTR_ENFORCED: 'ENFORCED',
   CONSTR_ATTR_NOT_ENFORCED: 'NOT ENFORCED',
 };
@@ -32,9 +31,7 @@ export function addCheck(draft: TableDraft, source: Node | string, fields: Parti
   const { context, table } = draft;
   requireFreeConstraintName(draft, fields.name);
   const { expr, columns } = bindCheck(context, source, table);
-  const candidates = candidateNames(table.name, columns.length === 1 ? [columns[0].name] : [], 'check');
-  let name = fields.name ?? candidates.next().value;
-  while (draft.hasConstraint(name)) name = candidates.next().value;
+  const name = fields.name ?? draft.freeConstraintName(columns.length === 1 ? [columns[0].name] : [], 'check');
   const check = { ...fields, oid: context.store.allocateOid(), name, sql: storedSql(context, expr) };
   draft.change({ checks: [...table.checks, check] });
 }
@@ -78,7 +75,12 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   const { contype, conname: name, location } = constraint;
   const feature = UNSUPPORTED[contype!];
   if (feature) throw unsupported(feature, location);
-  if (constraint.deferrable) throw unsupported('DEFERRABLE', location);
+  if (constraint.fk_with_period) throw unsupported('PERIOD', location);
+  if (contype === 'CONSTR_FOREIGN') {
+    if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
+    return addForeignKey(draft, constraint);
+  }
+  if (constraint.deferrable) throw unsupported('a deferrable unique key', location);
   if (constraint.without_overlaps) throw unsupported('WITHOUT OVERLAPS', location);
   if (contype === 'CONSTR_CHECK') {
     if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
@@ -93,6 +95,11 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   const included = keyColumns(draft, constraint, constraint.including);
   const [nullsNotDistinct, options] = [constraint.nulls_not_distinct, readOptions(constraint.options)];
   await addIndex(draft, { name, keys, included, unique: true, nullsNotDistinct, options }, kind);
+}
+
+/** A foreign key is added after the other constraints, since it may refer to one of them. */
+export function foreignKeysLast(constraints: readonly Constraint[]): Constraint[] {
+  return partition(constraints, ({ contype }) => contype !== 'CONSTR_FOREIGN').flat();
 }
 
 /** Adds the primary key first, and a key that one statement declares twice only once. */
@@ -121,10 +128,11 @@ function missingConstraint(draft: TableDraft, name: string, missingOk?: boolean)
 export async function dropConstraint(draft: TableDraft, command: AlterTableCmd): Promise<void> {
   const { name = '', missing_ok: missingOk, behavior } = command;
   if (!draft.hasConstraint(name)) return missingConstraint(draft, name, missingOk);
-  const { checks, indexes } = draft.table;
-  const key = indexes.find((index) => index.constraint && index.name === name);
-  if (key) await dropKeyDependents(draft.context, draft.table, key, behavior);
+  const key = draft.table.indexes.find((index) => index.constraint && index.name === name);
+  if (key) await dropKeyDependents(draft, key, behavior);
+  const { checks, indexes, foreignKeys } = draft.table;
   draft.change({
+    foreignKeys: foreignKeys?.filter((other) => other.name !== name),
     checks: checks.filter((check) => check.name !== name),
     indexes: indexes.filter((index) => !index.constraint || index.name !== name),
   });
@@ -133,6 +141,8 @@ export async function dropConstraint(draft: TableDraft, command: AlterTableCmd):
 export function validateConstraint(draft: TableDraft, name: string): void {
   const { checks, name: table } = draft.table;
   if (!draft.hasConstraint(name)) return missingConstraint(draft, name);
+  if (draft.table.foreignKeys?.some((key) => key.name === name))
+    return changeForeignKey(draft, name, { notValid: undefined });
   if (!checks.some((check) => check.name === name))
     throw new SqlError('42809', `constraint "${name}" of relation "${table}" is not a foreign key or check constraint`);
   draft.change({ checks: checks.map((check) => (check.name === name ? { ...check, notValid: undefined } : check)) });

@@ -1,13 +1,15 @@
 /** CREATE TABLE, CREATE TABLE AS and SELECT INTO. */
 import type { Constraint, CreateStmt, CreateTableAsStmt, TableLikeClause } from '@pgsql/types';
 import { relationsIn } from '../catalog/definitions.ts';
+import { referencesTo } from '../catalog/foreign-keys.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
 import { bindStatement } from '../planner/binder/index.ts';
 import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
+import { partition } from '../planner/rules/build.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import { addIdentity, appendColumn, defineColumn, setDefault } from './columns.ts';
 import { addCheck, addConstraints } from './constraints.ts';
 import { initialGrants } from './default-privileges.ts';
@@ -66,6 +68,9 @@ async function applyOnCommit(context: StatementContext, oid: number): Promise<bo
   const table = context.transaction.catalog.getAs('table', oid);
   if (!table) return false;
   await context.lock(oid, 'exclusive');
+  const children = table.onCommit === 'drop' ? [] : referencesTo(context.transaction.catalog, table);
+  if (children.some(({ child }) => !child.onCommit))
+    throw new SqlError('0A000', 'unsupported ON COMMIT and foreign key combination');
   if (table.onCommit === 'drop') await dropObjects(context, [table], 'quietly');
   else if (context.statement.read(table).rows > 0) emptyTable(context, table);
   return table.onCommit !== 'drop';
@@ -130,8 +135,10 @@ export async function createTable(statement: CreateStmt, context: StatementConte
     else if ('TableLikeClause' in element) copies.push(await copyDefinition(draft, element.TableLikeClause));
     else constraints.push([unwrap(element, 'Constraint')]);
   }
-  await addConstraints(draft, constraints.flat());
+  const [foreignKeys, others] = partition(constraints.flat(), ({ contype }) => contype === 'CONSTR_FOREIGN');
+  await addConstraints(draft, others);
   for (const copy of copies) await copy();
+  await addConstraints(draft, foreignKeys);
   await finishDraft(draft);
 }
 

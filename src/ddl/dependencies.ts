@@ -1,12 +1,14 @@
 /** Drops objects together with what depends on them, or refuses to. */
 import type { DropBehavior } from '@pgsql/types';
 import { dependentsOf, type Dependent } from '../catalog/dependents.ts';
+import { referencesFrom, referencesTo } from '../catalog/foreign-keys.ts';
 import { shortestName } from '../catalog/names.ts';
-import type { CatalogObject, Index, Table, TableColumn, View } from '../catalog/objects.ts';
+import type { CatalogObject, Index, TableColumn, View } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
 import { keysGroupedBy } from '../planner/binder/index.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
+import { TableDraft } from './draft.ts';
 import { awaitUnpinned, put } from './objects.ts';
 
 /** `quietly` cascades without a notice. */
@@ -26,6 +28,7 @@ export function listed(lines: readonly string[]): string {
 class Removal {
   private readonly doomed = new Set<number>();
   private readonly defaults: { table: number; column: number; what: string; on: string }[] = [];
+  private readonly foreignKeys: { table: number; key: number; what: string; on: string }[] = [];
   /** What goes only with CASCADE, and what each depends on. */
   private readonly casualties: { what: string; on: string }[] = [];
 
@@ -44,6 +47,15 @@ class Removal {
     const object = this.context.transaction.catalog.get(oid);
     if (!object) return;
     const what = describe(this.context, object);
+    if ('key' in dependent) {
+      this.foreignKeys.push({
+        table: oid,
+        key: dependent.key.oid,
+        what: `constraint ${dependent.key.name} on ${what}`,
+        on,
+      });
+      return;
+    }
     if ('column' in dependent) {
       const { id, name } = dependent.column;
       this.defaults.push({ table: oid, column: id, what: `default value for column ${name} of ${what}`, on });
@@ -67,16 +79,31 @@ class Removal {
     for (const dependent of dependents) await this.follow(dependent, describe(context, object));
   }
 
-  /** `draft` is a table whose defaults the caller is changing itself. */
-  carryOut(subject: string | undefined, behavior: Behavior, draft?: number): void {
+  /** Follows the foreign keys that refer to one of the draft's indexes. */
+  async followKeys(draft: TableDraft, indexes: readonly Index[], on: string): Promise<void> {
+    const { table } = draft;
+    const others = referencesTo(this.context.transaction.catalog, table).filter(({ child }) => child.oid !== table.oid);
+    for (const { key, child } of [...others, ...referencesFrom(this.context.transaction.catalog, table)])
+      if (indexes.some(({ oid }) => oid === key.index)) await this.follow({ object: child, key }, on);
+  }
+
+  /** `draft` is a table that the caller is changing, and whose defaults it sees to itself. */
+  carryOut(subject: string | undefined, behavior: Behavior, draft?: TableDraft): void {
     const { context } = this;
-    const defaults = this.defaults.filter(({ table }) => !this.doomed.has(table) && table !== draft);
-    const casualties = [...this.casualties, ...defaults];
+    const defaults = this.defaults.filter(({ table }) => !this.doomed.has(table) && table !== draft?.table.oid);
+    const foreignKeys = this.foreignKeys.filter(({ table }) => !this.doomed.has(table));
+    const casualties = [...this.casualties, ...defaults, ...foreignKeys];
     if (casualties.length > 0 && behavior !== 'quietly') report(context, subject, casualties, behavior);
     for (const { table: oid, column: id } of defaults) {
       const table = context.transaction.catalog.getAs('table', oid)!;
       const cleared = (column: TableColumn): TableColumn => ({ ...column, default: undefined, defaultOid: undefined });
       put(context, { ...table, columns: table.columns.map((column) => (column.id === id ? cleared(column) : column)) });
+    }
+    for (const { table: oid, key } of foreignKeys) {
+      const table = oid === draft?.table.oid ? draft.table : context.transaction.catalog.getAs('table', oid)!;
+      const kept = { foreignKeys: table.foreignKeys?.filter((other) => other.oid !== key) };
+      if (table === draft?.table) draft.change(kept);
+      else put(context, { ...table, ...kept });
     }
     context.transaction.changeCatalog([...this.doomed].map((oid) => ({ drop: oid })));
   }
@@ -120,13 +147,14 @@ export function viewsReading({ transaction }: StatementContext, table: number, c
     );
 }
 
-/** Drops the views that read the column and the sequences that it owns. */
+/** Drops the views that read the column, the sequences that it owns, and the foreign keys to the indexes that go with it. */
 export async function dropColumnDependents(
-  context: StatementContext,
-  table: Table,
+  draft: TableDraft,
   column: TableColumn,
+  indexes: readonly Index[],
   behavior: Behavior,
 ): Promise<void> {
+  const { context, table } = draft;
   const subject = `column ${column.name} of ${describe(context, table)}`;
   const removal = new Removal(context);
   for (const object of viewsReading(context, table.oid, column.id))
@@ -135,21 +163,21 @@ export async function dropColumnDependents(
     const { object } = dependent;
     if (object.kind === 'sequence' && object.ownedBy?.column === column.id) await removal.follow(dependent, subject);
   }
-  removal.carryOut(subject, behavior, table.oid);
+  await removal.followKeys(draft, indexes, subject);
+  removal.carryOut(subject, behavior, draft);
 }
 
-/** Drops the views whose GROUP BY relies on the key. */
-export async function dropKeyDependents(
-  context: StatementContext,
-  table: Table,
-  key: Index,
-  behavior: Behavior,
-): Promise<void> {
-  const subject = `constraint ${key.name} on ${describe(context, table)}`;
+/** Drops the foreign keys that refer to an index, and the views whose GROUP BY relies on it. */
+export async function dropKeyDependents(draft: TableDraft, key: Index, behavior: Behavior): Promise<void> {
+  const { context, table } = draft;
+  const { name, constraint } = key;
+  const index = `index ${shortestName(context.session, { name, parent: table.parent })}`;
+  const subject = constraint ? `constraint ${name} on ${describe(context, table)}` : index;
   const removal = new Removal(context);
-  for (const view of viewsReading(context, table.oid, key.keys[0].column)) {
-    if (keysGroupedBy(view, context.bindContext).includes(key.constraint!.oid))
+  for (const view of constraint ? viewsReading(context, table.oid, key.keys[0].column) : []) {
+    if (keysGroupedBy(view, context.bindContext).includes(constraint!.oid))
       await removal.follow({ object: view, automatic: false }, subject);
   }
-  removal.carryOut(subject, behavior, table.oid);
+  await removal.followKeys(draft, [key], index);
+  removal.carryOut(subject, behavior, draft);
 }

@@ -1,12 +1,14 @@
 /** A table being defined or changed. Its rows are checked, and if need be copied, once for the whole statement. */
+import { constraintsOfTable } from '../catalog/constraints.ts';
 import { memberOid } from '../catalog/names.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { isServedByOrder } from '../catalog/point-keys.ts';
 import { sortedTime } from '../catalog/time-column.ts';
 import type { Expr } from '../planner/expr.ts';
+import type { StatementContext } from '../statements/context.ts';
 import { storedIndexes } from '../storage/zones/stored-indexes.ts';
 import { SqlError } from '../types/errors.ts';
-import type { StatementContext } from '../statements/context.ts';
+import { verifyReferences } from './foreign-keys.ts';
 import { candidateNames } from './generated-names.ts';
 import { layoutFor } from './layout.ts';
 import { claimName, lockName, put } from './objects.ts';
@@ -66,10 +68,16 @@ export class TableDraft {
   }
 
   hasConstraint(name: string): boolean {
-    const { checks, indexes } = this.table;
-    return (
-      checks.some((check) => check.name === name) || indexes.some((index) => index.constraint && index.name === name)
-    );
+    return constraintsOfTable(this.table).some((constraint) => constraint.name === name);
+  }
+
+  /** Makes up a name for a constraint that has no index. */
+  freeConstraintName(columns: readonly string[], label: string): string {
+    const candidates = candidateNames(this.table.name, columns, label);
+    for (;;) {
+      const { value } = candidates.next();
+      if (!this.hasConstraint(value)) return value;
+    }
   }
 
   /** The draft's own indexes stand in for those that the catalog still shows. */
@@ -100,6 +108,7 @@ export class TableDraft {
     if (original?.history) throw new SqlError('42809', `cannot alter "${original.name}", which is a rollup's history`);
     this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });
+    if (original) context.deferredChecks.refusePending(original, 'ALTER TABLE', context.transaction.catalog);
     if (!original) {
       await claimName(context, this.table.parent, this.table.name);
       put(context, this.table);
@@ -115,6 +124,7 @@ export class TableDraft {
       await verifyRows(context, original, this.table, values);
       put(context, this.table);
     }
+    await verifyReferences(this);
     return this.table;
   }
 }

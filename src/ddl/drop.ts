@@ -9,9 +9,9 @@ import { hasPrivilegesOf, requireOwner } from '../catalog/privileges.ts';
 import { overloadsOf } from '../functions/registry.ts';
 import { itemsOf, stringsOf } from '../planner/binder/nodes.ts';
 import { findType, relationAsType } from '../planner/binder/type-names.ts';
-import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { describe, dropObjects } from './dependencies.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
+import { describe, dropKeyDependents, dropObjects, type Behavior } from './dependencies.ts';
 import { TableDraft } from './draft.ts';
 import { lockOwnExtension } from './extensions.ts';
 import {
@@ -76,12 +76,13 @@ function refuseIdentitySequence(context: StatementContext, sequence: Sequence): 
   throw requiredBy(describe(context, sequence), `column ${column.name} of ${describe(context, table)}`);
 }
 
-async function dropIndex(context: StatementContext, { table, index }: TableIndex): Promise<void> {
+async function dropIndex(context: StatementContext, { table, index }: TableIndex, behavior: Behavior): Promise<void> {
   if (index.constraint) {
     const name = shortestName(context.session, { name: index.name, parent: table.parent });
     throw requiredBy(`index ${name}`, `constraint ${index.name} on ${describe(context, table)}`);
   }
   const draft = new TableDraft(context, table);
+  await dropKeyDependents(draft, index, behavior);
   draft.change({ indexes: table.indexes.filter((other) => other !== index) });
   await draft.finish();
 }
@@ -132,7 +133,7 @@ export async function drop(statement: DropStmt, context: StatementContext): Prom
   for (const node of statement.objects!) {
     const target = await lockForDrop(context, node, statement);
     if (!target) continue;
-    if ('index' in target) await dropIndex(context, target);
+    if ('index' in target) await dropIndex(context, target, statement.behavior);
     else objects.push(target);
   }
   for (const object of objects) if (object.kind === 'sequence') refuseIdentitySequence(context, object);

@@ -73,6 +73,7 @@ async function renameConstraint(context: StatementContext, member: Member, from:
   put(context, {
     ...table,
     checks: table.checks.map((check) => (check.name === from ? { ...check, name: to } : check)),
+    foreignKeys: table.foreignKeys?.map((key) => (key.name === from ? { ...key, name: to } : key)),
   });
 }
 

@@ -1,13 +1,14 @@
 /** TRUNCATE and LOCK. */
 import type { LockStmt, Node, TruncateStmt } from '@pgsql/types';
+import { referencesTo } from '../catalog/foreign-keys.ts';
 import type { Privilege, Relation, Table } from '../catalog/objects.ts';
 import { requireOwner, requirePrivilege, type Viewpoint } from '../catalog/privileges.ts';
 import { withDroppedTimes } from '../catalog/rollups.ts';
 import { viewOption } from '../catalog/views.ts';
-import { unwrap } from '../planner/binder/nodes.ts';
+import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
-import { findLocked, kindOf, nameOf, put, refuseSystem, requireKind, requireMember } from './objects.ts';
+import { findLocked, kindOf, nameOf, put, refuseSystem, requireKind, requireMember, type Member } from './objects.ts';
 import { lockRollupTables } from './rollups.ts';
 import { lockOwnedSequences, restartSequence } from './sequences.ts';
 import { nameOfRange } from './syntax.ts';
@@ -22,15 +23,45 @@ export function emptyTable(context: StatementContext, table: Table): void {
   put(context, { ...(table.history ? withDroppedTimes(table, []) : table), filenode: context.store.allocateOid() });
 }
 
+function lockForTruncate(context: StatementContext, find: () => Member): Promise<Table> {
+  return findLocked(context, () => {
+    const member = find();
+    refuseSystem(member);
+    requireKind(member, 'table');
+    requirePrivilege(context.session, member as Table, 'TRUNCATE');
+    return member as Table;
+  });
+}
+
+/** Returns the named tables and, with CASCADE, those that refer to them, all locked. */
+async function tablesToTruncate({ relations, behavior }: TruncateStmt, context: StatementContext): Promise<Table[]> {
+  const tables = new Map<number, Table>();
+  for (const range of unwrapAll(relations, 'RangeVar')) {
+    const table = await lockForTruncate(context, () => requireMember(context, nameOfRange(range)));
+    tables.set(table.oid, table);
+  }
+  for (const table of tables.values()) {
+    context.deferredChecks.refusePending(table, 'TRUNCATE', context.transaction.catalog);
+    for (const { child } of referencesTo(context.transaction.catalog, table)) {
+      if (tables.has(child.oid)) continue;
+      if (behavior !== 'DROP_CASCADE') {
+        throw new SqlError('0A000', 'cannot truncate a table referenced in a foreign key constraint', {
+          detail: `Table "${child.name}" references "${table.name}".`,
+          hint: `Truncate table "${child.name}" at the same time, or use TRUNCATE ... CASCADE.`,
+        });
+      }
+      await context.lock(child.oid, 'exclusive');
+      const current = context.transaction.catalog.getAs('table', child.oid);
+      if (!current) continue;
+      context.notice({ message: `truncate cascades to table "${child.name}"` });
+      tables.set(child.oid, await lockForTruncate(context, () => current));
+    }
+  }
+  return [...tables.values()];
+}
+
 export async function truncate(statement: TruncateStmt, context: StatementContext): Promise<void> {
-  for (const node of statement.relations!) {
-    const table = await findLocked(context, () => {
-      const member = requireMember(context, nameOfRange(unwrap(node, 'RangeVar')));
-      refuseSystem(member);
-      requireKind(member, 'table');
-      requirePrivilege(context.session, member as Table, 'TRUNCATE');
-      return member as Table;
-    });
+  for (const table of await tablesToTruncate(statement, context)) {
     for (const emptied of [table, ...(await lockRollupTables(context, table))]) emptyTable(context, emptied);
     for (const sequence of statement.restart_seqs ? await lockOwnedSequences(context, table.oid) : []) {
       requireOwner(context.session, sequence);

@@ -4,12 +4,12 @@ import type { Table, TableColumn } from '../catalog/objects.ts';
 import type { Batches } from '../exec/context.ts';
 import { bindCopyInto, COPY_BUFFER_ID } from '../planner/binder/index.ts';
 import type { Modify, Plan } from '../planner/plan.ts';
-import type { Session, Observer } from '../session/session.ts';
+import type { Observer, Session } from '../session/session.ts';
 import type { Sessions } from '../session/sessions.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { runSql } from '../statements/nested.ts';
 import { restarting } from '../statements/query.ts';
-import { collectRows, countRows } from '../statements/rows.ts';
+import { collectRows, countRows, inPieces } from '../statements/rows.ts';
 import { compareBytes, everyRow } from '../storage/index/keys.ts';
 import { keysOfRows, mergeRows, type Defaulted, type MergeRule, type MergeTarget } from '../txn/merge-rows.ts';
 import { RestartStatement } from '../txn/transaction.ts';
@@ -49,11 +49,6 @@ export function inTransaction<Result>(
   return sessions.withSession({ user, database, settings }, { peer, hangUp }, work);
 }
 
-async function* pieces(batch: Batch): Batches {
-  for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS)
-    yield sliceBatch(batch, start, Math.min(start + MAX_BATCH_ROWS, batch.length));
-}
-
 /** Runs `root`, which `replan` makes of the plan of a COPY into the columns, over the batch. */
 function runCopy(
   context: StatementContext,
@@ -65,7 +60,10 @@ function runCopy(
     columns.map(({ id }) => id),
     context.bindContext,
   );
-  return context.run({ ...query, root: replan(query.root as Modify) }, new Map([[COPY_BUFFER_ID, pieces(batch)]]));
+  return context.run(
+    { ...query, root: replan(query.root as Modify) },
+    new Map([[COPY_BUFFER_ID, inPieces(batch, MAX_BATCH_ROWS)]]),
+  );
 }
 
 function endStatement(context: StatementContext): void {

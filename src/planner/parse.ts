@@ -20,6 +20,7 @@ const ERROR_CODES: readonly (readonly [RegExp, string])[] = [
   [/^(precision for type float|interval precision)/, '22023'],
   [/^invalid Unicode escape$/, '22025'],
   [/^invalid byte sequence/, '22021'],
+  [/^a column list with SET|^CREATE SCHEMA IF NOT EXISTS cannot/, '0A000'],
   [/^role name "|cannot be used as a role name/, '42939'],
   [/ not (yet )?(implemented|supported)$| no longer supported$/, '0A000'],
 ];

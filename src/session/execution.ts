@@ -24,6 +24,10 @@ import type {
   Notice,
   StatementContext,
 } from '../statements/context.ts';
+import { DeferredChecks } from '../statements/foreign-keys/deferred.ts';
+import { enforceForeignKeys } from '../statements/foreign-keys/enforce.ts';
+import { KeyChanges } from '../statements/foreign-keys/key-changes.ts';
+import { WatchedStatement } from '../statements/foreign-keys/watched-statement.ts';
 import { nameScope, type NameScope } from '../statements/name-scope.ts';
 import { Dependencies, type Tracked } from '../statements/plan-cache/dependencies.ts';
 import type { PlanHistory } from '../statements/plan-cache/generic-plans.ts';
@@ -62,6 +66,7 @@ export class Execution implements StatementContext {
   private elsewhere: readonly Backend[] | undefined;
   private trackedScope: NameScope | undefined;
   private pinned: Statement | undefined;
+  private notedKeys: KeyChanges | undefined;
 
   constructor(
     readonly owner: Session,
@@ -77,8 +82,8 @@ export class Execution implements StatementContext {
     this.functions = this.functionsUnder(this.settingsAtStart);
   }
 
-  nested({ source = this.source, statement, role = this.options.role }: NestedOptions): Execution {
-    return new Execution(this.owner, { source, statement, role, interrupt: this.interrupt });
+  nested({ source = this.source, statement, role = this.options.role, readsNewest }: NestedOptions): Execution {
+    return new Execution(this.owner, { source, statement, role, readsNewest, interrupt: this.interrupt });
   }
 
   /** Under the settings as they are now, where `functions` has those that the statement began with. */
@@ -161,9 +166,20 @@ export class Execution implements StatementContext {
 
   get statement(): Statement {
     const { block, settings } = this.owner;
-    return (this.pinned ??= block
-      .forQuery()
-      .beginStatement(this.interrupt, settings.current.lockTimeout, this.functions));
+    return (this.pinned ??= new WatchedStatement(
+      block
+        .forQuery()
+        .beginStatement(this.interrupt, settings.current.lockTimeout, this.functions, this.options.readsNewest),
+      this,
+    ));
+  }
+
+  get keyChanges(): KeyChanges {
+    return (this.notedKeys ??= new KeyChanges(this));
+  }
+
+  get deferredChecks(): DeferredChecks {
+    return this.owner.block.deferredChecks;
   }
 
   get bindContext(): BindContext {
@@ -267,7 +283,12 @@ export class Execution implements StatementContext {
   }
 
   run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches {
-    return execute(this.optimize(query, plans), this.environment(), inputs);
+    return this.enforcingKeys(execute(this.optimize(query, plans), this.environment(), inputs));
+  }
+
+  private async *enforcingKeys(rows: Batches): Batches {
+    yield* rows;
+    if (this.notedKeys) await enforceForeignKeys(this);
   }
 
   wrote(rows: number): Promise<void> | undefined {
@@ -301,5 +322,6 @@ export class Execution implements StatementContext {
   release(): void {
     this.refreshStatement();
     this.memory.release();
+    this.notedKeys = undefined;
   }
 }

@@ -1,11 +1,13 @@
 /** A connection's transaction: whether there is one, its savepoints, and all that ends or is undone with it. */
 import type { Catalog } from '../catalog/catalog.ts';
+import type { StatementContext } from '../statements/context.ts';
+import { DeferredChecks, NOTHING_DEFERRED, type DeferredState } from '../statements/foreign-keys/deferred.ts';
+import type { SettingsState } from '../statements/settings/settings.ts';
 import { OUTCOME_UNKNOWN } from '../storage/log/log-files.ts';
 import type { LockState, Savepoint, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
+import { Execution } from './execution.ts';
 import type { Session } from './session.ts';
-import type { SettingsState } from '../statements/settings/settings.ts';
-import type { StatementContext } from '../statements/context.ts';
 
 type CommitHook = (context: StatementContext) => Promise<boolean>;
 
@@ -15,6 +17,7 @@ interface NamedSavepoint {
   readonly settings: SettingsState;
   readonly portalMark: number;
   readonly hooks: readonly CommitHook[];
+  readonly deferred: DeferredState;
 }
 
 export class TransactionBlock {
@@ -22,6 +25,7 @@ export class TransactionBlock {
   state: 'none' | 'implicit' | 'explicit' | 'failed' = 'none';
   startedAt: bigint | undefined;
   queried = false;
+  readonly deferredChecks = new DeferredChecks();
   private current: Transaction | undefined;
   private savepoints: NamedSavepoint[] = [];
   private hooks: readonly CommitHook[] = [];
@@ -62,7 +66,8 @@ export class TransactionBlock {
   /** Commits if there is nothing to make durable or to wait for, and says whether it did. */
   commitAtOnce(): boolean {
     const { session, hooks, current } = this;
-    if (session.portals.size > 0 || hooks.length > 0 || current?.onlyRead === false) return false;
+    if (session.portals.size > 0 || hooks.length > 0 || !this.deferredChecks.isEmpty || current?.onlyRead === false)
+      return false;
     session.checkAlive();
     this.end(true);
     return true;
@@ -72,6 +77,7 @@ export class TransactionBlock {
     let committed = false;
     try {
       if (this.session.portals.size > 0) await this.session.portals.beforeCommit();
+      if (!this.deferredChecks.isEmpty) await this.atCommit((context) => this.deferredChecks.run(context, true));
       if (this.hooks.length > 0 && this.current) await this.runHooks();
       this.session.checkAlive();
       if (this.current) await this.current.commit();
@@ -86,15 +92,14 @@ export class TransactionBlock {
     }
   }
 
+  private atCommit<Result>(work: (context: StatementContext) => Promise<Result>): Promise<Result> {
+    const execution = new Execution(this.session);
+    return this.session.watch(execution.interrupt, () => work(execution)).finally(() => execution.release());
+  }
+
   private async runHooks(): Promise<void> {
     const kept: CommitHook[] = [];
-    for (const hook of this.hooks) {
-      const execution = this.session.newExecution();
-      const again = await this.session
-        .watch(execution.interrupt, () => hook(execution))
-        .finally(() => execution.release());
-      if (again) kept.push(hook);
-    }
+    for (const hook of this.hooks) if (await this.atCommit(hook)) kept.push(hook);
     this.hooks = kept;
   }
 
@@ -111,6 +116,7 @@ export class TransactionBlock {
     this.current = this.startedAt = undefined;
     this.queried = false;
     this.savepoints = [];
+    this.deferredChecks.state = NOTHING_DEFERRED;
   }
 
   /** After an error. What cannot be saved is undone now, so that its locks do not wait for the client's ROLLBACK. */
@@ -124,7 +130,14 @@ export class TransactionBlock {
   savepoint(name: string): void {
     const { settings, portals } = this.session;
     const savepoint = this.transaction.savepoint();
-    this.savepoints.push({ name, savepoint, settings: settings.state, portalMark: portals.mark, hooks: this.hooks });
+    this.savepoints.push({
+      name,
+      savepoint,
+      settings: settings.state,
+      portalMark: portals.mark,
+      hooks: this.hooks,
+      deferred: this.deferredChecks.state,
+    });
   }
 
   release(name: string): void {
@@ -141,12 +154,13 @@ export class TransactionBlock {
   }
 
   private restore(index: number): void {
-    const { savepoint, settings, portalMark, hooks } = this.savepoints[index];
+    const { savepoint, settings, portalMark, hooks, deferred } = this.savepoints[index];
     this.savepoints.length = index + 1;
     this.session.portals.closeSince(portalMark);
     this.transaction.rollbackTo(savepoint);
     this.session.settings.state = settings;
     this.hooks = hooks;
+    this.deferredChecks.state = deferred;
   }
 
   private indexOf(name: string): number {

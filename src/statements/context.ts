@@ -20,12 +20,14 @@ import type { ErrorFields } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
+import { DeferredChecks } from './foreign-keys/deferred.ts';
+import { KeyChanges } from './foreign-keys/key-changes.ts';
 import type { NameScope } from './name-scope.ts';
+import type { Tracked } from './plan-cache/dependencies.ts';
+import type { PlanHistory } from './plan-cache/generic-plans.ts';
 import type { PreparedStatements } from './prepared.ts';
 import type { SelectionSource } from './rows.ts';
 import type { Settings } from './settings/settings.ts';
-import type { Tracked } from './plan-cache/dependencies.ts';
-import type { PlanHistory } from './plan-cache/generic-plans.ts';
 import type { Ticket } from '../runtime/admission.ts';
 
 export interface Notice extends ErrorFields {
@@ -96,6 +98,8 @@ export interface NestedOptions {
   readonly statement?: ParsedStatement;
   /** The role whose privileges apply. It is the outer statement's unless given. */
   readonly role?: number;
+  /** The statement sees the newest commits, even under REPEATABLE READ. */
+  readonly readsNewest?: boolean;
 }
 
 /** Runs work in a READ COMMITTED transaction of its own, as the bootstrap superuser. */
@@ -129,6 +133,10 @@ export interface StatementContext {
 
   /** The statement's snapshot and writes. It is pinned when first read. */
   readonly statement: Statement;
+  /** These are the keys that its writes have given to foreign keys, or taken from them. `run` enforces them as it ends. */
+  readonly keyChanges: KeyChanges;
+  /** These belong to the transaction. */
+  readonly deferredChecks: DeferredChecks;
   /** This and `bindContext` follow the transaction's catalog, so read them again after a lock or a change. */
   readonly nameScope: NameScope;
   readonly bindContext: BindContext;

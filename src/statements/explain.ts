@@ -12,6 +12,7 @@ import { T } from '../types/sql-type.ts';
 import { vectorOf } from '../types/vector.ts';
 import { checkAccess } from './access.ts';
 import type { StatementContext } from './context.ts';
+import { enforceForeignKeys } from './foreign-keys/enforce.ts';
 import { isQuery } from './kinds.ts';
 import { textOption, unknownOption } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
@@ -67,6 +68,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
 
   const profile = new Map<Plan, NodeProfile>();
   await countRows(execute(query, context.environment(profile)));
+  await enforceForeignKeys(context);
   return explain(
     query,
     { ...shown, executionTime: options.summary ? performance.now() - planned : undefined },

@@ -7,6 +7,7 @@ import { unsupported } from '../types/errors.ts';
 import type { StatementContext } from './context.ts';
 import { runCopy } from './copy.ts';
 import { explainColumns, runExplain } from './explain.ts';
+import { setConstraints } from './foreign-keys/deferred.ts';
 import { isQuery } from './kinds.ts';
 import { checkpoint, vacuum } from './maintenance.ts';
 import { statementName } from './names.ts';
@@ -55,8 +56,7 @@ function runUtility(statement: ParsedStatement, context: StatementContext): stri
   if ('VacuumStmt' in node) return vacuum(node.VacuumStmt, context);
   // Nothing can be listened to, so there is never anything to stop.
   if ('UnlistenStmt' in node) return 'UNLISTEN';
-  // No constraint is deferrable, and SET CONSTRAINTS ALL passes over those that are not.
-  if ('ConstraintsSetStmt' in node && !node.ConstraintsSetStmt.constraints) return 'SET CONSTRAINTS';
+  if ('ConstraintsSetStmt' in node) return setConstraints(node.ConstraintsSetStmt, context);
   return runDefinition(node, context);
 }
 

@@ -41,8 +41,10 @@ export function startReading(
 export function undoPoint(context: StatementContext): () => void {
   const { transaction } = context;
   const start = transaction.savepoint();
+  const { state: deferred } = context.deferredChecks;
   return () => {
     transaction.rollbackTo(start);
+    context.deferredChecks.state = deferred;
     context.release();
   };
 }

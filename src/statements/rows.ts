@@ -1,10 +1,10 @@
 /** Reads the rows that a statement gives. */
 import { dense } from '../exec/batches.ts';
+import type { Batches } from '../exec/context.ts';
 import type { Selection, Selections } from '../exec/execution.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
-import { batchBytes } from '../types/vector-ops.ts';
+import { batchBytes, sliceBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
-import type { Batches } from '../exec/context.ts';
 
 export type RowSource = AsyncIterable<Batch> | Iterable<Batch>;
 export type SelectionSource = Selections | Iterable<Selection>;
@@ -33,4 +33,9 @@ export function rereadable(batches: readonly Batch[]): Batches {
       yield* batches;
     },
   };
+}
+
+export async function* inPieces(batch: Batch, rows: number): Batches {
+  for (let start = 0; start < batch.length; start += rows)
+    yield sliceBatch(batch, start, Math.min(start + rows, batch.length));
 }

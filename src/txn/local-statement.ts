@@ -1,6 +1,6 @@
 /** One statement's reads and writes. It reads its snapshot, but its writes are checked against the newest state. */
 import { isDeepStrictEqual } from 'node:util';
-import type { Table } from '../catalog/objects.ts';
+import type { Table, TableColumn } from '../catalog/objects.ts';
 import type { TableSnapshot } from '../storage/block.ts';
 import { everyRow } from '../storage/index/keys.ts';
 import { Bitmap } from '../storage/zones/bitmap.ts';
@@ -8,7 +8,7 @@ import { fetchRows } from '../storage/zones/fetch-rows.ts';
 import { KeySearch } from '../storage/zones/key-search.ts';
 import type { Pace } from '../storage/zones/merge/pace.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
-import { snapshotOf, type TableVersion, type TabletRows } from '../storage/zones/table-version.ts';
+import { snapshotOf, type TabletRows, type TableVersion } from '../storage/zones/table-version.ts';
 import type { RowAddress, Tablet } from '../storage/zones/tablet.ts';
 import { uniqueIndexes } from '../storage/zones/unique-keys.ts';
 import { SqlError } from '../types/errors.ts';
@@ -147,6 +147,11 @@ export class LocalStatement implements Statement {
       writer.hasUpdated ||= newVersions !== undefined;
       return positions;
     });
+  }
+
+  async fetch(table: Table, rowIds: BigInt64Array, columns: readonly TableColumn[]): Promise<Batch> {
+    const write = await this.beginWrite(table);
+    return write.fetch(addressesAt(rowIds, everyRow(rowIds.length), this.tabletsOf(table)), columns);
   }
 
   async lockRows(table: Table, rowIds: BigInt64Array, wait: boolean, mode: RowLockMode = 'update'): Promise<boolean> {

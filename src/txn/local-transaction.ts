@@ -77,9 +77,9 @@ export class LocalTransaction implements Transaction, StatementOwner {
     return this.changed.catalog;
   }
 
-  beginStatement(interrupt: Interrupt, lockTimeout: number, format: FormatContext): Statement {
+  beginStatement(interrupt: Interrupt, lockTimeout: number, format: FormatContext, readsNewest = false): Statement {
     if (this.isolation === 'repeatable read' && this.state === 'active') this.snapshot ??= this.history.pin();
-    const snapshot = this.history.pin(this.snapshot);
+    const snapshot = this.history.pin(readsNewest ? undefined : this.snapshot);
     return new LocalStatement(this, snapshot, this.stagedNow(), { interrupt, lockTimeout }, format);
   }
 

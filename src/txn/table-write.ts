@@ -149,6 +149,11 @@ export class TableWrite {
     return { length: rows.length, columns: table.columns.map((column) => fetched.columns[columns.indexOf(column)]) };
   }
 
+  /** The transaction holds the rows, so none is gone. */
+  fetch(addresses: readonly RowAddress[], columns: readonly TableColumn[]): Promise<Batch> {
+    return fetchRows(this.locate(addresses)!, columns);
+  }
+
   /** A row is read from the snapshot where that has it, since the statement has just brought those blocks into the cache. */
   private locate(addresses: readonly RowAddress[]): FoundRow[] | undefined {
     const { table, history, writer, seen } = this.context;

@@ -1,6 +1,6 @@
 /** What the engine and the executor ask of transactions. */
 import type { Catalog } from '../catalog/catalog.ts';
-import type { CatalogChange, Table } from '../catalog/objects.ts';
+import type { CatalogChange, Table, TableColumn } from '../catalog/objects.ts';
 import type { Progress } from '../catalog/progress.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { TableSnapshot } from '../storage/block.ts';
@@ -70,6 +70,8 @@ export interface Statement {
    * has changed since the snapshot restarts or fails the statement, unless the mode is `key share` and its keys stayed.
    */
   lockRows(table: Table, rowIds: BigInt64Array, wait: boolean, mode?: RowLockMode): Promise<boolean>;
+  /** Reads columns of rows that this statement has just deleted or locked. */
+  fetch(table: Table, rowIds: BigInt64Array, columns: readonly TableColumn[]): Promise<Batch>;
   /** Stages the new versions of deleted rows. A duplicate always fails. */
   reinsert(table: Table, rows: Batch): Promise<void>;
   /** Unpins the snapshot. A cursor's statement outlives the ones that follow it. */
@@ -86,7 +88,13 @@ export interface Transaction {
   /** The newest committed catalog, with this transaction's changes. The same object while neither changes. */
   readonly catalog: Catalog;
   /** `lockTimeout` is in milliseconds; 0 waits for ever. `format` is for the keys that errors show. */
-  beginStatement(interrupt: Interrupt, lockTimeout: number, format: FormatContext): Statement;
+  beginStatement(
+    interrupt: Interrupt,
+    lockTimeout: number,
+    format: FormatContext,
+    /** The statement sees the newest commits even under REPEATABLE READ, as a foreign key's check must. */
+    readsNewest?: boolean,
+  ): Statement;
   /**
    * Locks an object's OID or any other name until the transaction ends, or rolls back to before the call.
    * Fails with 40P01 on a deadlock. Read `catalog` again afterwards.

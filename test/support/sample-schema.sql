@@ -29,6 +29,12 @@ CREATE TABLE "Sales Team"."Order ""Lines""" (
 );
 INSERT INTO "Sales Team"."Order ""Lines""" ("select", "Total €") VALUES (1, 10), (2, 0.125), (2, NULL);
 
+CREATE TABLE plant.alarms (
+  id int PRIMARY KEY, cause int REFERENCES plant.alarms ON UPDATE CASCADE INITIALLY DEFERRED,
+  device text COLLATE "C", at timestamptz, FOREIGN KEY (device, at) REFERENCES readings MATCH FULL ON DELETE SET NULL
+);
+INSERT INTO plant.alarms VALUES (1, NULL, 'dev-0', '2024-03-09 22:00Z'), (2, 1, NULL, NULL);
+
 CREATE VIEW plant.daily AS SELECT device, date_trunc('day', at) AS day, avg(temperature) AS mean FROM readings GROUP BY 1, 2;
 CREATE SEQUENCE plant.tickets AS int START 100 INCREMENT 5;
 COMMENT ON SCHEMA plant IS 'The factory floor';

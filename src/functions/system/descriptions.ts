@@ -1,10 +1,12 @@
 /** Functions that spell, find and describe the objects in the catalog. */
+import { constraintsOfTable } from '../../catalog/constraints.ts';
 import {
   checkDefinition,
   indexColumnDefinition,
   indexDefinition,
   keyConstraintDefinition,
 } from '../../catalog/definitions.ts';
+import { foreignKeyDefinition, referenceByOid } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import { COLLATIONS, isVisible, schemaMember, spellType } from '../../catalog/names.ts';
 import type { CatalogObject } from '../../catalog/objects.ts';
@@ -36,9 +38,7 @@ function commentOn({ catalog, server }: SessionServices, oid: number, catalogNam
   const candidates: Record<string, string | undefined> = {
     pg_proc: server.routineSignature(oid)?.comment,
     pg_class: catalog.indexByOid(oid)?.index.comment,
-    pg_constraint:
-      table &&
-      [...table.checks, ...table.indexes.map((index) => index.constraint)].find((part) => part?.oid === oid)?.comment,
+    pg_constraint: table && constraintsOfTable(table).find((part) => part.oid === oid)?.comment,
     ...(object && { [CATALOG_OF[object.kind]]: object.comment }),
   };
   return Object.entries(candidates).find(([name, comment]) => comment && name === (catalogName ?? name))?.[1] ?? null;
@@ -48,6 +48,8 @@ function constraintDefinition(session: SessionServices, oid: number, pretty: boo
   const table = session.catalog.tableOfPart(oid);
   const check = table?.checks.find((candidate) => candidate.oid === oid);
   const index = table?.indexes.find(({ constraint }) => constraint?.oid === oid);
+  const reference = referenceByOid(session.catalog, oid);
+  if (reference) return foreignKeyDefinition(session, reference);
   if (check) return checkDefinition(session, check, pretty);
   return index ? keyConstraintDefinition({ table: table!, index }) : null;
 }

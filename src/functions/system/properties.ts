@@ -6,7 +6,7 @@ import { typeFacts } from '../../catalog/type-facts.ts';
 import { typeOfOid } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import type { SessionServices } from '../context.ts';
-import { defineScalar, type FunctionDefinition } from '../definition.ts';
+import { defineScalar, defineSet, type FunctionDefinition } from '../definition.ts';
 import { defineSessionFunction } from './define.ts';
 
 /** By function, this is the column of `information_schema.columns` that it computes. */
@@ -72,6 +72,14 @@ function isTable({ catalog }: SessionServices, oid: number): boolean {
 }
 
 const ofRelations: FunctionDefinition[] = [
+  defineSet({
+    name: 'pg_partition_ancestors',
+    args: ['regclass'],
+    returns: 'regclass',
+    columns: [{ name: 'relid', type: 'regclass' }],
+    doc: 'No rows: no table is a partition.',
+    body: () => [],
+  }),
   defineSessionFunction(
     {
       name: 'pg_relation_filenode',

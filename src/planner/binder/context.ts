@@ -2,7 +2,7 @@
 import type { NameContext } from '../../catalog/lookup.ts';
 import type { Privilege, ViewSource } from '../../catalog/objects.ts';
 import type { FormatContext } from '../../types/format-context.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import type { Field, SqlType } from '../../types/sql-type.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
 import type { BoundRowList } from './row-lists.ts';
@@ -11,6 +11,8 @@ export interface BindContext extends NameContext {
   readonly role: number;
   /** Literals are read under these settings, so a bound statement holds only while they do. */
   readonly format: FormatContext;
+  /** The statement may read, once and by this name, rows that the caller supplies under `COPY_BUFFER_ID`. */
+  readonly input?: { readonly name: string; readonly columns: readonly Field[]; readonly rows: number };
 }
 
 export interface ResultColumn {

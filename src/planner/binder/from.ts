@@ -5,6 +5,7 @@ import { T } from '../../types/sql-type.ts';
 import { compare, constant } from '../build.ts';
 import { MAX_NESTING, nestedTooDeeply } from '../parse.ts';
 import type { Plan } from '../plan.ts';
+import { COPY_BUFFER_ID } from './binding.ts';
 import { oneRow } from './build.ts';
 import { coerce, coerceArgument, foldCast } from './coerce.ts';
 import { readCommonTable } from './ctes.ts';
@@ -15,12 +16,24 @@ import { startOf, stringsOf, unwrap } from './nodes.ts';
 import { applyOperator } from './operators.ts';
 import { checkNameConflicts, derivedSource } from './ranges.ts';
 import { relationSource, resolveRelation } from './relations.ts';
-import type { Scope, Source, Visible } from './scope.ts';
+import type { BoundQuery, Scope, Source, Visible } from './scope.ts';
+import { withColumns } from './set-operations.ts';
 import { bindQuery } from './statement.ts';
 import { bindTableFunction } from './table-functions.ts';
 
+function readInput(name: string, { binding }: Scope): BoundQuery | undefined {
+  const { input } = binding.context;
+  if (input?.name !== name) return undefined;
+  const columns = input.columns.map((field) => binding.column(field.name, field.type));
+  const sources = [...columns.keys()];
+  return withColumns({ kind: 'buffered', id: COPY_BUFFER_ID, name, columns, sources, estimate: input.rows }, columns);
+}
+
 function bindNamed(node: RangeVar, scope: Scope): Source {
-  const common = node.schemaname === undefined ? readCommonTable(node.relname!, scope, node.location) : undefined;
+  const common =
+    node.schemaname === undefined
+      ? (readCommonTable(node.relname!, scope, node.location) ?? readInput(node.relname!, scope))
+      : undefined;
   if (common) return derivedSource(common, node.alias ?? { aliasname: node.relname }, scope);
   const relation = resolveRelation(node, scope);
   scope.binding.require(relation.oid, 'SELECT', scope.role);

@@ -80,6 +80,13 @@ const COMPARISONS = new Map([
 ]);
 const TEXT_LIKE = new Set(['text', 'varchar', 'name']);
 
+/** Tells whether values of the two types compare with each other as they are. */
+export function compareDirectly(a: SqlType, b: SqlType): boolean {
+  const specs = [a, b].map(specOf);
+  const isWithin = (family: readonly string[]): boolean => specs.every((spec) => family.includes(spec));
+  return sameType(a, b) || isWithin([...TEXT_LIKE]) || FAMILIES.some(isWithin);
+}
+
 /** A choice depends only on the registry, which never changes, and on what its key spells out. */
 const choiceFor = recentResults<Overload[]>(10_000);
 

@@ -57,6 +57,14 @@ const CONNECTION: Setting[] = [
         .replace(/[^ -~]/g, '?'),
   },
   searchPath,
+  restricted(
+    choice(
+      'session_replication_role',
+      'origin',
+      ['origin', 'replica', 'local'],
+      'With replica, foreign keys are not enforced.',
+    ),
+  ),
   choice('client_min_messages', 'notice', MESSAGE_LEVELS, 'The lowest level of message that the client is sent.'),
   integer('statement_timeout', 0, MILLISECONDS, 'Cancels a statement that runs for longer; 0 is no limit.'),
   integer('lock_timeout', 0, MILLISECONDS, 'Cancels a statement that waits longer for a lock; 0 is no limit.'),
@@ -107,7 +115,7 @@ const INERT: Setting[] = [
   flag('row_security', 'on', NO_SUCH_FEATURE),
   flag('escape_string_warning', 'on', NO_SUCH_FEATURE),
   choice('xmloption', 'content', ['content', 'document'], NO_SUCH_FEATURE),
-  restricted(choice('session_replication_role', 'origin', ['origin', 'replica', 'local'], NO_SUCH_FEATURE)),
+
   choice(
     'synchronous_commit',
     'on',

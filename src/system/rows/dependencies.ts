@@ -1,7 +1,15 @@
 /** The catalogs that refer to objects of any kind: dependencies, comments and initial privileges. */
 import { aclArray } from '../../catalog/acl.ts';
+import { constraintsOfTable } from '../../catalog/constraints.ts';
 import { relationsIn } from '../../catalog/definitions.ts';
-import { FIRST_USER_OID, TIMESCALE_SCHEMA, VARVE_EXTENSION, VARVE_SCHEMA, type Relation, type Table } from '../../catalog/objects.ts';
+import {
+  FIRST_USER_OID,
+  TIMESCALE_SCHEMA,
+  VARVE_EXTENSION,
+  VARVE_SCHEMA,
+  type Relation,
+  type Table,
+} from '../../catalog/objects.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
 import { keysGroupedBy } from '../../planner/binder/index.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -30,7 +38,13 @@ function depends(
   };
 }
 
-function* tableDependencies({ oid, columns, checks, indexes }: Table): Iterable<Row> {
+function* tableDependencies({ oid, columns, checks, indexes, foreignKeys = [] }: Table): Iterable<Row> {
+  for (const key of foreignKeys) {
+    const self: Address = ['pg_constraint', key.oid];
+    for (const id of key.columns) yield depends(self, 'a', ['pg_class', oid, id]);
+    for (const id of key.parentColumns) yield depends(self, 'n', ['pg_class', key.parent, id]);
+    yield depends(self, 'n', ['pg_class', key.index]);
+  }
   for (const column of columns) {
     if (column.defaultOid === undefined) continue;
     yield depends(['pg_attrdef', column.defaultOid], 'a', ['pg_class', oid, column.id]);
@@ -90,14 +104,14 @@ function descriptions(context: StatementContext): Row[] {
   const columns = relations.flatMap((relation) =>
     attributesOf(relation).map(({ number, comment }) => ({ oid: relation.oid, column: number, comment })),
   );
-  const checks = relations.flatMap((relation) => (relation.kind === 'table' ? relation.checks : []));
+
   const routines = ROUTINES.filter((routine) => !isOperator(routine)).map(({ oid, doc }) => ({ oid, comment: doc }));
   return [
     ...described('pg_proc', routines),
     ...described('pg_namespace', schemasOf(context)),
     ...described('pg_extension', extensionsOf(context)),
     ...described('pg_class', [...relations, ...indexes, ...columns]),
-    ...described('pg_constraint', [...checks, ...indexes.map(({ constraint }) => constraint)]),
+    ...described('pg_constraint', relationsOf(context, 'table').flatMap(constraintsOfTable)),
   ];
 }
 

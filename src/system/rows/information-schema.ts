@@ -1,9 +1,10 @@
 /** information_schema, but for its columns. It shows a role only what it owns or has a privilege on. */
 import { columnById } from '../../catalog/columns.ts';
 import { displaySql } from '../../catalog/definitions.ts';
+import { referencesFrom, type Reference } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import { COLLATIONS } from '../../catalog/names.ts';
-import { PG_CATALOG_SCHEMA, type Privilege, type Relation, type Table } from '../../catalog/objects.ts';
+import { PG_CATALOG_SCHEMA, type Index, type Privilege, type Relation, type Table } from '../../catalog/objects.ts';
 import { hasAnyPrivilege, hasPrivilege, hasPrivilegesOf, PRIVILEGES_OF } from '../../catalog/privileges.ts';
 import { typeFacts } from '../../catalog/type-facts.ts';
 import { bindOver } from '../../ddl/expressions.ts';
@@ -16,7 +17,8 @@ import { nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row
 
 interface Constraint {
   readonly name: string;
-  readonly type: 'CHECK' | 'PRIMARY KEY' | 'UNIQUE';
+  readonly type: 'CHECK' | 'PRIMARY KEY' | 'UNIQUE' | 'FOREIGN KEY';
+  readonly reference?: Reference;
   readonly columns: () => string[];
   readonly clause?: string;
   readonly nullsNotDistinct?: boolean;
@@ -67,6 +69,10 @@ function constraintsOf(context: StatementContext, table: Table): Constraint[] {
         ? [{ name, type, nullsNotDistinct, columns: () => keys.map(({ column }) => columnName(column)) }]
         : [];
     }),
+    ...referencesFrom(context.session.catalog, table).map((reference): Constraint => {
+      const { name, columns } = reference.key;
+      return { name, type: 'FOREIGN KEY', reference, columns: () => columns.map(columnName) };
+    }),
     ...table.columns
       .filter(({ notNull }) => notNull)
       .map(({ id, name }): Constraint => {
@@ -83,7 +89,7 @@ function constraintsOf(context: StatementContext, table: Table): Constraint[] {
 /** A table's constraints are shown to its owner, and to those who hold one of `privileges`. */
 function perConstraint(
   privileges: readonly Privilege[],
-  rowsOf: (constraint: Constraint) => Row[],
+  rowsOf: (constraint: Constraint, context: StatementContext) => Row[],
 ): (context: StatementContext) => Row[] {
   const isShown = ({ session }: StatementContext, table: Table): boolean =>
     hasPrivilegesOf(session, table.owner) || privileges.some((privilege) => hasPrivilege(session, table, privilege));
@@ -96,10 +102,49 @@ function perConstraint(
             ...named(context, 'table', table),
             ...named(context, 'constraint', { ...constraint, parent: table.parent }),
           };
-          return rowsOf(constraint).map((row) => ({ ...names, ...row }));
+          return rowsOf(constraint, context).map((row) => ({ ...names, ...row }));
         }),
       );
 }
+
+const ALL_BUT_SELECT = PRIVILEGES_OF.table.filter((privilege) => privilege !== 'SELECT');
+
+function referencedIndex({ key, parent }: Reference): Index {
+  return parent.indexes.find(({ oid }) => oid === key.index)!;
+}
+
+function referentialRow(context: StatementContext, reference: Reference): Row {
+  const { key, parent } = reference;
+  const { name, constraint } = referencedIndex(reference);
+  return {
+    ...(constraint && named(context, 'unique_constraint', { name, parent: parent.parent })),
+    match_option: key.matchFull ? 'FULL' : 'NONE',
+    update_rule: key.onUpdate,
+    delete_rule: key.onDelete,
+  };
+}
+
+/** A foreign key uses the table that it refers to, and is shown to that table's owner. */
+function foreignKeyUsage(context: StatementContext, perColumn: boolean): Row[] {
+  const { session } = context;
+  return relationsOf(context, 'table')
+    .flatMap((table) => referencesFrom(session.catalog, table))
+    .filter(({ parent }) => hasPrivilegesOf(session, parent.owner))
+    .flatMap(({ key, child, parent }) => {
+      const names = {
+        ...named(context, 'table', parent),
+        ...named(context, 'constraint', { name: key.name, parent: child.parent }),
+      };
+      return perColumn
+        ? key.parentColumns.map((id) => ({ ...names, column_name: columnById(parent.columns, id).name }))
+        : [names];
+    });
+}
+
+const ownColumnUsage = perConstraint([], ({ columns, reference }) =>
+  reference ? [] : columns().map((name) => ({ column_name: name })),
+);
+const ownTableUsage = perConstraint([], ({ type, reference }) => (type === 'CHECK' || reference ? [] : [{}]));
 
 function viewUsage(context: StatementContext, perColumn: boolean): Row[] {
   const { session } = context;
@@ -197,24 +242,30 @@ export const INFORMATION_ROWS: Producers = {
         increment: sequence.increment,
         cycle_option: yesNo(sequence.cycle),
       })),
-  table_constraints: perConstraint(
-    PRIVILEGES_OF.table.filter((privilege) => privilege !== 'SELECT'),
-    ({ type, nullsNotDistinct }) => [
-      {
-        constraint_type: type,
-        is_deferrable: 'NO',
-        initially_deferred: 'NO',
-        enforced: 'YES',
-        nulls_distinct: type === 'UNIQUE' ? yesNo(!nullsNotDistinct) : null,
-      },
-    ],
-  ),
+  table_constraints: perConstraint(ALL_BUT_SELECT, ({ type, nullsNotDistinct, reference }) => [
+    {
+      constraint_type: type,
+      is_deferrable: yesNo(reference?.key.deferrable),
+      initially_deferred: yesNo(reference?.key.initiallyDeferred),
+      enforced: 'YES',
+      nulls_distinct: type === 'UNIQUE' ? yesNo(!nullsNotDistinct) : null,
+    },
+  ]),
   check_constraints: perConstraint([], ({ clause }) => (clause ? [{ check_clause: clause }] : [])),
-  key_column_usage: perConstraint(['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'], ({ type, columns }) =>
-    type === 'CHECK' ? [] : columns().map((name, position) => ({ column_name: name, ordinal_position: position + 1 })),
+  key_column_usage: perConstraint(['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'], ({ type, columns, reference }) =>
+    (type === 'CHECK' ? [] : columns()).map((name, position) => ({
+      column_name: name,
+      ordinal_position: position + 1,
+      position_in_unique_constraint:
+        reference &&
+        referencedIndex(reference).keys.findIndex(({ column }) => column === reference.key.parentColumns[position]) + 1,
+    })),
   ),
-  constraint_column_usage: perConstraint([], ({ columns }) => columns().map((name) => ({ column_name: name }))),
-  constraint_table_usage: perConstraint([], ({ type }) => (type === 'CHECK' ? [] : [{}])),
+  referential_constraints: perConstraint(ALL_BUT_SELECT, ({ reference }, context) =>
+    reference ? [referentialRow(context, reference)] : [],
+  ),
+  constraint_column_usage: (context) => [...ownColumnUsage(context), ...foreignKeyUsage(context, true)],
+  constraint_table_usage: (context) => [...ownTableUsage(context), ...foreignKeyUsage(context, false)],
   routines: (context) =>
     routineRows(context, ({ kind, returns, volatility = 'immutable', strict }) => [
       {

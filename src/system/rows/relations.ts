@@ -2,6 +2,7 @@
 import { aclArray } from '../../catalog/acl.ts';
 import type { TableIndex } from '../../catalog/catalog.ts';
 import { displaySql } from '../../catalog/definitions.ts';
+import { ACTION_LETTERS, hasReferences } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import type { Relation, Table } from '../../catalog/objects.ts';
 import { INDEX_METHODS } from '../../catalog/operator-classes.ts';
@@ -43,6 +44,7 @@ function tableFacts(context: StatementContext, table: Table): Row {
     relnatts: table.nextColumnId - 1,
     relhasindex: table.indexes.length > 0,
     relchecks: table.checks.length,
+    relhastriggers: () => hasReferences(context.session.catalog, table),
     reloptions: settingsArray(
       Object.entries(table.options).filter(([name]) => !VARVE_OPTIONS.includes(name) && !name.includes('.')),
     ),
@@ -161,7 +163,25 @@ function constraintRows(context: StatementContext, table: Table): Row[] {
       conkey,
     };
   });
-  return [...checks, ...keys];
+  const foreignKeys = (table.foreignKeys ?? []).map((key) => ({
+    ...shared,
+    oid: key.oid,
+    conname: key.name,
+    contype: 'f',
+    condeferrable: key.deferrable,
+    condeferred: key.initiallyDeferred,
+    convalidated: !key.notValid,
+    conindid: key.index,
+    confrelid: key.parent,
+    confupdtype: ACTION_LETTERS[key.onUpdate],
+    confdeltype: ACTION_LETTERS[key.onDelete],
+    confmatchtype: key.matchFull ? 'f' : 's',
+    connoinherit: true,
+    conkey: sqlArray(key.columns),
+    confkey: sqlArray(key.parentColumns),
+    confdelsetcols: key.resetColumns && sqlArray(key.resetColumns),
+  }));
+  return [...checks, ...keys, ...foreignKeys];
 }
 
 function presentedAs(context: StatementContext, kind: 'table' | 'view'): Relation[] {
@@ -235,7 +255,7 @@ export const RELATION_ROWS: Producers = {
       tableowner: nameOf(context, table.owner),
       hasindexes: table.kind === 'table' && table.indexes.length > 0,
       hasrules: false,
-      hastriggers: false,
+      hastriggers: () => table.kind === 'table' && hasReferences(context.session.catalog, table),
       rowsecurity: false,
     })),
   pg_views: (context) =>

@@ -1,6 +1,7 @@
 // Clients of different gateways see one database.
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { eventually, startGateway } from '../../support/cluster.ts';
+import { foreignKeyCases } from '../../txn/foreign-key-cases.ts';
 import { rowLockCases } from '../../txn/row-lock-cases.ts';
 
 let server;
@@ -244,3 +245,5 @@ describe('a large scan', () => {
     expect(after.filter((_, at) => before[at][0] !== 'c')).toEqual(before.filter(([owner]) => owner !== 'c'));
   });
 });
+
+describe('foreign keys', () => foreignKeyCases(async () => [a, b, c]));
