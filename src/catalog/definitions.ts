@@ -1,7 +1,7 @@
 /** Stored expressions, indexes and constraints as the SQL that would create them. */
 import { quoteIdent, quoteLiteral } from '../types/identifiers.ts';
 import type { TableIndex } from './catalog.ts';
-import { columnById } from './columns.ts';
+import { columnById, declaredKeysOf } from './columns.ts';
 import { qualifiedName, schemaMember, shortestName, type NameScope } from './names.ts';
 import type { Check, Index, IndexKey, Table } from './objects.ts';
 import { portableOptions } from './point-keys.ts';
@@ -60,13 +60,15 @@ function keyWithOrder(table: Table, key: IndexKey, pretty: boolean): string {
 /** `position` counts from 1, through the keys and then the included columns. */
 export function indexColumnDefinition({ table, index }: TableIndex, position: number, pretty: boolean): string {
   const included = (index.included ?? []).map((id) => columnName(table, id));
-  return [...index.keys.map((key) => keyText(table, key, pretty)), ...included][position - 1] ?? '';
+  return [...declaredKeysOf(index).map((key) => keyText(table, key, pretty)), ...included][position - 1] ?? '';
 }
 
 export function indexDefinition(scope: NameScope, found: TableIndex, pretty: boolean): string {
   const { table, index } = found;
   const target = pretty ? shortestName(scope, table) : qualifiedName(scope.catalog, table);
-  const keys = index.keys.map((key) => keyWithOrder(table, key, pretty)).join(', ');
+  const keys = declaredKeysOf(index)
+    .map((key) => keyWithOrder(table, key, pretty))
+    .join(', ');
   const where = index.predicate === undefined ? '' : ` WHERE ${pretty ? prettySql(index.predicate) : index.predicate}`;
   const head = `CREATE ${index.unique ? 'UNIQUE ' : ''}INDEX ${quoteIdent(index.name)} ON ${target}`;
   return `${head} USING ${index.method ?? 'btree'} (${keys})${includeClause(found)}${nullsClause(index)}${withClause(index)}${where}`;

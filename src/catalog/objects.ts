@@ -125,6 +125,10 @@ export interface TableColumn {
   /** The OID of the default's row in pg_attrdef. */
   readonly defaultOid?: number;
   readonly identity?: 'always' | 'byDefault';
+  /** This is SQL text over the table's current column names, from which every write computes the value. */
+  readonly generation?: string;
+  /** The column is generated to hold a key of a unique index, and no statement can name it. */
+  readonly hidden?: boolean;
   /** The value, in text form under `DEFAULT_FORMAT`, in rows stored before the column was added; NULL if absent. */
   readonly backfill?: string;
   /** This is absent for the default. Every collation sorts by bytes, so it is only recorded. */
@@ -135,8 +139,10 @@ export interface TableColumn {
 }
 
 export interface IndexKey {
-  /** 0 for an expression. */
+  /** For an expression this is 0, or in a unique index the hidden column that holds its value. */
   readonly column: number;
+  /** This key is the last of a partial unique index. See `ddl/generated-columns.ts`. */
+  readonly isGuard?: boolean;
   /** SQL text over the table's current column names. */
   readonly expression?: string;
   readonly operatorClass?: string;
@@ -146,7 +152,7 @@ export interface IndexKey {
   readonly nullsFirst: boolean;
 }
 
-/** A unique index is a whole btree over plain columns. Which others are stored is up to `storedIndexes`. */
+/** A unique index is a btree over columns, some of which may be hidden. Which others are stored is up to `storedIndexes`. */
 export interface Index {
   readonly oid: number;
   readonly name: string;

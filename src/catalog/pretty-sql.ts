@@ -21,6 +21,8 @@ function nest(sql: string): Piece[] {
 
 /** -1 for a term without an operator. */
 function levelOf(pieces: readonly Piece[]): number {
+  const [only] = pieces;
+  if (pieces.length === 1 && typeof only !== 'string') return levelOf(only);
   const bare = pieces.filter((piece) => typeof piece === 'string' && !/^["']/.test(piece)) as string[];
   return LEVELS.findIndex((pattern) => bare.some((text) => pattern.test(text)));
 }
@@ -37,6 +39,8 @@ function needsParentheses(inner: number, outer: number, isFirst: boolean, isCast
 }
 
 function print(pieces: readonly Piece[]): string {
+  const [only] = pieces;
+  if (pieces.length === 1 && typeof only !== 'string') return print(only);
   const outer = levelOf(pieces);
   const printed = pieces.map((piece, position) => {
     if (typeof piece === 'string') return piece;

@@ -53,7 +53,7 @@ export function timeCandidates(table: Table): TableColumn[] {
   const hasTimestamps = table.columns.some(({ type }) => isTimestampType(type));
   const isTime = ({ type }: TableColumn): boolean => (hasTimestamps ? isTimestampType(type) : type.name === 'date');
   const choices = [...keyed.map((indexes) => keyColumns(table, indexes)), table.columns].map((columns) =>
-    columns.filter((column) => isTime(column) && !series.includes(column)),
+    columns.filter((column) => isTime(column) && !column.hidden && !series.includes(column)),
   );
   return choices.find((columns) => columns.length > 0) ?? [];
 }

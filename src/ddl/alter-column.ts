@@ -16,9 +16,10 @@ import { quoteIdent } from '../types/identifiers.ts';
 import { formatType } from '../types/modifiers.ts';
 import { sameType, typeName, type SqlType } from '../types/sql-type.ts';
 import { addIdentity, checkColumnType, defineColumn, identityKind, setDefault } from './columns.ts';
-import { describe, dropColumnDependents, viewsReading } from './dependencies.ts';
+import { describe, dropColumnDependents, reportDependents, viewsReading } from './dependencies.ts';
 import type { TableDraft } from './draft.ts';
 import { bindDefault, bindOver, mapStoredSql, readsColumn, storedSql } from './expressions.ts';
+import { dropUnusedHiddenColumns, generatedFrom, retypeHiddenColumns } from './generated-columns.ts';
 import { checkIndexable } from './indexes.ts';
 import { optionsAfterRename } from './layout.ts';
 import { failOrSkip, findLocked } from './objects.ts';
@@ -62,9 +63,16 @@ export async function dropColumn(
   draft: TableDraft,
   { name, missing_ok: missingOk, behavior }: AlterTableCmd,
 ): Promise<void> {
-  const { context, table } = draft;
+  const { context } = draft;
   const column = draft.findColumn(name!);
-  if (!column) return failOrSkip(context, missingOk, '42703', `${columnOf(draft, name!)} does not exist`);
+  if (!column || column.hidden)
+    return failOrSkip(context, missingOk, '42703', `${columnOf(draft, name!)} does not exist`);
+  for (const dependent of generatedFrom(draft, column)) {
+    const [what, on] = [dependent, column].map((each) => `column ${each.name} of ${describe(context, draft.table)}`);
+    reportDependents(context, on, [{ what, on }], behavior);
+    await dropColumn(draft, { name: dependent.name, behavior });
+  }
+  const { table } = draft;
   const pointKey = pointKeyOf(table);
   if (pointKey && hasKeyColumn(pointKey, column.id) && behavior !== 'DROP_CASCADE')
     throw new SqlError(
@@ -87,6 +95,7 @@ export async function dropColumn(
     checks: table.checks.filter(({ sql }) => !reads(sql)),
     options: optionsAfterRename(table, column.id),
   });
+  dropUnusedHiddenColumns(draft);
   forgetDroppedSequences(draft);
 }
 
@@ -140,6 +149,13 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
   const type = resolveTypeName(definition.typeName!, draft.context.bindContext);
   const collation = columnCollation(definition.collClause, type);
   checkColumnType(column.name, type);
+  const [generated] = generatedFrom(draft, column);
+  if (generated) {
+    const detail = `Column "${column.name}" is used by generated column "${generated.name}".`;
+    throw new SqlError('0A000', 'cannot alter type of a column used by a generated column', { detail });
+  }
+  if (column.generation && definition.raw_default)
+    throw new SqlError('42611', 'cannot specify USING when altering type of generated column');
   const value = convertedValue(draft, column, type, command);
   const [view] = viewsReading(context, draft.table.oid, column.id);
   if (view) {
@@ -158,6 +174,7 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
 
 /** Binds the stored expressions again, which fails if a new type does not suit one of them. */
 export function rebindExpressions(draft: TableDraft): void {
+  retypeHiddenColumns(draft);
   const { context, table } = draft;
   draft.change(mapStoredSql(table, (sql) => storedSql(context, bindOver(context, sql, table).expr)));
 }
@@ -168,6 +185,7 @@ export function alterDefault(draft: TableDraft, { name, def }: AlterTableCmd): v
     const hint = def ? undefined : 'Use ALTER TABLE ... ALTER COLUMN ... DROP IDENTITY instead.';
     throw new SqlError('42601', `${columnOf(draft, name!)} is an identity column`, { hint });
   }
+  if (column.generation) throw new SqlError('42601', `${columnOf(draft, name!)} is a generated column`);
   setDefault(draft, column, def);
 }
 
@@ -190,7 +208,7 @@ export async function makeIdentity(draft: TableDraft, { name, def }: AlterTableC
   rangeOf(column.type, 'identity column');
   if (!column.notNull) throw new SqlError('55000', `${subject} must be declared NOT NULL before identity can be added`);
   if (column.identity) throw new SqlError('55000', `${subject} is already an identity column`);
-  if (column.default !== undefined) throw new SqlError('55000', `${subject} already has a default value`);
+  if (column.default ?? column.generation) throw new SqlError('55000', `${subject} already has a default value`);
   const { generated_when: when, options } = unwrap(def, 'Constraint');
   await addIdentity(draft, column, identityKind(when), options);
 }

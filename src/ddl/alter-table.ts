@@ -15,10 +15,11 @@ import {
   makeIdentity,
   rebindExpressions,
 } from './alter-column.ts';
-import { addConstraint, dropConstraint, foreignKeysLast, validateConstraint } from './constraints.ts';
+import { addConstraint, dropConstraint, inOrderOfAdding, validateConstraint } from './constraints.ts';
 import { TableDraft } from './draft.ts';
-import { applyTimescaleOptions } from './hypertables.ts';
 import { alterDeferral, switchTriggers } from './foreign-keys.ts';
+import { dropGeneration } from './generated-columns.ts';
+import { applyTimescaleOptions } from './hypertables.ts';
 import { readOptions, readTableOptions } from './layout.ts';
 import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } from './objects.ts';
 import { changeRelationOwner } from './ownership.ts';
@@ -41,6 +42,7 @@ const DROPS: Pass = {
   AT_DropConstraint: dropConstraint,
   AT_DropNotNull: dropNotNull,
   AT_DropIdentity: dropIdentity,
+  AT_DropExpression: dropGeneration,
 };
 
 const checkColumn: Action = (draft, { name }) => draft.column(name!);
@@ -107,7 +109,7 @@ async function changeTable(context: StatementContext, table: Table, commands: re
   const constraints: Constraint[][] = [];
   for (const command of ofKind('AT_AddColumn')) constraints.push(await addColumn(draft, command));
   constraints.push(ofKind('AT_AddConstraint').map(({ def }) => unwrap(def, 'Constraint')));
-  for (const constraint of foreignKeysLast(constraints.flat())) await addConstraint(draft, constraint);
+  for (const constraint of inOrderOfAdding(constraints.flat())) await addConstraint(draft, constraint);
   for (const command of commands) if (!dropsDefault(command)) await OTHERS[command.subtype!]?.(draft, command);
   await applyTimescaleOptions(draft);
   await draft.finish();

@@ -83,6 +83,10 @@ function checkClauses(draft: TableDraft, name: string, clauses: readonly Constra
   const refuse = (problem: string): never => {
     throw new SqlError('42601', `${problem} for column "${name}" of table "${draft.table.name}"`);
   };
+  const generations = count('CONSTR_GENERATED');
+  if (generations > 1) refuse('multiple generation clauses specified');
+  if (generations && defaults) refuse('both default and generation expression specified');
+  if (generations && identities) refuse('both identity and generation expression specified');
   if (defaults > 1) refuse('multiple default values specified');
   if (identities > 1) refuse('multiple identity specifications');
   if (defaults && identities) refuse('both default and identity specified');

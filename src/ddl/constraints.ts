@@ -1,13 +1,14 @@
 /** Adds and drops a table's constraints. */
 import type { AlterTableCmd, Constraint, Node } from '@pgsql/types';
+import { isPlainIndex } from '../catalog/columns.ts';
 import type { Check } from '../catalog/objects.ts';
 import { stringsOf } from '../planner/binder/nodes.ts';
-import { partition } from '../planner/rules/build.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { dropKeyDependents } from './dependencies.ts';
 import type { TableDraft } from './draft.ts';
 import { bindCheck, storedSql } from './expressions.ts';
 import { addForeignKey, changeForeignKey } from './foreign-keys.ts';
+import { setGeneration } from './generated-columns.ts';
 import { addIndex, plainKey } from './indexes.ts';
 import { readOptions } from './layout.ts';
 import { failOrSkip } from './objects.ts';
@@ -15,7 +16,7 @@ import { checkTablespace } from './syntax.ts';
 
 const UNSUPPORTED: Readonly<Partial<Record<NonNullable<Constraint['contype']>, string>>> = {
   CONSTR_EXCLUSION: 'EXCLUDE',
-  CONSTR_GENERATED: 'a generated column',
+
   CONSTR_NOTNULL: 'NOT NULL as a table constraint',
 
   CONSTR_ATTR_ENFORCED: 'ENFORCED',
@@ -58,6 +59,11 @@ async function adoptIndex(
   if (!index) throw new SqlError('42704', `index "${indexname}" does not exist`);
   if (index.constraint) throw new SqlError('55000', `index "${indexname}" is already associated with a constraint`);
   if (!index.unique) throw new SqlError('42809', `"${indexname}" is not a unique index`);
+  if (!isPlainIndex(index))
+    throw new SqlError(
+      '42809',
+      index.predicate ? `"${indexname}" is a partial index` : `index "${indexname}" contains expressions`,
+    );
   const odd = index.keys.findIndex(
     (key) => key.descending || key.nullsFirst || key.collation || key.operatorClass?.endsWith('_pattern_ops'),
   );
@@ -76,6 +82,11 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   const feature = UNSUPPORTED[contype!];
   if (feature) throw unsupported(feature, location);
   if (constraint.fk_with_period) throw unsupported('PERIOD', location);
+  if (contype === 'CONSTR_GENERATED') {
+    if (constraint.generated_kind !== 's')
+      throw new SqlError('42601', 'a generated column must be STORED', { location });
+    return setGeneration(draft, stringsOf(constraint.keys)[0], constraint.raw_expr!);
+  }
   if (contype === 'CONSTR_FOREIGN') {
     if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
     return addForeignKey(draft, constraint);
@@ -97,9 +108,11 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   await addIndex(draft, { name, keys, included, unique: true, nullsNotDistinct, options }, kind);
 }
 
-/** A foreign key is added after the other constraints, since it may refer to one of them. */
-export function foreignKeysLast(constraints: readonly Constraint[]): Constraint[] {
-  return partition(constraints, ({ contype }) => contype !== 'CONSTR_FOREIGN').flat();
+/** Columns are generated before anything refers to them, and a foreign key may refer to any other constraint. */
+export function inOrderOfAdding(constraints: readonly Constraint[]): Constraint[] {
+  const rank = ({ contype }: Constraint): number =>
+    contype === 'CONSTR_GENERATED' ? 0 : contype === 'CONSTR_FOREIGN' ? 2 : 1;
+  return constraints.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** Adds the primary key first, and a key that one statement declares twice only once. */

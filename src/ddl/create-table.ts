@@ -1,5 +1,6 @@
 /** CREATE TABLE, CREATE TABLE AS and SELECT INTO. */
 import type { Constraint, CreateStmt, CreateTableAsStmt, TableLikeClause } from '@pgsql/types';
+import { declaredColumnsOf, declaredKeysOf } from '../catalog/columns.ts';
 import { relationsIn } from '../catalog/definitions.ts';
 import { referencesTo } from '../catalog/foreign-keys.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
@@ -15,6 +16,7 @@ import { addCheck, addConstraints } from './constraints.ts';
 import { initialGrants } from './default-privileges.ts';
 import { dropObjects } from './dependencies.ts';
 import { TableDraft } from './draft.ts';
+import { setGeneration } from './generated-columns.ts';
 import { applyTimescaleOptions } from './hypertables.ts';
 import { addIndex } from './indexes.ts';
 import { readTableOptions } from './layout.ts';
@@ -23,7 +25,7 @@ import { checkTablespace, nameOfRange } from './syntax.ts';
 import { emptyTable } from './truncate.ts';
 
 /** The bits of LIKE ... INCLUDING. */
-const INCLUDING = { comments: 1, constraints: 4, defaults: 8, identity: 32, indexes: 64 };
+const INCLUDING = { comments: 1, constraints: 4, defaults: 8, generated: 16, identity: 32, indexes: 64 };
 
 /** A new table without columns. Privileges are the caller's to check. */
 export function emptyDraft(context: StatementContext, name: string, schema: number, owner: number): TableDraft {
@@ -104,17 +106,19 @@ async function copyDefinition(draft: TableDraft, clause: TableLikeClause): Promi
   requirePrivilege(context.session, source, 'SELECT');
   const ids = new Map<number, number>([[0, 0]]);
   for (const column of source.columns) {
-    if ('hidden' in column) continue;
+    if (column.hidden) continue;
     const id = await copyColumn(draft, column, including);
     if ('id' in column) ids.set(column.id, id);
   }
   return async () => {
     if (source.kind !== 'table') return;
+    for (const { name, generation } of including & INCLUDING.generated ? declaredColumnsOf(source) : [])
+      if (generation) setGeneration(draft, name, generation);
     const noted = (comment?: string): string | undefined => (including & INCLUDING.comments ? comment : undefined);
     for (const { name, sql, noInherit, comment } of including & INCLUDING.constraints ? source.checks : [])
       addCheck(draft, sql, { name, noInherit, comment: noted(comment) });
     for (const { oid, name, constraint, ...index } of including & INCLUDING.indexes ? source.indexes : []) {
-      const keys = index.keys.map((key) => ({ ...key, column: ids.get(key.column)! }));
+      const keys = declaredKeysOf(index).map((key) => ({ ...key, column: ids.get(key.column)! }));
       const included = index.included?.map((id) => ids.get(id)!);
       await addIndex(draft, { ...index, keys, included, comment: noted(index.comment) }, constraint?.kind);
     }

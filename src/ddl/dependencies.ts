@@ -93,7 +93,7 @@ class Removal {
     const defaults = this.defaults.filter(({ table }) => !this.doomed.has(table) && table !== draft?.table.oid);
     const foreignKeys = this.foreignKeys.filter(({ table }) => !this.doomed.has(table));
     const casualties = [...this.casualties, ...defaults, ...foreignKeys];
-    if (casualties.length > 0 && behavior !== 'quietly') report(context, subject, casualties, behavior);
+    if (casualties.length > 0 && behavior !== 'quietly') reportDependents(context, subject, casualties, behavior);
     for (const { table: oid, column: id } of defaults) {
       const table = context.transaction.catalog.getAs('table', oid)!;
       const cleared = (column: TableColumn): TableColumn => ({ ...column, default: undefined, defaultOid: undefined });
@@ -109,7 +109,7 @@ class Removal {
   }
 }
 
-function report(
+export function reportDependents(
   context: StatementContext,
   subject: string | undefined,
   casualties: readonly { what: string; on: string }[],

@@ -9,6 +9,7 @@ import type { StatementContext } from '../statements/context.ts';
 import { storedIndexes } from '../storage/zones/stored-indexes.ts';
 import { SqlError } from '../types/errors.ts';
 import { verifyReferences } from './foreign-keys.ts';
+import { dropUnusedHiddenColumns } from './generated-columns.ts';
 import { candidateNames } from './generated-names.ts';
 import { layoutFor } from './layout.ts';
 import { claimName, lockName, put } from './objects.ts';
@@ -57,7 +58,8 @@ export class TableDraft {
 
   column(name: string): TableColumn {
     const column = this.findColumn(name);
-    if (!column) throw new SqlError('42703', `column "${name}" of relation "${this.table.name}" does not exist`);
+    if (!column || column.hidden)
+      throw new SqlError('42703', `column "${name}" of relation "${this.table.name}" does not exist`);
     return column;
   }
 
@@ -106,6 +108,7 @@ export class TableDraft {
       return this.table;
     }
     if (original?.history) throw new SqlError('42809', `cannot alter "${original.name}", which is a rollup's history`);
+    dropUnusedHiddenColumns(this);
     this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });
     if (original) context.deferredChecks.refusePending(original, 'ALTER TABLE', context.transaction.catalog);

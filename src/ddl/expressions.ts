@@ -43,6 +43,9 @@ export function mapColumns(expr: Expr, rewrite: (column: Extract<Expr, { kind: '
 export function mapStoredSql(table: Table, rewrite: (sql: string) => string): Table {
   return {
     ...table,
+    columns: table.columns.map((column) =>
+      column.generation ? { ...column, generation: rewrite(column.generation) } : column,
+    ),
     checks: table.checks.map((check) => ({ ...check, sql: rewrite(check.sql) })),
     indexes: table.indexes.map((index) => ({
       ...index,

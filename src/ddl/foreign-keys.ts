@@ -1,6 +1,6 @@
 /** Defines foreign keys, and keeps the tables at both their ends fit for them. */
-import type { Node, AlterTableCmd, Constraint, RangeVar } from '@pgsql/types';
-import { columnById } from '../catalog/columns.ts';
+import type { AlterTableCmd, Constraint, Node, RangeVar } from '@pgsql/types';
+import { columnById, declaredColumnsOf } from '../catalog/columns.ts';
 import {
   ACTION_LETTERS,
   hasReferences,
@@ -36,7 +36,7 @@ function columnIds(table: Table, nodes: readonly Node[] | undefined): number[] {
   const names = stringsOf(nodes);
   if (names.length > MAX_KEYS) throw new SqlError('54011', `cannot have more than ${MAX_KEYS} keys in a foreign key`);
   return names.map((name) => {
-    const column = table.columns.find((other) => other.name === name);
+    const column = declaredColumnsOf(table).find((other) => other.name === name);
     if (column) return column.id;
     throw new SqlError('42703', `column "${name}" referenced in foreign key constraint does not exist`);
   });
@@ -69,8 +69,8 @@ function referencedKey(parent: Table, nodes: readonly Node[] | undefined): Pick<
   if (new Set(ids).size < ids.length)
     throw new SqlError('42830', 'foreign key referenced-columns list must not contain duplicates');
   const index = parent.indexes.find(
-    ({ unique, keys, predicate }) =>
-      unique && !predicate && keys.length === ids.length && ids.every((id) => keys.some(({ column }) => column === id)),
+    ({ unique, keys }) =>
+      unique && keys.length === ids.length && ids.every((id) => keys.some(({ column }) => column === id)),
   );
   if (index) return { index: index.oid, parentColumns: ids };
   throw new SqlError(
@@ -89,6 +89,13 @@ function resetColumnsOf(
   if (stray === undefined) return ids;
   const { name } = columnById(table.columns, stray);
   throw new SqlError('42P10', `column "${name}" referenced in ON DELETE SET action must be part of foreign key`);
+}
+
+function checkGeneratedKeys(table: Table, { columns, onUpdate, onDelete }: ForeignKey): void {
+  const event =
+    onUpdate === 'CASCADE' || onUpdate.startsWith('SET') ? 'UPDATE' : onDelete.startsWith('SET') && 'DELETE';
+  if (event && columns.some((id) => columnById(table.columns, id).generation))
+    throw new SqlError('42601', `invalid ON ${event} action for foreign key constraint containing generated column`);
 }
 
 export async function addForeignKey(draft: TableDraft, constraint: Constraint): Promise<void> {
@@ -115,6 +122,7 @@ export async function addForeignKey(draft: TableDraft, constraint: Constraint): 
     initiallyDeferred: initdeferred,
     notValid: draft.original && constraint.skip_validation,
   };
+  checkGeneratedKeys(table, key);
   checkReference(context, { key, child: table, parent });
   draft.change({ foreignKeys: [...(table.foreignKeys ?? []), key] });
 }

@@ -1,19 +1,22 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
+import { columnById } from '../catalog/columns.ts';
 import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
 import { INDEX_METHODS, operatorClassOf } from '../catalog/operator-classes.ts';
 import { isPointKey, pointKeyOf } from '../catalog/point-keys.ts';
 import { standInFor } from '../catalog/rollup-indexes.ts';
 import { isRollup } from '../catalog/rollups.ts';
-import { functionByKey } from '../functions/registry.ts';
 import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
+import { parseExpression } from '../planner/binder/table-expressions.ts';
+import { nameOf as expressionName, UNNAMED } from '../planner/binder/targets.ts';
 import type { Expr } from '../planner/expr.ts';
-import { someExpr } from '../planner/traverse.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { T, typeName } from '../types/sql-type.ts';
+import { checkColumnType } from './columns.ts';
 import { TableDraft } from './draft.ts';
 import { bindCheck, bindOver, storedSql } from './expressions.ts';
+import { isImmutable, storedKeys } from './generated-columns.ts';
 import { readOptions } from './layout.ts';
 import { claimName, enterSchema, kindOf, lockTarget, nameOf } from './objects.ts';
 import { checkTablespace } from './syntax.ts';
@@ -52,10 +55,10 @@ export function makePointKey(draft: TableDraft, name: string): void {
   draft.change({ indexes: draft.table.indexes.map((other) => (other === index ? key : other)) });
 }
 
-/** A call lends its name to an index on it. */
+/** An expression is named as it would be in a select list. */
 export function keyName(table: Table, { column, expression }: IndexKey): string {
-  const name = table.columns.find(({ id }) => id === column)?.name;
-  return name ?? /^(\w+)\(/.exec(expression!)?.[1].toLowerCase() ?? /^\((\w+)\)::/.exec(expression!)?.[1] ?? 'expr';
+  const name = expression ? expressionName(parseExpression(expression)) : columnById(table.columns, column).name;
+  return name === UNNAMED && expression ? 'expr' : name;
 }
 
 export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 'primary' | 'unique'): Promise<void> {
@@ -78,20 +81,19 @@ export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 
     throw new SqlError('42710', `constraint "${name}" for relation "${table.name}" already exists`);
   const oid = request.oid ?? context.store.allocateOid();
   const constraint = kind && { oid: context.store.allocateOid(), kind };
-  draft.change({ indexes: [...draft.table.indexes, { ...request, oid, name, constraint }] });
+  const keys = request.unique ? storedKeys(draft, request) : request.keys;
+  draft.change({ indexes: [...draft.table.indexes, { ...request, keys, oid, name, constraint }] });
 }
 
 function immutableSql(context: StatementContext, expr: Expr, place: string): string {
-  const varies = (node: Expr): boolean =>
-    node.kind === 'call' && (functionByKey(node.fn).volatility ?? 'immutable') !== 'immutable';
-  if (someExpr(expr, varies)) throw new SqlError('42P17', `functions in index ${place} must be marked IMMUTABLE`);
+  if (!isImmutable(expr)) throw new SqlError('42P17', `functions in index ${place} must be marked IMMUTABLE`);
   return storedSql(context, expr);
 }
 
 export function keyColumn(draft: TableDraft, name: string | undefined): TableColumn {
   if (name === undefined) throw new SqlError('0A000', 'expressions are not supported in included columns');
   const column = draft.findColumn(name);
-  if (!column) throw new SqlError('42703', `column "${name}" does not exist`);
+  if (!column || column.hidden) throw new SqlError('42703', `column "${name}" does not exist`);
   return column;
 }
 
@@ -103,6 +105,7 @@ function keyTarget(
   if (!node) return { column: keyColumn(draft, name).id };
   const { expr } = bindOver(draft.context, node, draft.table);
   if (expr.kind === 'column') return { column: expr.id };
+  checkColumnType('expr', expr.type);
   return { column: 0, expression: immutableSql(draft.context, expr, 'expression') };
 }
 
@@ -131,8 +134,6 @@ function requestOf(draft: TableDraft, statement: IndexStmt): IndexRequest {
   const keys = unwrapAll(statement.indexParams, 'IndexElem').map((element) => keyOf(draft, element, method));
   if (unique) {
     if (method !== 'btree') throw new SqlError('0A000', `access method "${method}" does not support unique indexes`);
-    if (whereClause) throw unsupported('a partial unique index');
-    if (keys.some(({ expression }) => expression)) throw unsupported('a unique index on an expression');
   }
   return {
     name: statement.idxname,

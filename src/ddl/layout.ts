@@ -155,7 +155,8 @@ function seriesKeyOf(table: Table, timeColumn: number | undefined): readonly num
     .map(({ keys }) => keys.map(({ column }) => column))
     .map((ids) => [...new Set(ids.slice(0, Math.max(0, ids.indexOf(timeColumn ?? -1))))]);
   const fits = (id: number): boolean =>
-    id !== timeColumn && table.columns.some((column) => column.id === id && identifiesSeries(column.type));
+    id !== timeColumn &&
+    table.columns.some((column) => column.id === id && !column.hidden && identifiesSeries(column.type));
   // The present key comes last, so that dropping the index that suggested it rewrites nothing.
   return [...prefixes, table.layout.seriesKey].find((ids) => ids.length > 0 && ids.every(fits)) ?? [];
 }

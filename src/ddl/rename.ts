@@ -36,7 +36,7 @@ async function renameMember(context: StatementContext, member: Member, name: str
 
 function renameColumn(context: StatementContext, member: Member, from: string, to: string): void {
   if (!('columns' in member)) throw new SqlError('42809', `cannot rename columns of relation "${nameOf(member)}"`);
-  const position = member.columns.findIndex(({ name }) => name === from);
+  const position = member.columns.findIndex(({ name, hidden }) => name === from && !hidden);
   if (position < 0) throw new SqlError('42703', `column "${from}" does not exist`);
   if (member.columns.some(({ name }) => name === to))
     throw new SqlError('42701', `column "${to}" of relation "${member.name}" already exists`);
@@ -54,9 +54,10 @@ function renameColumn(context: StatementContext, member: Member, from: string, t
       mapColumns(expr, (read) => (read.id === column.id ? { ...read, name: to } : read)),
     );
   };
+  const respelled = mapStoredSql(member, respell);
   put(context, {
-    ...mapStoredSql(member, respell),
-    columns: member.columns.with(position, { ...column, name: to }),
+    ...respelled,
+    columns: respelled.columns.with(position, { ...respelled.columns[position], name: to }),
     options: optionsAfterRename(member, column.id, to),
   });
 }

@@ -1,15 +1,16 @@
 /** Reads a table's rows as they will be after a change, a batch at a time. The caller has locked it exclusively. */
 import type { Table } from '../catalog/objects.ts';
 import { pointKeyOf } from '../catalog/point-keys.ts';
+import { bindGeneratedRow } from '../planner/binder/index.ts';
 import { queryOf } from '../planner/build.ts';
 import { columnRef } from '../planner/columns.ts';
 import type { Column, Expr } from '../planner/expr.ts';
 import type { Computed, Plan } from '../planner/plan.ts';
+import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import { T } from '../types/sql-type.ts';
-import { rowsOf, valuesOf, type Batch } from '../types/vector.ts';
 import type { Value } from '../types/value.ts';
-import type { StatementContext } from '../statements/context.ts';
+import { rowsOf, valuesOf, type Batch } from '../types/vector.ts';
 import { bindCheck, mapColumns } from './expressions.ts';
 import { put } from './objects.ts';
 import { insertOlderPoints } from './point-keys.ts';
@@ -66,30 +67,36 @@ async function* checkedRows(
   const rules = newRules(context, before, after, values);
   if (rules.length === 0 && !wholeRows) return;
 
-  // Stored columns keep their ids; the new row's and the rules' columns are numbered above them.
+  // Stored columns keep their ids; the new row's, the same with generated values, and the rules' are numbered above them.
   const shift = after.nextColumnId;
   const shifted = ({ id, name, type }: Column): Column => ({ id: id + shift, name, type });
   const stored = before.columns.map(({ id, name, type }) => ({ id, name, type }));
   const scan: Plan = { kind: 'scan', table: before, columns: stored, sources: stored.map(({ id }) => id) };
-  const row = after.columns.map((column) => ({
-    column: shifted(column),
-    expr: values.get(column.id) ?? columnRef(column),
-  }));
-  const kept = wholeRows ? row.map(({ column }) => ({ column, expr: columnRef(column) })) : [];
+  const newValue = (column: Column): Expr => values.get(column.id) ?? columnRef(column);
+  const row = after.columns.map((column) => ({ column: shifted(column), expr: newValue(column) }));
+  const overNewRow = (expr: Expr): Expr => mapColumns(expr, (column) => columnRef(shifted(column)));
+  const generated = wholeRows ? bindGeneratedRow(after, context.bindContext) : undefined;
+  let input: Plan = { kind: 'project', input: scan, items: row };
+  let columns = row.map(({ column }) => column);
+  if (generated) {
+    columns = columns.map(shifted);
+    input = {
+      kind: 'project',
+      input,
+      items: generated.map((expr, at) => ({ column: columns[at], expr: overNewRow(expr) })),
+    };
+  }
+  const kept = wholeRows ? columns.map((column) => ({ column, expr: columnRef(column) })) : [];
   const tests = rules.map(({ test }, index): Computed => ({
-    column: { id: 2 * shift + index, name: 'test', type: T.bool },
-    expr: mapColumns(test, (column) => columnRef(shifted(column))),
+    column: { id: 3 * shift + index, name: 'test', type: T.bool },
+    expr: generated ? overNewRow(overNewRow(test)) : overNewRow(test),
   }));
-  const root: Plan = {
-    kind: 'project',
-    input: { kind: 'project', input: scan, items: row },
-    items: [...kept, ...tests],
-  };
+  const root: Plan = { kind: 'project', input, items: [...kept, ...tests] };
 
-  for await (const { length, columns } of context.run(queryOf(root, 2 * shift + rules.length))) {
-    const broken = rules.find((_, index) => valuesOf(columns[kept.length + index], T.bool).includes(false));
+  for await (const batch of context.run(queryOf(root, 3 * shift + rules.length))) {
+    const broken = rules.find((_, index) => valuesOf(batch.columns[kept.length + index], T.bool).includes(false));
     if (broken) throw broken.error;
-    yield { length, columns: columns.slice(0, kept.length) };
+    yield { length: batch.length, columns: batch.columns.slice(0, kept.length) };
   }
 }
 

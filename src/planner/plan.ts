@@ -347,6 +347,8 @@ export interface OnConflict {
     readonly existing: readonly Column[];
     /** The whole new row. */
     readonly values: readonly Expr[];
+    /** This is that row again with its generated columns computed, over `Modify.columns`. */
+    readonly generated?: readonly Expr[];
     readonly where?: Expr;
   };
 }

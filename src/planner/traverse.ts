@@ -163,6 +163,7 @@ export function mapExprs(plan: Plan, rewrite: Rewrite<Expr>): Plan {
           ? withFields(onConflict, {
               update: withFields(update, {
                 values: mapItems(update.values, rewrite),
+                generated: update.generated && mapItems(update.generated, rewrite),
                 where: update.where && rewrite(update.where),
               }),
             })

@@ -1,5 +1,6 @@
 /** COPY: its options and columns, and the direction to the client. */
 import type { CopyStmt, DefElem, Node } from '@pgsql/types';
+import { declaredColumnsOf, writableColumnsOf } from '../catalog/columns.ts';
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { kindName } from '../catalog/privileges.ts';
 import { requireRelation } from '../ddl/objects.ts';
@@ -10,10 +11,10 @@ import type { ParsedStatement } from '../planner/parse.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import type { CopyProgress, StatementContext } from './context.ts';
 import { loadRows, lockForLoad } from './copy-from.ts';
+import { isQuery } from './kinds.ts';
 import { textOption } from './options.ts';
 import { Prepared } from './prepared.ts';
 import { runQuery } from './query.ts';
-import { isQuery } from './kinds.ts';
 
 function givenOption(option: DefElem): GivenOption {
   const { defname, arg, location } = option;
@@ -33,10 +34,14 @@ function copiedTable(node: CopyStmt, context: StatementContext): Table {
 }
 
 function copiedColumns({ attlist }: CopyStmt, table: Table): readonly TableColumn[] {
-  if (!attlist) return table.columns;
-  const unused = new Map(table.columns.map((column) => [column.name, column]));
+  if (!attlist) return writableColumnsOf(table);
+  const unused = new Map(declaredColumnsOf(table).map((column) => [column.name, column]));
   return stringsOf(attlist).map((name) => {
     const column = unused.get(name);
+    if (column?.generation) {
+      const detail = 'Generated columns cannot be used in COPY.';
+      throw new SqlError('42P10', `column "${name}" is a generated column`, { detail });
+    }
     if (unused.delete(name)) return column!;
     throw table.columns.some((known) => known.name === name)
       ? new SqlError('42701', `column "${name}" specified more than once`)

@@ -1,4 +1,5 @@
 /** The columns of every kind of relation, in one shape. */
+import { declaredColumnsOf } from '../catalog/columns.ts';
 import { SEQUENCE_COLUMNS, type Relation, type TableColumn } from '../catalog/objects.ts';
 import type { DeclaredColumn } from './columns/declaration.ts';
 
@@ -11,7 +12,7 @@ export function declaredColumns(relation: Exclude<Relation, { kind: 'table' }>):
 }
 
 export function attributesOf(relation: Relation): Attribute[] {
-  if (relation.kind === 'table') return relation.columns.map((column) => ({ ...column, number: column.id }));
+  if (relation.kind === 'table') return declaredColumnsOf(relation).map((column) => ({ ...column, number: column.id }));
   return declaredColumns(relation)
     .filter(({ hidden }) => !hidden)
     .map((column, position) => ({

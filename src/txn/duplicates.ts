@@ -1,5 +1,7 @@
 /** Decides, as if row by row, what becomes of a batch whose keys may be taken or may repeat. */
 import type { Catalog } from '../catalog/catalog.ts';
+import { declaredKeysOf } from '../catalog/columns.ts';
+import { indexColumnDefinition } from '../catalog/definitions.ts';
 import type { Table } from '../catalog/objects.ts';
 import { ByteInterner } from '../runtime/byte-interner.ts';
 import { everyRow } from '../storage/index/keys.ts';
@@ -7,7 +9,6 @@ import type { KeySearch } from '../storage/zones/key-search.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { textFormatter } from '../types/forms.ts';
-import { quoteIdent } from '../types/identifiers.ts';
 import { readerOf } from '../types/vector.ts';
 import type { Holders, KeyHolder, TakenKeys } from './key-conflicts.ts';
 
@@ -41,8 +42,12 @@ export class DuplicateKey extends Error {
 
   toSqlError(table: Table, catalog: Catalog, format: FormatContext): SqlError {
     const { columns, vectors, index } = this.search;
-    const names = columns.map(({ name }) => quoteIdent(name));
-    const values = columns.map(({ type }, at) => textFormatter(type, format)(readerOf(vectors[at], type)(this.row)));
+    const shown = columns.slice(0, declaredKeysOf(index).length);
+    const names = shown.map((_, at) => indexColumnDefinition({ table, index }, at + 1, true));
+    const values = shown.map(({ type }, at) => {
+      const value = readerOf(vectors[at], type)(this.row);
+      return value === null ? 'null' : textFormatter(type, format)(value);
+    });
     return new SqlError('23505', `duplicate key value violates unique constraint "${index.name}"`, {
       detail: `Key (${names.join(', ')})=(${values.join(', ')}) already exists.`,
       schema: catalog.get(table.parent)?.name,

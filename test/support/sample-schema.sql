@@ -35,6 +35,9 @@ CREATE TABLE plant.alarms (
 );
 INSERT INTO plant.alarms VALUES (1, NULL, 'dev-0', '2024-03-09 22:00Z'), (2, 1, NULL, NULL);
 
+CREATE UNIQUE INDEX one_open_alarm ON plant.alarms (lower(device)) WHERE cause IS NULL;
+ALTER TABLE plant.alarms ADD code text GENERATED ALWAYS AS (upper(device)) STORED;
+
 CREATE VIEW plant.daily AS SELECT device, date_trunc('day', at) AS day, avg(temperature) AS mean FROM readings GROUP BY 1, 2;
 CREATE SEQUENCE plant.tickets AS int START 100 INCREMENT 5;
 COMMENT ON SCHEMA plant IS 'The factory floor';

@@ -33,7 +33,8 @@ function clipped(text: string): string {
 }
 
 function describeRow(table: Table, rows: Batch, row: number, context: FunctionContext): string {
-  const values = table.columns.map(({ type }, at) => {
+  const values = table.columns.flatMap(({ type, hidden }, at) => {
+    if (hidden) return [];
     const value = readerOf(rows.columns[at], type)(row);
     return value === null ? 'null' : clipped(textFormatter(type, context)(value));
   });

@@ -29,6 +29,7 @@ export function upsert(target: Target, arbiters: readonly number[], update: NonN
   const { plan, execution, statement } = target;
   const columns = [...outputColumns(plan.input), ...update.existing];
   const values = compileWaiting(update.values, columns, execution);
+  const generated = update.generated && compileWaiting(update.generated, plan.columns, execution);
   const where = update.where && compileWaitingPredicate(update.where, columns, execution);
   return async (input) => {
     const rows = target.rowsIn(input);
@@ -39,7 +40,8 @@ export function upsert(target: Target, arbiters: readonly number[], update: NonN
     const chosen = where ? await drive(where(pairs, null)) : rowRange(0, pairs.length);
     if (chosen.length === 0) return added;
     refuseRepeats(rowIds, chosen);
-    const newRows = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
+    const assigned = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
+    const newRows = generated ? { ...assigned, columns: await drive(generated(assigned, null)) } : assigned;
     await statement.delete(plan.table, takeArray(rowIds, chosen), newRows);
     await writeNewVersions(target, newRows);
     const updated = takeArray(conflicting, chosen);

@@ -1,4 +1,5 @@
 /** Small facts about types, relations and indexes, which tools ask for while they read the catalog. */
+import { declaredKeysOf } from '../../catalog/columns.ts';
 import { spellType } from '../../catalog/names.ts';
 import type { Index } from '../../catalog/objects.ts';
 import { INDEX_METHODS } from '../../catalog/operator-classes.ts';
@@ -139,7 +140,9 @@ function hasProperty(properties: ReadonlyMap<string, string>, property: string, 
   return properties.get(property.toLowerCase())?.split(' ').includes(method) ?? null;
 }
 
-function columnProperty({ keys, included = [], method }: Index, position: number, property: string): boolean | null {
+function columnProperty(index: Index, position: number, property: string): boolean | null {
+  const { included = [], method } = index;
+  const keys = declaredKeysOf(index);
   const name = property.toLowerCase();
   if (position < 1 || position > keys.length + included.length) return null;
   if (position > keys.length) return name === 'returnable' ? true : name.endsWith('orderable') ? false : null;

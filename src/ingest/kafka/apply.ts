@@ -1,4 +1,5 @@
 /** Applies a group of changes to the target. */
+import { isPlainIndex } from '../../catalog/columns.ts';
 import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import { runSql } from '../../statements/nested.ts';
@@ -14,8 +15,7 @@ import type { Group } from './formats/groups.ts';
 /** The columns of the primary key, or else of the first unique index. */
 export function keyColumnsOf({ indexes, columns }: Table): TableColumn[] {
   const isPrimary = ({ constraint }: Index): boolean => constraint?.kind === 'primary';
-  const isWholeKey = ({ unique, predicate, keys }: Index): boolean =>
-    unique && !predicate && keys.every(({ expression }) => !expression);
+  const isWholeKey = (index: Index): boolean => index.unique && isPlainIndex(index);
   const index = indexes.find(isPrimary) ?? indexes.find(isWholeKey);
   return index?.keys.flatMap((key) => columns.filter(({ id }) => id === key.column)) ?? [];
 }

@@ -1,4 +1,5 @@
 /** Writes messages to a subscription's target, and those that it cannot take to its dead letters. */
+import { writableColumnsOf } from '../../catalog/columns.ts';
 import type { Subscription, Table } from '../../catalog/objects.ts';
 import { DEAD_LETTER_COLUMNS, isDebezium } from '../../catalog/subscriptions.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -24,15 +25,19 @@ function lockTable(oid: number, context: StatementContext): Promise<Table> {
 }
 
 async function decode(delivery: Delivery, table: Table, { functions, pool }: StatementContext): Promise<Decoded> {
-  const timeColumn = table.columns.findIndex(({ id }) => id === table.layout.timeColumn);
+  const timeColumn = writableColumnsOf(table).findIndex(({ id }) => id === table.layout.timeColumn);
   if (timeColumn < 0 && !isDebezium(delivery.settings))
     throw new SqlError('42P16', `table "${table.name}" has no timestamp column`);
   const target = {
-    columns: table.columns.map(({ name, type, default: sql }) => ({ name, type, hasDefault: sql !== undefined })),
+    columns: writableColumnsOf(table).map(({ name, type, default: sql }) => ({
+      name,
+      type,
+      hasDefault: sql !== undefined,
+    })),
     timeColumn,
-    key: keyColumnsOf(table).map((column) => table.columns.indexOf(column)),
+    key: keyColumnsOf(table).map((column) => writableColumnsOf(table).indexOf(column)),
   };
-  return table.columns.some(({ type }) => needsCatalog(type))
+  return writableColumnsOf(table).some(({ type }) => needsCatalog(type))
     ? decodeMessages({ ...delivery, target, context: functions })
     : pool.run(decodeTask, { ...delivery, target, context: settingsOf(functions) });
 }
@@ -42,7 +47,7 @@ async function deliverRows(delivery: Delivery, target: number, context: Statemen
   const { groups, rejections, ignored } = await decode(delivery, table, context);
   let rows = 0;
   for (const { action, columns, batch, messages, events } of groups) {
-    const targets = columns.map((at) => table.columns[at]);
+    const targets = columns.map((at) => writableColumnsOf(table)[at]);
     const before = rejections.length;
     await writeOrReject(
       context,

@@ -1,4 +1,5 @@
 /** Decides which column of a table takes each tag and field of some points, and by which key repeats are found. */
+import { columnById } from '../../catalog/columns.ts';
 import { MAX_COLUMNS, type Index, type Table, type TableColumn } from '../../catalog/objects.ts';
 import { hasKeyColumn, isPointKey, NANOSECONDS_COLUMN, pointKeyOf } from '../../catalog/point-keys.ts';
 import { isReservedColumn, qualified, shortened } from './names.ts';
@@ -52,7 +53,7 @@ function keyFor(table: Table): Index | undefined {
           ? 1
           : 2;
   return table.indexes
-    .filter(({ unique }) => unique)
+    .filter(({ unique, keys }) => unique && !keys.some(({ column }) => columnById(table.columns, column).generation))
     .sort((a, b) => rank(a) - rank(b))
     .at(0);
 }
@@ -77,6 +78,7 @@ export function mapPoints(points: Points, table: Table | undefined): Mapping {
     const isTaken =
       used.has(plain) ||
       columns.has(other) ||
+      !!column?.generation ||
       isReservedColumn(given, !table || !!nanoseconds) ||
       (column && (partIn(table!, column) ?? part) !== part);
     const name = isTaken ? other : plain;

@@ -117,8 +117,8 @@ export async function wholeRows(
       if (flags) columns[at] = coalesced([columns[at], defaults.columns[at]]);
   }
   // The insert would find these too, but only by halving the batch for each.
-  for (const [at, { name, notNull }] of table.columns.entries()) {
-    const nulls = notNull ? columns[at].nulls : null;
+  for (const [at, { name, notNull, generation }] of table.columns.entries()) {
+    const nulls = notNull && !generation ? columns[at].nulls : null;
     nulls?.forEach((isNull, row) => isNull && reject(row, `the column "${name}" of "${table.name}" needs a value`));
   }
   return { rows: { length, columns }, defaulted };

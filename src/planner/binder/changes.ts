@@ -40,7 +40,7 @@ export function requireSelectIfRead(range: Range, { binding, role }: Scope): voi
 }
 
 export function targetColumn(table: Table, { name, location }: ResTarget): TableColumn {
-  const column = table.columns.find((other) => other.name === name);
+  const column = table.columns.find((other) => other.name === name && !other.hidden);
   if (!column) throw new SqlError('42703', `column "${name}" of relation "${table.name}" does not exist`, { location });
   return column;
 }
@@ -141,8 +141,8 @@ export function bindAssignments(
     const { name, type } = column;
     if (target.indirection ? replaced.has(column) : assigned.has(column))
       throw new SqlError('42601', `multiple assignments to same column "${name}"`);
-    if (value && column.identity === 'always') {
-      const detail = `Column "${name}" is an identity column defined as GENERATED ALWAYS.`;
+    if (value && (column.identity === 'always' || column.generation)) {
+      const detail = `Column "${name}" is ${column.generation ? 'a generated column' : 'an identity column defined as GENERATED ALWAYS'}.`;
       throw new SqlError('428C9', `column "${name}" can only be updated to DEFAULT`, { detail });
     }
     if (target.indirection) {

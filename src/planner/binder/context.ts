@@ -55,7 +55,7 @@ export interface BoundStatement {
 }
 
 export interface TableExpressionOptions {
-  readonly kind: 'default' | 'check' | 'using';
+  readonly kind: 'default' | 'check' | 'using' | 'generation';
   /** The column's type, to which a default or USING expression is assigned. */
   readonly type?: SqlType;
   /** The column's name, for error messages. */

@@ -3,16 +3,18 @@ import type { Node } from '@pgsql/types';
 import type { Table, View } from '../../catalog/objects.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
+import type { Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
 import { Binding } from './binding.ts';
 import type { BindContext, BoundStatement, BoundTableExpression, TableExpressionOptions } from './context.ts';
+import { withGenerated } from './generated.ts';
 import { bindCopyRows } from './insert.ts';
+import type { BoundRowList } from './row-lists.ts';
 import { Scope } from './scope.ts';
 import { bindQuery, commandOf } from './statement.ts';
 import { bindOverTable, parseExpression } from './table-expressions.ts';
-import { bindViewText } from './views.ts';
-import type { BoundRowList } from './row-lists.ts';
 import { planValues } from './values.ts';
+import { bindViewText } from './views.ts';
 
 export type * from './context.ts';
 export { COPY_BUFFER_ID } from './binding.ts';
@@ -68,6 +70,15 @@ export function bindTableExpression(
       ? new SqlError(error.code, error.message, { ...error.fields, location: undefined })
       : error;
   }
+}
+
+/** Returns the table's whole row with its generated columns computed, over columns that have the table's own ids. */
+export function bindGeneratedRow(table: Table, context: BindContext): Expr[] | undefined {
+  return withGenerated(
+    table,
+    table.columns.map(({ id, name, type }) => ({ id, name, type })),
+    new Binding(context),
+  );
 }
 
 /** Returns the OIDs of the primary keys that the view's GROUP BY relies on. */

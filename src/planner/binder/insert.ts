@@ -1,9 +1,9 @@
 /** INSERT, and the plan behind COPY FROM. */
 import type { InsertStmt, Node, OverridingKind, ResTarget } from '@pgsql/types';
-import { columnById } from '../../catalog/columns.ts';
+import { columnById, declaredColumnsOf } from '../../catalog/columns.ts';
 import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
-import { constant, project } from '../build.ts';
+import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Modify, Plan, Query } from '../plan.ts';
@@ -22,15 +22,16 @@ import {
 } from './changes.ts';
 import { assign, foldCast } from './coerce.ts';
 import { bindWith } from './ctes.ts';
-import { itemsOf, unwrap, unwrapAll, insertedValues } from './nodes.ts';
+import { planNewRow } from './generated.ts';
+import { insertedValues, itemsOf, unwrap, unwrapAll } from './nodes.ts';
 import { bindOnConflict } from './on-conflict.ts';
 import { freshColumns, tableRange } from './relations.ts';
+import { isLifted, planLifted } from './row-lists.ts';
 import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
 import { bindSelect } from './select.ts';
 import { valueOf } from './set-operations.ts';
 import { bindChecks, bindDefault } from './table-expressions.ts';
 import { checkRowLength, planValues } from './values.ts';
-import { isLifted, planLifted } from './row-lists.ts';
 
 /** Where one of the given values goes. `node` is absent when the statement lists no columns. */
 interface Destination {
@@ -48,7 +49,7 @@ interface Rows {
 
 function destinationsOf(table: Table, { cols: nodes, override }: InsertStmt): Destination[] {
   const ignores = ({ identity }: TableColumn): boolean => !!identity && override === 'OVERRIDING_USER_VALUE';
-  if (!nodes) return table.columns.map((column) => ({ column, ignored: ignores(column) }));
+  if (!nodes) return declaredColumnsOf(table).map((column) => ({ column, ignored: ignores(column) }));
   const seen = new Map<TableColumn, ResTarget>();
   return unwrapAll(nodes, 'ResTarget').map((node) => {
     const column = targetColumn(table, node);
@@ -136,6 +137,10 @@ function givenValues(
   const given = new Map<TableColumn, Expr>();
   for (const [index, value] of values.entries()) {
     const { column, node, ignored } = destinations[index];
+    if (value && column.generation) {
+      const detail = `Column "${column.name}" is a generated column.`;
+      throw new SqlError('428C9', `cannot insert a non-DEFAULT value into column "${column.name}"`, { detail });
+    }
     if (node?.indirection) {
       given.set(column, assignElement(given.get(column) ?? constant(null, column.type), node, value, scope));
     } else if (value && !ignored) {
@@ -166,12 +171,13 @@ function insertInto(
   scope: Scope,
 ): Modify {
   const checks = bindChecks(table, columns, scope.binding);
+  const newRow = planNewRow(table, input, row, [], scope.binding);
   return {
     kind: 'modify',
     action: 'insert',
     table,
-    input: project(input, row),
-    row: row.map(({ column }) => column.id),
+    input: newRow.plan,
+    row: newRow.columns.map(({ id }) => id),
     columns,
     checks,
     drawn: table.columns.filter((_, at) => isVolatile(row[at].expr)).map(({ id }) => id),
@@ -186,24 +192,17 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const destinations = destinationsOf(table, node);
   const rows = bindRows(node, destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
-  const onConflict =
-    node.onConflictClause &&
-    bindOnConflict(
-      node.onConflictClause,
-      table,
-      name,
-      row.map(({ column }) => column),
-      scope,
-    );
   const columns = freshColumns(table, scope);
+  const modify = insertInto(table, rows.plan, row, columns, scope);
+  const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, modify, name, scope);
   const written = tableRange(table, columns, name, scope);
   scope.visible = [fullyVisible(written)];
   const returning = bindReturning(node.returningClause, scope);
   requireSelectIfRead(written, scope);
-  return planReturning({ ...insertInto(table, rows.plan, row, columns, scope), onConflict }, returning, scope);
+  return planReturning({ ...modify, onConflict }, returning, scope);
 }
 
-/** COPY may give values to identity columns. */
+/** COPY may give values to identity columns. Any that a loader has for generated columns are computed anew. */
 export function bindCopyRows(table: Table, columnIds: readonly number[], scope: Scope): Query {
   const listed = columnIds.map((id) => columnById(table.columns, id));
   const columns = listed.map(({ name, type }) => scope.binding.column(name, type));

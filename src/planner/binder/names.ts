@@ -51,7 +51,7 @@ function checkAllowed({ range, forbidden }: Visible, location: number | undefine
 function columnOf(range: Range, name: string, scope: Scope, location: number | undefined): RangeColumn | undefined {
   let found: RangeColumn | undefined;
   for (const column of range.columns) {
-    if (column.name !== name) continue;
+    if (column.name !== name || column.unnamed) continue;
     if (found) throw new SqlError('42702', `column reference "${name}" is ambiguous`, { location });
     found = column;
   }
@@ -123,6 +123,8 @@ function relationRow(range: Range, { present, known }: RelationRow, scope: Scope
 }
 
 function wholeRow(range: Range, scope: Scope): RangeColumn {
+  if (scope.clause === 'column generation expressions')
+    throw new SqlError('42P17', 'cannot use whole-row variable in column generation expression');
   if (range.row) return { name: range.name!, expr: relationRow(range, range.row, scope) };
   const columns = shownColumns(range).map((column) => reference(column, scope));
   return { name: range.name!, expr: range.scalar ? columns[0].expr : whenPresent(range, rowOf(columns), scope) };

@@ -1,14 +1,21 @@
 /** ON CONFLICT. */
 import type { InferClause, OnConflictClause } from '@pgsql/types';
+import { declaredKeysOf } from '../../catalog/columns.ts';
 import type { Index, Table } from '../../catalog/objects.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import type { Column } from '../expr.ts';
-import type { OnConflict } from '../plan.ts';
+import { columnRef, outputColumns } from '../columns.ts';
+import type { Column, Expr } from '../expr.ts';
+import { fold } from '../fold.ts';
+import type { Modify, OnConflict } from '../plan.ts';
+import { rejectsNulls } from '../rules/properties.ts';
+import { sameExpr } from '../traverse.ts';
 import { bindAssignments } from './changes.ts';
 import { bindCondition, bindExpr } from './expression.ts';
+import { withGenerated } from './generated.ts';
 import { unwrapAll } from './nodes.ts';
 import { freshColumns, tableRange } from './relations.ts';
 import { fullyVisible, type Scope } from './scope.ts';
+import { bindStoredOver } from './table-expressions.ts';
 
 function constraintIndex(table: Table, name: string): Index {
   const index = table.indexes.find((other) => other.constraint && other.name === name);
@@ -18,15 +25,30 @@ function constraintIndex(table: Table, name: string): Index {
   throw new SqlError('42704', `constraint "${name}" for table "${table.name}" does not exist`);
 }
 
-/** No unique index is partial or on an expression, so a predicate always holds and an expression never matches. */
+/** Tells whether every row that passes `term` passes `wanted`. It finds only the plain cases. */
+function implies(term: Expr, wanted: Expr): boolean {
+  if (sameExpr(term, wanted)) return true;
+  if (wanted.kind === 'and') return wanted.args.every((arg) => implies(term, arg));
+  if (term.kind === 'or') return term.args.every((arg) => implies(arg, wanted));
+  if (wanted.kind === 'or' && wanted.args.some((arg) => implies(term, arg))) return true;
+  if (term.kind === 'and') return term.args.some((arg) => implies(arg, wanted));
+  const tested = wanted.kind === 'not' && wanted.args[0].kind === 'isNull' ? wanted.args[0].args[0] : undefined;
+  return tested?.kind === 'column' && rejectsNulls(term, new Set([tested.id]));
+}
+
+/** Returns the unique indexes that have exactly these keys, and that cover every row which passes the condition. */
 function inferIndexes(
   { conname, indexElems, whereClause, location }: InferClause,
   table: Table,
+  columns: readonly Column[],
   scope: Scope,
 ): Index[] {
   scope.binding.require(table.oid, 'SELECT', scope.role);
   if (conname !== undefined) return [constraintIndex(table, conname)];
-  const ids = unwrapAll(indexElems, 'IndexElem').map(
+  const { binding } = scope;
+  const simplified = (expr: Expr): Expr => fold(expr, { functions: binding.context.format });
+  const stored = (sql: string): Expr => simplified(bindStoredOver(sql, table, columns, binding));
+  const wanted = unwrapAll(indexElems, 'IndexElem').map(
     ({ name, expr, ordering, nulls_ordering: nulls, collation, opclass }) => {
       if (ordering !== 'SORTBY_DEFAULT')
         throw new SqlError('42P10', 'ASC/DESC is not allowed in ON CONFLICT clause', { location });
@@ -34,37 +56,35 @@ function inferIndexes(
         throw new SqlError('42P10', 'NULLS FIRST/LAST is not allowed in ON CONFLICT clause', { location });
       if (collation ?? opclass) throw unsupported('a collation or operator class in ON CONFLICT', location);
       const node = expr ?? { ColumnRef: { fields: [{ String: { sval: name } }], location } };
-      const key = scope.within('index predicates', () => bindExpr(node, scope));
-      return key.kind === 'column' ? table.columns.find((column) => column.name === key.name)!.id : undefined;
+      return simplified(scope.within('index predicates', () => bindExpr(node, scope)));
     },
   );
-  if (whereClause) bindCondition(whereClause, 'index predicates', scope, 'WHERE');
-  const indexes = table.indexes.filter(
-    ({ unique, keys }) =>
-      unique &&
-      keys.every(({ column }) => ids.includes(column)) &&
-      ids.every((id) => keys.some(({ column }) => column === id)),
-  );
+  const condition = whereClause && simplified(bindCondition(whereClause, 'index predicates', scope, 'WHERE'));
+  const isAmong = (exprs: readonly Expr[]) => (expr: Expr) => exprs.some((other) => sameExpr(other, expr));
+  const indexes = table.indexes.filter((index) => {
+    if (!index.unique) return false;
+    const keys = declaredKeysOf(index).map(({ column, expression }) =>
+      expression ? stored(expression) : columnRef(columns[table.columns.findIndex(({ id }) => id === column)]),
+    );
+    if (!keys.every(isAmong(wanted)) || !wanted.every(isAmong(keys))) return false;
+    return index.predicate === undefined || (!!condition && implies(condition, stored(index.predicate)));
+  });
   if (indexes.length === 0)
     throw new SqlError('42P10', 'there is no unique or exclusion constraint matching the ON CONFLICT specification');
   return indexes;
 }
 
-/** `proposed` are the input's columns that hold the row to insert, and `name` is what the statement calls the table. */
-export function bindOnConflict(
-  node: OnConflictClause,
-  table: Table,
-  name: string,
-  proposed: readonly Column[],
-  scope: Scope,
-): OnConflict {
+/** `name` is what the statement calls the table. */
+export function bindOnConflict(node: OnConflictClause, insert: Modify, name: string, scope: Scope): OnConflict {
+  const { table } = insert;
+  const proposed = outputColumns(insert.input);
   const { action, infer, targetList, whereClause, location } = node;
   const existing = freshColumns(table, scope);
   const range = tableRange(table, existing, name, scope);
   scope.visible = [fullyVisible(range)];
-  const indexes = (infer ? inferIndexes(infer, table, scope) : table.indexes.filter(({ unique }) => unique)).map(
-    ({ oid }) => oid,
-  );
+  const indexes = (
+    infer ? inferIndexes(infer, table, existing, scope) : table.indexes.filter(({ unique }) => unique)
+  ).map(({ oid }) => oid);
   if (action === 'ONCONFLICT_NOTHING') return { indexes };
   if (!infer) {
     const hint = 'For example, ON CONFLICT (column_name).';
@@ -79,5 +99,8 @@ export function bindOnConflict(
   const where = whereClause && bindCondition(whereClause, 'WHERE', scope);
   if (scope.deferred.length > 0) throw unsupported('a volatile operand of CASE, NULLIF or IN in ON CONFLICT', location);
   const values = table.columns.map((column, index) => assigned.get(column) ?? range.columns[index].expr);
-  return { indexes, update: { existing, values, where } };
+  return {
+    indexes,
+    update: { existing, values, generated: withGenerated(table, insert.columns, scope.binding), where },
+  };
 }

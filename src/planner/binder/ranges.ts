@@ -24,13 +24,14 @@ export function renameColumns(
 ): readonly RangeColumn[] {
   if (!alias?.colnames) return columns;
   const names = stringsOf(alias.colnames);
-  if (names.length > columns.length) {
+  const { length } = columns.filter(({ unnamed }) => !unnamed);
+  if (names.length > length) {
     throw new SqlError(
       '42P10',
-      `${what} "${alias.aliasname}" has ${columns.length} columns available but ${names.length} columns specified`,
+      `${what} "${alias.aliasname}" has ${length} columns available but ${names.length} columns specified`,
     );
   }
-  return columns.map((column, index) => ({ ...column, name: names[index] ?? column.name }));
+  return columns.map((column) => (column.unnamed ? column : { ...column, name: names.shift() ?? column.name }));
 }
 
 export function sourceOf(

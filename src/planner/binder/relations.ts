@@ -49,7 +49,14 @@ function rangeOver(relation: Relation, columns: readonly Column[], node: RangeVa
     const index = pinned ? attributes.findIndex((attribute) => attribute.id === id) : position;
     // A column that has been dropped is one the view never read, but it still counts in a list of aliases.
     const expr = index < 0 ? constant(null, T.text) : columnRef(columns[index]);
-    return { name, expr, hidden: attributes[index]?.hidden, origin: { tableOid: relation.oid, columnId: id } };
+    const hidden = attributes[index]?.hidden;
+    return {
+      name,
+      expr,
+      hidden,
+      unnamed: hidden && relation.kind === 'table',
+      origin: { tableOid: relation.oid, columnId: id },
+    };
   });
   const present = attributes.flatMap(({ name, hidden }, at) => (hidden ? [] : { name, expr: columnRef(columns[at]) }));
   const name = node.alias?.aliasname ?? node.relname;
@@ -91,7 +98,8 @@ export function relationSource(relation: Relation, node: RangeVar, scope: Scope,
   });
   if (!scope.view) {
     const columns = attributes.map(({ id, name }, index) => ({ id, name, slot: binding.slots.get(all[index].id)! }));
-    binding.mentions.push({ location: node.location ?? 0, oid: relation.oid, columns });
+    const named = columns.filter((_, at) => !source.range.columns[at].unnamed);
+    binding.mentions.push({ location: node.location ?? 0, oid: relation.oid, columns: named });
   }
   return source;
 }

@@ -36,6 +36,8 @@ export interface RangeColumn {
   readonly origin?: Origin;
   /** Reached only by name. */
   readonly hidden?: boolean;
+  /** It is a table's hidden column, which not even its name reaches. */
+  readonly unnamed?: boolean;
 }
 
 export interface RelationRow {
@@ -99,6 +101,7 @@ export type Clause =
   | 'index predicates'
   | 'check constraints'
   | 'DEFAULT expressions'
+  | 'column generation expressions'
   | 'transform expressions';
 
 interface WindowGroup {

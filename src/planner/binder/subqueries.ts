@@ -20,6 +20,7 @@ const FORBIDDEN: Partial<Record<Clause, string>> = {
   'DEFAULT expressions': 'DEFAULT expression',
   'transform expressions': 'transform expression',
   'index predicates': 'index predicate',
+  'column generation expressions': 'column generation expression',
 };
 
 export function bindSubselect({ subselect, location }: SubLink, scope: Scope): BoundQuery {

@@ -33,14 +33,18 @@ function scopeOver(table: Table | undefined, columns: readonly Column[], binding
   return scope;
 }
 
+const CLAUSES = {
+  default: 'DEFAULT expressions',
+  using: 'transform expressions',
+  generation: 'column generation expressions',
+} as const;
+
 function bindIn(node: Node, scope: Scope, { kind, type, column = '' }: TableExpressionOptions): Expr {
   const { binding } = scope;
   if (kind === 'check') return bindCondition(node, 'check constraints', scope, 'CHECK');
-  const expr = scope.within(kind === 'default' ? 'DEFAULT expressions' : 'transform expressions', () =>
-    bindExpr(node, scope),
-  );
+  const expr = scope.within(CLAUSES[kind], () => bindExpr(node, scope));
   if (!type) return resolveUnknown(expr, binding);
-  if (kind === 'default') return assign(expr, column, type, binding, 'default expression');
+  if (kind !== 'using') return assign(expr, column, type, binding, 'default expression');
   if (canCoerce(expr.type, type, 'assignment')) return coerce(expr, type, binding, 'assignment');
   const message = `result of USING clause for column "${column}" cannot be cast automatically to type ${typeName(type)}`;
   throw new SqlError('42804', message, { hint: 'You might need to add an explicit cast.' });
@@ -71,4 +75,16 @@ export function bindChecks(table: Table, columns: readonly Column[], binding: Bi
   return table.checks
     .toSorted((a, b) => (a.name < b.name ? -1 : 1))
     .map(({ name, sql }) => ({ name, expr: bindIn(parseExpression(sql), scope, { kind: 'check' }) }));
+}
+
+/** `columns` hold a row of the table. */
+export function bindGeneration(table: Table, column: TableColumn, columns: readonly Column[], binding: Binding): Expr {
+  const { name, type, generation } = column;
+  const options = { kind: 'generation', type, column: name } as const;
+  return bindIn(parseExpression(generation!), scopeOver(table, columns, binding), options);
+}
+
+/** Binds one of a table's stored expressions, of whatever type, over `columns`, which hold a row of it. */
+export function bindStoredOver(sql: string, table: Table, columns: readonly Column[], binding: Binding): Expr {
+  return bindIn(parseExpression(sql), scopeOver(table, columns, binding), { kind: 'using' });
 }

@@ -15,7 +15,7 @@ export interface Target {
   readonly origin?: Origin;
 }
 
-const UNNAMED = '?column?';
+export const UNNAMED = '?column?';
 
 function lastName(nodes: readonly Node[] | undefined): string | undefined {
   const node = nodes?.findLast((other) => 'String' in other);
@@ -23,7 +23,7 @@ function lastName(nodes: readonly Node[] | undefined): string | undefined {
 }
 
 /** A name that a surrounding cast or CASE keeps. */
-function strongName(node: Node | undefined, scope: Scope): string | undefined {
+function strongName(node: Node | undefined, scope?: Scope): string | undefined {
   if (!node) return undefined;
   if ('ColumnRef' in node) return lastName(node.ColumnRef.fields);
   if ('FuncCall' in node) return lastName(node.FuncCall.funcname);
@@ -41,12 +41,12 @@ function strongName(node: Node | undefined, scope: Scope): string | undefined {
   if ('SQLValueFunction' in node) return keywordOf(node.SQLValueFunction);
   if (!('SubLink' in node)) return undefined;
   const { subLinkType: type } = node.SubLink;
-  if (type === 'EXPR_SUBLINK') return scope.binding.subqueryNames.get(node.SubLink);
+  if (type === 'EXPR_SUBLINK') return scope?.binding.subqueryNames.get(node.SubLink);
   return type === 'EXISTS_SUBLINK' ? 'exists' : type === 'ARRAY_SUBLINK' ? 'array' : undefined;
 }
 
-/** The node must have been bound. */
-export function nameOf(node: Node, scope: Scope): string {
+/** A subquery has a name only if it has been bound in `scope`. */
+export function nameOf(node: Node, scope?: Scope): string {
   const name = strongName(node, scope);
   if (name !== undefined) return name;
   if ('TypeCast' in node) return lastName(node.TypeCast.typeName!.names)!;

@@ -3,16 +3,15 @@ import type { DeleteStmt, RangeVar, UpdateStmt } from '@pgsql/types';
 import type { Table } from '../../catalog/objects.ts';
 import { isRollup } from '../../catalog/rollups.ts';
 import { T } from '../../types/sql-type.ts';
-import { project } from '../build.ts';
 import { outputColumns } from '../columns.ts';
 import type { Column } from '../expr.ts';
 import type { Modify } from '../plan.ts';
-import { passThrough } from './build.ts';
 import { bindAssignments, bindReturning, planReturning, requireSelectIfRead, resolveTarget } from './changes.ts';
 import { bindWith } from './ctes.ts';
 import { columnsOfAll, filterBy, supply } from './deferred.ts';
 import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
+import { planNewRow } from './generated.ts';
 import { reference } from './names.ts';
 import { freshColumns, relationSource, resolveRelation, tableRange } from './relations.ts';
 import { historyTarget } from './rollup-history.ts';
@@ -48,12 +47,13 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
     ...scope.deferred.flatMap(({ args }) => args),
   ]);
   const kept = outputColumns(rows).filter(({ id }) => id === rowId.id || returned.has(id));
+  const newRow = planNewRow(table, rows, row, kept, binding);
   const modify: Modify = {
     kind: 'modify',
     action: 'update',
     table,
-    input: project(rows, [...row, ...passThrough(kept)]),
-    row: row.map(({ column }) => column.id),
+    input: newRow.plan,
+    row: newRow.columns.map(({ id }) => id),
     rowId: rowId.id,
     columns,
     checks: bindChecks(table, columns, binding),

@@ -1,5 +1,6 @@
 /** The catalogs that refer to objects of any kind: dependencies, comments and initial privileges. */
 import { aclArray } from '../../catalog/acl.ts';
+import { declaredKeysOf } from '../../catalog/columns.ts';
 import { constraintsOfTable } from '../../catalog/constraints.ts';
 import { relationsIn } from '../../catalog/definitions.ts';
 import {
@@ -47,15 +48,15 @@ function* tableDependencies({ oid, columns, checks, indexes, foreignKeys = [] }:
   }
   for (const column of columns) {
     if (column.defaultOid === undefined) continue;
-    yield depends(['pg_attrdef', column.defaultOid], 'a', ['pg_class', oid, column.id]);
-    for (const used of relationsIn(column.default!))
+    yield depends(['pg_attrdef', column.defaultOid], column.generation ? 'i' : 'a', ['pg_class', oid, column.id]);
+    for (const used of relationsIn(column.default ?? ''))
       yield depends(['pg_attrdef', column.defaultOid], 'n', ['pg_class', used]);
   }
   for (const check of checks) yield depends(['pg_constraint', check.oid], 'a', ['pg_class', oid]);
   for (const index of indexes) {
     const holder: Address = index.constraint ? ['pg_constraint', index.constraint.oid] : ['pg_class', index.oid];
     if (index.constraint) yield depends(['pg_class', index.oid], 'i', holder);
-    for (const { column } of index.keys) yield depends(holder, 'a', ['pg_class', oid, column]);
+    for (const { column } of declaredKeysOf(index)) yield depends(holder, 'a', ['pg_class', oid, column]);
   }
 }
 

@@ -1,5 +1,6 @@
 /** The catalogs of indexes, and of their methods and operator classes. */
 import type { TableIndex } from '../../catalog/catalog.ts';
+import { declaredKeysOf } from '../../catalog/columns.ts';
 import { indexDefinition } from '../../catalog/definitions.ts';
 import { BOOTSTRAP_ROLE, PG_CATALOG_SCHEMA } from '../../catalog/objects.ts';
 import {
@@ -36,7 +37,7 @@ const FIXED_OIDS: Readonly<Record<string, number | undefined>> = {
 };
 
 export function indexAttributes(context: StatementContext, { table, index }: TableIndex): Attribute[] {
-  return [...index.keys, ...(index.included ?? []).map(plainKey)].map((key, position) => {
+  return [...declaredKeysOf(index), ...(index.included ?? []).map(plainKey)].map((key, position) => {
     const column = table.columns.find(({ id }) => id === key.column);
     return {
       number: position + 1,
@@ -49,9 +50,11 @@ export function indexAttributes(context: StatementContext, { table, index }: Tab
 }
 
 function classesOf(context: StatementContext, found: TableIndex): OperatorClass[] {
-  const { keys, method = 'btree' } = found.index;
+  const { method = 'btree' } = found.index;
   const attributes = indexAttributes(context, found);
-  return keys.map(({ operatorClass }, at) => operatorClassOf(method, attributes[at].type, operatorClass));
+  return declaredKeysOf(found.index).map(({ operatorClass }, at) =>
+    operatorClassOf(method, attributes[at].type, operatorClass),
+  );
 }
 
 const labelOf = ({ method, name }: OperatorClass): string => `${method} ${name}`;
@@ -70,7 +73,8 @@ function indexRows(context: StatementContext): Row[] {
   let classes: ReturnType<typeof knownClasses> | undefined;
   const classOid = (each: OperatorClass): number => (classes ??= knownClasses(context)).get(labelOf(each))!.oid;
   return indexesOf(context).map((found) => {
-    const { oid, keys, included = [], unique, nullsNotDistinct, constraint, predicate } = found.index;
+    const { oid, included = [], unique, nullsNotDistinct, constraint, predicate } = found.index;
+    const keys = declaredKeysOf(found.index);
     const keyAttributes = (): Attribute[] => indexAttributes(context, found).slice(0, keys.length);
     return {
       indexrelid: oid,

@@ -3,6 +3,7 @@ import { displaySql, relationsIn } from '../../catalog/definitions.ts';
 import { PG_CATALOG_SCHEMA, type Relation } from '../../catalog/objects.ts';
 import { hasPrivilegesOf } from '../../catalog/privileges.ts';
 import { typeFacts } from '../../catalog/type-facts.ts';
+import { bindOver } from '../../ddl/expressions.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { attributesOf, type Attribute } from '../attributes.ts';
@@ -43,6 +44,12 @@ export const INFORMATION_COLUMN_ROWS: Producers = {
       const identifiers = { collection_type_identifier: `${number}`, dtd_identifier: `a${number}` };
       return [{ data_type, udt_catalog, udt_schema, udt_name, ...collated, ...identifiers }];
     }),
+  column_column_usage: (context) =>
+    perColumn(context, ({ name, generation }, table) => {
+      if (!generation || table.kind !== 'table' || !hasPrivilegesOf(context.session, table.owner)) return [];
+      const { columns } = bindOver(context, generation, table);
+      return columns.map((column) => ({ column_name: column.name, dependent_column: name }));
+    }),
   data_type_privileges: (context) => perColumn(context, ({ number }) => [{ dtd_identifier: `${number}` }]),
   column_udt_usage: (context) =>
     perColumn(context, ({ name, type }, { owner }) =>
@@ -55,7 +62,7 @@ export const INFORMATION_COLUMN_ROWS: Producers = {
         udt_catalog: nameOf(context, context.session.database),
         udt_schema: 'pg_catalog',
         is_self_referencing: 'NO',
-        is_generated: 'NEVER',
+
         is_updatable: yesNo(relation.kind === 'table'),
       };
       return attributesOf(relation).map((column) => ({
@@ -67,6 +74,8 @@ export const INFORMATION_COLUMN_ROWS: Producers = {
         ordinal_position: column.number,
         dtd_identifier: `${column.number}`,
         is_nullable: yesNo(!column.notNull),
+        is_generated: column.generation ? 'ALWAYS' : 'NEVER',
+        generation_expression: column.generation,
       }));
     }),
 };

@@ -1,6 +1,7 @@
 /** The catalogs of relations and of their columns, indexes and constraints. */
 import { aclArray } from '../../catalog/acl.ts';
 import type { TableIndex } from '../../catalog/catalog.ts';
+import { declaredKeysOf } from '../../catalog/columns.ts';
 import { displaySql } from '../../catalog/definitions.ts';
 import { ACTION_LETTERS, hasReferences } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
@@ -82,7 +83,7 @@ function indexClassRow(context: StatementContext, { table, index }: TableIndex):
     relam: INDEX_METHODS[index.method ?? 'btree'],
     relfilenode: index.oid,
     relkind: 'i',
-    relnatts: index.keys.length + (index.included?.length ?? 0),
+    relnatts: declaredKeysOf(index).length + (index.included?.length ?? 0),
     relreplident: 'n',
     reloptions: settingsArray(portableOptions(index)),
   };
@@ -104,7 +105,8 @@ function attributeRow(attrelid: number, { number, name, type, notNull, identity,
     attalign: align,
     attstorage: storage,
     attnotnull: notNull,
-    atthasdef: column.default !== undefined && !identity,
+    atthasdef: (column.default ?? column.generation) !== undefined && !identity,
+    attgenerated: column.generation && 's',
     attidentity: identity === 'byDefault' ? 'd' : identity?.[0],
     attislocal: true,
     attcollation: collationOf(type, column.collation),
@@ -202,12 +204,12 @@ export const RELATION_ROWS: Producers = {
   pg_attrdef: (context) =>
     relationsOf(context, 'table').flatMap(({ oid, columns }) =>
       columns
-        .filter((column) => column.default !== undefined && !column.identity)
+        .filter((column) => (column.default ?? column.generation) !== undefined && !column.identity && !column.hidden)
         .map((column) => ({
           oid: column.defaultOid,
           adrelid: oid,
           adnum: column.id,
-          adbin: displaySql(context.session, column.default!),
+          adbin: displaySql(context.session, column.default ?? column.generation!),
         })),
     ),
 

@@ -1,0 +1,44 @@
+/** Computes a table's generated columns for the rows that a statement writes. */
+import type { Table } from '../../catalog/objects.ts';
+import { project } from '../build.ts';
+import { columnRef } from '../columns.ts';
+import type { Column, Expr } from '../expr.ts';
+import type { Computed, Plan } from '../plan.ts';
+import { definitionsOf, substitute } from '../rules/build.ts';
+import { Binding } from './binding.ts';
+import { passThrough } from './build.ts';
+import { bindGeneration } from './table-expressions.ts';
+
+/** Returns the whole row that `columns` hold, with its generated columns computed from the others. */
+export function withGenerated(table: Table, columns: readonly Column[], binding: Binding): Expr[] | undefined {
+  if (!table.columns.some(({ generation }) => generation)) return undefined;
+  // The keys of an index come last, since they may read a generated column.
+  const [declared, keys] = [false, true].map((isKey) =>
+    table.columns.flatMap((column, at) =>
+      column.generation && !!column.hidden === isKey
+        ? { column: columns[at], expr: bindGeneration(table, column, columns, binding) }
+        : [],
+    ),
+  );
+  const definitions = definitionsOf({ items: declared });
+  const computed = definitionsOf({
+    items: [...declared, ...keys.map((key) => ({ ...key, expr: substitute(key.expr, definitions) }))],
+  });
+  return columns.map((column) => computed.get(column.id) ?? columnRef(column));
+}
+
+/** Returns a plan that outputs the new row, whose columns it also returns, and then the `kept` columns of `input`. */
+export function planNewRow(
+  table: Table,
+  input: Plan,
+  row: readonly Computed[],
+  kept: readonly Column[],
+  binding: Binding,
+): { plan: Plan; columns: Column[] } {
+  const given = row.map(({ column }) => column);
+  const plan = project(input, [...row, ...passThrough(kept)]);
+  const exprs = withGenerated(table, given, binding);
+  if (!exprs) return { plan, columns: given };
+  const items = exprs.map((expr, at) => ({ column: binding.column(given[at].name, given[at].type), expr }));
+  return { plan: project(plan, [...items, ...passThrough(kept)]), columns: items.map(({ column }) => column) };
+}

@@ -1,0 +1,50 @@
+-- Generated columns.
+CREATE TABLE boxes (id int PRIMARY KEY, area numeric(6, 1) GENERATED ALWAYS AS (w * h) STORED NOT NULL CHECK (area < 500), w numeric, h numeric DEFAULT 2,
+  label text GENERATED ALWAYS AS ('box ' || id) STORED UNIQUE);
+INSERT INTO boxes VALUES (1, DEFAULT, 1.25, 3), (2, DEFAULT, 2, DEFAULT) RETURNING *;
+INSERT INTO boxes (id, w) SELECT 3, 4;
+INSERT INTO boxes VALUES (4, 1, 1, 1);
+INSERT INTO boxes (id, area) SELECT 4, NULL;
+INSERT INTO boxes (id) VALUES (4);
+INSERT INTO boxes (id, w) VALUES (4, 400);
+UPDATE boxes SET area = 1;
+UPDATE boxes SET w = w + 1, area = DEFAULT WHERE area < 5 RETURNING *;
+INSERT INTO boxes (id, w) VALUES (3, 10) ON CONFLICT (label) DO UPDATE SET h = excluded.area RETURNING *;
+INSERT INTO boxes (id, w) VALUES (3, 1) ON CONFLICT (id) DO UPDATE SET w = (random() * 9)::int RETURNING area = w * h;
+UPDATE boxes SET w = (random() * 9)::int WHERE id = 3 RETURNING area = w * h;
+DELETE FROM boxes WHERE id = 3;
+COPY boxes FROM STDIN;
+5	5	5
+\.
+COPY boxes (id, area) FROM STDIN;
+CHECKPOINT;
+COPY (TABLE boxes ORDER BY id) TO STDOUT;
+ALTER TABLE boxes ADD edge numeric GENERATED ALWAYS AS (2 * (w + h)) STORED;
+ALTER TABLE boxes ADD small int GENERATED ALWAYS AS (w) STORED CHECK (small < 3);
+ALTER TABLE boxes RENAME w TO width;
+ALTER TABLE boxes ALTER area TYPE int;
+ALTER TABLE boxes ALTER h TYPE int;
+ALTER TABLE boxes ALTER area SET DEFAULT 1;
+UPDATE boxes SET h = 1 WHERE id = 5;
+TABLE boxes ORDER BY id;
+\d boxes
+SELECT column_name, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_name = 'boxes' ORDER BY ordinal_position;
+SELECT column_name, dependent_column FROM information_schema.column_column_usage ORDER BY 1, 2;
+CREATE TABLE copies (LIKE boxes INCLUDING GENERATED);
+INSERT INTO copies (id, width, h) VALUES (9, 3, 3) RETURNING *;
+COPY copies TO STDOUT;
+ALTER TABLE copies ALTER edge DROP EXPRESSION;
+ALTER TABLE copies ALTER edge DROP EXPRESSION;
+UPDATE copies SET h = 4 RETURNING *;
+ALTER TABLE boxes DROP h;
+ALTER TABLE boxes DROP h CASCADE;
+TABLE boxes ORDER BY id;
+CREATE TABLE bad (a int GENERATED ALWAYS AS (b) STORED, b int GENERATED ALWAYS AS (1) STORED);
+CREATE TABLE bad (a int GENERATED ALWAYS AS (a) STORED);
+CREATE TABLE bad (t timestamptz, d date GENERATED ALWAYS AS (t::date) STORED);
+CREATE TABLE bad (t timestamptz, d text GENERATED ALWAYS AS ('at ' || t) STORED);
+CREATE TABLE bad (a int GENERATED ALWAYS AS ((SELECT 1)) STORED);
+CREATE TABLE bad (a int, b int GENERATED ALWAYS AS (sum(a)) STORED);
+CREATE TABLE bad (a int DEFAULT 1 GENERATED ALWAYS AS (1) STORED);
+CREATE TABLE bad (a int GENERATED ALWAYS AS (1));
+CREATE TABLE bad (a int, b int GENERATED ALWAYS AS (a) STORED REFERENCES boxes ON DELETE SET NULL);
