@@ -160,6 +160,7 @@ export async function applyTimescaleOptions(draft: TableDraft): Promise<void> {
   const given = takeTimescaleOptions(draft);
   const isHypertable = flag('hypertable', given.hypertable);
   if (isHypertable) await createFromOptions(draft, given);
+  else if (isHypertable === false) return;
   else if (given.partition_column !== undefined)
     throw new SqlError('42703', 'timescaledb options require hypertable option');
   if (given.chunk_interval !== undefined) setChunkInterval(draft, given.chunk_interval);

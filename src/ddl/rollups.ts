@@ -30,9 +30,14 @@ function checkPlace({ into }: CreateTableAsStmt): void {
 
 /** Over one table a rollup may group in a subquery. With more, it must be one plain SELECT over named relations. */
 function checkSources(query: Node, { viewSources, writes, query: { ctes } }: BoundStatement, catalog: Catalog): void {
-  const relations = viewSources.map(({ oid }) => catalog.get(oid));
-  if (relations.length === 0 || !relations.every(isRetainable) || writes || ctes.length > 0)
-    throw unsupported('a continuous aggregate over anything but tables and continuous aggregates');
+  const relations = viewSources.map(({ oid }) => catalog.get(oid)!);
+  if (
+    !relations.some(isRetainable) ||
+    relations.some(({ kind }) => kind !== 'table' && kind !== 'view') ||
+    writes ||
+    ctes.length > 0
+  )
+    throw unsupported('a continuous aggregate over anything but a table or another, joined to tables and views');
   if (relations.length === 1 && relations[0].kind === 'table') return;
   const { fromClause = [], distinctClause, withClause, larg } = unwrap(query, 'SelectStmt');
   const isNamed = (item: Node): boolean =>

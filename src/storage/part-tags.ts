@@ -35,3 +35,13 @@ export function tagOf({ filenode }: Table, segment: Part): string {
 export function segmentTags(table: Table, { parts }: TableSnapshot): string[] {
   return parts.filter(isSegment).map((segment) => tagOf(table, segment));
 }
+
+/** The part of a tag that names the segment, whatever rows it has lost. */
+export function segmentOf(tag: string): string {
+  return tag.slice(0, tag.lastIndexOf('-'));
+}
+
+/** What a rollup's stored rows for the tag may be filed under. Release 0.1 used the whole tag. */
+export function storedUnder(tag: string): string[] {
+  return [segmentOf(tag), tag];
+}

@@ -112,6 +112,22 @@ test('a message that cannot be read or stored becomes a dead letter with its rea
   expect(letters.at(-1)[1]).toBe('\\xff');
 });
 
+test('a message that retention has dropped, and that a rollup still counts, becomes a dead letter when sent again', async () => {
+  const message = { ts: '2024-01-01T00:00:00Z', n: 7 };
+  await kafka.produce('resent', [message], ['-p', '0']);
+  const { client, status } = await subscribe('resent', { columns: 'ts timestamptz, n int PRIMARY KEY' });
+  await eventually(() => status('rows')).toBe('1');
+  await client.query(
+    'CREATE MATERIALIZED VIEW resent_total WITH (timescaledb.continuous) AS SELECT sum(n) FROM resent',
+  );
+  await client.query(`SELECT drop_chunks('resent', date '2025-01-01')`);
+  await kafka.produce('resent', [message], ['-p', '0']);
+  await eventually(() => status('rows, dead_letters')).toBe('1,1');
+  expect(await client.rows('SELECT sum, reason FROM resent_total, resent_dead_letters')).toEqual([
+    ['7', expect.stringContaining('dropped by retention')],
+  ]);
+});
+
 test('expired offsets stop the subscription until the loss is accepted', async () => {
   await kafka.produce('expiring', numbered(0, 10), ['-p', '0']);
   const { client, status } = await subscribe('expiring');

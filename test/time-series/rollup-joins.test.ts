@@ -10,7 +10,7 @@ const ROLLUPS = {
   hourly: `SELECT ${HOUR}, dev, sum(v), count(*), avg(v), stats_agg(v) AS stats FROM r GROUP BY 1, 2`,
   by_site: `SELECT ${HOUR}, site, sum(v), max(v), count(*) FROM d JOIN r ON d.id = r.dev AND v > 0 WHERE site <> 'x' GROUP BY 1, 2`,
   unknown_too: `SELECT ${HOUR}, site || kind::text AS label, avg(v) FROM r LEFT JOIN d ON d.id = dev AND kind < 2 GROUP BY 1, 2`,
-  tagged: `SELECT tag, ${HOUR}, sum(v) FROM r, d, tags WHERE dev = d.id AND tags.site = d.site AND ts >= '2024-01-01 03:00'
+  tagged: `SELECT tag, ${HOUR}, sum(v) FROM r, d, tag_view tags WHERE dev = d.id AND tags.site = d.site AND ts >= '2024-01-01 03:00'
     GROUP BY 1, 2 HAVING count(*) > 1`,
   priced: `SELECT ${HOUR}, sum(v * price) FROM r JOIN d ON id = dev GROUP BY 1`,
   daily: `SELECT time_bucket('2 days', hour) AS day, dev, sum(sum), avg(avg), count(*), num_vals(rollup(stats)) FROM hourly GROUP BY 1, 2`,
@@ -28,6 +28,7 @@ async function setUp() {
   await client.query(`CREATE TABLE r (dev int, kind int, ts timestamptz, v int) WITH (series_key = 'dev', partitions = 1);
     CREATE TABLE d (id int, site text, price int); INSERT INTO d VALUES (0, 'a', 2), (1, 'a', 3), (2, 'b', 5), (3, 'x', 7);
     CREATE TABLE tags (site text, tag text); INSERT INTO tags VALUES ('a', 'one'), ('a', 'two'), ('b', 'one');
+    CREATE VIEW tag_view AS SELECT DISTINCT * FROM tags;
     CREATE SCHEMA plain; CREATE TABLE plain.r (LIKE r)`);
   for (const [name, sql] of Object.entries(ROLLUPS)) {
     await client.query(`CREATE MATERIALIZED VIEW ${name} WITH (timescaledb.continuous) AS ${sql};

@@ -102,6 +102,46 @@ test('the background catches up with late rows and deletes, and the view is exac
   expect(await count('hourly')).toBe(2876);
 });
 
+test('a delete rewrites only the groups that lost rows', async () => {
+  const { client, count, rawRows } = await setUp();
+  const size = async () => Number(await client.rows(`SELECT pg_relation_size('hourly')`));
+  const before = await size();
+  await client.query(`DELETE FROM m WHERE ts = '2024-01-01 05:00Z'`);
+  await client.query('REFRESH MATERIALIZED VIEW hourly');
+  const plan = (await client.rows('EXPLAIN (ANALYZE, TIMING OFF) TABLE hourly')).join('\n');
+  expect(plan).toMatch(/Rollup Scan on hourly .*actual rows=96/);
+  expect([await count('hourly'), await rawRows('TABLE hourly')]).toEqual([2879, 0]);
+  // A row of the rollup takes about 60 bytes in the log zone, and the segment has 24 groups or more.
+  expect((await size()) - before).toBeLessThan(500);
+});
+
+test.each([
+  ['int4', '10', '30', (n) => `${n}`, ['-2147483648', '2147483647']],
+  ['int8', '10, 3', '30, 3', (n) => `${n}`, ['-9223372036854775808', '9223372036854775807']],
+  ['date', `interval '2 days'`, `interval '2 weeks'`, (n) => `date '2024-01-01' + ${n}`, ['-infinity', 'infinity']],
+])('a query on a time of type %s is cut at the edges of its buckets', async (type, fine, coarse, time, ends) => {
+  const client = await varve.connect();
+  const table = `counted_${type}`;
+  const bucket = (size, column = 't') => `time_bucket(${size.replace(/(, \d+)?$/, `, ${column}$1`)})`;
+  await client.query(`CREATE TABLE ${table} (t ${type}) WITH (time_column = 't');
+    INSERT INTO ${table} SELECT ${time('i')} FROM generate_series(-100, 100) i; INSERT INTO ${table} VALUES ('${ends[1]}'), (NULL)`);
+  await client.query(`VACUUM ${table}`);
+  await client.query(create(`${table}_fine`, `SELECT ${bucket(fine)}, count(*) FROM ${table} GROUP BY 1`));
+  const bounds = [...ends.map((end) => `'${end}'`), ...[-41, 3, 10].map(time)];
+  const query = (t, low, high, from, to) =>
+    `SELECT ${bucket(coarse, t)}, count(*) FROM ${table} WHERE ${t} ${low} ${from} AND ${t} ${high} ${to} GROUP BY 1 ORDER BY 1`;
+  expect((await client.rows(`EXPLAIN ${query('t', '>', '<', bounds[2], bounds[4])}`)).join()).toContain('Rollup Scan');
+  for (const operators of [
+    ['>', '<='],
+    ['>=', '<'],
+  ]) {
+    for (const range of bounds.flatMap((from) => bounds.map((to) => [from, to]))) {
+      const [fast, plain] = ['t', 'coalesce(t, t)'].map((t) => query(t, ...operators, ...range));
+      expect(await client.rows(fast), fast).toEqual(await client.rows(plain));
+    }
+  }
+});
+
 test('a prepared statement whose plan is kept follows the segments', async () => {
   const { client } = await setUp();
   for (const text of ['SELECT count(*) AS n FROM m', 'SELECT sum(count) AS n FROM hourly']) {

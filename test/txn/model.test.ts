@@ -308,8 +308,9 @@ class Simulation {
     const span = { low, high: low + this.pick([DAY, DAY / 2n]) - 1n };
     const transaction = this.store.begin();
     const drop = async (statement) => {
-      const parts = partsInSpan(table, statement.read(table), span);
-      for await (const rowIds of rowsInSpan(table, parts, span)) await statement.delete(table, rowIds);
+      const time = table.columns.find(({ id }) => id === table.layout.timeColumn);
+      const parts = partsInSpan(time, statement.read(table), span);
+      for await (const rowIds of rowsInSpan(time, parts, span)) await statement.delete(table, rowIds);
     };
     if (await this.attempt(() => inStatement(transaction, drop))) return transaction.rollback();
     const isKept = ([, at]) => at === null || at < span.low || at > span.high;

@@ -4,7 +4,7 @@ import type { Scan } from '../../planner/plan.ts';
 import { isAmong, tagList } from '../../planner/rollups/plans.ts';
 import { not } from '../../planner/rules/build.ts';
 import type { Part } from '../../storage/block.ts';
-import { isSegment, segmentTags, tagOf } from '../../storage/part-tags.ts';
+import { isSegment, segmentTags, storedUnder, tagOf } from '../../storage/part-tags.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import type { Execution } from '../execution.ts';
 import { evaluateScalar } from '../expr/compile.ts';
@@ -27,5 +27,5 @@ export function currentTagFilters({ rollup, columns }: Scan, { environment, scop
   if (!rollup) return [];
   const current = new Set<Value>(segmentTags(rollup.table, environment!.statement.read(rollup.table)));
   const stale = tagsIn(rollup.covered, scope).filter((tag) => !current.has(tag)) as string[];
-  return stale.length > 0 ? [not(isAmong(columnRef(columns[0]), tagList(stale)))] : [];
+  return stale.length > 0 ? [not(isAmong(columnRef(columns[0]), tagList(stale.flatMap(storedUnder))))] : [];
 }

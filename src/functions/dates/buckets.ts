@@ -78,9 +78,9 @@ function wholeDaysOffset(offset: Interval): Interval {
 /** The origin and the offset move the boundaries on the local clock. */
 export function bucketsInZone(zone: Zone, width: Interval, origin?: bigint, offset?: Interval): ZonedBuckets {
   const localOrigin = origin === undefined ? undefined : timestamptzToTimestamp(origin, zone);
-  return new ZonedBuckets(zone, width, (local) =>
-    offset ? shiftedBucket(width, local, offset, localOrigin) : bucket(width, local, localOrigin),
-  );
+  const floorLocal = (local: bigint): bigint =>
+    offset ? shiftedBucket(width, local, offset, localOrigin) : bucket(width, local, localOrigin);
+  return new ZonedBuckets(zone, width, floorLocal, !offset?.months);
 }
 
 function zonedBucket(): Body {

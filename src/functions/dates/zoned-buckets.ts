@@ -9,7 +9,7 @@
  * - When clocks go forward, a reading is skipped. Its bucket starts when the old clocks would have shown it, unless the
  *   new clocks have started another bucket by then.
  */
-import { checkTimestamp, DAY, isFiniteTimestamp, microsOf } from '../../types/datetime/calendar.ts';
+import { checkTimestamp, DAY, isFiniteTimestamp, isValidTimestamp, microsOf } from '../../types/datetime/calendar.ts';
 import { offsetOfInstant, type Zone } from '../../types/datetime/zone.ts';
 import type { Interval } from '../../types/value.ts';
 
@@ -22,26 +22,41 @@ export class ZonedBuckets {
   /** The width in microseconds, with every month at its longest. */
   private readonly span: bigint;
 
+  /** The last bucket that was asked for. Every instant from its start up to `reached` is known to be in it. */
+  private recent = { start: 1n, reached: 0n };
+
   constructor(
     private readonly zone: Zone,
     { months, days, micros }: Interval,
     private readonly floorLocal: LocalFloor,
+    /** False if `floorLocal` can fall as its argument rises, as with an offset in months. */
+    private readonly isMonotone: boolean,
   ) {
     this.span = BigInt(months * LONGEST_MONTH + days) * DAY + micros;
   }
 
   /** The start of the bucket that holds the instant. */
   floor(instant: bigint): bigint {
+    const { recent } = this;
+    if (instant >= recent.start && instant <= recent.reached) return recent.start;
     if (!isFiniteTimestamp(instant)) return instant;
-    return checkTimestamp(this.span < DAY ? this.floorShort(instant) : this.floorLong(instant));
+    const start = checkTimestamp(this.find(instant));
+    // Finding a bucket's end pays off only once a second row has fallen in it.
+    const isRepeat = this.isMonotone && start === recent.start && isValidTimestamp(start + 3n * this.span);
+    this.recent = { start, reached: isRepeat ? this.next(start) - 1n : start };
+    return start;
   }
 
   /** The start of the bucket after the one that begins at `start`. */
   next(start: bigint): bigint {
     let later = start;
-    for (let probe = start + this.span; later <= start; probe += this.span) later = this.floor(probe);
-    for (let earlier = this.floor(later - 1n); earlier > start; earlier = this.floor(later - 1n)) later = earlier;
+    for (let probe = start + this.span; later <= start; probe += this.span) later = this.find(probe);
+    for (let earlier = this.find(later - 1n); earlier > start; earlier = this.find(later - 1n)) later = earlier;
     return later;
+  }
+
+  private find(instant: bigint): bigint {
+    return this.span < DAY ? this.floorShort(instant) : this.floorLong(instant);
   }
 
   private offsetAt(instant: bigint): bigint {

@@ -2,9 +2,9 @@
  * What a rollup stores, worked out from its view's text.
  *
  * For each segment of the table, the table of partials has the rows that grouping that segment alone gives: the
- * segment's tag (see storage/part-tags.ts), the keys, then the partial results. The table of tags lists the segments
- * that have been done. Readers take the rows whose tag their own snapshot still has, and group the rest of the
- * table themselves, so an answer is exact however far behind the stored rows are, and writers do nothing.
+ * segment's name, the keys, then the partial results. The table of tags says in which state each segment was done (see
+ * storage/part-tags.ts). Readers take the rows of the segments that their own snapshot has in that state, and group the
+ * rest of the table themselves, so an answer is exact however far behind the stored rows are, and writers do nothing.
  *
  * The history has the keys and partial results of the rows that retention has dropped. Only the view reads it.
  */
@@ -162,7 +162,10 @@ function argumentsOf({ aggregates }: Aggregate): Expr[] {
 }
 
 /** The source is the relation whose time is bucketed, or else the first that is aggregated. */
-function sourceAmong(leaves: readonly Leaf[], aggregate: Aggregate, known: number | undefined): Leaf {
+function sourceOfView(view: View, aggregate: Aggregate, known: number | undefined): Leaf & { oid: number } {
+  const isNamed = (leaf: Leaf): leaf is Leaf & { oid: number } => view.sources.some(({ oid }) => oid === leaf.oid);
+  const leaves = leavesOf(aggregate.input).filter(isNamed);
+  if (leaves.length === 0) throw unsupported('a continuous aggregate over a view');
   const buckets = aggregate.keys.map(({ expr }) => expr).filter(isBucket);
   const readers = [...buckets, ...argumentsOf(aggregate)].flatMap((expr) =>
     leaves.filter(({ plan }) => reads(expr, plan)),
@@ -204,7 +207,7 @@ export function defineRollup(view: View, settings: Settings, catalog: Catalog, k
   if (aggregate.grouping) throw unsupported('a continuous aggregate with grouping sets');
   if (binding.readsClock) throw mutableError();
   for (const expr of [...exprsOf(aggregate), ...conditionsIn(aggregate.input)]) someExpr(expr, refuseUnsteady);
-  const { oid: source, plan: rows } = sourceAmong(leavesOf(aggregate.input), aggregate, known);
+  const { oid: source, plan: rows } = sourceOfView(view, aggregate, known);
   const shownBy = (keys: readonly (Expr | undefined)[]): RollupDefinition['shown'] => {
     const fromKeys = overStoredKeys(plan, aggregate, keys);
     return columns.map(({ id }) => fromKeys.get(id));

@@ -17,7 +17,8 @@ import { columnsUsed, conjunction, conjuncts, inputsOf, mapArgs, mapInputs, same
 
 /** One relation in the FROM clause. */
 export interface Leaf {
-  readonly oid: number;
+  /** That of its table, or of a rollup that it is or reads. Undefined for any other view. */
+  readonly oid: number | undefined;
   readonly plan: Plan;
   /** An outer join may put NULLs in its place. */
   readonly isPadded: boolean;
@@ -42,9 +43,7 @@ export function leavesOf(rows: Plan, isPadded = false): Leaf[] {
       ...leavesOf(rows.left, isPadded || rows.type === 'full'),
       ...leavesOf(rows.right, isPadded || rows.type !== 'inner'),
     ];
-  const oid = rows.kind === 'scan' ? rows.table.oid : rollupIn(rows);
-  if (oid === undefined) throw unsupported('a continuous aggregate over anything but tables and continuous aggregates');
-  return [{ oid, plan: rows, isPadded }];
+  return [{ oid: rows.kind === 'scan' ? rows.table.oid : rollupIn(rows), plan: rows, isPadded }];
 }
 
 /** The conditions of WHERE and of the joins. */

@@ -6,14 +6,13 @@
  * may fall inside buckets: those ends are read from finer rollups as far as there are any, and then from the table.
  */
 import { rollupsOn } from '../../catalog/rollups.ts';
+import { isTimestampType } from '../../catalog/time-column.ts';
 import type { FunctionContext } from '../../functions/context.ts';
 import type { Grid } from '../../functions/definition.ts';
-import { functionByKey } from '../../functions/registry.ts';
 import { T } from '../../types/sql-type.ts';
 import type { Call, ColumnRef, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
 import { MIRRORED } from '../operators.ts';
-import { gridOf } from '../physical/grid.ts';
 import { PLAIN_KEY_TYPES } from '../physical/series-ends.ts';
 import type { Aggregate, Plan, Scan } from '../plan.ts';
 import { compare, constant, partition } from '../rules/build.ts';
@@ -29,6 +28,7 @@ import {
   sameExpr,
 } from '../traverse.ts';
 import { overTable, rollupOf, type Rollup } from './definition.ts';
+import { bucketGrid, liesOn, linesOf } from './grids.ts';
 import { callOf, decompose } from './partials.ts';
 import { positionOfPartial } from './plans.ts';
 import { readRollup, storedKey, type BothWays, type Cover, type Reading } from './read.ts';
@@ -43,6 +43,8 @@ interface Bucket extends Grid {
 interface Cut {
   readonly isLow: boolean;
   readonly edge: Expr;
+  /** Set when `edge` is the last value before the line, and not the line itself. */
+  readonly isBeforeLine: boolean;
 }
 
 /** How one rollup would answer the query by itself. */
@@ -55,27 +57,12 @@ interface Candidate extends Reading {
   readonly edges: readonly (readonly Expr[])[];
 }
 
-const ONE_DAY: Readonly<Record<string, Expr>> = {
-  text: constant('day', T.text),
-  interval: constant({ months: 0, days: 1, micros: 0n }, T.interval),
-};
-
 function bucketOf(rollup: Rollup, functions: FunctionContext): Bucket | undefined {
   return rollup.keys.flatMap((key, at): Bucket[] => {
     const time = key.kind === 'call' ? key.args[1] : undefined;
-    const grid = time?.kind === 'column' && gridOf(key, time.id, functions);
+    const grid = time?.kind === 'column' && bucketGrid(key as Call, time, functions);
     return grid ? [{ ...grid, time, stored: storedKey(rollup, at) }] : [];
   })[0];
-}
-
-/** A grid on whose lines all of the call's buckets begin. Months and years begin where the same call's days do. */
-function linesOf(call: Call, time: ColumnRef, functions: FunctionContext): Grid | undefined {
-  const { name } = functionByKey(call.fn);
-  const grid = gridOf(call, time.id, functions);
-  if (grid || call.args[0]?.kind !== 'constant') return grid;
-  const isMonthly = name === 'date_trunc' || (name === 'time_bucket' && call.args.length === 2);
-  const day = isMonthly && ONE_DAY[call.args[0].type.name];
-  return day ? gridOf({ ...call, args: call.args.with(0, day) }, time.id, functions) : undefined;
 }
 
 class Matcher {
@@ -103,7 +90,9 @@ class Matcher {
     const operator = side === 0 ? term.operator : MIRRORED[term.operator]!;
     const grid = [width, origin].map((micros) => constant(micros, T.int8));
     const edge = callOf('bucket_edge', time.type, constant(operator, T.text), bound, ...grid);
-    return { isLow: operator.startsWith('>'), edge: fold(edge, { functions: this.functions }) };
+    const isLow = operator.startsWith('>');
+    const isBeforeLine = isLow && !isTimestampType(time.type);
+    return { isLow, isBeforeLine, edge: fold(edge, { functions: this.functions }) };
   }
 
   /** A group may hold both 1.0 and 1.00, so a key of such a type can stand only for itself. */
@@ -125,11 +114,8 @@ class Matcher {
   }
 }
 
-function liesOn(coarse: Grid, fine: Grid): boolean {
-  return coarse.width % fine.width === 0n && (coarse.origin - fine.origin) % fine.width === 0n;
-}
-
-function inside(time: Expr, { isLow, edge }: Cut): Expr {
+function inside(time: Expr, { isLow, isBeforeLine, edge }: Cut): Expr {
+  if (isBeforeLine) return compare(isLow ? '>' : '<=', time, edge);
   return compare(isLow ? '>=' : '<', time, edge);
 }
 
