@@ -180,7 +180,7 @@ test('bad requests are refused in their own format', async () => {
     expect(await post(path, '{}', { 'content-type': 'text/plain' })).toMatch(/^415/);
     for (const body of ['{', '7', '{"resourceLogs": 1, "resourceMetrics": 1}'])
       expect(await post(path, body), body).toMatch(/^400/);
-    expect(await post(path, Buffer.from([10, 9]), protobuf)).toMatch(/^400 \u0012.the body is not a valid/s);
+    expect(await post(path, Buffer.from([10, 9]), protobuf)).toMatch(/^400 ..the body is not a valid/s);
   }
   const emptyMessages = Buffer.alloc(8_000_002, Buffer.from([10, 0]));
   expect(await post('/v1/logs', emptyMessages, protobuf)).toMatch(/^413 .*fields/s);

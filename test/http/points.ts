@@ -160,6 +160,14 @@ export function testPoints(servers) {
     expect(await post('air temp=9007199254740993i')).toMatch(/cannot hold 9007199254740993 exactly/);
   });
 
+  test('a role that does not own a keyed table changes no value with a time that the table cannot hold', async () => {
+    await query(`CREATE TABLE lent ${keyed('n float8, m float8')}; CREATE ROLE guest LOGIN PASSWORD 'x'`);
+    await query('GRANT INSERT ON lent TO guest');
+    const lines = [nanoseconds[0], nanoseconds[1], `,host=a m=4 ${AT + 1n}`].map((line) => `lent${line}`);
+    expect(await post(lines.join('\n'), { user: 'guest', password: 'x' })).toMatch(PARTIAL);
+    expect(await texts('TABLE lent')).toEqual(['2024-03-09 16:00:00+00 a 1 4']);
+  });
+
   test('names that SQL keeps for itself are taken', async () => {
     expect(await post(`vm,xmin=a,time=b time=22i,time_ns=3i,time::field=4i,ctid=5i ${AT}`)).toBe('204');
     const names = '"xmin::tag", "time::tag", "time::field", "time_ns::field", "time::field::field", "ctid::field"';
@@ -201,6 +209,28 @@ export function testPoints(servers) {
     expect([before.length, await texts("SELECT pg_indexes_size('grown')")]).toEqual([1, ['0']]);
     expect(await failure(query('INSERT INTO grown SELECT * FROM grown'))).toBe('23505');
     expect(await failure(query('ALTER TABLE grown DROP t3'))).toBe('2BP01');
+  });
+
+  test('a repeat is an update to foreign keys, generated columns and rollups', async () => {
+    const columns =
+      'time timestamptz, host text PRIMARY KEY, a float8, b float8, sum float8 GENERATED ALWAYS AS (a + b) STORED';
+    await query(
+      `CREATE TABLE parent (${columns}) ${REPLACING}; CREATE TABLE child (host text REFERENCES parent ON DELETE CASCADE)`,
+    );
+    expect(await post(`parent,host=a a=1 ${AT}\nsummed v=1 ${AT}`)).toBe('204');
+    await query("INSERT INTO child VALUES ('a')");
+    await query(`CREATE MATERIALIZED VIEW summed_daily WITH (timescaledb.continuous) AS
+      SELECT time_bucket('1 day', time), sum(v) FROM summed GROUP BY 1`);
+    await query('VACUUM summed');
+    expect(await post(`parent,host=a b=2 ${AT}\nsummed v=5 ${AT}`)).toBe('204');
+    expect(await texts('SELECT sum, (TABLE child), (SELECT sum FROM summed_daily) FROM parent')).toEqual(['3 a 5']);
+  });
+
+  test('only the lines that need more columns than a table can have are reported', async () => {
+    const fields = (from, to) => Array.from({ length: to - from }, (_, at) => `f${from + at}=1`);
+    expect(await post(`wide ${fields(0, 1597)} 1`)).toBe('204');
+    expect(await post(`wide f1597=1 2\nwide ${fields(1598, 1600)} 3\nwide f0=1 4`)).toMatch(/no room.* dropped=1$/);
+    expect(await texts('SELECT time_ns FROM wide ORDER BY 1')).toEqual(['1', '2', '4']);
   });
 
   test('a point for a day that retention has dropped under a rollup is reported', async () => {
