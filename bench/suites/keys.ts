@@ -52,6 +52,8 @@ async function loads({ folder, scale }) {
     ['none', ')'],
     ['rising id', ', PRIMARY KEY (id))'],
     ['random key', ', PRIMARY KEY (token))'],
+
+    ['a foreign key alone', ', FOREIGN KEY (device) REFERENCES devices)'],
     ['none, by series', `) WITH (series_key = 'device')`],
     ['series and time', ', PRIMARY KEY (device, ts))'],
     ['every row replaces one', `, PRIMARY KEY (device, ts)) WITH (on_duplicate = 'replace')`, true],
@@ -60,6 +62,9 @@ async function loads({ folder, scale }) {
   const rates = new Map();
   let expected;
   try {
+    await engine.client.query(
+      'CREATE TABLE devices (id int4 PRIMARY KEY); INSERT INTO devices SELECT generate_series(0, 999)',
+    );
     // The first load only warms the server up.
     for (const [name, ending, twice] of [forms[0], ...forms]) {
       await engine.client.query(`CREATE TABLE loaded (${table.columns} ${ending}`);
@@ -78,11 +83,7 @@ async function loads({ folder, scale }) {
     if (name.startsWith('none')) append = rate;
     return [name, figure(rate), ratio(rate / append)];
   });
-  printTable(
-    `keys: COPY of ${figure(rows)} rows, until all are in segments`,
-    ['primary key', 'rows/s', 'of appends'],
-    lines,
-  );
+  printTable(`keys: COPY of ${figure(rows)} rows, until all are in segments`, ['key', 'rows/s', 'of appends'], lines);
 }
 
 /** PostgreSQL builds its indexes after the rows, which is quickest for it. Returns Varve's seconds. */

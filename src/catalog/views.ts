@@ -1,4 +1,4 @@
-import { parseBoolean } from '../statements/settings/kinds.ts';
+import { parseBoolean } from '../types/scalars/boolean.ts';
 import type { View } from './objects.ts';
 
 export const VIEW_OPTIONS = ['security_barrier', 'security_invoker'] as const;

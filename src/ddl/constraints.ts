@@ -89,6 +89,7 @@ export async function addConstraint(draft: TableDraft, constraint: Constraint): 
   }
   if (contype === 'CONSTR_FOREIGN') {
     if (!constraint.is_enforced) throw unsupported('NOT ENFORCED', location);
+    requireFreeConstraintName(draft, name);
     return addForeignKey(draft, constraint);
   }
   if (constraint.deferrable) throw unsupported('a deferrable unique key', location);

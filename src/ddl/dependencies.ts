@@ -8,7 +8,7 @@ import { isRollup } from '../catalog/rollups.ts';
 import { keysGroupedBy } from '../planner/binder/index.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
-import { TableDraft } from './draft.ts';
+import type { TableDraft } from './draft.ts';
 import { awaitUnpinned, put } from './objects.ts';
 
 /** `quietly` cascades without a notice. */

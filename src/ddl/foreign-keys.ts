@@ -21,8 +21,7 @@ import { checkAllRows } from '../statements/foreign-keys/checks.ts';
 import { keyColumnsOf } from '../statements/foreign-keys/queries.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { typeName } from '../types/sql-type.ts';
-import { requireFreeConstraintName } from './constraints.ts';
-import { TableDraft } from './draft.ts';
+import type { TableDraft } from './draft.ts';
 import { findLocked, kindOf, nameOf, refuseSystem, requireMember } from './objects.ts';
 import { nameOfRange } from './syntax.ts';
 
@@ -100,7 +99,7 @@ function checkGeneratedKeys(table: Table, { columns, onUpdate, onDelete }: Forei
 
 export async function addForeignKey(draft: TableDraft, constraint: Constraint): Promise<void> {
   const { conname, fk_attrs: own = constraint.keys, deferrable, initdeferred } = constraint;
-  requireFreeConstraintName(draft, conname);
+
   const parent = await lockParent(draft, constraint.pktable!);
   const { context, table } = draft;
   const columns = columnIds(table, own);

@@ -17,9 +17,9 @@ import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import { T } from '../types/sql-type.ts';
 import { appendColumn } from './columns.ts';
-import { TableDraft } from './draft.ts';
+import type { TableDraft } from './draft.ts';
 import { bindOver, readsColumn, storedSql } from './expressions.ts';
-import { plainKey, type IndexRequest } from './indexes.ts';
+import type { IndexRequest } from './indexes.ts';
 import { failOrSkip } from './objects.ts';
 
 /** Joining a value to a text is declared stable, but it is as steady as that value's cast to text. */
@@ -106,10 +106,8 @@ export function storedKeys(draft: TableDraft, { keys, predicate, nullsNotDistinc
   if (predicate === undefined) return stored;
   // Where NULLs conflict, each row that is left out needs a value of its own.
   const outcomes = nullsNotDistinct ? 'NULL ELSE gen_random_uuid()' : 'true';
-  return [
-    ...stored,
-    { ...plainKey(addHiddenColumn(draft, `CASE WHEN ${predicate} THEN ${outcomes} END`)), isGuard: true },
-  ];
+  const column = addHiddenColumn(draft, `CASE WHEN ${predicate} THEN ${outcomes} END`);
+  return [...stored, { column, descending: false, nullsFirst: false, isGuard: true }];
 }
 
 /** Drops the hidden columns whose indexes have gone. */

@@ -37,7 +37,7 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
   DropdbStmt: ['DROP DATABASE', dropDatabase],
   AlterDatabaseStmt: ['ALTER DATABASE', alterDatabase],
   AlterDatabaseSetStmt: ['ALTER DATABASE', alterDatabaseSet],
-  CreateSchemaStmt: ['CREATE SCHEMA', createSchema],
+  CreateSchemaStmt: ['CREATE SCHEMA', (statement, context) => createSchema(statement, context, runDdl)],
   CreateExtensionStmt: ['CREATE EXTENSION', createExtension],
   CreateStmt: ['CREATE TABLE', createTable],
   CreateTableAsStmt: [

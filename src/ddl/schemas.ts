@@ -1,8 +1,8 @@
+import type { CreateSchemaStmt, Node, RangeVar } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
-import type { Node, CreateSchemaStmt, RangeVar } from '@pgsql/types';
 import { requirePrivilege } from '../catalog/privileges.ts';
+import { parse } from '../planner/parse.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { runSql } from '../statements/nested.ts';
 import { SqlError } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { initialGrants } from './default-privileges.ts';
@@ -30,6 +30,8 @@ async function claimSchemaName(context: StatementContext, name: string, ifNotExi
   return isFree();
 }
 
+type RunElement = (node: Node, context: StatementContext) => Promise<unknown>;
+
 /** Elements are made kind by kind, so that one may name another that is written after it. */
 const ELEMENT_ORDER = ['CreateSeqStmt', 'CreateStmt', 'ViewStmt', 'IndexStmt', 'CreateTrigStmt', 'GrantStmt'];
 /** After one of these, CREATE or GRANT is a privilege, an option or a name, and starts no element. */
@@ -53,6 +55,7 @@ async function createElements(
   schema: string,
   role: number,
   context: StatementContext,
+  runElement: RunElement,
 ): Promise<void> {
   const texts = elementTexts(context);
   const elements = nodes.map((node, at) => {
@@ -72,7 +75,11 @@ async function createElements(
   const { state } = settings;
   settings.set('search_path', [quoteIdent(schema), settings.value('search_path')].filter(Boolean).join(', '), true);
   try {
-    for (const { text } of elements.sort((a, b) => a.rank - b.rank)) await runSql(text, context, { role });
+    for (const { text } of elements.sort((a, b) => a.rank - b.rank)) {
+      const [statement] = parse(text);
+      const nested = context.nested({ source: text, statement, role });
+      await runElement(statement.node, nested).finally(() => nested.release());
+    }
   } catch (error) {
     // A location would count from the start of the element.
     throw error instanceof SqlError
@@ -83,7 +90,11 @@ async function createElements(
   }
 }
 
-export async function createSchema(statement: CreateSchemaStmt, context: StatementContext): Promise<void> {
+export async function createSchema(
+  statement: CreateSchemaStmt,
+  context: StatementContext,
+  runElement: RunElement,
+): Promise<void> {
   const { database } = context.session;
 
   const owner = roleOf(context, statement.authrole ?? { roletype: 'ROLESPEC_CURRENT_USER' });
@@ -93,7 +104,7 @@ export async function createSchema(statement: CreateSchemaStmt, context: Stateme
   for (const oid of [database, owner.oid]) await pin(context, oid);
   const grants = initialGrants(context, 'schema', owner.oid);
   put(context, { kind: 'schema', oid: context.store.allocateOid(), name, parent: database, owner: owner.oid, grants });
-  if (statement.schemaElts) await createElements(statement.schemaElts, name, owner.oid, context);
+  if (statement.schemaElts) await createElements(statement.schemaElts, name, owner.oid, context, runElement);
 }
 
 export async function renameSchema(context: StatementContext, from: string, name: string): Promise<void> {

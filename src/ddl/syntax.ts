@@ -3,8 +3,8 @@ import type { CollateClause, DefElem, Node, RangeVar } from '@pgsql/types';
 import { qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
 import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
-import { parseBoolean } from '../statements/settings/kinds.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
+import { parseBoolean } from '../types/scalars/boolean.ts';
 import type { SqlType } from '../types/sql-type.ts';
 
 /** Of a name that may be dotted. */

@@ -1,4 +1,4 @@
-import type { Node, AlterTableCmd, ViewStmt } from '@pgsql/types';
+import type { AlterTableCmd, Node, ViewStmt } from '@pgsql/types';
 import { scanSync } from 'libpg-query';
 import { isTemporary } from '../catalog/lookup.ts';
 import { MAX_COLUMNS, type View, type ViewColumn } from '../catalog/objects.ts';
@@ -8,10 +8,10 @@ import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
 import { parse } from '../planner/parse.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { parseBoolean } from '../statements/settings/kinds.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
 import { formatType } from '../types/modifiers.ts';
+import { parseBoolean } from '../types/scalars/boolean.ts';
 import { checkColumnType } from './columns.ts';
 import { initialGrants } from './default-privileges.ts';
 import { readOptions } from './layout.ts';

@@ -45,7 +45,8 @@ const batchPlanOf = memoized(({ query, parameterTypes }: CachedStatement): Batch
   } = defaults.input;
   const above = [...exprsOf(modify), ...exprsOf(defaults)];
   // Each execution would see the rows of those before it, and none of those after it.
-  const seesRows = has([...row, ...above], 'subquery');
+  const { oid, foreignKeys = [] } = modify.table;
+  const seesRows = has([...row, ...above], 'subquery') || foreignKeys.some(({ parent }) => parent === oid);
   // A conflict may undo the batch, and would then have used up a sequence's values twice.
   const drawsInVain = modify.onConflict && isVolatileNode(defaults);
   if (seesRows || drawsInVain || has(above, 'parameter') || row.some(isVolatile) || parameterTypes.length === 0)

@@ -17,8 +17,9 @@ const INSERT = 'INSERT INTO t (id, note) VALUES ($1, $2)';
 const UPSERT = `${INSERT} ON CONFLICT (id) DO UPDATE SET note = excluded.note || t.note`;
 
 async function outcome(text, rows, isPipelined) {
+  const reference = text.includes('(id, above)') ? 'REFERENCES t' : '';
   await client.query(`DROP TABLE IF EXISTS t;
-    CREATE TABLE t (id int4 PRIMARY KEY, note varchar(9) CHECK (note <> 'bad'), above int4);
+    CREATE TABLE t (id int4 PRIMARY KEY, note varchar(9) CHECK (note <> 'bad'), above int4 ${reference});
     INSERT INTO t VALUES (100, 'old')`);
   const executions = rows.map((values, at) => [
     bind({ values }),
@@ -43,6 +44,11 @@ test.each([
   ['expressions', `INSERT INTO t VALUES ($1 + 1, upper($2), 10 / ($1 - 7))`, ROWS],
   ['a repeated key', INSERT, ROWS.with(7, ROWS[2])],
   ['a broken check', INSERT, ROWS.with(7, ['7', 'bad'])],
+  [
+    'a parent that comes later',
+    'INSERT INTO t (id, above) VALUES ($1, $2)',
+    ROWS.map(([id]) => [id, id === '7' ? '9' : '0']),
+  ],
   ['a bad value', INSERT, ROWS.with(7, ['x', ''])],
   ['a zero byte', INSERT, ROWS.with(7, ['7', '\0'])],
   ['too few values', INSERT, ROWS.with(7, ['7'])],

@@ -2,10 +2,12 @@
 import type { InferClause, OnConflictClause } from '@pgsql/types';
 import { declaredKeysOf } from '../../catalog/columns.ts';
 import type { Index, Table } from '../../catalog/objects.ts';
+import { comparatorOf } from '../../types/compare.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { columnRef, outputColumns } from '../columns.ts';
-import type { Column, Expr } from '../expr.ts';
+import type { Column, Compare, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
+import { holds } from '../operators.ts';
 import type { Modify, OnConflict } from '../plan.ts';
 import { rejectsNulls } from '../rules/properties.ts';
 import { sameExpr } from '../traverse.ts';
@@ -25,6 +27,22 @@ function constraintIndex(table: Table, name: string): Index {
   throw new SqlError('42704', `constraint "${name}" for table "${table.name}" does not exist`);
 }
 
+/** Compares two conditions that each set one operand against a constant, as in `n > 1` and `n > 0`. */
+function boundImplies(term: Compare, wanted: Compare): boolean {
+  const [[operand, bound], [other, limit]] = [term.args, wanted.args];
+  if (!sameExpr(operand, other) || bound.kind !== 'constant' || limit.kind !== 'constant') return false;
+  if (!/^(=|[<>]=?)$/.test(term.operator)) return false;
+  const order = comparatorOf(bound.type)(bound.value, limit.value);
+  const direction = term.operator === '=' ? 0 : term.operator.startsWith('>') ? 1 : -1;
+  // The values that pass are the bound itself, unless it is strict, and those from there on in one direction.
+  const signs = [
+    ...(term.operator.includes('=') ? [order] : []),
+    ...(direction ? [order || direction, direction] : []),
+  ];
+  if (direction * order < 0) signs.push(0);
+  return signs.every((sign) => holds(wanted.operator, sign));
+}
+
 /** Tells whether every row that passes `term` passes `wanted`. It finds only the plain cases. */
 function implies(term: Expr, wanted: Expr): boolean {
   if (sameExpr(term, wanted)) return true;
@@ -32,6 +50,7 @@ function implies(term: Expr, wanted: Expr): boolean {
   if (term.kind === 'or') return term.args.every((arg) => implies(arg, wanted));
   if (wanted.kind === 'or' && wanted.args.some((arg) => implies(term, arg))) return true;
   if (term.kind === 'and') return term.args.some((arg) => implies(arg, wanted));
+  if (term.kind === 'compare' && wanted.kind === 'compare') return boundImplies(term, wanted);
   const tested = wanted.kind === 'not' && wanted.args[0].kind === 'isNull' ? wanted.args[0].args[0] : undefined;
   return tested?.kind === 'column' && rejectsNulls(term, new Set([tested.id]));
 }

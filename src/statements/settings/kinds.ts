@@ -1,6 +1,7 @@
 /** The kinds of setting: how each reads a value and prints it. */
 import type { Catalog } from '../../catalog/catalog.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
+import { parseBoolean } from '../../types/scalars/boolean.ts';
 import { roundHalfEven } from '../../types/scalars/floats.ts';
 
 /** A row of `pg_settings`. */
@@ -52,12 +53,6 @@ export interface Setting extends Pick<
 
 export function invalidValue(name: string, text: string, fields: SqlError['fields'] = {}): SqlError {
   return new SqlError('22023', `invalid value for parameter "${name}": "${text}"`, fields);
-}
-
-export function parseBoolean(text: string): boolean | undefined {
-  if (/^(t|tr|tru|true|y|ye|yes|on|1)$/i.test(text)) return true;
-  if (/^(f|fa|fal|fals|false|n|no|of|off|0)$/i.test(text)) return false;
-  return undefined;
 }
 
 export function text(name: string, initial: string, description: string): Setting {
