@@ -9,7 +9,7 @@ import type { Call, Column, ColumnRef, Expr } from '../planner/expr.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { Value } from '../types/value.ts';
 import { batchOf, readerOf, vectorOf, type Batch, type FixedVector, type Vector } from '../types/vector.ts';
-import type { Execution } from './execution.ts';
+import type { Execution, Push } from './execution.ts';
 import { compileExpr } from './expr/compile.ts';
 import { countOf, narrow, positionsOf, type Rows, type Scope } from './expr/evaluator.ts';
 import { compilePredicate } from './expr/predicate.ts';
@@ -33,7 +33,11 @@ export function* settled<Result>(result: Result | Promise<Result>, interrupt: In
 
 function callOf({ fn, args, type }: Call, { functions }: Scope): Step['apply'] {
   const definition = functionByKey<ScalarFunction>(fn);
-  const body = effectBodyOf(definition, { argTypes: args.map((arg) => arg.type), returnType: type, context: functions });
+  const body = effectBodyOf(definition, {
+    argTypes: args.map((arg) => arg.type),
+    returnType: type,
+    context: functions,
+  });
   return (values) => (definition.strict !== false && values.includes(null) ? null : body(...values));
 }
 
@@ -120,5 +124,14 @@ export function compileWaitingPredicate(
   return function* (batch, rows) {
     const [{ values, nulls }] = (yield* evaluate(batch, rows)) as FixedVector<Uint8Array>[];
     return narrow(rows, positionsOf(values, 1, nulls));
+  };
+}
+
+/** A sink that pushes on the rows that pass a condition with effects. */
+export function filteringInRowOrder(expr: Expr, columns: readonly Column[], execution: Execution, push: Push): Push {
+  const test = compileWaitingPredicate(expr, columns, execution);
+  return function* (selection) {
+    const rows = yield* test(selection, selection.rows ?? null);
+    if (rows.length > 0) yield* push({ ...selection, rows });
   };
 }

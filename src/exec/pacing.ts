@@ -4,19 +4,19 @@
  */
 import type { Signature } from '../functions/definition.ts';
 import { functionByKey } from '../functions/registry.ts';
-import type { Expr } from '../planner/expr.ts';
+import type { Column, Expr } from '../planner/expr.ts';
 import { isVolatile, someExpr } from '../planner/traverse.ts';
 import { memoized } from '../types/memoized.ts';
-import { layoutOf } from '../types/sql-type.ts';
 import type { SqlArray } from '../types/value.ts';
 import { BATCH_ROWS } from '../types/vector.ts';
 import { pushWithinBytes } from './batch-bytes.ts';
 import { sizeOf, sliceSelection } from './batches.ts';
 import type { Execution, Push, Selection } from './execution.ts';
-import { withinAllowance } from './expr/allowance.ts';
+import { isWideType, withinAllowance } from './expr/allowance.ts';
 import { constantOf } from './expr/compile.ts';
 import type { Scope } from './expr/evaluator.ts';
-import { takeTurns, type Task } from './task.ts';
+import { compilePredicate } from './expr/predicate.ts';
+import { DONE, takeTurns, type Task } from './task.ts';
 
 const SLICE_MS = 10;
 const GROWTH = 4;
@@ -31,7 +31,7 @@ function patternCostOf(expr: Expr): Signature['patternCost'] {
 }
 
 /** The most rows that the expressions' patterns may be given at once; Infinity when they are all cheap. */
-export function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
+function rowsAtOnce(exprs: readonly Expr[], scope: Scope): number {
   let most = Infinity;
   const consider = (expr: Expr): boolean => {
     const patternCost = patternCostOf(expr);
@@ -55,9 +55,7 @@ function readsColumns(expr: Expr): boolean {
 /** What can be told of an expression without its parameters' values. */
 const costOf = memoized((root: Expr): 'plain' | 'patterns' | 'wide' => {
   const isWide = (expr: Expr): boolean =>
-    'args' in expr &&
-    (layoutOf(expr.type) === 'bytes' || expr.type.name === 'array') &&
-    (readsColumns(expr) || isVolatile(expr));
+    'args' in expr && isWideType(expr.type) && (readsColumns(expr) || isVolatile(expr));
   return someExpr(root, isWide) ? 'wide' : someExpr(root, (expr) => !!patternCostOf(expr)) ? 'patterns' : 'plain';
 });
 
@@ -112,4 +110,14 @@ export function paced<Result extends object>(
   if (!exprs.some((expr) => needsPacing(expr, execution.scope))) return (selection) => deliver(compute(selection));
   const pacer = new Pacer(rowsAtOnce(exprs, execution.scope), execution, compute, deliver);
   return (selection) => pushWithinBytes(selection, execution, (rows) => pacer.push(rows));
+}
+
+/** A sink that pushes on the rows that pass. Its batches may have more columns after `columns`. */
+export function filtering(predicate: Expr, columns: readonly Column[], execution: Execution, push: Push): Push {
+  const test = compilePredicate(predicate, columns, execution.scope);
+  const select = (selection: Selection): Selection => {
+    const [{ length, columns: vectors }, rows] = [selection, test(selection, selection.rows ?? null)];
+    return rows.length === length ? { length, columns: vectors } : { length, columns: vectors, rows };
+  };
+  return paced([predicate], execution, select, (passed) => (sizeOf(passed) > 0 ? push(passed) : DONE));
 }

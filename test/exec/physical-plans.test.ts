@@ -115,6 +115,7 @@ describe('rows that grow wide', () => {
   test.each([
     ['a join', 'SELECT body FROM meters JOIN texts ON texts.id = site'],
     ['a function', 'SELECT repeat(md5(random()::text), 2500) FROM meters'],
+    ['a window', 'SELECT first_value(body) OVER () FROM texts, meters WHERE texts.id = 1 AND meters.id < 200'],
     ['a set-returning function', 'SELECT body, generate_series(1, 500) FROM texts WHERE id = 1'],
   ])('after %s, a limit is reached within a batch of 4 MB', async (_, sql) => {
     const client = await tuned('', 'all');

@@ -1,3 +1,4 @@
+import type { Interrupt } from '../../runtime/interrupt.ts';
 import type { Batch, FixedArray, FixedVector, Vector } from '../../types/vector.ts';
 import type { Task } from '../task.ts';
 
@@ -31,8 +32,8 @@ export interface Accumulator {
   state(groups: number): Vector[];
   /** Folds in rows of another accumulator's state, of which row i belongs to `groups[i]` here. */
   merge(state: readonly Vector[], groups: Int32Array): void;
-  /** This is called before `finish`, for work that may have to wait. */
-  prepare?(groups: number, directArgs: readonly Vector[]): Task;
+  /** This is called before `finish`, for work that is long or may have to wait. */
+  prepare?(groups: number, directArgs: readonly Vector[], interrupt: Interrupt): Task;
   /** The results of the first `groups` groups. `directArgs` has a row for each. */
   finish(groups: number, directArgs: readonly Vector[]): Vector;
 }

@@ -159,7 +159,7 @@ export class Aggregator {
     const calls: Vector[] = [];
     for (const [call, accumulator] of grouping.accumulators.entries()) {
       const direct = plan.aggregates[call].directArgs?.map(evaluate) ?? [];
-      if (accumulator.prepare) yield* accumulator.prepare(length, direct);
+      if (accumulator.prepare) yield* accumulator.prepare(length, direct, execution.interrupt);
       calls.push(accumulator.finish(length, direct));
     }
     if (plan.grouping) calls.push(constantVector(table, T.int4, length));

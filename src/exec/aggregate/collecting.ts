@@ -82,7 +82,7 @@ export class CollectingAccumulator implements Accumulator {
   }
 
   /** Without ORDER BY, PostgreSQL feeds distinct values in ascending order. */
-  *prepare(): Task {
+  *prepare(groups: number, directArgs: readonly Vector[]): Task {
     if (this.held.length === 0) return;
     const { args, order = [], distinct } = this.call;
     const all = concatBatches(this.held.splice(0));
@@ -98,6 +98,7 @@ export class CollectingAccumulator implements Accumulator {
       return DONE;
     };
     yield* pushInBatches(all, this.execution, feed, yield* sortOrder(columns, all.length, this.execution));
+    if (this.inner.prepare) yield* this.inner.prepare(groups, directArgs, this.execution.interrupt);
     memory.release();
   }
 

@@ -1,14 +1,22 @@
 /** Runs any aggregate through its scalar reducer. */
+import { serialize } from 'node:v8';
 import { keyOf, type AggregateFunction, type CallSite, type Reducer } from '../../functions/definition.ts';
+import type { Interrupt } from '../../runtime/interrupt.ts';
 import type { Value } from '../../types/value.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import { boxedVector, readerOf, vectorOf, type BoxedVector, type Vector } from '../../types/vector.ts';
 import { compacted } from '../batches.ts';
 import { loopKey, operandOf, runLoop, type LoopTemplate } from '../expr/row-loops.ts';
+import { takeTurns, type Task } from '../task.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 const STATE_BYTES = 128;
 const KEPT_VALUE_BYTES = 32;
+const FIRST_SAMPLE_ROWS = 16_384;
+const SAMPLED_STATES = 8;
+/** An object takes about this many times the bytes of its serial form. */
+const HEAP_FACTOR = 4;
+const GROUPS_PER_TURN = 64;
 
 const ADD: LoopTemplate = {
   name: 'add',
@@ -29,6 +37,10 @@ export class ScalarAccumulator implements Accumulator {
   private readonly reducer: Reducer;
   private readonly loop: { readonly key: string; readonly strict: boolean };
   private keptBytes = 0;
+  private stateBytes = STATE_BYTES;
+  private taken = 0;
+  private takenAtSample = FIRST_SAMPLE_ROWS / 2;
+  private results: Value[] = [];
 
   constructor(
     private readonly definition: AggregateFunction,
@@ -39,7 +51,7 @@ export class ScalarAccumulator implements Accumulator {
   }
 
   get bytes(): number {
-    return this.states.length * STATE_BYTES + this.keptBytes;
+    return this.states.length * this.stateBytes + this.keptBytes;
   }
 
   reserve(groups: number): void {
@@ -54,6 +66,8 @@ export class ScalarAccumulator implements Accumulator {
       this.keptBytes += this.definition.bytesPerRow * args[0].length;
     } else if (this.definition.keepsInput) {
       for (const vector of args) this.keptBytes += vectorBytes(compacted(vector)) + KEPT_VALUE_BYTES * vector.length;
+    } else {
+      this.sample(args[0]?.length ?? 0);
     }
   }
 
@@ -64,15 +78,39 @@ export class ScalarAccumulator implements Accumulator {
   merge([state]: readonly Vector[], groups: Int32Array): void {
     const { values } = state as BoxedVector;
     groups.forEach((group, row) => (this.states[group] = this.reducer.merge(this.states[group], values[row])));
+    if (!this.definition.keepsInput) this.sample(groups.length);
+  }
+
+  *prepare(groups: number, directArgs: readonly Vector[], interrupt: Interrupt): Task {
+    for (let end = GROUPS_PER_TURN; end < groups; end += GROUPS_PER_TURN) {
+      this.computeResults(end, directArgs);
+      yield* takeTurns(interrupt);
+    }
   }
 
   finish(groups: number, directArgs: readonly Vector[]): Vector {
+    this.computeResults(groups, directArgs);
+    const { results } = this;
+    this.results = [];
+    return vectorOf(results, this.site.returnType);
+  }
+
+  private computeResults(end: number, directArgs: readonly Vector[]): void {
     const readers = directArgs.map((vector, position) => readerOf(vector, this.site.argTypes[position]));
-    const resultOf = (group: number): Value =>
-      this.reducer.finish(this.states[group], ...(readers.map((read) => read(group)) as never[]));
-    return vectorOf(
-      Array.from({ length: groups }, (_, group) => resultOf(group)),
-      this.site.returnType,
+    for (let group = this.results.length; group < end; group++)
+      this.results.push(this.reducer.finish(this.states[group], ...(readers.map((read) => read(group)) as never[])));
+  }
+
+  /** A state such as a sketch grows for a while, so a few are measured whenever the input has doubled. */
+  private sample(rows: number): void {
+    if ((this.taken += rows) < 2 * this.takenAtSample) return;
+    this.takenAtSample = this.taken;
+    const { states } = this;
+    const some = Array.from(
+      { length: SAMPLED_STATES },
+      (_, at) => states[Math.floor((at * states.length) / SAMPLED_STATES)],
     );
+    const bytes = some.reduce<number>((sum, state) => sum + serialize(state).length, 0);
+    this.stateBytes = Math.max(STATE_BYTES, (HEAP_FACTOR * bytes) / SAMPLED_STATES);
   }
 }

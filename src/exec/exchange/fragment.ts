@@ -1,6 +1,7 @@
 /** A share of a stage's work, with all that it reads. It is plain data, so it can run anywhere. */
 import { outputColumns } from '../../planner/columns.ts';
 import type { Expr } from '../../planner/expr.ts';
+import { hasObjectStates } from '../../planner/physical/aggregate-calls.ts';
 import type { Aggregate, Buffered, Limit, Plan, Scan } from '../../planner/plan.ts';
 import { mapInputs } from '../../planner/traverse.ts';
 import type { Tuning } from '../../planner/tuning.ts';
@@ -95,4 +96,18 @@ export function fragmentOf({ exchange, top, output, builds }: Stage, source: Sou
     memoryLimit: environment!.memory.limit / environment!.dispatcher.pool.size,
     depth,
   };
+}
+
+/** The main thread copies a fragment's states without a pause, so one that has many objects takes fewer rows. */
+const OBJECT_STATES_SHARE = 1 / 16;
+const MANY_GROUPS = 4096;
+
+/** The share of the usual rows that one fragment of this node should take. */
+export function sizeShareOf(node: Plan | undefined): number {
+  const hasMany =
+    node?.kind === 'aggregate' &&
+    node.keys.length > 0 &&
+    (node.estimate ?? Infinity) > MANY_GROUPS &&
+    node.aggregates.some(hasObjectStates);
+  return hasMany ? OBJECT_STATES_SHARE : 1;
 }

@@ -9,7 +9,7 @@ import type { Execution, Sink, Stage } from '../execution.ts';
 import type { Partitions, Range } from '../partition/partitions.ts';
 import { PARTITIONS } from '../partition/split.ts';
 import { drive, type Task } from '../task.ts';
-import { bufferId, fragmentOf, type FragmentResult } from './fragment.ts';
+import { bufferId, fragmentOf, sizeShareOf, type FragmentResult } from './fragment.ts';
 import { gather, type Job } from './gather.ts';
 
 /** The memory that working on a range takes, for each byte of it. */
@@ -77,7 +77,8 @@ export function* runPartitions(
   });
 
   try {
-    const ranges = rangesOf(inputs, dispatcher.pool.size, execution.tuning.thresholds.rangeRows, mostBytes);
+    const rangeRows = execution.tuning.thresholds.rangeRows * sizeShareOf(node);
+    const ranges = rangesOf(inputs, dispatcher.pool.size, rangeRows, mostBytes);
     yield* gather(ranges.map(jobOf), inFlight, fragment, stage, execution);
   } finally {
     memory.release();

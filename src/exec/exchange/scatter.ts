@@ -8,7 +8,7 @@ import type { Execution, Stage } from '../execution.ts';
 import { loadedRows, loadMorsels } from '../scan/load.ts';
 import { wantedRows, type ScanReads } from '../scan/prune.ts';
 import type { Task } from '../task.ts';
-import { fragmentOf, type ScanFragment } from './fragment.ts';
+import { fragmentOf, sizeShareOf, type ScanFragment } from './fragment.ts';
 import { gather, type Job } from './gather.ts';
 import { sharesBySite, sharesInOrder, type Share } from './shares.ts';
 
@@ -44,9 +44,10 @@ function isLight({ plan, partial, scan }: ScanFragment): boolean {
 function mostRowsOf(fragment: ScanFragment): number {
   const { fragmentRows } = fragment.tuning.thresholds;
   if (!fragment.partial && !fragment.partitionBy) return Math.min(fragmentRows, STREAMED_FRAGMENT_ROWS);
-  return isLight(fragment)
+  const rows = isLight(fragment)
     ? fragmentRows * Math.max(1, LIGHT_FACTOR / (fragment.scan.columns.length || 1))
     : fragmentRows;
+  return rows * sizeShareOf(fragment.partial);
 }
 
 export function scatter(scan: Scan, { reads, range }: ScanReads, stage: Stage, execution: Execution): Task {

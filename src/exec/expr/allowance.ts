@@ -2,6 +2,7 @@
  * Stops the evaluation of a batch whose values grow too large, so that its operator can try again with fewer rows.
  * Evaluation never waits, so one counter for the thread is enough.
  */
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { valueBytes } from '../../types/vector-ops.ts';
 
@@ -27,4 +28,9 @@ export function withinAllowance<Result>(limit: number, evaluate: () => Result): 
 export function charged<Made extends Value>(value: Made): Made {
   if ((made += valueBytes(value)) > allowed) throw EXCEEDED;
   return value;
+}
+
+/** Texts and arrays can be far larger than the arguments that they are made from. */
+export function isWideType(type: SqlType): boolean {
+  return layoutOf(type) === 'bytes' || type.name === 'array';
 }

@@ -2,7 +2,7 @@
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import { constantVector, FIXED_ARRAYS, fixedVector, vectorOf, type Vector } from '../../types/vector.ts';
-import { charged } from './allowance.ts';
+import { charged, isWideType } from './allowance.ts';
 import { oncePerEntry } from './dictionary.ts';
 import { countOf, type Evaluator } from './evaluator.ts';
 import { constantOperand, loopKey, operandOf, runLoop, type LoopTemplate } from './row-loops.ts';
@@ -45,9 +45,6 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
   const layout = layoutOf(call.type);
   const loop = { key: loopKey(call.key, [call.type, ...call.argTypes]), strict: call.strict };
 
-  // Texts and arrays can be far larger than the arguments that they are made from.
-  const isWide = layout === 'bytes' || call.type.name === 'array';
-
   function applyInto(out: unknown, vectors: readonly Vector[], count: number): Uint8Array | null {
     let next = 0;
     const operands = args.map(({ constant }, position) =>
@@ -55,7 +52,16 @@ export function lift(call: ScalarCall, args: readonly Evaluator[], shortcut?: Sh
         ? constantOperand(constant.value)
         : operandOf(vectors[next++], call.argTypes[position], layout !== 'boxed'),
     );
-    return runLoop(APPLY, loop, operands, count, count, call.body, out, isWide ? charged : null) as Uint8Array | null;
+    return runLoop(
+      APPLY,
+      loop,
+      operands,
+      count,
+      count,
+      call.body,
+      out,
+      isWideType(call.type) ? charged : null,
+    ) as Uint8Array | null;
   }
 
   function applyToRows(vectors: readonly Vector[], count: number): Vector {

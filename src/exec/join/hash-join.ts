@@ -1,42 +1,50 @@
 /** Joins probe batches with a build side in memory. Serves every join type, with either side as the build side. */
 import { outputColumns } from '../../planner/columns.ts';
+import { hasEffects } from '../../planner/effects.ts';
+import { sidesOf, type Side } from '../../planner/physical/join-sides.ts';
 import type { Join } from '../../planner/plan.ts';
 import { columnsUsed } from '../../planner/traverse.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
-import { takeArray, takeBatch, takeVector } from '../../types/vector-ops.ts';
-import { BATCH_ROWS, fixedVector, type Batch, type Vector } from '../../types/vector.ts';
+import { takeBatch, takeVector } from '../../types/vector-ops.ts';
+import { fixedVector, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
 import { cutsByBytes, pushCut } from '../batch-bytes.ts';
-import { beside, nullBatch, rowsOfBatch } from '../batches.ts';
+import { beside, dense, nullBatch, rowsOfBatch } from '../batches.ts';
 import { pushInBatches } from '../buffering.ts';
-import { compileWaitingPredicate } from '../effects.ts';
-import type { Execution, Push } from '../execution.ts';
+import { filteringInRowOrder } from '../effects.ts';
+import type { Execution, Push, Selection } from '../execution.ts';
 import { compileExpr } from '../expr/compile.ts';
-import { positionsOf, type Evaluator } from '../expr/evaluator.ts';
-import { rowsAtOnce } from '../pacing.ts';
-import { DONE, takeTurns, type Task } from '../task.ts';
-import { JoinTable, type Pairs } from './join-table.ts';
-import { sidesOf, type Side } from '../../planner/physical/join-sides.ts';
+import { positionsOf } from '../expr/evaluator.ts';
+import { filtering, paced } from '../pacing.ts';
+import { DONE, type Task } from '../task.ts';
+import { JoinTable } from './join-table.ts';
 
 /** The join's condition, and the positions of the columns that it reads on each side. */
 interface Condition {
-  readonly test: (batch: Batch, rows: null) => Task<Int32Array>;
+  /** Takes those columns for some pairs of rows, and then the pairs' probe and build rows as two more. */
+  readonly test: Push;
   readonly streamed: readonly number[];
   readonly held: readonly number[];
 }
 
+interface Keyed {
+  readonly batch: Batch;
+  readonly keys: readonly Vector[];
+}
+
 export class HashJoin {
+  /** Takes the rows of the probe side. */
+  readonly probe: Push;
   /** It is filled when first needed, which it never is if the workers do the probing. */
   private table: JoinTable | undefined;
   private readonly build: Side;
   private readonly streamed: Side;
-  private readonly buildKeys: readonly Evaluator[];
-  private readonly probeKeys: readonly Evaluator[];
   private readonly condition: Condition | undefined;
-  private readonly mostPairs: number;
   private readonly outputsPairs: boolean;
   private readonly buildMatched: Uint8Array;
   /** Without a condition a match is a matter of keys, so whole groups are flagged and no pairs are made. */
   private groupMatched: Uint8Array | undefined;
+  /** The probe rows being joined, and which of them have found a match. */
+  private current: { readonly batch: Batch; readonly matched: Uint8Array | undefined } | undefined;
   /** What IN needs to know of the right side to tell false from NULL. */
   private readonly right = { anyRow: false, anyNull: false };
 
@@ -47,97 +55,95 @@ export class HashJoin {
     private readonly memory: MemoryBudget,
     private readonly push: Push,
   ) {
-    const { scope } = execution;
     ({ build: this.build, probe: this.streamed } = sidesOf(plan));
-    const compileKeys = (side: Side): Evaluator[] =>
-      side.keys.map((key) => compileExpr(key, outputColumns(side.plan), scope));
-    this.buildKeys = compileKeys(this.build);
-    this.probeKeys = compileKeys(this.streamed);
+    this.probe = this.withKeys(this.streamed, (keyed) => this.join(keyed));
     this.condition = this.compileCondition();
-    this.mostPairs = Math.min(BATCH_ROWS, rowsAtOnce(plan.condition ? [plan.condition] : [], scope));
     this.outputsPairs = plan.type === 'inner' || plan.type === 'left' || plan.type === 'full';
     this.buildMatched = new Uint8Array(this.build.tracked ? held.length : 0);
   }
 
-  *probe(batch: Batch): Task {
+  /** Pushes the output that depends on which build rows found a match. */
+  *finish(): Task {
+    if (!this.build.tracked) return;
+    const { groupMatched, held, build, execution } = this;
+    const matched = groupMatched
+      ? Uint8Array.from(this.table!.ids, (id) => (id < 0 ? 0 : groupMatched[id]))
+      : this.buildMatched;
+    const key = this.plan.mark?.nullAware && compileExpr(build.keys[0], outputColumns(build.plan), execution.scope);
+    yield* pushInBatches(this.outcome(build, held, matched, key ? key(held, null).nulls : null), execution, this.push);
+  }
+
+  /** A sink for one side's rows that computes their keys. */
+  private withKeys(side: Side, deliver: (keyed: Keyed) => Task): Push {
+    const { execution, right } = this;
+    const evaluators = side.keys.map((key) => compileExpr(key, outputColumns(side.plan), execution.scope));
+    const compute = (selection: Selection): Keyed => {
+      const batch = dense(selection);
+      return { batch, keys: evaluators.map((evaluate) => evaluate(batch, null)) };
+    };
+    return paced(side.keys, execution, compute, (keyed) => {
+      if (!side.isLeft && this.plan.mark?.nullAware) {
+        right.anyRow = true;
+        right.anyNull ||= keyed.keys[0].nulls?.includes(1) ?? false;
+      }
+      return deliver(keyed);
+    });
+  }
+
+  private *index(): Task<JoinTable> {
+    const table = (this.table = new JoinTable(this.plan.keys ?? [], this.held.length));
+    const memory = this.memory.share();
+    const add = ({ batch, keys }: Keyed): Task => {
+      table.add(keys, batch.length);
+      memory.resize(table.bytes);
+      return DONE;
+    };
+    yield* pushInBatches(this.held, this.execution, this.withKeys(this.build, add));
+    return table;
+  }
+
+  private *join({ batch, keys }: Keyed): Task {
     const { execution, outputsPairs } = this;
     const table = this.table ?? (yield* this.index());
-    const keys = this.keysOf(this.streamed, batch);
     const ids = table.find(keys, batch.length);
     const matched = this.streamed.tracked ? new Uint8Array(batch.length) : undefined;
+    this.current = { batch, matched };
     if (!outputsPairs && !this.condition) {
       this.flagByKey(ids, matched);
     } else {
-      for (const pairs of table.pairs(ids, this.mostPairs, outputsPairs ? undefined : matched)) {
+      for (const { probe, build } of table.pairs(ids, outputsPairs ? undefined : matched)) {
         const parts = [
-          { columns: batch.columns, rows: pairs.probe },
-          { columns: this.held.columns, rows: pairs.build },
+          { columns: batch.columns, rows: probe },
+          { columns: this.held.columns, rows: build },
         ];
-        const ends = cutsByBytes(parts, pairs.probe.length, true, execution.tuning.thresholds.batchBytes);
-        const some = (start: number, end: number): Task =>
-          this.match(
-            batch,
-            { probe: pairs.probe.subarray(start, end), build: pairs.build.subarray(start, end) },
-            matched,
-          );
-        yield* ends ? pushCut(ends, execution, some) : this.match(batch, pairs, matched);
-        yield* takeTurns(execution.interrupt);
+        const ends = cutsByBytes(parts, probe.length, true, execution.tuning.thresholds.batchBytes) ?? [probe.length];
+        yield* pushCut(ends, execution, (start, end) =>
+          this.test(probe.subarray(start, end), build.subarray(start, end)),
+        );
       }
     }
     if (matched)
       yield* pushInBatches(this.outcome(this.streamed, batch, matched, keys[0]?.nulls), execution, this.push);
   }
 
-  /** Pushes the output that depends on which build rows found a match. */
-  *finish(): Task {
-    if (!this.build.tracked) return;
-    const { groupMatched, held } = this;
-    const matched = groupMatched
-      ? Uint8Array.from(this.table!.ids, (id) => (id < 0 ? 0 : groupMatched[id]))
-      : this.buildMatched;
-    const nullKeys = this.plan.mark?.nullAware ? this.buildKeys[0](held, null).nulls : null;
-    yield* pushInBatches(this.outcome(this.build, held, matched, nullKeys), this.execution, this.push);
-  }
-
-  private *index(): Task<JoinTable> {
-    const table = (this.table = new JoinTable(this.plan.keys ?? [], this.held.length));
-    const memory = this.memory.share();
-    yield* pushInBatches(this.held, this.execution, (slice) => {
-      table.add(this.keysOf(this.build, slice), slice.length);
-      memory.resize(table.bytes);
-      return DONE;
-    });
-    return table;
-  }
-
   /** Tests pairs of rows whose keys are equal. */
-  private *match(batch: Batch, pairs: Pairs, matched: Uint8Array | undefined): Task {
-    const { condition, held } = this;
-    let { probe, build } = pairs;
-    if (condition) {
-      const columns = [
-        ...condition.streamed.map((position) => takeVector(batch.columns[position], probe)),
-        ...condition.held.map((position) => takeVector(held.columns[position], build)),
-      ];
-      const passed = yield* condition.test({ length: probe.length, columns }, null);
-      [probe, build] = [takeArray(probe, passed), takeArray(build, passed)];
-    }
+  private test(probe: Int32Array, build: Int32Array): Task {
+    const { condition, held, current } = this;
+    if (!condition) return this.accept(probe, build);
+    const columns = [
+      ...condition.streamed.map((position) => takeVector(current!.batch.columns[position], probe)),
+      ...condition.held.map((position) => takeVector(held.columns[position], build)),
+    ];
+    return condition.test({ length: probe.length, columns: [...columns, fixedVector(probe), fixedVector(build)] });
+  }
+
+  private accept(probe: Int32Array, build: Int32Array): Task {
+    const { batch, matched } = this.current!;
     if (matched) flag(matched, probe);
     if (this.build.tracked) flag(this.buildMatched, build);
-    if (!this.outputsPairs || probe.length === 0) return;
-    const [streamedRows, heldRows] = [rowsOfBatch(batch, probe), takeBatch(held, build)];
-    yield* this.push(
-      this.streamed.isLeft ? beside(streamedRows, heldRows.columns) : beside(heldRows, streamedRows.columns),
-    );
-  }
-
-  private keysOf(side: Side, batch: Batch): Vector[] {
-    const keys = (side === this.build ? this.buildKeys : this.probeKeys).map((evaluate) => evaluate(batch, null));
-    if (!side.isLeft && this.plan.mark?.nullAware) {
-      this.right.anyRow = true;
-      this.right.anyNull ||= keys[0].nulls?.includes(1) ?? false;
-    }
-    return keys;
+    if (!this.outputsPairs) return DONE;
+    const [streamed, held] = [rowsOfBatch(batch, probe), takeBatch(this.held, build)];
+    return this.push(this.streamed.isLeft ? beside(streamed, held.columns) : beside(held, streamed.columns));
   }
 
   private flagByKey(ids: Int32Array, matched: Uint8Array | undefined): void {
@@ -173,7 +179,13 @@ export class HashJoin {
     const sides = [this.streamed, this.build].map(({ plan }) => outputColumns(plan));
     const [streamed, held] = sides.map((columns) => columns.flatMap(({ id }, at) => (used.has(id) ? [at] : [])));
     const read = sides.flat().filter(({ id }) => used.has(id));
-    return { test: compileWaitingPredicate(condition, read, this.execution), streamed, held };
+    const accept: Push = (passed) => {
+      const [probe, build] = dense({ ...passed, columns: passed.columns.slice(-2) })
+        .columns as FixedVector<Int32Array>[];
+      return this.accept(probe.values, build.values);
+    };
+    const filter = hasEffects(condition) ? filteringInRowOrder : filtering;
+    return { test: filter(condition, read, this.execution, accept), streamed, held };
   }
 }
 

@@ -1,5 +1,5 @@
 import type { JoinKey } from '../../planner/plan.ts';
-import { type Vector } from '../../types/vector.ts';
+import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
 import { groupRows, type GroupedRows } from '../hash/groups.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { grown } from '../hash/grow.ts';
@@ -7,7 +7,7 @@ import { grown } from '../hash/grow.ts';
 /** Room is made at once for a key in each row, up to this many. */
 const MOST_RESERVED_KEYS = 2 ** 17;
 
-export interface Pairs {
+interface Pairs {
   readonly probe: Int32Array;
   readonly build: Int32Array;
 }
@@ -52,10 +52,10 @@ export class JoinTable {
   }
 
   /** Pairs each probe row with the rows of its group, a batch at a time. A row's pairs stop once it is `settled`. */
-  *pairs(ids: Int32Array, most: number, settled?: Uint8Array): Generator<Pairs> {
+  *pairs(ids: Int32Array, settled?: Uint8Array): Generator<Pairs> {
     const { starts, rows } = (this.grouped ??= groupRows(this.ids, this.groups));
     const position = { row: 0, match: 0 };
-    const capacity = rows.length <= this.groups && ids.length <= most ? ids.length : most;
+    const capacity = rows.length <= this.groups && ids.length <= BATCH_ROWS ? ids.length : BATCH_ROWS;
     while (position.row < ids.length) {
       const pairs = { probe: new Int32Array(capacity), build: new Int32Array(capacity) };
       if (settled?.[position.row]) Object.assign(position, { row: position.row + 1, match: 0 });

@@ -2,7 +2,6 @@ import { sidesOf } from '../../planner/physical/join-sides.ts';
 import type { Join } from '../../planner/plan.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
 import type { Batch } from '../../types/vector.ts';
-import { dense } from '../batches.ts';
 import { fragmentInput } from '../exchange/fragment.ts';
 import { runPartitions, stageOverPartitions } from '../exchange/ranges.ts';
 import type { Execution, Sink, Stage } from '../execution.ts';
@@ -47,7 +46,7 @@ export function* join(plan: Join, execution: Execution, output: Sink): Task {
     if (held.length === 0 && (!probe.tracked || plan.type === 'semi')) return;
     const joiner = new HashJoin(plan, held, execution, memory, output.push);
     const stage = stageBelow(plan, held, execution, output);
-    yield* execution.run(probe.plan, { push: (selection) => joiner.probe(dense(selection)), stage });
+    yield* execution.run(probe.plan, { push: joiner.probe, stage });
     yield* joiner.finish();
   } finally {
     memory.release();

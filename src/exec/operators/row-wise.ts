@@ -1,15 +1,13 @@
 /** The operators that hold no rows. */
 import { outputColumns } from '../../planner/columns.ts';
-import type { Column, Expr } from '../../planner/expr.ts';
 import type { Filter, Project, SystemScan, Union, Values } from '../../planner/plan.ts';
 import { BATCH_ROWS, batchOf } from '../../types/vector.ts';
 import { sizeOf } from '../batches.ts';
 import { pushInBatches } from '../buffering.ts';
-import type { Execution, Push, Selection, Sink } from '../execution.ts';
+import type { Execution, Selection, Sink } from '../execution.ts';
 import { compileExpr, evaluateScalar } from '../expr/compile.ts';
-import { compilePredicate } from '../expr/predicate.ts';
-import { paced } from '../pacing.ts';
-import { DONE, takeTurns, wait, type Task } from '../task.ts';
+import { filtering, paced } from '../pacing.ts';
+import { takeTurns, wait, type Task } from '../task.ts';
 
 export function* values({ columns, rows }: Values, { scope, interrupt }: Execution, output: Sink): Task {
   const types = columns.map(({ type }) => type);
@@ -22,16 +20,6 @@ export function* values({ columns, rows }: Values, { scope, interrupt }: Executi
 
 export function* systemScan({ oid, sources }: SystemScan, execution: Execution, output: Sink): Task {
   yield* pushInBatches(yield* wait(execution.environment!.systemRows(oid, sources)), execution, output.push);
-}
-
-/** Pushes on the rows that pass. */
-export function filtering(predicate: Expr, columns: readonly Column[], execution: Execution, push: Push): Push {
-  const test = compilePredicate(predicate, columns, execution.scope);
-  const select = (selection: Selection): Selection => {
-    const [{ length, columns: vectors }, rows] = [selection, test(selection, selection.rows ?? null)];
-    return rows.length === length ? { length, columns: vectors } : { length, columns: vectors, rows };
-  };
-  return paced([predicate], execution, select, (passed) => (sizeOf(passed) > 0 ? push(passed) : DONE));
 }
 
 export function filter({ input, predicate }: Filter, execution: Execution, { push, stage }: Sink): Task {

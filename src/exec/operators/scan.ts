@@ -19,14 +19,13 @@ import type { Scan } from '../../planner/plan.ts';
 import { conjunction } from '../../planner/traverse.ts';
 import { isWorthScattering, scatter } from '../exchange/scatter.ts';
 import { profileOf, type Execution, type Push, type Selection, type Sink } from '../execution.ts';
-import { needsPacing } from '../pacing.ts';
+import { filtering, needsPacing } from '../pacing.ts';
 import { ownFilters } from '../scan/conditions.ts';
 import { loadMorsels } from '../scan/load.ts';
 import { findReads } from '../scan/look-up.ts';
 import { MorselReader } from '../scan/morsel-reader.ts';
 import { boundedRows, type Morsel } from '../scan/morsel.ts';
 import { takeTurns, type Task } from '../task.ts';
-import { filtering } from './row-wise.ts';
 
 /** Turns morsels into what the sink takes. */
 class ScanOutput {

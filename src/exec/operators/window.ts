@@ -1,16 +1,19 @@
 /** Sorts its input by partition and order, then computes the calls a section of it at a time. */
 import { outputColumns } from '../../planner/columns.ts';
+import type { ColumnRef } from '../../planner/expr.ts';
 import type { Window, WindowCall } from '../../planner/plan.ts';
 import type { Interrupt } from '../../runtime/interrupt.ts';
 import type { MemoryBudget } from '../../runtime/memory.ts';
 import type { Value } from '../../types/value.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import { BATCH_ROWS, vectorOf, type Batch, type Vector } from '../../types/vector.ts';
+import { pushWithinBytes, rowBytes } from '../batch-bytes.ts';
 import { beside, dense, extensionOf, firstColumns } from '../batches.ts';
 import { fragmentInput } from '../exchange/fragment.ts';
 import { runPartitions, stageOverPartitions } from '../exchange/ranges.ts';
 import type { Execution, Push, Sink } from '../execution.ts';
-import { paced } from '../pacing.ts';
+import { isWideType } from '../expr/allowance.ts';
+import { needsPacing, paced } from '../pacing.ts';
 import { partitionRows } from '../partition/input.ts';
 import { sortColumns } from '../sort/order.ts';
 import { RowOrder } from '../sort/row-order.ts';
@@ -23,6 +26,8 @@ import { shifterOf } from '../window/shifts.ts';
 import { SortedRows } from '../window/sorted-rows.ts';
 
 const ROWS_PER_TURN = 16;
+/** A result such as `first_value` can repeat a wide value for every row, so batches of such results start small. */
+const FIRST_WIDE_ROWS = 16;
 
 /** A reader is called for consecutive ranges of rows. */
 type Reader = (start: number, end: number) => Task<Vector>;
@@ -41,28 +46,36 @@ export function* window(plan: Window, execution: Execution, output: Sink): Task 
 }
 
 function* sortAndCompute(
-  { input, partition, order, calls }: Window,
+  { input, partition, order, calls: written }: Window,
   execution: Execution,
   memory: MemoryBudget,
   push: Push,
 ): Task {
   const { scope, interrupt } = execution;
-  const columns = outputColumns(input);
   const partitionKeys = partition.map((expr) => ({ expr, descending: false, nullsFirst: false }));
   const keys = [...partitionKeys, ...order];
-  const exprs = keys.map(({ expr }) => expr);
+  const inputColumns = outputColumns(input);
+  // An argument that makes wide values is computed before the sort, where it is paced and its results can spill.
+  const early = written.flatMap(({ args, filter }) => (filter ? [] : args.filter((arg) => needsPacing(arg, scope))));
+  const exprs = [...early, ...keys.map(({ expr }) => expr)];
+  const added = early.map(({ type }, at): ColumnRef => ({ kind: 'column', id: -1 - at, name: 'argument', type }));
+  const columns = [...inputColumns, ...added];
+  const calls = written.map((call) => ({ ...call, args: call.args.map((arg) => added[early.indexOf(arg)] ?? arg) }));
   const framers = calls.map(({ frame }) => framerOf(frame, order[0], scope));
   const reaches = calls.map((call) => reachOf(call, scope));
-  const { extend, positions } = extensionOf(exprs, columns, scope);
+  const { extend, positions: all } = extensionOf(exprs, inputColumns, scope);
+  const positions = all.slice(early.length);
   const located = (sorted: Batch): Pick<Input, 'batch' | 'rows'> => {
     const vectors = positions.map((position) => sorted.columns[position]);
-    const all = sortColumns(keys, vectors);
+    const sortKeys = sortColumns(keys, vectors);
     return {
       batch: firstColumns(sorted, columns.length),
-      rows: new SortedRows(all.slice(0, partition.length), all.slice(partition.length), sorted.length),
+      rows: new SortedRows(sortKeys.slice(0, partition.length), sortKeys.slice(partition.length), sorted.length),
     };
   };
 
+  const isWide = calls.some(({ column }) => isWideType(column.type));
+  let step = isWide ? FIRST_WIDE_ROWS : BATCH_ROWS;
   let carries: Carry[] = [];
   function* compute({ batch, from, to, continues }: Section): Task {
     if (!continues) carries = calls.map(() => ({ count: 0n }));
@@ -74,11 +87,13 @@ function* sortAndCompute(
       const read = readerOf(call, { ...given, ...around }, interrupt);
       return (start, end) => read(from + start, from + end);
     });
-    for (let start = 0; start < to - from; start += BATCH_ROWS) {
-      const end = Math.min(start + BATCH_ROWS, to - from);
+    for (let start = 0, end; start < to - from; start = end) {
+      end = Math.min(start + step, to - from);
       const results: Vector[] = [];
       for (const reader of readers) results.push(yield* reader(start, end));
-      yield* push(beside(sliceBatch(wanted.batch, start, end), results));
+      const rows = beside(firstColumns(sliceBatch(wanted.batch, start, end), inputColumns.length), results);
+      if (isWide) step = nextStep(step, rows.length, results, execution);
+      yield* pushWithinBytes(rows, execution, push);
       yield* takeTurns(interrupt);
     }
   }
@@ -95,6 +110,12 @@ function* sortAndCompute(
   yield* execution.run(input, { push: add });
   if (sorter) yield* sorter.finish((batch) => sections.add(batch));
   yield* sections.close();
+}
+
+/** How many rows to compute next, from the size of the last rows' results. */
+function nextStep(step: number, rows: number, results: readonly Vector[], { tuning }: Execution): number {
+  const widest = Math.max(rowBytes(results, 0), rowBytes(results, rows - 1), 1);
+  return Math.ceil(Math.min(2 * step, BATCH_ROWS, tuning.thresholds.batchBytes / widest));
 }
 
 function readerOf(call: WindowCall, input: Input, interrupt: Interrupt): Reader {

@@ -19,3 +19,9 @@ export function isDistinctApart({ fn, distinct, order, args }: AggregateCall): b
 export function keepsRows(call: AggregateCall): boolean {
   return functionByKey<AggregateFunction>(call.fn).keepsInput === true || (collects(call) && !isDistinctApart(call));
 }
+
+/** Whether the call has an object for each group, as a sketch does. Those are slow to copy between threads. */
+export function hasObjectStates({ fn }: AggregateCall): boolean {
+  const { kernel, picks } = functionByKey<AggregateFunction>(fn);
+  return !kernel && !picks;
+}
