@@ -8,7 +8,7 @@ import { columnRef, outputColumns } from '../columns.ts';
 import type { ColumnId, Expr } from '../expr.ts';
 import { fold } from '../fold.ts';
 import type { Aggregate, Join, Plan } from '../plan.ts';
-import { conjuncts, isVolatile, mapInputs, sameExpr, somePlan, type Unary } from '../traverse.ts';
+import { columnsUsed, conjuncts, isVolatile, mapInputs, sameExpr, somePlan, type Unary } from '../traverse.ts';
 import { splitAtBarrier } from './barriers.ts';
 import {
   definitionsOf,
@@ -77,7 +77,13 @@ function keep(plan: Plan, terms: readonly Expr[]): Plan {
   return filter(plan, inTestOrder(terms));
 }
 
+/** In a kept plan, such an expression stands where a plan for known values has a constant. */
+function isSameForAllRows(expr: Expr): boolean {
+  return columnsUsed(expr).size === 0 && !isVolatile(expr);
+}
+
 function testCost(term: Expr): number {
+  if (term.kind === 'compare' && term.args.every((arg) => arg.kind === 'column' || isSameForAllRows(arg))) return 0;
   if (canFail(term)) return 2;
   return 'args' in term && term.args.every((arg) => arg.kind === 'column' || isFixed(arg)) ? 0 : 1;
 }
