@@ -3,7 +3,7 @@ import type { LockStmt, Node, TruncateStmt } from '@pgsql/types';
 import { referencesTo } from '../catalog/foreign-keys.ts';
 import type { Privilege, Relation, Table } from '../catalog/objects.ts';
 import { requireOwner, requirePrivilege, type Viewpoint } from '../catalog/privileges.ts';
-import { withDroppedTimes } from '../catalog/rollups.ts';
+import { isRollup, withDroppedTimes } from '../catalog/rollups.ts';
 import { viewOption } from '../catalog/views.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -23,13 +23,15 @@ export function emptyTable(context: StatementContext, table: Table): void {
   put(context, { ...(table.history ? withDroppedTimes(table, []) : table), filenode: context.store.allocateOid() });
 }
 
+/** A rollup stands for its history. Its other rows follow its table. */
 function lockForTruncate(context: StatementContext, find: () => Member): Promise<Table> {
   return findLocked(context, () => {
     const member = find();
     refuseSystem(member);
-    requireKind(member, 'table');
-    requirePrivilege(context.session, member as Table, 'TRUNCATE');
-    return member as Table;
+    const view = 'index' in member || !isRollup(member) ? undefined : member;
+    if (!view) requireKind(member, 'table');
+    requirePrivilege(context.session, member as Relation, 'TRUNCATE');
+    return view ? context.transaction.catalog.getAs('table', view.rollup.history)! : (member as Table);
   });
 }
 

@@ -108,3 +108,22 @@ test("a rollup's own retention goes by the bucket of the table's time", async ()
   expect(await client.rows('SELECT dev FROM aged')).toEqual([['fresh']]);
   expect(await failure(client.query(`ALTER MATERIALIZED VIEW aged SET (retention = '6m')`))).toBe('22023');
 });
+
+test('TRUNCATE of a rollup empties its history, so that the old days can be loaded again', async () => {
+  const { client, total } = await setUp();
+  await client.query('BEGIN; TRUNCATE daily; ROLLBACK');
+  expect(await total()).toBe(42);
+  await client.query('TRUNCATE daily');
+  expect(await total()).toBe(30);
+  await client.query(`INSERT INTO r VALUES (${OLD}, 5)`);
+  expect(await total()).toBe(35);
+});
+
+test('drop_chunks leaves the rows that a foreign key may refer to', async () => {
+  const { client } = await setUp();
+  await client.query(`CREATE TABLE notes (dev text, time timestamptz, FOREIGN KEY (dev, time) REFERENCES r);
+    INSERT INTO notes VALUES ('b', '2024-03-01Z')`);
+  expect(await failure(client.query(`SELECT drop_chunks('r', now())`))).toBe('0A000');
+  await client.query(`SELECT drop_chunks('notes', now())`);
+  expect(await client.rows('SELECT (SELECT count(*) FROM r), count(*) FROM notes')).toEqual([['1', '0']]);
+});
