@@ -20,6 +20,7 @@ import {
   type FixedArray,
   type Vector,
 } from '../types/vector.ts';
+import { newArray } from '../types/small-arrays.ts';
 
 /** Version 2 added the shape of flat numerics. */
 const VERSION = 2;
@@ -32,7 +33,8 @@ const BOXED = 6;
 /** Its buffers are the scale and the bound, the values, and the decimals that each row shows, if they differ. */
 const DECIMAL = 7;
 const HAS_NULLS = 0x100;
-const PADDING = new Uint8Array(8);
+/** This has what follows a buffer, by the remainder of its length. */
+const PADDINGS = Array.from({ length: 8 }, (_, remainder) => new Uint8Array(8 - remainder));
 
 function padded(length: number): number {
   return Math.ceil(length / 8) * 8;
@@ -74,11 +76,19 @@ export function encodeBatch(batch: Batch): Uint8Array[] {
     if (column.nulls) buffers.push(column.nulls);
     buffers.push(...own.map(bytesOf));
   }
-  const lengths = buffers.map((buffer) => buffer.length);
-  const header = Int32Array.from([VERSION, batch.length, shapes.length, buffers.length].concat(shapes, lengths));
-  return [bytesOf(header), ...buffers].flatMap((part) =>
-    part.length % 8 === 0 ? [part] : [part, PADDING.subarray(part.length % 8)],
+  const header = newArray(Int32Array, HEADER_WORDS + shapes.length + buffers.length);
+  header.set(
+    [VERSION, batch.length, shapes.length, buffers.length].concat(
+      shapes,
+      buffers.map(({ length }) => length),
+    ),
   );
+  const parts: Uint8Array[] = [];
+  for (const part of [bytesOf(header), ...buffers]) {
+    parts.push(part);
+    if (part.length % 8 > 0) parts.push(PADDINGS[part.length % 8]);
+  }
+  return parts;
 }
 
 function viewAs<Values extends FixedArray>(

@@ -7,8 +7,8 @@
 import fs, { constants, type FileHandle } from 'node:fs/promises';
 import { lockFolder, type Unlock } from './folder-lock.ts';
 
+/** One system call takes no more buffers than this, and under O_DSYNC each call waits for the disk. */
 const MAX_BUFFERS = 1024;
-const SMALL_BYTES = 4096;
 
 export interface File {
   size(): Promise<number>;
@@ -95,12 +95,6 @@ async function writeFully(handle: FileHandle, position: number, parts: readonly 
   }
 }
 
-/** One call takes at most 1,024 buffers, and each call to a file opened with O_DSYNC waits for the disk. */
-function joinedIfSmall(parts: readonly Uint8Array[]): readonly Uint8Array[] {
-  const isSmall = parts.length > MAX_BUFFERS || parts.every(({ length }) => length < SMALL_BYTES);
-  return isSmall ? [Buffer.concat(parts)] : parts;
-}
-
 const OPEN_FLAGS = { read: 'r', update: 'r+', create: 'w+' };
 
 export const nodeFileSystem: FileSystem = {
@@ -111,7 +105,7 @@ export const nodeFileSystem: FileSystem = {
       writeFully(
         (syncing ??= await fs.open(path, constants.O_WRONLY | constants.O_DSYNC)),
         position,
-        joinedIfSmall(parts),
+        parts.length > MAX_BUFFERS ? [Buffer.concat(parts)] : parts,
       );
     return {
       size: async () => (await handle.stat()).size,

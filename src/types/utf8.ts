@@ -4,6 +4,7 @@ import { SqlError } from './errors.ts';
 
 export const LF = 0x0a;
 export const CR = 0x0d;
+const SHORT_BYTES = 128;
 
 function invalidBytes(bytes: Iterable<number>): SqlError {
   const shown = Array.from(bytes, (byte) => `0x${byte.toString(16).padStart(2, '0')}`).join(' ');
@@ -14,7 +15,15 @@ function sequenceLength(lead: number): number {
   return lead < 0xc0 || lead >= 0xf8 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
 }
 
+/** For a few bytes, a loop is quicker than two calls into the runtime. */
+function isShortAscii(bytes: Uint8Array): boolean {
+  if (bytes.length > SHORT_BYTES) return false;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === 0 || bytes[at] >= 0x80) return false;
+  return true;
+}
+
 export function checkUtf8(bytes: Uint8Array): void {
+  if (isShortAscii(bytes)) return;
   if (isUtf8(bytes) && !bytes.includes(0)) return;
   for (let at = 0; ; at += sequenceLength(bytes[at])) {
     if (bytes[at] > 0 && bytes[at] < 0x80) continue;

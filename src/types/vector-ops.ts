@@ -1,6 +1,7 @@
 /** Moving rows between vectors. None of this looks at SQL types. */
 import { copyBytes, copyRange, viewOf } from './byte-ranges.ts';
 import { joinDecimals, onOneScale, pickDecimals, type DecimalVector } from './decimal-vector.ts';
+import { newArray } from './small-arrays.ts';
 import { T } from './sql-type.ts';
 import type { Value } from './value.ts';
 import {
@@ -21,6 +22,7 @@ import {
   type NarrowForm,
   type TextVector,
   type Vector,
+  type ArrayClass,
 } from './vector.ts';
 
 /** A view of rows `[start, end)`. */
@@ -44,7 +46,7 @@ export function sliceVector(vector: Vector, start: number, end: number): Vector 
 }
 
 function likeArray<Values extends FixedArray>(values: Values, length: number): Values {
-  return new (values.constructor as new (length: number) => Values)(length);
+  return newArray((values instanceof Uint8Array ? Uint8Array : values.constructor) as ArrayClass<Values>, length);
 }
 
 // One loop for each element type keeps every loop monomorphic.
@@ -71,6 +73,7 @@ function takeInto(out: FixedArray, at: number, source: FixedArray, rows: Int32Ar
   else takeFlagsInto(out as Uint8Array, at, source, rows);
 }
 
+/** The result may be a view of a larger buffer. */
 export function takeArray<Values extends FixedArray>(source: Values, rows: Int32Array): Values {
   const out = likeArray(source, rows.length);
   takeInto(out, 0, source, rows);
@@ -98,7 +101,7 @@ function takeFixed(vector: FixedVector, rows: Int32Array): FixedArray {
 }
 
 function takeBytes({ offsets, data }: BytesVector, rows: Int32Array, nulls: Uint8Array | null): BytesVector {
-  const outOffsets = new Int32Array(rows.length + 1);
+  const outOffsets = newArray(Int32Array, rows.length + 1);
   let size = 0;
   for (let i = 0; i < rows.length; i++) {
     size += offsets[rows[i] + 1] - offsets[rows[i]];
@@ -151,7 +154,7 @@ function concatArrays<Values extends FixedArray>(parts: readonly Values[], lengt
 }
 
 function concatBytes(parts: readonly BytesVector[], length: number, nulls: Uint8Array | null): BytesVector {
-  const offsets = new Int32Array(length + 1);
+  const offsets = newArray(Int32Array, length + 1);
   const data = allocateBytes(parts.reduce((size, part) => size + part.offsets[part.length] - part.offsets[0], 0));
   let row = 0;
   for (const part of parts) {
@@ -178,7 +181,7 @@ export function concatVectors(parts: readonly Vector[]): Vector {
   let nulls: Uint8Array | null = null;
   let at = 0;
   for (const vector of vectors) {
-    if (vector.nulls) (nulls ??= new Uint8Array(length)).set(vector.nulls, at);
+    if (vector.nulls) (nulls ??= newArray(Uint8Array, length)).set(vector.nulls, at);
     at += vector.length;
   }
   if (first.kind === 'fixed') {
@@ -299,7 +302,7 @@ export function takeFromEach(vectors: readonly Vector[], rowLists: readonly Int3
   for (let index = 0, at = 0; index < vectors.length; at += rowLists[index++].length) {
     const source = vectors[index] as FixedVector;
     takeFixedInto(out, at, source, rowLists[index]);
-    if (source.nulls) takeFlagsInto((nulls ??= new Uint8Array(length)), at, source.nulls, rowLists[index]);
+    if (source.nulls) takeFlagsInto((nulls ??= newArray(Uint8Array, length)), at, source.nulls, rowLists[index]);
   }
   return fixedVector(out, nulls);
 }

@@ -8,6 +8,7 @@ import { decimalAt, flattenDecimals, pickDecimals, type DecimalVector } from './
 import { SqlError } from './errors.ts';
 import { layoutOf, type SqlType } from './sql-type.ts';
 import type { Decimal, Value } from './value.ts';
+import { newArray } from './small-arrays.ts';
 
 export type FixedArray = Uint8Array | Int32Array | BigInt64Array | Float64Array;
 
@@ -103,7 +104,7 @@ export function boxedVector(values: readonly Value[], nulls: Uint8Array | null =
 function nullFlags(values: readonly Value[]): Uint8Array | null {
   let nulls: Uint8Array | null = null;
   for (let row = 0; row < values.length; row++) {
-    if (values[row] === null) (nulls ??= new Uint8Array(values.length))[row] = 1;
+    if (values[row] === null) (nulls ??= newArray(Uint8Array, values.length))[row] = 1;
   }
   return nulls;
 }
@@ -115,6 +116,13 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 /** The low and high halves of each 64-bit value, for loops that avoid BigInt. */
 export function wordsOf(values: BigInt64Array | Float64Array): Int32Array {
   return new Int32Array(values.buffer, values.byteOffset, values.length * 2);
+}
+
+/** Stores `whole × scale + rest`, which need not fit a double, in row `row` of `wordsOf` 64-bit integers. */
+export function storeLong(words: Int32Array, row: number, whole: number, scale: number, rest: number): void {
+  const low = (Math.imul(whole, scale) + rest) | 0;
+  words[2 * row] = low;
+  words[2 * row + 1] = Math.round((whole * scale + rest - (low >>> 0)) / 2 ** 32);
 }
 
 /** Returns a function from row number to scalar value. */
@@ -162,7 +170,7 @@ export function vectorOf(values: readonly Value[], type: SqlType): Vector {
   if (type.name === 'numeric') return flattenDecimals(values as (Decimal | null)[]) ?? boxedVector(values);
   if (layout === 'boxed') return boxedVector(values);
   if (layout === 'bytes') return packBytes(values as readonly (string | Uint8Array | null)[]);
-  const packed = new FIXED_ARRAYS[layout](values.length);
+  const packed = newArray<FixedArray>(FIXED_ARRAYS[layout], values.length);
   for (let row = 0; row < values.length; row++) {
     if (values[row] !== null) packed[row] = values[row] as never;
   }
@@ -192,7 +200,7 @@ function packStrings(values: readonly (string | Uint8Array | null)[]): BytesVect
 function packBytes(values: readonly (string | Uint8Array | null)[]): BytesVector {
   const packed = values.length >= 16 && packStrings(values);
   if (packed) return packed;
-  const offsets = new Int32Array(values.length + 1);
+  const offsets = newArray(Int32Array, values.length + 1);
   let size = 0;
   for (let row = 0; row < values.length; row++) {
     const value = values[row];
@@ -215,20 +223,21 @@ export function checkedTextSize(size: number): number {
   return size;
 }
 
+/** The array may be a view of a larger buffer. */
 export function allocateBytes(size: number): Uint8Array {
-  return new Uint8Array(checkedTextSize(size));
+  return newArray(Uint8Array, checkedTextSize(size));
 }
 
 export function constantVector(value: Value, type: SqlType, length: number): Vector {
   const layout = layoutOf(type);
-  const nulls = value === null ? new Uint8Array(length).fill(1) : null;
+  const nulls = value === null ? newArray(Uint8Array, length).fill(1) : null;
   const flat = type.name === 'numeric' && flattenDecimals([value as Decimal | null]);
   if (flat) return pickDecimals(flat, nulls, (one) => new Float64Array(length).fill(one[0]) as typeof one);
   if (layout === 'boxed') return boxedVector(new Array<Value>(length).fill(value), nulls);
   if (layout === 'bytes') {
-    return dictionaryVector(new Int32Array(length), packBytes([(value ?? '') as string]), nulls);
+    return dictionaryVector(newArray(Int32Array, length), packBytes([(value ?? '') as string]), nulls);
   }
-  const values = new FIXED_ARRAYS[layout](length);
+  const values = newArray<FixedArray>(FIXED_ARRAYS[layout], length);
   if (value !== null) values.fill(value as never);
   return fixedVector(values, nulls);
 }

@@ -45,11 +45,6 @@ export function readPipeline(first: Frame, poll: () => Frame | undefined): Pipel
   return { executions, frames, used };
 }
 
-function isPlain(bytes: Buffer): boolean {
-  for (let at = 0; at < bytes.length; at++) if (bytes[at] === 0 || bytes[at] >= 0x80) return false;
-  return true;
-}
-
 function isWellFormed({ parameters, parameterFormats: formats }: Bind, count: number): boolean {
   return (
     parameters.length === count &&
@@ -78,7 +73,7 @@ export function parameterColumns(
           0,
           bytes.length,
         );
-      if (!isPlain(bytes)) checkUtf8(bytes);
+      checkUtf8(bytes);
       column.setText(row, bytes, 0, bytes.length);
     });
     return column.finish();

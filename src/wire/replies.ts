@@ -12,7 +12,7 @@ import { asBuffer, type Batch } from '../types/vector.ts';
 import * as backend from './backend.ts';
 import type { Channel } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation } from './frontend.ts';
-import { MAX_PIECE_VALUES, rowMessages, type RowStyle } from './row-messages.ts';
+import { MAX_SLICE_VALUES, rowMessages, type RowStyle } from './row-messages.ts';
 import { encodeCopyHeader, encodeCopyTrailer, encodeDataRows } from './rows/encode.ts';
 
 /** Makes one message of `lead` and the first of `messages`. */
@@ -47,7 +47,7 @@ export class Replies implements Client {
   }
 
   fewRows(columns: Result['columns'], batch: Batch, format: FormatContext, binary: readonly boolean[]): boolean {
-    if (batch.length * columns.length > MAX_PIECE_VALUES) return false;
+    if (batch.length * columns.length > MAX_SLICE_VALUES) return false;
     if (batch.length > 0) this.channel.send(encodeDataRows(batch, typesOf(columns), binary, format));
     return true;
   }

@@ -13,12 +13,12 @@ import { printsQuickly } from '../formats/text-columns.ts';
 
 /** Fewer values than this take less time to encode than to send to a worker and back. */
 const MIN_WORKER_VALUES = 16_384;
-/** Bounds one piece of work, and what waits in memory for a slow client. */
-export const MAX_PIECE_VALUES = 65_536;
+/** Bounds one task, and what waits in memory for a slow client. */
+export const MAX_SLICE_VALUES = 65_536;
 
 export type RowStyle = { readonly binary: readonly boolean[] } | { readonly copy: CopyOptions };
 
-interface Piece {
+interface RowsToEncode {
   readonly batch: Selection;
   readonly types: readonly SqlType[];
   readonly style: RowStyle;
@@ -30,7 +30,7 @@ interface Encoded {
   readonly rows: number;
 }
 
-function encode({ batch, types, style, format }: Piece): Encoded {
+function encode({ batch, types, style, format }: RowsToEncode): Encoded {
   const bytes =
     'copy' in style
       ? encodeCopyRows(dense(batch), types, style.copy, format)
@@ -45,7 +45,7 @@ function staysHere(type: SqlType): boolean {
   return layoutOf(type) === 'boxed' || needsCatalog(type);
 }
 
-async function* piecesOf(batches: Result['batches'], maxRows: number): Selections {
+async function* slicesOf(batches: Result['batches'], maxRows: number): Selections {
   for await (const batch of batches) {
     const rows = sizeOf(batch);
     const size = Math.ceil(rows / Math.ceil(rows / maxRows));
@@ -55,9 +55,9 @@ async function* piecesOf(batches: Result['batches'], maxRows: number): Selection
 
 export function rowMessages({ columns, batches, format }: Result, style: RowStyle, pool: Pool): AsyncIterable<Encoded> {
   const types = columns.map(({ type }) => type);
-  const pieces = piecesOf(batches, Math.ceil(MAX_PIECE_VALUES / (types.length + 1)));
+  const slices = slicesOf(batches, Math.ceil(MAX_SLICE_VALUES / (types.length + 1)));
   const isQuick = !('copy' in style) && types.every(printsQuickly);
-  return mapInOrder(pieces, pool.size + 1, (batch) =>
+  return mapInOrder(slices, pool.size + 1, (batch) =>
     isQuick || sizeOf(batch) * types.length < MIN_WORKER_VALUES || types.some(staysHere)
       ? encode({ batch, types, style, format })
       : pool.run(encodeRowsTask, { batch: shareBatch(dense(batch)), types, style, format: settingsOf(format) }),

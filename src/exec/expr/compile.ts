@@ -38,9 +38,9 @@ export function compileExpr(expr: Expr, columns: readonly Column[], scope: Scope
 
 /** The value of an expression that reads no column. */
 export function evaluateScalar(expr: Expr, scope: Scope): Value {
-  return expr.kind === 'constant'
-    ? expr.value
-    : readerOf(compileNode(expr, [], scope)(ONE_EMPTY_ROW, null), expr.type)(0);
+  if (expr.kind === 'constant') return expr.value;
+  if (expr.kind === 'parameter' && !scope.failures.has(expr.index)) return scope.parameters[expr.index];
+  return readerOf(compileNode(expr, [], scope)(ONE_EMPTY_ROW, null), expr.type)(0);
 }
 
 /** The expression's value, if it is the same for every row and can be had without an error. */

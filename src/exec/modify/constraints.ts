@@ -10,6 +10,7 @@ import { readerOf, type Batch, type FixedVector } from '../../types/vector.ts';
 import { compileWaiting } from '../effects.ts';
 import type { Execution } from '../execution.ts';
 import { ready, type Task } from '../task.ts';
+import { memoized } from '../../types/memoized.ts';
 
 const MAX_SHOWN_BYTES = 64;
 
@@ -41,8 +42,8 @@ function describeRow(table: Table, rows: Batch, row: number, context: FunctionCo
   return `Failing row contains (${values.join(', ')}).`;
 }
 
-function notNullRules({ name: table, columns }: Table): Rule[] {
-  return columns.flatMap(({ name: column, notNull }, at): Rule[] => {
+const notNullRules = memoized(({ name: table, columns }: Table): Rule[] =>
+  columns.flatMap(({ name: column, notNull }, at): Rule[] => {
     if (!notNull) return [];
     const message = `null value in column "${column}" of relation "${table}" violates not-null constraint`;
     return [
@@ -51,8 +52,8 @@ function notNullRules({ name: table, columns }: Table): Rule[] {
         error: () => new SqlError('23502', message, { column }),
       },
     ];
-  });
-}
+  }),
+);
 
 function checkRules({ table, checks, columns }: Modify, execution: Execution): Rule[] {
   return checks

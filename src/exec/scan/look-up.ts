@@ -14,6 +14,7 @@ import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type FoundRows, type ScanReads } from './prune.ts';
 import { candidateBlocks } from './spans.ts';
 import { readsByValueMaps } from './value-maps.ts';
+import { countFirstBlocks } from './first-blocks.ts';
 
 /** So many entries of a run in memory are taken without asking the synopses. */
 const FEW_ENTRIES = 256;
@@ -162,6 +163,7 @@ export function* findReads(scan: Scan, execution: Execution): Task<ScanReads> {
     if (choices.length === 0) reads = pruneScan(scan, execution, conditions);
     else reads = yield* new LookUp(scan, execution, conditions).through(choices);
   }
+  if (scan.hints?.first) reads = yield* countFirstBlocks(reads, scan, execution);
   if (execution.profile) noteInProfile(reads, snapshot, profileOf(scan, execution)!);
   return reads;
 }

@@ -2,6 +2,7 @@
 import { copyBytes } from '../../types/byte-ranges.ts';
 import { ByteWriter } from '../../types/byte-writer.ts';
 import { POSTGRES_EPOCH_DAYS } from '../../types/datetime/calendar.ts';
+import { readIsoDate, storeIsoTimestamp } from '../../types/datetime/read-iso.ts';
 import { sessionZone, type Zone } from '../../types/datetime/zone.ts';
 import { DecimalBuilder } from '../../types/decimal-text.ts';
 import type { FormatContext } from '../../types/format-context.ts';
@@ -16,21 +17,12 @@ import {
   bytesVector,
   fixedVector,
   wordsOf,
+  storeLong,
   type FixedArray,
   type Vector,
 } from '../../types/vector.ts';
 import { quickJsonb } from './quick-jsonb.ts';
-import {
-  FLOAT4_EXACT,
-  FLOAT8_EXACT,
-  quickBool,
-  quickDate,
-  quickFloat,
-  quickInteger,
-  quickTimestamp,
-  quickUuid,
-  storeLong,
-} from './quick-text.ts';
+import { FLOAT4_EXACT, FLOAT8_EXACT, quickBool, quickFloat, quickInteger, quickUuid } from './quick-text.ts';
 import { isCleanText } from './syntax.ts';
 
 /** Days either side of 2000 that are surely valid dates. */
@@ -174,10 +166,10 @@ export class ColumnBuilder {
         this.flags[row] = value = quickBool(bytes, start, end);
         break;
       case Quick.Date:
-        this.ints[row] = value = quickDate(bytes, start, end);
+        this.ints[row] = value = readIsoDate(bytes, start, end);
         break;
       case Quick.Timestamp:
-        return quickTimestamp(bytes, start, end, this.zone, this.words, row);
+        return storeIsoTimestamp(bytes, start, end, this.zone, this.words, row);
       case Quick.Text:
         return this.copyText(row, bytes, start, end);
       case Quick.None:

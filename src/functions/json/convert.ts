@@ -19,12 +19,24 @@ function isStructured({ name, element }: SqlType): boolean {
 function scalarText(type: SqlType, context: FormatContext): (value: Value) => string {
   if (type.name === 'bool') return String;
   const format = textFormatter(type, { ...context, dateStyle: 'ISO' });
-  if (type.name === 'timestamp') return (value) => format(value).replace(' ', 'T');
-  if (type.name !== 'timestamptz') return format;
-  return (value) =>
-    format(value)
-      .replace(' ', 'T')
-      .replace(/[+-]\d\d(?=$| )/, '$&:00');
+  if (type.name !== 'timestamp' && type.name !== 'timestamptz') return format;
+  return (value) => {
+    const text = format(value);
+    const space = text.indexOf(' ');
+    if (space < 0) return text;
+    const [end, era] = text.endsWith(' BC') ? [text.length - 3, ' BC'] : [text.length, ''];
+    const hasWholeHours = text[end - 3] === '+' || text[end - 3] === '-';
+    return `${text.slice(0, space)}T${text.slice(space + 1, end)}${hasWholeHours ? ':00' : ''}${era}`;
+  };
+}
+
+/** Most text has nothing to escape, and finding that out takes half the time of `JSON.stringify`. */
+function quoted(text: string): string {
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code < 0x20 || code === 0x22 || code === 0x5c) return JSON.stringify(text);
+  }
+  return `"${text}"`;
 }
 
 function presentToJson(type: SqlType, context: FormatContext, separator: string): JsonConverter {
@@ -40,16 +52,20 @@ function presentToJson(type: SqlType, context: FormatContext, separator: string)
     };
   }
   if (type.fields) {
-    const fields = type.fields.map((field) => ({
-      key: JSON.stringify(field.name),
-      convert: toJson(field.type, context),
-    }));
-    return (value) =>
-      `{${fields.map(({ key, convert }, i) => `${key}:${convert((value as Value[])[i])}`).join(separator)}}`;
+    const keys = type.fields.map(({ name }, at) => `${at === 0 ? '' : separator}${JSON.stringify(name)}:`);
+    const converters = type.fields.map((field) => toJson(field.type, context));
+    return (value) => {
+      const parts = ['{'];
+      for (let at = 0; at < keys.length; at++) parts.push(keys[at], converters[at]((value as Value[])[at]));
+      parts.push('}');
+      return parts.join('');
+    };
   }
   const format = scalarText(type, context);
   if (type.name === 'bool' || isStructured(type)) return format;
-  if (!NUMBER_TYPES.includes(type.name)) return (value) => JSON.stringify(format(value));
+  if (type.name.startsWith('timestamp')) return (value) => `"${format(value)}"`;
+  if (!NUMBER_TYPES.includes(type.name)) return (value) => quoted(format(value));
+  if (type.name.startsWith('int')) return format;
   return (value) => {
     const text = format(value);
     return /[NI]/.test(text) ? `"${text}"` : text;

@@ -4,12 +4,13 @@
  * The part before the first space is taken apart once for each series, and only looked up on later lines.
  * A line that cannot be read is set aside with the reason, and leaves nothing in the columns.
  */
-import { FLOAT8_EXACT, quickFloat, quickInteger, storeLong } from '../../formats/copy/quick-text.ts';
+import { FLOAT8_EXACT, quickFloat, quickInteger } from '../../formats/copy/quick-text.ts';
 import { isCleanText } from '../../formats/copy/syntax.ts';
 import { sameRanges, viewOf } from '../../types/byte-ranges.ts';
 import { SqlError } from '../../types/errors.ts';
 import { toMicros } from '../epochs.ts';
 import { BadLine, excerpt, Measurement, type Field, type Points, type RejectedLine } from './points.ts';
+import { storeLong } from '../../types/vector.ts';
 
 const MAX_MEASUREMENTS = 10_000;
 const MAX_BAD_LINES = 100_000;

@@ -1,8 +1,7 @@
 /** The samples of one request, gathered straight into columns. */
-import { storeLong } from '../../formats/copy/quick-text.ts';
 import { SqlError } from '../../types/errors.ts';
 import { shareArray, shareVector } from '../../types/shared.ts';
-import { fixedVector, type Vector } from '../../types/vector.ts';
+import { fixedVector, storeLong, type Vector } from '../../types/vector.ts';
 import { grown } from '../growing.ts';
 import { FINGERPRINT_WORDS } from './fingerprints.ts';
 

@@ -36,7 +36,7 @@ export function planNewRow(
   binding: Binding,
 ): { plan: Plan; columns: Column[] } {
   const given = row.map(({ column }) => column);
-  const plan = project(input, [...row, ...passThrough(kept)]);
+  const plan = project(input, [...new Set(row), ...passThrough(kept)]);
   const exprs = withGenerated(table, given, binding);
   if (!exprs) return { plan, columns: given };
   const items = exprs.map((expr, at) => ({ column: binding.column(given[at].name, given[at].type), expr }));

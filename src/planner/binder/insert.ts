@@ -32,6 +32,7 @@ import { bindSelect } from './select.ts';
 import { valueOf } from './set-operations.ts';
 import { bindChecks, bindDefault } from './table-expressions.ts';
 import { checkRowLength, planValues } from './values.ts';
+import { typeName } from '../../types/sql-type.ts';
 
 /** Where one of the given values goes. `node` is absent when the statement lists no columns. */
 interface Destination {
@@ -163,6 +164,16 @@ function wholeRow(table: Table, given: ReadonlyMap<TableColumn, Expr>, { binding
   }));
 }
 
+/** Has the columns that are left NULL share one value for each type, which a wide table's row then computes once. */
+function sharingNulls(row: readonly Computed[]): Computed[] {
+  const byType = new Map<string, Computed>();
+  return row.map((item) => {
+    if (item.expr.kind !== 'constant' || item.expr.value !== null) return item;
+    const key = typeName(item.column.type);
+    return byType.get(key) ?? byType.set(key, item).get(key)!;
+  });
+}
+
 function insertInto(
   table: Table,
   input: Plan,
@@ -193,7 +204,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const rows = bindRows(node, destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
   const columns = freshColumns(table, scope);
-  const modify = insertInto(table, rows.plan, row, columns, scope);
+  const modify = insertInto(table, rows.plan, node.onConflictClause ? row : sharingNulls(row), columns, scope);
   const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, modify, name, scope);
   const written = tableRange(table, columns, name, scope);
   scope.visible = [fullyVisible(written)];

@@ -27,6 +27,7 @@ import { pullProjections } from './pull-projections.ts';
 import { pushPredicates } from './push-predicates.ts';
 import { semiJoinAsList } from './semi-join-as-list.ts';
 import { removeSubqueries } from './subqueries/remove.ts';
+import { splitCandidates } from '../physical/first-candidates.ts';
 
 type Rewrite = (plan: Plan, context: Optimization) => Plan;
 
@@ -130,6 +131,11 @@ export const RULES = [
     holds: 'Moves the functions that have effects into Call nodes, which keep the order of the rows.',
     required: true,
     apply: planCalls,
+  },
+  {
+    name: 'first_candidates',
+    holds: 'Under SKIP LOCKED with a LIMIT, sorts all but the first few rows of a table only if those are not enough.',
+    apply: bottomUp((plan) => (plan.kind === 'limit' ? splitCandidates(plan) : plan)),
   },
   {
     name: 'estimates',

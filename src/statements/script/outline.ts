@@ -41,7 +41,7 @@ export interface RowList extends Slice {
 }
 
 /** This is one statement with its semicolon, or the rest of the text from a function whose body has semicolons. */
-export interface Part extends Span {
+export interface StatementSpan extends Span {
   readonly lists: readonly RowList[];
   /** The number of tokens that the skeleton has, or more. */
   readonly tokens: number;
@@ -133,7 +133,7 @@ function opensQuery({ bytes, end }: Lexer): boolean {
 }
 
 /** Starts on the part's first token, and stops on its semicolon or at the end. */
-function readPart(lexer: Lexer, start: number, lifts: boolean): Part {
+function readPart(lexer: Lexer, start: number, lifts: boolean): StatementSpan {
   const lists: RowList[] = [];
   const isQuery = lifts && QUERY_WORDS.some((word) => lexer.is(word));
   let [mayInsert, splits, firstToken] = [lexer.is('insert'), true, lexer.tokens];
@@ -155,7 +155,7 @@ function readPart(lexer: Lexer, start: number, lifts: boolean): Part {
 }
 
 /** Without `lifts`, no part has lists. */
-export function* outline(bytes: Buffer, { start, end }: Span, lifts = true): Generator<Part> {
+export function* outline(bytes: Buffer, { start, end }: Span, lifts = true): Generator<StatementSpan> {
   const lexer = new Lexer(bytes, start, end);
   for (let from = start; lexer.next() !== Token.End; from = lexer.end) yield readPart(lexer, from, lifts);
 }

@@ -9,7 +9,7 @@ import { defineTask } from '../../runtime/pool.ts';
 import { sharedArray } from '../../types/shared.ts';
 import { asBuffer } from '../../types/vector.ts';
 import type { StatementContext } from '../context.ts';
-import { outline, type Part, type Span } from './outline.ts';
+import { outline, type StatementSpan, type Span } from './outline.ts';
 import { relocated, skeletonOf, statementsOf, type ScriptStatement } from './skeleton.ts';
 import type { Node } from '@pgsql/types';
 
@@ -36,7 +36,7 @@ export type Script = ScriptStatement[] | AsyncGenerator<ScriptStatement>;
 
 type Parsing = Pick<StatementContext, 'pool' | 'interrupt' | 'ticket'>;
 
-function parseSkeleton(skeleton: string, part: Part): ParsedStatement[] {
+function parseSkeleton(skeleton: string, part: StatementSpan): ParsedStatement[] {
   try {
     return part.lists.length > 0 ? trees.memo(skeleton) : parse(skeleton);
   } catch (error) {
@@ -44,12 +44,12 @@ function parseSkeleton(skeleton: string, part: Part): ParsedStatement[] {
   }
 }
 
-function parseWhole(bytes: Buffer, { start, end, tokens }: Part): ParsedStatement[] {
+function parseWhole(bytes: Buffer, { start, end, tokens }: StatementSpan): ParsedStatement[] {
   const whole = { start, end, tokens, lists: [] };
   return statementsOf(parseSkeleton(skeletonOf(bytes, whole), whole), whole, bytes, '')!;
 }
 
-function parseSmallPart(bytes: Buffer, part: Part): ScriptStatement[] {
+function parseSmallPart(bytes: Buffer, part: StatementSpan): ScriptStatement[] {
   const skeleton = skeletonOf(bytes, part);
   const statements = statementsOf(parseSkeleton(skeleton, part), part, bytes, skeleton);
   const lifted = statements?.at(0)?.lifted;
@@ -70,44 +70,44 @@ export function parseInsertions(text: string): ScriptStatement[] | undefined {
 }
 
 /** This is a large part, or a run of small ones that have been checked and will be outlined again. */
-type Section = Part | Span;
+type ScriptSpan = StatementSpan | Span;
 
-function sectionsOf(bytes: Buffer, interrupt: Interrupt): Section[] {
-  const sections: Section[] = [];
+function checkedSpans(bytes: Buffer, interrupt: Interrupt): ScriptSpan[] {
+  const spans: ScriptSpan[] = [];
   for (const part of outline(bytes, { start: 0, end: bytes.length })) {
     interrupt.check();
     if (part.end - part.start > INLINE_PARSE_BYTES) {
-      sections.push(part);
+      spans.push(part);
       continue;
     }
     parseSmallPart(bytes, part);
-    const last = sections.at(-1);
-    if (last && !('lists' in last)) sections[sections.length - 1] = { start: last.start, end: part.end };
-    else sections.push({ start: part.start, end: part.end });
+    const last = spans.at(-1);
+    if (last && !('lists' in last)) spans[spans.length - 1] = { start: last.start, end: part.end };
+    else spans.push({ start: part.start, end: part.end });
   }
-  return sections;
+  return spans;
 }
 
 export const outlineTask = defineTask('outline', async ({ bytes, flag }: { bytes: Uint8Array; flag: Int32Array }) => {
   await loadParser();
-  return sectionsOf(asBuffer(bytes), new Interrupt(flag));
+  return checkedSpans(asBuffer(bytes), new Interrupt(flag));
 });
 
 // JSON crosses threads faster than a tree of small objects does.
-export const parseTask = defineTask('parse', async ({ skeleton, part }: { skeleton: string; part: Part }) => {
+export const parseTask = defineTask('parse', async ({ skeleton, part }: { skeleton: string; part: StatementSpan }) => {
   await loadParser();
   return JSON.stringify(parseSkeleton(skeleton, part));
 });
 
 /** Parses text that stands for `part`. The tree's locations are in that text, and an error's are in the whole. */
-async function parseAnywhere(skeleton: string, part: Part, context: Parsing): Promise<ParsedStatement[]> {
+async function parseAnywhere(skeleton: string, part: StatementSpan, context: Parsing): Promise<ParsedStatement[]> {
   if (skeleton.length <= INLINE_PARSE_BYTES) return parseSkeleton(skeleton, part);
   const bytes = BYTES_PER_TOKEN * part.tokens + BYTES_PER_CHARACTER * skeleton.length;
   await context.ticket.acquire('tree', bytes, bytes, context.interrupt);
   return JSON.parse(await context.interrupt.race(context.pool.run(parseTask, { skeleton, part })));
 }
 
-async function parseLargePart(bytes: Buffer, part: Part, context: Parsing): Promise<ScriptStatement[]> {
+async function parseLargePart(bytes: Buffer, part: StatementSpan, context: Parsing): Promise<ScriptStatement[]> {
   const skeleton = skeletonOf(bytes, part);
   const parsed = await parseAnywhere(skeleton, part, context);
   if (part.start === 0 && part.lists.length === 0) return parsed;
@@ -132,15 +132,15 @@ async function* parseLongText(text: string, context: Parsing): AsyncGenerator<Sc
   // A text of moderate length is most often one INSERT, which is not worth a trip to a worker.
   const [first] = bytes.length <= INLINE_OUTLINE_BYTES ? outline(bytes, { start: 0, end: bytes.length }) : [];
   const isWhole = first?.end === bytes.length;
-  const sections = isWhole ? [first] : await interrupt.race(pool.run(outlineTask, { bytes, flag: interrupt.flag }));
-  // The first section is checked as it is parsed, before it runs.
-  for (const section of sections.slice(1)) {
-    if ('lists' in section) await parseLargePart(bytes, section, context);
+  const spans = isWhole ? [first] : await interrupt.race(pool.run(outlineTask, { bytes, flag: interrupt.flag }));
+  // The first span is checked as it is parsed, before it runs.
+  for (const span of spans.slice(1)) {
+    if ('lists' in span) await parseLargePart(bytes, span, context);
     await interrupt.breathe();
   }
-  for (const section of sections) {
-    if ('lists' in section) yield* await parseLargePart(bytes, section, context);
-    else for (const part of outline(bytes, section)) yield* parseSmallPart(bytes, part);
+  for (const span of spans) {
+    if ('lists' in span) yield* await parseLargePart(bytes, span, context);
+    else for (const part of outline(bytes, span)) yield* parseSmallPart(bytes, part);
   }
 }
 

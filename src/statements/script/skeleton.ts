@@ -5,7 +5,7 @@ import { markLifted } from '../../planner/binder/row-lists.ts';
 import type { ParsedStatement } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
 import { isQuery } from '../kinds.ts';
-import type { Part, RowList } from './outline.ts';
+import type { StatementSpan, RowList } from './outline.ts';
 
 export interface LiftedRows {
   /** This is the whole text that the lists lie in. */
@@ -21,14 +21,14 @@ export interface ScriptStatement extends ParsedStatement {
   readonly lifted?: LiftedRows;
 }
 
-export function skeletonOf(bytes: Buffer, { start, end, lists }: Part): string {
+export function skeletonOf(bytes: Buffer, { start, end, lists }: StatementSpan): string {
   let [text, from] = ['', start];
   for (const list of lists) [text, from] = [text + bytes.toString('utf8', from, list.start) + list.standIn, list.end];
   return text + bytes.toString('utf8', from, end);
 }
 
 /** Gives the place in the whole text of a place in the skeleton. A stand-in maps to the start of its list. */
-function placeOf(location: number, { start, lists }: Part): number {
+function placeOf(location: number, { start, lists }: StatementSpan): number {
   let place = start + location;
   for (const list of lists) {
     if (place <= list.start) break;
@@ -40,13 +40,13 @@ function placeOf(location: number, { start, lists }: Part): number {
 }
 
 /** Makes an error's location refer to the whole text. */
-export function relocated(error: unknown, part: Part): unknown {
+export function relocated(error: unknown, part: StatementSpan): unknown {
   if (!(error instanceof SqlError) || error.fields.location === undefined) return error;
   return new SqlError(error.code, error.message, { ...error.fields, location: placeOf(error.fields.location, part) });
 }
 
 /** Copies a tree, with its locations in the whole text. `visit` is shown each list of rows or items in the copy. */
-function copyTree<Tree>(tree: Tree, part: Part, visit?: (items: Node[], isRows: boolean) => void): Tree {
+function copyTree<Tree>(tree: Tree, part: StatementSpan, visit?: (items: Node[], isRows: boolean) => void): Tree {
   if (Array.isArray(tree)) return tree.map((item) => copyTree(item, part, visit)) as Tree;
   if (typeof tree !== 'object' || tree === null) return tree;
   const copy: Record<string, unknown> = {};
@@ -69,7 +69,7 @@ function standsAlone(items: readonly Node[]): boolean {
 /** Undefined when the parser did not see the lists that the outline did. The part must then be parsed whole. */
 export function statementsOf(
   parsed: readonly ParsedStatement[],
-  part: Part,
+  part: StatementSpan,
   bytes: Buffer,
   skeleton: string,
 ): ScriptStatement[] | undefined {

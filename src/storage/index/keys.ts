@@ -23,6 +23,7 @@ import {
   type TextVector,
   type Vector,
 } from '../../types/vector.ts';
+import { newArray } from '../../types/small-arrays.ts';
 
 export const PRESENT = 1;
 export const ABSENT = 2;
@@ -189,7 +190,7 @@ function writeNulls(nulls: Uint8Array, data: Uint8Array, cursors: Int32Array, an
 export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]): BytesVector {
   const rows = vectors[0].length;
   const columns = vectors.map((vector, at) => canonical(vector, types[at]));
-  const offsets = new Int32Array(rows + 1);
+  const offsets = newArray(Int32Array, rows + 1);
   // Each row's length, then its start, then where its next column goes, and at last its end.
   const cursors = offsets.subarray(1);
   let common = 0;
@@ -199,7 +200,7 @@ export function encodeKeys(vectors: readonly Vector[], types: readonly SqlType[]
     else common += width;
   }
   const data = allocateBytes(toStarts(cursors, common));
-  const view = new DataView(data.buffer);
+  const view = new DataView(data.buffer, data.byteOffset, data.length);
   const anyNull = columns.some(({ nulls }) => nulls?.includes(1)) ? new Uint8Array(rows) : null;
   for (const column of columns) {
     writeValues(column, data, view, cursors);

@@ -14,6 +14,7 @@ export const LOG_FORMAT = 1;
 const MAGIC = 0x474f4c56;
 const HEADER_BYTES = 32;
 const ALIGNMENT = 8;
+const JOINED_BYTES = 64 * 1024;
 const PADDING = new Uint8Array(ALIGNMENT);
 
 /** Bytes that are written from several buffers and read back as one. */
@@ -35,11 +36,25 @@ function paddingAfter(length: number): number {
   return -length & (ALIGNMENT - 1);
 }
 
+/** A small payload is joined, since each part costs a call to the checksum and an entry in the write. */
+function payloadOf(records: readonly (readonly RecordPart[])[]): Uint8Array[] {
+  const lengths: number[] = [];
+  for (const pieces of records) lengths.push(pieces.length, ...pieces.map(totalLength));
+  const list = Buffer.allocUnsafe(4 * lengths.length);
+  lengths.forEach((length, at) => list.writeUInt32LE(length, 4 * at));
+  const parts: Uint8Array[] = [];
+  for (const pieces of [[[list]], ...records]) {
+    for (const piece of pieces) {
+      for (const part of piece) if (part.length > 0) parts.push(part);
+      const padding = paddingAfter(totalLength(piece));
+      if (padding > 0) parts.push(PADDING.subarray(0, padding));
+    }
+  }
+  return totalLength(parts) < JOINED_BYTES ? [Buffer.concat(parts)] : parts;
+}
+
 export function encodeFrame(offset: number, first: number, records: readonly (readonly RecordPart[])[]): Uint8Array[] {
-  const lengths = Uint32Array.from(records.flatMap((pieces) => [pieces.length, ...pieces.map(totalLength)]));
-  const payload = [[new Uint8Array(lengths.buffer)], ...records.flat()]
-    .flatMap((piece) => [...piece, PADDING.subarray(0, paddingAfter(totalLength(piece)))])
-    .filter((part) => part.length > 0);
+  const payload = payloadOf(records);
   const checksum = payload.reduce((crc, part) => crc32(part, crc), 0);
   const header = Buffer.allocUnsafe(HEADER_BYTES);
   header.writeUInt32LE(MAGIC, 0);

@@ -28,7 +28,7 @@ import {
 import { makeInterval } from './interval.ts';
 import { readDateTime, readTime } from './read-datetime.ts';
 import { readInterval } from './read-interval.ts';
-import { readIsoDate, readIsoTimestamp } from './read-iso.ts';
+import { isoDateOf, isoTimestampOf } from './read-iso.ts';
 import { reading } from './tokens.ts';
 import type { Unit } from './units.ts';
 import { writeClock, writeDay, writeDayAndClock, writeEra } from './write-datetime.ts';
@@ -40,8 +40,8 @@ const SPECIAL_DATES = { epoch: 0, infinity: DATE_INFINITY, '-infinity': DATE_MIN
 const SPECIAL_TIMESTAMPS = { epoch: 0n, infinity: TIMESTAMP_INFINITY, '-infinity': TIMESTAMP_MINUS_INFINITY };
 
 export function parseDate(text: string, context: FormatContext): number {
-  const quick = text.length === 10 ? readIsoDate(text) : undefined;
-  if (quick !== undefined) return quick;
+  const quick = isoDateOf(text);
+  if (!Number.isNaN(quick)) return quick;
   const { fields, special } = reading('date', text, () => readDateTime(text, context));
   if (special) return SPECIAL_DATES[special];
   const days = dayNumber(fields);
@@ -67,12 +67,12 @@ function readTimestamp(text: string, context: FormatContext, defaultZone: Zone |
 }
 
 export function parseTimestamp(text: string, context: FormatContext): bigint {
-  return readIsoTimestamp(text, undefined) ?? readTimestamp(text, context, undefined);
+  return isoTimestampOf(text, undefined) ?? readTimestamp(text, context, undefined);
 }
 
 export function parseTimestamptz(text: string, context: FormatContext): bigint {
   const zone = sessionZone(context);
-  return readIsoTimestamp(text, zone) ?? readTimestamp(text, context, zone);
+  return isoTimestampOf(text, zone) ?? readTimestamp(text, context, zone);
 }
 
 /** An interval's modifier has a mask of its fields in the upper 16 bits, and its precision in the lower. */
