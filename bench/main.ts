@@ -9,6 +9,7 @@ import { compare } from './suites/compare.ts';
 import { connections } from './suites/connections.ts';
 import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
+import { history } from './suites/history.ts';
 import { keys } from './suites/keys.ts';
 import { sweep } from './suites/sweep.ts';
 import { scraped } from './suites/scraped.ts';
@@ -34,6 +35,7 @@ const SUITES = {
   ingest,
   collectors,
   scraped,
+  history,
   keys,
   dashboards,
   interfaces,

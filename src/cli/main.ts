@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { backupCommand, checkCommand, restoreCommand } from './backup/commands.ts';
+import { backupCommand, checkCommand, recoverCommand, restoreCommand } from './backup/commands.ts';
 import { importCommand } from './import-command.ts';
 import { clusterCommand, demoCommand, serveCommand } from './serve-command.ts';
 import { UserError } from './user-error.ts';
@@ -23,6 +23,7 @@ const program = new Command('varve')
   .addCommand(importCommand())
   .addCommand(backupCommand())
   .addCommand(restoreCommand())
+  .addCommand(recoverCommand())
   .addCommand(checkCommand());
 
 try {

@@ -47,7 +47,7 @@ export class Cluster {
     return ownershipOf(this.node.current.state.history.placement!, filenode, partition);
   }
 
-  /** Those of the leases that have not run out. */
+  /** It takes in only the leases that have not run out. */
   takenSlots(): Promise<number[]> {
     return this.node.current.lease.takenSlots();
   }

@@ -17,7 +17,7 @@ import type { Batch } from '../types/vector.ts';
 import { holdersOf, Warmer } from './historical.ts';
 import { withRole, type Member } from './members.ts';
 import { pack, unpack, type Packed } from './net/arrow-ipc.ts';
-import { defineCall, messageBytes } from './net/rpc.ts';
+import { defineCall } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
 import { Unavailable } from './retry.ts';
 
@@ -63,7 +63,7 @@ export class ClusterDispatcher implements Dispatcher {
   readonly pool: Dispatcher['pool'];
   /** Partitions are worked on by this node's own workers. */
   readonly run: Dispatcher['run'];
-  /** By node id. */
+  /** It is keyed by node id. */
   readonly work = new Map<string, Work>();
   /** Counts the fragments that are running here for other nodes. */
   serving = 0;
@@ -112,9 +112,9 @@ export class ClusterDispatcher implements Dispatcher {
     });
   }
 
-  /** Undefined for rows in memory, rows that are only staged, and a segment that has been replaced. */
+  /** Gives undefined for rows in memory, rows that are only staged, and a segment that has been replaced. */
   private segmentOf({ filenode }: Table, block: Block): StoredTablet | undefined {
-    const state = this.node.current.state.history.version(filenode).byId().get(tabletOf(block));
+    const state = this.node.current.state.history.version(filenode).find(tabletOf(block));
     return state?.kind === 'stored' && state.tablet.segment.blocks[blockIn(state.tablet, block)] === block
       ? state.tablet
       : undefined;
@@ -134,13 +134,15 @@ export class ClusterDispatcher implements Dispatcher {
     for (const member of isMember ? [first, ...others] : others) {
       if (member.id === self.id) break;
       try {
+        let replyBytes = 0;
         const answer = await this.node.services.rpc.call(
           member.address,
           FRAGMENT,
           this.orderFor(fragment, share),
           interrupt,
+          (bytes) => (replyBytes = bytes),
         );
-        this.count(member, share, messageBytes(answer));
+        this.count(member, share, replyBytes);
         return resultOf(answer);
       } catch (error) {
         interrupt.check();
@@ -177,9 +179,9 @@ export class ClusterDispatcher implements Dispatcher {
     const { current } = this.node;
     if (!this.warmer.isWarm) throw new Unavailable('this node is still loading its segments');
     if (current.state.history.number < number) await current.follower.advanceTo(number);
-    const present = current.state.history.version(fragment.scan.table.filenode).byId();
+    const present = current.state.history.version(fragment.scan.table.filenode);
     const found = reads.map((read): BlockRead => {
-      const state = present.get(read.tablet);
+      const state = present.find(read.tablet);
       if (state?.kind !== 'stored') throw new Unavailable('a segment has been replaced');
       return { ...read, block: state.tablet.segment.blocks[read.block] };
     });

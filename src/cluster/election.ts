@@ -13,7 +13,7 @@ export class Election {
     return this.term?.over ? undefined : this.term;
   }
 
-  /** Not to be called again until it has settled. */
+  /** It must not be called again until it has settled. */
   async follow(): Promise<void> {
     const { membership } = this.services;
     if (elected(membership.members)?.incarnation !== membership.self.incarnation) return this.term?.end();

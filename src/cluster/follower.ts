@@ -31,7 +31,7 @@ export class Follower {
     if (this.state.history.number < number) await retryUnavailable(() => this.advanceTo(number));
   }
 
-  /** Like `reach`, but it tries once. */
+  /** It is like `reach`, but it tries once. */
   advanceTo(number: number): Promise<void> {
     const { history } = this.state;
     return this.turn.run(async () => {
@@ -49,7 +49,7 @@ export class Follower {
     });
   }
 
-  /** Called in the same tick as a record is applied, by whoever applies it. */
+  /** It is called in the same tick as a record is applied, by whoever applies it. */
   noteFate({ transaction, aborted }: Commit): void {
     if (transaction && this.fates.has(transaction)) this.fates.set(transaction, 'committed');
     if (aborted && this.fates.has(aborted)) this.fates.set(aborted, 'aborted');
@@ -75,8 +75,8 @@ export class Follower {
     const { history } = this.state;
     if (moves) {
       const [{ filenode, removed }] = commit.tables!;
-      const tablets = history.version(filenode).byId();
-      removed!.forEach((id, at) => (tablets.get(id)!.tablet.moved = moves[at]));
+      const tablets = history.version(filenode);
+      removed!.forEach((id, at) => (tablets.find(id)!.tablet.moved = moves[at]));
     }
     for (const tablet of history.apply(commit)) tablet.evict();
     this.noteFate(commit);

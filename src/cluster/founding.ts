@@ -3,7 +3,8 @@ import { Catalog } from '../catalog/catalog.ts';
 import type { Pool } from '../runtime/pool.ts';
 import type { Sealer } from '../storage/encryption/sealer.ts';
 import { trimArchive } from '../storage/log/archive.ts';
-import { checkpointOf, loadCheckpoint, saveCheckpoint, type Checkpoint } from '../txn/checkpoint.ts';
+import { CheckpointWriter, loadCheckpoint } from '../txn/checkpoint-files.ts';
+import { checkpointOf, type Checkpoint } from '../txn/checkpoint.ts';
 import { History } from '../txn/history.ts';
 import type { OpenStorage } from '../maintenance/open-storage.ts';
 import type { ClusterClaim } from '../maintenance/storage-claim.ts';
@@ -52,10 +53,10 @@ export async function attach(founding: Founding): Promise<{ readonly id: string;
   const storage = await founding.openStorage({ id, isNew });
   if (!isNew) return { id, storage };
   const first = await firstCheckpoint(founding, storage).catch(async (error: unknown) => {
-    await storage.withdraw();
+    await storage.claim?.withdraw();
     throw error;
   });
-  await saveCheckpoint(storage.objects, first);
+  await new CheckpointWriter(storage.objects).save(first);
   await retryUnavailable(() =>
     keeper.write([...emptyLog(sealer, first.number), { create: LEASES }, { create: MEMBERS }]),
   );

@@ -4,7 +4,7 @@ import type { CoordinatorClient, Office } from './coordinator/client.ts';
 import { inRounds, Unavailable } from './retry.ts';
 
 export interface OpenTransaction {
-  /** From now on it deals only with `office`. Undefined if it has nothing to bring there. */
+  /** From now on it deals only with `office`. Gives undefined if it has nothing to bring there. */
   moveTo(office: Office): Survivor | undefined;
   /** Its claims can no longer be counted on, so it brings them nowhere. */
   forfeit(): void;

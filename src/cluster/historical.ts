@@ -4,7 +4,6 @@
  */
 import type { Table } from '../catalog/objects.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
-import { inFiles } from '../storage/zones/table-version.ts';
 import { choose } from './hashing.ts';
 import type { Incarnation } from './incarnation.ts';
 import { withRole, type Member } from './members.ts';
@@ -53,9 +52,11 @@ export class Warmer {
     const gained = history.catalog
       .all('table')
       .flatMap((table) =>
-        inFiles(history.version(table.filenode).tablets).flatMap(({ tablet }): [Table, StoredTablet][] =>
-          holds(tablet, historicals) && !holds(tablet, before) ? [[table, tablet]] : [],
-        ),
+        history
+          .version(table.filenode)
+          .stored.flatMap(({ tablet }): [Table, StoredTablet][] =>
+            holds(tablet, historicals) && !holds(tablet, before) ? [[table, tablet]] : [],
+          ),
       );
     const lastTime = ({ entry }: StoredTablet): number => Number(entry.segment.time?.max ?? Number.MAX_VALUE);
     const snapshot = history.pin();

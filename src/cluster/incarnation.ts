@@ -2,7 +2,7 @@
  * A node's life under one lease. All that it knows of the cluster is here, so a node whose lease has run out throws
  * this away and joins again like a new one.
  */
-import { loadCheckpoint } from '../txn/checkpoint.ts';
+import { loadCheckpoint } from '../txn/checkpoint-files.ts';
 import { Garbage } from '../maintenance/garbage.ts';
 import type { Limits } from '../txn/limits.ts';
 import { LocalTransaction } from '../txn/local-transaction.ts';
@@ -37,7 +37,7 @@ export interface NodeServices extends Resources {
   readonly rpc: Rpc;
   readonly replicaStore: ReplicaStore;
   readonly replicas: number;
-  /** As in `Membership`. */
+  /** `Membership` explains it. */
   readonly silenceMs: number;
   readonly keys: ClusterKeys;
   readonly limits: Limits;
@@ -209,7 +209,7 @@ export class Incarnation {
     this.ended = true;
     clearInterval(this.heartbeat);
     this.election.close();
-    for (const tablet of this.state.history.storedTablets()) if (tablet.segment) tablet.evict();
+    for (const tablet of this.state.history.storedTablets()) tablet.evict();
     for (const run of this.state.history.mergedRuns()) run.evict();
   }
 }

@@ -14,7 +14,7 @@ export interface Member {
   readonly address: string;
   readonly roles: readonly Role[];
   readonly workers: number;
-  /** Milliseconds since 1970. */
+  /** It is in milliseconds since 1970. */
   readonly startedAt: number;
 }
 

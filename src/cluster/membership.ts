@@ -16,15 +16,15 @@ const MISSED_HEARTBEATS = 2.5;
 const IDENTIFY = defineCall<string, { readonly incarnation: string; readonly reachesCaller: boolean }>('identify');
 
 export class Membership {
-  /** Oldest first. */
+  /** The oldest comes first. */
   members: readonly Member[] = [];
   /** Reads the list again, and puts this node back on it if it has been struck off. */
   readonly refresh = inRounds(() => this.readAndEnrol());
-  /** By name in ZooKeeper, oldest first. An unanswered write may have enrolled a node twice. */
+  /** It is keyed by name in ZooKeeper, oldest first. An unanswered write may have enrolled a node twice. */
   private entries = new Map<string, Member>();
-  /** Those that were alive but out of reach when last probed. */
+  /** These are the ones that were alive but out of reach when last probed. */
   private readonly cutOff = new WeakSet<Member>();
-  /** Those that said they could not reach this node. */
+  /** These are the ones that said they could not reach this node. */
   private readonly deaf = new WeakSet<Member>();
   private readonly suspects = new Set<Member>();
 

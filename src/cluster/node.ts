@@ -38,6 +38,8 @@ import type { ClusterKeys } from './secret.ts';
 const REJOIN_PAUSE_MS = 300;
 /** What a statement waits for a cluster that has been out of reach for long. */
 const LEAST_RETRY_MS = 1000;
+/** ZooKeeper keeps the log's entries in memory, and a node that joins fetches them one by one. */
+const LOG_LIMITS = { records: 20_000, bytes: 256 * 2 ** 20 };
 const ID_CHARACTERS = 8;
 /** The part of its lease after which the others go on without a silent node. */
 const SILENT_SHARE = 1 / 3;
@@ -48,18 +50,18 @@ export interface NodeOptions extends StoreOptions {
   /** Opens a new session. */
   readonly openKeeper: () => Promise<Keeper>;
   readonly keys: ClusterKeys;
-  /** One that is kept in the data folder unless given. */
+  /** Unless it is given, the node uses an id that it keeps in its data folder. */
   readonly nodeId?: string;
   readonly roles: readonly Role[];
   readonly replicas: number;
-  /** Milliseconds. */
+  /** It is in milliseconds. */
   readonly lease: number;
-  /** Random unless given. */
+  /** Ids are random unless it is given. */
   readonly newId?: () => string;
 }
 
 export class ClusterNode implements Database {
-  /** Called when what this node's connections rely on is void: their snapshots, locks and process ids. */
+  /** It is called when what this node's connections rely on is void: their snapshots, locks and process ids. */
   onLeaseLost: (reason: SqlError) => void = () => {};
   /** The last to have joined, which may have ended. */
   current!: Incarnation;
@@ -116,7 +118,7 @@ export class ClusterNode implements Database {
     rpc.cluster = clusterId;
     await raiseFolderFormat(files, dataDir);
     const { objects } = storage;
-    const limits = limitsFor(options.memory);
+    const limits = { ...limitsFor(options.memory), log: LOG_LIMITS };
     const sealer = objects.dataKey && sealerFor(objects.dataKey, 'replicas');
     const replicaStore = await ReplicaStore.open(
       files,
@@ -128,7 +130,19 @@ export class ClusterNode implements Database {
     const self = { id, roles, address: rpc.address, workers: pool.size, startedAt: Date.now() };
     const cache = new ColumnCache(limits.cache);
     const silenceMs = options.lease * SILENT_SHARE;
-    const services = { ...options, self, rpc, report, newId, objects, cache, limits, replicaStore, silenceMs };
+    const services = {
+      ...options,
+      self,
+      rpc,
+      report,
+      newId,
+      objects,
+      confirmOwner: storage.claim!.confirm,
+      cache,
+      limits,
+      replicaStore,
+      silenceMs,
+    };
     return new ClusterNode(options, services, clusterId, storage, unlock);
   }
 
@@ -180,8 +194,11 @@ export class ClusterNode implements Database {
     return segmentsOf(this.current.state.history.version(filenode));
   }
 
-  backup(): Promise<Backup> {
-    return takeBackup(this.current.state.history, this.storage);
+  /** A node opens every segment as it learns of it, since any of them may be scanned for another node. */
+  openSegments(): undefined {}
+
+  backup(follows = false): Promise<Backup> {
+    return takeBackup(this.current.state.history, this.storage, follows);
   }
 
   caches(): CacheReport[] {

@@ -1,5 +1,6 @@
 /** An ingest node's work on the micro-partitions that it owns: it writes the segments of their flushes and compactions. */
 import type { SegmentMeta } from '../storage/segment/meta.ts';
+import { forFlush } from '../storage/zones/partitioning.ts';
 import type { TabletEntry } from '../storage/zones/stored-tablet.ts';
 import { SEGMENT_PREFIX } from '../storage/zones/stored-tablet.ts';
 import type { StoredMoves } from '../txn/commit.ts';
@@ -31,11 +32,12 @@ export function serveRewrites(rpc: Rpc, state: State, follower: Follower): void 
   const { history, files, objects } = state;
   rpc.serve(REWRITE, async ({ number, filenode, sources, zone, name }) => {
     await follower.reach(number);
-    const [table, present] = [history.definition(filenode), history.version(filenode).byId()];
-    if (!table || !sources.every((id) => present.has(id))) throw new Unavailable('the rows have moved or gone');
+    const [table, present] = [history.definition(filenode), history.version(filenode)];
+    if (!table || !sources.every((id) => present.find(id))) throw new Unavailable('the rows have moved or gone');
     const snapshot = history.pin();
-    const states = sources.map((id) => present.get(id)!);
-    const { tablets, moves } = await files.rewrite(table, states, zone).finally(() => history.unpin(snapshot));
+    const states = sources.map((id) => present.find(id)!);
+    const shaped = zone === 'pre-shared' ? forFlush(table, present, states) : table;
+    const { tablets, moves } = await files.rewrite(shaped, states, zone).finally(() => history.unpin(snapshot));
     setTimeout(state.expect(tablets), RETRY_LIMIT_MS).unref();
     const stored = await saveMoves(objects, `${SEGMENT_PREFIX}${name}.moves`, moves);
     return { entries: tablets.map(({ entry }) => entry), moves: stored };

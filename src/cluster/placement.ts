@@ -4,7 +4,7 @@ import type { Placement } from '../txn/commit.ts';
 import { choose } from './hashing.ts';
 
 export interface Ownership {
-  /** Undefined while there is no ingest node. */
+  /** It is undefined while there is no ingest node. */
   readonly owner: string | undefined;
   /** Rises each time that the partition changes hands. */
   readonly epoch: number;

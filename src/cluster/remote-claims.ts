@@ -48,13 +48,13 @@ export interface ClaimServices {
   readonly handover: Handover;
   readonly garbage: Garbage;
   readonly newId: () => string;
-  /** Awaited before a lock that DDL takes. */
+  /** It is awaited before a lock that DDL takes. */
   readonly readyForDdl: () => Promise<void>;
   /** Segments are named for their term, so a transaction that has written any ends with it. */
   readonly hasFiles: () => boolean;
 }
 
-/** Replaced when the transaction moves to another coordinator. What the old one answers then counts for nothing. */
+/** It is replaced when the transaction moves to another coordinator. What the old one answers then counts for nothing. */
 interface Opened {
   readonly office: Office;
   readonly transaction: string;
@@ -179,9 +179,9 @@ export class RemoteClaims implements Claims<number>, CommitRoute, OpenTransactio
   }
 
   private name(filenode: number, rows: RowSet): NamedRows {
-    const committed = this.services.state.history.version(filenode).byId();
+    const committed = this.services.state.history.version(filenode);
     return [...rows.upToDate().latest].flatMap(([tablet, offsets]) =>
-      committed.get(tablet.id)?.tablet === tablet ? [[tablet.id, offsets.toJSON()] as const] : [],
+      committed.find(tablet.id)?.tablet === tablet ? [[tablet.id, offsets.toJSON()] as const] : [],
     );
   }
 
@@ -204,7 +204,7 @@ export class RemoteClaims implements Claims<number>, CommitRoute, OpenTransactio
     return (this.opened = { office, transaction });
   }
 
-  /** For when the coordinator has been told, or does not know the transaction any more. */
+  /** It is called when the coordinator has been told, or does not know the transaction any more. */
   private forget(): void {
     const { follower, handover } = this.services;
     if (this.opened) follower.fates.delete(this.opened.transaction);
@@ -225,7 +225,7 @@ export class RemoteClaims implements Claims<number>, CommitRoute, OpenTransactio
   ): Promise<{ claim: number; output: Output }> {
     const { client, lockOwner } = this.services;
     const claim = ++this.lastClaim;
-    /** Undefined when it has to be sent again. */
+    /** It is undefined when it has to be sent again. */
     const send = async (office: Office): Promise<Output | undefined> => {
       if (this.ended || !this.held.includes(claim, -1)) throw claimsLost();
       const opens = !this.opened;

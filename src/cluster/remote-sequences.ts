@@ -6,7 +6,7 @@ import { DRAW, SET_VALUE, type Drawn } from './coordinator/calls.ts';
 import type { CoordinatorClient } from './coordinator/client.ts';
 
 export class RemoteSequences implements SequenceSource {
-  /** By filenode. */
+  /** It is keyed by filenode. */
   private readonly reserved = new Map<number, Drawn & { used: number }>();
 
   constructor(private readonly client: CoordinatorClient) {}

@@ -1,7 +1,7 @@
 /** Waiting out the faults that a cluster heals by itself. */
 import { SqlError } from '../types/errors.ts';
 
-/** Long enough for a lease to run out and for another coordinator to take office. */
+/** This is long enough for a lease to run out and for another coordinator to take office. */
 export const RETRY_LIMIT_MS = 15_000;
 const FIRST_PAUSE_MS = 5;
 const LONGEST_PAUSE_MS = 200;
@@ -17,7 +17,7 @@ export function pause(milliseconds: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, milliseconds));
 }
 
-/** Undefined if `work` has not settled by then. */
+/** Gives undefined if `work` has not settled by then. */
 export function within<Result>(milliseconds: number, work: Promise<Result>): Promise<Result | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => resolve(undefined), milliseconds);

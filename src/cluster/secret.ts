@@ -3,10 +3,10 @@ import { scryptSync } from 'node:crypto';
 import { KEY_BYTES, Sealer } from '../storage/encryption/sealer.ts';
 
 export interface ClusterKeys {
-  /** For calls between nodes. */
+  /** This key protects calls between nodes. */
   readonly link: Buffer;
   readonly zooKeeperPassword: string;
-  /** For the commit log's entries in ZooKeeper. */
+  /** This seals the commit log's entries in ZooKeeper. */
   readonly entries: Sealer;
 }
 

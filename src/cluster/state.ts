@@ -13,6 +13,8 @@ import { Unavailable } from './retry.ts';
 
 export interface Resources {
   readonly objects: ObjectStore;
+  /** Fails once the storage is no longer this cluster's. */
+  readonly confirmOwner: () => Promise<void>;
   readonly pool: Pool;
   readonly cache: ColumnCache;
   readonly builtIn: readonly CatalogObject[];
@@ -46,13 +48,13 @@ export class State {
   async openTablets(described: readonly StoredTablet[]): Promise<StoredTablet[]> {
     const tablets = described.map((tablet) => this.written.get(tablet.name) ?? tablet);
     for (const { name } of tablets) this.written.delete(name);
-    await this.files.open(tablets.filter(({ segment }) => !segment)).catch(({ message }: Error) => {
+    await this.files.open(tablets).catch(({ message }: Error) => {
       throw new Unavailable(message);
     });
     return tablets;
   }
 
-  /** For when another node may be about to name them in a record. */
+  /** It is called when another node may be about to name them in a record. */
   expect(tablets: readonly StoredTablet[]): () => void {
     for (const tablet of tablets) this.written.set(tablet.name, tablet);
     return () => tablets.forEach(({ name }) => this.written.delete(name));

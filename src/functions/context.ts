@@ -88,7 +88,9 @@ export interface HypertableServices {
 
 /** The backup that one connection is taking. */
 export interface BackupServices {
-  start(): Promise<void>;
+  /** Resolves with the time of the snapshot. This and the times of `advance` are milliseconds since 1970. */
+  start(follows: boolean): Promise<number>;
+  advance(): readonly number[];
   files(): readonly { readonly path: string; readonly version: string; readonly bytes: number }[];
   open(path: string): Promise<void>;
   opened(): Uint8Array;

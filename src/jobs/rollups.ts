@@ -65,7 +65,7 @@ export class RollupKeeper extends Upkeep {
     const table = context.transaction.catalog.getAs('table', sourceOf(view));
     if (!table) return undefined;
     const { seen, failing } = progress;
-    const tags = new Set(segmentTags(table, context.statement.read(table)));
+    const tags = new Set(segmentTags(context.statement.read(table)));
     if (progress.settled && tags.size === seen.size && [...tags].every((tag) => seen.has(tag))) return undefined;
     Object.assign(progress, { seen: tags, settled: false });
     for (const tag of failing) if (!tags.has(tag)) failing.delete(tag);

@@ -20,16 +20,19 @@ export interface CheckpointServices {
   readonly garbage: Garbage;
   readonly archive?: LogArchive;
   readonly reserve?: Reserve;
+  /** The record of the checkpoint that this process started from, if the archive has all that it needs. */
+  readonly startedFrom?: number;
 }
 
 export class Checkpointer {
-  /** When the last checkpoint was saved, by `performance.now()`. */
-  savedAt = performance.now();
-  private savedNumber = 0;
+  /** The last checkpoint's record, its `performance.now()`, and the history's `appendedBytes` then. */
+  saved = { number: 0, at: performance.now(), appendedBytes: 0 };
   private isFull = false;
   private readonly turn = new Semaphore(1);
 
-  constructor(private readonly services: CheckpointServices) {}
+  constructor(private readonly services: CheckpointServices) {
+    this.saved.number = services.startedFrom ?? 0;
+  }
 
   async checkpoint(): Promise<void> {
     try {
@@ -47,8 +50,8 @@ export class Checkpointer {
   /** Deletes the files that are no longer needed. */
   collect(): Promise<void> {
     const { garbage, archive } = this.services;
-    // Until this process has saved a checkpoint, the archive may have a gap before its own records.
-    return garbage.collect(archive && { number: this.savedNumber > 0 ? archive.through : 0, isFull: this.isFull });
+    // Until a new coordinator has saved a checkpoint, the archive may have a gap before its own records.
+    return garbage.collect(archive && { number: this.saved.number > 0 ? archive.through : 0, isFull: this.isFull });
   }
 
   /** Awaits a write to the storage, and notes whether that is full. */
@@ -63,8 +66,8 @@ export class Checkpointer {
 
   private async save(): Promise<void> {
     const { history, save, log, archive, reserve } = this.services;
-    if (history.number === this.savedNumber) return;
-    const checkpoint = checkpointOf(history);
+    if (history.number === this.saved.number) return;
+    const [checkpoint, { appendedBytes }] = [checkpointOf(history), history];
     const needed = checkpoint.flushedThrough + 1;
     // A new coordinator has not seen the earlier records go by, so it waits until their rows are flushed.
     if (archive && needed < archive.start) return;
@@ -73,6 +76,6 @@ export class Checkpointer {
     this.isFull = false;
     await log.trim(needed);
     await archive?.trim(needed);
-    [this.savedNumber, this.savedAt] = [checkpoint.number, performance.now()];
+    this.saved = { number: checkpoint.number, at: performance.now(), appendedBytes };
   }
 }

@@ -49,7 +49,7 @@ export class CommitManager {
   readonly committer: Committer;
   readonly scheduler: Scheduler;
   readonly checkpointer: Checkpointer;
-  private readonly flusher: Flusher;
+  readonly flusher: Flusher;
   private readonly compactor: Compactor;
   private readonly merger: IndexMerger;
 

@@ -3,12 +3,13 @@ import { Semaphore } from '../runtime/semaphore.ts';
 import { DATA_CORRUPTED } from '../storage/checksum.ts';
 import { backlogOf, chooseCompaction, isPreShared, planVacuum } from '../storage/zones/compaction-policy.ts';
 import type { StoredRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
-import { inFiles } from '../storage/zones/table-version.ts';
 import { SqlError } from '../types/errors.ts';
 import type { Limits } from '../txn/limits.ts';
+import type { DueTables } from './due-tables.ts';
 import { moveRows, type Mover } from './move-rows.ts';
 
 const IDLE_AFTER_MS = 10_000;
+const LOOK_AGAIN_MS = 1000;
 const FAN_IN = 8;
 /** A bulk load needs the cores more than its table needs few files. */
 const FAN_IN_WHILE_LOADING = 32;
@@ -27,9 +28,7 @@ export class Compactor {
   private readonly turn = new Semaphore(1);
   /** The merge that is running in the background. */
   private running: { readonly filenode: number; readonly ended: Promise<unknown> } | undefined;
-  /** When each table whose compaction has failed is tried again, by filenode. */
-  private readonly retryAt = new Map<number, number>();
-  /** Likewise for a segment with a damaged file. The rest of its table merges without it meanwhile. */
+  /** When each segment with a damaged file is tried again. The rest of its table merges without it meanwhile. */
   private readonly damagedUntil = new WeakMap<StoredTablet, number>();
 
   constructor(
@@ -38,18 +37,26 @@ export class Compactor {
   ) {}
 
   /** Makes one merge in each table that is due for one, and says whether there was any. */
-  async compactDue(lastLoad: number, stopped: () => boolean): Promise<boolean> {
+  async compactDue(tables: DueTables, lastLoad: number, stopped: () => boolean): Promise<boolean> {
     let merged = false;
-    for (const filenode of [...this.mover.history.tables.keys()]) {
-      if (stopped() || performance.now() < (this.retryAt.get(filenode) ?? 0)) continue;
-      this.retryAt.set(filenode, performance.now() + RETRY_AFTER_MS);
-      if (await this.turn.run(() => this.compactOnce(filenode, lastLoad))) merged = true;
-      this.retryAt.delete(filenode);
+    for (const filenode of tables.take()) {
+      if (stopped()) break;
+      try {
+        if (await this.turn.run(() => this.compactOnce(filenode, lastLoad))) merged = true;
+      } catch (error) {
+        if (damagedAmong(this.segmentsOf(filenode), error)) tables.changed(filenode);
+        else tables.rest(filenode, RETRY_AFTER_MS);
+        throw error;
+      }
+      // Time alone can make a merge due: a window becomes idle, or a damaged segment is tried again.
+      const isUnsettled = (state: StoredRows): boolean => isPreShared(state) || this.damagedUntil.has(state.tablet);
+      if (this.segmentsOf(filenode).some(isUnsettled))
+        tables.later(filenode, this.isFed(filenode) ? IDLE_AFTER_MS : LOOK_AGAIN_MS);
     }
     return merged;
   }
 
-  /** For whatever is about to add segments. A merge that fails holds nothing back. */
+  /** It is for whatever is about to add segments. A merge that fails holds nothing back. */
   async admit(): Promise<void> {
     const { running } = this;
     if (running && backlogOf(this.soundSegmentsOf(running.filenode)) >= STALL_BACKLOG)
@@ -73,9 +80,13 @@ export class Compactor {
   }
 
   private async compactOnce(filenode: number, lastLoad: number): Promise<boolean> {
+    const table = this.mover.history.definition(filenode);
+    if (!table) return false;
     const now = performance.now();
     const loading = now - lastLoad < LOAD_LASTS_MS;
     const sources = chooseCompaction(this.soundSegmentsOf(filenode), {
+      table,
+      isFed: this.isFed(filenode),
       limits: this.limits.merge,
       fanIn: loading ? FAN_IN_WHILE_LOADING : FAN_IN,
       idleSince: now - IDLE_AFTER_MS,
@@ -87,18 +98,19 @@ export class Compactor {
       return true;
     } catch (error) {
       const damaged = damagedAmong(sources, error);
-      if (damaged) {
-        this.damagedUntil.set(damaged, performance.now() + RETRY_AFTER_MS);
-        this.retryAt.delete(filenode);
-      }
+      if (damaged) this.damagedUntil.set(damaged, performance.now() + RETRY_AFTER_MS);
       throw error;
     } finally {
       this.running = undefined;
     }
   }
 
-  private segmentsOf(filenode: number): StoredRows[] {
-    return inFiles(this.mover.history.version(filenode).tablets);
+  private isFed(filenode: number): boolean {
+    return this.mover.history.unflushed.has(filenode);
+  }
+
+  private segmentsOf(filenode: number): readonly StoredRows[] {
+    return this.mover.history.version(filenode).stored;
   }
 
   private soundSegmentsOf(filenode: number): StoredRows[] {

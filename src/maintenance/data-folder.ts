@@ -13,12 +13,13 @@ export const RESERVE_FILE = 'RESERVE';
 export const STORAGE_FOLDER = 'storage';
 /** What `FORMAT` holds while a restore is under way. */
 export const RESTORING = 'restoring\n';
+export const RECOVERING = 'recovering\n';
 
 export function formatFileBytes(): Uint8Array {
   return Buffer.from(`${FOLDER_FORMAT}\n`);
 }
 
-/** False when the folder has not been used yet. */
+/** Gives false when the folder has not been used yet. */
 export async function checkFolderFormat(root: FolderStore): Promise<boolean> {
   const found = await root.get(FORMAT_FILE);
   if (!found) return false;
@@ -28,6 +29,8 @@ export async function checkFolderFormat(root: FolderStore): Promise<boolean> {
       '55000',
       `a restore into "${root.address('')}" has not finished. If it failed, empty the folder.`,
     );
+  if (text === RECOVERING)
+    throw new SqlError('55000', `a recovery into "${root.address('')}" has not finished. If it failed, run it again.`);
   const version = parseInt(text);
   if (Number.isNaN(version)) throw new SqlError(DATA_CORRUPTED, `file "${root.address(FORMAT_FILE)}" is damaged`);
   checkFormat(root.address(FORMAT_FILE), version, FOLDER_FORMAT);

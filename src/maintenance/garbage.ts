@@ -17,7 +17,7 @@ export interface Recoverable {
 
 /** Files that no table names. Each is deleted once no snapshot can read it; after a crash, the next start does it. */
 export class Garbage implements FileDisposal {
-  /** By key, each object with the number of the record from which it is not needed. */
+  /** It is keyed by key, each object with the number of the record from which it is not needed. */
   private readonly waiting = new Map<string, { readonly from: number; readonly fate: FileFate }>();
   private readonly deletes = new Semaphore(PARALLEL_DELETES);
 

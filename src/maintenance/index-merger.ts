@@ -4,11 +4,11 @@ import { Semaphore } from '../runtime/semaphore.ts';
 import { chooseMerge } from '../storage/index/merge-policy.ts';
 import type { MergedFiles } from '../storage/index/merged-files.ts';
 import type { SortedRun } from '../storage/index/sorted-run.ts';
-import type { TableIndexes } from '../storage/index/table-indexes.ts';
 import { isSplitByTime, storedIndexes } from '../storage/zones/stored-indexes.ts';
 import type { Committer } from '../txn/committer.ts';
 import type { History } from '../txn/history.ts';
 import type { Limits } from '../txn/limits.ts';
+import type { DueTables } from './due-tables.ts';
 
 const FAN_IN = 4;
 const FAN_IN_FOR_VACUUM = 2;
@@ -25,8 +25,6 @@ interface Rules {
 
 export class IndexMerger {
   private readonly turn = new Semaphore(1);
-  /** When each set of runs is looked at again: never, if no merge is due and none of its segments is young. */
-  private readonly dueAt = new WeakMap<TableIndexes, number>();
 
   constructor(
     private readonly history: History,
@@ -36,15 +34,17 @@ export class IndexMerger {
   ) {}
 
   /** Makes the merges that are due. */
-  async mergeDue(stopped: () => boolean): Promise<void> {
-    for (const [filenode, { indexes }] of [...this.history.tables]) {
-      const now = performance.now();
-      if (now < (this.dueAt.get(indexes) ?? 0)) continue;
-      this.dueAt.set(indexes, now + RETRY_AFTER_MS);
-      const writtenBy = now - SETTLED_AFTER_MS;
-      await this.mergeTable(filenode, { fanIn: FAN_IN, writtenBy, stopped });
-      const young = indexes.tablets.some(({ tablet }) => tablet.createdAt > writtenBy);
-      this.dueAt.set(indexes, young ? now + SETTLED_AFTER_MS : Infinity);
+  async mergeDue(tables: DueTables, stopped: () => boolean): Promise<void> {
+    for (const filenode of tables.take()) {
+      const table = this.history.definition(filenode);
+      if (!table || storedIndexes(table).length === 0) continue;
+      const writtenBy = performance.now() - SETTLED_AFTER_MS;
+      await this.mergeTable(filenode, { fanIn: FAN_IN, writtenBy, stopped }).catch((error: unknown) => {
+        tables.rest(filenode, RETRY_AFTER_MS);
+        throw error;
+      });
+      const isYoung = this.history.version(filenode).stored.some(({ tablet }) => tablet.createdAt > writtenBy);
+      if (isYoung) tables.later(filenode, SETTLED_AFTER_MS);
     }
   }
 
@@ -78,7 +78,7 @@ export class IndexMerger {
       .write({ table, index, sources, tablets, stepBytes: this.limits.tablet, stopped: isNeedless })
       .finally(() => history.unpin(snapshot));
     if (!merged) return false;
-    const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(filenode).byId().has(id));
+    const isNeeded = (): boolean => merged.entry.tablets.some((id) => history.version(filenode).find(id));
     await this.committer.propose({
       alone: true,
       files: [merged],

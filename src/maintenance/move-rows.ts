@@ -1,6 +1,7 @@
 import type { Table } from '../catalog/objects.ts';
 import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
 import type { SegmentMeta } from '../storage/segment/meta.ts';
+import { forFlush } from '../storage/zones/partitioning.ts';
 import { RowSet, translate } from '../storage/zones/row-set.ts';
 import type { Rewritten } from '../storage/zones/tablet-files.ts';
 import { memoryBytes, type TableChange, type TabletRows } from '../storage/zones/table-version.ts';
@@ -15,7 +16,7 @@ export interface Rewrite extends Rewritten {
   readonly stored?: StoredMoves;
 }
 
-/** As `TabletFiles` does it, here or on another node. */
+/** Rewrites tablets as `TabletFiles` does, here or on another node. */
 export interface Rewriter {
   rewrite(table: Table, states: readonly TabletRows[], zone: SegmentMeta['zone']): Promise<Rewrite>;
 }
@@ -58,13 +59,14 @@ export async function moveRows(
   if (!table) return;
   const snapshot = history.pin();
   const states = sources.map((tablet) => history.version(filenode).stateOf(tablet)!);
-  const rewrite = (): Promise<Rewrite> => rewriter.rewrite(table, states, zone);
+  const shaped = zone === 'pre-shared' ? forFlush(table, history.version(filenode), states) : table;
+  const rewrite = (): Promise<Rewrite> => rewriter.rewrite(shaped, states, zone);
   // A few rows in memory keep the whole log after them, so flushing them may free far more than it takes.
   const mayFreeRoom = reserve && zone === 'pre-shared' && memoryBytes(states) < SMALL_FLUSH_BYTES;
   const rewriting = mayFreeRoom ? reserve.spend(RESERVE_SHARES.upkeep, rewrite) : rewrite();
   const rewritten = await rewriting.finally(() => history.unpin(snapshot));
   await committer.propose({
-    alone: true,
+    moves: filenode,
     files: rewritten.tablets,
     prepare: () =>
       history.definition(filenode) && {

@@ -11,16 +11,17 @@ import {
 } from '../storage/encryption/key-file.ts';
 import type { FileSystem } from '../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../storage/object-store.ts';
+import { SEGMENT_PREFIX } from '../storage/zones/stored-tablet.ts';
 import { SqlError } from '../types/errors.ts';
-import { hasCheckpoint } from '../txn/checkpoint.ts';
+import { hasCheckpoint } from '../txn/checkpoint-files.ts';
 import { STORAGE_FOLDER } from './data-folder.ts';
-import { claimStorage, type ClusterClaim } from './storage-claim.ts';
+import { claimStorage, type ClusterClaim, type StorageClaim } from './storage-claim.ts';
 
 export interface StorageOptions {
   readonly dataDir: string;
   /** The folder `storage` in `dataDir` unless given. */
   readonly objectStore?: ObjectStore;
-  /** The bytes of `objectStore` to cache in `dataDir`. None unless given. */
+  /** The bytes of `objectStore` to cache in `dataDir`. It is none unless given. */
   readonly diskCache?: number;
   readonly masterKeys?: MasterKeys;
   /** Who owns `objectStore`, if not the data folder. */
@@ -32,8 +33,8 @@ export interface OpenStorage {
   /** What is under the cache and the encryption. */
   readonly base: ObjectStore;
   readonly diskCache: DiskCache | undefined;
-  /** For a start that fails: lets go of storage that this folder had not used before. */
-  readonly withdraw: () => Promise<void>;
+  /** Storage inside the data folder needs none. */
+  readonly claim: StorageClaim | undefined;
 }
 
 async function keyFor(
@@ -56,13 +57,11 @@ export async function openStorage(files: FileSystem, options: StorageOptions): P
   const { dataDir, objectStore, masterKeys } = options;
   const base = objectStore ?? new FolderStore(files, path.join(dataDir, STORAGE_FOLDER));
   const key = await keyFor(base, new FolderStore(files, dataDir), masterKeys);
-  const withdraw = objectStore
-    ? await claimStorage(base, files, dataDir, options.cluster)
-    : async (): Promise<void> => {};
+  const claim = objectStore && (await claimStorage(base, files, dataDir, options.cluster));
   if (key && !key.saved) await saveDataKey(base, key.dataKey, masterKeys!.current);
   const diskCache = options.diskCache
-    ? await DiskCache.open(base, files, path.join(dataDir, 'cache'), options.diskCache)
+    ? await DiskCache.open(base, files, path.join(dataDir, 'cache'), options.diskCache, SEGMENT_PREFIX)
     : undefined;
   const objects = diskCache ?? base;
-  return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, base, diskCache, withdraw };
+  return { objects: key ? new EncryptedStore(objects, key.dataKey) : objects, base, diskCache, claim };
 }

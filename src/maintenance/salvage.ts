@@ -4,7 +4,6 @@ import type { Pool } from '../runtime/pool.ts';
 import { ColumnCache } from '../storage/column-cache.ts';
 import { readArchive } from '../storage/log/archive.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
-import { inMemory } from '../storage/zones/table-version.ts';
 import { TabletFiles } from '../storage/zones/tablet-files.ts';
 import { checkpointOf, type Checkpoint } from '../txn/checkpoint.ts';
 import { recordOf } from '../txn/commit-log.ts';
@@ -19,7 +18,7 @@ const NUMBERS_SKIPPED = 2 ** 32;
 export interface Salvaged {
   /** It needs no log. The caller saves it. */
   readonly checkpoint: Checkpoint;
-  /** False only for a cluster of release 0.1, which archived no log: the rows of its log zone are lost. */
+  /** It is false only where no log was archived, as by release 0.1: the rows of the log zone are then lost. */
   readonly isWhole: boolean;
 }
 
@@ -39,8 +38,8 @@ export async function salvage(
     first: history.allocateTablets(filenode, count),
     term: number,
   }));
-  for (const [filenode, { tablets }] of [...history.tables]) {
-    for (const state of inMemory(tablets)) {
+  for (const [filenode, { memory: unflushed }] of [...history.tables]) {
+    for (const state of unflushed) {
       const rewritten = isWhole && (await files.rewrite(history.definition(filenode)!, [state], 'pre-shared'));
       const change = rewritten
         ? swapTablets(history, filenode, [state.tablet], rewritten)

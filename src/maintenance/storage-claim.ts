@@ -40,30 +40,66 @@ async function refusal(objects: ObjectStore, claim: string, id: string, place: s
   }
   const advice = claim.startsWith(PREFIX + id)
     ? `If that folder was moved here and no server runs on a copy of it, delete "${objects.address(claim)}".`
-    : 'Start with that folder, or choose another --storage.';
+    : 'Start with that folder, or choose another --storage. If that folder is lost, run `varve recover`.';
   return new SqlError(
     '55006',
     `the storage "${objects.address('')}" belongs to another data folder, at ${owner}. ${advice}`,
   );
 }
 
-/** Resolves to a function that withdraws the claim if this call made it. */
+export interface StorageClaim {
+  /** Withdraws the claim, if this start made it. */
+  readonly withdraw: () => Promise<void>;
+  /** Fails with `TakenOver` once the claim has been deleted. */
+  readonly confirm: () => Promise<void>;
+  /** Resolves when `confirm` first fails so. */
+  readonly lost: Promise<TakenOver>;
+}
+
+export class TakenOver extends SqlError {
+  constructor(objects: ObjectStore) {
+    super('55006', `the storage "${objects.address('')}" has been taken over by another server`, {
+      hint: 'Stop this server. Its data folder cannot be used again.',
+    });
+  }
+}
+
+async function ownClaim(
+  files: FileSystem,
+  dataDir: string,
+  cluster?: ClusterClaim,
+): Promise<Record<'id' | 'place' | 'own', string>> {
+  const id = cluster?.id ?? (await folderId(new FolderStore(files, dataDir)));
+  const place = cluster ? CLUSTER : path.resolve(dataDir);
+  return { id, place, own: `${PREFIX}${id}.${createHash('sha256').update(place).digest('hex').slice(0, 16)}` };
+}
+
+async function listClaims(objects: ObjectStore): Promise<string[]> {
+  return (await objects.list(PREFIX)).filter((key) => CLAIM.test(key));
+}
+
 export async function claimStorage(
   objects: ObjectStore,
   files: FileSystem,
   dataDir: string,
   cluster?: ClusterClaim,
-): Promise<() => Promise<void>> {
-  const id = cluster?.id ?? (await folderId(new FolderStore(files, dataDir)));
-  const place = cluster ? CLUSTER : path.resolve(dataDir);
-  const own = `${PREFIX}${id}.${createHash('sha256').update(place).digest('hex').slice(0, 16)}`;
+): Promise<StorageClaim> {
+  const { id, place, own } = await ownClaim(files, dataDir, cluster);
   const checkAlone = async (): Promise<boolean> => {
-    const claims = (await objects.list(PREFIX)).filter((key) => CLAIM.test(key));
+    const claims = await listClaims(objects);
     const other = claims.find((key) => key !== own);
     if (other) throw await refusal(objects, other, id, place);
     return claims.includes(own);
   };
-  if (await checkAlone()) return async () => {};
+  let markLost!: (reason: TakenOver) => void;
+  const lost = new Promise<TakenOver>((resolve) => (markLost = resolve));
+  const confirm = async (): Promise<void> => {
+    if (await objects.get(own)) return;
+    const reason = new TakenOver(objects);
+    markLost(reason);
+    throw reason;
+  };
+  if (await checkAlone()) return { withdraw: async () => {}, confirm, lost };
   if (cluster && !cluster.isNew) {
     throw new SqlError(
       '55006',
@@ -76,5 +112,15 @@ export async function claimStorage(
     await withdraw();
     throw error;
   });
-  return withdraw;
+  return { withdraw, confirm, lost };
+}
+
+/** Gives the storage to the data folder. Its former owner can no longer start, and finds out at its next write. */
+export async function seizeStorage(objects: ObjectStore, files: FileSystem, dataDir: string): Promise<void> {
+  const { place, own } = await ownClaim(files, dataDir);
+  const claim = (): Promise<void> => objects.put(own, Buffer.from(`${place}\n`));
+  await claim();
+  for (const key of await listClaims(objects)) if (key !== own) await objects.delete(key);
+  // In a folder, a delete is durable only once something has been written beside it.
+  await claim();
 }

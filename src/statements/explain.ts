@@ -18,7 +18,7 @@ import { textOption, unknownOption } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 import { applyArguments } from './prepare.ts';
 import type { Prepared } from './prepared.ts';
-import { authorize, restarting } from './query.ts';
+import { authorize, openTables, restarting } from './query.ts';
 import { countRows } from './rows.ts';
 
 const FLAGS = ['analyze', 'verbose', 'costs', 'timing', 'summary'] as const;
@@ -56,6 +56,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
   const bound = prepared.bound(context);
   if (options.analyze) authorize(bound, context);
   else checkAccess(bound.accesses, context.session);
+  await openTables(bound, context);
   const query = context.optimize(bound.query, bound.plans);
   const planned = performance.now();
   const shown = {

@@ -14,7 +14,7 @@ import { statementName } from './names.ts';
 import type { Outcome } from './outcome.ts';
 import { applyArguments, deallocate, prepare } from './prepare.ts';
 import type { Prepared } from './prepared.ts';
-import { restarting, runQuery, startReading } from './query.ts';
+import { restarting, runQuery, openTables, startReading } from './query.ts';
 import { runSet, runShow, showColumns } from './set.ts';
 
 /** Undefined when the statement returns no rows. */
@@ -31,7 +31,9 @@ export function resultColumns(prepared: Prepared, context: StatementContext): re
 export function startIfReadOnly(prepared: Prepared, context: StatementContext): Outcome | undefined {
   if (!prepared.statement || prepared.statement.lifted || !isQuery(prepared.statement.node)) return undefined;
   const bound = prepared.bound(context);
-  return bound.writes ? undefined : startReading(bound, context);
+  if (bound.writes) return undefined;
+  // The statement then goes the way that can wait, where it also hears of any failure.
+  return openTables(bound, context)?.catch(() => {}) ? undefined : startReading(bound, context);
 }
 
 export async function runStatement(prepared: Prepared, context: StatementContext): Promise<Outcome> {

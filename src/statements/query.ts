@@ -23,6 +23,18 @@ export function authorize(bound: BoundStatement, context: StatementContext): voi
   checkAccess(bound.accesses, session);
 }
 
+/** Gives undefined when the tables that the statement reads are ready to be planned for, as they are after first use. */
+export function openTables(
+  { accesses }: BoundStatement,
+  { store, session, interrupt }: StatementContext,
+): Promise<void> | undefined {
+  const read = accesses.flatMap(
+    ({ oid, privilege }) => (privilege !== 'INSERT' && session.catalog.getAs('table', oid)) || [],
+  );
+  const opening = store.openSegments(read);
+  return opening && interrupt.race(opening);
+}
+
 function selectTag(rows: number): string {
   return `SELECT ${rows}`;
 }
@@ -68,6 +80,7 @@ export async function restarting<Result>(context: StatementContext, attempt: () 
 export async function runQuery(prepared: Prepared, context: StatementContext): Promise<Outcome> {
   const first = prepared.bound(context);
   const { lifted } = prepared.statement!;
+  await openTables(first, context);
   if (!first.writes) return startReading(first, context, lifted && (await liftedInputs(lifted, first, context)));
   return restarting(context, async () => {
     const bound = prepared.bound(context);

@@ -12,15 +12,15 @@ export const MAX_BLOCK_ROWS = 65_536;
 
 export type Zone = 'log' | 'pre-shared' | 'shared';
 
-/** Covers hidden rows too. */
+/** It covers hidden rows too. */
 export interface ColumnSynopsis {
   readonly nulls: number;
-  /** In `comparatorOf`'s order, so NaN is the greatest. Both are NULL when every row is. */
+  /** The bounds are in `comparatorOf`'s order, so NaN is the greatest. Both are NULL when every row is. */
   readonly min: Value;
   readonly max: Value;
   /** An estimate of the number of distinct values. */
   readonly distinct?: number;
-  /** Of a segment's floats, when it is finite, and of its integers, when it is exact. */
+  /** The sum of a segment's floats, when it is finite, and of its integers, when it is exact. */
   readonly sum?: number;
 }
 
@@ -33,20 +33,30 @@ export interface SeriesRuns {
   readonly keys: readonly Vector[];
   /** Run i is rows `[starts[i], starts[i + 1])`. */
   readonly starts: Int32Array;
-  /** Each run's first and last time. Absent when the table has no time column or the block holds a NULL time. */
+  /** Each run's first and last time. It is absent when the table has no time column or the block holds a NULL time. */
   readonly times?: { readonly first: BigInt64Array; readonly last: BigInt64Array };
 }
 
-/** Immutable. Its vectors sit in SharedArrayBuffers unless they are small or boxed. */
+/** How the rows of an unsorted block would lie with each series together and in time order. */
+export interface SeriesOrder {
+  /** The block's row at each place. */
+  readonly rows: Int32Array;
+  readonly times: BigInt64Array;
+  readonly runs: SeriesRuns;
+}
+
+/** It is immutable. Its vectors sit in SharedArrayBuffers unless they are small or boxed. */
 export interface Block {
   readonly rows: number;
   /** Row i has the TSN `firstRowId + i`. */
   readonly firstRowId: bigint;
-  /** Absent when the rows are in no order, when the runs are very short, and while they are not in memory. */
+  /** It is absent when the rows are in no order, when the runs are very short, and while they are not in memory. */
   readonly runs?: SeriesRuns;
+  /** A block of very many series has this Bloom filter of the first column of their keys, which is always in memory. */
+  readonly seriesFilter?: Int32Array;
   /** What `runs` is when in memory. */
   loadRuns?(): Promise<SeriesRuns | undefined>;
-  /** Undefined when nothing is known, as for a column added later or a type with no cheap order. */
+  /** Gives undefined when nothing is known, as for a column added later or a type with no cheap order. */
   synopsis(columnId: number): ColumnSynopsis | undefined;
   /** The column if it is in memory now. */
   peek(column: TableColumn): Vector | undefined;
@@ -66,13 +76,21 @@ export interface VisibleBlock {
 export interface Part {
   readonly zone: Zone;
   readonly blocks: readonly VisibleBlock[];
+  /** A segment has one, as part-tags.ts explains. */
+  readonly tag?: string;
+  /** A segment's least and greatest time, which are known before its synopsis is read. */
+  readonly times?: { readonly low: bigint; readonly high: bigint };
+  /** Retention notes here the last span of a column in which it found no row, so that asking again reads nothing. */
+  vacant?: { readonly column: number; readonly low: bigint; readonly high: bigint };
 }
 
 /** Holds each visible row once, and stays readable until the statement that took it is released. */
 export interface TableSnapshot {
   readonly parts: readonly Part[];
-  /** Hidden rows included. */
+  /** It counts hidden rows too. */
   readonly rows: number;
   /** They give positions in `parts` and offsets in the whole part, of hidden rows too. */
   readonly indexes: TableIndexes;
+  /** It is set while some of the segments have not been opened, and so have no synopses. */
+  readonly isUnopened?: boolean;
 }

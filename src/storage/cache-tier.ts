@@ -65,7 +65,7 @@ export class CacheTier<Entry extends CacheEntry> {
     return this.bytes + bytes <= this.softLimit;
   }
 
-  /** Whether a read of this size is worth keeping. A scan's start is, since a LIMIT may end it there. */
+  /** Says whether a read of this size is worth keeping. A scan's start is, since a LIMIT may end it there. */
   admits(bytes: number, demand: Demand): boolean {
     if (demand === 'past') return false;
     const whole = bytes * demand.scale;
@@ -74,7 +74,7 @@ export class CacheTier<Entry extends CacheEntry> {
     return demand.progress < chance || Math.random() < chance;
   }
 
-  /** Evicts others as needed. False when the entry cannot fit. */
+  /** Evicts others as needed. Gives false when the entry cannot fit. */
   add(entry: Entry): boolean {
     if (this.bytes - this.filled + entry.bytes > this.limit) return false;
     for (const other of this.entries) {

@@ -22,7 +22,7 @@ export class CacheSlot {
 export class ColumnCache {
   readonly counts = { data: new CacheCounts(), index: new CacheCounts(), synopsis: new CacheCounts() };
   private readonly tier: CacheTier<CacheSlot>;
-  /** Those whose vectors have a narrow form too. */
+  /** These are the ones whose vectors have a narrow form too. */
   private readonly narrowed = new Set<CacheSlot>();
 
   constructor(readonly limit: number) {
@@ -36,7 +36,7 @@ export class ColumnCache {
     return this.tier.bytes;
   }
 
-  /** Under the soft limit. */
+  /** Says whether they fit under the soft limit. */
   hasRoom(bytes: number): boolean {
     return this.tier.hasRoom(bytes);
   }

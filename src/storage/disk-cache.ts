@@ -17,7 +17,7 @@ const CRC_BYTES = 4;
 interface Listed {
   readonly key: string;
   readonly number: number;
-  /** Short only at the end of its object. */
+  /** It is short only at the end of its object. */
   readonly length: number;
   readonly crc: number;
   slot: number;
@@ -25,7 +25,7 @@ interface Listed {
 
 type Page = Listed & CacheEntry;
 
-/** None when the list is missing or damaged. */
+/** Gives none when the list is missing or damaged. */
 async function readList(files: FileSystem, path: string): Promise<Listed[]> {
   const read = withFile(files, path, 'read', async (file) => asBuffer(await file.read(0, await file.size())));
   const bytes = await read.catch(() => Buffer.alloc(0));
@@ -52,16 +52,24 @@ export class DiskCache implements ObjectStore {
     private readonly file: File,
     private readonly saveList: (pages: readonly Listed[]) => Promise<void>,
     limit: number,
+    private readonly prefix: string,
   ) {
     this.tier = new CacheTier(limit, (page) => this.release(page));
   }
 
-  static async open(remote: ObjectStore, files: FileSystem, path: string, limit: number): Promise<DiskCache> {
+  /** Of the objects that are written, it keeps only those under `prefix`, which are the ones that are read by range. */
+  static async open(
+    remote: ObjectStore,
+    files: FileSystem,
+    path: string,
+    limit: number,
+    prefix = '',
+  ): Promise<DiskCache> {
     const file = await files
       .open(path, 'update')
       .catch((error: unknown) => (isMissing(error) ? files.open(path, 'create') : Promise.reject(error)));
     const listPath = `${path}.pages`;
-    const cache = new DiskCache(remote, file, (pages) => writeList(files, listPath, pages), limit);
+    const cache = new DiskCache(remote, file, (pages) => writeList(files, listPath, pages), limit, prefix);
     // The limit may be lower than it was.
     cache.restore((await readList(files, listPath)).filter(({ slot }) => (slot + 1) * PAGE_BYTES <= limit));
     await file.truncate(cache.slotCount * PAGE_BYTES);
@@ -72,7 +80,7 @@ export class DiskCache implements ObjectStore {
   async put(key: string, bytes: Uint8Array): Promise<void> {
     this.forget(key);
     await this.remote.put(key, bytes);
-    if (this.tier.hasRoom(bytes.length)) await this.keep(key, 0, bytes);
+    if (key.startsWith(this.prefix) && this.tier.hasRoom(bytes.length)) await this.keep(key, 0, bytes);
   }
 
   async get(key: string, range?: ByteRange, demand: Demand = LONE_READ): Promise<Uint8Array | undefined> {
@@ -125,7 +133,7 @@ export class DiskCache implements ObjectStore {
     for (const page of listed) this.add(page);
   }
 
-  /** Undefined when there is no room. */
+  /** Gives undefined when there is no room. */
   private add(listed: Listed): Page | undefined {
     const page = { ...listed, bytes: PAGE_BYTES, counts: this.counts, used: false };
     if (!this.tier.add(page)) return undefined;

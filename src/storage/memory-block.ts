@@ -1,12 +1,14 @@
 import type { TableColumn } from '../catalog/objects.ts';
 import type { Batch, Vector } from '../types/vector.ts';
-import type { Block, ColumnSynopsis } from './block.ts';
+import type { Block, ColumnSynopsis, SeriesOrder } from './block.ts';
 import { summarize } from './column-synopsis.ts';
 import { backfillColumn } from './constant-columns.ts';
 
 /** A block of unsorted rows in memory. `columns` describes the batch's vectors, in order. */
 export class MemoryBlock implements Block {
   readonly rows: number;
+  /** `seriesOrderOf` keeps its answer here. A change of layout rewrites the table, so a block is seen under only one. */
+  seriesOrder: SeriesOrder | null | undefined = undefined;
   private readonly synopses = new Map<number, ColumnSynopsis | undefined>();
 
   constructor(

@@ -10,11 +10,11 @@ export interface ByteRange {
 }
 
 export interface ObjectStore {
-  /** Present when the store encrypts. It leaves `.parquet` objects to their writers, who use this key. */
+  /** It is present when the store encrypts. It leaves `.parquet` objects to their writers, who use this key. */
   readonly dataKey?: DataKey;
-  /** Durable when it resolves. Readers, and a restart after a crash, see all of the object or none of it. */
+  /** The object is durable when this resolves. Readers, and a restart after a crash, see all of the object or none of it. */
   put(key: string, bytes: Uint8Array): Promise<void>;
-  /** Undefined when there is no such object. A range that passes the end comes back short. */
+  /** Gives undefined when there is no such object. A range that passes the end comes back short. */
   get(key: string, range?: ByteRange, demand?: Demand): Promise<Uint8Array | undefined>;
   /** Does nothing when there is no such object. */
   delete(key: string): Promise<void>;
@@ -22,6 +22,8 @@ export interface ObjectStore {
   list(prefix: string): Promise<string[]>;
   /** Where another program finds the object: an absolute path or a URL. */
   address(key: string): string;
+  /** Fails the requests that are under way, and all later ones. A local disk has no need of it. */
+  abort?(reason: Error): void;
   /** Drops any cached copy of the object. */
   forget?(key: string): void;
 }

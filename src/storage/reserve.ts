@@ -11,6 +11,8 @@ import { isDiskFull } from './io-error.ts';
 export const RESERVE_SHARES = { none: 0, upkeep: 1 / 2, drop: 1 };
 
 export class Reserve {
+  /** It is set whenever the disk is found full. Upkeep clears it as it goes to free what it can. */
+  ranOut = false;
   private readonly turn = new Semaphore(1);
   private isWhole = false;
   private spenders = 0;
@@ -26,6 +28,7 @@ export class Reserve {
     try {
       return await work();
     } catch (error) {
+      this.ranOut ||= isDiskFull(error);
       if (share === 0 || !isDiskFull(error)) throw error;
     }
     this.spenders++;

@@ -1,6 +1,7 @@
 /** Objects under a prefix of an S3 bucket. The AWS SDK finds the credentials, the region and the endpoint. */
 import { createHash } from 'node:crypto';
-import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
+import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { S3 } from '@aws-sdk/client-s3';
 import { SqlError } from '../types/errors.ts';
 import { asBuffer } from '../types/vector.ts';
@@ -16,7 +17,7 @@ const THROTTLED_TIMEOUTS = 6;
 const HASH_STEP_BYTES = 2 ** 20;
 /** A deadline allows for its request's bytes at this rate. */
 const SLOWEST_BYTES_PER_MS = 1000;
-/** Assumed of an object that is read whole. */
+/** This size is assumed of an object that is read whole. */
 const UNKNOWN_BYTES = 8 * 2 ** 20;
 const THROTTLED_STATUSES = [429, 503];
 /** These errors of a request blame the network, and not the request. */
@@ -24,9 +25,9 @@ const TRANSIENT_ERRORS = ['RequestTimeout', 'BadDigest', 'XAmzContentSHA256Misma
 
 export interface S3Options {
   readonly bucket: string;
-  /** Empty, or ending in a slash. */
+  /** It is empty, or ends in a slash. */
   readonly prefix: string;
-  /** For one attempt at a small request. */
+  /** The time that one attempt at a small request may take. */
   readonly timeoutMs: number;
 }
 
@@ -52,6 +53,10 @@ async function md5Of(bytes: Uint8Array): Promise<string> {
 }
 
 export class S3Store implements ObjectStore {
+  /** These end the attempts and pauses that are under way. */
+  private readonly running = new Set<AbortController>();
+  private refusal: Error | undefined;
+
   private constructor(
     private readonly client: S3,
     private readonly options: S3Options,
@@ -123,6 +128,27 @@ export class S3Store implements ObjectStore {
     return keys.sort();
   }
 
+  abort(reason: Error): void {
+    this.refusal = reason;
+    for (const controller of this.running) controller.abort();
+  }
+
+  /** Runs `work` with a signal that is aborted after so long, or by `abort`. */
+  private async within<Result>(milliseconds: number, work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    if (this.refusal) throw this.refusal;
+    const controller = new AbortController();
+    const timer = setTimeout(() => controller.abort(), milliseconds);
+    this.running.add(controller);
+    try {
+      return await work(controller.signal);
+    } catch (error) {
+      throw controller.signal.aborted ? new Error(`no answer within ${milliseconds} ms`) : error;
+    } finally {
+      clearTimeout(timer);
+      this.running.delete(controller);
+    }
+  }
+
   private locate(key: string): { Bucket: string; Key: string } {
     return { Bucket: this.options.bucket, Key: this.options.prefix + key };
   }
@@ -138,22 +164,21 @@ export class S3Store implements ObjectStore {
     const throttledUntil = performance.now() + THROTTLED_TIMEOUTS * this.options.timeoutMs;
     let failures = 0;
     for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-      const signal = AbortSignal.timeout(deadlineMs);
       try {
-        return await attempt(signal);
+        return await this.within(deadlineMs, attempt);
       } catch (error) {
-        const failure = error as Failure;
+        const failure = (this.refusal ?? error) as Failure;
         const triesAgain = THROTTLED_STATUSES.includes(statusOf(failure))
           ? performance.now() < throttledUntil
           : mayPass(failure) && ++failures < ATTEMPTS;
-        if (!triesAgain) {
-          const reason = signal.aborted ? `no answer within ${deadlineMs} ms` : failure.message || failure.code;
+        if (!triesAgain || this.refusal) {
+          const reason = failure.message || failure.code;
           throw new SqlError('58030', `could not ${verb} "${this.address(key)}": ${reason}`, {
             hint: 'Check that the object store can be reached, and that the bucket and the credentials are right.',
           });
         }
       }
-      await sleep(pause * (0.5 + Math.random()));
+      await this.within(pause * (0.5 + Math.random()), (signal) => once(signal, 'abort'));
     }
   }
 }

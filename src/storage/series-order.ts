@@ -1,7 +1,7 @@
 import { columnById } from '../catalog/columns.ts';
 import type { Table } from '../catalog/objects.ts';
 import { takeArray } from '../types/vector-ops.ts';
-import type { Block, SeriesRuns } from './block.ts';
+import type { Block, SeriesOrder } from './block.ts';
 import { everyRow } from './index/keys.ts';
 import { MemoryBlock } from './memory-block.ts';
 import { groupBySeries, type TimeVector } from './segment/arrange.ts';
@@ -10,16 +10,7 @@ import { runsOf } from './segment/runs.ts';
 /** Sorting fewer rows would save nothing. */
 const FEWEST_ROWS = 256;
 
-/** How the rows of an unsorted block would lie with each series together and in time order. */
-export interface SeriesOrder {
-  /** The block's row at each place. */
-  readonly rows: Int32Array;
-  readonly times: BigInt64Array;
-  readonly runs: SeriesRuns;
-}
-
-// A change of layout rewrites the table, so a block is only ever seen under one.
-const orders = new WeakMap<Block, SeriesOrder | undefined>();
+export type { SeriesOrder };
 
 function findOrder(block: MemoryBlock, { columns, layout }: Table): SeriesOrder | undefined {
   const [timeColumn, ...keyColumns] = [layout.timeColumn!, ...layout.seriesKey].map((id) => columnById(columns, id));
@@ -39,10 +30,10 @@ function findOrder(block: MemoryBlock, { columns, layout }: Table): SeriesOrder 
   };
 }
 
-/** Worked out once for a block of the log zone. Undefined for other blocks, and where a time is NULL. */
+/** It is worked out once for a block of the log zone. Gives undefined for other blocks, and where a time is NULL. */
 export function seriesOrderOf(block: Block, table: Table): SeriesOrder | undefined {
   if (!(block instanceof MemoryBlock) || block.rows < FEWEST_ROWS || table.layout.timeColumn === undefined)
     return undefined;
-  if (!orders.has(block)) orders.set(block, findOrder(block, table));
-  return orders.get(block);
+  if (block.seriesOrder === undefined) block.seriesOrder = findOrder(block, table) ?? null;
+  return block.seriesOrder ?? undefined;
 }

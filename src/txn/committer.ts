@@ -1,6 +1,14 @@
 /**
  * Puts changes in order. All that is proposed while one append is under way goes into the next, and shares its fsync.
  *
+ * Say that the history ends at record 10, and that transactions A, B and C commit at about the same time:
+ *
+ *   1. A proposes first. Its `prepare` turns its staged rows and deletes into record 11, and the append begins.
+ *   2. B and C propose during that fsync, and wait in the queue.
+ *   3. The append succeeds. Record 11 is applied, so A's rows are visible, and in the same tick A gives up its claims.
+ *   4. B and C are prepared against that state, as records 12 and 13, and share one frame and one fsync.
+ *   5. Had that append failed, both would have been rolled back, and the next record would again be number 12.
+ *
  * Invariant: a group is prepared only when the one before it has been applied or has failed, and it is applied only
  * when durable.
  */
@@ -16,8 +24,10 @@ import type { History } from './history.ts';
 import type { Sequences } from './sequences.ts';
 
 export interface Proposal<Files extends StoredFiles = StoredTablet> {
-  /** Set when it moves rows: records that name rows by TSN cannot share its group. */
+  /** It shares its group with no other. */
   readonly alone?: boolean;
+  /** The filenode of the table whose rows it moves. It shares its group only with moves of other tables. */
+  readonly moves?: number;
   /** Files written for it, which are removed if it comes to nothing. */
   readonly files?: readonly Files[];
   /**
@@ -25,7 +35,7 @@ export interface Proposal<Files extends StoredFiles = StoredTablet> {
    * tablet that takes a table's appends.
    */
   prepare(logTablet: (filenode: number) => number): Commit | undefined;
-  /** Called in the same tick as the record becomes visible. */
+  /** It is called in the same tick as the record becomes visible. */
   applied?(): void;
 }
 
@@ -105,11 +115,23 @@ export class Committer {
   private async drain(): Promise<void> {
     this.draining = true;
     while (this.queue.length > 0) {
-      const firstAlone = this.queue.findIndex(({ alone }) => alone);
-      this.underWay = this.commit(this.queue.splice(0, firstAlone < 0 ? Infinity : Math.max(firstAlone, 1)));
+      this.underWay = this.commit(this.nextGroup());
       await this.underWay;
     }
     this.draining = false;
+  }
+
+  /** A record that names rows by TSN must not be prepared beside one that moves them. */
+  private nextGroup(): Queued[] {
+    const { queue } = this;
+    if (queue[0].alone) return queue.splice(0, 1);
+    const isMove = queue[0].proposal.moves !== undefined;
+    const moved = new Set<number | undefined>();
+    const end = queue.findIndex(({ alone, proposal: { moves } }) => {
+      if (alone || (moves !== undefined) !== isMove) return true;
+      return isMove && moved.size === moved.add(moves).size;
+    });
+    return queue.splice(0, end < 0 ? Infinity : end);
   }
 
   /** Rejects only if a durable record cannot be applied. That ends the process, and recovery starts afresh. */

@@ -19,11 +19,11 @@ export interface SequenceSource {
 }
 
 export interface BackupFile {
-  /** In a data folder. */
+  /** The file's path within a data folder. */
   readonly path: string;
   /** Files with the same path and version are interchangeable, whichever server or backup they come from. */
   readonly version: string;
-  /** Roughly. */
+  /** The file's size, which is not exact. */
   readonly bytes: number;
   /** Fails with XX001 if it is damaged. */
   read(): Promise<Uint8Array>;
@@ -31,7 +31,15 @@ export interface BackupFile {
 
 /** No file of it is collected until `release`. */
 export interface Backup {
+  /** These are the snapshot's files, or those of the latest increment. */
   readonly files: readonly BackupFile[];
+  /** When the snapshot was taken, in milliseconds since 1970. */
+  readonly takenAt: number;
+  /**
+   * Only a backup that follows has this. It lets go of `files`, and puts in their place the log of the commits since
+   * then and the files that those name. It returns the time of each of those commits.
+   */
+  advance?(): number[];
   release(): void;
 }
 
@@ -40,7 +48,7 @@ export interface Database {
   readonly catalog: Catalog;
   /** The transactions of one `lockOwner` never wait for each other. */
   begin(lockOwner?: LockOwner): Transaction;
-  /** Also for `Table.filenode` and `Sequence.filenode`. */
+  /** Filenodes come from the same counter. */
   allocateOid(): number;
   sequenceSource(): SequenceSource;
   sequenceState(sequence: Sequence): SequenceState;
@@ -51,8 +59,13 @@ export interface Database {
   /** Resolves when the table is compacted and its files hold exactly its live rows. */
   vacuum(table: Table): Promise<void>;
   segments(table: Table): SegmentInfo[];
-  /** Of the newest committed state. */
-  backup(): Promise<Backup>;
+  /**
+   * Reads the synopses of the tables' segments, which a start leaves unread. Without them a query is right, but skips
+   * nothing. It gives undefined when there is nothing to wait for.
+   */
+  openSegments(tables: readonly Table[]): Promise<void> | undefined;
+  /** Takes a backup of the newest committed state. */
+  backup(follows?: boolean): Promise<Backup>;
   caches(): CacheReport[];
   /** Every transaction has ended. If this fails, the next start recovers as after a crash. */
   close(): Promise<void>;

@@ -27,7 +27,7 @@ interface Conflict {
 
 export interface Verdict {
   readonly inserted: Int32Array;
-  /** With rows that were there before the batch. */
+  /** These are the conflicts with rows that were there before the batch. */
   readonly conflicts: readonly Conflict[];
 }
 
@@ -86,7 +86,7 @@ class BatchKeys {
   }
 }
 
-/** For a batch whose keys all differ and are taken only in one index, so that no row's fate depends on another's. */
+/** It is for a batch whose keys all differ and are taken only in one index, so that no row's fate depends on another's. */
 function decideEach(search: KeySearch, index: number, holders: Holders, onDuplicate?: OnDuplicate): Verdict {
   const conflicts: Conflict[] = [];
   const rows = everyRow(search.keys.length);

@@ -1,4 +1,14 @@
-/** The committed state, which only records of the commit log change, and the snapshots of it that are in use. */
+/**
+ * The committed state, which only records of the commit log change, and the snapshots of it that are in use.
+ *
+ * A snapshot costs nothing until something changes. Say that a reader pins one after record 10, when tables A and B have
+ * the versions A1 and B1:
+ *
+ *   record 11 appends to A     A2 becomes the newest version, and the snapshot is given A1 to keep
+ *   the reader scans A and B   it finds A1 in its snapshot, and B1 is still the newest
+ *   record 12 compacts A       the snapshot keeps A1, and the old files are retired as of record 12
+ *   the reader unpins          the horizon passes 12, so those files are deleted
+ */
 import type { Catalog } from '../catalog/catalog.ts';
 import { FIRST_USER_OID, type CatalogChange, type Table } from '../catalog/objects.ts';
 import { separateProgress, type Progress } from '../catalog/progress.ts';
@@ -17,21 +27,29 @@ export interface Snapshot {
 }
 
 export class History {
-  /** Of the last record applied. */
+  /** The number of the last record applied. */
   number = 0;
   nextOid = FIRST_USER_OID;
-  /** Only in a cluster. */
+  /** Only a cluster has one. */
   placement: Placement | undefined;
   /** The memory that the log zone takes. */
   logBytes = 0;
-  /** By the subscription's OID. */
+  /** How many bytes of rows this process has seen appended to the log. */
+  appendedBytes = 0;
+  /** The filenodes of the tables that have rows in the log zone. */
+  readonly unflushed = new Set<number>();
+  /** Each is told of every record, just after it has been applied. */
+  readonly followers = new Set<(commit: Commit) => void>();
+  /** Is told of each table whose segments have come, gone or lost rows. */
+  onSegmentsChanged: ((filenode: number) => void) | undefined;
+  /** It is keyed by the subscription's OID. */
   readonly progress = new Map<number, Progress>();
-  /** By filenode, as are the next three. */
+  /** It is keyed by filenode, as are the next three. */
   readonly sequences = new Map<number, SequenceMark>();
   readonly nextTablets = new Map<number, number>();
   private readonly versions = new Map<number, TableVersion>();
-  private definitions = new Map<number, Table>();
-  /** Oldest first. */
+  private readonly definitions = new Map<number, Table>();
+  /** The oldest comes first. */
   private readonly pinned = new Set<Snapshot>();
   private newest: Snapshot | undefined;
 
@@ -43,7 +61,7 @@ export class History {
     return oldest ? oldest.number : Infinity;
   }
 
-  /** Those that have ever had rows. */
+  /** The tables that have ever had rows, by filenode. */
   get tables(): ReadonlyMap<number, TableVersion> {
     return this.versions;
   }
@@ -74,7 +92,7 @@ export class History {
   }
 
   storedTablets(): StoredTablet[] {
-    return [...this.versions.values()].flatMap(({ tablets }) => inFiles(tablets).map(({ tablet }) => tablet));
+    return [...this.versions.values()].flatMap(({ stored }) => stored.map(({ tablet }) => tablet));
   }
 
   mergedRuns(): MergedRun[] {
@@ -89,7 +107,9 @@ export class History {
   setVersion(filenode: number, version: TableVersion): void {
     const old = this.version(filenode);
     for (const { superseded } of this.pinned) if (!superseded.has(filenode)) superseded.set(filenode, old);
-    this.logBytes += memoryBytes(version.tablets) - memoryBytes(old.tablets);
+    this.logBytes += memoryBytes(version.memory) - memoryBytes(old.memory);
+    if (version.memory.length > 0) this.unflushed.add(filenode);
+    else this.unflushed.delete(filenode);
     this.versions.set(filenode, version);
   }
 
@@ -100,11 +120,12 @@ export class History {
     this.nextOid = Math.max(this.nextOid, commit.nextOid ?? 0);
     this.placement = commit.placement ?? this.placement;
     for (const mark of commit.sequences ?? []) this.sequences.set(mark[0], mark);
-    if (commit.catalog) this.changeCatalog(commit.catalog);
+    const former = commit.catalog ? this.changeCatalog(commit.catalog) : [];
     for (const [oid, progress] of commit.progress ?? []) if (this.catalog.get(oid)) this.progress.set(oid, progress);
     const changes = commit.tables ?? [];
     const replaced = changes.flatMap((change) => this.change(change));
-    const touched = commit.catalog ? [...this.versions.keys()] : changes.map(({ filenode }) => filenode);
+    const touched = former.concat(changes.map(({ filenode }) => filenode));
+    for (const follower of this.followers) follower(commit);
     return replaced.concat(touched.flatMap((filenode) => (this.definitions.has(filenode) ? [] : this.drop(filenode))));
   }
 
@@ -112,35 +133,43 @@ export class History {
     return (this.newest ??= { number: this.number, catalog: this.catalog, superseded: new Map(), pins: 0 });
   }
 
-  private changeCatalog(changes: readonly CatalogChange[]): void {
+  /** Returns the filenodes that the changed tables had before. */
+  private changeCatalog(changes: readonly CatalogChange[]): number[] {
     const before = this.catalog;
     this.catalog = before.apply(changes.map((change) => separateProgress(change, this.progress)));
-    this.definitions = new Map(this.catalog.all('table').map((table) => [table.filenode, table]));
-    for (const change of changes) {
-      if ('drop' in change) this.progress.delete(change.drop);
-      const old = before.getAs('sequence', 'put' in change ? change.put.oid : change.drop);
-      if (old && old.filenode !== this.catalog.getAs('sequence', old.oid)?.filenode)
-        this.sequences.delete(old.filenode);
+    const oids = changes.map((change) => ('put' in change ? change.put.oid : change.drop));
+    const former = oids.flatMap((oid) => before.getAs('table', oid)?.filenode ?? []);
+    for (const filenode of former) this.definitions.delete(filenode);
+    for (const oid of oids) {
+      const now = this.catalog.get(oid);
+      if (!now) this.progress.delete(oid);
+      if (now?.kind === 'table') this.definitions.set(now.filenode, now);
+      const old = before.getAs('sequence', oid);
+      if (old && old.filenode !== this.catalog.getAs('sequence', oid)?.filenode) this.sequences.delete(old.filenode);
     }
+    return former;
   }
 
   private change(change: TableChange): StoredFiles[] {
     const { filenode, removed, added = [], appended, merged } = change;
     const old = this.version(filenode);
     const version = old.apply(change, this.number);
+    const newest = version.memory.at(-1)?.tablet;
+    if (newest?.firstCommit === this.number) newest.logPosition = this.appendedBytes;
+    if (appended) this.appendedBytes += memoryBytes(version.memory) - memoryBytes(old.memory);
     this.setVersion(filenode, version);
     const highest = added.reduce((most, { id }) => Math.max(most, id), appended?.tablet ?? merged?.entry.id ?? 0);
     this.nextTablets.set(filenode, Math.max(this.nextTablets.get(filenode) ?? 1, highest + 1));
+    if (version.stored !== old.stored) this.onSegmentsChanged?.(filenode);
     if (!removed && !merged) return [];
-    const gone = new Set(removed);
-    const tablets = inFiles(old.tablets).flatMap(({ tablet }) => (gone.has(tablet.id) ? [tablet] : []));
-    return [...tablets, ...old.indexes.replacedIn(version.indexes)];
+    const gone = (removed ?? []).flatMap((id) => old.find(id) ?? []);
+    return [...inFiles(gone).map(({ tablet }) => tablet), ...old.indexes.replacedIn(version.indexes)];
   }
 
   private drop(filenode: number): StoredFiles[] {
-    const { tablets, indexes } = this.version(filenode);
+    const { stored, indexes } = this.version(filenode);
     this.setVersion(filenode, TableVersion.EMPTY);
     this.versions.delete(filenode);
-    return [...inFiles(tablets).map(({ tablet }) => tablet), ...indexes.merged];
+    return [...stored.map(({ tablet }) => tablet), ...indexes.merged];
   }
 }

@@ -14,10 +14,10 @@ export interface KeyHolder extends FoundRow {
   readonly committed: boolean;
 }
 
-/** By the position of the row that wants the key. Empty when no key is taken. */
+/** It is keyed by the position of the row that wants the key. It is empty when no key is taken. */
 export type Holders = readonly (KeyHolder | undefined)[];
 
-/** For each unique index. */
+/** It has an entry for each unique index. */
 export type TakenKeys = readonly Holders[];
 
 /** Both sources are taken at one instant, so a key whose row is being moved is in one of them. */
@@ -30,13 +30,13 @@ export async function findHolders(
   const found = await allEnded(sources.map((source) => allEnded(searches.map((search) => search.in(source)))));
   const taken = searches.map((): (KeyHolder | undefined)[] => []);
   if (found.flat().every((hits) => hits.length === 0)) return taken;
-  const isLive = history.version(writer.filenode).liveness();
+  const newest = history.version(writer.filenode);
   const { deleted } = writer.staged;
   for (const [index, holders] of taken.entries()) {
     for (const committed of [true, false]) {
       for (const { row, state, offset } of found[committed ? 0 : 1][index]) {
         const address = follow({ tablet: state.tablet, offset });
-        if (!address || deleted.has(address) || (committed && !isLive(address))) continue;
+        if (!address || deleted.has(address) || (committed && !newest.isLive(address))) continue;
         if (holders.length === 0) holders.length = searches[index].keys.length;
         holders[row] = { state, offset, address, committed };
       }
@@ -49,11 +49,10 @@ export async function findHolders(
 export type OldAddress = (index: number, row: number, holder: KeyHolder) => RowAddress | undefined;
 
 export async function findInVersion(version: TableVersion, searches: readonly KeySearch[]): Promise<OldAddress> {
-  const isLive = version.liveness();
   const hits = await allEnded(searches.map((search) => search.in(version)));
   const visible = hits.map((found) => {
     const addresses = found.map(({ row, state, offset }) => [row, { tablet: state.tablet, offset }] as const);
-    return new Map(addresses.filter(([, address]) => isLive(address)));
+    return new Map(addresses.filter(([, address]) => version.isLive(address)));
   });
   return (index, row, { address }) => {
     const old = visible[index].get(row);

@@ -12,12 +12,15 @@ export interface Limits {
   readonly logZone: number;
   /** While all transactions together have staged more in memory, they write smaller tablets to segments. */
   readonly staged: number;
+  /** A few slow rows are flushed once they keep so much of the log from being trimmed, since a start replays it all. */
+  readonly log: { readonly records: number; readonly bytes: number };
   readonly merge: MergeLimits;
   /** The room on the data folder's disk that is kept for work which frees room. */
   readonly reserve: number;
 }
 
-const MAX_RESERVE_BYTES = 8 * 2 ** 20;
+const LOG = { records: 200_000, bytes: 512 * 2 ** 20 };
+const MAX_RESERVE_BYTES = 2 * 2 ** 20;
 const MAX_TABLET_BYTES = 48 * 2 ** 20;
 const MAX_WIDE_SPILL_BYTES = 128 * 2 ** 20;
 /** A file of half this is full, so they come to about 64 MB. */
@@ -29,5 +32,15 @@ export function limitsFor(memory: number): Limits {
   const wideSpill = Math.min(memory / 16, MAX_WIDE_SPILL_BYTES);
   const merge = { memory: memory / 4, fileBytes: Math.min(memory / 6, MAX_FILE_BYTES) };
   const reserve = Math.min(memory / 64, MAX_RESERVE_BYTES);
-  return { cache: memory / 2, tablet, spill, wideSpill, logZone: 4 * tablet, staged: 4 * wideSpill, merge, reserve };
+  return {
+    cache: memory / 2,
+    tablet,
+    spill,
+    wideSpill,
+    logZone: 4 * tablet,
+    staged: 4 * wideSpill,
+    log: LOG,
+    merge,
+    reserve,
+  };
 }

@@ -32,7 +32,7 @@ export interface MergeTarget {
   insert(rows: Batch): Promise<void>;
 }
 
-/** For each column, 1 in the rows that hold a default where they were given no value. NULL is never a value. */
+/** For each column, it has 1 in the rows that hold a default where they were given no value. NULL is never a value. */
 export type Defaulted = readonly (Uint8Array | undefined)[];
 
 export function keysOfRows({ table, key }: Pick<MergeRule, 'table' | 'key'>, rows: Batch): BytesVector {
@@ -53,7 +53,7 @@ export function comparable(vectors: readonly Vector[], types: readonly SqlType[]
 
 /** Applies repeats to the rows that hold their keys. `all` has those older rows first, one for each key. */
 class Folder {
-  /** For each column, the row of `all` that has each key's value so far. */
+  /** For each column, it has the row of `all` that has each key's value so far. */
   private readonly sources: Int32Array[];
   private readonly values: (BytesVector | undefined)[] = [];
   private readonly settable: number[];

@@ -1,7 +1,6 @@
 /** Rebuilds the committed state from the newest checkpoint and the log. It opens no segment. */
 import { DATA_CORRUPTED } from '../storage/checksum.ts';
 import { MergedRun } from '../storage/index/merged-run.ts';
-import { TableIndexes } from '../storage/index/table-indexes.ts';
 import { Bitmap } from '../storage/zones/bitmap.ts';
 import { appendRows, MemoryTablet, noRows } from '../storage/zones/memory-rows.ts';
 import { storedRows, StoredTablet } from '../storage/zones/stored-tablet.ts';
@@ -17,7 +16,7 @@ function restoredTablet(filenode: number, item: ManifestItem): TabletRows {
     'stored' in item
       ? storedRows(new StoredTablet(filenode, item.stored))
       : noRows(new MemoryTablet(item.log.id, item.log.firstCommit));
-  return { ...state, deleted: Bitmap.fromJSON(item.deleted) };
+  return { ...state, deleted: item.deleted instanceof Bitmap ? item.deleted : Bitmap.fromJSON(item.deleted) };
 }
 
 export function restoreCheckpoint(history: History, checkpoint: Checkpoint): void {
@@ -28,7 +27,7 @@ export function restoreCheckpoint(history: History, checkpoint: Checkpoint): voi
     history.nextTablets.set(filenode, nextTablet);
     const states = tablets.map((item) => restoredTablet(filenode, item));
     const runs = merged.map((entry) => new MergedRun(filenode, entry));
-    history.setVersion(filenode, new TableVersion(states, new TableIndexes(states, runs)));
+    history.setVersion(filenode, TableVersion.of(states, runs));
   }
 }
 
@@ -36,12 +35,13 @@ export function restoreCheckpoint(history: History, checkpoint: Checkpoint): voi
 function refill(history: History, { tables = [] }: Commit): void {
   for (const { filenode, appended } of tables) {
     if (!appended) continue;
-    const tablets = history
-      .version(filenode)
-      .tablets.map((state) =>
-        state.kind === 'memory' && state.tablet.id === appended.tablet ? appendRows(state, appended.chunks) : state,
+    const version = history.version(filenode);
+    const at = version.memory.findIndex(({ tablet }) => tablet.id === appended.tablet);
+    if (at >= 0)
+      history.setVersion(
+        filenode,
+        version.withMemory(version.memory.with(at, appendRows(version.memory[at], appended.chunks))),
       );
-    if (tablets.length > 0) history.setVersion(filenode, new TableVersion(tablets, history.version(filenode).indexes));
   }
 }
 
@@ -60,7 +60,11 @@ export async function replayOnto(
   return number;
 }
 
-export async function recover(history: History, checkpoint: Checkpoint | undefined, log: CommitLog): Promise<void> {
+export async function recover(
+  history: History,
+  checkpoint: Checkpoint | undefined,
+  log: Pick<CommitLog, 'replay'>,
+): Promise<void> {
   const number = await replayOnto(history, checkpoint, (from) => log.replay(from));
   if (number < history.number) {
     throw new SqlError(DATA_CORRUPTED, `record ${number + 1} is missing from the commit log`);

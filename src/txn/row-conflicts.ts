@@ -43,7 +43,7 @@ export function undeletedRows(
   return { positions: positions.subarray(0, count), rows: rows.upToDate() };
 }
 
-/** Whether a commit has deleted any of the rows, of which there were `count` before moves left some behind. */
+/** Says whether a commit has deleted any of the rows, of which there were `count` before moves left some behind. */
 export function changedSince(rows: RowSet, count: number, newest: TableVersion): boolean {
   if (rows.count < count) return true;
   return [...rows.latest].some(([tablet, offsets]) => newest.stateOf(tablet)?.deleted.intersects(offsets));

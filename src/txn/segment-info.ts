@@ -1,22 +1,36 @@
-import type { Block, Zone } from '../storage/block.ts';
+import type { Zone } from '../storage/block.ts';
 import type { TableIndexes } from '../storage/index/table-indexes.ts';
-import { blocksOf, type TableVersion, type TabletRows } from '../storage/zones/table-version.ts';
+import { hasInnerSynopsis } from '../storage/segment/meta.ts';
+import type { TableVersion, TabletRows } from '../storage/zones/table-version.ts';
 
 export interface SegmentInfo {
   readonly zone: Zone;
   readonly tablet: number;
-  /** Null in the log zone, as `path` is. */
+  /** It is null in the log zone, as `path` is. */
   readonly partition: number | null;
   readonly path: string | null;
-  /** Deleted rows included. */
+  /** It counts deleted rows too. */
   readonly rows: number;
   readonly deletedRows: number;
   readonly bytes: number;
   /** The size of its columns in memory. */
   readonly decodedBytes: number;
-  /** Of the synopsis and the index runs, with its share of those that are merged. */
+  /** The size of the synopsis and the index runs, with the segment's share of the merged runs. */
   readonly indexBytes: number;
-  readonly blocks: readonly Block[];
+  /** Gives the least and greatest value of the time column. They are null where there is none. */
+  times(column: number): readonly [bigint | null, bigint | null];
+}
+
+function timesOf(state: TabletRows, column: number): [bigint, bigint] | [null, null] {
+  const ends =
+    state.kind === 'stored'
+      ? Object.values(state.tablet.entry.segment.time ?? {})
+      : state.blocks.flatMap((block) => [block.synopsis(column)?.min, block.synopsis(column)?.max]);
+  const times = ends.flatMap((end) =>
+    end === null || end === undefined ? [] : [BigInt(end as string | number | bigint)],
+  );
+  if (times.length === 0) return [null, null];
+  return [times.reduce((a, b) => (a < b ? a : b)), times.reduce((a, b) => (a > b ? a : b))];
 }
 
 function segmentInfo(state: TabletRows, indexes: TableIndexes, mergedBytes: number): SegmentInfo {
@@ -24,7 +38,7 @@ function segmentInfo(state: TabletRows, indexes: TableIndexes, mergedBytes: numb
     tablet: state.tablet.id,
     rows: state.rows,
     deletedRows: state.deleted.count,
-    blocks: blocksOf(state),
+    times: (column: number) => timesOf(state, column),
   };
   if (state.kind === 'memory') {
     return {
@@ -40,15 +54,18 @@ function segmentInfo(state: TabletRows, indexes: TableIndexes, mergedBytes: numb
   const { zone, partition, bytes, decodedBytes, synopsis } = state.tablet.entry.segment;
   const indexBytes = indexes
     .ownRunsOf(state.tablet)
-    .reduce((sum, index) => sum + state.tablet.entry.runs[index].bytes, synopsis.length + mergedBytes);
+    .reduce(
+      (sum, index) => sum + state.tablet.entry.runs[index].bytes,
+      (hasInnerSynopsis(state.tablet.entry.segment) ? 0 : synopsis.length) + mergedBytes,
+    );
   return { ...common, zone, partition, path: state.tablet.segment.address, bytes, decodedBytes, indexBytes };
 }
 
-/** By tablet id. A merged run's bytes are divided by rows among those of its tablets that are left. */
+/** The result is keyed by tablet id. A merged run's bytes are divided by rows among those of its tablets that are left. */
 function mergedShares(version: TableVersion): Map<number, number> {
   const shares = new Map<number, number>();
   for (const { entry } of version.indexes.merged) {
-    const left = entry.tablets.flatMap((id) => version.byId().get(id) ?? []);
+    const left = entry.tablets.flatMap((id) => version.find(id) ?? []);
     const bytesPerRow =
       entry.files.reduce((sum, { bytes }) => sum + bytes, 0) / left.reduce((sum, { rows }) => sum + rows, 0);
     for (const { tablet, rows } of left)

@@ -12,7 +12,7 @@ const BLOCK_VALUES = 32n;
 
 export interface SequenceState {
   readonly last: bigint;
-  /** False when `last` is the value that comes next. */
+  /** It is false when `last` is the value that comes next. */
   readonly called: boolean;
 }
 

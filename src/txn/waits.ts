@@ -7,7 +7,7 @@ export const NO_WAIT = -1;
 
 export interface WaitOptions {
   readonly interrupt: Interrupt;
-  /** In milliseconds; 0 waits for ever. */
+  /** It is in milliseconds, and 0 waits for ever. */
   readonly lockTimeout: number;
 }
 
@@ -30,7 +30,7 @@ export class LockOwner {
   releases = 0;
   private wait: Wait | undefined;
   private remoteRequests = 0;
-  /** In order of arrival. */
+  /** They are in order of arrival. */
   private readonly waiters = new Set<LockOwner>();
 
   get isWaiting(): boolean {
@@ -104,7 +104,7 @@ export class LockOwner {
     });
   }
 
-  /** Whether a chain of waits leads back here. `via` is filled with the owner from which each was reached. */
+  /** Says whether a chain of waits leads back here. `via` is filled with the owner from which each was reached. */
   private reachesItself(throughQueues: boolean, via = new Map<LockOwner, LockOwner>()): boolean {
     const reached: LockOwner[] = [this];
     for (const owner of reached) {

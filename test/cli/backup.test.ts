@@ -1,8 +1,10 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
+import { waitForLine } from '../support/endpoint.ts';
 import { eventually, failure } from '../support/fixture.ts';
 import { flipBit } from '../support/folder-store.ts';
 import { BUCKET, startS3 } from '../support/s3.ts';
@@ -81,7 +83,7 @@ test('only a superuser has a backup, it reads only its own files, and they stay 
   expect(await failure(client.query(`SELECT varve.backup_open('../password')`))).toBe('58P01');
   await server.rows('DROP TABLE readings');
   await server.rows('CHECKPOINT');
-  expect(await client.rows('SELECT varve.backup_open(path) FROM varve.backup_files()')).toHaveLength(12);
+  expect(await client.rows('SELECT varve.backup_open(path) FROM varve.backup_files()')).toHaveLength(9);
   await client.end();
   await eventually(() => fs.readdirSync(path.join(server.dataDir, 'storage/segments'))).toEqual([]);
 });
@@ -131,6 +133,65 @@ test('encrypted data on S3 is backed up and restored without its key', async () 
   await succeed(['restore', `s3://${BUCKET}/backups`, '--data-dir', copy.dataDir, ...at('second')], s3.env);
   const check = ['check', '--data-dir', copy.dataDir, ...at('second')];
   expect(await run(check, s3.env)).toEqual({ status: 1, output: expect.stringContaining('VARVE_MASTER_KEY') });
-  expect(await succeed(check, env)).toMatch(/Verified 9 files/);
+  expect(await succeed(check, env)).toMatch(/Verified 6 files/);
   expect(await (await copy.start()).value(DIGEST)).toBe(await server.value(DIGEST));
+});
+
+test('a followed backup restores the state just before a wrong DELETE or DROP, and the newest one', async () => {
+  const env = { VARVE_MASTER_KEY: 'a master key for the test' };
+  const [server, place] = [await site({ env }).start(), testFolder()];
+  await server.rows(READINGS);
+  const follower = spawn(process.execPath, [varveBin(), 'backup', place, '--follow'], {
+    env: { ...process.env, ...server.env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
+  onTestFinished(() => void follower.kill('SIGKILL'));
+  await waitForLine(follower, follower.stdout, /^Backup /);
+  const states = [];
+  for (const change of ["INSERT INTO readings (note) VALUES ('late')", 'DELETE FROM readings WHERE id > 100']) {
+    for (const sql of [change, 'VACUUM', `UPDATE readings SET note = note || '!' WHERE id = 5`]) await server.rows(sql);
+    states.push([['--at', await server.value('SELECT now()')], await server.value(DIGEST)]);
+    await server.rows('SELECT pg_sleep(0.005)');
+  }
+  await server.rows('DROP TABLE readings; CREATE TABLE readings AS SELECT 1 AS id');
+  states.push([[], await server.value(DIGEST)]);
+  follower.kill();
+  expect(await once(follower, 'exit')).toEqual([0, null]);
+
+  expect(await succeed(['check', '--backups', place])).toContain(`Verified ${namesIn(place, /files\//).length} files`);
+  for (const [flags, digest] of states) {
+    const copy = site({ env });
+    await succeed(['restore', place, ...flags, '--data-dir', copy.dataDir]);
+    const restored = await copy.start();
+    expect(await restored.value(DIGEST)).toBe(digest);
+    await restored.stop();
+  }
+  const refusal = async (time) => (await run(['restore', place, '--at', time, '--data-dir', testFolder()])).output;
+  expect(await refusal('2001-01-01 00:00Z')).toContain('has no backup from before 2001');
+  expect(await refusal('2031-01-01 00:00')).toContain('a zone');
+  await succeed(['backup', place, '--keep', '1'], server.env);
+  expect(namesIn(place, /increments\//)).toEqual([]);
+});
+
+test('recover takes a storage over, and its former owner can neither write nor start', async () => {
+  const args = ['--storage', testFolder()];
+  const [lost, fresh] = [site({ args, env: { VARVE_LOG_LEVEL: 'silent' } }), site({ args })];
+  const former = await lost.start();
+  await former.rows(READINGS);
+  await former.rows('CHECKPOINT');
+  const earlier = namesIn(args[1], /archive\//);
+  await former.rows(`UPDATE readings SET note = 'changed' WHERE id < 50`);
+  const digest = await former.value(DIGEST);
+  await eventually(() => namesIn(args[1], /archive\/[\d-]+$/).some((name) => !earlier.includes(name)), 200).toBe(true);
+
+  expect(await fresh.refusal()).toContain('varve recover');
+  expect((await run(['recover', '--data-dir', lost.dataDir, ...args])).output).toContain('in use');
+  await succeed(['recover', '--data-dir', fresh.dataDir, ...args]);
+  const server = await fresh.start();
+  expect(await failure(former.rows('DROP TABLE readings').then(() => former.rows('CHECKPOINT')))).toBe('55006');
+  expect(await failure(former.rows('CREATE TABLE later ()'))).toBe('55006');
+  await former.stop();
+  expect(await lost.refusal()).toContain('belongs to another data folder');
+  expect(await server.value(DIGEST)).toBe(digest);
+  expect(await failure(server.rows('INSERT INTO readings (id) VALUES (7)'))).toBe('23505');
 });

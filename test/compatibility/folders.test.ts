@@ -31,13 +31,14 @@ test.each(fs.readdirSync(FOLDERS))('%s', async (name) => {
   fs.cpSync(`${FOLDERS}/${name}`, dataDir, { recursive: true });
   const { stdout } = await promisify(execFile)(process.execPath, [varveBin(), 'check', '--data-dir', dataDir]);
   expect(stdout).toContain('No damage found');
-  const [saved, reference] = [await start(), await fresh.connect()];
+  const [reference, saved] = [await fresh.connect(), await start()];
+  // This comes first, since a compaction soon leaves too few rows for the index to be worth reading.
+  expect((await saved.rows(`EXPLAIN ANALYZE ${QUERIES[2]}`)).join()).toContain('Index: readings_code_idx');
   const compare = async () => {
     for (const sql of QUERIES) expect(await saved.rows(sql), sql).toEqual(await reference.rows(sql));
     for (const id of [1, 4]) expect(await failure(saved.rows(`INSERT INTO everything VALUES (${id})`))).toBe('23505');
   };
   await compare();
-  expect((await saved.rows(`EXPLAIN ANALYZE ${QUERIES[2]}`)).join()).toContain('Index: readings_code_idx');
   await saved.rows('VACUUM');
   await compare();
   expect(await failure(saved.rows('INSERT INTO readings (level) VALUES (-1)'))).toBe('23514');

@@ -13,6 +13,7 @@ import { storedRows } from '../../src/storage/zones/stored-tablet.ts';
 import { encodeBlocks } from '../../src/storage/zones/merge/encode-blocks.ts';
 import { partOf } from '../../src/storage/zones/table-version.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
+import { DueTables } from '../../src/maintenance/due-tables.ts';
 import { Compactor } from '../../src/maintenance/compactor.ts';
 import { limitsFor } from '../../src/txn/limits.ts';
 import { DEFAULT_FORMAT } from '../../src/types/format-context.ts';
@@ -119,12 +120,20 @@ class Sizes {
   add(zone, window, rows, createdAt = 0) {
     const bytes = rows * (zone === 'shared' ? 5 : 12);
     const shape = { decodedBytes: 96 * rows, blockRows: Math.min(rows, 65_536), columns: Array(12) };
-    const segment = { partition: 0, window, zone, rows, bytes, seriesRuns: Math.min(rows, 1000), ...shape };
+    const segment = {
+      partition: 0,
+      window: `${window}`,
+      zone,
+      rows,
+      bytes,
+      seriesRuns: Math.min(rows, 1000),
+      ...shape,
+    };
     this.segments.push({
       kind: 'stored',
       rows,
       deleted: { count: 0 },
-      tablet: { createdAt, entry: { segment, runs: {} } },
+      tablet: { createdAt, objectKeys: [], entry: { segment, runs: {} } },
     });
   }
 
@@ -134,7 +143,7 @@ class Sizes {
   }
 
   compact(idleSince) {
-    const rules = { limits: limitsFor(2048 * MB).merge, fanIn: 8, idleSince };
+    const rules = { table: { options: {} }, limits: limitsFor(2048 * MB).merge, fanIn: 8, idleSince };
     for (let chosen; (chosen = chooseCompaction(this.segments, rules));) {
       const rows = chosen.reduce((sum, state) => sum + state.rows - state.deleted.count, 0);
       this.segments = this.segments.filter((state) => !chosen.includes(state));
@@ -177,25 +186,26 @@ test('weeks of small, late and repeated writes leave a few files a day, most of 
 });
 
 function compactorOf(table) {
-  const version = { tablets: table.segments, stateOf: (tablet) => tablet };
+  const version = { stored: table.segments, stateOf: (tablet) => tablet };
   const history = {
     tables: new Map([[1, version]]),
     version: () => version,
-    definition: () => ({}),
+    unflushed: new Set(),
+    definition: () => ({ options: {} }),
     pin() {},
     unpin() {},
   };
   const rewrite = vi.fn();
-  return [new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB)), rewrite];
+  return [new Compactor({ history, rewriter: { rewrite } }, limitsFor(2048 * MB)), rewrite, new DueTables(history)];
 }
 
 test('the window with the most files merges first, and holds new ones back once too many have gathered', async () => {
   const table = new Sizes();
   for (let file = 0; file < 45; file++) table.flush(file < 10 ? 0 : 1, 1000, 0);
-  const [compactor, rewrite] = compactorOf(table);
+  const [compactor, rewrite, due] = compactorOf(table);
   let [sources, fail, admitted] = [[], undefined, false];
   rewrite.mockImplementation((_, states) => new Promise((_, reject) => ([sources, fail] = [states, reject])));
-  const merging = expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+  const merging = expect(compactor.compactDue(due, performance.now(), () => false)).rejects.toThrow('no space');
   await setImmediate();
   await compactor.admit();
   for (let file = 0; file < 3; file++) table.flush(1, 1000, 0);
@@ -209,9 +219,9 @@ test('the window with the most files merges first, and holds new ones back once 
 test('a load that has moved on to another window does not keep the old one from merging', async () => {
   const table = new Sizes();
   for (let file = 0; file < 30; file++) table.flush(file < 10 ? 0 : 1, 1000, file < 10 ? -60_000 : Infinity);
-  const [compactor, rewrite] = compactorOf(table);
+  const [compactor, rewrite, due] = compactorOf(table);
   rewrite.mockRejectedValue(new Error('no space'));
-  await expect(compactor.compactDue(performance.now(), () => false)).rejects.toThrow('no space');
+  await expect(compactor.compactDue(due, performance.now(), () => false)).rejects.toThrow('no space');
   expect(rewrite.mock.calls[0][1]).toEqual(table.segments.slice(0, 10).map(({ tablet }) => tablet));
 });
 

@@ -177,7 +177,7 @@ test('a flipped bit or a missing file is XX001 with the name of the file', async
     await expect(read()).rejects.toMatchObject(failure);
     await store.write('s', built, 0n);
   }
-  await expect(store.open('s', { ...built.meta, format: 2 }, 0n)).rejects.toMatchObject({ code: '0A000' });
+  await expect(store.open('s', { ...built.meta, format: 99 }, 0n)).rejects.toMatchObject({ code: '0A000' });
 });
 
 test('DuckDB reads the names, types and values', async () => {

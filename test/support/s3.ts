@@ -7,6 +7,7 @@ import http from 'node:http';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { waitForLine } from './endpoint.ts';
 import { scratchFolder } from './varve.ts';
 
@@ -44,6 +45,8 @@ export async function startS3() {
   const relay = http.createServer(async (request, response) => {
     const { method, url, headers } = request;
     s3.requests++;
+    if (method === 'PUT') s3.puts++;
+    if (s3.latencyMs > 0) await sleep(s3.latencyMs);
     const fault = s3.nextFaults.shift() ?? s3.outage;
     const body = await buffer(request).catch(() => undefined);
     if (!body) return;
@@ -59,6 +62,8 @@ export async function startS3() {
   await once(relay.listen(0, '127.0.0.1'), 'listening');
   const s3 = {
     requests: 0,
+    puts: 0,
+    latencyMs: 0,
     bytesRead: 0,
     /** A name from FAULTS, for every request. */
     outage: undefined,

@@ -98,6 +98,7 @@ test('the background catches up with late rows and deletes, and the view is exac
     `INSERT INTO m VALUES ('h0', '2023-06-01Z', 1); DELETE FROM m WHERE ts < '2024-01-01 00:10Z' AND host = 'h1'`,
   );
   expect(await count('hourly')).toBe(2876);
+  await client.query('CHECKPOINT');
   await eventually(() => rawRows('SELECT * FROM hourly'), 200).toBe(0);
   expect(await count('hourly')).toBe(2876);
 });

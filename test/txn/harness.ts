@@ -10,10 +10,16 @@ export const DATA_DIR = '/data';
 
 export function openStore(
   fileSystem,
-  { memory = 2 ** 26, dataDir = DATA_DIR, masterKeys = undefined, onWarning = (_error) => {} } = {},
+  {
+    memory = 2 ** 26,
+    dataDir = DATA_DIR,
+    masterKeys = undefined,
+    objectStore = undefined,
+    onWarning = (_error) => {},
+  } = {},
 ) {
   const logger = { warn: ({ err }) => onWarning(err) };
-  return Store.open({ dataDir, fileSystem, pool: inlinePool, builtIn: [], memory, masterKeys, logger });
+  return Store.open({ dataDir, fileSystem, pool: inlinePool, builtIn: [], memory, masterKeys, objectStore, logger });
 }
 
 function uniqueIndex(store, name, columns, kind = 'unique') {
@@ -37,7 +43,7 @@ export function newTable(store, name, { keyed = false, options = {} } = {}) {
     nextColumnId: 4,
     indexes: keyed ? [uniqueIndex(store, `${name}_pkey`, [1], 'primary')] : [],
     checks: [],
-    options,
+    options: { partitions: '2', ...options },
   };
 }
 

@@ -7,6 +7,8 @@ import v8 from 'node:v8';
 import { afterAll, afterEach, beforeEach, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
 import { Interrupt } from '../../src/runtime/interrupt.ts';
+import { takeOver } from '../../src/maintenance/take-over.ts';
+import { inlinePool } from '../../src/runtime/pool.ts';
 import { ALL_TIMES } from '../../src/storage/index/index-tree.ts';
 import { keyRanges } from '../../src/storage/index/key-ranges.ts';
 import { MergedFiles } from '../../src/storage/index/merged-files.ts';
@@ -44,6 +46,8 @@ vi.mock('../../src/storage/segment/synopsis.ts', async (original) => ({
   encodeSynopsis: (_schema, blocks) => v8.serialize(blocks),
   decodeSynopsis: { name: 'decode-synopsis', run: ({ bytes }) => v8.deserialize(bytes) },
 }));
+// Small pages, so that checkpoints of so few tablets have several.
+vi.mock('../../src/txn/checkpoint.ts', async (original) => ({ ...(await original()), PAGE_BITS: 2 }));
 // Small blocks, so that merges of so few rows take many steps.
 vi.mock('../../src/storage/block.ts', async (original) => ({ ...(await original()), MAX_BLOCK_ROWS: 8 }));
 
@@ -66,6 +70,8 @@ class Simulation {
   committed = mapTables(() => []);
   /** States that a recovery may also find, because a commit's outcome was unknown. */
   alsoPossible = [];
+  /** Every state since the last finished CHECKPOINT began. The storage alone must give one of them. */
+  sinceCheckpoint = [this.committed];
   clients = [];
   readers = [];
   background = [];
@@ -76,6 +82,12 @@ class Simulation {
     this.random = seeded(seed).next;
     this.disk = new FakeDisk(this.random);
     this.memory = this.pick([2 ** 14, 2 ** 16, 2 ** 26]);
+    this.isApart = seed % 2 === 0;
+  }
+
+  /** Half of the seeds have the storage outside the data folder, and so archive the log. */
+  storageOn(disk) {
+    return this.isApart ? new FolderStore(disk, '/storage') : undefined;
   }
 
   below(limit) {
@@ -84,6 +96,11 @@ class Simulation {
 
   pick(choices) {
     return choices[this.below(choices.length)];
+  }
+
+  /** A full storage gives up the files of dropped rows before the archive has caught up, so the model leaves that out. */
+  failure(codes) {
+    return this.pick(codes.filter((code) => !this.isApart || code !== 'ENOSPC'));
   }
 
   table(name) {
@@ -102,6 +119,7 @@ class Simulation {
       withNoteIndex(newTable(this.store, 'keyed', { keyed: true })),
       newTable(this.store, 'replacing', { keyed: true, options: { on_duplicate: 'replace' } }),
     );
+    await this.store.checkpoint();
     const steps = [
       ...Array(24).fill(this.write),
       ...Array(5).fill(this.commit),
@@ -113,6 +131,7 @@ class Simulation {
     for (let step = 0; step < STEPS; step++) {
       await this.pick(steps).call(this);
       if (step === backupStep) await this.attempt(() => this.backUp());
+      if (this.isApart && this.random() < 0.02) await this.loseDataFolder();
       if (this.disk.powerLost || this.random() < 0.01) await this.crash();
       if (this.unexpected) throw this.unexpected;
     }
@@ -123,9 +142,9 @@ class Simulation {
     const onWarning = (error) => DISK_ERRORS.includes(error.code) || (this.unexpected = error);
     this.disk.fault = () => {
       if (this.random() >= this.faultRate) return undefined;
-      return this.pick(['EIO', 'EIO', 'EIO', 'ENOSPC', 'ENOSPC', 'ENOSPC', 'POWER']);
+      return this.failure(['EIO', 'EIO', 'EIO', 'ENOSPC', 'ENOSPC', 'ENOSPC', 'POWER']);
     };
-    this.store = await openStore(this.disk, { memory: this.memory, onWarning });
+    this.store = await openStore(this.disk, { memory: this.memory, onWarning, objectStore: this.storageOn(this.disk) });
   }
 
   /** Returns the disk error that `work` failed with, if any. */
@@ -309,7 +328,7 @@ class Simulation {
     const transaction = this.store.begin();
     const drop = async (statement) => {
       const time = table.columns.find(({ id }) => id === table.layout.timeColumn);
-      const parts = partsInSpan(time, statement.read(table), span);
+      const parts = partsInSpan(table, time, statement.read(table), span);
       for await (const rowIds of rowsInSpan(time, parts, span)) await statement.delete(table, rowIds);
     };
     if (await this.attempt(() => inStatement(transaction, drop))) return transaction.rollback();
@@ -331,6 +350,26 @@ class Simulation {
     for (const name of TABLES) assert.deepEqual(await committedRows(copy, this.table(name)), this.committed[name]);
     await copy.close();
     await checkFiles(disk);
+  }
+
+  /** Takes over a copy of the storage as a power cut would leave it, with further cuts during the recovery. */
+  async loseDataFolder() {
+    const dataDir = '/new';
+    let disk = new FakeDisk(this.random, this.disk.surviving(this.disk.root));
+    const possible = [...this.sinceCheckpoint];
+    for (let spared = this.below(40); ; spared = Infinity) {
+      disk.fault = () => (spared-- === 0 ? 'POWER' : undefined);
+      const options = { dataDir, objectStore: this.storageOn(disk), pool: inlinePool, memory: this.memory };
+      const error = await this.attempt(async () => assert.ok((await takeOver(disk, options)).isWhole));
+      disk = disk.afterPowerLoss();
+      if (!error) break;
+    }
+    const copy = await openStore(disk, { dataDir, objectStore: this.storageOn(disk) });
+    const found = {};
+    for (const name of TABLES) found[name] = await committedRows(copy, copy.catalog.relation(0, name));
+    assert.ok(possible.some((state) => isDeepStrictEqual(state, found)));
+    await copy.close();
+    await checkFiles(disk, { dataDir, objectStore: this.storageOn(disk) });
   }
 
   /** Checks the oldest of the statements that have been kept open, or opens another. */
@@ -382,6 +421,8 @@ class Simulation {
 
   async settle(transaction, change) {
     const error = await this.attempt(() => transaction.commit());
+    if (!error || error.code === '08007')
+      this.sinceCheckpoint.push(...[this.committed, ...this.alsoPossible].map(change));
     if (error?.code === '08007') this.alsoPossible.push(...[this.committed, ...this.alsoPossible].map(change));
     if (error || isDeepStrictEqual(change(this.committed), this.committed)) return;
     [this.committed, this.alsoPossible] = [change(this.committed), []];
@@ -406,7 +447,7 @@ class Simulation {
   }
 
   async passTime() {
-    vi.advanceTimersByTime(this.pick([500, 4000, 16_000]));
+    vi.advanceTimersByTime(this.pick([500, 4000, 16_000, 16_000, 400_000]));
     for (let turns = this.below(30); turns > 0; turns--) await setImmediate();
   }
 
@@ -419,12 +460,14 @@ class Simulation {
   /** Fails one of the writes of a vacuum's merges: of any file, of a merged run's, or of their records. */
   async disturbMerges() {
     await this.commit(true);
-    await this.attempt(() => this.store.checkpoint());
+    if (!(await this.attempt(() => this.store.checkpoint())))
+      this.sinceCheckpoint = [this.committed, ...this.alsoPossible];
     const { disk } = this;
     const { fault } = disk;
     const target = this.pick([/segments/, /-\d+\.run/, /\.log/]);
     let spared = this.below(12);
-    disk.fault = (_, name) => (target.test(name) && spared-- === 0 ? this.pick(['EIO', 'ENOSPC', 'POWER']) : undefined);
+    disk.fault = (_, name) =>
+      target.test(name) && spared-- === 0 ? this.failure(['EIO', 'ENOSPC', 'POWER']) : undefined;
     await this.attempt(() => this.store.vacuum(this.table(this.pick(TABLES))));
     disk.fault = fault;
   }
@@ -458,13 +501,13 @@ class Simulation {
         .sort(),
     );
     await this.store.close();
-    await checkFiles(this.disk);
+    await checkFiles(this.disk, { objectStore: this.storageOn(this.disk) });
   }
 }
 
 /** The files of segments and runs are whole, and none is left over. */
-async function checkFiles(disk) {
-  const { files, damage } = await checkData(disk, { dataDir: DATA_DIR }, () => {});
+async function checkFiles(disk, options = {}) {
+  const { files, damage } = await checkData(disk, { dataDir: DATA_DIR, ...options }, () => {});
   assert.deepEqual(damage, []);
   assert.equal(disk.files().filter(([name]) => name.includes('/segments/')).length, files);
 }

@@ -4,7 +4,8 @@ import { seeded } from '../../bench/random.ts';
 import { nodeFileSystem } from '../../src/storage/file-system.ts';
 import { FolderStore } from '../../src/storage/object-store.ts';
 import { checkData } from '../../src/maintenance/backup/check.ts';
-import { loadCheckpoint, saveCheckpoint } from '../../src/txn/checkpoint.ts';
+import { CheckpointWriter, loadCheckpoint } from '../../src/txn/checkpoint-files.ts';
+import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { scratchFolder } from '../support/varve.ts';
 import {
@@ -66,7 +67,7 @@ describe('opening', () => {
     const objects = new FolderStore(disk, '/data/storage');
     const checkpoint = await loadCheckpoint(objects);
     partOf(checkpoint).format = 99;
-    await saveCheckpoint(objects, checkpoint);
+    await new CheckpointWriter(objects).save(checkpoint);
     await objects.put('segments/of-a-later-kind', Buffer.from('kept'));
     const before = contents(disk);
     await expect(openStore(disk)).rejects.toThrow('format version 99');
@@ -151,13 +152,20 @@ describe('the zones', () => {
     expect(await committedRows(store, table)).toEqual(rowsFrom(0, 3000));
   });
 
-  test('rows reach the shared zone by themselves', async () => {
+  test.each([
+    ['many rows within seconds', 20_000, 4000],
+    ['a few after minutes', 10, 12 * 60_000],
+  ])('rows reach the shared zone by themselves: %s', async (_, rows, wait) => {
     vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'performance'] });
     const { store, table, insert } = await setUp();
-    await insert(rowsFrom(0, 10));
+    await insert(rowsFrom(0, rows));
     const zones = () => [...new Set(store.segments(table).map(({ zone }) => zone))];
-    expect(zones()).toEqual(['log']);
-    vi.advanceTimersByTime(4000);
+    const rewrites = vi.spyOn(TabletFiles.prototype, 'rewrite');
+    vi.advanceTimersByTime(wait / 2 - 1000);
+    await inTransaction(store, (statement, transaction) => transaction.changeCatalog([{ put: table }]));
+    expect(rewrites).not.toHaveBeenCalled();
+    rewrites.mockRestore();
+    vi.advanceTimersByTime(wait / 2 + 1000);
     await expect.poll(zones, { timeout: 60_000 }).toEqual(['pre-shared']);
     vi.advanceTimersByTime(12_000);
     await expect.poll(zones, { timeout: 60_000 }).toEqual(['shared']);

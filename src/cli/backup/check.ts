@@ -27,11 +27,13 @@ async function archiveReport(archive: Archive, meter: Meter): Promise<CheckRepor
     if (error.code !== DATA_CORRUPTED) throw error;
     damage.push(error);
   };
-  const listings = [...(await archive.backups()).values()];
+  const listings: string[] = [];
+  for (const [name, key] of await archive.backups())
+    for (const each of await archive.listingsOf(name, key)) listings.push(each);
   if (listings.length === 0) throw new UserError(`${archive.objects.address('')} has no backup`);
   const listed = new Map<string, ArchivedFile>();
   for (const listing of listings)
-    for (const file of (await archive.filesOf(listing).catch(note)) ?? []) listed.set(file.key, file);
+    for (const file of (await archive.listing(listing).catch(note))?.files ?? []) listed.set(file.key, file);
   meter.total = totalBytes([...listed.values()]);
   const whole: ArchivedFile[] = [];
   for (const file of listed.values()) {

@@ -1,11 +1,13 @@
-/** Turns the flags of `varve backup`, `restore` and `check` into stores, and their failures into messages. */
+/** Turns the flags of `varve backup`, `restore`, `recover` and `check` into stores, and their failures into messages. */
 import fs from 'node:fs';
+import { stopSignal } from '../signals.ts';
 import { objectStoreAt, storageOptions } from '../storage.ts';
 import { UserError } from '../user-error.ts';
 import { Archive } from './archive.ts';
-import { backUp } from './backup.ts';
+import { backUp, follow } from './backup.ts';
 import { checkArchive, checkFolder } from './check.ts';
-import { restore } from './restore.ts';
+import { recoverStorage } from './recover.ts';
+import { restore, type Wanted } from './restore.ts';
 
 export interface PlaceFlags {
   readonly dataDir: string;
@@ -25,17 +27,30 @@ async function explaining(failure: string, work: () => Promise<void>): Promise<v
   });
 }
 
-export function runBackup(place: string, flags: PlaceFlags & { readonly keep?: number }): Promise<void> {
+export function runBackup(
+  place: string,
+  flags: PlaceFlags & { readonly keep?: number; readonly follow?: boolean },
+): Promise<void> {
   return explaining('the backup failed', async () => {
     if (!place.includes('://')) fs.mkdirSync(place, { recursive: true, mode: 0o700 });
-    await backUp(await archiveAt(place, flags), flags.keep);
+    const archive = await archiveAt(place, flags);
+    if (!flags.follow) return backUp(archive, flags.keep);
+    const stop = new AbortController();
+    void stopSignal().then(() => stop.abort());
+    await follow(archive, flags.keep, stop.signal);
   });
 }
 
-export function runRestore(place: string, flags: PlaceFlags & { readonly backup?: string }): Promise<void> {
+export function runRestore(place: string, flags: PlaceFlags & Wanted): Promise<void> {
   return explaining('the restore failed', async () => {
     const storage = flags.storage ? await objectStoreAt(flags.storage, flags.storageTimeout, '--storage') : undefined;
-    await restore(await archiveAt(place, flags), flags.backup, flags.dataDir, storage);
+    await restore(await archiveAt(place, flags), flags, flags.dataDir, storage);
+  });
+}
+
+export function runRecover(flags: PlaceFlags): Promise<void> {
+  return explaining('the recovery failed', async () => {
+    await recoverStorage(flags.dataDir, await objectStoreAt(flags.storage!, flags.storageTimeout, '--storage'));
   });
 }
 

@@ -23,7 +23,7 @@ export type NamedRows = readonly (readonly [tablet: number, offsets: StoredBitma
 export interface Asking {
   readonly transaction: string;
   readonly lockOwner: string;
-  /** Set on a transaction's first call. */
+  /** It is set on a transaction's first call. */
   readonly opens: boolean;
   /** Numbers the claim within its transaction. */
   readonly claim: number;

@@ -160,11 +160,11 @@ export class ClaimService {
   /** Gives undefined when a tablet is not in the newest version. */
   private resolve(wanted: RowsWanted): Wanted | undefined {
     if (!wanted.rows?.length) return { ...wanted, rows: [] };
-    const tablets = this.history.version(wanted.filenode).byId();
-    if (!wanted.rows.every(([, named]) => named.every(([id]) => tablets.has(id)))) return undefined;
+    const tablets = this.history.version(wanted.filenode);
+    if (!wanted.rows.every(([, named]) => named.every(([id]) => tablets.find(id)))) return undefined;
     const rows = wanted.rows.map(
       ([mode, named]) =>
-        [mode, RowSet.of(named.map(([id, offsets]) => [tablets.get(id)!.tablet, Bitmap.fromJSON(offsets)]))] as const,
+        [mode, RowSet.of(named.map(([id, offsets]) => [tablets.find(id)!.tablet, Bitmap.fromJSON(offsets)]))] as const,
     );
     return { ...wanted, rows };
   }

@@ -34,7 +34,7 @@ export class CoordinatorClient {
     return this.staffed(this.services.history.placement);
   }
 
-  /** For a call that may be made twice. */
+  /** It is for a call that may be made twice. */
   ask<Input, Output>(call: CoordinatorCall<Input, Output>, input: Input): Promise<Output> {
     return this.withOffice((office) => this.askAt(office, call, input));
   }

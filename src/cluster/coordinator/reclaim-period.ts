@@ -22,7 +22,7 @@ export class ReclaimPeriod {
     this.ended = new Promise((resolve) => (this.markEnded = resolve));
   }
 
-  /** For when the term's record is made. Those that take longer than `milliseconds` lose their claims. */
+  /** It is called when the term's record is made. Those that take longer than `milliseconds` lose their claims. */
   start(milliseconds: number): void {
     this.timer = setTimeout(() => this.end(), this.previousTerm === undefined ? 0 : milliseconds);
     this.endIfAllCame();

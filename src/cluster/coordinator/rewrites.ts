@@ -43,7 +43,7 @@ export class OwnersRewriter implements Rewriter {
     return { tablets, moves: await loadMoves(this.state.objects, done.moves, tablets), stored: done.moves };
   }
 
-  /** Undefined when the owner cannot be reached, or its epoch ended while it worked. */
+  /** Gives undefined when the owner cannot be reached, or its epoch ended while it worked. */
   private async byOwner(order: RewriteOrder, partition: number): Promise<RewriteDone | undefined> {
     const { history } = this.state;
     const { owner, epoch } = ownershipOf(history.placement!, order.filenode, partition);

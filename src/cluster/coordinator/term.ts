@@ -9,7 +9,8 @@ import { LogArchive } from '../../storage/log/archive.ts';
 import { OUTCOME_UNKNOWN } from '../../storage/log/log-files.ts';
 import { SEGMENT_PREFIX, termOfKey } from '../../storage/zones/stored-tablet.ts';
 import type { TableChange } from '../../storage/zones/table-version.ts';
-import { saveCheckpoint, type Checkpoint } from '../../txn/checkpoint.ts';
+import { CheckpointWriter } from '../../txn/checkpoint-files.ts';
+import type { Checkpoint } from '../../txn/checkpoint.ts';
 import type { LogRecord } from '../../txn/commit-log.ts';
 import type { Commit } from '../../txn/commit.ts';
 import type { Proposal } from '../../txn/committer.ts';
@@ -40,6 +41,7 @@ export interface TermServices {
   readonly membership: Membership;
   readonly rpc: Rpc;
   readonly limits: Limits;
+  readonly confirmOwner: () => Promise<void>;
   readonly report: (error: unknown) => void;
 }
 
@@ -52,9 +54,10 @@ export class Term implements Appender {
   over = false;
   private readonly claims: ClaimService;
   private readonly garbage: Garbage;
+  private readonly checkpoints: CheckpointWriter;
   private readonly manager: CommitManager;
   private readonly reclaim: ReclaimPeriod;
-  /** As they were when the members were last followed. */
+  /** The ingest nodes as they were when the members were last followed. */
   private ingestNodes: readonly Member[];
 
   constructor(private readonly services: TermServices) {
@@ -64,13 +67,14 @@ export class Term implements Appender {
     this.claims = new ClaimService(history, (transaction) => this.logAbort(transaction));
     this.reclaim = new ReclaimPeriod(history.placement?.term, membership.members);
     this.ingestNodes = withRole(membership.members, 'ingest');
+    this.checkpoints = new CheckpointWriter(state.objects, services.confirmOwner);
     this.garbage = new Garbage(history, files, async () => (await services.lease.slowest()).horizon);
     this.manager = new CommitManager({
       history,
       limits,
       report: (error) => this.report(error),
       garbage: this.garbage,
-      archive: new LogArchive(state.objects, this.number),
+      archive: new LogArchive(state.objects, services.confirmOwner, this.number),
       merged: files.merged,
       log: { append: (first, records) => this.append(first, records), trim: (before) => this.trim(before) },
       save: (checkpoint) => this.save(checkpoint),
@@ -171,7 +175,7 @@ export class Term implements Appender {
   /** An ended term's state follows the next coordinator's, who may be saving the same checkpoint. */
   private async save(checkpoint: Checkpoint): Promise<void> {
     this.check();
-    await saveCheckpoint(this.services.state.objects, checkpoint);
+    await this.checkpoints.save(checkpoint);
   }
 
   /** A file of an earlier term that no table names now never will be named. */
@@ -303,8 +307,8 @@ export class Term implements Appender {
 
   private stillApplies({ filenode, deleted = [], added = [] }: TableChange): boolean {
     if (deleted.length === 0) return true;
-    const present = this.services.state.history.version(filenode).byId();
+    const present = this.services.state.history.version(filenode);
     const own = new Set(added.map(({ id }) => id));
-    return deleted.every(([id]) => present.has(id) || own.has(id));
+    return deleted.every(([id]) => present.find(id) || own.has(id));
   }
 }

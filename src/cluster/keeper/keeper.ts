@@ -21,11 +21,14 @@ export type WriteOutcome = 'done' | 'exists' | 'missing' | 'not empty';
 export interface Keeper {
   /** Resolves when the session has expired or is closed. Every call then fails with `leaseLost`. */
   readonly ended: Promise<void>;
-  /** All or none. Fails with `Unavailable` if it was not sent, and with `Unanswered` if it may have been done. */
+  /**
+   * It does all of them or none. Fails with `Unavailable` if it was not sent, and with `Unanswered` if it may have been
+   * done.
+   */
   write(operations: readonly Operation[]): Promise<WriteOutcome>;
-  /** Reads may lag, but never behind this session's earlier writes. Undefined when there is no such node. */
+  /** Reads may lag, but never behind this session's earlier writes. Gives undefined when there is no such node. */
   read(path: string): Promise<Buffer | undefined>;
-  /** Sorted. `changed` is called at most once. */
+  /** The names are sorted. `changed` is called at most once. */
   children(path: string, changed?: () => void): Promise<string[]>;
   /** While the main thread is stalled, the node at `path` is set again and again, to JSON that has these fields. */
   renewWhileStalled?(path: string, fields: object): void;

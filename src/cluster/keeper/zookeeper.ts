@@ -8,7 +8,7 @@ import { leaseLost, Unanswered, type Keeper, type Operation, type WriteOutcome }
 
 const { ACL, CreateMode, Id, Permission } = zookeeper;
 
-/** Well under the megabyte at which the server drops the connection. */
+/** This is well under the megabyte at which the server drops the connection. */
 const MAX_REQUEST_BYTES = 512 * 1024;
 const CONNECT_WAIT_MS = 500;
 const RECONNECT_PAUSE_MS = 100;
@@ -27,7 +27,7 @@ const REFUSALS: Readonly<Record<string, WriteOutcome>> = {
 export interface ZooKeeperOptions {
   /** `host:port`, separated by commas. */
   readonly servers: string;
-  /** Absolute, and not `/`. */
+  /** It is absolute, and is not `/`. */
   readonly root: string;
   readonly password: string;
   /** The session's timeout in milliseconds, which the server may bound. */

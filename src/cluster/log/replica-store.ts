@@ -18,7 +18,7 @@ export interface Replica {
 }
 
 export class ReplicaStore {
-  /** By id, in the order written. */
+  /** It is keyed by id, in the order written. */
   private readonly written = new Map<string, { readonly position: number; readonly last: number }>();
   private readonly recent = new Map<string, Uint8Array>();
   private recentBytes = 0;

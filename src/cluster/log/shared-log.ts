@@ -29,7 +29,7 @@ export interface Entry {
   readonly format: number;
   readonly first: number;
   readonly last: number;
-  /** Of this attempt to append, and of its replicas. */
+  /** The id of this attempt to append, which also names its replicas. */
   readonly id: string;
   /** The nodes that were asked to hold the records, or the records themselves in base64. */
   readonly records: readonly string[] | string;
@@ -81,7 +81,7 @@ export function emptyLog(sealer: Sealer, last: number): Operation[] {
   ];
 }
 
-/** As old as the session's last write. */
+/** The number that it gives is at least as new as the session's last write. */
 export async function readHead(keeper: Keeper): Promise<number> {
   return Number(await keeper.read(HEAD));
 }

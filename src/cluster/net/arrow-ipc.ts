@@ -21,7 +21,7 @@ import {
 
 /** What a batch has besides its columns stays as it is. */
 export type Packed<Rows extends Batch> = Omit<Rows, 'columns'> & {
-  /** In parts, most of them views of the batch's own memory. */
+  /** The result is in parts, most of which are views of the batch's own memory. */
   readonly stream: readonly FixedArray[];
   /** Columns that Arrow has no form for travel beside the stream, which has a column of NULLs in the place of each. */
   readonly boxed: readonly Beside[];

@@ -9,7 +9,7 @@ export interface LinkEvents {
   /** Some bytes came: a long message can take more than a link may be silent for. */
   heard(): void;
   received(message: Uint8Array): void;
-  /** Also when the link could not be made. */
+  /** It is also called when the link could not be made. */
   closed(): void;
 }
 

@@ -11,7 +11,7 @@ const CANCELLED = new SqlError('57014', 'canceling statement due to user request
 
 export interface Call<Input, Output> {
   readonly name: string;
-  /** Never set: it carries the types. */
+  /** It is never set, and only carries the types. */
   readonly signature?: (input: Input) => Output;
 }
 
@@ -44,18 +44,11 @@ type Message =
   | { readonly kind: 'reply'; readonly id: number; readonly output?: unknown; readonly failure?: Failure }
   | { readonly kind: 'ping' };
 
-const sizes = new WeakMap<object, number>();
-
-/** The size of the reply that brought `output` from another node. */
-export function messageBytes(output: object): number {
-  return sizes.get(output) ?? 0;
-}
-
 /** One end of a link. */
 class Channel implements LinkEvents {
   readonly onHangUp = new Set<() => void>();
   link!: Link;
-  private readonly calling = new Map<number, PromiseSettlers>();
+  private readonly calling = new Map<number, PromiseSettlers & { readonly measure?: (bytes: number) => void }>();
   private readonly serving = new Map<number, Interrupt>();
   private lastId = 0;
   private silentPings = 0;
@@ -67,11 +60,11 @@ class Channel implements LinkEvents {
     public peer: string | undefined,
   ) {}
 
-  call(name: string, input: unknown, interrupt?: Interrupt): Promise<unknown> {
+  call(name: string, input: unknown, interrupt?: Interrupt, measure?: (bytes: number) => void): Promise<unknown> {
     const id = ++this.lastId;
     const reply = new Promise((resolve, reject) => {
       this.send({ kind: 'call', id, name, input });
-      this.calling.set(id, { resolve, reject });
+      this.calling.set(id, { resolve, reject, measure });
     });
     if (!interrupt) return reply;
     return interrupt.race(reply).finally(() => this.calling.has(id) && this.send({ kind: 'cancel', id }));
@@ -90,7 +83,7 @@ class Channel implements LinkEvents {
     if (message.kind === 'call') void this.answer(message.id, message.name, message.input);
     if (message.kind === 'cancel') this.serving.get(message.id)?.raise(CANCELLED);
     if (message.kind !== 'reply') return;
-    if (message.output instanceof Object) sizes.set(message.output, bytes.length);
+    this.calling.get(message.id)?.measure?.(bytes.length);
     this.settle(message.id, message.output, message.failure);
   }
 
@@ -176,9 +169,11 @@ export class Rpc {
     { name }: Call<Input, Output>,
     input: Input,
     interrupt?: Interrupt,
+    measure?: (replyBytes: number) => void,
   ): Promise<Output> {
     if (!this.pinger) throw new Unavailable('this node is shutting down');
-    if (address !== this.address) return (await this.channelTo(address).call(name, input, interrupt)) as Output;
+    if (address !== this.address)
+      return (await this.channelTo(address).call(name, input, interrupt, measure)) as Output;
     const request = {
       interrupt: interrupt ?? new Interrupt(),
       onHangUp: new Set<() => void>(),
@@ -187,7 +182,7 @@ export class Rpc {
     return (await this.handle(name, input, request)) as Output;
   }
 
-  /** For a call whose loss does no harm. */
+  /** It is for a call whose loss does no harm. */
   tell<Input>(address: string, call: Call<Input, unknown>, input: Input): void {
     this.call(address, call, input).catch((error: unknown) => error instanceof Unavailable || this.report(error));
   }

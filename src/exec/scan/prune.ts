@@ -9,7 +9,7 @@ import { conditionsOf, type Condition, type ScanConditions, type TimeRange } fro
 import { segmentEnds } from './segment-ends.ts';
 import { keepFirstBlocks } from './first-blocks.ts';
 import { supersededTest } from './superseded-blocks.ts';
-import { seekBlocks, seekRuns } from './seek.ts';
+import { mayHaveSeries, seekBlocks, seekRuns } from './seek.ts';
 import { chosenParts } from './segments.ts';
 import { keepSeriesEnds } from './series-ends.ts';
 import { candidateBlocks, partsWithin } from './spans.ts';
@@ -112,7 +112,8 @@ function pruneBlock({ block, hidden }: VisibleBlock, conditions: ScanConditions)
   if (block.rows === 0) return undefined;
   const { runs } = block;
   const sought = runs && conditions.sought && seekRuns(runs, conditions.sought);
-  if (sought?.length === 0) return undefined;
+  if (sought?.length === 0 || (!runs && conditions.sought && !mayHaveSeries(block, conditions.sought)))
+    return undefined;
   const filters: Expr[] = [];
   let bySeries = false;
   let byTime = false;

@@ -2,10 +2,13 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Block, Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import { passBloom } from '../../storage/index/bloom.ts';
+import { hashesOf } from '../../storage/index/hashed-keys.ts';
+import { encodeKeys, everyRow } from '../../storage/index/keys.ts';
 import { comparatorOf, ordersAsBytes, type Comparator } from '../../types/compare.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { readerOf } from '../../types/vector.ts';
+import { readerOf, vectorOf } from '../../types/vector.ts';
 import type { Scope } from '../expr/evaluator.ts';
 import { membership } from './membership.ts';
 import { firstNotBelow } from './verdict.ts';
@@ -21,6 +24,8 @@ export interface SoughtSeries {
   readonly compare: Comparator;
   /** The values are in ascending order. */
   readonly values: readonly Value[];
+  /** `mayHaveSeries` keeps the hashes of the values here. */
+  hashes?: Int32Array;
 }
 
 export function soughtSeries(expr: Expr, scan: Scan, scope: Scope): SoughtSeries | undefined {
@@ -71,6 +76,14 @@ export function seekBlocks(part: Part, sought: SoughtSeries): VisibleBlock[] | u
     while (next < blocks.length && compare(least[next], values[at]) <= 0) found.push(blocks[next++]);
   }
   return found;
+}
+
+/** For a block whose runs are not in memory. It is false only if the block has none of the series. */
+export function mayHaveSeries({ seriesFilter }: Block, sought: SoughtSeries): boolean {
+  if (!seriesFilter) return true;
+  const { values, type } = sought;
+  sought.hashes ??= hashesOf(encodeKeys([vectorOf(values, type)], [type]));
+  return passBloom(seriesFilter, sought.hashes, everyRow(values.length)).length > 0;
 }
 
 /** The runs that have one of the values, rising. Those with a NULL key come last. */

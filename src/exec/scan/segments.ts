@@ -15,17 +15,17 @@ function tagsIn(list: Expr, scope: Scope): readonly Value[] {
 }
 
 /** Those of the table's parts that `Scan.segments` leaves. */
-export function chosenParts({ table, segments }: Scan, parts: readonly Part[], { scope }: Execution): readonly Part[] {
+export function chosenParts({ segments }: Scan, parts: readonly Part[], { scope }: Execution): readonly Part[] {
   if (!segments || parts.length === 0) return parts;
   const tags = new Set(tagsIn(segments.tags, scope));
   if (tags.size === 0) return segments.only ? [] : parts;
-  return parts.filter((part) => (isSegment(part) && tags.has(tagOf(table, part))) === segments.only);
+  return parts.filter((part) => (isSegment(part) && tags.has(tagOf(part))) === segments.only);
 }
 
 /** The conditions that `Scan.rollup` stands for in this statement's snapshot. They name what does not count, which is little. */
 export function currentTagFilters({ rollup, columns }: Scan, { environment, scope }: Execution): Expr[] {
   if (!rollup) return [];
-  const current = new Set<Value>(segmentTags(rollup.table, environment!.statement.read(rollup.table)));
+  const current = new Set<Value>(segmentTags(environment!.statement.read(rollup.table)));
   const stale = tagsIn(rollup.covered, scope).filter((tag) => !current.has(tag)) as string[];
   return stale.length > 0 ? [not(isAmong(columnRef(columns[0]), tagList(stale.flatMap(storedUnder))))] : [];
 }

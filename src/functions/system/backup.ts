@@ -1,5 +1,6 @@
 /** What `varve backup` calls. They are for superusers, and none takes a path on the server. */
 import { SqlError } from '../../types/errors.ts';
+import { sqlArray } from '../../types/value.ts';
 import { defineSet, type FunctionDefinition } from '../definition.ts';
 import { defineEffect, defineSessionFunction } from './define.ts';
 
@@ -16,9 +17,29 @@ export const backupFunctions: readonly FunctionDefinition[] = [
       doc: 'Takes a snapshot of all databases, whose files are kept until the connection ends.',
     },
     (session) => async () => {
-      await session.server.backup().start();
+      await session.server.backup().start(false);
       return '';
     },
+  ),
+  defineEffect(
+    {
+      ...COMMON,
+      name: 'backup_follow',
+      args: [],
+      returns: 'float8',
+      doc: 'Like `backup_start`, but also keeps the commits after the snapshot. Gives its time, in milliseconds since 1970.',
+    },
+    (session) => () => session.server.backup().start(true),
+  ),
+  defineEffect(
+    {
+      ...COMMON,
+      name: 'backup_advance',
+      args: [],
+      returns: 'float8[]',
+      doc: 'Makes `backup_files` the files of the commits since the last call, and gives the time of each commit.',
+    },
+    (session) => () => sqlArray([...session.server.backup().advance()]),
   ),
   defineSet({
     ...COMMON,

@@ -9,7 +9,7 @@ import type { FileSystem } from '../../storage/file-system.ts';
 import { FolderStore, type ObjectStore } from '../../storage/object-store.ts';
 import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
 import { SqlError } from '../../types/errors.ts';
-import { loadCheckpoint } from '../../txn/checkpoint.ts';
+import { loadCheckpoint } from '../../txn/checkpoint-files.ts';
 import { localCommitLog } from '../../txn/commit-log.ts';
 import { checkFolderFormat, LOG_FOLDER, STORAGE_FOLDER } from '../data-folder.ts';
 import { History } from '../../txn/history.ts';

@@ -32,6 +32,7 @@ export function positionOf(value: Value): number {
 }
 
 export function columnStatistics(table: Table, snapshot: TableSnapshot, columnId: number): ColumnStatistics {
+  if (snapshot.isUnopened) return gather(table, snapshot, columnId);
   let known = cache.get(table);
   if (known?.parts !== snapshot.parts.length || Math.abs(known.rows - snapshot.rows) > known.rows * MAX_DRIFT) {
     cache.set(table, (known = { rows: snapshot.rows, parts: snapshot.parts.length, columns: new Map() }));

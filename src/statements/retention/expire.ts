@@ -26,7 +26,7 @@ function refuseReferenced({ transaction }: StatementContext, table: Table): void
 export async function expireRows(context: StatementContext, table: Table, span: TimeSpan): Promise<void> {
   const { statement, interrupt } = context;
   const time = retentionColumn(table);
-  const parts = partsInSpan(time, statement.read(table), span);
+  const parts = partsInSpan(table, time, statement.read(table), span);
   if (parts.length === 0) return;
   await statement.lockForWriting(table);
   refuseReferenced(context, table);

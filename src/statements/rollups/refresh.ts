@@ -79,7 +79,7 @@ export async function refreshRollup(
   if (!catalog.get(view.oid)) return [];
   const rollup = rollupOf(catalog.get(view.oid) as RollupView, catalog);
   if (rollup.shape === 'derived') return [];
-  const current = new Set(segmentTags(rollup.table, context.statement.read(rollup.table)));
+  const current = new Set(segmentTags(context.statement.read(rollup.table)));
   const covered = await storedTags(context, rollup);
   const stale = new Map([...covered].filter((tag) => !current.has(tag)).map((tag) => [segmentOf(tag), tag]));
   const [left, replaced]: string[][] = [[], []];

@@ -16,7 +16,7 @@ const SCRYPT_COST = { N: 2 ** 14, r: 8, p: 1 };
 
 export interface MasterKeys {
   readonly current: string;
-  /** Given for one start, to change to `current`. */
+  /** It is given for one start, to change to `current`. */
   readonly previous?: string;
 }
 
@@ -39,7 +39,7 @@ function parseKeyFile(objects: ObjectStore, bytes: Uint8Array): { format: number
   }
 }
 
-/** Undefined when the storage is not encrypted. Fails on a wrong or missing master key, and writes nothing. */
+/** Gives undefined when the storage is not encrypted. Fails on a wrong or missing master key, and writes nothing. */
 export async function loadDataKey(
   objects: ObjectStore,
   keys: MasterKeys | undefined,

@@ -25,7 +25,7 @@ export class Sealer {
     return [nonce, ...parts.map((part) => cipher.update(part)), cipher.final(), cipher.getAuthTag()];
   }
 
-  /** Undefined unless the message is whole and was sealed with this key and label. */
+  /** Gives undefined unless the message is whole and was sealed with this key and label. */
   open(sealed: Uint8Array, label: Label): Uint8Array | undefined {
     if (sealed.length < SEAL_BYTES) return undefined;
     const decipher = createDecipheriv(CIPHER, this.key, sealed.subarray(0, NONCE_BYTES));

@@ -54,7 +54,7 @@ function orderBits({ length }: BytesVector): number {
   return Math.max(31 - Math.clz32(length), 1);
 }
 
-/** Whether two of the keys are equal. Such keys are in one group of the order. */
+/** Says whether two of the keys are equal. Such keys are in one group of the order. */
 export function hasRepeats({ keys, hashes, rows }: HashedKeys): boolean {
   const shift = 32 - orderBits(keys);
   for (let i = 1; i < rows.length; i++) {

@@ -13,7 +13,7 @@ interface TimedRun extends Bounded {
   readonly run: SortedRun;
 }
 
-/** Both ends included. */
+/** Both ends are included. */
 export interface Times {
   readonly low: bigint;
   readonly high: bigint;
@@ -48,7 +48,7 @@ export class IndexTree {
     this.byTime = timeOf ? levelsOf(runs.map((run) => timed(run, timeOf(run)))) : [];
   }
 
-  /** Whether any run may have keys in the one range of `span`, at these times. */
+  /** Says whether any run may have keys in the one range of `span`, at these times. */
   meets(span: KeyRanges, times: Times): boolean {
     const during = timeSpan(times);
     return (

@@ -38,7 +38,10 @@ export class Memtable {
   /** How many rows it has been given. */
   rows = 0;
   private distinct = 0;
-  /** By bucket, which the hash's top bits choose. Slots fill from the low byte, and a full bucket spills into the next. */
+  /**
+   * It is keyed by bucket, which the hash's top bits choose. Slots fill from the low byte, and a full bucket spills
+   * into the next.
+   */
   private tags = new Int32Array(2);
   /** Each names a row. */
   private slots = new Int32Array(2 * SLOTS);

@@ -15,7 +15,7 @@ interface MergeSource extends Pick<MergeInput, 'renumbering'> {
 }
 
 class Cursor {
-  /** No key of the pages to come is below it. Undefined when there are none. */
+  /** No key of the pages to come is below it. It is undefined when there are none. */
   floor: Uint8Array | undefined;
   private file = 0;
   private page = 0;

@@ -30,7 +30,7 @@ interface Step {
 }
 
 export interface StepResult {
-  /** Absent when no entry was ready. */
+  /** It is absent when no entry was ready. */
   readonly file: BuiltRun | undefined;
   readonly carried: Entries;
 }

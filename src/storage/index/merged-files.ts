@@ -38,7 +38,7 @@ export class MergedFiles {
       run.files = run.objectKeys.map((key, at) => new RunFile(this.objects, this.cache, key, run.entry.files[at]));
   }
 
-  /** The run is durable and open, but in no manifest yet. Undefined if the merge was stopped. */
+  /** The run is durable and open, but in no manifest yet. Gives undefined if the merge was stopped. */
   async write({ table, index, sources, tablets, stepBytes, stopped }: MergeOrder): Promise<MergedRun | undefined> {
     const live: TabletRows[] = [];
     const inputs = sources.map(({ files, tablets: positions }) => ({

@@ -8,18 +8,18 @@ import { tabletName, type StoredFiles } from '../zones/stored-tablet.ts';
 import type { RunFile } from './run-file.ts';
 import type { RunMeta } from './run-format.ts';
 
-/** What a manifest says of a merged run. Plain JSON. */
+/** What a manifest says of a merged run. It is plain JSON. */
 export interface MergedEntry {
-  /** Drawn from the ids of the table's tablets, as is the term. */
+  /** It is drawn from the ids of the table's tablets, as is the term. */
   readonly id: number;
   readonly term?: number;
   /** The index's OID. */
   readonly index: number;
   /** The id of each source that the entries name. */
   readonly tablets: readonly number[];
-  /** Of those tablets together. */
+  /** How many rows those tablets have together. */
   readonly rows: number;
-  /** In key order. */
+  /** They are in key order. */
   readonly files: readonly RunMeta[];
 }
 
@@ -28,7 +28,7 @@ export function mergedFileKey(filenode: number, { id, term, index }: Omit<Merged
 }
 
 export class MergedRun implements StoredFiles {
-  /** Set by `MergedFiles` before any snapshot holds the run. */
+  /** It is set by `MergedFiles` before any snapshot holds the run. */
   files: readonly RunFile[] = [];
 
   constructor(

@@ -113,7 +113,7 @@ export class RunFile {
   private guide: Guide | undefined;
   private unpin: (() => void) | undefined;
   private evicted = false;
-  /** By page. */
+  /** It is keyed by page. */
   private slots: (CacheSlot | undefined)[] = [];
 
   /** The caller has put `BuiltRun.data` under `key`. */

@@ -17,7 +17,7 @@ export const RUN_FORMAT = 1;
 const MAX_BOUND_BYTES = 192;
 const TYPICAL_ENTRY_BYTES = 10;
 
-/** What a manifest keeps of a run's file. Plain JSON. */
+/** What a manifest keeps of a run's file. It is plain JSON. */
 export interface RunMeta {
   readonly format: number;
   readonly entries: number;

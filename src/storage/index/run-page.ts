@@ -20,7 +20,7 @@ const SLACK = 4;
 export interface SortedEntries {
   readonly keys: BytesVector;
   readonly rows: Int32Array;
-  /** Absent in a run of one tablet. */
+  /** It is absent in a run of one tablet. */
   readonly sources: Int32Array | undefined;
   readonly offsets: Int32Array;
 }

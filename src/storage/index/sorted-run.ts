@@ -47,7 +47,7 @@ export class SortedRun implements Bounded {
     return hits;
   }
 
-  /** The entries of ranges number `rows`, of deleted rows too. Undefined if there are more than `mostEntries`. */
+  /** The entries of ranges number `rows`, of deleted rows too. Gives undefined if there are more than `mostEntries`. */
   async find({ ranges, span }: Probe, rows: Int32Array, mostEntries: number): Promise<Hits | undefined> {
     const hits = new Hits(this.tablets, mostEntries);
     for (const visit of this.level.route(ranges, rows, span)) {

@@ -13,7 +13,7 @@ const NO_RUNS = new IndexTree([], []);
 export class TableIndexes {
   static readonly EMPTY = new TableIndexes([], []);
 
-  /** By index OID, as is the next. */
+  /** It is keyed by index OID, as is the next. */
   private readonly trees = new Map<number, IndexTree>();
   private mergedTablets: Map<number, Set<number>> | undefined;
 

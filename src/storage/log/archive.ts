@@ -53,6 +53,15 @@ export async function* readArchive(objects: ObjectStore, from: number): AsyncGen
   }
 }
 
+/** The number up to which the archive has every record from number `from` on. */
+export async function archivedThrough(objects: ObjectStore, from: number): Promise<number> {
+  const ranges = await listRanges(objects);
+  return ranges.reduce(
+    (through, { first, last }) => (first <= through + 1 ? Math.max(through, last) : through),
+    from - 1,
+  );
+}
+
 /** Deletes the objects that hold only records below `before`. */
 export async function trimArchive(objects: ObjectStore, before: number): Promise<void> {
   for (const { key, last } of await listRanges(objects)) if (last < before) await objects.delete(key);
@@ -62,15 +71,18 @@ export class LogArchive {
   private readonly turn = new Semaphore(1);
   private readonly waiting: Waiting[] = [];
   private waitingBytes = 0;
-  private written: number;
 
-  /** It will be given every record from number `start` on. */
+  /**
+   * The archive has the records from `start` to `written`, and will be given every later one. `confirmOwner` fails once
+   * another server has taken the storage over. It is called after each write, so what counts as written here is sure
+   * to be found by that server.
+   */
   constructor(
     private readonly objects: ObjectStore,
+    private readonly confirmOwner: () => Promise<void>,
     readonly start: number,
-  ) {
-    this.written = start - 1;
-  }
+    private written = start - 1,
+  ) {}
 
   /** The number of the last record that it has made durable. */
   get through(): number {
@@ -108,6 +120,7 @@ export class LogArchive {
     const range = [this.written + 1, this.written + count];
     const key = PREFIX + range.map((number) => String(number).padStart(16, '0')).join('-');
     await this.objects.put(key, Buffer.concat(encodeFrame(0, range[0], records)));
+    await this.confirmOwner();
     this.waiting.splice(0, count);
     this.waitingBytes -= bytes;
     this.written += count;

@@ -32,7 +32,7 @@ function encodeValues(vector: Vector, physical: Physical): Uint8Array | undefine
   return pageValues(physical === 'float' ? new Float32Array(values as Float64Array) : values, nulls);
 }
 
-/** Undefined for what is left to parquet-wasm. */
+/** Gives undefined for what is left to parquet-wasm. */
 export function encodeBareChunk(vector: Vector, physical: Physical): Chunk | undefined {
   const empty = vector.nulls?.includes(0) === false;
   const values = empty ? new Uint8Array() : encodeValues(vector, physical);

@@ -89,7 +89,7 @@ export function floatsOf(part: Floats | FloatCodes): Floats {
   return fixedVector(values, nulls);
 }
 
-/** Undefined unless the chunk is of floats, and has a dictionary. */
+/** Gives undefined unless the chunk is of floats, and has a dictionary. */
 export function decodeCodedFloats({ bytes, codec }: Chunk, rows: number, form: FormName): CodedFloats | undefined {
   if (form !== 'float4' && form !== 'float8') return undefined;
   const pages = pagesOf(bytes);

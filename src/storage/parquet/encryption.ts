@@ -52,7 +52,7 @@ export class FileCipher {
     return { bytes: Buffer.concat(modules.flat()), dictionaryBytes };
   }
 
-  /** Undefined when any part of it fails authentication. */
+  /** Gives undefined when any part of it fails authentication. */
   decryptChunk(chunk: Uint8Array, place: ChunkPlace): Uint8Array | undefined {
     const input = new ByteReader(chunk);
     const next = (): Uint8Array => input.take(asBuffer(input.take(LENGTH_BYTES)).readUInt32LE());

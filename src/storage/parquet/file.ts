@@ -15,7 +15,7 @@ export interface Chunk {
   readonly bytes: Uint8Array;
   /** Parquet's number for the compression. */
   readonly codec: number;
-  /** Absent from a chunk that is only to be read back here. */
+  /** It is absent from a chunk that is only to be read back here. */
   readonly details?: {
     readonly encodings: readonly number[];
     readonly uncompressedBytes: number;

@@ -28,7 +28,7 @@ interface Form {
   readonly physical: Physical;
   /** Fields of the SchemaElement: 6 is the converted type and 10 the logical type. */
   readonly annotate?: (type: SqlType) => ThriftStruct;
-  /** To a vector of the physical type's layout, and back. Absent where nothing changes. */
+  /** To a vector of the physical type's layout, and back. It is absent where nothing changes. */
   readonly store?: Conversion;
   readonly restore?: Conversion;
 }
@@ -114,7 +114,7 @@ function annotateDecimal(type: SqlType): ThriftStruct {
   return { 6: 5, 7: scale, 8: precision, 10: { 5: { 1: scale, 2: precision } } };
 }
 
-/** Whether every value surely shows the type's own scale. */
+/** Says whether every value surely shows the type's own scale. */
 function isFlatAtScale(vector: Vector, type: SqlType): vector is DecimalVector {
   return vector.kind === 'decimal' && !vector.shown && vector.scale === decimalShape(type).scale;
 }

@@ -9,7 +9,7 @@ function halves({ buffer, byteLength }: ArrayBufferView): Uint8Array[] {
   return [0, 1].map((half) => new Uint8Array(buffer, (half * byteLength) / 2, byteLength / 2));
 }
 
-/** Empty where Parquet's order is not ours, as with NaN. */
+/** It is empty where Parquet's order is not ours, as with NaN. */
 function plainBounds({ type, form }: ColumnForm, { min, max }: ColumnSynopsis): Uint8Array[] {
   const { physical, store } = FORMS[form];
   if (min === null || Number.isNaN(max)) return [];

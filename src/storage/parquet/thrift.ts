@@ -18,7 +18,7 @@ export const i64 = (value: number): SizedInteger => ({ wireType: I64, value });
 /** A plain number is written as an i32, and every integer is read as one. */
 type ThriftValue = boolean | number | SizedInteger | string | Uint8Array | readonly ThriftValue[] | ThriftStruct;
 
-/** By field id. */
+/** It is keyed by field id. */
 export interface ThriftStruct {
   readonly [id: number]: ThriftValue | undefined;
 }

@@ -6,13 +6,15 @@ import { shareArray } from '../../types/shared.ts';
 import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS, type SeriesRuns } from '../block.ts';
 import { checkedRange, type CheckedRange } from '../checksum.ts';
-import type { DataKey } from '../encryption/sealer.ts';
+import { sealerFor, type DataKey, type Sealer } from '../encryption/sealer.ts';
 import type { ByteRange } from '../object-store.ts';
 import { FileCipher } from '../parquet/encryption.ts';
 import { assembleFile } from '../parquet/file.ts';
 import type { EncodedColumn } from './build-chunk.ts';
 import { SEGMENT_FORMAT, type SegmentMeta, type StoredColumn } from './meta.ts';
 import { asReadBack, encodeSynopsis, type BlockSynopsis } from './synopsis.ts';
+
+const MAGIC_BYTES = 4;
 
 export interface EncodedBlock {
   readonly rows: number;
@@ -25,7 +27,7 @@ interface Assembly {
   readonly names: readonly string[];
   readonly layout: TableLayout;
   readonly place: Pick<SegmentMeta, 'zone' | 'partition' | 'window'>;
-  /** Of the sizes that `blockSizes` gives. */
+  /** They are of the sizes that `blockSizes` gives. */
   readonly blocks: readonly EncodedBlock[];
   readonly dataKey: DataKey | undefined;
 }
@@ -59,6 +61,10 @@ function keptRows(blocks: readonly EncodedBlock[]): Batch[] | undefined {
   return blocks.map(({ rows, columns }) => ({ length: rows, columns: columns.map(({ kept }) => kept!) }));
 }
 
+export function synopsisSealer(dataKey: DataKey, fileId: string): Sealer {
+  return sealerFor(dataKey, `synopsis/${fileId}`);
+}
+
 export function assemble({ columns, names, layout, place, blocks, dataKey }: Assembly): AssembledSegment {
   const { seriesKey, timeColumn } = layout;
   const key = dataKey && { dataKey, fileId: randomBytes(16).toString('hex') };
@@ -75,23 +81,35 @@ export function assemble({ columns, names, layout, place, blocks, dataKey }: Ass
     runs,
   }));
   const synopsis = encodeSynopsis({ columns, seriesKey }, synopses, place.zone === 'shared' ? 'small' : 'quick');
+  const isInner = place.zone === 'pre-shared' && blocks.length === 1;
+  const { offset, length } = file.ranges.at(-1)!.at(-1) ?? { offset: MAGIC_BYTES, length: 0 };
+  const end = offset + length;
+  const stored =
+    isInner && key ? Buffer.concat(synopsisSealer(key.dataKey, key.fileId).seal([synopsis], '')) : synopsis;
+  const data = isInner ? Buffer.concat([file.bytes.subarray(0, end), stored, file.bytes.subarray(end)]) : file.bytes;
   const timePosition = columns.findIndex(({ id }) => id === timeColumn);
   const meta = {
     format: SEGMENT_FORMAT,
     ...place,
     rows: blocks.reduce((sum, { rows }) => sum + rows, 0),
     seriesRuns: blocks.reduce((sum, { runs }) => sum + runs.starts.length - 1, 0),
-    bytes: file.bytes.length,
-    crc: checkedRange(0, file.bytes).crc,
+    bytes: data.length,
+    crc: checkedRange(0, data).crc,
     decodedBytes: blocks.flatMap(({ columns }) => columns).reduce((sum, column) => sum + column.decodedBytes, 0),
     time: timeRange(blocks, timePosition),
     blockRows: blocks[0].rows,
     columns,
     seriesKey,
     fileId: key?.fileId,
-    synopsis: checkedRange(0, synopsis),
+    synopsis: checkedRange(isInner ? end : 0, stored),
   };
-  return { meta, data: shareArray(file.bytes), synopsis, synopses: synopses.map(asReadBack), blocks: keptRows(blocks) };
+  return {
+    meta,
+    data: shareArray(data),
+    synopsis,
+    synopses: synopses.map((block) => asReadBack(meta, block)),
+    blocks: keptRows(blocks),
+  };
 }
 
 export const assembleSegment = defineTask('assemble-segment', assemble);

@@ -2,7 +2,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import type { CheckedRange } from '../checksum.ts';
 import type { FormName } from '../parquet/forms.ts';
 
-export const SEGMENT_FORMAT = 1;
+export const SEGMENT_FORMAT = 2;
 
 export interface StoredColumn {
   readonly id: number;
@@ -10,12 +10,12 @@ export interface StoredColumn {
   readonly form: FormName;
 }
 
-/** What a manifest keeps of a segment. Plain JSON. */
+/** What a manifest keeps of a segment. It is plain JSON. */
 export interface SegmentMeta {
   readonly format: number;
   readonly zone: 'pre-shared' | 'shared';
   readonly partition: number;
-  /** Equal for segments of the same time window; otherwise opaque. */
+  /** It is equal for segments of the same time window. See windows.ts. */
   readonly window: string;
   readonly rows: number;
   /** How many runs of a series its blocks have together. */
@@ -31,8 +31,13 @@ export interface SegmentMeta {
   readonly blockRows: number;
   readonly columns: readonly StoredColumn[];
   readonly seriesKey: readonly number[];
-  /** Present when the data file is encrypted: what its key is derived from. */
+  /** It is present when the data file is encrypted: what its key is derived from. */
   readonly fileId?: string;
-  /** The whole synopsis file. */
+  /** It is the whole synopsis file, or a stretch of the data file. */
   readonly synopsis: CheckedRange;
+}
+
+/** A small flush is one object: its synopsis lies between its last chunk and its footer, where other readers never look. */
+export function hasInnerSynopsis({ synopsis }: SegmentMeta): boolean {
+  return synopsis.offset > 0;
 }

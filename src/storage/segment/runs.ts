@@ -32,7 +32,7 @@ export function runsOf(
   };
 }
 
-/** For another thread to keep. A few keys must not keep a large dictionary alive. */
+/** It is for another thread to keep. A few keys must not keep a large dictionary alive. */
 export function shareRuns({ keys, starts, times }: SeriesRuns): SeriesRuns {
   return {
     keys: keys.map((key) => shareVector(key.kind === 'dictionary' ? plainBytes(key) : key)),

@@ -87,7 +87,8 @@ function bytesOf(vectors: readonly (Vector | undefined)[]): number {
 export class SegmentBlock implements Block {
   readonly rows: number;
   readonly firstRowId: bigint;
-  /** By column id. */
+  readonly seriesFilter: Int32Array | undefined;
+  /** It is keyed by column id. */
   private readonly slots: (Slot | undefined)[] = [];
   private evicted = false;
 
@@ -99,6 +100,7 @@ export class SegmentBlock implements Block {
   ) {
     this.rows = extent.rows;
     this.firstRowId = extent.firstRowId;
+    this.seriesFilter = synopsis.seriesFilter;
     file.columns.forEach(
       (column, at) => (this.slots[column.id] = new Slot(column, synopsis.chunks[at], file.cache.counts.data)),
     );

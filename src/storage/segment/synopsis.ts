@@ -11,6 +11,9 @@ import { concatVectors, sliceVector, vectorBytes } from '../../types/vector-ops.
 import { batchOf, constantVector, fixedVector, rowsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { ColumnSynopsis, SeriesRuns } from '../block.ts';
 import type { CheckedRange } from '../checksum.ts';
+import { bloomOf } from '../index/bloom.ts';
+import { hashesOf } from '../index/hashed-keys.ts';
+import { encodeKeys } from '../index/keys.ts';
 import { decodeChunk, encodeChunk, type Effort } from '../parquet/chunk.ts';
 import { assembleFile, rowGroupsOf, type FileColumn } from '../parquet/file.ts';
 import { storedText } from '../parquet/forms.ts';
@@ -30,11 +33,20 @@ export interface ChunkSynopsis {
 export interface BlockSynopsis {
   readonly chunks: readonly ChunkSynopsis[];
   readonly runs?: SeriesRuns;
+  /** As in `Block`. */
+  readonly seriesFilter?: Int32Array;
 }
+
+/** A synopsis that has just been made lists all of its runs. */
+export type FullSynopsis = Required<Omit<BlockSynopsis, 'seriesFilter'>>;
 
 const CHUNK_OBJECT_BYTES = 300;
 /** More runs than this in a block are so short that testing its rows is as quick, so they are not read back. */
 const MAX_USEFUL_RUNS = 16_384;
+/** A block with so many runs may come to lose them, or never have them read back, so it gets a filter of its series. */
+const FILTERED_RUNS = 2048;
+/** So many of the columns of runs come before the keys. */
+const RUN_EDGES_AND_TIMES = 4;
 
 type Schema = Pick<SegmentMeta, 'columns' | 'seriesKey'>;
 
@@ -117,14 +129,17 @@ function runVectors({ keys, starts, times }: SeriesRuns): Vector[] {
 
 /** Roughly the memory that they take, but for their runs. */
 export function synopsisBytes(blocks: readonly BlockSynopsis[]): number {
-  return blocks.reduce((sum, { chunks }) => sum + CHUNK_OBJECT_BYTES * chunks.length, 0);
+  return blocks.reduce(
+    (sum, { chunks, seriesFilter }) => sum + CHUNK_OBJECT_BYTES * chunks.length + (seriesFilter?.byteLength ?? 0),
+    0,
+  );
 }
 
 export function runsBytes(blocks: readonly BlockSynopsis[]): number {
   return blocks.flatMap(({ runs }) => (runs ? runVectors(runs) : [])).reduce((sum, part) => sum + vectorBytes(part), 0);
 }
 
-export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSynopsis>[], effort: Effort): Uint8Array {
+export function encodeSynopsis(schema: Schema, blocks: readonly FullSynopsis[], effort: Effort): Uint8Array {
   const chunkPart = batchOf(chunkRows(schema, blocks), CHUNK_TYPES);
   const runParts = blocks.map(({ runs }) => runVectors(runs));
   const runCount = runParts.reduce((sum, [starts]) => sum + starts.length, 0);
@@ -141,9 +156,18 @@ export function encodeSynopsis(schema: Schema, blocks: readonly Required<BlockSy
   return assembleFile(columns, [{ rows: chunkPart.length + runCount, chunks }], metadata).bytes;
 }
 
+function seriesFilterOf({ columns, seriesKey }: Schema, firstKeys: Vector | undefined): Int32Array | undefined {
+  if (!firstKeys || firstKeys.length < FILTERED_RUNS) return undefined;
+  return bloomOf(hashesOf(encodeKeys([firstKeys], [columnById(columns, seriesKey[0]).type])));
+}
+
 /** A synopsis that was just made, as decoding would give it. */
-export function asReadBack({ chunks, runs }: Required<BlockSynopsis>): BlockSynopsis {
-  return { chunks, runs: runs.starts.length - 1 > MAX_USEFUL_RUNS ? undefined : shareRuns(runs) };
+export function asReadBack(schema: Schema, { chunks, runs }: FullSynopsis): BlockSynopsis {
+  return {
+    chunks,
+    seriesFilter: seriesFilterOf(schema, runs.keys[0]),
+    runs: runs.starts.length - 1 > MAX_USEFUL_RUNS ? undefined : shareRuns(runs),
+  };
 }
 
 function readChunks({ columns }: Schema, vectors: readonly Vector[], length: number): ChunkSynopsis[] {
@@ -185,7 +209,9 @@ export const decodeSynopsis = defineTask(
     for (let start = firstRun, end: number; start < rows; start = end) {
       end = begins.values.indexOf(0, start + 1);
       if (end < 0) end = rows;
+      const firstKeys = runPart.at(RUN_EDGES_AND_TIMES);
       blocks.push({
+        seriesFilter: seriesFilterOf(input, firstKeys && sliceVector(firstKeys, start, end)),
         chunks: allChunks.slice(blocks.length * width, (blocks.length + 1) * width),
         runs:
           end - start > MAX_USEFUL_RUNS ? undefined : readRuns(runPart.map((part) => sliceVector(part, start, end))),

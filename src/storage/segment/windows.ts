@@ -7,7 +7,7 @@ import { wordsOf, type FixedVector } from '../../types/vector.ts';
 const MICROS_PER_DAY = 86_400_000_000;
 const MIN_WINDOWS = 16;
 const ROWS_PER_WINDOW = 4096;
-const WIDENING_BITS = 3;
+export const WIDENING_BITS = 3;
 
 // Day numbers beyond those of any finite time.
 const MINUS_INFINITY_DAY = -(2 ** 30);
@@ -33,12 +33,33 @@ export function dayReader({ values, nulls }: FixedVector<BigInt64Array>): (row: 
   };
 }
 
+/** The aligned span of 2 to the power `bits` days that has the day. */
+export function windowName(day: number, bits: number): string {
+  return `${(day >> bits) << bits}+${1 << bits}`;
+}
+
+/** A window's first day and the day after its last. NULL, the infinities and a table without times have none. */
+export function daysOf(window: string): { readonly first: number; readonly end: number } | undefined {
+  const [first, length] = window.split('+').map(Number);
+  return length ? { first, end: first + length } : undefined;
+}
+
+/** The narrowest window that has them all. They are equal, or lie in one aligned span. */
+export function coveringWindow(windows: readonly string[]): string {
+  if (windows.every((window) => window === windows[0])) return windows[0];
+  const spans = windows.map((window) => daysOf(window)!);
+  const [first, last] = [Math.min(...spans.map((span) => span.first)), Math.max(...spans.map(({ end }) => end)) - 1];
+  let bits = 0;
+  while (first >> bits !== last >> bits) bits += WIDENING_BITS;
+  return windowName(first, bits);
+}
+
 /** Returns the name of each day's window, for `rows` rows that fall on `days`. */
 export function chooseWindows(days: ReadonlySet<number>, rows: number): Map<number, string> {
   const finite = [...days].filter((day) => !SPECIAL_WINDOWS.has(day));
   let bits = 0;
   const windowCount = (): number => new Set(finite.map((day) => day >> bits)).size;
   while (windowCount() > Math.max(MIN_WINDOWS, rows / ROWS_PER_WINDOW)) bits += WIDENING_BITS;
-  const nameOf = (day: number): string => SPECIAL_WINDOWS.get(day) ?? `${(day >> bits) << bits}+${1 << bits}`;
+  const nameOf = (day: number): string => SPECIAL_WINDOWS.get(day) ?? windowName(day, bits);
   return new Map([...days].map((day) => [day, nameOf(day)]));
 }

@@ -1,10 +1,13 @@
 /**
- * Chooses segments to merge. Only segments of one partition and time window merge.
+ * Chooses segments to merge. Those of one partition and time window merge while they are being written. Once a span of
+ * 8, 64 or 512 days is over, and has few rows, all of its segments merge, so that years of a trickle take few files.
  *
  * A large segment is merged only with others that add a good share to its size, so a row is rewritten a number of
  * times that is logarithmic in the table's size, however small the writes.
  */
 import type { Table } from '../../catalog/objects.ts';
+import type { SegmentMeta } from '../segment/meta.ts';
+import { daysOf, WIDENING_BITS, windowName } from '../segment/windows.ts';
 import { shareOfMerge, type MergeLimits } from './merge/capacity.ts';
 import { storedIndexes } from './stored-indexes.ts';
 import type { StoredRows } from './stored-tablet.ts';
@@ -14,19 +17,37 @@ const TRIVIAL_BYTES = 2 ** 20;
 /** A segment that takes more than this share of a merge is left as it is. */
 const FULL = 1 / 2;
 
+/** A query of one day reads its whole window, so a span is one window only while it has no more than this. */
+const SPARSE_SPAN = { rows: 2 ** 18, bytes: 32 * 2 ** 20 };
+const WIDEST_SPAN_BITS = 9;
+/** Dropping a segment makes a map of its rows, so this many go at a time. */
+const MOST_DROPPED = 8;
+const MS_PER_DAY = 86_400_000;
+
 export interface CompactionRules {
+  readonly table: Table;
   readonly limits: MergeLimits;
   /** How many segments must gather while more keep coming. */
   readonly fanIn: number;
   /** A partition's window is idle when nothing has been flushed to it after this `performance.now()`. */
   readonly idleSince: number;
+  /** More rows wait in the log zone, so the window of the newest segment is not idle, however slowly they come. */
+  readonly isFed: boolean;
 }
 
-function groupsOf(segments: readonly StoredRows[]): StoredRows[][] {
+function placeOf({ partition, window }: SegmentMeta): string {
+  return `${partition} ${window}`;
+}
+
+/** Leaves out the segments that have no key. */
+function groupsOf(
+  segments: readonly StoredRows[],
+  keyOf: (meta: SegmentMeta) => string | undefined = placeOf,
+): StoredRows[][] {
   const groups = new Map<string, StoredRows[]>();
   for (const state of segments) {
-    const { partition, window } = state.tablet.entry.segment;
-    const key = `${partition} ${window}`;
+    const key = keyOf(state.tablet.entry.segment);
+    if (key === undefined) continue;
     if (!groups.has(key)) groups.set(key, []);
     groups.get(key)!.push(state);
   }
@@ -41,6 +62,41 @@ export function isPreShared({ tablet }: StoredRows): boolean {
   return tablet.entry.segment.zone === 'pre-shared';
 }
 
+/** The segments of each widest span that is over and has few rows. A table's own `partitions` stay apart. */
+function sparseSpans(segments: readonly StoredRows[], { options }: Table): StoredRows[][] {
+  const newest = segments.reduce(
+    (most, { tablet }) => Math.max(most, daysOf(tablet.entry.segment.window)?.first ?? -Infinity),
+    -Infinity,
+  );
+  // A stray time in the future must not close the days that are still being written.
+  const openFrom = Math.min(newest, Math.floor(Date.now() / MS_PER_DAY));
+  const spans: StoredRows[][] = [];
+  let rest = segments;
+  for (let bits = WIDEST_SPAN_BITS; bits >= 0; bits -= WIDENING_BITS) {
+    const spanOf = ({ partition, window }: SegmentMeta): string | undefined => {
+      const days = daysOf(window);
+      if (!days || days.end - days.first > 1 << bits || ((days.first >> bits) + 1) << bits > openFrom) return undefined;
+      return `${options.partitions ? partition : 0} ${windowName(days.first, bits)}`;
+    };
+    const sparse = groupsOf(rest, spanOf).filter(
+      (span) =>
+        span.reduce((sum, { rows, deleted }) => sum + rows - deleted.count, 0) <= SPARSE_SPAN.rows &&
+        span.reduce((sum, state) => sum + sizeOf(state), 0) <= SPARSE_SPAN.bytes,
+    );
+    const taken = new Set(sparse.flat());
+    for (const span of sparse) spans.push(span);
+    rest = rest.filter((state) => !taken.has(state));
+  }
+  return spans;
+}
+
+/** The sets of segments that may merge with one another. */
+function mergeable(segments: readonly StoredRows[], table: Table): StoredRows[][] {
+  const spans = sparseSpans(segments, table);
+  const taken = new Set(spans.flat());
+  return [...spans, ...groupsOf(segments.filter((state) => !taken.has(state)))];
+}
+
 /** The most of the smallest segments that fit, with the largest at most `ratio` times the others together. */
 function smallest(bySize: readonly StoredRows[], ratio: number, limits: MergeLimits): StoredRows[] {
   let [total, share, count] = [0, 0, 0];
@@ -53,8 +109,13 @@ function smallest(bySize: readonly StoredRows[], ratio: number, limits: MergeLim
   return bySize.slice(0, count);
 }
 
-function chooseIn(group: readonly StoredRows[], { limits, fanIn, idleSince }: CompactionRules): StoredRows[] {
-  const idle = group.every((state) => (isPreShared(state) ? state.tablet.createdAt : 0) <= idleSince);
+function chooseIn(
+  group: readonly StoredRows[],
+  { limits, fanIn, idleSince }: CompactionRules,
+  fedWindow?: string,
+): StoredRows[] {
+  const isFed = group.some((state) => isPreShared(state) && state.tablet.entry.segment.window === fedWindow);
+  const idle = !isFed && group.every((state) => (isPreShared(state) ? state.tablet.createdAt : 0) <= idleSince);
   const bySize = group.filter((state) => shareOfMerge(state, limits) <= FULL).sort((a, b) => sizeOf(a) - sizeOf(b));
   if (idle || bySize.length >= fanIn) {
     const chosen = new Set(smallest(bySize, idle ? 2 : 0.5, limits));
@@ -69,9 +130,10 @@ function chooseIn(group: readonly StoredRows[], { limits, fanIn, idleSince }: Co
 /** Of the merges that are worth their cost, the one that takes the most segments. */
 export function chooseCompaction(segments: readonly StoredRows[], rules: CompactionRules): StoredRows[] | undefined {
   // Dropping these writes no file, so it frees a disk on which merges fail.
-  const [emptied] = groupsOf(segments.filter(({ rows, deleted }) => deleted.count === rows));
-  if (emptied) return emptied.slice(0, rules.fanIn);
-  const merges = groupsOf(segments).map((group) => chooseIn(group, rules));
+  const emptied = segments.filter(({ rows, deleted }) => deleted.count === rows);
+  if (emptied.length > 0) return emptied.slice(0, MOST_DROPPED);
+  const fedWindow = rules.isFed ? segments.at(-1)?.tablet.entry.segment.window : undefined;
+  const merges = mergeable(segments, rules.table).map((group) => chooseIn(group, rules, fedWindow));
   const largest = merges.reduce((most, merge) => (merge.length > most.length ? merge : most), []);
   return largest.length > 0 ? largest : undefined;
 }
@@ -106,7 +168,7 @@ function firstToVacuum(group: readonly StoredRows[], limits: MergeLimits): reado
 /** The next merges on the way to fewer files, which hold exactly the table's columns and live rows. */
 export function planVacuum(segments: readonly StoredRows[], table: Table, limits: MergeLimits): StoredRows[][] {
   const merges: StoredRows[][] = [];
-  for (const group of groupsOf(segments)) {
+  for (const group of mergeable(segments, table)) {
     let total = Infinity;
     for (const state of firstToVacuum(group, limits)) {
       const share = shareOfMerge(state, limits);

@@ -1,11 +1,8 @@
 /** Finds a table's rows in a span of time. Only a block that straddles an end of the span has its times read. */
-import type { TableColumn } from '../../catalog/objects.ts';
+import type { Table, TableColumn } from '../../catalog/objects.ts';
 import type { TimeSpan } from '../../catalog/time-axis.ts';
 import { wordsOf, type FixedVector, type Vector } from '../../types/vector.ts';
 import type { Part, TableSnapshot, VisibleBlock } from '../block.ts';
-
-/** The last span in which a part was found to have no row, so that asking again reads nothing. */
-const vacant = new WeakMap<Part, TimeSpan & { readonly column: number }>();
 
 function overlap({ block }: VisibleBlock, time: TableColumn, { low, high }: TimeSpan): 'none' | 'some' | 'all' {
   const synopsis = block.synopsis(time.id);
@@ -36,9 +33,10 @@ function mayHold(visible: VisibleBlock, time: TableColumn, span: TimeSpan): bool
 }
 
 /** The parts that have rows in the span, as far as can be told without reading. */
-export function partsInSpan(time: TableColumn, { parts }: TableSnapshot, span: TimeSpan): Part[] {
+export function partsInSpan({ layout }: Table, time: TableColumn, { parts }: TableSnapshot, span: TimeSpan): Part[] {
   return parts.filter((part) => {
-    const known = vacant.get(part);
+    const { times, vacant: known } = part;
+    if (times && time.id === layout.timeColumn && (times.low > span.high || times.high < span.low)) return false;
     if (known?.column === time.id && known.low <= span.low && known.high >= span.high) return false;
     return part.blocks.some((visible) => mayHold(visible, time, span));
   });
@@ -59,6 +57,6 @@ export async function* rowsInSpan(
       found += ids.length;
       if (ids.length > 0) yield ids;
     }
-    if (found === 0) vacant.set(part, { ...span, column: time.id });
+    if (found === 0) part.vacant = { ...span, column: time.id };
   }
 }

@@ -46,7 +46,7 @@ export class KeySearch {
     return (this.withHashes ??= hashKeys(this.keys));
   }
 
-  /** Whether two of the batch's own rows have one key. */
+  /** Says whether two of the batch's own rows have one key. */
   hasRepeats(): boolean {
     return !keysRise(this.keys) && hasRepeats(this.hashed);
   }

@@ -30,6 +30,8 @@ interface Indexed {
 }
 
 export class MemoryTablet extends Tablet {
+  /** How many bytes of rows had been appended to the log before its first. */
+  logPosition = 0;
   /** By index OID. Filled when a look-up needs them, so appends and recovery pay nothing. */
   private readonly memtables = new Map<number, Indexed>();
   /** By index OID, the keys of the rows that were appended last, so that they need not be encoded again. */

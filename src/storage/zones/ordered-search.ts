@@ -62,7 +62,7 @@ export class OrderedSearch {
     [this.earliest, this.latest] = rangeOf(this.times);
   }
 
-  /** Whether the segment's times include one of the batch's. */
+  /** Says whether the segment's times include one of the batch's. */
   meets({ tablet }: StoredRows): boolean {
     const { time } = tablet.entry.segment;
     if (!time) return this.latest === Infinity;

@@ -56,7 +56,7 @@ export function roundedTimes(vector: Vector): Float64Array {
   return times;
 }
 
-/** For a block whose synopsis lists no runs. */
+/** It is for a block whose synopsis lists no runs. */
 async function runsFromRows(table: Table, block: Block): Promise<HashedRuns> {
   const { timeColumn, seriesKey } = table.layout;
   const [time, ...keys] = await block.load([timeColumn!, ...seriesKey].map((id) => columnById(table.columns, id)));
@@ -91,7 +91,7 @@ export class SeriesDirectory {
   private readonly buckets: Int32Array;
   private readonly next: Int32Array;
   private readonly blockOf: Int32Array;
-  /** For each block, the number of its first run. */
+  /** For each block, it has the number of its first run. */
   private readonly firstRuns: number[] = [];
 
   constructor(private readonly blocks: readonly HashedRuns[]) {
@@ -122,19 +122,17 @@ export class SeriesDirectory {
   }
 }
 
-const directories = new WeakMap<StoredTablet, { directory: SeriesDirectory; expiry: NodeJS.Timeout }>();
-
 function forgetLater(tablet: WeakRef<StoredTablet>): NodeJS.Timeout {
-  return setTimeout(() => directories.delete(tablet.deref()!), IDLE_MS).unref();
+  return setTimeout(() => void delete tablet.deref()?.series, IDLE_MS).unref();
 }
 
 export async function directoryOf(table: Table, tablet: StoredTablet): Promise<SeriesDirectory> {
-  const known = directories.get(tablet);
-  known?.expiry.refresh();
-  if (known) return known.directory;
+  tablet.series?.expiry.refresh();
+  if (tablet.series) return tablet.series.directory;
+  await tablet.open();
   const blocks: HashedRuns[] = [];
   for (const block of tablet.segment.blocks) blocks.push(await hashedRuns(table, block));
   const directory = new SeriesDirectory(blocks);
-  directories.set(tablet, { directory, expiry: forgetLater(new WeakRef(tablet)) });
+  tablet.series = { directory, expiry: forgetLater(new WeakRef(tablet)) };
   return directory;
 }

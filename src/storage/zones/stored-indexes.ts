@@ -3,7 +3,7 @@ import { isServedByOrder } from '../../catalog/point-keys.ts';
 import { sortedTime } from '../../catalog/time-column.ts';
 import { keyColumns } from './unique-keys.ts';
 
-/** Whether rows are sorted by the column, so that a scan finds its values without an index. */
+/** Says whether rows are sorted by the column, so that a scan finds its values without an index. */
 export function isInLayout({ layout }: Table, column: number): boolean {
   return column === layout.timeColumn || layout.seriesKey.includes(column);
 }
@@ -33,7 +33,7 @@ function needsRuns(table: Table, index: Index): boolean {
   return others.some(({ type }) => time < 0 || (type.name !== 'float4' && type.name !== 'float8'));
 }
 
-/** Whether only the series comes before time in the index, so that a segment's times tell which keys it may hold. */
+/** Says whether only the series comes before time in the index, so that a segment's times tell which keys it may hold. */
 export function isSplitByTime(table: Table, { keys }: Index): boolean {
   const time = keys.findIndex(({ column }) => column === table.layout.timeColumn);
   return time >= 0 && keys.slice(0, time).every(({ column }) => isInLayout(table, column!));

@@ -1,8 +1,9 @@
 import type { RunFile } from '../index/run-file.ts';
 import type { RunMeta } from '../index/run-format.ts';
 import type { SegmentMeta } from '../segment/meta.ts';
-import { segmentKeys, type Segment } from '../segment/store.ts';
+import { segmentKeys, type Segment, type SegmentStore } from '../segment/store.ts';
 import { Bitmap } from './bitmap.ts';
+import type { SeriesDirectory } from './series-directory.ts';
 import { Tablet } from './tablet.ts';
 
 export const SEGMENT_PREFIX = 'segments/';
@@ -24,29 +25,59 @@ export interface StoredFiles {
   evict(): void;
 }
 
-/** What a manifest says of one tablet. Plain JSON. */
+/** What a manifest says of one tablet. It is plain JSON. */
 export interface TabletEntry {
   readonly id: number;
-  /** In a cluster, the term of the coordinator that gave the id. The next one may give it again, for other files. */
+  /** The term of the server or coordinator that gave the id. The next one may give it again, for other files. */
   readonly term?: number;
   readonly segment: SegmentMeta;
-  /** Of the columns, as the data file has them. */
+  /** The names of the columns, as the data file has them. */
   readonly names: readonly string[];
-  /** By the OID of each stored index. A run's file is gone once a merged run covers the tablet. */
+  /** It is keyed by the OID of each stored index. A run's file is gone once a merged run covers the tablet. */
   readonly runs: Readonly<Record<number, RunMeta>>;
 }
 
 /** A segment, and for each stored index the sorted run that maps its keys to their offsets. */
 export class StoredTablet extends Tablet implements StoredFiles {
-  /** Set by `TabletFiles` before any snapshot holds the tablet. */
-  segment!: Segment;
   readonly runs = new Map<number, RunFile>();
+  /** `directoryOf` keeps its answer here for a while. */
+  series?: { readonly directory: SeriesDirectory; readonly expiry: NodeJS.Timeout };
+  /** `TabletFiles` sets it before any snapshot holds the tablet. */
+  store: SegmentStore | undefined;
+  private opened: Segment | undefined;
+  private opening: Promise<Segment> | undefined;
+  private unopened: Segment | undefined;
+  private isEvicted = false;
 
   constructor(
-    private readonly filenode: number,
+    readonly filenode: number,
     readonly entry: TabletEntry,
   ) {
     super(entry.id);
+  }
+
+  get isOpen(): boolean {
+    return this.opened !== undefined;
+  }
+
+  /** Until the tablet is open its blocks know nothing of their rows, and open it when they are loaded. */
+  get segment(): Segment {
+    if (this.opened) return this.opened;
+    return (this.unopened ??= this.store!.unopened(this.name, this.entry.segment, this.rowId(0), () => this.open()));
+  }
+
+  set segment(segment: Segment) {
+    [this.opened, this.unopened] = [segment, undefined];
+    if (this.isEvicted) segment.evict();
+  }
+
+  /** Reads the synopsis, unless that has been done. One that is damaged is read again next time, in case it is mended. */
+  async open(): Promise<Segment> {
+    if (this.opened) return this.opened;
+    this.opening ??= this.store!.open(this.name, this.entry.segment, this.rowId(0))
+      .then((segment) => (segment.isDamaged ? segment : (this.segment = segment)))
+      .finally(() => (this.opening = undefined));
+    return this.opening;
   }
 
   get name(): string {
@@ -54,7 +85,10 @@ export class StoredTablet extends Tablet implements StoredFiles {
   }
 
   get objectKeys(): string[] {
-    return [...segmentKeys(this.name), ...Object.keys(this.entry.runs).map((index) => this.runKey(Number(index)))];
+    return [
+      ...segmentKeys(this.name, this.entry.segment),
+      ...Object.keys(this.entry.runs).map((index) => this.runKey(Number(index))),
+    ];
   }
 
   runKey(index: number): string {
@@ -66,7 +100,8 @@ export class StoredTablet extends Tablet implements StoredFiles {
   }
 
   evict(): void {
-    this.segment.evict();
+    this.isEvicted = true;
+    this.opened?.evict();
     for (const run of this.runs.values()) run.evict();
   }
 }

@@ -18,15 +18,16 @@ import { SEGMENT_PREFIX, StoredTablet, type StoredRows } from './stored-tablet.t
 import { inFiles, partOf, type TabletRows } from './table-version.ts';
 import type { Move } from './tablet.ts';
 
-const PARALLEL_REQUESTS = 8;
+const PARALLEL_WRITES = 16;
+const PARALLEL_READS = 32;
 /** A merge of so many segments is behind already, and gives way to nothing. */
 const URGENT_SOURCES = 32;
 const MAX_PASS_BYTES = 128 * 2 ** 20;
 
 export interface Rewritten {
-  /** Durable and open, but in no manifest yet. */
+  /** They are durable and open, but in no manifest yet. */
   readonly tablets: readonly StoredTablet[];
-  /** For each source. */
+  /** There is one for each source. */
   readonly moves: readonly Move[];
 }
 
@@ -40,7 +41,8 @@ export class TabletFiles {
   readonly merged: MergedFiles;
   readonly pace = new Pace();
   private readonly segments: SegmentStore;
-  private readonly requests = new Semaphore(PARALLEL_REQUESTS);
+  private readonly writes = new Semaphore(PARALLEL_WRITES);
+  private readonly reads = new Semaphore(PARALLEL_READS);
 
   constructor(
     private readonly objects: ObjectStore,
@@ -54,10 +56,11 @@ export class TabletFiles {
 
   /**
    * Writes the sources' rows, but for the deleted ones, to new tablets with the table's present columns. Rows in memory
-   * go to the pre-shared zone, and segments of one partition and window to the shared one.
+   * go to the pre-shared zone, and segments to one in the shared zone.
    */
   async rewrite(table: Table, states: readonly TabletRows[], zone: SegmentMeta['zone']): Promise<Rewritten> {
     const live = new Set(states.filter(({ rows, deleted }) => deleted.count < rows));
+    await this.open(inFiles([...live]).map(({ tablet }) => tablet));
     const built = await (zone === 'shared' && live.size > 0
       ? this.merge(table, inFiles([...live]))
       : this.sort(table, [...live]));
@@ -71,22 +74,33 @@ export class TabletFiles {
     return { tablets, moves };
   }
 
-  async open(tablets: readonly StoredTablet[]): Promise<void> {
-    const open = async (tablet: StoredTablet): Promise<void> => {
-      tablet.segment = await this.segments.open(tablet.name, tablet.entry.segment, tablet.rowId(0));
+  /** Readies tablets that a record or a checkpoint names. It reads nothing, so each is opened when it is first needed. */
+  attach(tablets: readonly StoredTablet[]): void {
+    for (const tablet of tablets) {
+      if (tablet.store) continue;
+      this.segments.checkFormat(tablet.name, tablet.entry.segment);
+      tablet.store = this.segments;
       this.openRuns(tablet);
-    };
-    await allEnded(tablets.map((tablet) => this.requests.run(() => open(tablet))));
+    }
+  }
+
+  async open(tablets: readonly StoredTablet[]): Promise<void> {
+    const closed = tablets.filter(({ isOpen }) => !isOpen);
+    this.attach(closed);
+    await allEnded(closed.map((tablet) => this.reads.run(() => tablet.open()))).catch((error: unknown) => {
+      throw ioError('read a synopsis', error);
+    });
   }
 
   delete(key: string): Promise<void> {
     return this.objects.delete(key);
   }
 
-  /** Only while nothing is being written. */
-  async deleteAllBut(files: readonly { readonly key: string }[]): Promise<void> {
-    const kept = new Set(files.map(({ key }) => key));
-    for (const key of await this.objects.list(SEGMENT_PREFIX)) if (!kept.has(key)) await this.delete(key);
+  /** It may be called only while nothing is being written. */
+  async deleteAllBut(kept: ReadonlySet<string>): Promise<void> {
+    const others = (await this.objects.list(SEGMENT_PREFIX)).filter((key) => !kept.has(key));
+    // A file that cannot be deleted must not keep all others from being written. The next start tries it again.
+    await Promise.allSettled(others.map((key) => this.writes.run(() => this.delete(key))));
   }
 
   private async sort(table: Table, states: readonly TabletRows[]): Promise<BuiltTablets> {
@@ -105,7 +119,8 @@ export class TabletFiles {
     return mergeSegments(this.pool, {
       table,
       sources,
-      pace: sources.length < URGENT_SOURCES ? this.pace : new Pace(),
+      pace: this.pace,
+      isUrgent: sources.length >= URGENT_SOURCES,
       passBytes: Math.min(cache.limit / 4, MAX_PASS_BYTES),
       keepColumns: cache.hasRoom(decodedBytes),
       dataKey: objects.dataKey,
@@ -120,10 +135,10 @@ export class TabletFiles {
       return new StoredTablet(table.filenode, { id: first + at, term, segment: segment.meta, names, runs: runMetas });
     });
     try {
-      await allEnded(tablets.map((tablet, at) => this.requests.run(() => this.write(tablet, built[at]))));
+      await allEnded(tablets.map((tablet, at) => this.writes.run(() => this.write(tablet, built[at]))));
       return tablets;
     } catch (error) {
-      for (const tablet of tablets) if (tablet.segment) tablet.evict();
+      for (const tablet of tablets) tablet.evict();
       // What cannot be deleted now goes at the next start.
       await Promise.allSettled(tablets.flatMap((tablet) => tablet.objectKeys).map((key) => this.delete(key)));
       throw ioError(`write a segment of table "${table.name}"`, error);
@@ -135,7 +150,7 @@ export class TabletFiles {
       tablet.segment = await this.segments.write(tablet.name, segment, tablet.rowId(0));
     };
     await allEnded([open(), ...runs.map(([index, { data }]) => this.objects.put(tablet.runKey(index), data))]);
-    this.openRuns(tablet);
+    this.attach([tablet]);
     if (segment.blocks)
       for (const [index, { data }] of runs) if (this.cache.hasRoom(data.length)) tablet.runs.get(index)!.seed(data);
   }

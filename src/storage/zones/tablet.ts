@@ -2,7 +2,8 @@
  * A tablet is a numbered list of a table's rows, in memory or in one segment. A row's TSN is its tablet's id in the
  * high 32 bits and its offset in the low ones.
  */
-import type { Block } from '../block.ts';
+import type { Block, Part } from '../block.ts';
+import type { Bitmap } from './bitmap.ts';
 
 /** Where a flush or a compaction put one tablet's rows. */
 export interface Move {
@@ -13,7 +14,15 @@ export interface Move {
   readonly places: Int32Array;
 }
 
+/** A tablet's committed rows as a scan was last given them, and what that was made from. */
+export interface SeenRows {
+  readonly blocks: readonly Block[];
+  readonly deleted: Bitmap;
+  readonly part: Part;
+}
+
 export class Tablet {
+  lastSeen: SeenRows | undefined = undefined;
   readonly createdAt = performance.now();
   /** Only older snapshots and pending deletes refer to a moved tablet, so its TSN map lives just as long as they do. */
   moved: Move | undefined = undefined;

@@ -3,12 +3,13 @@ import { crc32 } from 'node:zlib';
 import { damagedFile, missingFile } from '../checksum.ts';
 import { EncryptedStore } from '../encryption/encrypted-store.ts';
 import type { DataKey } from '../encryption/sealer.ts';
+import type { MergedRun } from '../index/merged-run.ts';
 import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { OverlayStore } from '../overlay-store.ts';
 import { segmentKeys } from '../segment/store.ts';
 import type { StoredTablet } from './stored-tablet.ts';
-import { inFiles, type TableVersion } from './table-version.ts';
+import type { TableChange, TableVersion } from './table-version.ts';
 
 /** The size and the CRC-32 are those before any sealing by `EncryptedStore`. */
 export interface TabletFile {
@@ -20,20 +21,27 @@ export interface TabletFile {
 }
 
 /** The files that a version of a table needs. */
-export function filesOf({ tablets, indexes }: TableVersion): TabletFile[] {
-  const merged = indexes.merged.flatMap(({ entry, objectKeys }) =>
-    entry.files.map(({ bytes, crc }, at) => ({ key: objectKeys[at], bytes, crc, entry: entry.files[at] })),
-  );
-  return [...inFiles(tablets).flatMap(({ tablet }) => tabletFiles(tablet, indexes.ownRunsOf(tablet))), ...merged];
+export function filesOf({ stored, indexes }: TableVersion): TabletFile[] {
+  const own = stored.flatMap(({ tablet }) => tabletFiles(tablet, indexes.ownRunsOf(tablet)));
+  return own.concat(indexes.merged.flatMap(mergedFiles));
+}
+
+export function filesAddedBy({ added = [], merged }: TableChange): TabletFile[] {
+  const own = added.flatMap((tablet) => tabletFiles(tablet, Object.keys(tablet.entry.runs).map(Number)));
+  return merged ? own.concat(mergedFiles(merged)) : own;
+}
+
+function mergedFiles({ entry, objectKeys }: MergedRun): TabletFile[] {
+  return entry.files.map(({ bytes, crc }, at) => ({ key: objectKeys[at], bytes, crc, entry: entry.files[at] }));
 }
 
 function tabletFiles(tablet: StoredTablet, indexes: readonly number[]): TabletFile[] {
   const { entry } = tablet;
   const { segment, runs } = entry;
-  const [data, synopsis] = segmentKeys(tablet.name);
+  const [data, synopsis] = segmentKeys(tablet.name, segment);
   return [
     { key: data, bytes: segment.bytes, crc: segment.crc, entry },
-    { key: synopsis, bytes: segment.synopsis.length, crc: segment.synopsis.crc, entry },
+    ...(synopsis ? [{ key: synopsis, bytes: segment.synopsis.length, crc: segment.synopsis.crc, entry }] : []),
     ...indexes.map((index) => ({ key: tablet.runKey(index), bytes: runs[index].bytes, crc: runs[index].crc, entry })),
   ];
 }

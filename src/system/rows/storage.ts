@@ -50,14 +50,10 @@ function layoutRow(table: Table): Row {
   };
 }
 
-function segmentRow({ layout }: Table, { zone, path, partition, rows, bytes, deletedRows, blocks }: SegmentInfo): Row {
-  const time = (end: 'min' | 'max'): bigint | null => {
-    if (layout.timeColumn === undefined) return null;
-    const ends = blocks.flatMap((block) => (block.synopsis(layout.timeColumn!)?.[end] ?? []) as bigint | []);
-    return ends.length === 0 ? null : ends.reduce((a, b) => (a < b === (end === 'min') ? a : b));
-  };
+function segmentRow({ layout }: Table, { zone, path, partition, rows, bytes, deletedRows, times }: SegmentInfo): Row {
+  const time = (end: number): bigint | null => (layout.timeColumn === undefined ? null : times(layout.timeColumn)[end]);
   const counts = { rows: BigInt(rows), bytes: BigInt(bytes), deleted_rows: BigInt(deletedRows) };
-  return { zone, path, partition, ...counts, min_time: () => time('min'), max_time: () => time('max') };
+  return { zone, path, partition, ...counts, min_time: () => time(0), max_time: () => time(1) };
 }
 
 function cacheRow({ tier, contents, bytes, softLimit, limit, hits, misses, evictions }: CacheReport): Row {

@@ -31,7 +31,10 @@ const NOT_QUEUED: readonly RowMode[] = ['watch', 'key share'];
 /** The transactions that want something of one table. */
 class TableClaimants {
   readonly all = new Set<Claimant>();
-  /** Those whose statement keeps having to start again, each with a rising ticket. Later claims let them go first. */
+  /**
+   * These are the ones whose statement keeps having to start again, each with a rising ticket. Later claims let them go
+   * first.
+   */
   readonly starved = new Map<LockOwner, number>();
   nextTicket = 0;
   /** No keys are granted while staged rows are being searched, so that the search misses none. */
@@ -47,7 +50,7 @@ class TableClaimants {
 
 export class Arbiter {
   readonly locks = new Locks();
-  /** By filenode. */
+  /** It is keyed by filenode. */
   readonly tables = new Map<number, TableClaimants>();
 
   constructor(readonly history: History) {}
@@ -56,7 +59,7 @@ export class Arbiter {
 /** All that a transaction holds at one moment. */
 export interface ClaimMark {
   readonly locks: number;
-  /** By filenode. */
+  /** It is keyed by filenode. */
   readonly tables: ReadonlyMap<number, Holdings>;
 }
 

@@ -15,7 +15,7 @@ import type { TakenKeys } from '../key-conflicts.ts';
 import type { ClaimOutcome, KeyClaim, RowMode, Wanted } from './claims.ts';
 
 export interface Placed extends Verdict {
-  /** For each conflict, the other row as this transaction knows it. */
+  /** For each conflict, it has the other row as this transaction knows it. */
   readonly addresses: readonly RowAddress[];
 }
 

@@ -8,7 +8,7 @@ import type { KeyClaim, KeyMode, RowMode, Wanted } from './claims.ts';
 
 const WRITES: readonly RowMode[] = ['no key update', 'replace', 'update', 'delete'];
 
-/** For each mode that is wanted, the modes in which another transaction must not hold the row. */
+/** For each mode that is wanted, it has the modes in which another transaction must not hold the row. */
 const OPPOSING_ROWS: Readonly<Record<RowMode, readonly RowMode[]>> = {
   watch: ['replace', 'delete'],
   'key share': ['update', 'delete'],

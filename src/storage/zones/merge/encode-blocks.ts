@@ -19,7 +19,7 @@ interface BlocksInput {
   readonly columns: readonly StoredColumn[];
   /** The rows that each source gives to the blocks. */
   readonly pieces: readonly (readonly Batch[])[];
-  /** For each block, the source of each of its rows. */
+  /** For each block, it has the source of each of its rows. */
   readonly sources: readonly Uint8Array[];
   /** Given when the runs are wanted too. */
   readonly sort: SortPositions | undefined;

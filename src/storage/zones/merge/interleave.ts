@@ -48,7 +48,7 @@ interface Heads {
 
 interface Interleaved {
   readonly sources: Uint8Array;
-  /** Of each source's rows. */
+  /** How many rows each source gives. */
   readonly counts: Int32Array;
 }
 

@@ -1,5 +1,5 @@
 /**
- * Merges segments of one partition and window into one, without ever holding them whole.
+ * Merges segments into one, without ever holding them whole.
  *
  * It takes a few columns at a time, and goes through them block by block. The first pass has the columns that the rows
  * are sorted by, and notes which source each row comes from; the others repeat that. So it holds a block of a few columns
@@ -18,6 +18,7 @@ import { chooseForm } from '../../parquet/forms.ts';
 import { assembleSegment, blockSizes, type AssembledSegment } from '../../segment/assemble.ts';
 import type { EncodedColumn } from '../../segment/build-chunk.ts';
 import type { SegmentMeta, StoredColumn } from '../../segment/meta.ts';
+import { coveringWindow } from '../../segment/windows.ts';
 import { buildMergedRun, type BuiltTablets } from '../build-tablets.ts';
 import { storedIndexes } from '../stored-indexes.ts';
 import type { StoredRows } from '../stored-tablet.ts';
@@ -45,6 +46,8 @@ export interface MergeOrder {
   /** For the blocks of the sources that one pass holds, and again for the rows that it is encoding. */
   readonly passBytes: number;
   readonly pace: Pace;
+  /** An urgent merge does not give way to queries. */
+  readonly isUrgent?: boolean;
   readonly keepColumns: boolean;
   readonly dataKey: DataKey | undefined;
 }
@@ -54,7 +57,7 @@ interface Draft {
   readonly sources: Uint8Array;
   /** How many rows each source gives. */
   readonly counts: Int32Array;
-  /** By position in the table. */
+  /** It is keyed by position in the table. */
   readonly columns: EncodedColumn[];
   runs?: SeriesRuns;
 }
@@ -114,7 +117,9 @@ class Merge {
 
   assemble(): Promise<AssembledSegment> {
     const { table, dataKey } = this.order;
-    const [{ partition, window }] = this.metas;
+    const [first] = this.metas;
+    const partition = this.metas.every((meta) => meta.partition === first.partition) ? first.partition : 0;
+    const window = coveringWindow(this.metas.map((meta) => meta.window));
     return this.pool.run(assembleSegment, {
       columns: this.stored,
       names: table.columns.map(({ name }) => name),
@@ -148,7 +153,7 @@ class Merge {
 
   /** Unless it gives way to queries, the blocks of some steps are encoded while the rows of the next are read. */
   private async pass(positions: readonly number[], sort?: SortPositions): Promise<void> {
-    const { table, keepColumns, pace, passBytes } = this.order;
+    const { table, keepColumns, pace, passBytes, isUrgent } = this.order;
     const wanted = positions.map((position) => table.columns[position]);
     const columns = positions.map((position) => this.stored[position]);
     const readers = this.blocks.map(
@@ -174,7 +179,7 @@ class Merge {
           const parallel = Math.min(this.pool.size, PARALLEL_STEPS);
           while (running.length > (givingWay() ? 0 : parallel) || runningBytes() > passBytes)
             await running.shift()!.ended;
-        });
+        }, isUrgent);
       }
       await allEnded(running.map(({ ended }) => ended));
     } finally {
