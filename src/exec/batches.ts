@@ -83,11 +83,13 @@ export interface Extension {
 /** Appends the values of those expressions that are not columns already. */
 export function extensionOf(exprs: readonly Expr[], columns: readonly Column[], scope: Scope): Extension {
   const computed = exprs.filter((expr) => expr.kind !== 'column');
+  const positions = exprs.map((expr) =>
+    expr.kind === 'column' ? positionOf(expr.id, columns) : columns.length + computed.indexOf(expr),
+  );
+  if (computed.length === 0) return { positions, extend: (batch) => batch };
   const evaluators = computed.map((expr) => compileExpr(expr, columns, scope));
   return {
-    positions: exprs.map((expr) =>
-      expr.kind === 'column' ? positionOf(expr.id, columns) : columns.length + computed.indexOf(expr),
-    ),
+    positions,
     extend: (batch) =>
       beside(
         batch,

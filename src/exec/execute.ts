@@ -48,13 +48,13 @@ function* runQuery(query: PhysicalQuery, environment: QueryEnvironment, inputs: 
   for (const { id, rows } of ctes) execution.buffers.set(id, (pushTo) => rows.read(pushTo));
 
   try {
-    parameters.length = query.parameterCount;
-    for (const plan of query.scalars) {
+    for (let position = 0; position < query.scalars.length; position++) {
+      const index = query.parameterCount + position;
       try {
-        parameters.push(yield* singleValue(plan, execution));
+        parameters[index] = yield* singleValue(query.scalars[position], execution);
       } catch (error) {
         if (!isAboutData(error)) throw error;
-        failures.set(parameters.push(null) - 1, error);
+        failures.set(index, error);
       }
     }
     yield* execution.run(query.root, { push: (selection) => pushWithinBytes(selection, execution, push) });

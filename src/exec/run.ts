@@ -45,7 +45,11 @@ const OPERATORS: { readonly [Kind in Plan['kind']]: Operator<Extract<Plan, { kin
   window,
 };
 
-export function startExecution(given: Omit<Execution, 'buffers' | 'narrowings' | 'run' | 'nested'>): Execution {
+export function startExecution(
+  given: Omit<Execution, 'buffers' | 'narrowings' | 'run' | 'nested'>,
+  depth = given.depth,
+  share = given.share,
+): Execution {
   const { functions, parameters, failures } = given.scope;
   // A spread here would cost a small query more than its scan does.
   const execution: Execution = {
@@ -55,13 +59,13 @@ export function startExecution(given: Omit<Execution, 'buffers' | 'narrowings' |
     memory: given.memory,
     environment: given.environment,
     newSpillFile: given.newSpillFile,
-    depth: given.depth,
+    depth,
     profile: given.profile,
-    share: given.share,
+    share,
     buffers: new Map(),
     narrowings: new Map(),
     run: (plan, output) => (given.profile ? profiled : (OPERATORS[plan.kind] as Operator))(plan, execution, output),
-    nested: (share) => startExecution({ ...given, depth: given.depth + 1, share }),
+    nested: (ownShare) => startExecution(given, depth + 1, ownShare),
   };
   return execution;
 }

@@ -7,14 +7,28 @@ import type { Interrupt } from '../runtime/interrupt.ts';
 /** Work that may have to wait. Part of it runs only when it is iterated, so a task must always be given to `yield*`. */
 export type Task<Result = void> = Iterable<Promise<unknown>, Result, unknown>;
 
-/** What a function returns when it has done all its work without waiting. */
-export const DONE: Task = [];
+/** It is its own iterator and its own last step, so `yield*` makes no objects for it. */
+class Ready<Result> implements IteratorReturnResult<Result> {
+  readonly done = true;
+
+  constructor(readonly value: Result) {}
+
+  [Symbol.iterator](): this {
+    return this;
+  }
+
+  next(): this {
+    return this;
+  }
+}
 
 /** A task that has its result already. */
-export function* ready<Result>(result: Result): Task<Result> {
-  yield* DONE;
-  return result;
+export function ready<Result>(result: Result): Task<Result> {
+  return new Ready(result);
 }
+
+/** What a function returns when it has done all its work without waiting. */
+export const DONE: Task = ready(undefined);
 
 /** Suspends the task until the promise settles. */
 export function* wait<Result>(work: Promise<Result>): Task<Result> {

@@ -33,16 +33,21 @@ export class Aggregation extends AggregateInput {
     this.tableMemory = memory.share();
   }
 
-  *run(output: Sink): Task {
+  readInput(): Task {
     const { node, plan, execution } = this;
-    if (plan.step) {
-      yield* this.readPartial(plan.step.table);
-      return yield* this.pushResults(plan.step.table, output);
-    }
+    if (plan.step) return this.readPartial(plan.step.table);
     const partial = { plan, merge: (state: AggregateState) => this.mergeState(state) };
-    yield* execution.run(node.input, { push: this.push, blocks: this.blockSink(), partial });
+    return execution.run(node.input, { push: this.push, blocks: this.blockSink(), partial });
+  }
+
+  finish(output: Sink): Task {
+    const { plan, execution } = this;
+    if (plan.step) return this.pushResults(plan.step.table, output);
     const buckets = this.hasOnlyWaitingRuns && aggregateBuckets(plan, this.waiting, execution);
-    if (buckets) return yield* pushInBatches(buckets, execution, output.push);
+    return buckets ? pushInBatches(buckets, execution, output.push) : this.finishTables(output);
+  }
+
+  private *finishTables(output: Sink): Task {
     this.addWaiting();
     yield* this.relieve();
     const { sets, tables } = this.aggregator;

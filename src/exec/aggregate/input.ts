@@ -22,6 +22,8 @@ const withoutExchange = memoized((plan: Aggregate): Aggregate =>
   plan.input.kind === 'exchange' ? { ...plan, input: plan.input.input } : plan,
 );
 
+const expressionsOf = memoized(exprsOf);
+
 export abstract class AggregateInput {
   protected readonly plan: Aggregate;
   /** Runs that the aggregator has not been given yet. */
@@ -56,7 +58,7 @@ export abstract class AggregateInput {
       aggregator.add(evaluated);
       return this.relieve();
     };
-    this.pushRows ??= paced(exprsOf(plan), execution, (rows) => aggregator.evaluate(rows), add);
+    this.pushRows ??= paced(expressionsOf(plan), execution, (rows) => aggregator.evaluate(rows), add);
     return this.pushRows(selection);
   };
 

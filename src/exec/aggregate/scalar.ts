@@ -7,7 +7,7 @@ import { vectorBytes } from '../../types/vector-ops.ts';
 import { boxedVector, readerOf, vectorOf, type BoxedVector, type Vector } from '../../types/vector.ts';
 import { compacted } from '../batches.ts';
 import { loopKey, operandOf, runLoop, type LoopTemplate } from '../expr/row-loops.ts';
-import { takeTurns, type Task } from '../task.ts';
+import { DONE, takeTurns, type Task } from '../task.ts';
 import type { Accumulator, GroupRuns } from './accumulator.ts';
 
 const STATE_BYTES = 128;
@@ -81,7 +81,11 @@ export class ScalarAccumulator implements Accumulator {
     if (!this.definition.keepsInput) this.sample(groups.length);
   }
 
-  *prepare(groups: number, directArgs: readonly Vector[], interrupt: Interrupt): Task {
+  prepare(groups: number, directArgs: readonly Vector[], interrupt: Interrupt): Task {
+    return groups > GROUPS_PER_TURN ? this.computeInTurns(groups, directArgs, interrupt) : DONE;
+  }
+
+  private *computeInTurns(groups: number, directArgs: readonly Vector[], interrupt: Interrupt): Task {
     for (let end = GROUPS_PER_TURN; end < groups; end += GROUPS_PER_TURN) {
       this.computeResults(end, directArgs);
       yield* takeTurns(interrupt);

@@ -49,7 +49,10 @@ export function constantOf(expr: Expr, scope: Scope): { readonly value: Value } 
   if (expr.kind === 'column') return undefined;
   if (expr.kind === 'parameter')
     return scope.failures.has(expr.index) ? undefined : { value: scope.parameters[expr.index] };
-  return someExpr(expr, (node) => node.kind === 'column') ? undefined : compileNode(expr, [], scope).constant;
+  if (someExpr(expr, (node) => node.kind === 'column')) return undefined;
+  const constants = (scope.constants ??= new Map<Expr, Evaluator['constant']>());
+  if (!constants.has(expr)) constants.set(expr, compileNode(expr, [], scope).constant);
+  return constants.get(expr);
 }
 
 export function positionOf(id: ColumnId, columns: readonly Column[]): number {

@@ -1,6 +1,7 @@
 /** What compiled expressions are, and the helpers that they share. */
 import type { FunctionContext } from '../../functions/context.ts';
 import type { Rounding } from '../../functions/definition.ts';
+import type { Expr } from '../../planner/expr.ts';
 import type { Tuning } from '../../planner/tuning.ts';
 import { gather, selectFlags } from '../../runtime/row-kernels.ts';
 import type { SqlError } from '../../types/errors.ts';
@@ -31,6 +32,8 @@ export interface Scope {
   readonly parameters: readonly Value[];
   /** Subqueries that failed, by parameter index. The error counts only if a row reads the parameter. */
   readonly failures: ReadonlyMap<number, SqlError>;
+  /** The values found so far of expressions that read no column. A scan asks for each of them several times. */
+  constants?: Map<Expr, Evaluator['constant']>;
   /** The default one unless given. */
   readonly tuning?: Tuning;
 }

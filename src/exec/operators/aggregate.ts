@@ -6,7 +6,9 @@ import type { Task } from '../task.ts';
 export function* aggregate(plan: Aggregate, execution: Execution, output: Sink): Task {
   const memory = execution.memory.share();
   try {
-    yield* new Aggregation(plan, execution, memory).run(output);
+    const aggregation = new Aggregation(plan, execution, memory);
+    yield* aggregation.readInput();
+    yield* aggregation.finish(output);
   } finally {
     memory.release();
   }

@@ -17,6 +17,7 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import { conjunction } from '../../planner/traverse.ts';
+import type { BlockRuns } from '../aggregate/accumulator.ts';
 import { isWorthScattering, scatter } from '../exchange/scatter.ts';
 import { profileOf, type Execution, type Push, type Selection, type Sink } from '../execution.ts';
 import { filtering, needsPacing } from '../pacing.ts';
@@ -25,7 +26,7 @@ import { loadMorsels } from '../scan/load.ts';
 import { findReads } from '../scan/look-up.ts';
 import { MorselReader } from '../scan/morsel-reader.ts';
 import { boundedRows, type Morsel } from '../scan/morsel.ts';
-import { takeTurns, type Task } from '../task.ts';
+import { DONE, takeTurns, type Task } from '../task.ts';
 
 /** Turns morsels into what the sink takes. */
 class ScanOutput {
@@ -45,23 +46,27 @@ class ScanOutput {
     this.push = first < 0 ? sink.push : filtering(conjunction(this.postponed), plan.columns, execution, sink.push);
   }
 
-  *add(morsel: Morsel): Task {
+  add(morsel: Morsel): Task {
     const { plan, execution, postponed } = this;
-    const { blocks } = this.sink;
-    const bounds = blocks?.findRuns(morsel);
+    const bounds = this.sink.blocks?.findRuns(morsel);
     if (bounds) {
-      if (this.reader?.holdsRows) yield* this.flush();
       if (execution.profile) profileOf(plan, execution)!.rows += boundedRows(bounds);
-      return yield* blocks!.pushRuns({ batch: morsel.batch, bounds });
+      const runs = { batch: morsel.batch, bounds };
+      return this.reader?.holdsRows ? this.flushBefore(runs) : this.sink.blocks!.pushRuns(runs);
     }
     const filters = postponed.length > 0 && morsel.filters.filter((filter) => !postponed.includes(filter));
     this.reader ??= new MorselReader(plan.columns, execution.scope);
-    yield* this.pushEach(this.reader.read(filters ? { ...morsel, filters } : morsel));
+    return this.pushEach(this.reader.read(filters ? { ...morsel, filters } : morsel));
   }
 
   /** Pushes the rows that were held back to fill a batch. */
   flush(): Task {
-    return this.pushEach(this.reader?.flush() ?? []);
+    return this.reader?.holdsRows ? this.pushEach(this.reader.flush()) : DONE;
+  }
+
+  private *flushBefore(runs: BlockRuns): Task {
+    yield* this.flush();
+    yield* this.sink.blocks!.pushRuns(runs);
   }
 
   private *pushEach(selections: Iterable<Selection>): Task {

@@ -8,7 +8,7 @@ import type { Visit } from '../../storage/index/level.ts';
 import type { SortedRun } from '../../storage/index/sorted-run.ts';
 import type { NodeProfile } from '../context.ts';
 import { profileOf, type Execution } from '../execution.ts';
-import { wait, type Task } from '../task.ts';
+import { ready, wait, type Task } from '../task.ts';
 import { conditionsOf, type Condition, type ScanConditions } from './conditions.ts';
 import { chooseIndexes, type IndexChoice } from './index-choice.ts';
 import { pruneScan, type FoundRows, type ScanReads } from './prune.ts';
@@ -140,30 +140,38 @@ class LookUp {
   }
 }
 
-function noteInProfile({ reads }: ScanReads, { parts }: TableSnapshot, profile: NodeProfile): void {
+function* noteInProfile(finding: Task<ScanReads>, { parts }: TableSnapshot, profile: NodeProfile): Task<ScanReads> {
+  const found = yield* finding;
   const pruning = (profile.pruning ??= { segmentsRead: 0, segmentsSkipped: 0, blocksRead: 0, blocksSkipped: 0 });
-  const wanted = new Set(reads.map(({ block }) => block.firstRowId));
+  const wanted = new Set(found.reads.map(({ block }) => block.firstRowId));
   for (const { zone, blocks } of parts) {
     const read = blocks.filter(({ block }) => wanted.has(block.firstRowId)).length;
     if (zone !== 'log') pruning[read > 0 ? 'segmentsRead' : 'segmentsSkipped']++;
     pruning.blocksRead += read;
     pruning.blocksSkipped += blocks.length - read;
   }
+  return found;
 }
 
 /** `pruneScan`, with the help of value maps and the table's indexes. It waits only if it has to read an index. */
-export function* findReads(scan: Scan, execution: Execution): Task<ScanReads> {
-  const { disabled, thresholds } = execution.tuning;
+export function findReads(scan: Scan, execution: Execution): Task<ScanReads> {
   const snapshot = execution.environment!.statement.read(scan.table);
-  let reads = readsByValueMaps(scan, snapshot, execution);
-  if (!reads) {
-    const conditions = conditionsOf(scan, execution);
-    const mayLookUp = snapshot.rows > thresholds.indexRows && !disabled.has('index_lookup');
-    const choices = mayLookUp ? chooseIndexes(scan, conditions.all, execution.scope) : [];
-    if (choices.length === 0) reads = pruneScan(scan, execution, conditions);
-    else reads = yield* new LookUp(scan, execution, conditions).through(choices);
-  }
-  if (scan.hints?.first) reads = yield* countFirstBlocks(reads, scan, execution);
-  if (execution.profile) noteInProfile(reads, snapshot, profileOf(scan, execution)!);
-  return reads;
+  const chosen = chooseReads(scan, snapshot, execution);
+  const finding = scan.hints?.first ? narrowToFirst(chosen, scan, execution) : chosen;
+  return execution.profile ? noteInProfile(finding, snapshot, profileOf(scan, execution)!) : finding;
+}
+
+function* narrowToFirst(chosen: Task<ScanReads>, scan: Scan, execution: Execution): Task<ScanReads> {
+  return yield* countFirstBlocks(yield* chosen, scan, execution);
+}
+
+function chooseReads(scan: Scan, snapshot: TableSnapshot, execution: Execution): Task<ScanReads> {
+  const mapped = readsByValueMaps(scan, snapshot, execution);
+  if (mapped) return ready(mapped);
+  const { disabled, thresholds } = execution.tuning;
+  const conditions = conditionsOf(scan, execution);
+  const mayLookUp = snapshot.rows > thresholds.indexRows && !disabled.has('index_lookup');
+  const choices = mayLookUp ? chooseIndexes(scan, conditions.all, execution.scope) : [];
+  if (choices.length === 0) return ready(pruneScan(scan, execution, conditions));
+  return new LookUp(scan, execution, conditions).through(choices);
 }

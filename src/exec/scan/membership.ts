@@ -16,14 +16,21 @@ interface Operand {
   readonly narrow: (value: Value) => Value | undefined;
 }
 
+function unchanged(value: Value): Value {
+  return value;
+}
+
+function asInteger(value: Value): Value | undefined {
+  return (Number(value) | 0) === Number(value) ? Number(value) : undefined;
+}
+
 export function operandOf(expr: Expr, scan: Scan): Operand | undefined {
   const column = expr.kind === 'cast' && wideningOf(expr.args[0].type, expr.type) ? expr.args[0] : expr;
   if (column.kind !== 'column') return undefined;
-  const common = { source: scan.sources[positionOf(column.id, scan.columns)], type: column.type };
-  if (column === expr || ['text', 'varchar'].includes(expr.type.name) || column.type.name === 'float4')
-    return { ...common, narrow: (value) => value };
-  if (expr.type.name === 'float8') return undefined;
-  return { ...common, narrow: (value) => ((Number(value) | 0) === Number(value) ? Number(value) : undefined) };
+  const [source, { type }] = [scan.sources[positionOf(column.id, scan.columns)], column];
+  if (column === expr || expr.type.name === 'text' || expr.type.name === 'varchar' || type.name === 'float4')
+    return { source, type, narrow: unchanged };
+  return expr.type.name === 'float8' ? undefined : { source, type, narrow: asInteger };
 }
 
 export interface Members {
@@ -46,6 +53,10 @@ export function membership(expr: Expr, scan: Scan, scope: Scope): Members | unde
     : comparison?.operator === '=' && operandOf(comparison.operand, scan);
   if (!operand) return undefined;
   const given = list ? ((list.value as SqlArray | null)?.items ?? []) : [comparison!.value];
-  const values = given.map((value) => (value === null ? undefined : operand.narrow(value)));
-  return { source: operand.source, values: values.filter((value) => value !== undefined) };
+  const values: Value[] = [];
+  for (const value of given) {
+    const own = value === null ? undefined : operand.narrow(value);
+    if (own !== undefined) values.push(own);
+  }
+  return { source: operand.source, values };
 }

@@ -11,6 +11,7 @@ import type { Execution, Push } from '../execution.ts';
 import { DONE, takeTurns, wait, type Task } from '../task.ts';
 import { isRising, sortColumns, sortOrder } from './order.ts';
 import type { RowOrder } from './row-order.ts';
+import type { SortColumn } from './sort-words.ts';
 
 /** A merge holds a record of each sorted run, so one has at least this many records, and a merge at most this many. */
 const FAN_IN = 32;
@@ -52,8 +53,11 @@ export class Sorter {
   }
 
   /** Pushes all the rows in order, without selection vectors. */
-  *finish(push: Push): Task {
-    if (!this.file) return yield* this.sortHeld(this.held, push);
+  finish(push: Push): Task {
+    return this.file ? this.mergeAll(this.file, push) : this.sortHeld(this.held, push);
+  }
+
+  private *mergeAll(file: SpillFile, push: Push): Task {
     const mergedRows = this.recordRows;
     if (this.held.length > 0) yield* this.spill();
     while (this.spilled.length > FAN_IN) {
@@ -65,20 +69,20 @@ export class Sorter {
       this.spilled = longer;
     }
     yield* this.merge(this.spilled, push);
-    yield* wait(this.file.remove());
+    yield* wait(file.remove());
   }
 
   /** Empties `batches`. */
-  private *sortHeld(batches: Batch[], push: Push): Task {
-    if (batches.length === 0) return;
-    const { order, execution } = this;
+  private sortHeld(batches: Batch[], push: Push): Task {
+    if (batches.length === 0) return DONE;
     const all = concatBatches(batches.splice(0));
-    const columns = sortColumns(
-      order.keys,
-      order.positions.map((position) => all.columns[position]),
-    );
-    const rows = isRising(columns[0]) ? undefined : yield* sortOrder(columns, all.length, execution);
-    yield* pushInBatches(all, execution, push, rows);
+    const vectors = this.order.positions.map((position) => all.columns[position]);
+    const columns = sortColumns(this.order.keys, vectors);
+    return isRising(columns[0]) ? pushInBatches(all, this.execution, push) : this.pushSorted(all, columns, push);
+  }
+
+  private *pushSorted(batch: Batch, columns: readonly SortColumn[], push: Push): Task {
+    yield* pushInBatches(batch, this.execution, push, yield* sortOrder(columns, batch.length, this.execution));
   }
 
   private *spill(): Task {

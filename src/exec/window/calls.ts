@@ -16,7 +16,7 @@ import type { SortedRows, Span } from './sorted-rows.ts';
 /** A cursor is called for each row in order. Undefined means that it has done a slice of the work and must be asked again. */
 export type Cursor = (row: number) => Value | undefined;
 
-/** What a call has made of the earlier pieces of a partition: how far it has counted, or its aggregate's state. */
+/** What a call has made of the earlier sections of a partition: how far it has counted, or its aggregate's state. */
 export interface Carry {
   count: bigint;
   state?: unknown;
