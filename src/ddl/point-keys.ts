@@ -67,7 +67,7 @@ export async function insertOlderPoints(
   const nanoseconds = table.columns.findIndex(
     ({ id, name, type }) => name === NANOSECONDS_COLUMN && type.name === 'int4' && hasKeyColumn(key, id),
   );
-  for (let left = rows; ; await context.interrupt.breathe()) {
+  for (let left = rows; ; await context.interrupt.yieldIfDue()) {
     const refused = takeBatch(left, Int32Array.from(await mergeRows(rule, target, left)));
     if (refused.length === 0) return;
     if (nanoseconds < 0) return target.insert(refused);

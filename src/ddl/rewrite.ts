@@ -108,7 +108,7 @@ export async function verifyRows(
 ): Promise<void> {
   context.refreshStatement();
   const batches = checkedRows(context, before, after, values, false);
-  while (!(await batches.next()).done) await context.interrupt.breathe();
+  while (!(await batches.next()).done) await context.interrupt.yieldIfDue();
 }
 
 function asIndexError(error: unknown): unknown {

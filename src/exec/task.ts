@@ -37,7 +37,7 @@ export function* wait<Result>(work: Promise<Result>): Task<Result> {
 
 /** Fails if the statement was cancelled, and lets other connections run when its time slice is over. */
 export function takeTurns(interrupt: Interrupt): Task {
-  const turn = interrupt.breathe();
+  const turn = interrupt.yieldIfDue();
   return turn ? wait(turn) : DONE;
 }
 

@@ -33,7 +33,7 @@ export async function writeOrReject(
       transaction.rollbackTo(savepoint);
       context.release();
       if (end - start === 1) return reject(start, error);
-      await interrupt.breathe();
+      await interrupt.yieldIfDue();
       const middle = (start + end) >> 1;
       await attempt(start, middle);
       await attempt(middle, end);

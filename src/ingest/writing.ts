@@ -130,7 +130,7 @@ export async function mergeBatch(
     const end = Math.min(start + MAX_BATCH_ROWS, batch.length);
     const flags = defaulted?.map((column) => column?.subarray(start, end));
     refused.push((await mergeRows(rule, target, sliceBatch(batch, start, end), flags)).map((row) => start + row));
-    await context.interrupt.breathe();
+    await context.interrupt.yieldIfDue();
   }
   return refused.flat();
 }

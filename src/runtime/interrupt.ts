@@ -60,7 +60,7 @@ export class Interrupt {
   }
 
   /** Await this between batches: it checks for a cancel, and gives up the thread when the time slice is over. */
-  breathe(): Promise<void> | undefined {
+  yieldIfDue(): Promise<void> | undefined {
     this.check();
     if (performance.now() - this.sliceStart < TIME_SLICE_MS) return undefined;
     return nextTurn().then(() => {

@@ -95,7 +95,7 @@ export class Connection {
       for await (const statement of script) {
         isSeveral = previous !== undefined;
         if (previous) this.client.complete(await this.runOnce(...(await start(previous))));
-        await parsing.interrupt.breathe();
+        await parsing.interrupt.yieldIfDue();
         previous = statement;
       }
       return previous ? this.runLast(...(await start(previous))) : this.conclude(undefined);

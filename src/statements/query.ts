@@ -71,7 +71,7 @@ export async function restarting<Result>(context: StatementContext, attempt: () 
       const wantsMemory = error instanceof MemoryContention && !context.ticket.holds('plan');
       if (!(error instanceof RestartStatement) && !wantsMemory) throw error;
       undo();
-      await (wantsMemory ? context.ticket.acquireAll(context.interrupt) : context.interrupt.breathe());
+      await (wantsMemory ? context.ticket.acquireAll(context.interrupt) : context.interrupt.yieldIfDue());
     }
   }
 }

@@ -64,7 +64,7 @@ export class Conversation {
           : this.answer(frame);
       if (answering) await answering;
       if (channel.congested) await channel.drained();
-      const waiting = channel.backlog > 0 || this.readAhead.length > 0 ? turn.breathe() : undefined;
+      const waiting = channel.backlog > 0 || this.readAhead.length > 0 ? turn.yieldIfDue() : undefined;
       if (waiting) await waiting;
     }
   }

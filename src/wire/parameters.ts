@@ -98,7 +98,7 @@ async function arrived(parameter: Carried, type: SqlType, interrupt: Interrupt):
   const items = new Array<Value>(vector.length);
   for (let row = 0; row < items.length; row++) {
     items[row] = read(row);
-    if (row % ITEMS_BETWEEN_TURNS === 0) await interrupt.breathe();
+    if (row % ITEMS_BETWEEN_TURNS === 0) await interrupt.yieldIfDue();
   }
   return { ...array, items };
 }

@@ -60,7 +60,7 @@ export class Replies implements Client {
   ): Promise<number> {
     const { channel } = this;
     for await (const { bytes, rows } of rowMessages(result, style, this.pool)) {
-      if (sent.rows > 0) await result.interrupt.breathe();
+      if (sent.rows > 0) await result.interrupt.yieldIfDue();
       if (channel.congested) await channel.drained(result.interrupt);
       send(bytes);
       sent.bytes += bytes.length;

@@ -47,7 +47,7 @@ export class Answers implements Client {
     }
     for await (const { bytes } of rowMessages({ ...result, batches: capped() }, { binary: [] }, this.pool)) {
       if (!this.send(bytes)) await interrupt.race(once(this.stream, 'drain'));
-      await interrupt.breathe();
+      await interrupt.yieldIfDue();
     }
     if (room < 0) throw tooMuch(`${MAX_ROWS.toLocaleString('en')} rows`);
     return MAX_ROWS - room;

@@ -56,7 +56,7 @@ async function deliverRows(delivery: Delivery, target: number, context: Statemen
       (row, error) => rejections.push({ message: messages[row], event: events[row], reason: reasonOf(error) }),
     );
     if (action !== 'delete') rows += batch.length - (rejections.length - before);
-    await context.interrupt.breathe();
+    await context.interrupt.yieldIfDue();
   }
   return { rows, rejections, ignored };
 }

@@ -58,7 +58,7 @@ async function converted(
   const accept = mayRound && pointKeyOf(table) ? exactParser(parse) : parse;
   const values: Value[] = [];
   for (let row = 0; row < vector.length; row++) {
-    if (row % BATCH_ROWS === 0) await interrupt.breathe();
+    if (row % BATCH_ROWS === 0) await interrupt.yieldIfDue();
     const value = read(row);
     try {
       values.push(value === null ? null : accept(print(value)));

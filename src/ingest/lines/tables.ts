@@ -128,7 +128,7 @@ async function extend(prepared: PreparedTable, points: Points, context: Statemen
 
 /** Another writer may create or change the table during any wait, so it is looked at again after each. */
 export async function prepareTable(points: Points, context: StatementContext): Promise<PreparedTable> {
-  for (; ; await context.interrupt.breathe()) {
+  for (; ; await context.interrupt.yieldIfDue()) {
     const table = findTable(points.measurement, context);
     if (typeof table === 'string') {
       await create(table, points, context);

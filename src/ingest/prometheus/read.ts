@@ -33,7 +33,7 @@ async function findSeries(matchers: readonly Matcher[], role: number, context: S
     for (const [at, test] of tests.entries()) {
       const read = readerOf(vectors[SERIES_COLUMNS.length + at], T.text);
       passing = passing.filter((row) => test((read(row) as string | null) ?? ''));
-      await context.interrupt.breathe();
+      await context.interrupt.yieldIfDue();
     }
     found.push(shareBatch(takeBatch({ length, columns: vectors.slice(0, SERIES_COLUMNS.length) }, passing)));
   }

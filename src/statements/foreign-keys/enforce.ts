@@ -54,7 +54,7 @@ export async function enforceForeignKeys(context: StatementContext): Promise<voi
     const further: KeyChange[] = [];
     for (const change of changes) {
       further.push(...(await enforce(context, change)));
-      await context.interrupt.breathe();
+      await context.interrupt.yieldIfDue();
     }
     changes = further;
   }

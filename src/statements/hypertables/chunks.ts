@@ -64,7 +64,7 @@ export async function chunksOf(
           for (const field of ['bytes', 'indexBytes', 'decodedBytes'] as const)
             chunk[field] += segment ? (segment[field] * rows) / segment.rows : 0;
         }
-        await context.interrupt.breathe();
+        await context.interrupt.yieldIfDue();
       }
     }
   }

@@ -35,6 +35,6 @@ export async function expireRows(context: StatementContext, table: Table, span: 
     const deleted = await statement.delete(table, rowIds);
     if (isRolledUp && deleted.length < rowIds.length)
       throw new SqlError('27000', 'rows to be dropped were already removed by the current command');
-    await interrupt.breathe();
+    await interrupt.yieldIfDue();
   }
 }

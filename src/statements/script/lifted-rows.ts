@@ -81,7 +81,7 @@ async function batchesOf(
     if (pendingBytes < BATCH_BYTES && slice !== list.slices.at(-1)) continue;
     batches.push(pending.length === 1 ? pending[0] : concatBatches(pending));
     [pending, pendingBytes] = [[], 0];
-    await context.interrupt.breathe();
+    await context.interrupt.yieldIfDue();
   }
   return batches;
 }

@@ -136,7 +136,7 @@ async function* parseLongText(text: string, context: Parsing): AsyncGenerator<Sc
   // The first span is checked as it is parsed, before it runs.
   for (const span of spans.slice(1)) {
     if ('lists' in span) await parseLargePart(bytes, span, context);
-    await interrupt.breathe();
+    await interrupt.yieldIfDue();
   }
   for (const span of spans) {
     if ('lists' in span) yield* await parseLargePart(bytes, span, context);
