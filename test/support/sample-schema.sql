@@ -33,10 +33,9 @@ CREATE TABLE plant.alarms (
   id int PRIMARY KEY, cause int REFERENCES plant.alarms ON UPDATE CASCADE INITIALLY DEFERRED,
   device text COLLATE "C", at timestamptz, FOREIGN KEY (device, at) REFERENCES readings MATCH FULL ON DELETE SET NULL
 );
-INSERT INTO plant.alarms VALUES (1, NULL, 'dev-0', '2024-03-09 22:00Z'), (2, 1, NULL, NULL);
-
-CREATE UNIQUE INDEX one_open_alarm ON plant.alarms (lower(device)) WHERE cause IS NULL;
 ALTER TABLE plant.alarms ADD code text GENERATED ALWAYS AS (upper(device)) STORED;
+CREATE UNIQUE INDEX one_open_alarm ON plant.alarms (lower(device)) WHERE cause IS NULL;
+INSERT INTO plant.alarms VALUES (1, NULL, 'dev-0', '2024-03-09 22:00Z'), (2, 1, NULL, NULL);
 
 CREATE VIEW plant.daily AS SELECT device, date_trunc('day', at) AS day, avg(temperature) AS mean FROM readings GROUP BY 1, 2;
 CREATE SEQUENCE plant.tickets AS int START 100 INCREMENT 5;
