@@ -8,7 +8,7 @@ function normalised(cell) {
     ?.slice(1)
     .map((part) => Number(part ?? 0));
   if (parts) return ((parts[0] * 24 + parts[1]) * 60 + parts[2]) * 60 + parts[3];
-  return { true: 't', false: 'f' }[cell] ?? cell.replace(/\+00$/, '');
+  return { true: 't', false: 'f' }[cell] ?? cell.replace(/\+00$| +$/, '');
 }
 
 function tableOf(rows, unordered) {

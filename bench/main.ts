@@ -16,6 +16,7 @@ import { scraped } from './suites/scraped.ts';
 import { tenTimes } from './suites/ten-times.ts';
 import { ingest } from './suites/ingest.ts';
 import { cpuOnly } from './workloads/cpu-only.ts';
+import { folderWorkload } from './workloads/folder.ts';
 import { iot } from './workloads/iot.ts';
 import { telemetry } from './workloads/telemetry.ts';
 import { web } from './workloads/web.ts';
@@ -28,6 +29,7 @@ const SUITES = {
   // Like DuckDB, Varve gets enough memory to keep the table's columns.
   web: (options) => compare(web(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   telemetry: (options) => compare(telemetry(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
+  folder: (options) => compare(folderWorkload(options), { ...options, peers: ['duckdb'], args: ['--memory', '8GB'] }),
   sweep,
   fresh,
   connections,
@@ -50,6 +52,7 @@ program
   .option('--scale <number>', 'multiplies the number of series', Number, 1)
   .option('--seconds <number>', 'spent timing each query type', Number, 4)
   .option('--only <pattern>', 'query types to run', (text) => new RegExp(text), /./)
+  .option('--from <folder>', 'the schema, rows and queries of the suite "folder"')
   .option('--peers <names>', 'duckdb, postgres or both', (text) => text.split(','), ['duckdb', 'postgres'])
   .option('--scrapes <number>', 'of each target, in the suite "scraped"', Number, 150)
   .option('--scrape-ms <number>', 'between those scrapes', Number, 100)

@@ -90,7 +90,15 @@ export async function sweep({ scale, only, keep }) {
       const times = await leastTimes(engines, accepted.spell(table), copy);
       results.push({ name, nanoseconds: times.map((time) => (1e6 * time) / rows), speed: times[1] / times[0] });
     } catch (error) {
-      faults.push(`${name}: ${error.message}`);
+      // The whole table may have a row that the function refuses, on both servers.
+      const isRefused = await engines[1]
+        .answer(`SELECT count(*) FROM (${accepted.spell(table)} OFFSET 0) computed WHERE value IS NULL`)
+        .then(
+          () => false,
+          () => true,
+        );
+      if (isRefused) unmatched++;
+      else faults.push(`${name}: ${error.message}`);
     }
   }
   results.sort((a, b) => a.speed - b.speed);

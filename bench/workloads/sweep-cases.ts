@@ -45,9 +45,13 @@ const STATEMENTS = {
 /** A series between two of the columns would have billions of rows. */
 const SHORT_SERIES = { generate_series: ([type]) => (type.startsWith('timestamp') ? "'1 hour'::interval" : '1') };
 
+/** The size of a stored value differs by design, and the benchmark's own time_bucket for PostgreSQL takes no date. */
+const INCOMPARABLE = ['pg_column_size', 'time_bucket'];
+
 function functionCases(definition) {
   const { name, kind, directArgs, needsSession, effects, volatility } = definition;
-  if (needsSession || effects || (definition.args.length === 0 && kind === 'scalar')) return [];
+  if (INCOMPARABLE.includes(name) || needsSession || effects || (definition.args.length === 0 && kind === 'scalar'))
+    return [];
   return typesOf(definition)
     .filter((types) => types.every((type) => COLUMNS[type]) && (directArgs === undefined || !definition.variadic))
     .map((types) => {

@@ -65,7 +65,7 @@ export interface Signature {
 }
 
 /** Vectorised stand-ins for hot scalar bodies; the body stays their test oracle. */
-export type ScalarKernel = Arithmetic | Rounding | 'negate' | 'abs' | 'bucket' | 'characters' | 'octets';
+export type ScalarKernel = Arithmetic | Rounding | 'negate' | 'abs' | 'elapsed' | 'bucket' | 'characters' | 'octets';
 export type Arithmetic = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
 export type Rounding = 'ceil' | 'floor' | 'round' | 'trunc';
 
@@ -113,7 +113,7 @@ export type ScalarFunction = Signature &
     readonly steadyOn?: (args: readonly (Value | undefined)[], context: FunctionContext) => SteadySpan | undefined;
     /** Likewise, says that the call adds so many microseconds to finite times. */
     readonly shift?: (args: readonly (Value | undefined)[], context: FunctionContext) => bigint | undefined;
-    /** Likewise, says that the call gives a finite time's seconds since 1970. */
+    /** Likewise, says that the call gives a finite time's seconds since 1970, or an interval's seconds. */
     readonly isEpoch?: (args: readonly (Value | undefined)[]) => boolean;
     /** For a test of a text against a pattern, which is the second argument. */
     readonly sieve?: (pattern: string) => Sieve | undefined;

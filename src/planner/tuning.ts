@@ -19,6 +19,7 @@ export const SHORTCUTS = {
   filtered_runs: 'Treats the rows that pass a simple filter, or are not deleted, as such runs.',
   dense_buckets: 'Numbers buckets by their distance from the first, when few runs are grouped by one bucket alone.',
   top_n_cutoff: 'Turns rows away by comparing them with the last row that ORDER BY with LIMIT has kept so far.',
+  band_search: "Finds a row's partners in a join by search, when the condition has an inequality between the sides.",
   fused_expressions: 'Runs a tree of arithmetic, comparisons and CASE on numbers and booleans as one loop.',
   result_cache: "Reuses an aggregate's partial result for a whole segment.",
 } as const;

@@ -209,3 +209,30 @@ test.each(TYPED_VALUES.filter(([{ name }]) => name !== 'text'))('casts between t
   const texts = rows.map(([value]) => [value === null ? null : textFormatter(type, DEFAULT_FORMAT)(value)]);
   expectAlike(cast(column(0, T.text), type), [column(0, T.text)], [...texts, [' 1 '], ['nonsense']], 72);
 });
+
+test('the time between two timestamps is compared and measured without an interval for each row', () => {
+  const [, times] = TYPED_VALUES.find(([{ name }]) => name === 'timestamptz');
+  const columns = [column(0, T.timestamptz), column(1, T.timestamptz)];
+  const elapsed = call('-', T.interval, ...columns);
+  const epoch = call('extract', T.numeric, constant('epoch', T.text), elapsed);
+  const month = { months: 1, days: -29, micros: 5n };
+  const isLonger = node('compare', T.bool, [elapsed, constant(month, T.interval)], { operator: '>' });
+  const near = fc.bigInt(0n, 2n * 86_400_000_000n);
+  for (const values of [near, times]) {
+    const rows = fc.sample(fc.tuple(fc.option(values), values), { seed: 1, numRuns: 80 });
+    for (const expr of [epoch, isLonger]) expectAlike(expr, columns, rows, 80);
+  }
+  const batch = batchOf(
+    [
+      [86_400_000_006n, 0n],
+      [86_400_000_005n, 0n],
+    ],
+    [T.timestamptz, T.timestamptz],
+  );
+  const resultOf = (expr) => valuesOf(compileExpr(expr, columns, scopeIn())(batch, null), expr.type);
+  const subtractions = countingCalls(elapsed.fn, () => {
+    expect(resultOf(isLonger)).toEqual([true, false]);
+    expect(resultOf(epoch)[0]).toEqual({ digits: 86_400_000_006n, scale: 6 });
+  });
+  expect(subtractions).toBe(0);
+});

@@ -106,3 +106,11 @@ test.each([
 ])('a correlation that has no plan is refused: %s', async (sql) => {
   expect(await failure((await varve.connect()).query(sql))).toBe('0A000');
 });
+
+test('a costly expression that several aggregates read is computed once, and shifted sums are one sum', async () => {
+  const text = async (sql) => JSON.stringify(await planOf(sql, 'FORMAT JSON, VERBOSE'));
+  const shared = await text('SELECT min(md5(watts::text)), max(md5(watts::text)) FROM samples');
+  expect(shared.match(/md5\(/g)).toHaveLength(1);
+  const shifted = await text('SELECT sum(meter + 1), sum(meter + 2), sum(meter - 3), sum(meter + 4) FROM samples');
+  expect(shifted.match(/sum\(/g)).toHaveLength(1);
+});

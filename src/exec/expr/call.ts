@@ -5,13 +5,13 @@ import { functionByKey } from '../../functions/registry.ts';
 import type { Call } from '../../planner/expr.ts';
 import { bucketTimes, combineLongs } from '../../runtime/kernels.ts';
 import { layoutOf, sameType, T } from '../../types/sql-type.ts';
-import { constantVector, fixedVector, type FixedVector } from '../../types/vector.ts';
+import { fixedVector, type FixedVector } from '../../types/vector.ts';
 import { decimalKernel, isRounding, placesOf, roundedDivision } from './decimal-calls.ts';
-import { eitherNull, type Evaluator } from './evaluator.ts';
+import { eitherNull, withConstants, type Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
 import { lengthKernel, patternKernel } from './text.ts';
 import { oncePerSpan } from './time-spans.ts';
-import { epochKernel, shiftKernel } from './times.ts';
+import { epochKernel, secondsBetween, shiftKernel } from './times.ts';
 
 export function compileCall(call: Call, args: readonly Evaluator[], context: FunctionContext): Evaluator {
   const definition = functionByKey<ScalarFunction>(call.fn);
@@ -20,10 +20,19 @@ export function compileCall(call: Call, args: readonly Evaluator[], context: Fun
   const volatile = definition.volatility === 'volatile';
   const scalar = { key: call.fn, body, argTypes, type: call.type, strict: definition.strict !== false, volatile };
   const { kernel } = definition;
+  const seconds = args[1]?.seconds;
+  if (
+    seconds &&
+    call.type.name === 'numeric' &&
+    args[0].constant?.value &&
+    definition.isEpoch?.([args[0].constant.value])
+  )
+    return seconds;
   const places = isRounding(kernel) ? placesOf(args) : undefined;
   const rounded = isRounding(kernel) && places !== undefined && args[0].rounded?.(kernel, places);
   const evaluate = lift(scalar, rounded ? args.with(0, rounded) : args, kernelOf(definition, call, args, context));
   if (kernel === 'divide' && call.type.name === 'numeric') evaluate.rounded = roundedDivision(scalar, args);
+  if (kernel === 'elapsed') evaluate.seconds = secondsBetween(scalar, args);
   return evaluate;
 }
 
@@ -34,7 +43,7 @@ function kernelOf(
   context: FunctionContext,
 ): Shortcut | undefined {
   const { kernel } = definition;
-  if (args.every((arg) => arg.constant)) return undefined;
+  if (args.every((arg) => arg.constant) || kernel === 'elapsed') return undefined;
   if (kernel === 'characters' || kernel === 'octets') return lengthKernel(kernel);
   if (!kernel || kernel === 'bucket')
     return (kernel && bucketKernel(definition, call, args, context)) ?? hintedKernel(definition, call, args, context);
@@ -45,11 +54,7 @@ function kernelOf(
 /** The scalar bodies for int8 work on BigInts. */
 function longKernel(operation: Arithmetic, args: readonly Evaluator[]): Shortcut {
   return (vectors) => {
-    const [left, right] = args.map(({ constant }, position) =>
-      constant
-        ? constantVector(constant.value, T.int8, vectors[0].length)
-        : vectors[Math.min(position, vectors.length - 1)],
-    ) as FixedVector<BigInt64Array>[];
+    const [left, right] = withConstants(args, vectors, T.int8) as FixedVector<BigInt64Array>[];
     const values = combineLongs(operation, left.values, right.values);
     return values && fixedVector(values, eitherNull(left.nulls, right.nulls));
   };

@@ -7,7 +7,7 @@ import { comparatorOf, ordersAsBytes, trimPadding } from '../../types/compare.ts
 import type { DecimalVector } from '../../types/decimal-vector.ts';
 import { paddingTrimmer } from '../../types/padding.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import type { Interval, Value } from '../../types/value.ts';
 import {
   constantVector,
   fixedVector,
@@ -20,7 +20,8 @@ import {
 } from '../../types/vector.ts';
 import { differencesOf } from './decimals.ts';
 import { overEntries, perEntry } from './dictionary.ts';
-import { eitherNull, type Evaluator } from './evaluator.ts';
+import { constantEvaluator, eitherNull, type Evaluator } from './evaluator.ts';
+import { secondsIn } from './times.ts';
 import { rangeFinder } from './value-range.ts';
 
 function compareFloats(a: Float64Array, b: Float64Array, truth: number, out: Uint8Array): void {
@@ -133,17 +134,21 @@ function flagsInRange({ values, nulls }: FixedVector<Float64Array> | DecimalVect
   return fixedVector(flags, nulls);
 }
 
+function inSeconds({ constant, seconds }: Evaluator): Evaluator | undefined {
+  return constant ? constantEvaluator(constant.value && secondsIn(constant.value as Interval), T.numeric) : seconds;
+}
+
 function withoutPadding(evaluate: Evaluator): Evaluator {
   const [trim, { constant }] = [paddingTrimmer(), evaluate];
-  const trimmed: Evaluator = (batch, rows) => trim(evaluate(batch, rows));
-  if (constant) trimmed.constant = { value: constant.value && trimPadding(constant.value as string) };
-  return trimmed;
+  if (constant) return constantEvaluator(constant.value && trimPadding(constant.value as string), T.text);
+  return (batch, rows) => trim(evaluate(batch, rows));
 }
 
 export function compileCompare({ operator, args: [{ type }] }: Compare, left: Evaluator, right: Evaluator): Evaluator {
-  return type.name === 'bpchar'
-    ? compileAs(T.text, operator, withoutPadding(left), withoutPadding(right))
-    : compileAs(type, operator, left, right);
+  if (type.name === 'bpchar') return compileAs(T.text, operator, withoutPadding(left), withoutPadding(right));
+  const [leftSeconds, rightSeconds] = type.name === 'interval' ? [left, right].map(inSeconds) : [];
+  if (leftSeconds && rightSeconds) return compileAs(T.numeric, operator, leftSeconds, rightSeconds);
+  return compileAs(type, operator, left, right);
 }
 
 function compileAs(type: SqlType, operator: CompareOperator, left: Evaluator, right: Evaluator): Evaluator {

@@ -16,7 +16,7 @@ import { compileCast } from './cast.ts';
 import { compileCompare } from './comparison.ts';
 import { compileCase, compileCoalesce, compileJunction } from './conditional.ts';
 import { spreader } from './dictionary.ts';
-import { countOf, ONE_EMPTY_ROW, type Evaluator, type Scope } from './evaluator.ts';
+import { constantEvaluator, countOf, ONE_EMPTY_ROW, type Evaluator, type Scope } from './evaluator.ts';
 import { fuse, isFusable } from './fuse.ts';
 import { lift } from './lift.ts';
 import { compileQuantified } from './quantified.ts';
@@ -71,12 +71,6 @@ function inKernelSizes(evaluate: Evaluator): Evaluator {
     }
     return concatVectors(pieces);
   };
-}
-
-function constantEvaluator(value: Value, type: SqlType): Evaluator {
-  const evaluate: Evaluator = (batch, rows) => constantVector(value, type, countOf(batch, rows));
-  evaluate.constant = { value };
-  return evaluate;
 }
 
 function compileNode(expr: Expr, columns: readonly Column[], scope: Scope, fuses = false): Evaluator {

@@ -5,8 +5,9 @@ import type { Expr } from '../../planner/expr.ts';
 import type { Tuning } from '../../planner/tuning.ts';
 import { gather, selectFlags } from '../../runtime/row-kernels.ts';
 import type { SqlError } from '../../types/errors.ts';
+import type { SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import type { Batch, Vector } from '../../types/vector.ts';
+import { constantVector, type Batch, type Vector } from '../../types/vector.ts';
 
 /** A selection vector: ascending row numbers of a batch, or null for all of its rows. */
 export type Rows = Int32Array | null;
@@ -21,6 +22,8 @@ export interface Evaluator {
    * may give the values rounded already, and rounding those again changes nothing.
    */
   rounded?: (rounding: Rounding, places: number) => Evaluator | undefined;
+  /** For the interval between two timestamps: its length in seconds, as a numeric, which is flat where it is not. */
+  seconds?: Evaluator;
 }
 
 /** Returns the selected rows for which a condition is true. */
@@ -42,6 +45,21 @@ export const ONE_EMPTY_ROW: Batch = { length: 1, columns: [] };
 
 export function countOf(batch: Batch, rows: Rows): number {
   return rows ? rows.length : batch.length;
+}
+
+export function constantEvaluator(value: Value, type: SqlType): Evaluator {
+  const evaluate: Evaluator = (batch, rows) => constantVector(value, type, countOf(batch, rows));
+  evaluate.constant = { value };
+  return evaluate;
+}
+
+/** A vector for each of two operands of one type, given those of the operands that vary. */
+export function withConstants(operands: readonly Evaluator[], vectors: readonly Vector[], type: SqlType): Vector[] {
+  return operands.map(({ constant }, position) =>
+    constant
+      ? constantVector(constant.value, type, vectors[0].length)
+      : vectors[Math.min(position, vectors.length - 1)],
+  );
 }
 
 export function rowRange(start: number, end: number): Int32Array {

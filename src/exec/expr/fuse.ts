@@ -214,7 +214,10 @@ export function fuse(expr: Expr, parts: Subexpressions): Evaluator | undefined {
   const writer = new LoopWriter(parts);
   const result = writer.write(expr, false);
   const { parameters, inputs, operations, signature, isUnsafe } = writer;
-  if (isUnsafe || (operations < 2 && expr.kind !== 'case' && expr.kind !== 'coalesce')) return undefined;
+  // One function has a loop of its own already, and a comparison with a constant has a kernel.
+  const gains =
+    operations > 1 || ['case', 'coalesce'].includes(expr.kind) || (expr.kind === 'compare' && inputs.length > 1);
+  if (isUnsafe || !gains) return undefined;
   const source = sourceOf(writer, result);
   const loop = generatedFunction<Loop>(`${signature.join()} ${expr.type.name} ${source}`, () => source);
   const Values = FIXED_ARRAYS[layoutOf(expr.type) as keyof typeof FIXED_ARRAYS];

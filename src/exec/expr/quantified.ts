@@ -8,6 +8,7 @@ import { comparatorOf } from '../../types/compare.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
 import { fixedVector, vectorOf, type Vector } from '../../types/vector.ts';
+import { DirectKeys } from '../hash/direct-keys.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { overEntries } from './dictionary.ts';
 import type { Evaluator } from './evaluator.ts';
@@ -53,13 +54,15 @@ function itemTest(
 }
 
 function membership(items: readonly Value[], type: SqlType, negated: boolean): (vector: Vector) => Vector {
-  const members = new KeyTable([type]);
-  members.insert([vectorOf(items, type)], items.length);
+  const listed = vectorOf(items, type);
+  const members = DirectKeys.covering(listed, type) ?? new KeyTable([type]);
+  members.insert([listed], items.length);
   const listsNull = items.includes(null);
   return (vector) => {
     const ids = members.find([vector], vector.length);
     const out = new Uint8Array(ids.length);
-    for (let row = 0; row < out.length; row++) out[row] = Number(ids[row] < 0 === negated);
+    const flip = Number(!negated);
+    for (let row = 0; row < out.length; row++) out[row] = (ids[row] >>> 31) ^ flip;
     return fixedVector(
       out,
       listsNull ? out.map((_, row) => Number(ids[row] < 0) | (vector.nulls?.[row] ?? 0)) : vector.nulls,

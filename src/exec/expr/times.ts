@@ -1,10 +1,14 @@
 /** Functions of a timestamp that need no scalar value for each row. */
 import { combineLongs, selectRange } from '../../runtime/kernels.ts';
+import { intervalSpan } from '../../types/compare.ts';
 import { exactDecimals, greatestMagnitude } from '../../types/decimal-vector.ts';
 import { longsToFloats } from '../../types/longs.ts';
-import type { SqlType } from '../../types/sql-type.ts';
+import { T, type SqlType } from '../../types/sql-type.ts';
+import type { Decimal, Interval, Value } from '../../types/value.ts';
 import { fixedVector, type FixedVector } from '../../types/vector.ts';
-import type { Shortcut } from './lift.ts';
+import { DECIMAL_OPERATIONS } from './decimals.ts';
+import { withConstants, type Evaluator } from './evaluator.ts';
+import { lift, type ScalarCall, type Shortcut } from './lift.ts';
 
 type Times = FixedVector<BigInt64Array>;
 
@@ -20,6 +24,22 @@ export function epochKernel(result: SqlType): Shortcut {
     for (let row = 0; row < micros.length; row++) micros[row] /= 1e6;
     return fixedVector(micros, times.nulls);
   };
+}
+
+/** Makes `Evaluator.seconds`. The scalar body still decides about times that are infinite or very far from 1970. */
+export function secondsBetween(call: ScalarCall, args: readonly Evaluator[]): Evaluator {
+  const body = (a: Value, b: Value): Value => secondsIn(call.body(a, b) as Interval);
+  return lift({ ...call, key: 'seconds', type: T.numeric, body }, args, (vectors) => {
+    const [left, right] = withConstants(args, vectors, call.argTypes[0]).map((times) =>
+      exactDecimals(longsToFloats((times as Times).values), 6, Infinity, times.nulls),
+    );
+    return left && right && DECIMAL_OPERATIONS.subtract!(left, right);
+  });
+}
+
+/** The length by which intervals compare. */
+export function secondsIn(interval: Interval): Decimal {
+  return { digits: intervalSpan(interval), scale: 6 };
 }
 
 export function shiftKernel(micros: bigint): Shortcut | undefined {

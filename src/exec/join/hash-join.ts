@@ -8,15 +8,19 @@ import type { MemoryBudget } from '../../runtime/memory.ts';
 import { takeBatch, takeVector } from '../../types/vector-ops.ts';
 import { fixedVector, type Batch, type FixedVector, type Vector } from '../../types/vector.ts';
 import { cutsByBytes, pushCut } from '../batch-bytes.ts';
-import { beside, dense, nullBatch, rowsOfBatch } from '../batches.ts';
+import { beside, dense, sizeOf, nullBatch, rowsOfBatch } from '../batches.ts';
 import { pushInBatches } from '../buffering.ts';
 import { filteringInRowOrder } from '../effects.ts';
 import type { Execution, Push, Selection } from '../execution.ts';
-import { compileExpr } from '../expr/compile.ts';
-import { positionsOf } from '../expr/evaluator.ts';
+import { compileExpr, positionOf } from '../expr/compile.ts';
+import { narrow, positionsOf } from '../expr/evaluator.ts';
 import { filtering, paced } from '../pacing.ts';
 import { DONE, type Task } from '../task.ts';
+import { Band, boundsOf } from './band.ts';
 import { JoinTable } from './join-table.ts';
+
+/** Searching a group's rows is quicker than testing them all once it has this many. */
+const SEARCHED_GROUP_ROWS = 4;
 
 /** The join's condition, and the positions of the columns that it reads on each side. */
 interface Condition {
@@ -26,8 +30,9 @@ interface Condition {
   readonly held: readonly number[];
 }
 
+/** `keys` has a row for each selected one. */
 interface Keyed {
-  readonly batch: Batch;
+  readonly batch: Selection;
   readonly keys: readonly Vector[];
 }
 
@@ -36,6 +41,7 @@ export class HashJoin {
   readonly probe: Push;
   /** It is filled when first needed, which it never is if the workers do the probing. */
   private table: JoinTable | undefined;
+  private band: Band | undefined;
   private readonly build: Side;
   private readonly streamed: Side;
   private readonly condition: Condition | undefined;
@@ -66,9 +72,8 @@ export class HashJoin {
   *finish(): Task {
     if (!this.build.tracked) return;
     const { groupMatched, held, build, execution } = this;
-    const matched = groupMatched
-      ? Uint8Array.from(this.table!.ids, (id) => (id < 0 ? 0 : groupMatched[id]))
-      : this.buildMatched;
+    const matched = this.buildMatched;
+    if (groupMatched) flagMembers(matched, this.table!.ids, groupMatched);
     const key = this.plan.mark?.nullAware && compileExpr(build.keys[0], outputColumns(build.plan), execution.scope);
     yield* pushInBatches(this.outcome(build, held, matched, key ? key(held, null).nulls : null), execution, this.push);
   }
@@ -78,8 +83,9 @@ export class HashJoin {
     const { execution, right } = this;
     const evaluators = side.keys.map((key) => compileExpr(key, outputColumns(side.plan), execution.scope));
     const compute = (selection: Selection): Keyed => {
-      const batch = dense(selection);
-      return { batch, keys: evaluators.map((evaluate) => evaluate(batch, null)) };
+      // Where only matches are output, the other columns are read for those alone.
+      const batch: Selection = side.tracked ? dense(selection) : selection;
+      return { batch, keys: evaluators.map((evaluate) => evaluate(batch, batch.rows ?? null)) };
     };
     return paced(side.keys, execution, compute, (keyed) => {
       if (!side.isLeft && this.plan.mark?.nullAware) {
@@ -91,27 +97,38 @@ export class HashJoin {
   }
 
   private *index(): Task<JoinTable> {
-    const table = (this.table = new JoinTable(this.plan.keys ?? [], this.held.length));
+    const { plan, held, build, execution } = this;
+    const [key] = build.keys;
+    const isLoneColumn = build.keys.length === 1 && key.kind === 'column';
+    const loneKey = isLoneColumn ? held.columns[positionOf(key.id, outputColumns(build.plan))] : undefined;
+    const table = (this.table = new JoinTable(plan.keys ?? [], held.length, loneKey));
     const memory = this.memory.share();
     const add = ({ batch, keys }: Keyed): Task => {
-      table.add(keys, batch.length);
+      table.add(keys, sizeOf(batch));
       memory.resize(table.bytes);
       return DONE;
     };
-    yield* pushInBatches(this.held, this.execution, this.withKeys(this.build, add));
+    yield* pushInBatches(held, execution, this.withKeys(build, add));
+    const isSearched =
+      held.length >= SEARCHED_GROUP_ROWS * table.groups && !execution.tuning.disabled.has('band_search');
+    const bounds = isSearched && plan.condition && boundsOf(plan.condition, build, this.streamed, execution);
+    if (bounds) this.band = yield* Band.over(bounds, held, table.ids, table.grouped, execution);
+    if (this.band) memory.resize(table.bytes + this.band.bytes);
     return table;
   }
 
   private *join({ batch, keys }: Keyed): Task {
     const { execution, outputsPairs } = this;
     const table = this.table ?? (yield* this.index());
-    const ids = table.find(keys, batch.length);
+    const ids = table.find(keys, sizeOf(batch));
     const matched = this.streamed.tracked ? new Uint8Array(batch.length) : undefined;
     this.current = { batch, matched };
     if (!outputsPairs && !this.condition) {
       this.flagByKey(ids, matched);
     } else {
-      for (const { probe, build } of table.pairs(ids, outputsPairs ? undefined : matched)) {
+      const candidates = this.band?.candidatesFor(batch, ids) ?? table.candidatesFor(ids);
+      for (const pairs of table.pairs(candidates, outputsPairs ? undefined : matched)) {
+        const [probe, build] = [narrow(batch.rows ?? null, pairs.probe), pairs.build];
         const parts = [
           { columns: batch.columns, rows: probe },
           { columns: this.held.columns, rows: build },
@@ -187,6 +204,10 @@ export class HashJoin {
     const filter = hasEffects(condition) ? filteringInRowOrder : filtering;
     return { test: filter(condition, read, this.execution, accept), streamed, held };
   }
+}
+
+function flagMembers(flags: Uint8Array, ids: Int32Array, groups: Uint8Array): void {
+  for (let row = 0; row < ids.length; row++) if (ids[row] >= 0) flags[row] = groups[ids[row]];
 }
 
 function flag(flags: Uint8Array, rows: Int32Array): void {

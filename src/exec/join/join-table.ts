@@ -1,6 +1,7 @@
 import type { JoinKey } from '../../planner/plan.ts';
 import { BATCH_ROWS, type Vector } from '../../types/vector.ts';
 import { groupRows, type GroupedRows } from '../hash/groups.ts';
+import { DirectKeys } from '../hash/direct-keys.ts';
 import { KeyTable } from '../hash/key-table.ts';
 import { grown } from '../hash/grow.ts';
 
@@ -12,19 +13,30 @@ interface Pairs {
   readonly build: Int32Array;
 }
 
+/** Probe row i is to be paired with `rows[starts[list], ends[list])`, where `list` is `lists[i]`, or with none if that is -1. */
+export interface Candidates {
+  readonly lists: Int32Array;
+  readonly starts: Int32Array;
+  readonly ends: Int32Array;
+  readonly rows: Int32Array;
+}
+
 /** The build side's rows by key. With no keys, all rows are in one group and the join is a nested loop. */
 export class JoinTable {
-  private readonly table: KeyTable;
+  private readonly table: KeyTable | DirectKeys;
   private rowIds = new Int32Array(0);
   private rows = 0;
-  private grouped: GroupedRows | undefined;
+  private listed: GroupedRows | undefined;
 
+  /** `loneKey` has the values of the only key, if they are at hand. */
   constructor(
     private readonly keys: readonly JoinKey[],
     rows: number,
+    loneKey: Vector | undefined,
   ) {
-    this.table = new KeyTable(keys.map(({ left }) => left.type));
-    this.table.reserve(Math.min(rows, MOST_RESERVED_KEYS));
+    const direct = loneKey && !keys[0].nullsEqual && DirectKeys.covering(loneKey, keys[0].left.type);
+    this.table = direct || new KeyTable(keys.map(({ left }) => left.type));
+    if (this.table instanceof KeyTable) this.table.reserve(Math.min(rows, MOST_RESERVED_KEYS));
   }
 
   get bytes(): number {
@@ -40,6 +52,11 @@ export class JoinTable {
     return this.rowIds.subarray(0, this.rows);
   }
 
+  /** It is read only after the last `add`. */
+  get grouped(): GroupedRows {
+    return (this.listed ??= groupRows(this.ids, this.groups));
+  }
+
   add(vectors: readonly Vector[], count: number): void {
     this.rowIds = grown(this.rowIds, this.rows + count);
     this.rowIds.set(this.withoutNulls(this.table.insert(vectors, count), vectors), this.rows);
@@ -51,15 +68,21 @@ export class JoinTable {
     return this.withoutNulls(this.table.find(vectors, count), vectors);
   }
 
-  /** Pairs each probe row with the rows of its group, a batch at a time. A row's pairs stop once it is `settled`. */
-  *pairs(ids: Int32Array, settled?: Uint8Array): Generator<Pairs> {
-    const { starts, rows } = (this.grouped ??= groupRows(this.ids, this.groups));
+  /** All the rows of each probe row's group. */
+  candidatesFor(ids: Int32Array): Candidates {
+    const { starts, rows } = this.grouped;
+    return { lists: ids, starts, ends: starts.subarray(1), rows };
+  }
+
+  /** Pairs each probe row with its candidates, a batch at a time. A row's pairs stop once it is `settled`. */
+  *pairs(candidates: Candidates, settled?: Uint8Array): Generator<Pairs> {
+    const { lists: ids, rows } = candidates;
     const position = { row: 0, match: 0 };
     const capacity = rows.length <= this.groups && ids.length <= BATCH_ROWS ? ids.length : BATCH_ROWS;
     while (position.row < ids.length) {
       const pairs = { probe: new Int32Array(capacity), build: new Int32Array(capacity) };
       if (settled?.[position.row]) Object.assign(position, { row: position.row + 1, match: 0 });
-      const size = fillPairs(pairs, ids, starts, rows, position);
+      const size = fillPairs(pairs, candidates, position);
       if (size > 0) yield { probe: pairs.probe.subarray(0, size), build: pairs.build.subarray(0, size) };
     }
   }
@@ -75,9 +98,7 @@ export class JoinTable {
 
 function fillPairs(
   { probe, build }: Pairs,
-  ids: Int32Array,
-  starts: Int32Array,
-  rows: Int32Array,
+  { lists: ids, starts, ends, rows }: Candidates,
   position: { row: number; match: number },
 ): number {
   let { row, match } = position;
@@ -86,7 +107,7 @@ function fillPairs(
     const id = ids[row];
     if (id < 0) continue;
     const start = starts[id];
-    const matches = starts[id + 1] - start;
+    const matches = ends[id] - start;
     for (; match < matches && size < probe.length; match++, size++) {
       probe[size] = row;
       build[size] = rows[start + match];

@@ -21,6 +21,7 @@ import { Sorter } from '../sort/sorter.ts';
 import { ready, takeTurns, type Task } from '../task.ts';
 import { cursorOf, type Carry, type Cursor, type Input } from '../window/calls.ts';
 import { framerOf } from '../window/frames.ts';
+import { movingFloatsOf } from '../window/moving-floats.ts';
 import { reachOf, SectionCutter, type Section } from '../window/sections.ts';
 import { shifterOf } from '../window/shifts.ts';
 import { SortedRows } from '../window/sorted-rows.ts';
@@ -119,8 +120,8 @@ function nextStep(step: number, rows: number, results: readonly Vector[], { tuni
 }
 
 function readerOf(call: WindowCall, input: Input, interrupt: Interrupt): Reader {
-  const shifter = shifterOf(call, input);
-  if (shifter) return (start, end) => ready(shifter(start, end));
+  const inOneLoop = shifterOf(call, input) ?? movingFloatsOf(call, input);
+  if (inOneLoop) return (start, end) => ready(inOneLoop(start, end));
   const cursor = cursorOf(call, input);
   return (start, end) => read(cursor, call, start, end, interrupt);
 }

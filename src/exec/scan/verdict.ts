@@ -7,8 +7,9 @@ import type { Scan } from '../../planner/plan.ts';
 import type { Block, ColumnSynopsis } from '../../storage/block.ts';
 import { comparatorOf, type Comparator } from '../../types/compare.ts';
 import { SqlError } from '../../types/errors.ts';
+import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import type { SqlArray, Value } from '../../types/value.ts';
-import { batchOf, valuesOf } from '../../types/vector.ts';
+import { batchOf, valuesOf, vectorOf, type FixedVector } from '../../types/vector.ts';
 import { wideningOf } from '../expr/cast.ts';
 import { compileExpr, constantOf, positionOf } from '../expr/compile.ts';
 import type { Scope } from '../expr/evaluator.ts';
@@ -125,7 +126,7 @@ function judgeMembership({ args: [operand, array] }: Quantified, scan: Scan, sco
   const summary = summaryOf(operand, scan, scope);
   if (!list || !summary) return undecided;
   const compare = comparatorOf(operand.type);
-  const members = [...new Set((list.value as SqlArray | null)?.items)].filter((item) => item !== null).sort(compare);
+  const members = sortedMembers((list.value as SqlArray | null)?.items ?? [], operand.type);
   const isWhole = INTEGERS.includes(operand.type.name);
   return (block) => {
     const synopsis = summary(block);
@@ -138,6 +139,14 @@ function judgeMembership({ args: [operand, array] }: Quantified, scan: Scan, sco
       isWhole && members[next] === min && members[next + Number((max as number) - (min as number))] === max;
     return isCovered && nulls === 0 ? 'all' : 'some';
   };
+}
+
+/** A join may pass thousands of keys, which a typed array sorts far sooner than a comparator does. */
+function sortedMembers(items: readonly Value[], type: SqlType): Value[] {
+  const members = [...new Set(items)].filter((item) => item !== null);
+  const layout = layoutOf(type);
+  if (layout !== 'i32' && layout !== 'i64') return members.sort(comparatorOf(type));
+  return [...(vectorOf(members, type) as FixedVector).values.sort()];
 }
 
 export function firstNotBelow(sorted: readonly Value[], value: Value, compare: Comparator): number {

@@ -24,6 +24,7 @@ import { paced } from '../pacing.ts';
 import type { Task } from '../task.ts';
 import { comesBefore } from './cutoff.ts';
 import { FirstSorted } from './first-sorted.ts';
+import { GroupCutoffs } from './group-cutoffs.ts';
 import { sortColumns, sortOrder } from './order.ts';
 import { RowOrder } from './row-order.ts';
 import { compareRows, sortWordsOf, type SortColumn } from './sort-words.ts';
@@ -42,6 +43,8 @@ export class Ranking {
   private reduceAt: number;
   /** Turns away rows that come after all those kept. */
   private beatsCutoff: Predicate | undefined;
+  /** Does the same for each group. */
+  private groupCutoffs: GroupCutoffs | undefined;
   /** Takes over once the rows held outgrow their memory. */
   private overflow: FirstSorted | undefined;
 
@@ -56,6 +59,8 @@ export class Ranking {
     this.keys = extensionOf(exprs, this.columns, execution.scope);
     this.memory = memory.share();
     this.reduceAt = Math.max(plan.groups.length > 0 ? BATCH_ROWS : FIRST_ROWS, 2 * keep);
+    if (!execution.tuning.disabled.has('top_n_cutoff'))
+      this.groupCutoffs = GroupCutoffs.of(plan.groups, plan.order, keep);
     this.offer = paced(
       exprs,
       execution,
@@ -100,7 +105,16 @@ export class Ranking {
     return rows?.length === 0 ? NO_ROWS : this.keys.extend(rows ? takeBatch(selection, rows) : dense(selection));
   }
 
-  private *add(batch: Batch): Task {
+  private withinGroupCutoffs(batch: Batch): Batch {
+    if (!this.groupCutoffs || batch.length < FIRST_ROWS) return batch;
+    const keys = this.keys.positions.map((position) => batch.columns[position]);
+    const rows = this.groupCutoffs.contenders(keys.slice(this.plan.order.length), keys[0]);
+    if (!rows) this.groupCutoffs = undefined;
+    return rows ? takeBatch(batch, rows) : batch;
+  }
+
+  private *add(offered: Batch): Task {
+    const batch = this.withinGroupCutoffs(offered);
     if (batch.length === 0) return;
     const { plan, execution, memory, held } = this;
     if (this.overflow) return yield* this.overflow.sorter.add(batch);

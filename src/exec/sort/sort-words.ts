@@ -5,7 +5,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import { takeArray } from '../../types/vector-ops.ts';
 import { valuesOf, wordsOf, type FixedArray, type Vector } from '../../types/vector.ts';
 import { positionsOf, rowRange } from '../expr/evaluator.ts';
-import { BytesEncoder } from '../hash/key-encoders.ts';
+import { keyEncoderOf, type BytesEncoder } from '../hash/key-encoders.ts';
 
 export interface SortColumn {
   readonly vector: Vector;
@@ -54,8 +54,8 @@ function ranksOf(items: Int32Array, size: number, compare: (a: number, b: number
   return ranks;
 }
 
-function textRanks(vector: Vector): Int32Array {
-  const encoder = new BytesEncoder();
+function textRanks(vector: Vector, type: SqlType): Int32Array {
+  const encoder = keyEncoderOf(type) as BytesEncoder;
   const ids = encoder.wordsOf(vector, true);
   const entries = encoder.interner.entries();
   const order = radixSort(new ByteKeys(entries), rowRange(0, entries.length));
@@ -75,7 +75,7 @@ function columnWords({ vector, type, descending, nullsFirst }: SortColumn): Int3
   const columns =
     vector.kind === 'fixed' || vector.kind === 'decimal'
       ? fixedWords(vector.values)
-      : [ordersAsBytes(type) ? textRanks(vector) : scalarRanks(vector, type)];
+      : [ordersAsBytes(type) || type.name === 'bpchar' ? textRanks(vector, type) : scalarRanks(vector, type)];
   const { nulls } = vector;
   for (const words of columns) {
     if (descending) for (let row = 0; row < words.length; row++) words[row] = ~words[row];

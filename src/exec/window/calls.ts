@@ -33,7 +33,7 @@ export interface Input {
 }
 
 /** PostgreSQL adds up floats from each frame's first row. Up to this many we do too, to agree in the last digit. */
-const FLOAT_DIRECT_ROWS = 128;
+export const FLOAT_DIRECT_ROWS = 128;
 const DIRECT_ROWS = 16;
 
 export function cursorOf(call: WindowCall, input: Input): Cursor {

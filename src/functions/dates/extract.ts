@@ -197,7 +197,7 @@ function extractor(
     steadyOn: type.startsWith('timestamp')
       ? ([unit], context) => steadySpanOf(unit, type === 'timestamp' ? undefined : sessionZone(context))
       : undefined,
-    isEpoch: ([unit]) => type.startsWith('timestamp') && lowerAscii(unit as string) === 'epoch',
+    isEpoch: ([unit]) => lowerAscii(unit as string) === 'epoch',
     bind: (site) => {
       const parts = partsAt(site);
       const readerOf = rememberLast((unit: string): ((source: never) => Value) => {

@@ -101,9 +101,16 @@ export const operators: readonly ScalarFunction[] = [
   simple('-', ['time', 'time'], 'interval', 'The time between two times of day.', (a: bigint, b: bigint) =>
     timeToInterval(a - b),
   ),
-  ...(['timestamp', 'timestamptz'] as const).map((type) =>
-    simple('-', [type, type], 'interval', 'The elapsed time, in days of 24 hours and a remainder.', subtractTimestamps),
-  ),
+  ...(['timestamp', 'timestamptz'] as const).map((type): ScalarFunction => ({
+    ...simple(
+      '-',
+      [type, type],
+      'interval',
+      'The elapsed time, in days of 24 hours and a remainder.',
+      subtractTimestamps,
+    ),
+    kernel: 'elapsed',
+  })),
   simple('+', ['interval', 'interval'], 'interval', 'Adds intervals.', addIntervals),
   simple('-', ['interval', 'interval'], 'interval', 'Subtracts intervals.', subtractIntervals),
   simple('-', ['interval'], 'interval', 'Negates an interval.', negateInterval),

@@ -18,6 +18,7 @@ import { aggregateBeforeJoin } from './aggregate-before-join.ts';
 import { annotate, chooseBuildSide } from './annotate.ts';
 import { removeBarriers } from './barriers.ts';
 import { dropSorts } from './drop-sorts.ts';
+import { factorSums } from './factor-sums.ts';
 import { withJoinKeys } from './join-keys.ts';
 import { normalize, raiseFoldingErrors } from './normalize.ts';
 import type { Optimization } from './optimization.ts';
@@ -26,6 +27,7 @@ import { pruneColumns } from './prune-columns.ts';
 import { pullProjections } from './pull-projections.ts';
 import { pushPredicates } from './push-predicates.ts';
 import { semiJoinAsList } from './semi-join-as-list.ts';
+import { shareSubexpressions } from './share-subexpressions.ts';
 import { removeSubqueries } from './subqueries/remove.ts';
 import { splitCandidates } from '../physical/first-candidates.ts';
 
@@ -125,6 +127,16 @@ export const RULES = [
     holds: 'Raises the error of a constant expression that is still in the plan, as PostgreSQL does.',
     required: true,
     apply: raiseFoldingErrors,
+  },
+  {
+    name: 'factor_sums',
+    holds: 'Computes several sums of one integer plus a constant from the sum and the count of that integer.',
+    apply: bottomUp(factorSums),
+  },
+  {
+    name: 'share_subexpressions',
+    holds: 'Computes a costly expression once, when a node evaluates it several times for every row.',
+    apply: bottomUp(shareSubexpressions),
   },
   {
     name: 'calls',
