@@ -50,6 +50,7 @@ export class Grouping {
 
   get isFull(): boolean {
     const { size, table, unhashed } = this;
+    if (this.types.length === 0) return false;
     const { tableGroups } = this.execution.tuning.thresholds;
     if (unhashed || !table.isLoneText) return size >= tableGroups && !table.isBounded;
     return size >= tableGroups * (this.isFutile ? FUTILE_TEXT_FACTOR : TEXT_FACTOR);

@@ -45,8 +45,10 @@ export class PartialAggregation extends AggregateInput {
 
   private packed(chunks: readonly Chunk[], table: number): Chunk[] {
     if (chunks.length === 0) return [];
-    if (chunks.reduce((sum, { length }) => sum + length, 0) >= this.execution.tuning.thresholds.tableGroups)
-      return [split(chunks, this.aggregator.splitterOf(table))];
+    const splitter = this.aggregator.splitterOf(table);
+    const isLarge = chunks.reduce((sum, { length }) => sum + length, 0) >= this.execution.tuning.thresholds.tableGroups;
+    // Without keys there is one group, which has no hash to be split by.
+    if (isLarge && splitter.types.length > 0) return [split(chunks, splitter)];
     const all = concatBatches(chunks);
     return [{ ...all, columns: all.columns.map(compacted), bytes: chunks.reduce((sum, { bytes }) => sum + bytes, 0) }];
   }

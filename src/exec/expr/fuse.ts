@@ -19,7 +19,7 @@ import { bodyOf, type ScalarFunction } from '../../functions/definition.ts';
 import { functionByKey } from '../../functions/registry.ts';
 import type { Call, Cast, ColumnId, Compare, Expr } from '../../planner/expr.ts';
 import { canFail } from '../../planner/rules/properties.ts';
-import { isVolatile } from '../../planner/traverse.ts';
+import { isVolatile, someExpr } from '../../planner/traverse.ts';
 import { layoutOf, type SqlType } from '../../types/sql-type.ts';
 import { FIXED_ARRAYS, fixedVector, type FixedVector } from '../../types/vector.ts';
 import { countOf, type Evaluator, type Rows } from './evaluator.ts';
@@ -125,7 +125,9 @@ class LoopWriter {
   }
 
   private input(expr: Expr, isConditional: boolean): Local {
-    this.isUnsafe ||= isConditional && canFail(expr);
+    // A parameter has no value when it stands for a subquery that failed.
+    const hasFailed = (node: Expr): boolean => node.kind === 'parameter' && !this.parts.constantOf(node);
+    this.isUnsafe ||= isConditional && (canFail(expr) || someExpr(expr, hasFailed));
     const position = expr.kind === 'column' ? this.parts.positionOf(expr.id) : undefined;
     this.inputs.push({ parameter: this.parameters.length, expr, position });
     const [values, nulls] = [this.parameter(null), this.parameter(null)];
