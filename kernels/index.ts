@@ -7,6 +7,7 @@ export * from './filter';
 export * from './float-codes';
 export * from './groups';
 export * from './key-order';
+export * from './page-decoding';
 export * from './pages';
 export * from './reduce';
 export * from './rows';

@@ -1,4 +1,4 @@
-/** The kernels that encode and decode one column of a segment. No call keeps anything in their memory. */
+/** The kernels that code floats of which few differ. No call keeps anything in their memory. */
 import { shareArray, sharedCopy } from '../types/shared.ts';
 import { sliceVector } from '../types/vector-ops.ts';
 import { fixedVector, narrowVector, type FixedVector } from '../types/vector.ts';
@@ -25,7 +25,7 @@ export interface SummedFloats extends CodedFloats {
 }
 
 /** The most rows that a block may have. */
-export const MOST_CHUNK_ROWS = 2 ** 16;
+const MOST_CHUNK_ROWS = 2 ** 16;
 const MOST_COLUMN_ROWS = 2 ** 23;
 /** Holds a block of 64-bit values, however badly they pack. */
 const AREA_BYTES = 9 * MOST_CHUNK_ROWS;
@@ -110,20 +110,4 @@ export function expandCodes({ dictionary, codes, nulls, rows }: CodedFloats, nar
   return narrowBase === undefined
     ? vector
     : narrowVector(vector, narrowBase, sharedCopy(bytes.subarray(STEPS, STEPS + rows)));
-}
-
-/**
- * The values that are not NULL as a data page holds them: integers as packed deltas, and floats as they are. The view
- * holds until the next call.
- */
-export function pageValues(
-  values: Int32Array | BigInt64Array | Float64Array | Float32Array,
-  nulls: Uint8Array | null,
-): Uint8Array {
-  const size = values.BYTES_PER_ELEMENT;
-  copyIn(new Uint8Array(values.buffer, values.byteOffset, values.byteLength), VALUES);
-  const count = nulls ? wasm.dropNulls(VALUES, size, copyIn(nulls, NULLS), values.length) : values.length;
-  return values instanceof Int32Array || values instanceof BigInt64Array
-    ? bytes.subarray(OUT, OUT + wasm.packDeltas(VALUES, size, count, OUT))
-    : bytes.subarray(VALUES, VALUES + size * count);
 }

@@ -21,6 +21,15 @@ export interface KernelExports {
     size: number,
     out: number,
   ): number;
+  codeWords(
+    values: number,
+    count: number,
+    slots: number,
+    slotBits: number,
+    most: number,
+    entries: number,
+    codes: number,
+  ): number;
   collectFlagged(flags: number, count: number, most: number, out: number): number;
   countBytes(text: number, length: number, wanted: number): number;
   countCharacters(offsets: number, data: number, count: number, out: number): void;
@@ -73,7 +82,9 @@ export interface KernelExports {
   hashTexts(offsets: number, data: number, count: number, out: number, seed: number): void;
   isPlain(text: number, length: number, quote: number): number;
   joinFields(text: number, slots: number, rows: number, offsets: number, data: number): number;
+  joinStreams(source: number, size: number, count: number, out: number): void;
   listSmallCells(steps: number, rows: number, count: number, base: number, out: number, stride: number): void;
+  lookUpCodes(codes: number, count: number, entries: number, size: number, out: number): void;
   lowerLetters(start: number, end: number): void;
   markChanges(values: number, count: number, shift: number, flags: number): void;
   matchParts(offsets: number, data: number, count: number, out: number, parts: number, partCount: number): void;
@@ -88,6 +99,8 @@ export interface KernelExports {
   narrowFloats(floats: number, count: number, out: number): number;
   narrowLongs(longs: number, count: number, out: number): number;
   packDeltas(values: number, size: number, count: number, out: number): number;
+  packRuns(codes: number, count: number, width: number, out: number): number;
+  packTexts(offsets: number, data: number, nulls: number, rows: number, out: number): number;
   placeColumn(
     words: number,
     width: number,
@@ -148,6 +161,7 @@ export interface KernelExports {
     stops: number,
     strip: number,
   ): number;
+  spreadValues(values: number, size: number, nulls: number, rows: number, count: number): void;
   subtractI64(left: number, right: number, count: number): number;
   sumF64Groups(groups: number, count: number, values: number, nulls: number, counts: number, sums: number): number;
   sumI32(values: number, count: number, out: number): void;
@@ -169,5 +183,10 @@ export interface KernelExports {
   ): void;
   translateCodes(codes: number, nulls: number, rows: number, table: number, out: number): void;
   unknownCells(cells: number, count: number, known: number, unknown: number, out: number): number;
+  unpackCodes(source: number, count: number, out: number): void;
+  unpackDeltas(source: number, size: number, out: number): void;
+  unpackFlags(bits: number, count: number, flip: number, out: number): void;
+  unpackLevels(levels: number, rows: number, nulls: number): number;
+  unpackTexts(source: number, nulls: number, rows: number, offsets: number, out: number): void;
   widenFlags(flags: number, count: number, out: number): void;
 }

@@ -37,6 +37,16 @@ export function startTask(): void {
   top = base + OPERAND_BYTES;
 }
 
+/** Takes back what `work` was lent, so that a task may make any number of short-lived tables. */
+export function withOwnLoans<Result>(work: () => Result): Result {
+  const before = top;
+  try {
+    return work();
+  } finally {
+    top = before;
+  }
+}
+
 /** A zeroed array, lent if there is room. It must not be kept after the task, or be part of its output. */
 export function taskArray<Values extends Int32Array | Uint8Array>(Class: ArrayClass<Values>, length: number): Values {
   const bytes = padded(length * Class.BYTES_PER_ELEMENT);

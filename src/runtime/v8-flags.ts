@@ -10,11 +10,6 @@ const FLAGS = {
    */
   spaceOutCollections: '--heap-growing-percent=300',
   /**
-   * By default V8 would optimise hundreds of parquet-wasm's large, lukewarm functions, for an eighth of the processor
-   * time of a first load. Modules that were compiled earlier, such as the kernels, keep the default.
-   */
-  optimiseWasmLater: '--wasm-tiering-budget=100000000',
-  /**
    * Node 20 optimises a function after about a thousand calls, and a small statement calls most of its functions once.
    * This makes that a quarter as many. It costs a load a tenth of its rate, so it waits until statements repeat.
    * Later versions of V8 have a middle tier instead, and no such flag.

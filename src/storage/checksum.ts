@@ -25,31 +25,46 @@ export function missingFile(objects: ObjectStore, key: string): SqlError {
   return new SqlError(DATA_CORRUPTED, `file "${objects.address(key)}" is missing`);
 }
 
-async function fetchOnce(
+/** Says what is wrong with the bytes that were read from a range, if anything is. */
+export function checksumFault(bytes: Uint8Array, { offset, length, crc }: CheckedRange): string | undefined {
+  if (bytes.length === length && crc32(bytes) === crc) return undefined;
+  return `The ${length} bytes at offset ${offset} do not match their checksum.`;
+}
+
+/** Fetches ranges that follow one another in the object with one request. The caller checks them. */
+export async function fetchUnchecked(
   objects: ObjectStore,
   key: string,
-  ranges: readonly CheckedRange[],
+  ranges: readonly ByteRange[],
   demand?: Demand,
 ): Promise<Uint8Array[]> {
   const { offset } = ranges[0];
   const last = ranges[ranges.length - 1];
   const bytes = await objects.get(key, { offset, length: last.offset + last.length - offset }, demand);
   if (!bytes) throw missingFile(objects, key);
-  return ranges.map((range) => {
-    const part = bytes.subarray(range.offset - offset, range.offset - offset + range.length);
-    if (part.length === range.length && crc32(part) === range.crc) return part;
-    throw damagedFile(objects, key, `The ${range.length} bytes at offset ${range.offset} do not match their checksum.`);
-  });
+  return ranges.map((range) => bytes.subarray(range.offset - offset, range.offset - offset + range.length));
 }
 
-/**
- * Fetches ranges that follow one another in the object with one request. Fails with XX001 naming the file, but only
- * after a second try: the fault may have been that of a cached copy, which the first has dropped.
- */
-export function fetchChecked(...request: Parameters<typeof fetchOnce>): Promise<Uint8Array[]> {
-  return fetchOnce(...request).catch((error: unknown) =>
-    error instanceof SqlError && error.code === DATA_CORRUPTED ? fetchOnce(...request) : Promise.reject(error),
+/** Reads once more after XX001: the fault may have been that of a cached copy, which the first try has dropped. */
+export function withSecondTry<Result>(read: () => Promise<Result>): Promise<Result> {
+  return read().catch((error: unknown) =>
+    error instanceof SqlError && error.code === DATA_CORRUPTED ? read() : Promise.reject(error),
   );
+}
+
+/** Fetches ranges that follow one another, and checks them on this thread. Fails with XX001 naming the file. */
+export function fetchChecked(
+  objects: ObjectStore,
+  key: string,
+  ranges: readonly CheckedRange[],
+  demand?: Demand,
+): Promise<Uint8Array[]> {
+  return withSecondTry(async () => {
+    const parts = await fetchUnchecked(objects, key, ranges, demand);
+    const fault = ranges.map((range, at) => checksumFault(parts[at], range)).find(Boolean);
+    if (fault) throw damagedFile(objects, key, fault);
+    return parts;
+  });
 }
 
 export function checkFormat(address: string, found: number, supported: number): void {

@@ -1,5 +1,6 @@
 /** Works out what a synopsis says of one column of a block. */
 import { ByteInterner } from '../runtime/byte-interner.ts';
+import { withOwnLoans } from '../runtime/task-memory.ts';
 import { rowComparator } from '../types/row-compare.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
@@ -110,7 +111,7 @@ export function estimateDistinct(vector: Vector, type: SqlType): number {
   for (let i = 0; i < size; i++) rows[i] = (i + ((i * i * Math.SQRT2) % 1)) * stride;
   const sample = encodeKeys([takeVector(vector, rows)], [type]);
   const counts = new Int32Array(size);
-  const ids = new ByteInterner().idsOf(sample, true);
+  const ids = withOwnLoans(() => new ByteInterner().idsOf(sample, true));
   let [sampled, distinct, once] = [0, 0, 0];
   for (let i = 0; i < size; i++) {
     if (sample.nulls?.[i]) continue;

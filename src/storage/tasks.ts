@@ -1,7 +1,7 @@
 import type { Task } from '../runtime/pool.ts';
 import { mergeStep } from './index/merge-step.ts';
 import { assembleSegment } from './segment/assemble.ts';
-import { decodeColumns } from './segment/segment-block.ts';
+import { decodeColumns } from './segment/decode-columns.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
 import { arrangeRows, buildMergedRun, encodeRows, indexRows } from './zones/build-tablets.ts';
 import { encodeBlocks } from './zones/merge/encode-blocks.ts';

@@ -5,7 +5,6 @@ import { expect, test } from 'vitest';
 import { inlinePool } from '../../src/runtime/pool.ts';
 import { ColumnCache } from '../../src/storage/column-cache.ts';
 import { summarize } from '../../src/storage/column-synopsis.ts';
-import { withParquetWasm } from '../../src/storage/parquet/wasm.ts';
 import { buildSegments } from '../../src/storage/segment/build.ts';
 import { SegmentStore } from '../../src/storage/segment/store.ts';
 import { comparatorOf } from '../../src/types/compare.ts';
@@ -248,9 +247,20 @@ test('floats come back bit for bit on either side of 256 distinct values', async
   }
 });
 
-test('parquet-wasm is loaded afresh after a failure', () => {
-  const before = withParquetWasm((wasm) => wasm);
-  expect(withParquetWasm((wasm) => wasm === before)).toBe(true);
-  expect(() => withParquetWasm((wasm) => wasm.readParquet(new Uint8Array(9)))).toThrow();
-  expect(withParquetWasm((wasm) => wasm.wasmMemory() === before.wasmMemory())).toBe(false);
+test.each([10, 30])('a NaN leaves a numeric(%i, 2) a DECIMAL, in which other readers see NULL', async (precision) => {
+  const type = withModifiers(T.numeric, [precision, 2]);
+  const columns = describeColumns([type]);
+  const { store } = segmentStore();
+  const duck = await (await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false' })).connect();
+  for (const texts of [['1.50', 'NaN', null, '-2.00', 'NaN'], ['NaN']]) {
+    const values = texts.map((text) => text && textParser(type, DEFAULT_FORMAT)(text));
+    const batch = batchOf(
+      values.map((value) => [value]),
+      [type],
+    );
+    const { address, blocks } = await store.write('s', build(columns, batch, UNSORTED)[0], 0n);
+    expect(valuesOf((await blocks[0].load(columns))[0], type)).toEqual(values);
+    const read = await duck.runAndReadAll(`SELECT typeof(c1), c1::text FROM '${address}'`);
+    expect(read.getRows()).toEqual(texts.map((text) => [`DECIMAL(${precision},2)`, text === 'NaN' ? null : text]));
+  }
 });

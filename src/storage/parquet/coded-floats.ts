@@ -1,40 +1,36 @@
 /**
  * A chunk of floats with at most 256 distinct values: a dictionary page, and one data page whose codes are 8 bits wide.
  *
- * parquet-wasm packs codes as tightly as it can, which hides their repeats from the compressor. Whole bytes compress
- * to little more than half of that, and need no unpacking.
+ * Codes that are packed as tightly as they can be hide their repeats from the compressor. Whole bytes compress to
+ * little more than half of that, and need no unpacking.
  */
-import { gunzipSync, gzipSync } from 'node:zlib';
 import { expandCodes, type CodedFloats, type FloatCodes, type Floats } from '../../runtime/chunk-kernels.ts';
+import { ByteWriter } from '../../types/byte-writer.ts';
 import { shareArray, sharedCopy } from '../../types/shared.ts';
 import { fixedVector } from '../../types/vector.ts';
 import { ByteReader } from '../byte-reader.ts';
 import { unpackBits } from './bits.ts';
+import { GZIP, UNCOMPRESSED } from './compression.ts';
 import type { Chunk } from './file.ts';
 import type { FormName } from './forms.ts';
 import {
-  dataPageHeader,
+  chunkOf,
+  contentsOf,
+  dataPage,
   DICTIONARY_PAGE,
-  encodePage,
-  GZIP,
+  dictionaryPage,
   pagesOf,
-  PLAIN,
-  RLE,
+  plainBody,
   RLE_DICTIONARY,
-  startDataPage,
-  UNCOMPRESSED,
 } from './pages.ts';
-import type { ThriftStruct } from './thrift.ts';
 
 const CODE_BITS = 8;
-const MAX_VALUES = 2 ** CODE_BITS;
-/** Higher levels take twice as long, and save under 1%. Less memory makes shorter blocks, whose codes fit a series better. */
-const GZIP_OPTIONS = { level: 3, memLevel: 6 };
+export const MOST_BYTE_CODES = 2 ** CODE_BITS;
 /** Fewer rows never reach a kernel. */
 const FEWEST_NARROW_ROWS = 1024;
 
-function dataPageBody({ codes, nulls, rows }: CodedFloats): Uint8Array {
-  const out = startDataPage(rows, nulls, codes.length);
+function packedCodes(codes: Uint8Array): Uint8Array {
+  const out = new ByteWriter(codes.length + 16);
   out.byte(CODE_BITS);
   out.varint(2 * Math.ceil(codes.length / 8) + 1);
   out.copy(codes);
@@ -43,32 +39,25 @@ function dataPageBody({ codes, nulls, rows }: CodedFloats): Uint8Array {
 }
 
 /** Some row is not NULL. */
-export function encodeCodedFloats(coded: CodedFloats, form: FormName, compress: boolean): Chunk {
-  let saved = 0;
-  const page = (header: ThriftStruct, plain: Uint8Array): Uint8Array => {
-    const body = compress ? gzipSync(plain, GZIP_OPTIONS) : plain;
-    saved += plain.length - body.length;
-    return encodePage({ header: { ...header, 2: plain.length }, body });
-  };
-  const values = form === 'float4' ? new Float32Array(coded.dictionary) : coded.dictionary.slice();
-  const dictionary = page({ 1: DICTIONARY_PAGE, 7: { 1: values.length, 2: PLAIN } }, new Uint8Array(values.buffer));
-  const data = page(dataPageHeader(coded.rows, RLE_DICTIONARY), dataPageBody(coded));
-  const bytes = Buffer.concat([dictionary, data]);
-  return {
-    bytes,
-    codec: compress ? GZIP : UNCOMPRESSED,
-    details: {
-      encodings: [PLAIN, RLE, RLE_DICTIONARY],
-      uncompressedBytes: bytes.length + saved,
-      dictionaryBytes: dictionary.length,
-    },
-  };
+export function encodeCodedFloats(
+  { dictionary, codes, nulls, rows }: CodedFloats,
+  form: FormName,
+  compress: boolean,
+): Chunk {
+  const values = form === 'float4' ? new Float32Array(dictionary) : dictionary.slice();
+  return chunkOf(
+    [
+      dictionaryPage(values.length, new Uint8Array(values.buffer)),
+      dataPage(rows, nulls, RLE_DICTIONARY, packedCodes(codes)),
+    ],
+    compress ? GZIP : UNCOMPRESSED,
+  );
 }
 
 /** The least of the values, if all are whole numbers that a byte can count from it. */
 function narrowBase(dictionary: Float64Array): number | undefined {
   const base = Math.min(...dictionary);
-  return dictionary.every((value) => Object.is(value, value | 0) && value - base < MAX_VALUES) ? base : undefined;
+  return dictionary.every((value) => Object.is(value, value | 0) && value - base < MOST_BYTE_CODES) ? base : undefined;
 }
 
 export function expandFloats(coded: CodedFloats): Floats {
@@ -89,14 +78,12 @@ export function floatsOf(part: Floats | FloatCodes): Floats {
   return fixedVector(values, nulls);
 }
 
-/** Gives undefined unless the chunk is of floats, and has a dictionary. */
+/** Gives undefined unless the chunk is of floats, and has a dictionary of so few. */
 export function decodeCodedFloats({ bytes, codec }: Chunk, rows: number, form: FormName): CodedFloats | undefined {
   if (form !== 'float4' && form !== 'float8') return undefined;
   const pages = pagesOf(bytes);
-  if (pages[0].header[1] !== DICTIONARY_PAGE) return undefined;
-  const [values, data] = pages.map(({ header, body }) =>
-    codec === GZIP ? gunzipSync(body, { chunkSize: (header[2] as number) + 64 }) : body,
-  );
+  if (pages[0].header[1] !== DICTIONARY_PAGE || contentsOf(pages[0]).length > MOST_BYTE_CODES) return undefined;
+  const [values, data] = pages.map((page) => plainBody(page, codec));
   const { buffer } = new Uint8Array(values);
   const dictionary = form === 'float4' ? new Float64Array(new Float32Array(buffer)) : new Float64Array(buffer);
   const input = new ByteReader(data.subarray(4));

@@ -33,7 +33,8 @@ export class FileCipher {
   private readonly sealer: Sealer;
   private readonly fileId: string;
 
-  constructor({ dataKey, fileId }: FileKey) {
+  constructor(readonly key: FileKey) {
+    const { dataKey, fileId } = key;
     this.sealer = sealerFor(dataKey, `parquet/${fileId}`);
     this.fileId = fileId;
   }

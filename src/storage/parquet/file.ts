@@ -1,8 +1,7 @@
 /**
  * Frames column chunks as a Parquet file, and finds them in one. Field ids are those of parquet.thrift.
  *
- * Working a chunk at a time keeps parquet-wasm's memory, which never shrinks, as small as one chunk, and lets a
- * reader fetch, check and decode any chunk alone.
+ * A reader can fetch, check and decode any chunk alone.
  */
 import { asBuffer } from '../../types/vector.ts';
 import type { ByteRange } from '../object-store.ts';

@@ -9,6 +9,7 @@ import type { Decimal, Value } from '../../types/value.ts';
 import { plainBytes } from '../../types/vector-ops.ts';
 import {
   bytesVector,
+  dictionaryVector,
   fixedVector,
   valuesOf,
   vectorOf,
@@ -60,6 +61,7 @@ function moveMinusInfinity(vector: Vector, from: 0 | 1): Vector {
       : vector;
   }
   const words = wordsOf(values);
+  if (!words.includes(-0x80000000)) return vector;
   let moved: BigInt64Array | undefined;
   for (let at = 0; at < words.length; at += 2) {
     if (words[at + 1] === -0x80000000 && words[at] === from) (moved ??= values.slice())[at / 2] ^= 1n;
@@ -78,12 +80,21 @@ const UUID_TEXT = 36;
 const UUID_DIGITS = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
 const HEX = Buffer.from('0123456789abcdef');
 
-function evenOffsets(rows: number, width: number): Int32Array {
-  return new Int32Array(rows + 1).map((_, row) => row * width);
+export function evenOffsets(rows: number, width: number): Int32Array {
+  const offsets = new Int32Array(rows + 1);
+  for (let row = 1; row <= rows; row++) offsets[row] = row * width;
+  return offsets;
 }
 
-function packUuids(vector: Vector): Vector {
-  const { offsets, data, nulls, length } = plainBytes(vector as BytesVector);
+/** Converts only the entries of a dictionary vector. */
+function byEntry(convert: (vector: BytesVector) => BytesVector): Conversion {
+  return (vector) =>
+    vector.kind === 'dictionary'
+      ? dictionaryVector(vector.codes, convert(vector.dictionary), vector.nulls)
+      : convert(vector as BytesVector);
+}
+
+function packUuids({ offsets, data, nulls, length }: BytesVector): BytesVector {
   const nibble = (at: number): number => (data[at] & 15) + 9 * (data[at] >> 6);
   const packed = new Uint8Array(16 * length);
   for (let at = 0; at < packed.length; at++) {
@@ -93,8 +104,7 @@ function packUuids(vector: Vector): Vector {
   return bytesVector(evenOffsets(length, 16), packed, nulls);
 }
 
-function unpackUuids(vector: Vector): Vector {
-  const { data, nulls, length } = vector as BytesVector;
+function unpackUuids({ data, nulls, length }: BytesVector): BytesVector {
   const text = new Uint8Array(UUID_TEXT * length).fill('-'.charCodeAt(0));
   for (let at = 0; at < 16 * length; at++) {
     const to = UUID_TEXT * (at >> 4) + UUID_DIGITS[at & 15];
@@ -176,7 +186,12 @@ const FORM_LIST = {
   bytea: { physical: 'binary' },
   text: { physical: 'binary', annotate: () => STRING },
   json: { physical: 'binary', annotate: () => ({ 6: 19, 10: { 12: {} } }) },
-  uuid: { physical: 'fixed16', annotate: () => ({ 10: { 14: {} } }), store: packUuids, restore: unpackUuids },
+  uuid: {
+    physical: 'fixed16',
+    annotate: () => ({ 10: { 14: {} } }),
+    store: byEntry(packUuids),
+    restore: byEntry(unpackUuids),
+  },
   decimal64: {
     physical: 'int64',
     annotate: annotateDecimal,
@@ -204,11 +219,12 @@ export interface ColumnForm {
   readonly form: FormName;
 }
 
-/** Parquet's decimals have one scale for all values, and no NaN. */
+/** Parquet's decimals have one scale for all values. A NaN is noted beside them: see nan-rows.ts. */
 function numericForm(type: SqlType, vector: Vector): FormName {
   const { precision, scale } = decimalShape(type);
   if (type.typmod < 0 || precision > 38 || scale > precision) return 'printed';
-  const fits = (value: Decimal | null): boolean => value === null || (!value.special && value.scale === scale);
+  const fits = (value: Decimal | null): boolean =>
+    value === null || (value.special ? value.special === 'NaN' : value.scale === scale);
   if (!isFlatAtScale(vector, type) && !(valuesOf(vector, type) as (Decimal | null)[]).every(fits)) return 'printed';
   return precision <= 18 ? 'decimal64' : 'decimal128';
 }

@@ -1,5 +1,6 @@
 /** A chunk's Statistics for the footer, by which other engines skip row groups. Varve reads the synopsis instead. */
 import { ordersAsBytes } from '../../types/compare.ts';
+import type { Decimal } from '../../types/value.ts';
 import { vectorOf, type FixedVector } from '../../types/vector.ts';
 import type { ColumnSynopsis } from '../block.ts';
 import { FORMS, type ColumnForm } from './forms.ts';
@@ -19,7 +20,7 @@ function plainBounds({ type, form }: ColumnForm, { min, max }: ColumnSynopsis): 
     const bounds = [(min as number) || -0, (max as number) || 0];
     return halves(physical === 'float' ? new Float32Array(bounds) : new Float64Array(bounds));
   }
-  if (physical !== 'int32' && physical !== 'int64') return [];
+  if ((physical !== 'int32' && physical !== 'int64') || (max as Decimal).special) return [];
   const vector = vectorOf([min, max], type);
   return halves(((store ? store(vector, type) : vector) as FixedVector).values);
 }

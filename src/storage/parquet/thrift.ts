@@ -4,6 +4,8 @@ import { ByteReader } from '../byte-reader.ts';
 
 const [TRUE, FALSE, I8, I16, I32, I64, BINARY, LIST, STRUCT] = [1, 2, 3, 4, 5, 6, 8, 9, 12];
 const LONG_LIST = 15;
+/** A field's id is given as a step from the one before, up to this. */
+const LONGEST_STEP = 15;
 
 /** Plain data, since a chunk's statistics go from one thread to another. */
 export interface SizedInteger {
@@ -31,7 +33,7 @@ function wireTypeOf(value: ThriftValue): number {
   return Array.isArray(value) ? LIST : STRUCT;
 }
 
-/** Integers are not negative, lists hold no booleans, and field ids are less than 16 apart. */
+/** Integers are not negative, and lists hold no booleans. */
 function writeValue(out: ByteWriter, value: ThriftValue): void {
   if (typeof value === 'boolean') return;
   if (typeof value === 'number') {
@@ -53,7 +55,9 @@ function writeValue(out: ByteWriter, value: ThriftValue): void {
     let previous = 0;
     for (const [id, field] of Object.entries(value)) {
       if (field === undefined) continue;
-      out.byte(((Number(id) - previous) << 4) | wireTypeOf(field));
+      const step = Number(id) - previous;
+      out.byte((step > LONGEST_STEP ? 0 : step << 4) | wireTypeOf(field));
+      if (step > LONGEST_STEP) out.varint(2 * Number(id));
       writeValue(out, field);
       previous = Number(id);
     }

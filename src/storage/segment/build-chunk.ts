@@ -9,6 +9,7 @@ import { encodeChunk, type Effort } from '../parquet/chunk.ts';
 import { encodeCodedFloats, expandFloats, floatsOf } from '../parquet/coded-floats.ts';
 import type { Chunk } from '../parquet/file.ts';
 import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
+import { nanRowsOf } from '../parquet/nan-rows.ts';
 import { chunkStatistics } from '../parquet/statistics.ts';
 import { codeRepeats } from './dictionary.ts';
 import { cachedForm } from './narrow-ints.ts';
@@ -72,7 +73,8 @@ function fromVector(vector: Vector, column: ColumnForm, effort: Effort): BuiltCh
   const nulls = summary?.nulls ?? countNulls(vector);
   const sum = sumOf(vector, column.type);
   const bounds = summary && { ...summary, distinct: estimateDistinct(vector, column.type), sum };
-  const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls, bounds) };
+  const nans = nanRowsOf(vector, column)?.reduce((sum, flag) => sum + flag, 0) ?? 0;
+  const chunk = { ...encodeChunk(vector, column, effort), statistics: chunkStatistics(column, nulls + nans, bounds) };
   const facts = { nulls, bounds, codec: chunk.codec, coded: vector.kind === 'dictionary' };
   return { chunk, facts, decodedBytes: vectorBytes(vector), vector: () => cachedForm(vector) };
 }

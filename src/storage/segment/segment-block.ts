@@ -1,20 +1,18 @@
 /** One row group of a segment as a `Block`. */
 import type { TableColumn } from '../../catalog/objects.ts';
-import { defineTask, type Pool } from '../../runtime/pool.ts';
+import type { Pool } from '../../runtime/pool.ts';
 import { vectorBytes } from '../../types/vector-ops.ts';
 import type { Vector } from '../../types/vector.ts';
 import type { Block, ColumnSynopsis, SeriesRuns } from '../block.ts';
 import { LONE_READ, type CacheCounts, type Demand } from '../cache-tier.ts';
-import { damagedFile, fetchChecked } from '../checksum.ts';
+import { damagedFile, fetchUnchecked, withSecondTry } from '../checksum.ts';
 import { CacheSlot, type ColumnCache } from '../column-cache.ts';
 import { backfillColumn, nullColumn } from '../constant-columns.ts';
 import { ioError } from '../io-error.ts';
 import type { ObjectStore } from '../object-store.ts';
-import { decodeChunk } from '../parquet/chunk.ts';
-import { asFloatCodes, decodeCodedFloats } from '../parquet/coded-floats.ts';
 import type { FileCipher } from '../parquet/encryption.ts';
+import { decodeColumns } from './decode-columns.ts';
 import type { StoredColumn } from './meta.ts';
-import { cachedForm } from './narrow-ints.ts';
 import type { HeldRuns } from './runs-budget.ts';
 import type { BlockSynopsis, ChunkSynopsis } from './synopsis.ts';
 
@@ -30,26 +28,6 @@ export interface SegmentFile {
 }
 
 export type BlockExtent = Pick<Block, 'rows' | 'firstRowId'>;
-
-interface EncodedColumn {
-  readonly column: StoredColumn;
-  readonly bytes: Uint8Array;
-  readonly codec: number;
-  readonly coded: boolean;
-  /** Whether floats that repeat may stay as their codes. */
-  readonly compact: boolean;
-}
-
-function decodeColumn(encoded: EncodedColumn, rows: number): Vector {
-  const floats = encoded.compact && decodeCodedFloats(encoded, rows, encoded.column.form);
-  return floats ? asFloatCodes(floats) : cachedForm(decodeChunk(encoded, rows, encoded.column, encoded.coded));
-}
-
-export const decodeColumns = defineTask(
-  'decode-columns',
-  ({ rows, columns }: { rows: number; columns: readonly EncodedColumn[] }): Vector[] =>
-    columns.map((encoded) => decodeColumn(encoded, rows)),
-);
 
 class Slot extends CacheSlot {
   loading: Promise<Vector> | undefined = undefined;
@@ -177,27 +155,26 @@ export class SegmentBlock implements Block {
     });
   }
 
-  private async fetch(slots: readonly Slot[], demand: Demand, compactIds: readonly number[] = []): Promise<Vector[]> {
-    const { objects, key, pool } = this.file;
+  private fetch(slots: readonly Slot[], demand: Demand, compactIds: readonly number[] = []): Promise<Vector[]> {
+    const { objects, key, pool, columns, cipher } = this.file;
     const ranges = slots.map(({ chunk }) => chunk.range);
-    const parts = await fetchChecked(objects, key, ranges, demand).catch((error: unknown) => {
-      throw ioError(`read file "${objects.address(key)}"`, error);
+    return withSecondTry(async () => {
+      const parts = await fetchUnchecked(objects, key, ranges, demand).catch((error: unknown) => {
+        throw ioError(`read file "${objects.address(key)}"`, error);
+      });
+      const chunks = slots.map(({ column, chunk: { range, codec, coded } }, at) => ({
+        column,
+        position: columns.indexOf(column),
+        bytes: parts[at],
+        range,
+        codec,
+        coded,
+        compact: compactIds.includes(column.id),
+      }));
+      const decoded = await pool.run(decodeColumns, { rows: this.rows, group: this.ordinal, key: cipher?.key, chunks });
+      if ('fault' in decoded) throw damagedFile(objects, key, decoded.fault);
+      return decoded;
     });
-    const columns = slots.map(({ column, chunk: { codec, coded } }, at) => ({
-      column,
-      bytes: this.decrypt(parts[at], column),
-      codec,
-      coded,
-      compact: compactIds.includes(column.id),
-    }));
-    return pool.run(decodeColumns, { rows: this.rows, columns });
-  }
-
-  private decrypt(chunk: Uint8Array, column: StoredColumn): Uint8Array {
-    const { objects, key, columns, cipher } = this.file;
-    const plain = cipher ? cipher.decryptChunk(chunk, { group: this.ordinal, column: columns.indexOf(column) }) : chunk;
-    if (!plain) throw damagedFile(objects, key, `Row group ${this.ordinal} fails authentication.`);
-    return plain;
   }
 }
 

@@ -1,17 +1,22 @@
-/** One vector of a physical type as an Arrow IPC stream, which is how parquet-wasm takes and gives data. */
+// parquet-wasm as an independent reader and writer of one column chunk. It wrote the segments of format 1.
 import * as arrow from 'apache-arrow';
-import {
-  bytesVector,
-  dictionaryVector,
-  fixedVector,
-  type BytesVector,
-  type FixedVector,
-  type Vector,
-} from '../../types/vector.ts';
-import { packBits, unpackBits } from './bits.ts';
-import type { Physical } from './forms.ts';
+import * as wasm from 'parquet-wasm';
+import { bytesVector, fixedVector, type FixedVector, type Vector } from '../../src/types/vector.ts';
+import { packBits, unpackBits } from '../../src/storage/parquet/bits.ts';
+import { assembleFile, rowGroupsOf, type Chunk } from '../../src/storage/parquet/file.ts';
+import type { Physical } from '../../src/storage/parquet/forms.ts';
+import { T } from '../../src/types/sql-type.ts';
 
-export const ARROW_COLUMN = 'value';
+/** These forms have no annotation that would make parquet-wasm convert their values. */
+const BARE_FORMS = {
+  boolean: 'bool',
+  int32: 'int4',
+  int64: 'int8',
+  float: 'float4',
+  double: 'float8',
+  binary: 'bytea',
+  fixed16: 'uuid',
+} as const;
 
 const ARROW_TYPES: Record<Physical, arrow.DataType> = {
   boolean: new arrow.Bool(),
@@ -39,10 +44,10 @@ function arrowData(vector: Vector, physical: Physical): arrow.Data {
 }
 
 function schemaOf(type: arrow.DataType): arrow.Schema {
-  return new arrow.Schema([new arrow.Field(ARROW_COLUMN, type, true)]);
+  return new arrow.Schema([new arrow.Field('value', type, true)]);
 }
 
-export function toArrowStream(vector: Vector, physical: Physical): Uint8Array {
+function toArrowStream(vector: Vector, physical: Physical): Uint8Array {
   const data = arrowData(vector, physical);
   const schema = schemaOf(data.type);
   const rows = arrow.makeData({ type: new arrow.Struct(schema.fields), length: data.length, children: [data] });
@@ -52,11 +57,6 @@ export function toArrowStream(vector: Vector, physical: Physical): Uint8Array {
 function fromArrowData(data: arrow.Data, physical: Physical): Vector {
   const { length } = data;
   const nulls = data.nullCount > 0 ? unpackBits(data.nullBitmap, length, 1) : null;
-  if (data.dictionary) {
-    const codes = (data.values as Int32Array).subarray(0, length);
-    if (nulls) for (let row = 0; row < length; row++) if (nulls[row]) codes[row] = 0;
-    return dictionaryVector(codes, fromArrowData(data.dictionary.data[0], physical) as BytesVector, nulls);
-  }
   switch (physical) {
     case 'boolean':
       return fixedVector(unpackBits(data.values, length, 0), nulls);
@@ -75,12 +75,20 @@ function fromArrowData(data: arrow.Data, physical: Physical): Vector {
   }
 }
 
-/** The stream holds one batch of one column. The vector is a view of it where the layouts agree. */
-export function fromArrowStream(stream: Uint8Array, physical: Physical): Vector {
-  return fromArrowData(arrow.tableFromIPC(stream).batches[0].data.children[0], physical);
+export function writeWithParquetWasm(vector: Vector, physical: Physical, encoding: string, codec: string): Chunk {
+  const builder = new wasm.WriterPropertiesBuilder()
+    .setCompression(wasm.Compression[codec])
+    .setStatisticsEnabled(wasm.EnabledStatistics.None)
+    .setMaxRowGroupSize(vector.length)
+    .setDictionaryEnabled(encoding === 'RLE_DICTIONARY');
+  const properties = (encoding === 'RLE_DICTIONARY' ? builder : builder.setEncoding(wasm.Encoding[encoding])).build();
+  return rowGroupsOf(wasm.writeParquet(wasm.Table.fromIPCStream(toArrowStream(vector, physical)), properties))[0]
+    .chunks[0];
 }
 
-/** File metadata that makes parquet-wasm read a binary column as a dictionary. */
-export const READ_AS_DICTIONARY = {
-  'ARROW:schema': Buffer.from(arrow.tableToIPC(new arrow.Table(schemaOf(DICTIONARY)))).toString('base64'),
-};
+export function readWithParquetWasm(chunk: Chunk, rows: number, physical: Physical): Vector {
+  const column = { name: 'value', type: T.unknown, form: BARE_FORMS[physical] };
+  const file = assembleFile([column], [{ rows, chunks: [chunk] }], {}).bytes;
+  const stream = wasm.readParquet(file, { batchSize: rows }).intoIPCStream();
+  return fromArrowData(arrow.tableFromIPC(stream).batches[0].data.children[0], physical);
+}
