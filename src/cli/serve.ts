@@ -87,10 +87,10 @@ export async function serve(
   if (!options.zookeeper && options.roles.length < ROLES.length) throw new UserError('--roles needs --zookeeper');
   const keyring = keyringOf(dataDir, options.zookeeper !== undefined);
   const { wire, http } = await bindPorts(options);
+  await loadParser();
   const pool = await threadPool(WORKERS, options.workers, options.memory);
   const { store, cluster } = await openStore(dataDir, pool, options, logger);
   const spills = await SpillFolder.open(nodeFileSystem, path.join(dataDir, 'spill'), masterKeys() !== undefined);
-  await loadParser();
   await createFirstRole(store, () => password ?? inventPassword(dataDir));
   if (!cluster) await dropAllTemporarySchemas(store);
 

@@ -2,6 +2,10 @@
 import type { Node, RawStmt } from '@pgsql/types';
 import { hasSqlDetails, loadModule, parseSync, scanSync } from 'libpg-query';
 import { SqlError } from '../types/errors.ts';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
+import { compileUnoptimised } from '../runtime/v8-flags.ts';
 
 export interface ParsedStatement {
   readonly node: Node;
@@ -31,8 +35,13 @@ const MAX_LOGGED_CHARACTERS = 2000;
 /** How numbers, and strings of every kind, begin. */
 const CONSTANT = /^(?:\.?\d|(?:[bex]|u&)?'|\$(?!\d))/i;
 
-export async function loadParser(): Promise<void> {
-  await loadModule();
+let loaded: Promise<void> | undefined;
+
+/** The grammar is one huge function. Optimising it would take a gigabyte on Node 24, to save a quarter of a parse. */
+export function loadParser(): Promise<void> {
+  if (loaded) return loaded;
+  const library = pathToFileURL(createRequire(import.meta.url).resolve('libpg-query'));
+  return (loaded = loadModule({ wasm: compileUnoptimised(readFileSync(new URL('libpg-query.wasm', library))) }));
 }
 
 export function nestedTooDeeply(): SqlError {

@@ -1,5 +1,6 @@
 /** Every V8 flag that the server sets is here. A flag holds for all the threads of the process. */
 import { setFlagsFromString } from 'node:v8';
+import { isMainThread } from 'node:worker_threads';
 
 const FLAGS = {
   /** Each thread collects its young objects between tasks. See `Footprint`. */
@@ -19,4 +20,21 @@ const FLAGS = {
 
 export function setV8Flag(name: keyof typeof FLAGS): void {
   if (FLAGS[name]) setFlagsFromString(FLAGS[name]);
+}
+
+/**
+ * Compiles a module that V8 will never optimise. Call this before other threads start, since it changes the flags for
+ * a moment. When they compile the same bytes later, V8 gives them this code.
+ */
+export function compileUnoptimised(file: Uint8Array): WebAssembly.Module {
+  // An empty custom section keeps V8 from answering with a module that a library has compiled from the same file.
+  const bytes = Buffer.concat([file, Uint8Array.of(0, 1, 0)]);
+  if (!isMainThread) return new WebAssembly.Module(bytes);
+  const flags = ['wasm-lazy-compilation', 'wasm-dynamic-tiering', 'wasm-tier-up'];
+  for (const flag of flags) setFlagsFromString(`--no-${flag}`);
+  try {
+    return new WebAssembly.Module(bytes);
+  } finally {
+    for (const flag of flags) setFlagsFromString(`--${flag}`);
+  }
 }
