@@ -7,7 +7,7 @@ import type { ProgressChange } from '../catalog/progress.ts';
 import type { CheckedRange } from '../storage/checksum.ts';
 import { MergedRun, type MergedEntry } from '../storage/index/merged-run.ts';
 import { Bitmap, type StoredBitmap } from '../storage/zones/bitmap.ts';
-import type { Chunk } from '../storage/zones/memory-rows.ts';
+import type { Chunk } from '../storage/zones/sparse-chunks.ts';
 import { StoredTablet, type TabletEntry } from '../storage/zones/stored-tablet.ts';
 import type { TableChange } from '../storage/zones/table-version.ts';
 import { asBuffer } from '../types/vector.ts';

@@ -2,10 +2,10 @@
 import type { Table } from '../catalog/objects.ts';
 import { TableIndexes } from '../storage/index/table-indexes.ts';
 import type { Searchable } from '../storage/zones/key-search.ts';
-import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from '../storage/zones/memory-rows.ts';
+import { appendRows, MemoryTablet, noRows, type MemoryRows } from '../storage/zones/memory-rows.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
+import { sparseChunk, type Chunk } from '../storage/zones/sparse-chunks.ts';
 import type { StoredTablet } from '../storage/zones/stored-tablet.ts';
-import type { TabletFiles } from '../storage/zones/tablet-files.ts';
 import {
   inFiles,
   inMemory,
@@ -14,6 +14,7 @@ import {
   type TableChange,
   type TabletRows,
 } from '../storage/zones/table-version.ts';
+import type { TabletFiles } from '../storage/zones/tablet-files.ts';
 import { firstOffset, type RowAddress, type Tablet } from '../storage/zones/tablet.ts';
 import { takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
@@ -108,7 +109,7 @@ export class Writer {
       last?.kind === 'memory' && (last.tablet as StagedTablet).table.columns === table.columns && !this.spills.has(last)
         ? last
         : noRows(new StagedTablet(--this.lastTablet, table));
-    const grown = appendRows(open, [{ columns: table.columns, batch }]);
+    const grown = appendRows(open, [sparseChunk(table.columns, batch)]);
     this.set({ ...this.state, tablets: open === last ? tablets.with(-1, grown) : [...tablets, grown] });
     return { tablet: open.tablet, offset: open.rows };
   }

@@ -1,5 +1,6 @@
 // The ways in which small writes are made cheap change no answer.
 import fs from 'node:fs';
+import path from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { scratchFolder, startVarve } from '../support/varve.ts';
 
@@ -19,11 +20,18 @@ afterAll(async () => {
   fs.rmSync(dataDir, { recursive: true });
 });
 
-test('a sparse row of a wide table reads the same after a crash', async () => {
+function logBytes() {
+  const names = fs.readdirSync(dataDir, { recursive: true }).filter((name) => name.endsWith('.log'));
+  return names.reduce((sum, name) => sum + fs.statSync(path.join(dataDir, name)).size, 0);
+}
+
+test('a sparse row of a wide table logs only its values, and reads the same after a crash', async () => {
   const types = ['float8', 'text', 'numeric'];
   await client.query(`CREATE TABLE wide (id int4, ${times(300, (n) => `c${n} ${types[n % 3]}`)})`);
   const insert = (id) => client.query(`INSERT INTO wide (id, c${id}) VALUES (${id}, '${id}')`);
+  const before = logBytes();
   for (const id of [0, 1, 2, 3, 4]) await insert(id);
+  expect(logBytes() - before).toBeLessThan(5 * 1000);
   await client.query('ALTER TABLE wide ADD early int4 DEFAULT 7, ADD last int4');
   await insert(5);
   await client.query('INSERT INTO wide (id, early) VALUES (6, NULL); UPDATE wide SET c9 = 9 WHERE id = 1');

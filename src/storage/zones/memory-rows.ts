@@ -1,25 +1,20 @@
 /** Rows held in memory: the log zone's, and those that a transaction has staged. */
-import type { Index, Table, TableColumn } from '../../catalog/objects.ts';
+import type { Index, Table } from '../../catalog/objects.ts';
 import { shareBatch } from '../../types/shared.ts';
-import { batchBytes, concatBatches, plainBytes, sliceBatch, sliceVector } from '../../types/vector-ops.ts';
+import { batchBytes, plainBytes, sliceBatch, sliceVector } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import { MAX_BLOCK_ROWS } from '../block.ts';
 import { hashKeys, type HashedKeys } from '../index/hashed-keys.ts';
 import { Memtable } from '../index/memtable.ts';
 import { MemoryBlock } from '../memory-block.ts';
 import { Bitmap } from './bitmap.ts';
+import { joinChunks, type Chunk } from './sparse-chunks.ts';
 import { firstOffset, Tablet } from './tablet.ts';
 import { keyColumns, keysOf } from './unique-keys.ts';
 
 /** Blocks under both sizes are merged with their neighbours. */
 const SMALL_BLOCK_ROWS = 4096;
 const SMALL_BLOCK_BYTES = 2 ** 20;
-
-/** Whole rows, under the columns that the table had when they were written. */
-export interface Chunk {
-  readonly columns: readonly Pick<TableColumn, 'id' | 'type'>[];
-  readonly batch: Batch;
-}
 
 /** A memtable whose row 0 is the tablet's row `start`. */
 interface Indexed {
@@ -115,17 +110,14 @@ function isSmall({ rows, batch }: MemoryBlock): boolean {
   return rows < SMALL_BLOCK_ROWS && batchBytes(batch) < SMALL_BLOCK_BYTES;
 }
 
-function sameColumns({ columns: left }: Chunk, { columns: right }: Chunk): boolean {
-  return left === right || (left.length === right.length && left.every(({ id }, at) => id === right[at].id));
-}
-
 /** Sizes at least double towards the front, so there are few small blocks and a row is copied few times. */
 function coalesce(blocks: MemoryBlock[]): void {
   while (blocks.length >= 2) {
     const [earlier, later] = blocks.slice(-2);
-    if (earlier.rows >= 2 * later.rows || !isSmall(earlier) || !isSmall(later) || !sameColumns(earlier, later)) return;
-    const batch = shareBatch(concatBatches([earlier.batch, later.batch]));
-    blocks.splice(-2, 2, new MemoryBlock(batch, later.columns, earlier.firstRowId));
+    if (earlier.rows >= 2 * later.rows || !isSmall(earlier) || !isSmall(later)) return;
+    const joined = joinChunks(earlier, later);
+    if (!joined) return;
+    blocks.splice(-2, 2, new MemoryBlock(shareBatch(joined.batch), joined.columns, earlier.firstRowId));
   }
 }
 

@@ -6,10 +6,11 @@ import type { Block, Part, TableSnapshot, VisibleBlock } from '../block.ts';
 import type { MergedRun } from '../index/merged-run.ts';
 import { TableIndexes } from '../index/table-indexes.ts';
 import type { Bitmap } from './bitmap.ts';
-import { appendRows, MemoryTablet, noRows, type Chunk, type MemoryRows } from './memory-rows.ts';
+import { appendRows, MemoryTablet, noRows, type MemoryRows } from './memory-rows.ts';
 import type { RowSet } from './row-set.ts';
 import { storedRows, type StoredRows, type StoredTablet } from './stored-tablet.ts';
 import { firstOffset, type RowAddress, type SeenRows, type Tablet } from './tablet.ts';
+import type { Chunk } from './sparse-chunks.ts';
 
 export type TabletRows = MemoryRows | StoredRows;
 
