@@ -16,7 +16,7 @@ import { SqlError } from '../types/errors.ts';
 import type { Batch } from '../types/vector.ts';
 import { holdersOf, Warmer } from './historical.ts';
 import { withRole, type Member } from './members.ts';
-import { pack, unpack, type Packed } from './net/arrow-ipc.ts';
+import { pack, unpack, type Packed } from './net/packed.ts';
 import { defineCall } from './net/rpc.ts';
 import type { ClusterNode } from './node.ts';
 import { Unavailable } from './retry.ts';

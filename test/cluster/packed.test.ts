@@ -1,7 +1,6 @@
-import { tableFromIPC } from 'apache-arrow';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { joined, pack, unpack } from '../../src/cluster/net/arrow-ipc.ts';
+import { pack, unpack } from '../../src/cluster/net/packed.ts';
 import { arrayOf, T } from '../../src/types/sql-type.ts';
 import { sliceVector } from '../../src/types/vector-ops.ts';
 import { dictionaryVector, rowsOf, vectorOf } from '../../src/types/vector.ts';
@@ -48,23 +47,4 @@ test('any range of any columns comes back as it was, with what else its batch ha
     expect([back.bytes, ...back.columns.map(({ length }) => length)]).toEqual([7, ...columns.map(() => to - from)]);
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
-});
-
-test("Arrow's own reader takes the stream", () => {
-  const columns = [
-    vectorOf([1n, null, -1n], T.int8),
-    vectorOf([[1], null, []], arrayOf(T.int4)),
-    vectorOf([0.5, NaN, -0], T.float8),
-    sliceVector(vectorOf(['left out', 'a', null, ''], T.text), 1, 4),
-    dictionaryVector(Int32Array.of(1, 0, 1), vectorOf(['x', 'y'], T.text), Uint8Array.of(0, 0, 1)),
-  ];
-  const table = tableFromIPC(joined(pack({ length: 3, columns }).stream));
-  const plainly = (value) => (value instanceof Uint8Array ? Buffer.from(value).toString() : value);
-  expect(columns.map((_, at) => Array.from(table.getChildAt(at), plainly))).toEqual([
-    [1n, null, -1n],
-    [null, null, null],
-    [0.5, NaN, -0],
-    ['a', null, ''],
-    ['y', 'x', null],
-  ]);
 });
