@@ -13,7 +13,7 @@ import type { RowAddress, Tablet } from '../storage/zones/tablet.ts';
 import { uniqueIndexes } from '../storage/zones/unique-keys.ts';
 import { SqlError } from '../types/errors.ts';
 import type { FormatContext } from '../types/format-context.ts';
-import { takeBatch } from '../types/vector-ops.ts';
+import { takeArray, takeBatch } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
 import { claimKeys, type Placed } from './claims/claim-keys.ts';
 import type { Claims, RowMode } from './claims/claims.ts';
@@ -140,8 +140,10 @@ export class LocalStatement implements Statement {
     return this.owner.inTurn(async () => {
       const { positions, rows } = await this.claimRows(write, rowIds, async ({ positions, rows }) => {
         if (!newVersions) return [['delete', rows]];
-        const versions = positions.length === newVersions.length ? newVersions : takeBatch(newVersions, positions);
-        return write.modesOfUpdate(addressesAt(rowIds, positions, this.tabletsOf(table)), rows, versions);
+        const isWhole = positions.length === rowIds.length;
+        const addresses = (): RowAddress[] => addressesAt(rowIds, positions, this.tabletsOf(table));
+        const updated = { rowIds: isWhole ? rowIds : takeArray(rowIds, positions), all: rows, addresses };
+        return write.modesOfUpdate(updated, isWhole ? newVersions : takeBatch(newVersions, positions));
       });
       writer.delete(rows);
       writer.hasUpdated ||= newVersions !== undefined;

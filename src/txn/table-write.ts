@@ -1,7 +1,7 @@
 /** One call of a statement that changes or locks rows of one table: it claims what it needs, and then stages. */
 import type { Table, TableColumn } from '../catalog/objects.ts';
 import { compareBytes } from '../storage/index/keys.ts';
-import { fetchRows, type FoundRow } from '../storage/zones/fetch-rows.ts';
+import { fetchRows, fetchScanned, type FoundRow } from '../storage/zones/fetch-rows.ts';
 import { KeySearch } from '../storage/zones/key-search.ts';
 import { RowSet } from '../storage/zones/row-set.ts';
 import type { TableVersion } from '../storage/zones/table-version.ts';
@@ -26,6 +26,18 @@ export interface WriteContext {
   readonly checkRunning: () => void;
   /** Gives the committed rows that the statement's snapshot shows. */
   readonly seen: () => TableVersion;
+}
+
+/** The rows that an update deletes, in three forms. Making their addresses takes an object for each. */
+interface UpdatedRows {
+  readonly rowIds: BigInt64Array;
+  readonly all: RowSet;
+  readonly addresses: () => RowAddress[];
+}
+
+function sameBytes(...both: [ArrayBufferView, ArrayBufferView]): boolean {
+  const [left, right] = both.map((view) => new Uint8Array(view.buffer, view.byteOffset, view.byteLength));
+  return Buffer.compare(left, right) === 0;
 }
 
 function addressesIn(rows: RowSet): RowAddress[] {
@@ -104,23 +116,41 @@ export class TableWrite {
   }
 
   /** Splits rows that an update deletes by whether their new versions, row for row, keep all their unique keys. */
-  async modesOfUpdate(addresses: readonly RowAddress[], all: RowSet, versions: Batch): Promise<[RowMode, RowSet][]> {
-    const { table, claims } = this.context;
-    const indexes = claims ? uniqueIndexes(table) : [];
-    const old = indexes.length > 0 ? await this.keyClaims('remove', addresses) : [];
+  async modesOfUpdate({ rowIds, addresses, all }: UpdatedRows, versions: Batch): Promise<[RowMode, RowSet][]> {
+    const { table, claims, seen } = this.context;
+    const columns = this.keyColumns();
+    if (!claims || columns.length === 0) return [['replace', all]];
+    const scanned = await fetchScanned(rowIds, (id) => seen().find(id), columns);
+    const old = scanned ? this.inTableOrder(scanned, columns) : await this.fetchKeyColumns(addresses());
     if (!old) return [['delete', all]];
     const changed = new Set<number>();
-    indexes.forEach((index, at) => {
-      const vectors = keyPositions(table, index).map((position) => versions.columns[position]);
-      const keys = keysOf(table, index, vectors);
-      for (let row = 0; row < keys.length; row++)
-        if (compareBytes(keys, row, old[at].keys, row) !== 0) changed.add(row);
-    });
+    for (const index of uniqueIndexes(table)) {
+      const positions = keyPositions(table, index);
+      const [before, after] = [old, versions].map((rows) =>
+        keysOf(
+          table,
+          index,
+          positions.map((at) => rows.columns[at]),
+        ),
+      );
+      if (sameBytes(before.data, after.data) && sameBytes(before.offsets, after.offsets)) continue;
+      for (let row = 0; row < after.length; row++) if (compareBytes(before, row, after, row) !== 0) changed.add(row);
+    }
     if (changed.size === 0) return [['replace', all]];
+    const rows = addresses();
     return [
-      ['delete', RowSet.at(addresses.filter((_, row) => changed.has(row)))],
-      ['replace', RowSet.at(addresses.filter((_, row) => !changed.has(row)))],
+      ['delete', RowSet.at(rows.filter((_, row) => changed.has(row)))],
+      ['replace', RowSet.at(rows.filter((_, row) => !changed.has(row)))],
     ];
+  }
+
+  private keyColumns(): TableColumn[] {
+    const { table } = this.context;
+    return [...new Set(uniqueIndexes(table).flatMap((index) => keyColumns(table, index)))];
+  }
+
+  private inTableOrder({ length, columns: vectors }: Batch, columns: readonly TableColumn[]): Batch {
+    return { length, columns: this.context.table.columns.map((column) => vectors[columns.indexOf(column)]) };
   }
 
   private isLive(address: RowAddress): boolean {
@@ -140,13 +170,10 @@ export class TableWrite {
 
   /** The batch is in table order, with only the columns of unique keys filled in. It is undefined if a row is gone. */
   private async fetchKeyColumns(addresses: readonly RowAddress[]): Promise<Batch | undefined> {
-    const { table } = this.context;
-    const columns = [...new Set<TableColumn>(uniqueIndexes(table).flatMap((index) => keyColumns(table, index)))];
+    const columns = this.keyColumns();
     if (columns.length === 0) return { length: addresses.length, columns: [] };
     const rows = this.locate(addresses);
-    if (!rows) return undefined;
-    const fetched = await fetchRows(rows, columns);
-    return { length: rows.length, columns: table.columns.map((column) => fetched.columns[columns.indexOf(column)]) };
+    return rows && this.inTableOrder(await fetchRows(rows, columns), columns);
   }
 
   /** The transaction holds the rows, so none is gone. */

@@ -1,6 +1,6 @@
 import type { TableColumn } from '../../catalog/objects.ts';
 import { concatBatches, takeBatch } from '../../types/vector-ops.ts';
-import { batchOf, type Batch } from '../../types/vector.ts';
+import { batchOf, wordsOf, type Batch } from '../../types/vector.ts';
 import type { Block } from '../block.ts';
 import { blocksOf, type TabletRows } from './table-version.ts';
 import { firstOffset, rangeOf } from './tablet.ts';
@@ -37,4 +37,37 @@ export async function fetchRows(rows: readonly FoundRow[], columns: readonly Tab
     for (const position of positions) order[position] = fetched++;
   }
   return takeBatch(concatBatches(pieces), order);
+}
+
+/**
+ * Does the same for row ids that come block after block, as a scan's do, and makes no object for a row. Gives undefined
+ * if they do not, or if `stateOf` does not have one of the rows.
+ */
+export async function fetchScanned(
+  rowIds: BigInt64Array,
+  stateOf: (tablet: number) => TabletRows | undefined,
+  columns: readonly TableColumn[],
+): Promise<Batch | undefined> {
+  const words = wordsOf(rowIds);
+  const offsets = new Int32Array(rowIds.length);
+  const pieces = new Map<Block, Int32Array>();
+  for (let at = 0; at < rowIds.length;) {
+    const [start, tablet, state] = [at, words[2 * at + 1], stateOf(words[2 * at + 1])];
+    if (!state || words[2 * at] >= state.rows) return undefined;
+    const block = blockWith(state, words[2 * at]);
+    const first = firstOffset(block);
+    if (pieces.has(block)) return undefined;
+    for (; at < rowIds.length && words[2 * at + 1] === tablet && (words[2 * at] - first) >>> 0 < block.rows; at++)
+      offsets[at] = words[2 * at] - first;
+    pieces.set(block, offsets.subarray(start, at));
+  }
+  const batches: Batch[] = [];
+  for (const [block, rows] of pieces)
+    batches.push(takeBatch({ length: block.rows, columns: await block.load(columns) }, rows));
+  return concatBatches(batches);
+}
+
+function blockWith(state: TabletRows, offset: number): Block {
+  if (state.kind === 'memory') return state.blocks.findLast((block) => firstOffset(block) <= offset)!;
+  return state.tablet.segment.blocks[Math.floor(offset / state.tablet.entry.segment.blockRows)];
 }
