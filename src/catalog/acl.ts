@@ -12,6 +12,7 @@ export const PRIVILEGE_LETTERS: Readonly<Record<Privilege, string>> = {
   TRUNCATE: 'D',
   REFERENCES: 'x',
   TRIGGER: 't',
+  EXECUTE: 'X',
   USAGE: 'U',
   CREATE: 'C',
   TEMPORARY: 'T',

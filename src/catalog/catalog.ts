@@ -10,6 +10,7 @@ import type {
   Relation,
   Role,
   RollupView,
+  Routine,
   Schema,
   Subscription,
   Table,
@@ -40,6 +41,7 @@ function indexedTable(object: CatalogObject | undefined): Table | undefined {
 
 /** Besides its own name, a table is found by the names of its indexes and constraints, and by their OIDs. */
 function nameKeys(given: CatalogObject): string[] {
+  if (given.kind === 'routine') return [];
   const own = nameKey(given.kind, given.parent, given.name);
   const object = indexedTable(given);
   if (!object) return [own];
@@ -56,12 +58,16 @@ export class Catalog {
     private readonly builtIn: ReadonlySet<CatalogObject>,
     private readonly byOid: LayeredMap<number, CatalogObject>,
     private readonly byName: LayeredMap<string, CatalogObject>,
+    /** Many routines may have one name. These are those of all schemas. */
+    private readonly routines: LayeredMap<string, readonly Routine[]>,
     private readonly noteSearch?: <Found>(search: Search<Found>) => readonly Found[],
   ) {}
 
   /** Built-in objects are never stored. A built-in schema or extension has parent 0 and is in every database. */
   static of(builtIn: readonly CatalogObject[]): Catalog {
-    return new Catalog(new Set(builtIn), new LayeredMap(), new LayeredMap()).apply(builtIn.map((put) => ({ put })));
+    return new Catalog(new Set(builtIn), new LayeredMap(), new LayeredMap(), new LayeredMap()).apply(
+      builtIn.map((put) => ({ put })),
+    );
   }
 
   apply(changes: readonly CatalogChange[]): Catalog {
@@ -77,7 +83,25 @@ export class Catalog {
       for (const key of old ? nameKeys(old) : []) if (this.byName.get(key) === old) names.set(key, undefined);
     }
     for (const object of oids.values()) for (const key of object ? nameKeys(object) : []) names.set(key, object);
-    return new Catalog(this.builtIn, this.byOid.with(oids), this.byName.with(names));
+    return new Catalog(this.builtIn, this.byOid.with(oids), this.byName.with(names), this.routinesAfter(oids));
+  }
+
+  private routinesAfter(
+    changed: ReadonlyMap<number, CatalogObject | undefined>,
+  ): LayeredMap<string, readonly Routine[]> {
+    const lists = new Map<string, readonly Routine[]>();
+    const listOf = (name: string): readonly Routine[] => lists.get(name) ?? this.routines.get(name) ?? [];
+    for (const [oid, object] of changed) {
+      const old = this.getAs('routine', oid);
+      if (old)
+        lists.set(
+          old.name,
+          listOf(old.name).filter((other) => other !== old),
+        );
+      if (object?.kind === 'routine') lists.set(object.name, [...listOf(object.name), object]);
+    }
+    if (lists.size === 0) return this.routines;
+    return this.routines.with(new Map([...lists].map(([name, list]) => [name, list.length > 0 ? list : undefined])));
   }
 
   track(): CatalogReads {
@@ -91,7 +115,7 @@ export class Catalog {
       return found;
     };
     return {
-      catalog: new Catalog(this.builtIn, byOid, byName, noteSearch),
+      catalog: new Catalog(this.builtIn, byOid, byName, this.routines, noteSearch),
       holdIn: (other) =>
         byOid.holdsIn(other.byOid) && byName.holdsIn(other.byName) && searches.every((holds) => holds(other)),
     };
@@ -148,6 +172,11 @@ export class Catalog {
 
   subscription(database: number, name: string): Subscription | undefined {
     return this.byName.get(nameKey('subscription', database, name)) as Subscription | undefined;
+  }
+
+  /** Returns the routines of that name in every schema and database. */
+  routinesNamed(name: string): readonly Routine[] {
+    return this.search((catalog) => catalog.routines.get(name) ?? []);
   }
 
   relation(schema: number, name: string): Relation | undefined {

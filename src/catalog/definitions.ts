@@ -6,17 +6,22 @@ import { qualifiedName, schemaMember, shortestName, type NameScope } from './nam
 import type { Check, Index, IndexKey, Table } from './objects.ts';
 import { portableOptions } from './point-keys.ts';
 import { prettySql } from './pretty-sql.ts';
+import { shortestRoutineName } from './routines.ts';
 
 /** Matches every quoted name and string, so that what is inside one is not taken for a relation's OID. */
-const QUOTED = /"[^"]*"|'(\d+)'::regclass|'[^']*(?:''[^']*)*'/g;
+const QUOTED = /"#(\d+)"(?=\()|"[^"]*"|'(\d+)'::regclass|'[^']*(?:''[^']*)*'/g;
 
-/** The relations that a stored expression names. */
+/** Returns the relations and routines that a stored expression names. */
 export function relationsIn(sql: string): number[] {
-  return [...sql.matchAll(QUOTED)].flatMap(([, oid]) => (oid ? [Number(oid)] : []));
+  return [...sql.matchAll(QUOTED)].flatMap(([, routine, relation]) =>
+    routine || relation ? [Number(routine || relation)] : [],
+  );
 }
 
 export function displaySql(scope: NameScope, sql: string): string {
-  return sql.replace(QUOTED, (text, oid: string | undefined) => {
+  return sql.replace(QUOTED, (text, called: string | undefined, oid: string | undefined) => {
+    const routine = called && scope.catalog.getAs('routine', Number(called));
+    if (routine) return shortestRoutineName(scope, routine);
     const member = oid && schemaMember(scope.catalog, Number(oid));
     return member ? `${quoteLiteral(shortestName(scope, member))}::regclass` : text;
   });

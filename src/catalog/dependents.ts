@@ -2,6 +2,7 @@
 import type { Catalog } from './catalog.ts';
 import { relationsIn } from './definitions.ts';
 import type { CatalogObject, ForeignKey, Table, TableColumn } from './objects.ts';
+import { objectsUsedBy } from './routines.ts';
 
 export type Dependent =
   /** An automatic one goes without CASCADE, as a serial column's sequence does. */
@@ -9,7 +10,21 @@ export type Dependent =
   /** A column's default. */
   | { readonly object: Table; readonly column: TableColumn }
   /** A foreign key that refers to the object. */
-  | { readonly object: Table; readonly key: ForeignKey };
+  | { readonly object: Table; readonly key: ForeignKey }
+  /** A part of a table that calls the routine. */
+  | { readonly object: Table; readonly part: Part };
+
+export interface Part {
+  readonly kind: 'constraint' | 'index' | 'column';
+  readonly name: string;
+}
+
+function* storedTexts({ checks, indexes, columns }: Table): Iterable<readonly [Part, string | undefined]> {
+  for (const { name, sql } of checks) yield [{ kind: 'constraint', name }, sql];
+  for (const { name, keys, predicate } of indexes)
+    yield [{ kind: 'index', name }, [predicate, ...keys.map(({ expression }) => expression)].join(' ')];
+  for (const { name, generation, hidden } of columns) if (!hidden) yield [{ kind: 'column', name }, generation];
+}
 
 function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readonly [number, Dependent]> {
   const holder = catalog.get(object.parent)?.kind;
@@ -19,7 +34,15 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
   if (object.kind === 'subscription')
     for (const oid of [object.target ?? [], object.deadLetters].flat()) yield [oid, { object, automatic: false }];
   if (object.kind === 'view')
-    for (const oid of new Set(object.sources.map((source) => source.oid))) yield [oid, { object, automatic: false }];
+    for (const oid of new Set([...object.sources, ...(object.routines ?? [])].map((source) => source.oid)))
+      yield [oid, { object, automatic: false }];
+  if (object.kind === 'routine') {
+    const inDefaults = object.parameters.flatMap((parameter) => relationsIn(parameter.default ?? ''));
+    for (const oid of new Set([...objectsUsedBy(object), ...inDefaults])) yield [oid, { object, automatic: false }];
+  }
+  if (object.kind === 'table')
+    for (const [part, sql = ''] of storedTexts(object))
+      for (const oid of new Set(relationsIn(sql))) if (catalog.getAs('routine', oid)) yield [oid, { object, part }];
   // A rollup and its history go together.
   if (object.kind === 'table' && object.history && object.parent !== object.history.rollup) {
     yield [object.history.rollup, { object, automatic: true }];

@@ -33,7 +33,8 @@ export type Privilege =
   | 'USAGE'
   | 'CREATE'
   | 'CONNECT'
-  | 'TEMPORARY';
+  | 'TEMPORARY'
+  | 'EXECUTE';
 
 export interface Grant {
   readonly grantee: number;
@@ -90,7 +91,7 @@ export interface DefaultGrants {
   readonly role: number;
   /** With 0, `grants` replace the defaults for the kind; with a schema, they add to them there. */
   readonly schema: number;
-  readonly kind: 'table' | 'sequence' | 'schema';
+  readonly kind: 'table' | 'sequence' | 'schema' | 'routine';
   readonly grants: readonly Grant[];
 }
 
@@ -263,12 +264,20 @@ export interface ViewSource {
   readonly columns: readonly { readonly id: number; readonly name: string; readonly used: boolean }[];
 }
 
+/** A call of a user's routine in a stored text. */
+export interface RoutineMention {
+  /** This is where the name stands in the text, in bytes. */
+  readonly location: number;
+  readonly oid: number;
+}
+
 export interface View extends Owned {
   readonly kind: 'view';
   /** The text of the SELECT alone. */
   readonly sql: string;
   readonly columns: readonly ViewColumn[];
   readonly sources: readonly ViewSource[];
+  readonly routines?: readonly RoutineMention[];
   /** Set when `columns` may have other names than `sql` gives them. */
   readonly aliased?: boolean;
   /** These are the WITH (...) options as given. */
@@ -343,7 +352,49 @@ export interface Subscription extends Owned {
   readonly enabled: boolean;
 }
 
+/** `row` is the OID of the table or view whose row type is meant. */
+export type RoutineType =
+  | { readonly type: SqlType }
+  | { readonly row: number }
+  | { readonly pseudo: 'anyelement' | 'anyarray' | 'anynonarray' | 'anycompatible' | 'anycompatiblearray' | 'trigger' };
+
+export interface RoutineParameter {
+  readonly name?: string;
+  /** A column of RETURNS TABLE has the mode 'table'. */
+  readonly mode: 'in' | 'out' | 'inout' | 'variadic' | 'table';
+  readonly type: RoutineType;
+  /** This is SQL text, like a column's default. */
+  readonly default?: string;
+}
+
+export type StoredQuery = Pick<View, 'sql' | 'sources' | 'routines'>;
+
+/** A user's function or procedure. */
+export interface Routine extends Owned {
+  readonly kind: 'routine';
+  readonly isProcedure: boolean;
+  readonly parameters: readonly RoutineParameter[];
+  /** This is `record` where there are several output parameters. */
+  readonly returns: RoutineType;
+  readonly returnsSet: boolean;
+  readonly language: 'sql' | 'plpgsql';
+  /** This is the body that was given as a string, or empty. */
+  readonly source: string;
+  /** These are the statements of a BEGIN ATOMIC body. A RETURN body is kept as one SELECT. */
+  readonly queries?: readonly StoredQuery[];
+  readonly isReturnBody?: boolean;
+  readonly volatility: 'immutable' | 'stable' | 'volatile';
+  readonly strict: boolean;
+  readonly securityDefiner?: boolean;
+  readonly settings: Readonly<Record<string, string>>;
+  /** These four are only recorded. They permit or guide optimizations, and change no result. */
+  readonly leakproof?: boolean;
+  readonly parallel?: 'safe' | 'restricted' | 'unsafe';
+  readonly cost?: number;
+  readonly rows?: number;
+}
+
 export type Relation = Table | View | Sequence | SystemRelation;
-export type CatalogObject = Role | Database | Schema | Extension | Subscription | Relation;
+export type CatalogObject = Role | Database | Schema | Extension | Subscription | Routine | Relation;
 
 export type CatalogChange = { readonly put: CatalogObject } | { readonly drop: number };

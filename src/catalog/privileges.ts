@@ -11,10 +11,11 @@ import {
   type Grant,
   type Privilege,
   type Relation,
+  type Routine,
   type Schema,
 } from './objects.ts';
 
-export type Securable = Database | Schema | Relation;
+export type Securable = Database | Schema | Routine | Relation;
 
 /** The connection on whose behalf privileges are looked up. `SessionServices` is one. */
 export interface Viewpoint {
@@ -28,18 +29,21 @@ const TABLE_PRIVILEGES = ['INSERT', 'SELECT', 'UPDATE', 'DELETE', 'TRUNCATE', 'R
 export const PRIVILEGES_OF: Readonly<Record<Securable['kind'], readonly Privilege[]>> = {
   database: ['CREATE', 'TEMPORARY', 'CONNECT'],
   schema: ['USAGE', 'CREATE'],
+  routine: ['EXECUTE'],
   table: TABLE_PRIVILEGES,
   view: TABLE_PRIVILEGES,
   system: TABLE_PRIVILEGES,
   sequence: ['SELECT', 'UPDATE', 'USAGE'],
 };
 
+const HELD_BY_EVERYONE: Partial<typeof PRIVILEGES_OF> = { database: ['TEMPORARY', 'CONNECT'], routine: ['EXECUTE'] };
+
 export function grantsTo(grantee: number, grantor: number, privileges: readonly Privilege[]): Grant[] {
   return privileges.map((privilege) => ({ grantee, grantor, privilege, grantable: false }));
 }
 
 export function defaultGrants(kind: Securable['kind'], owner: number): Grant[] {
-  const everyone = kind === 'database' ? grantsTo(PUBLIC_ROLE, owner, ['TEMPORARY', 'CONNECT']) : [];
+  const everyone = grantsTo(PUBLIC_ROLE, owner, HELD_BY_EVERYONE[kind] ?? []);
   return [...everyone, ...grantsTo(owner, owner, PRIVILEGES_OF[kind])];
 }
 
@@ -114,6 +118,7 @@ export function mayGrant(viewpoint: Viewpoint, object: Securable, privilege: Pri
 
 /** As error messages call it. */
 export function kindName(object: Securable): string {
+  if (object.kind === 'routine') return object.isProcedure ? 'procedure' : 'function';
   return object.kind === 'system' ? object.presentedAs : object.kind;
 }
 

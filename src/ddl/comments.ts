@@ -18,6 +18,7 @@ import {
   type Member,
 } from './objects.ts';
 import { manageable } from './roles.ts';
+import { isRoutineKind, lockOwnRoutine } from './routine-names.ts';
 import { objectWords, partsOf } from './syntax.ts';
 
 type Comment = string | undefined;
@@ -62,6 +63,7 @@ async function withComment(
   context: StatementContext,
   comment: Comment,
 ): Promise<CatalogObject> {
+  if (isRoutineKind(objtype)) return { ...(await lockOwnRoutine(context, object!, objtype!)), comment };
   if (objtype === 'OBJECT_DOMCONSTRAINT') throw unsupported('COMMENT ON CONSTRAINT of a domain');
   if (!('String' in object! || ('List' in object! && itemsOf(object).every((item) => 'String' in item))))
     throw unsupported(`COMMENT ON ${objectWords(objtype!)}`);

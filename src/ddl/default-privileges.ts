@@ -16,6 +16,7 @@ const KINDS: Readonly<Partial<Record<ObjectType, Kind>>> = {
   OBJECT_TABLE: 'table',
   OBJECT_SEQUENCE: 'sequence',
   OBJECT_SCHEMA: 'schema',
+  OBJECT_FUNCTION: 'routine',
 };
 
 function entryFor(

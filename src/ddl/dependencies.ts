@@ -1,13 +1,14 @@
 /** Drops objects together with what depends on them, or refuses to. */
 import type { DropBehavior } from '@pgsql/types';
-import { dependentsOf, type Dependent } from '../catalog/dependents.ts';
+import { dependentsOf, type Dependent, type Part } from '../catalog/dependents.ts';
 import { referencesFrom, referencesTo } from '../catalog/foreign-keys.ts';
 import { shortestName } from '../catalog/names.ts';
-import type { CatalogObject, Index, TableColumn, View } from '../catalog/objects.ts';
+import type { CatalogObject, Index, TableColumn, View, Table } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
+import { routineIdentity } from '../catalog/routines.ts';
 import { keysGroupedBy } from '../planner/binder/index.ts';
 import type { StatementContext } from '../statements/context.ts';
-import { SqlError } from '../types/errors.ts';
+import { SqlError, unsupported } from '../types/errors.ts';
 import type { TableDraft } from './draft.ts';
 import { awaitUnpinned, put } from './objects.ts';
 
@@ -17,6 +18,7 @@ export type Behavior = DropBehavior | 'quietly' | undefined;
 const MAX_LISTED = 100;
 
 export function describe({ session }: StatementContext, object: CatalogObject): string {
+  if (object.kind === 'routine') return `function ${routineIdentity(session, object)}`;
   return `${isRollup(object) ? 'materialized view' : object.kind} ${session.catalog.relationByOid(object.oid) ? shortestName(session, object) : object.name}`;
 }
 
@@ -25,10 +27,18 @@ export function listed(lines: readonly string[]): string {
   return [...lines.slice(0, MAX_LISTED), ...more].join('\n');
 }
 
+function withoutPart(table: Table, { kind, name }: Part, what: string): Table {
+  if (kind === 'constraint') return { ...table, checks: table.checks.filter((check) => check.name !== name) };
+  if (kind === 'column' || table.indexes.some((index) => index.name === name && index.unique))
+    throw unsupported(`a DROP that cascades to ${what}`);
+  return { ...table, indexes: table.indexes.filter((index) => index.name !== name) };
+}
+
 class Removal {
   private readonly doomed = new Set<number>();
   private readonly defaults: { table: number; column: number; what: string; on: string }[] = [];
   private readonly foreignKeys: { table: number; key: number; what: string; on: string }[] = [];
+  private readonly parts: { table: number; part: Part; what: string; on: string }[] = [];
   /** What goes only with CASCADE, and what each depends on. */
   private readonly casualties: { what: string; on: string }[] = [];
 
@@ -54,6 +64,12 @@ class Removal {
         what: `constraint ${dependent.key.name} on ${what}`,
         on,
       });
+      return;
+    }
+    if ('part' in dependent) {
+      const { part } = dependent;
+      const holder = part.kind === 'index' ? '' : ` ${part.kind === 'column' ? 'of' : 'on'} ${what}`;
+      this.parts.push({ table: oid, part, what: `${part.kind} ${part.name}${holder}`, on });
       return;
     }
     if ('column' in dependent) {
@@ -92,7 +108,8 @@ class Removal {
     const { context } = this;
     const defaults = this.defaults.filter(({ table }) => !this.doomed.has(table) && table !== draft?.table.oid);
     const foreignKeys = this.foreignKeys.filter(({ table }) => !this.doomed.has(table));
-    const casualties = [...this.casualties, ...defaults, ...foreignKeys];
+    const parts = this.parts.filter(({ table }) => !this.doomed.has(table));
+    const casualties = [...this.casualties, ...defaults, ...foreignKeys, ...parts];
     if (casualties.length > 0 && behavior !== 'quietly') reportDependents(context, subject, casualties, behavior);
     for (const { table: oid, column: id } of defaults) {
       const table = context.transaction.catalog.getAs('table', oid)!;
@@ -105,6 +122,8 @@ class Removal {
       if (table === draft?.table) draft.change(kept);
       else put(context, { ...table, ...kept });
     }
+    for (const { table, part, what } of parts)
+      put(context, withoutPart(context.transaction.catalog.get(table) as Table, part, what));
     context.transaction.changeCatalog([...this.doomed].map((oid) => ({ drop: oid })));
   }
 }
@@ -142,9 +161,11 @@ export async function dropObjects(
 export function viewsReading({ transaction }: StatementContext, table: number, column: number): View[] {
   return dependentsOf(transaction.catalog, table)
     .flatMap(({ object }) => (object.kind === 'view' ? [object] : []))
-    .filter(({ sources }) =>
-      sources.some(({ oid, columns }) => oid === table && columns.some(({ id, used }) => used && id === column)),
-    );
+    .filter(({ sources }) => readsColumn(sources, table, column));
+}
+
+function readsColumn(sources: View['sources'], table: number, column: number): boolean {
+  return sources.some(({ oid, columns }) => oid === table && columns.some(({ id, used }) => used && id === column));
 }
 
 /** Drops the views that read the column, the sequences that it owns, and the foreign keys to the indexes that go with it. */
@@ -161,6 +182,8 @@ export async function dropColumnDependents(
     await removal.follow({ object, automatic: false }, subject);
   for (const dependent of dependentsOf(context.transaction.catalog, table.oid)) {
     const { object } = dependent;
+    if (object.kind === 'routine' && object.queries?.some(({ sources }) => readsColumn(sources, table.oid, column.id)))
+      await removal.follow(dependent, subject);
     if (object.kind === 'sequence' && object.ownedBy?.column === column.id) await removal.follow(dependent, subject);
   }
   await removal.followKeys(draft, indexes, subject);

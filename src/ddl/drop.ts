@@ -25,12 +25,11 @@ import {
   type Member,
 } from './objects.ts';
 import { dropPolicy } from './options-policy.ts';
+import { lockRoutineForDrop } from './routine-names.ts';
 import { isIdentitySequence } from './sequences.ts';
 import { nameOfNode, objectWords, partsOf } from './syntax.ts';
 
-const NEVER_MADE = ['FUNCTION', 'PROCEDURE', 'ROUTINE', 'AGGREGATE', 'TYPE', 'DOMAIN', 'TRIGGER', 'RULE'].map(
-  (kind) => `OBJECT_${kind}`,
-);
+const NEVER_MADE = ['AGGREGATE', 'TYPE', 'DOMAIN', 'TRIGGER', 'RULE'].map((kind) => `OBJECT_${kind}`);
 
 /** A schema's owner may drop whatever is in it. */
 function checkDroppable({ session }: StatementContext, member: Member, name: string, kind: string): void {
@@ -100,6 +99,10 @@ async function lockForDrop(
     case 'OBJECT_SEQUENCE':
     case 'OBJECT_INDEX':
       return lockMember(context, node, objectWords(removeType).toLowerCase(), missingOk);
+    case 'OBJECT_FUNCTION':
+    case 'OBJECT_PROCEDURE':
+    case 'OBJECT_ROUTINE':
+      return lockRoutineForDrop(context, node, removeType, missingOk);
     case 'OBJECT_SCHEMA':
       if (findSchema(context.bindContext, name)) return lockOwnSchema(context, name);
       return failOrSkip(context, missingOk, '3F000', `schema "${name}" does not exist`);

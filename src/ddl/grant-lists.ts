@@ -7,7 +7,7 @@ import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { pin, roleOf } from './objects.ts';
 
-const ELSEWHERE = ['EXECUTE', 'SET', 'ALTER SYSTEM'];
+const ELSEWHERE = ['SET', 'ALTER SYSTEM'];
 
 function grantKey({ grantee, grantor, privilege }: Grant): string {
   return `${grantee} ${grantor} ${privilege}`;

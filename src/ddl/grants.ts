@@ -17,9 +17,10 @@ import { refuseOthersTemporary } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { applyGrant, granteesOf, privilegesNamed, withoutAbandoned } from './grant-lists.ts';
 import { databaseNamed, findLocked, put, requireKind, requireMember, roleOf } from './objects.ts';
+import { findRoutine, isOfKind, isRoutineKind } from './routine-names.ts';
 import { nameOfRange, objectWords, partsOf } from './syntax.ts';
 
-/** What ALL ... IN SCHEMA covers. Users define no routines, so those forms cover nothing. */
+/** What ALL ... IN SCHEMA covers. Routines are chosen by `isOfKind`. */
 const KINDS_IN_SCHEMA: Readonly<Record<string, readonly string[]>> = {
   OBJECT_TABLE: ['table', 'view', 'system'],
   OBJECT_SEQUENCE: ['sequence'],
@@ -32,8 +33,13 @@ function targetsOf(context: StatementContext, { targtype, objtype }: GrantStmt, 
     requirePrivilege(session, schema, 'USAGE');
     return session.catalog
       .children(schema.oid)
-      .filter(({ kind }) => KINDS_IN_SCHEMA[objtype!]?.includes(kind)) as Securable[];
+      .filter((object) =>
+        object.kind === 'routine'
+          ? isRoutineKind(objtype) && isOfKind(object, objtype!)
+          : KINDS_IN_SCHEMA[objtype!]?.includes(object.kind),
+      ) as Securable[];
   }
+  if (isRoutineKind(objtype)) return [findRoutine(context, unwrap(node, 'ObjectWithArgs'), objtype!)];
   if (objtype === 'OBJECT_DATABASE') return [databaseNamed(context, partsOf(node)[0])];
   if (objtype === 'OBJECT_SCHEMA') return [lookupSchema(bindContext, partsOf(node)[0])];
   if (objtype !== 'OBJECT_TABLE' && objtype !== 'OBJECT_SEQUENCE')

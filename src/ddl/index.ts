@@ -19,6 +19,7 @@ import { reindex } from './reindex.ts';
 import { rename, renameTag, setSchema } from './rename.ts';
 import { alterRole, alterRoleSet, createRole, dropRole } from './roles.ts';
 import { callProcedure, createRollup, refreshView } from './rollups.ts';
+import { alterRoutine, createRoutine } from './routines.ts';
 import { createSchema } from './schemas.ts';
 import { alterSequence, createSequence } from './sequences.ts';
 import { alterSubscription, createSubscription, dropSubscription } from './subscriptions.ts';
@@ -46,6 +47,11 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
     (statement, context) => (statement.objtype === 'OBJECT_MATVIEW' ? createRollup : createTableAs)(statement, context),
   ],
   RefreshMatViewStmt: ['REFRESH MATERIALIZED VIEW', refreshView],
+  CreateFunctionStmt: [
+    ({ is_procedure: isProcedure }) => `CREATE ${isProcedure ? 'PROCEDURE' : 'FUNCTION'}`,
+    createRoutine,
+  ],
+  AlterFunctionStmt: [({ objtype }) => `ALTER ${objectWords(objtype!)}`, alterRoutine],
   CallStmt: ['CALL', callProcedure],
   ViewStmt: ['CREATE VIEW', createView],
   IndexStmt: ['CREATE INDEX', createIndex],

@@ -1,6 +1,6 @@
 /** OWNER TO, REASSIGN OWNED and DROP OWNED. */
 import type { AlterOwnerStmt, DropOwnedStmt, Node, ReassignOwnedStmt } from '@pgsql/types';
-import { BOOTSTRAP_ROLE, type CatalogObject, type Role } from '../catalog/objects.ts';
+import { BOOTSTRAP_ROLE, type CatalogObject, type Role, type Routine } from '../catalog/objects.ts';
 import { hasPrivilegesOf, isSuperuser, requirePrivilege } from '../catalog/privileges.ts';
 import { unwrapAll } from '../planner/binder/nodes.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -19,6 +19,7 @@ import {
   requireMembership,
 } from './objects.ts';
 import { lockVisibleHistory } from './rollups.ts';
+import { isRoutineKind, lockOwnRoutine } from './routine-names.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords, partsOf } from './syntax.ts';
 
@@ -57,10 +58,21 @@ export async function changeRelationOwner(context: StatementContext, oid: number
   for (const object of [relation, ...followers]) await transfer(context, object, owner);
 }
 
+async function changeRoutineOwner(context: StatementContext, routine: Routine, owner: Role): Promise<void> {
+  const { catalog, database } = context.session;
+  if (routine.owner === owner.oid) return;
+  requireMembership(context, owner);
+  if (!isSuperuser(context.session))
+    requirePrivilege({ catalog, database, currentRole: owner.oid }, catalog.getAs('schema', routine.parent)!, 'CREATE');
+  await transfer(context, routine, owner);
+}
+
 export async function alterOwner(
   { objectType, object, newowner }: AlterOwnerStmt,
   context: StatementContext,
 ): Promise<void> {
+  if (isRoutineKind(objectType))
+    return changeRoutineOwner(context, await lockOwnRoutine(context, object!, objectType!), roleOf(context, newowner!));
   const isSchema = objectType === 'OBJECT_SCHEMA';
   if (!isSchema && objectType !== 'OBJECT_DATABASE') throw unsupported(`ALTER ${objectWords(objectType!)}`);
   const target = await (isSchema ? lockOwnSchema : lockOwnDatabase)(context, partsOf(object!)[0]);

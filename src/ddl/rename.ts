@@ -18,6 +18,8 @@ import { optionsAfterRename } from './layout.ts';
 import { claimName, enterSchema, lockName, nameOf, put, requireKind, type Member } from './objects.ts';
 import { renameRole } from './roles.ts';
 import { lockVisibleHistory } from './rollups.ts';
+import { isRoutineKind } from './routine-names.ts';
+import { moveRoutine } from './routines.ts';
 import { renameSchema } from './schemas.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords } from './syntax.ts';
@@ -85,6 +87,7 @@ export function renameTag({ renameType, relationType }: RenameStmt): string {
 
 export async function rename(statement: RenameStmt, context: StatementContext): Promise<void> {
   const { renameType: type, relation, subname: from = '', newname: to = '', missing_ok: missingOk } = statement;
+  if (isRoutineKind(type)) return moveRoutine(context, statement.object!, type!, { name: to });
   if (type === 'OBJECT_DATABASE') return renameDatabase(context, from, to);
   if (type === 'OBJECT_SCHEMA') return renameSchema(context, from, to);
   if (type === 'OBJECT_ROLE') return renameRole(context, from, to);
@@ -101,6 +104,7 @@ export async function rename(statement: RenameStmt, context: StatementContext): 
 
 export async function setSchema(statement: AlterObjectSchemaStmt, context: StatementContext): Promise<void> {
   const { objectType, relation, newschema, missing_ok: missingOk } = statement;
+  if (isRoutineKind(objectType)) return moveRoutine(context, statement.object!, objectType!, { schema: newschema });
   if (!relation) throw unsupported(`ALTER ${objectWords(objectType!)}`);
   const member = await lockAltered(context, relation, objectType!, missingOk);
   if (!member) return;

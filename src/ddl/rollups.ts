@@ -5,9 +5,8 @@ import { isTemporary } from '../catalog/lookup.ts';
 import type { Relation, RollupView, Table } from '../catalog/objects.ts';
 import { requireOwner } from '../catalog/privileges.ts';
 import { isRetainable, isRollup, rollupsOn, storageOf } from '../catalog/rollups.ts';
-import { TIMESCALE_PROCEDURES } from '../functions/timescale/index.ts';
 import { bindStatement, type BoundStatement } from '../planner/binder/index.ts';
-import { stringsOf, unwrap } from '../planner/binder/nodes.ts';
+import { unwrap } from '../planner/binder/nodes.ts';
 import { defineRollup, tableUnder } from '../planner/rollups/definition.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -56,6 +55,9 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
   checkAccess(bindStatement(statement.query!, context.bindContext).accesses, session);
   const sql = queryText({ view: rel }, context);
   const bound = await bindLocked(context, sql);
+  // Replacing the function would change what the stored rows should have been.
+  if (bound.accesses.some(({ privilege }) => privilege === 'EXECUTE'))
+    throw unsupported("a user's function in a continuous aggregate");
   checkSources(statement.query!, bound, transaction.catalog);
   const schema = await creationSchema(context, rel!);
   if (schema.temporary ?? bound.viewSources.some(({ oid }) => isTemporary(transaction.catalog, oid)))
@@ -118,8 +120,6 @@ export async function refreshView(
 
 /** TimescaleDB's procedures are declared as functions, so a call of one is a query. */
 export async function callProcedure({ funccall }: CallStmt, context: StatementContext): Promise<void> {
-  const name = stringsOf(funccall!.funcname).at(-1);
-  if (!TIMESCALE_PROCEDURES.includes(name!)) throw unsupported(`CALL of ${name}`);
   const targetList = [{ ResTarget: { val: { FuncCall: funccall! } } }];
   const { query, accesses } = bindStatement(
     { SelectStmt: { targetList } },

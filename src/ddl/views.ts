@@ -39,7 +39,7 @@ export async function bindLocked(context: StatementContext, sql: string): Promis
     if (bound.namesRowType) throw unsupported('a row type in a view');
     const schemaUses = bound.accesses.filter(({ oid }) => context.transaction.catalog.getAs('schema', oid));
     checkAccess(schemaUses, context.session);
-    const fresh = bound.viewSources.filter(({ oid }) => !locked.has(oid));
+    const fresh = [...bound.viewSources, ...bound.routines].filter(({ oid }) => !locked.has(oid));
     if (fresh.length === 0) return bound;
     for (const { oid } of fresh) {
       await context.lock(oid, 'shared');
@@ -104,6 +104,7 @@ export function newView(
     grants: initialGrants(context, 'table', owner, schema),
     sql,
     sources: bound.viewSources,
+    routines: bound.routines,
     aliased: columns.some((column, position) => column.name !== bound.columns![position].name),
     columns,
   };
@@ -148,7 +149,7 @@ export async function createView(statement: ViewStmt, context: StatementContext)
   const bound = await bindLocked(context, sql);
   const columns = columnsOf(statement, bound);
   const sources = bound.viewSources;
-  const readsTemporary = sources.some(({ oid }) => isTemporary(session.catalog, oid));
+  const readsTemporary = [...sources, ...bound.routines].some(({ oid }) => isTemporary(session.catalog, oid));
   if (readsTemporary && statement.view!.relpersistence !== 't')
     context.notice({ message: `view "${name}" will be a temporary view` });
   const schema = await creationSchema(context, { ...statement.view, ...(readsTemporary && { relpersistence: 't' }) });
@@ -160,8 +161,16 @@ export async function createView(statement: ViewStmt, context: StatementContext)
   });
   const view = { ...newView(context, schema.oid, name, sql, bound, columns), options };
   if (old) {
-    const { aliased } = view;
-    return put(context, { ...old, sql, sources, aliased, options, columns: replacementColumns(old, columns) });
+    const { aliased, routines } = view;
+    return put(context, {
+      ...old,
+      sql,
+      sources,
+      routines,
+      aliased,
+      options,
+      columns: replacementColumns(old, columns),
+    });
   }
   await claimName(context, schema.oid, name);
   put(context, view);

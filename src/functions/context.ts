@@ -2,6 +2,8 @@ import type { Catalog } from '../catalog/catalog.ts';
 import type { RollupView, Table, View } from '../catalog/objects.ts';
 import type { TimeAxis, TimeSpan } from '../catalog/time-axis.ts';
 import type { FormatContext } from '../types/format-context.ts';
+import type { Value } from '../types/value.ts';
+import type { CallSite } from './definition.ts';
 
 /** What functions marked `needsSession` may ask of the connection. */
 export interface SessionServices {
@@ -28,6 +30,8 @@ export interface SessionServices {
   readonly signal: AbortSignal;
   notice(message: string): void;
   warn(message: string): void;
+  /** Returns the body of a user's function, for one place that calls it. */
+  bindRoutine(oid: number, site: CallSite): (...args: Value[]) => Promise<unknown>;
   readonly advisoryLocks: AdvisoryLocks;
   /** From `serverServices` in system/services.ts. */
   readonly server: ServerServices;
@@ -100,8 +104,12 @@ export interface RoutineSignature {
   readonly schema: number;
   readonly arguments: string;
   readonly identityArguments: string;
-  readonly result: string;
-  readonly comment: string;
+  /** A procedure has none. */
+  readonly result: string | null;
+  readonly comment: string | undefined;
+  /** Only a user's routine has these: its CREATE statement, and any RETURN or BEGIN ATOMIC body. */
+  readonly definition?: string;
+  readonly body?: string | null;
 }
 
 /** A row of `pg_stat_statements`. Times are in milliseconds. */

@@ -60,6 +60,8 @@ export interface Signature {
   readonly patternCost?: (pattern: string) => PatternCost;
   /** The first argument is a summary. An untyped literal never means one, so `variance('1')` resolves as in PostgreSQL. */
   readonly takesSummary?: boolean;
+  /** This is set for a user's function, to its OID. See routine-keys.ts. */
+  readonly routine?: number;
   /** One sentence for the manual. */
   readonly doc: string;
 }

@@ -6,6 +6,7 @@ import { formattingFunctions } from './formatting/index.ts';
 import { jsonFunctions } from './json/index.ts';
 import { mathFunctions } from './maths/index.ts';
 import { patternFunctions } from './patterns/index.ts';
+import { routineByKey } from './routine-keys.ts';
 import { sketchFunctions } from './sketches/index.ts';
 import { stringFunctions } from './strings/index.ts';
 import { summaryFunctions } from './summaries/index.ts';
@@ -54,5 +55,5 @@ export function overloadsOf(name: string): readonly FunctionDefinition[] {
 
 /** `key` comes from a plan, so the function exists and has the kind that its place in the plan implies. */
 export function functionByKey<Definition extends FunctionDefinition = FunctionDefinition>(key: string): Definition {
-  return byKey.get(key) as Definition;
+  return (byKey.get(key) ?? routineByKey(key)) as Definition;
 }

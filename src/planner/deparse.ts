@@ -1,4 +1,5 @@
 /** Prints expressions as `pg_get_expr` does. Unless it holds a subquery, the text binds back to the same expression. */
+import { storedCallName } from '../catalog/routines.ts';
 import { functionByKey } from '../functions/registry.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import { textFormatter } from '../types/forms.ts';
@@ -150,7 +151,8 @@ class Deparser {
   }
 
   private call({ fn, args }: Call): string {
-    const { name, schema = 'pg_catalog' } = functionByKey(fn);
+    const { name, schema = 'pg_catalog', routine } = functionByKey(fn);
+    if (routine) return `"${storedCallName(routine)}"(${this.list(args)})`;
     if (!/^\w/.test(name))
       return args.length === 1 ? `(${name} ${this.print(args[0])})` : `(${this.list(args, ` ${name} `)})`;
     if (name === 'array_subscript' || name === 'array_slice') return this.subscripts(args, name === 'array_slice');

@@ -8,9 +8,11 @@ import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import { execute } from '../exec/execute.ts';
 import type { FunctionContext } from '../functions/context.ts';
-import type { BindContext } from '../planner/binder/index.ts';
+import type { BindContext, BoundCall, ResultColumn } from '../planner/binder/index.ts';
 import { optimize, type OptimizeContext } from '../planner/optimize.ts';
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
+import { callProcedure } from '../procedures/commands.ts';
+import type { RoutineState } from '../procedures/state.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -29,9 +31,10 @@ import { enforceForeignKeys } from '../statements/foreign-keys/enforce.ts';
 import { KeyChanges } from '../statements/foreign-keys/key-changes.ts';
 import { WatchedStatement } from '../statements/foreign-keys/watched-statement.ts';
 import { nameScope, type NameScope } from '../statements/name-scope.ts';
+import type { Outcome } from '../statements/outcome.ts';
 import { Dependencies, type Tracked } from '../statements/plan-cache/dependencies.ts';
 import type { PlanHistory } from '../statements/plan-cache/generic-plans.ts';
-import type { PreparedStatements } from '../statements/prepared.ts';
+import type { PreparedStatements, Prepared } from '../statements/prepared.ts';
 import type { Settings, SettingValues } from '../statements/settings/settings.ts';
 import { newTemporarySchema } from '../system/bootstrap.ts';
 import { listsConnections, objectNames, systemRows } from '../system/index.ts';
@@ -40,6 +43,9 @@ import type { LockMode, Statement, Transaction } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
+import { scrollBytesFor } from './commands/cursors.ts';
+import { commandColumns, runCommand } from './commands/index.ts';
+import { endInProcedure } from './commands/transaction.ts';
 import type { SessionResources } from './resources.ts';
 import { Services } from './services.ts';
 import type { Session } from './session.ts';
@@ -82,8 +88,10 @@ export class Execution implements StatementContext {
     this.functions = this.functionsUnder(this.settingsAtStart);
   }
 
-  nested({ source = this.source, statement, role = this.options.role, readsNewest }: NestedOptions): Execution {
-    return new Execution(this.owner, { source, statement, role, readsNewest, interrupt: this.interrupt });
+  nested({ source = this.source, role = this.options.role, ...options }: NestedOptions): Execution {
+    const { isInRoutine = this.options.isInRoutine, isDetached } = options;
+    const interrupt = isDetached ? undefined : this.interrupt;
+    return new Execution(this.owner, { ...options, source, role, isInRoutine, interrupt });
   }
 
   /** Under the settings as they are now, where `functions` has those that the statement began with. */
@@ -165,6 +173,7 @@ export class Execution implements StatementContext {
   }
 
   get statement(): Statement {
+    if (this.options.snapshotOf) return this.options.snapshotOf.statement;
     const { block, settings } = this.owner;
     return (this.pinned ??= new WatchedStatement(
       block
@@ -184,7 +193,14 @@ export class Execution implements StatementContext {
 
   get bindContext(): BindContext {
     const { catalog, searchPath, role } = this.nameScope;
-    return { catalog, searchPath, database: this.owner.database, role, format: this.functions };
+    return {
+      catalog,
+      searchPath,
+      database: this.owner.database,
+      role,
+      format: this.functions,
+      variables: this.options.variables,
+    };
   }
 
   get range(): StatementContext['range'] {
@@ -193,7 +209,7 @@ export class Execution implements StatementContext {
   }
 
   get inTransactionBlock(): boolean {
-    return this.owner.block.state !== 'none';
+    return this.owner.block.state !== 'none' || this.options.isInRoutine === true;
   }
 
   get backends(): ReadonlyMap<number, Backend> {
@@ -303,6 +319,34 @@ export class Execution implements StatementContext {
 
   fixIsolation(): void {
     this.owner.block.forQuery();
+  }
+
+  get routines(): RoutineState {
+    return this.owner.routines;
+  }
+
+  execute(prepared: Prepared): Promise<Outcome> {
+    return runCommand(prepared, this);
+  }
+
+  columnsOf(prepared: Prepared): readonly ResultColumn[] | undefined {
+    return commandColumns(prepared, this);
+  }
+
+  callProcedure(call: BoundCall, mayCommit: boolean): Promise<Value[]> {
+    return callProcedure(call, this, mayCommit);
+  }
+
+  openCursor(name: string, prepared: Prepared, scroll: boolean | undefined): void {
+    this.owner.portals.open(name, prepared, this, { holdable: false, scrollBytes: scrollBytesFor(scroll) });
+  }
+
+  subtransaction(): (keep: boolean) => void {
+    return this.owner.block.subtransaction();
+  }
+
+  endTransaction(commit: boolean, chain: boolean): Promise<void> {
+    return endInProcedure(commit, chain, this.owner);
   }
 
   cursorRows(): CursorRow[] {

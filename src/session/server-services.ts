@@ -1,5 +1,6 @@
 import type { ServerServices } from '../functions/context.ts';
 import { awaitEnd, signalBackend } from '../statements/backends.ts';
+import { describeRoutine } from '../system/routine-definitions.ts';
 import { backupServices } from './backup.ts';
 import type { Execution } from './execution.ts';
 import { hypertableServices } from '../statements/hypertables/services.ts';
@@ -15,6 +16,8 @@ export function serverServices(context: Execution): ServerServices {
     hypertables: hypertableServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),
     routineSignature(oid) {
+      const own = context.catalog.getAs('routine', oid);
+      if (own) return describeRoutine(context.session, own);
       const routine = routineByOid(oid);
       return routine && signatureOf(routine);
     },

@@ -4,9 +4,12 @@ import { isTemporary } from '../catalog/lookup.ts';
 import type { Sequence } from '../catalog/objects.ts';
 import { hasPrivilege, requirePrivilege } from '../catalog/privileges.ts';
 import type { AdvisoryLocks, ServerServices, SessionServices } from '../functions/context.ts';
+import type { CallSite } from '../functions/definition.ts';
+import { bindRoutine } from '../procedures/invoke.ts';
 import type { SequenceSource } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
+import type { Value } from '../types/value.ts';
 import { advisoryLocks } from './advisory-locks.ts';
 import type { Execution } from './execution.ts';
 import type { Session } from './session.ts';
@@ -72,6 +75,10 @@ export class Services implements SessionServices {
 
   get server(): ServerServices {
     return serverServices(this.execution);
+  }
+
+  bindRoutine(oid: number, site: CallSite): (...args: Value[]) => Promise<unknown> {
+    return bindRoutine(oid, site, this.execution);
   }
 
   getSetting(name: string): string | undefined {

@@ -4,6 +4,7 @@
  */
 import type { Catalog } from '../catalog/catalog.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
+import { RoutineState } from '../procedures/state.ts';
 import { currentTime } from '../runtime/clock.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import type { Backend, CopyProgress, Notice, StatementContext } from '../statements/context.ts';
@@ -48,6 +49,7 @@ export class Session implements Backend {
     () => this.resources.store.begin(this.lockOwner),
     (reason) => this.terminate(reason),
   );
+  readonly routines = new RoutineState();
   readonly portals = new Portals();
   readonly random = { next: Math.random };
   readonly statements = new PreparedStatements();
@@ -228,9 +230,9 @@ export class Session implements Backend {
   }
 
   notice(notice: Notice): void {
+    const level = notice.severity === 'DEBUG' ? 'debug1' : (notice.severity ?? 'NOTICE').toLowerCase();
     const threshold = MESSAGE_LEVELS.indexOf(this.settings.value('client_min_messages'));
-    if (MESSAGE_LEVELS.indexOf(notice.severity === 'WARNING' ? 'warning' : 'notice') >= threshold)
-      this.observer.notice?.(notice);
+    if (notice.severity === 'INFO' || MESSAGE_LEVELS.indexOf(level) >= threshold) this.observer.notice?.(notice);
   }
 
   cancel(cause = 'user request'): void {

@@ -140,6 +140,18 @@ export class TransactionBlock {
     });
   }
 
+  /** Sets a savepoint that SQL cannot name, and returns a function that ends it. */
+  subtransaction(): (keep: boolean) => void {
+    const index = this.savepoints.length;
+    this.savepoint('');
+    return (keep) => {
+      // The session may have been ended in the meantime.
+      if (this.savepoints.length <= index) return;
+      if (!keep) this.restore(index);
+      this.savepoints.length = index;
+    };
+  }
+
   release(name: string): void {
     const index = this.indexOf(name);
     // READ ONLY lasts only as long as the savepoint that it was set in.

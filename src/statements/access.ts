@@ -17,7 +17,7 @@ export function refuseOthersTemporary({ catalog, backendPid }: Connection, objec
 export function checkAccess(accesses: readonly Access[], session: Connection): void {
   const { catalog, database } = session;
   for (const { oid, privilege, role } of accesses) {
-    const object = catalog.relationByOid(oid) ?? catalog.getAs('schema', oid);
+    const object = catalog.relationByOid(oid) ?? catalog.getAs('schema', oid) ?? catalog.getAs('routine', oid);
     if (!object) throw new SqlError('42P01', `relation with OID ${oid} does not exist`);
     requirePrivilege({ catalog, database, currentRole: role }, object, privilege);
     refuseOthersTemporary(session, object);

@@ -8,9 +8,10 @@ import type { ResultCache } from '../exec/cache/result-cache.ts';
 import type { Batches, QueryEnvironment } from '../exec/context.ts';
 import type { CopyOptions, CopyTarget } from '../formats/copy/options.ts';
 import type { FunctionContext, SessionServices } from '../functions/context.ts';
-import type { BindContext, ResultColumn } from '../planner/binder/index.ts';
+import type { BindContext, ResultColumn, BoundCall, Variables } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
+import type { RoutineState } from '../procedures/state.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -23,9 +24,10 @@ import type { Value } from '../types/value.ts';
 import { DeferredChecks } from './foreign-keys/deferred.ts';
 import { KeyChanges } from './foreign-keys/key-changes.ts';
 import type { NameScope } from './name-scope.ts';
+import type { Outcome } from './outcome.ts';
 import type { Tracked } from './plan-cache/dependencies.ts';
 import type { PlanHistory } from './plan-cache/generic-plans.ts';
-import type { PreparedStatements } from './prepared.ts';
+import type { PreparedStatements, Prepared } from './prepared.ts';
 import type { SelectionSource } from './rows.ts';
 import type { Settings } from './settings/settings.ts';
 import type { Ticket } from '../runtime/admission.ts';
@@ -33,7 +35,7 @@ import type { Ticket } from '../runtime/admission.ts';
 export interface Notice extends ErrorFields {
   readonly message: string;
   /** NOTICE unless given. */
-  readonly severity?: 'NOTICE' | 'WARNING';
+  readonly severity?: 'DEBUG' | 'LOG' | 'INFO' | 'NOTICE' | 'WARNING';
   /** 00000 unless given. */
   readonly code?: string;
 }
@@ -93,6 +95,14 @@ export interface CopyChannel {
 }
 
 export interface NestedOptions {
+  /** These are the variables that the statement's text may name. */
+  readonly variables?: Variables;
+  /** The statement is in a routine's body, and so counts as inside a transaction block. */
+  readonly isInRoutine?: boolean;
+  /** The statement reads what this one does, and has no snapshot of its own. */
+  readonly snapshotOf?: StatementContext;
+  /** The statement is a cursor's, and is not cancelled with the outer one. */
+  readonly isDetached?: boolean;
   /** The text that the nested statement's locations refer to. */
   readonly source?: string;
   readonly statement?: ParsedStatement;
@@ -187,4 +197,19 @@ export interface StatementContext {
   /** In a cluster, adds the other gateways' connections, as they are now, to `backends`. */
   findBackends(): Promise<void>;
   cursorRows(): CursorRow[];
+
+  /** This belongs to the session. */
+  readonly routines: RoutineState;
+  /** Starts a statement of any kind, even one that acts on the session, such as FETCH. */
+  execute(prepared: Prepared): Promise<Outcome>;
+  /** Gives undefined when the statement returns no rows. */
+  columnsOf(prepared: Prepared): readonly ResultColumn[] | undefined;
+  /** Returns the values of the procedure's output parameters. */
+  callProcedure(call: BoundCall, mayCommit: boolean): Promise<Value[]>;
+  /** Hands this context to a new cursor of the session. */
+  openCursor(name: string, prepared: Prepared, scroll: boolean | undefined): void;
+  /** Sets a savepoint. The function that it returns keeps or undoes all that has happened since. */
+  subtransaction(): (keep: boolean) => void;
+  /** Ends the transaction in the middle of a procedure. The next statement begins another. */
+  endTransaction(commit: boolean, chain: boolean): Promise<void>;
 }

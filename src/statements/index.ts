@@ -3,6 +3,7 @@ import type { Node } from '@pgsql/types';
 import { runDdl } from '../ddl/index.ts';
 import type { ResultColumn } from '../planner/binder/index.ts';
 import type { ParsedStatement } from '../planner/parse.ts';
+import { boundCall, runCall, runDo } from '../procedures/commands.ts';
 import { unsupported } from '../types/errors.ts';
 import type { StatementContext } from './context.ts';
 import { runCopy } from './copy.ts';
@@ -11,7 +12,7 @@ import { setConstraints } from './foreign-keys/deferred.ts';
 import { isQuery } from './kinds.ts';
 import { checkpoint, vacuum } from './maintenance.ts';
 import { statementName } from './names.ts';
-import type { Outcome } from './outcome.ts';
+import { type Outcome, computedColumn } from './outcome.ts';
 import { applyArguments, deallocate, prepare } from './prepare.ts';
 import type { Prepared } from './prepared.ts';
 import { restarting, runQuery, openTables, startReading } from './query.ts';
@@ -24,6 +25,10 @@ export function resultColumns(prepared: Prepared, context: StatementContext): re
   if (isQuery(node)) return prepared.bound(context).columns;
   if ('VariableShowStmt' in node) return showColumns(node.VariableShowStmt.name!, context.settings);
   if ('ExplainStmt' in node) return explainColumns(node.ExplainStmt);
+  if ('CallStmt' in node)
+    return boundCall(node.CallStmt, context, prepared.parameterTypes)?.type.fields?.map(({ name, type }) =>
+      computedColumn(name, type),
+    );
   const executed = 'ExecuteStmt' in node && context.preparedStatements.byName.get(node.ExecuteStmt.name!);
   return executed ? resultColumns(executed, context) : undefined;
 }
@@ -44,6 +49,8 @@ export async function runStatement(prepared: Prepared, context: StatementContext
   if ('ExecuteStmt' in node) return runStatement(await applyArguments(node.ExecuteStmt, context), context);
   if ('VariableShowStmt' in node) return runShow(node.VariableShowStmt.name!, context.settings);
   if ('ExplainStmt' in node) return runExplain(node.ExplainStmt, prepared, context);
+  const call = 'CallStmt' in node && boundCall(node.CallStmt, context);
+  if (call) return runCall(call, context);
   return { tag: await runUtility(statement, context) };
 }
 
@@ -51,6 +58,7 @@ export async function runStatement(prepared: Prepared, context: StatementContext
 function runUtility(statement: ParsedStatement, context: StatementContext): string | Promise<string> {
   const { node } = statement;
   if ('VariableSetStmt' in node) return runSet(node.VariableSetStmt, context);
+  if ('DoStmt' in node) return runDo(node.DoStmt, context);
   if ('CopyStmt' in node) return runCopy(node.CopyStmt, statement, context);
   if ('PrepareStmt' in node) return prepare(node.PrepareStmt, statement, context);
   if ('DeallocateStmt' in node) return deallocate(node.DeallocateStmt.name, context.preparedStatements);

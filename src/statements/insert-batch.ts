@@ -34,7 +34,9 @@ function has(exprs: readonly Expr[], kind: Expr['kind']): boolean {
   return exprs.some((expr) => someExpr(expr, (part) => part.kind === kind));
 }
 
-const batchPlanOf = memoized(({ query, parameterTypes }: CachedStatement): BatchPlan | null => {
+const batchPlanOf = memoized(({ query, parameterTypes, accesses }: CachedStatement): BatchPlan | null => {
+  // A user's function may read the rows of the executions before it.
+  if (accesses.some(({ privilege }) => privilege === 'EXECUTE')) return null;
   const { root: modify, ctes, nextId: id } = query;
   if (modify.kind !== 'modify' || modify.action !== 'insert' || ctes.length > 0) return null;
   const { input: defaults } = modify;

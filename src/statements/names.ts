@@ -26,7 +26,6 @@ const NAMES: Readonly<Record<string, string>> = {
 
 export function statementName(node: Node): string {
   if ('DefineStmt' in node) return `CREATE ${objectWords(node.DefineStmt.kind!)}`;
-  if ('CreateFunctionStmt' in node && node.CreateFunctionStmt.is_procedure) return 'CREATE PROCEDURE';
   const [type] = Object.keys(node);
   return (
     NAMES[type] ??

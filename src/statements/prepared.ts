@@ -1,7 +1,7 @@
 /** A parsed statement whose parameter and result types are settled. */
 import type { Node } from '@pgsql/types';
 import { LRUCache } from 'lru-cache';
-import type { ResultColumn } from '../planner/binder/index.ts';
+import { type ResultColumn, bindProcedureCall } from '../planner/binder/index.ts';
 import { parse, type ParsedStatement } from '../planner/parse.ts';
 import { SqlError } from '../types/errors.ts';
 import { sameType, type SqlType } from '../types/sql-type.ts';
@@ -80,7 +80,11 @@ export class Prepared {
       return;
     }
     const query = statement && queryIn(statement.node);
-    const types = query ? this.bind(query, context, declared).parameterTypes : declared;
+    const call = statement && 'CallStmt' in statement.node ? statement.node.CallStmt.funccall : undefined;
+    const bound = query
+      ? this.bind(query, context, declared)
+      : call && bindProcedureCall(call, context.bindContext, declared);
+    const types = bound ? bound.parameterTypes : declared;
     const missing = types?.findIndex((type) => !type) ?? -1;
     if (missing >= 0) throw new SqlError('42P18', `could not determine data type of parameter $${missing + 1}`);
     this.parameterTypes = declared && (types as readonly SqlType[]);

@@ -2,10 +2,18 @@
 import { findRelationOrIndex, displayName, lookupSchema, qualifiedName } from '../catalog/lookup.ts';
 import { isInOtherDatabase, PSEUDO_TYPES, schemaMember, shortestName, spellType } from '../catalog/names.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
+import {
+  inputOids,
+  isRoutineVisible,
+  routineIdentity,
+  routinesOnPath,
+  shortestRoutineName,
+} from '../catalog/routines.ts';
 import type { SessionServices } from '../functions/context.ts';
 import { CHUNK_SCHEMA, chunkByName, chunkByOid, chunkName, chunkOid } from '../functions/timescale/chunk-names.ts';
 import { resolveTypeName } from '../planner/binder/index.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
+import { relationAsType } from '../planner/binder/type-names.ts';
 import { parse } from '../planner/parse.ts';
 import { SqlError } from '../types/errors.ts';
 import type { ObjectNames } from '../types/format-context.ts';
@@ -39,7 +47,8 @@ function typeOid(session: SessionServices, text: string): number {
     const statements = parse(`DROP TYPE ${text}`);
     const types = unwrapAll(unwrap(statements[0].node, 'DropStmt').objects, 'TypeName');
     if (statements.length > 1 || types.length > 1) throw new SqlError('42601', `invalid type name "${text}"`);
-    return oidOf(resolveTypeName(types[0], session));
+    const relation = types[0].arrayBounds ? undefined : relationAsType(types[0], session);
+    return relation?.oid ?? oidOf(resolveTypeName(types[0], session));
   } catch (error) {
     // A location would count from the start of the text parsed here.
     throw error instanceof SqlError ? new SqlError(error.code, error.message) : error;
@@ -49,14 +58,22 @@ function typeOid(session: SessionServices, text: string): number {
 function routineOid(session: SessionServices, type: BaseTypeName, text: string): number {
   const [, name, list] = /^([^(]*)(?:\((.*)\)\s*)?$/s.exec(text) ?? [text, text];
   const noun = type.startsWith('regoper') ? 'operator' : 'function';
-  let candidates = routinesNamed(nameParts(name).at(-1)!).filter(
-    (routine) => isOperator(routine) === (noun === 'operator'),
-  );
+  const named = qualifiedName(nameParts(name));
+  const schema = named.schema === undefined ? undefined : lookupSchema(session, named.schema);
+  const own = schema
+    ? session.catalog.routinesNamed(named.name).filter(({ parent }) => parent === schema.oid)
+    : routinesOnPath(session, named.name).filter((routine) => isRoutineVisible(session, routine));
+  let candidates = [
+    ...(schema && own.length > 0 ? [] : routinesNamed(named.name))
+      .filter((routine) => isOperator(routine) === (noun === 'operator'))
+      .map(({ oid, args }) => ({ oid, types: args.map(typeWordOid) })),
+    ...(noun === 'function' ? own : []).map((routine) => ({ oid: routine.oid, types: inputOids(routine) })),
+  ];
   if (type === 'regprocedure' || type === 'regoperator') {
     if (list === undefined) throw new SqlError('22P02', 'expected a left parenthesis');
     const words = list.split(/,(?![\d\s]*\))/).map((word) => word.trim());
     const wanted = words.filter((word) => !/^(none)?$/i.test(word)).map((word) => typeOid(session, word));
-    candidates = candidates.filter(({ args }) => args.map(typeWordOid).join() === wanted.join());
+    candidates = candidates.filter(({ types }) => types.join() === wanted.join());
   }
   if (candidates.length === 0) throw new SqlError('42883', `${noun} "${text}" does not exist`);
   if (candidates.length > 1) throw new SqlError('42725', `more than one ${noun} named "${text}"`);
@@ -86,6 +103,15 @@ function spell(session: SessionServices, type: BaseTypeName, oid: number): strin
   if (type === 'regnamespace' || type === 'regrole') {
     const object = session.catalog.getAs(type === 'regrole' ? 'role' : 'schema', oid);
     return object && quoteIdent(object.name);
+  }
+  const own = session.catalog.getAs('routine', oid);
+  if (own && type === 'regprocedure') return routineIdentity(session, own);
+  if (own) {
+    const isAlone =
+      routinesNamed(own.name).length === 0 && routinesOnPath(session, own.name).every((other) => other === own);
+    return isAlone
+      ? shortestRoutineName(session, own)
+      : shortestRoutineName({ catalog: session.catalog, searchPath: [] }, own);
   }
   const routine = routineByOid(oid);
   if (!routine) return undefined;

@@ -54,6 +54,7 @@ export const BASE_TYPES = {
   timestamptz: info(1184, 1185, 'timestamp with time zone', 8, 'D', 'i64'),
   interval: info(1186, 1187, 'interval', 16, 'T', 'boxed'),
   numeric: info(1700, 1231, 'numeric', -1, 'N', 'boxed'),
+  refcursor: info(1790, 2201, 'refcursor', -1, 'U', 'bytes'),
   regprocedure: info(2202, 2207, 'regprocedure', 4, 'N', 'f64'),
   regoper: info(2203, 2208, 'regoper', 4, 'N', 'f64'),
   regoperator: info(2204, 2209, 'regoperator', 4, 'N', 'f64'),

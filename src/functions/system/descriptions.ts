@@ -5,12 +5,14 @@ import {
   indexColumnDefinition,
   indexDefinition,
   keyConstraintDefinition,
+  displaySql,
 } from '../../catalog/definitions.ts';
 import { foreignKeyDefinition, referenceByOid } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
 import { COLLATIONS, isVisible, schemaMember, spellType } from '../../catalog/names.ts';
 import type { CatalogObject } from '../../catalog/objects.ts';
 import { prettySql } from '../../catalog/pretty-sql.ts';
+import { isRoutineVisible } from '../../catalog/routines.ts';
 import { SqlError } from '../../types/errors.ts';
 import { typeOfOid } from '../../types/sql-type.ts';
 import type { SessionServices } from '../context.ts';
@@ -23,6 +25,7 @@ const CATALOG_OF: Readonly<Record<CatalogObject['kind'], string>> = {
   schema: 'pg_namespace',
   subscription: 'pg_subscription',
   extension: 'pg_extension',
+  routine: 'pg_proc',
   table: 'pg_class',
   view: 'pg_class',
   sequence: 'pg_class',
@@ -92,7 +95,10 @@ const definitions: FunctionDefinition[] = [
     (session) => (oid: number, position: number, pretty: boolean) => {
       const found = session.catalog.indexByOid(oid);
       if (!found) return null;
-      return position === 0 ? indexDefinition(session, found, pretty) : indexColumnDefinition(found, position, pretty);
+      return displaySql(
+        session,
+        position === 0 ? indexDefinition(session, found, pretty) : indexColumnDefinition(found, position, pretty),
+      );
     },
   ),
   defineSessionFunction(
@@ -120,6 +126,8 @@ const definitions: FunctionDefinition[] = [
     [
       ['pg_get_function_arguments', 'arguments', "A function's arguments, with their defaults."],
       ['pg_get_function_identity_arguments', 'identityArguments', "A function's arguments."],
+      ['pg_get_functiondef', 'definition', "The statement that creates a user's function or procedure."],
+      ['pg_get_function_sqlbody', 'body', "A function's RETURN or BEGIN ATOMIC body."],
       ['pg_get_function_result', 'result', 'What a function returns.'],
     ] as const
   ).map(([name, part, doc]) =>
@@ -179,6 +187,8 @@ const lookups: FunctionDefinition[] = [
   ),
   ...['pg_function_is_visible', 'pg_operator_is_visible'].map((name) =>
     defineSessionFunction({ ...VISIBLE, name }, (session) => (oid: number) => {
+      const own = session.catalog.getAs('routine', oid);
+      if (own) return isRoutineVisible(session, own);
       const routine = session.server.routineSignature(oid);
       return routine ? session.searchPath.includes(routine.schema) : null;
     }),
@@ -233,7 +243,6 @@ const absentDefinitions: FunctionDefinition[] = [
   ['pg_get_partition_constraintdef', 'partitioned tables'],
   ['pg_get_statisticsobjdef', 'statistics objects'],
   ['pg_get_statisticsobjdef_columns', 'statistics objects'],
-  ['pg_get_function_sqlbody', 'functions written in SQL'],
 ].map(([name, kind]) =>
   defineScalar({
     name,

@@ -150,10 +150,12 @@ const inquiryFunctions = [
   ),
   ...inquiries(
     'has_function_privilege',
-    'Whether a role may execute a function, as every role may.',
+    'Whether a role may execute a function.',
     NAME_OR_OID,
-    (_, { session, objects }, routine: Reference, list: string) => {
+    (viewpoint, { session, objects }, routine: Reference, list: string) => {
       const oid = typeof routine === 'number' ? routine : objects!.oidOf('regprocedure', routine);
+      const own = viewpoint.catalog.getAs('routine', oid);
+      if (own) return holds(viewpoint, own, list);
       return session!.server.routineSignature(oid) ? anyListed(list, ['EXECUTE'], (_, option) => !option) : null;
     },
   ),
@@ -183,12 +185,12 @@ const KINDS_BY_LETTER: Readonly<Record<string, Securable['kind']>> = {
   s: 'sequence',
   n: 'schema',
   d: 'database',
+  f: 'routine',
 };
 
 /** For kinds of object that only dumps ask about: what everyone, and what the owner, holds. */
 const OTHER_DEFAULTS: Readonly<Record<string, readonly [everyone: string, owner: string]>> = {
   c: ['', ''],
-  f: ['X', 'X'],
   l: ['U', 'U'],
   T: ['U', 'U'],
   L: ['', 'rw'],

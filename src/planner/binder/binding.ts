@@ -1,6 +1,7 @@
 /** What the binding of one statement accumulates. */
 import type { Node, SubLink } from '@pgsql/types';
-import type { Privilege, ViewSource } from '../../catalog/objects.ts';
+import type { Privilege, ViewSource, RoutineMention } from '../../catalog/objects.ts';
+import { storedCallName } from '../../catalog/routines.ts';
 import { SqlError, type ErrorFields } from '../../types/errors.ts';
 import { settingsOf, type FormatSettings } from '../../types/format-context.ts';
 import type { SqlType } from '../../types/sql-type.ts';
@@ -65,6 +66,13 @@ export class Binding {
   readonly mentions: Mention[] = [];
   /** Parsers and casts by type, so that a long list of literals looks each up once. */
   conversions = new Map<string, (value: never) => Value>();
+  /** These are the calls of users' routines in the statement's own text, by location. */
+  readonly routines = new Map<number, RoutineMention>();
+  /** These are the OIDs of the functions whose bodies are being inlined. */
+  readonly inlining = new Set<number>();
+  /** An expression that is to be stored keeps its calls. */
+  inlines = true;
+  private isInOwnText = true;
   writes = false;
   readsClock = false;
   hidesRows = false;
@@ -93,6 +101,21 @@ export class Binding {
     } finally {
       Object.assign(this, { context, conversions });
     }
+  }
+
+  /** Binds text from the catalog, whose calls are not the statement's own. */
+  inStoredText<Result>(bind: () => Result): Result {
+    const { isInOwnText } = this;
+    this.isInOwnText = false;
+    try {
+      return bind();
+    } finally {
+      this.isInOwnText = isInOwnText;
+    }
+  }
+
+  noteRoutine(mention: RoutineMention, name: string): void {
+    if (this.isInOwnText && name !== storedCallName(mention.oid)) this.routines.set(mention.location, mention);
   }
 
   grow(nodes: number): void {

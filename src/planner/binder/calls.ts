@@ -1,7 +1,9 @@
 /** Binds the syntax of a function call, and hands it on by the kind of function that it names. */
 import type { FuncCall } from '@pgsql/types';
 import { displayName, qualifiedName } from '../../catalog/lookup.ts';
+import type { Routine } from '../../catalog/objects.ts';
 import { overloadsOf } from '../../functions/registry.ts';
+import { TIMESCALE_PROCEDURES } from '../../functions/timescale/index.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { oidOf, T } from '../../types/sql-type.ts';
 import type { SqlArray } from '../../types/value.ts';
@@ -11,9 +13,10 @@ import { bindAggregate } from './aggregates.ts';
 import { coerce } from './coerce.ts';
 import { deferSetCall } from './deferred.ts';
 import { bindExpr, bindPathArgument } from './expression.ts';
-import { applyOverload, findOverloads, type Invocation, type ResolvedCall } from './functions.ts';
+import { applyOverload, findOverloads, type Invocation, type ResolvedCall, resolutionError } from './functions.ts';
 import { stringsOf, unwrapAll } from './nodes.ts';
 import { matchesExactly } from './overloads.ts';
+import { bindFunctionCall, resolveRoutine, routinesCalled, wrongKind, type RoutineCall } from './routines.ts';
 import type { Scope } from './scope.ts';
 import { findType } from './type-names.ts';
 import { canCoerce, isUnknown } from './type-rules.ts';
@@ -34,7 +37,7 @@ interface WrittenCall extends Invocation {
   readonly emptyArray?: Expr;
 }
 
-function bindInvocation(node: FuncCall, scope: Scope): WrittenCall {
+function bindInvocation(node: FuncCall, scope: Scope, keepsArray = false): WrittenCall {
   const name = qualifiedName(stringsOf(node.funcname), node.location);
   const bindArgument = name.name.startsWith('jsonb_path_') ? bindPathArgument : bindExpr;
   const argNames: string[] = [];
@@ -50,7 +53,7 @@ function bindInvocation(node: FuncCall, scope: Scope): WrittenCall {
     argNames.push(argName!);
     return bindArgument(value!, scope);
   });
-  if (node.func_variadic) {
+  if (node.func_variadic && !keepsArray) {
     const array = args.pop()!;
     const items = spread(array, scope);
     if (items.length === 0)
@@ -90,9 +93,32 @@ function bindTypeFunction({ name, args, argNames }: Invocation, scope: Scope): E
   return coerce(arg, type, scope.binding, 'explicit');
 }
 
+function isVariadic({ parameters }: Routine): boolean {
+  return parameters.some(({ mode }) => mode === 'variadic');
+}
+
+/** Gives undefined when the name is that of one of TimescaleDB's procedures, which are declared as functions. */
+export function resolveProcedure(node: FuncCall, scope: Scope): RoutineCall | undefined {
+  const name = qualifiedName(stringsOf(node.funcname), node.location);
+  const routines = routinesCalled(name, scope);
+  if (routines.length === 0 && TIMESCALE_PROCEDURES.includes(name.name)) return undefined;
+  const call = bindInvocation(node, scope, true);
+  const found = resolveRoutine(node, routines, call, scope);
+  if (!found && findOverloads(call, scope).length === 0) throw resolutionError(call, false, 'procedure');
+  if (!found?.routine.isProcedure) throw wrongKind(call, false);
+  rejectAggregateSyntax(node, call);
+  return found;
+}
+
 /** An expression where the call turns out to be no function's. */
 export function resolveCall(node: FuncCall, scope: Scope): ResolvedCall | Expr {
-  const call = bindInvocation(node, scope);
+  const routines = routinesCalled(qualifiedName(stringsOf(node.funcname), node.location), scope);
+  const call = bindInvocation(node, scope, routines.some(isVariadic));
+  const own = routines.length > 0 ? resolveRoutine(node, routines, call, scope) : undefined;
+  if (own) {
+    rejectAggregateSyntax(node, call);
+    return bindFunctionCall(own, call, scope);
+  }
   const all = findOverloads(call, scope);
   const found = node.func_variadic ? all.filter(({ definition }) => definition.variadic) : all;
   const isExact =
@@ -125,7 +151,12 @@ export function finishCall(node: FuncCall, call: ResolvedCall | Expr, scope: Sco
 
 export function bindCall(node: FuncCall, scope: Scope): Expr {
   const call = resolveCall(node, scope);
-  if (!('kind' in call) && call.definition.returns === 'record' && !call.type.fields) {
+  if (
+    !('kind' in call) &&
+    call.type.name === 'record' &&
+    (call.definition.returns === 'record' || call.definition.routine) &&
+    !call.type.fields
+  ) {
     const message = `could not determine row type for result of ${call.definition.name}`;
     throw new SqlError('0A000', message, {
       hint: 'Try calling the function in the FROM clause using a column definition list.',

@@ -30,6 +30,9 @@ export function resolveTarget(node: RangeVar, privilege: 'INSERT' | 'UPDATE' | '
   if (relation.kind === 'system') throw new SqlError('42501', `permission denied for table ${relation.name}`);
   scope.binding.require(relation.oid, privilege, scope.role);
   scope.binding.writes = true;
+  // The other statements read their target, and mention it there.
+  if (privilege === 'INSERT' && !scope.view)
+    scope.binding.mentions.push({ location: node.location ?? 0, oid: relation.oid, columns: [] });
   return relation;
 }
 

@@ -1,13 +1,26 @@
 /** What the binder is given, and what it hands back. */
 import type { NameContext } from '../../catalog/lookup.ts';
-import type { Privilege, ViewSource } from '../../catalog/objects.ts';
+import type { Privilege, ViewSource, RoutineMention, View } from '../../catalog/objects.ts';
 import type { FormatContext } from '../../types/format-context.ts';
 import type { Field, SqlType } from '../../types/sql-type.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
 import type { BoundRowList } from './row-lists.ts';
 
+/** The parameters and variables of the routine whose body is being bound. */
+export interface Variables {
+  /** This says what a name means that is also a column's. */
+  readonly conflict: 'error' | 'column' | 'variable';
+  /** This is set for a statement of a BEGIN ATOMIC body, whose other names mean what they did at first. */
+  readonly text?: View;
+  /** Finds the variable that the first `length` parts of a name stand for. `$1` is a name too. */
+  find(parts: readonly string[]): { readonly expr: Expr; readonly length: number } | undefined;
+  /** Finds a trigger's transition table, as an array of rows. */
+  table?(name: string): Expr | undefined;
+}
+
 export interface BindContext extends NameContext {
+  readonly variables?: Variables;
   readonly role: number;
   /** Literals are read under these settings, so a bound statement holds only while they do. */
   readonly format: FormatContext;
@@ -26,7 +39,7 @@ export interface ResultColumn {
 
 /** The binder only lists these; the caller checks them each time the statement runs. */
 export interface Access {
-  /** A relation, or for USAGE a schema that the statement names. */
+  /** A relation, a routine, or for USAGE a schema that the statement names. */
   readonly oid: number;
   readonly privilege: Privilege;
   /** Inside a view, its owner. */
@@ -45,6 +58,8 @@ export interface BoundStatement {
   readonly rowLists: readonly BoundRowList[];
   /** Locations are the tree's, so for `View.sources` bind a tree parsed from `View.sql` alone. */
   readonly viewSources: readonly ViewSource[];
+  /** These are the calls of users' routines in the statement's own text. */
+  readonly routines: readonly RoutineMention[];
   /** Changes a table, perhaps in a CTE. */
   readonly writes: boolean;
   /** A literal such as 'now' was read, so the statement must not be cached. */

@@ -83,7 +83,7 @@ export function evaluateOnce(expr: Expr, scope: Scope): Expr {
   return columnRef(column);
 }
 
-function sizeOf(expr: Expr): number {
+export function sizeOf(expr: Expr): number {
   return 'args' in expr ? expr.args.reduce((size, arg) => size + sizeOf(arg), 1) : 1;
 }
 

@@ -22,6 +22,7 @@ import type { Clause, Scope } from './scope.ts';
 import { bindSubLink } from './subqueries.ts';
 import { relationAsType, resolveTypeName } from './type-names.ts';
 import { canCoerce } from './type-rules.ts';
+import { bindParameter } from './variables.ts';
 
 const CLOCK_TYPES: Readonly<Record<string, SqlType>> = {
   current_date: T.date,
@@ -140,7 +141,7 @@ function bindNode(node: Node, scope: Scope): Expr {
   if ('FuncCall' in node) return bindCall(node.FuncCall, scope);
   if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
   if ('BoolExpr' in node) return bindBoolean(node.BoolExpr, scope);
-  if ('ParamRef' in node) return scope.binding.parameters.reference(node.ParamRef.number ?? 0, node.ParamRef.location);
+  if ('ParamRef' in node) return bindParameter(node.ParamRef, scope);
   if ('SubLink' in node) return bindSubLink(node.SubLink, scope);
   if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
   if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);

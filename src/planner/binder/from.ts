@@ -20,6 +20,7 @@ import type { BoundQuery, Scope, Source, Visible } from './scope.ts';
 import { withColumns } from './set-operations.ts';
 import { bindQuery } from './statement.ts';
 import { bindTableFunction } from './table-functions.ts';
+import { readTransitionTable } from './variables.ts';
 
 function readInput(name: string, { binding }: Scope): BoundQuery | undefined {
   const { input } = binding.context;
@@ -32,7 +33,9 @@ function readInput(name: string, { binding }: Scope): BoundQuery | undefined {
 function bindNamed(node: RangeVar, scope: Scope): Source {
   const common =
     node.schemaname === undefined
-      ? (readCommonTable(node.relname!, scope, node.location) ?? readInput(node.relname!, scope))
+      ? (readCommonTable(node.relname!, scope, node.location) ??
+        readInput(node.relname!, scope) ??
+        readTransitionTable(node.relname!, scope))
       : undefined;
   if (common) return derivedSource(common, node.alias ?? { aliasname: node.relname }, scope);
   const relation = resolveRelation(node, scope);

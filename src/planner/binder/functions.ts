@@ -25,6 +25,8 @@ export interface ResolvedCall {
   readonly fn: string;
   readonly args: readonly Expr[];
   readonly type: SqlType;
+  /** This is the name of the one output parameter of a user's function. */
+  readonly resultName?: string;
 }
 
 interface Overload extends Candidate {
@@ -92,21 +94,26 @@ export function findOverloads(call: Invocation, scope: Scope): readonly Overload
   return choiceFor(key, () => choose(definitions, call));
 }
 
-function resolutionError({ name, args, argNames }: Invocation, ambiguous: boolean): SqlError {
+export function callText({ name, args, argNames }: Invocation): string {
   const unnamed = args.length - argNames.length;
   const types = args.map(
     ({ type }, index) => (index < unnamed ? '' : `${argNames[index - unnamed]} => `) + typeName(type),
   );
-  const call = `${displayName(name)}(${types.join(', ')})`;
+  return `${displayName(name)}(${types.join(', ')})`;
+}
+
+export function resolutionError(invocation: Invocation, ambiguous: boolean, noun = 'function'): SqlError {
+  const { name } = invocation;
+  const call = callText(invocation);
   const { location } = name;
   if (ambiguous) {
-    const hint = 'Could not choose a best candidate function. You might need to add explicit type casts.';
-    return new SqlError('42725', `function ${call} is not unique`, { hint, location });
+    const hint = `Could not choose a best candidate ${noun}. You might need to add explicit type casts.`;
+    return new SqlError('42725', `${noun} ${call} is not unique`, { hint, location });
   }
   if (overloadsOf(name.name).length === 0 && isMissingFunction(name.name))
     return unsupported(`function ${name.name}`, location);
-  const hint = 'No function matches the given name and argument types. You might need to add explicit type casts.';
-  return new SqlError('42883', `function ${call} does not exist`, { hint, location });
+  const hint = `No ${noun} matches the given name and argument types. You might need to add explicit type casts.`;
+  return new SqlError('42883', `${noun} ${call} does not exist`, { hint, location });
 }
 
 export function applyOverload(call: Invocation, found: readonly Overload[], binding: Binding): ResolvedCall {

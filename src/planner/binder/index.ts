@@ -1,14 +1,16 @@
 /** Turns a raw parse tree into a typed plan, resolving names, types and overloads as PostgreSQL 15 does. */
-import type { Node } from '@pgsql/types';
+import type { FuncCall, Node } from '@pgsql/types';
 import type { Table, View } from '../../catalog/objects.ts';
 import { SqlError, unlessRefused } from '../../types/errors.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import type { Expr } from '../expr.ts';
 import type { Query } from '../plan.ts';
 import { Binding } from './binding.ts';
+import { resolveProcedure } from './calls.ts';
 import type { BindContext, BoundStatement, BoundTableExpression, TableExpressionOptions } from './context.ts';
 import { withGenerated } from './generated.ts';
 import { bindCopyRows } from './insert.ts';
+import type { RoutineCall } from './routines.ts';
 import type { BoundRowList } from './row-lists.ts';
 import { Scope } from './scope.ts';
 import { bindQuery, commandOf } from './statement.ts';
@@ -20,6 +22,25 @@ export type * from './context.ts';
 export { COPY_BUFFER_ID } from './binding.ts';
 export { resolveTypeName } from './type-names.ts';
 
+export type BoundCall = RoutineCall & Pick<BoundStatement, 'accesses' | 'parameterTypes'>;
+
+function outermostScope(binding: Binding): Scope {
+  const { variables } = binding.context;
+  return new Scope(binding, undefined, variables?.text ? [variables.text] : [], variables);
+}
+
+/** Binds the call in a CALL. It gives undefined when no routine of a user has the name. */
+export function bindProcedureCall(
+  node: FuncCall,
+  context: BindContext,
+  declaredParameterTypes?: readonly (SqlType | undefined)[],
+): BoundCall | undefined {
+  const binding = new Binding(context, declaredParameterTypes);
+  const scope = outermostScope(binding);
+  const call = scope.within('CALL arguments', () => resolveProcedure(node, scope));
+  return call && { ...call, accesses: binding.accesses, parameterTypes: binding.parameters.finish() };
+}
+
 /**
  * Binds SELECT, VALUES, INSERT, UPDATE or DELETE. Parameter types that are not declared are inferred; without
  * `declaredParameterTypes`, as in a simple query or a view, the statement may have no parameters.
@@ -30,7 +51,7 @@ export function bindStatement(
   declaredParameterTypes?: readonly (SqlType | undefined)[],
 ): BoundStatement {
   const binding = new Binding(context, declaredParameterTypes);
-  const { plan, outputs, returnsRows } = bindQuery(node, new Scope(binding));
+  const { plan, outputs, returnsRows } = bindQuery(node, outermostScope(binding));
   return {
     command: commandOf(node),
     query: binding.query(plan),
@@ -47,6 +68,7 @@ export function bindStatement(
     accesses: binding.accesses,
     rowLists: binding.rowLists,
     viewSources: binding.viewSources(),
+    routines: [...binding.routines.values()],
     writes: binding.writes,
     readsClock: binding.readsClock,
     namesRowType: binding.namesRowType,

@@ -11,6 +11,7 @@ import type { RowColumn } from './binding.ts';
 import { rowOf } from './build.ts';
 import { stringsOf } from './nodes.ts';
 import { shownColumns, type Range, type RangeColumn, type RelationRow, type Scope, type Visible } from './scope.ts';
+import { columnOrVariable, columnsOrFields } from './variables.ts';
 
 const ROW_VERSION_COLUMNS = ['ctid', 'xmin', 'xmax', 'cmin', 'cmax'];
 
@@ -134,7 +135,13 @@ export function endsInStar(nodes: readonly Node[] | undefined): boolean {
   return 'A_Star' in nodes!.at(-1)!;
 }
 
-export function resolveColumn({ fields, location }: ColumnRef, scope: Scope): RangeColumn {
+export function resolveColumn(node: ColumnRef, scope: Scope): RangeColumn {
+  return scope.variables
+    ? columnOrVariable(node, scope, () => resolveInRanges(node, scope))
+    : resolveInRanges(node, scope);
+}
+
+function resolveInRanges({ fields, location }: ColumnRef, scope: Scope): RangeColumn {
   if (scope.clause === 'DEFAULT expressions') {
     throw new SqlError('0A000', 'cannot use column reference in DEFAULT expression', { location });
   }
@@ -156,7 +163,11 @@ export function resolveColumn({ fields, location }: ColumnRef, scope: Scope): Ra
 }
 
 /** `*` or `name.*`. */
-export function expandStar({ fields, location }: ColumnRef, scope: Scope): RangeColumn[] {
+export function expandStar(node: ColumnRef, scope: Scope): RangeColumn[] {
+  return scope.variables ? columnsOrFields(node, scope, () => expandRanges(node, scope)) : expandRanges(node, scope);
+}
+
+function expandRanges({ fields, location }: ColumnRef, scope: Scope): RangeColumn[] {
   const ranges =
     fields!.length > 1
       ? [lookupRange(stringsOf(fields!.slice(0, -1)), scope, location)]

@@ -6,6 +6,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import type { Column, Expr, SortKey } from '../expr.ts';
 import type { AggregateCall, Plan, WindowCall } from '../plan.ts';
 import type { Binding, Slot } from './binding.ts';
+import type { Variables } from './context.ts';
 import type { CommonTable } from './ctes.ts';
 import type { Locking } from './locking.ts';
 
@@ -99,6 +100,7 @@ export type Clause =
   | 'window definitions'
   | `window ${'ROWS' | 'RANGE' | 'GROUPS'}`
   | 'index predicates'
+  | 'CALL arguments'
   | 'check constraints'
   | 'DEFAULT expressions'
   | 'column generation expressions'
@@ -145,6 +147,8 @@ export class Scope {
     readonly parent?: Scope,
     /** The views through which the statement reached this text, outermost first. */
     readonly expanding: readonly View[] = parent?.expanding ?? [],
+    /** Only the text of a routine's body sees these, and not the views or defaults that it uses. */
+    readonly variables: Variables | undefined = parent?.variables,
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
   }

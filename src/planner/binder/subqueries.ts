@@ -16,6 +16,7 @@ import type { BoundQuery, Clause, Scope } from './scope.ts';
 import { bindQuery } from './statement.ts';
 
 const FORBIDDEN: Partial<Record<Clause, string>> = {
+  'CALL arguments': 'CALL argument',
   'check constraints': 'check constraint',
   'DEFAULT expressions': 'DEFAULT expression',
   'transform expressions': 'transform expression',

@@ -56,6 +56,7 @@ export function bindOverTable(
   binding: Binding,
   options: TableExpressionOptions,
 ): BoundTableExpression {
+  binding.inlines = false;
   const columns = (table?.columns ?? []).map(({ id, name, type }) => ({ id, name, type }));
   const expr = bindIn(node, scopeOver(table, columns, binding), options);
   if (binding.namesRowType) throw unsupported("a row type in a table's definition");

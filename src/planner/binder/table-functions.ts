@@ -95,7 +95,8 @@ function bindEntry(entry: Entry, alias: string | undefined, scope: Scope): Table
   const call = 'FuncCall' in node && !set ? finishCall(node.FuncCall, resolved, scope) : resolved;
   const outputs = set?.columns ?? [];
   const type = resultType(entry, call.type, outputs.length > 1, scope);
-  const name = outputs[0]?.name ?? alias ?? nameOf(node, scope);
+  const name =
+    outputs[0]?.name ?? ('kind' in resolved ? undefined : resolved.resultName) ?? alias ?? nameOf(node, scope);
   const columns = (outputs.length > 1 ? type.fields! : [{ name, type }]).map((field) =>
     scope.binding.column(field.name, field.type),
   );

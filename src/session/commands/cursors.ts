@@ -18,6 +18,10 @@ const UNASKED_SCROLL_BYTES = 4 * 2 ** 20;
 /** The parser's count for ALL. */
 const ALL = 0x7fffffff;
 
+export function scrollBytesFor(scroll: boolean | undefined): number {
+  return scroll === undefined ? UNASKED_SCROLL_BYTES : scroll ? Infinity : 0;
+}
+
 export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatement, declaring: Execution): string {
   const { owner } = declaring;
   const has = (option: keyof typeof OPTION): boolean => ((node.options ?? 0) & OPTION[option]) !== 0;
@@ -27,7 +31,7 @@ export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatemen
   if (!isQuery(node.query!)) throw new SqlError('42601', 'SELECT ... INTO is not allowed here');
   if (!has('hold') && !declaring.inTransactionBlock) throw onlyInBlocks('DECLARE CURSOR');
 
-  const execution = owner.newExecution();
+  const execution = declaring.nested({ isDetached: true, variables: declaring.bindContext.variables });
   execution.parameters = declaring.parameters;
   const prepared = new Prepared(
     declaring.source,
@@ -39,7 +43,7 @@ export function declareCursor(node: DeclareCursorStmt, statement: ParsedStatemen
     const hint = 'Nor may it lock rows with FOR UPDATE or FOR SHARE.';
     throw new SqlError('0A000', 'DECLARE CURSOR must not contain data-modifying statements in WITH', { hint });
   }
-  const scrollBytes = has('scroll') ? Infinity : has('noScroll') ? 0 : UNASKED_SCROLL_BYTES;
+  const scrollBytes = scrollBytesFor(has('noScroll') ? false : has('scroll') || undefined);
   const portal = owner.portals.open(node.portalname!, prepared, execution, { holdable: has('hold'), scrollBytes });
   portal.binary = portal.columns!.map(() => has('binary'));
   return 'DECLARE CURSOR';

@@ -1,5 +1,6 @@
 /** BEGIN, COMMIT, ROLLBACK and savepoints. */
 import type { Node, TransactionStmt } from '@pgsql/types';
+import { currentTime } from '../../runtime/clock.ts';
 import { onlyInBlocks } from '../../statements/blocks.ts';
 import { setModes } from '../../statements/set.ts';
 import { TRANSACTION_MODES } from '../../statements/settings/session-state.ts';
@@ -66,4 +67,15 @@ async function finish(command: 'COMMIT' | 'ROLLBACK', chain: boolean, session: S
   if (chain) [block.state, block.startedAt] = ['explicit', session.queryStart];
   for (const [name, value] of modes) settings.set(name, value, true);
   return done;
+}
+
+/** Carries out a procedure's COMMIT or ROLLBACK. */
+export async function endInProcedure(commit: boolean, chain: boolean, session: Session): Promise<void> {
+  const { block, settings } = session;
+  const modes = chain ? TRANSACTION_MODES.map(({ name }) => [name, settings.value(name)]) : [];
+  if (commit) await block.commit();
+  else block.rollback();
+  block.startedAt = currentTime();
+  for (const [name, value] of modes) settings.set(name, value, true);
+  await session.resources.cluster?.node.catchUp();
 }

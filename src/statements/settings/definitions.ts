@@ -111,7 +111,7 @@ const NO_SUCH_FEATURE = 'Governs a feature that Varve does not have.';
 
 /** Whatever their value, a statement gives what PostgreSQL would. */
 const INERT: Setting[] = [
-  flag('check_function_bodies', 'on', NO_SUCH_FEATURE),
+  flag('check_function_bodies', 'on', 'Whether CREATE FUNCTION checks the body.'),
   flag('row_security', 'on', NO_SUCH_FEATURE),
   flag('escape_string_warning', 'on', NO_SUCH_FEATURE),
   choice('xmloption', 'content', ['content', 'document'], NO_SUCH_FEATURE),

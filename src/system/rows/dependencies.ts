@@ -10,7 +10,9 @@ import {
   VARVE_SCHEMA,
   type Relation,
   type Table,
+  type Routine,
 } from '../../catalog/objects.ts';
+import { objectsUsedBy } from '../../catalog/routines.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
 import { keysGroupedBy } from '../../planner/binder/index.ts';
 import type { StatementContext } from '../../statements/context.ts';
@@ -19,6 +21,7 @@ import { CATALOG_TABLES } from '../columns/catalog-tables.ts';
 import { isOperator, ROUTINES } from '../routines.ts';
 import { databasesOf, extensionsOf, rolesOf } from './server.ts';
 import { indexesOf, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+import { LANGUAGES, routinesOf } from './user-routines.ts';
 
 type CatalogName = keyof typeof CATALOG_TABLES;
 type Address = readonly [catalog: CatalogName, oid: number, column?: number];
@@ -39,7 +42,21 @@ function depends(
   };
 }
 
-function* tableDependencies({ oid, columns, checks, indexes, foreignKeys = [] }: Table): Iterable<Row> {
+function addressOf({ session }: StatementContext, oid: number): Address {
+  return [session.catalog.getAs('routine', oid) ? 'pg_proc' : 'pg_class', oid];
+}
+
+function* routineDependencies(context: StatementContext, routine: Routine): Iterable<Row> {
+  const self: Address = ['pg_proc', routine.oid];
+  yield depends(self, 'n', ['pg_namespace', routine.parent]);
+  const inDefaults = routine.parameters.flatMap((parameter) => relationsIn(parameter.default ?? ''));
+  for (const oid of [...objectsUsedBy(routine), ...inDefaults]) yield depends(self, 'n', addressOf(context, oid));
+}
+
+function* tableDependencies(
+  context: StatementContext,
+  { oid, columns, checks, indexes, foreignKeys = [] }: Table,
+): Iterable<Row> {
   for (const key of foreignKeys) {
     const self: Address = ['pg_constraint', key.oid];
     for (const id of key.columns) yield depends(self, 'a', ['pg_class', oid, id]);
@@ -50,8 +67,11 @@ function* tableDependencies({ oid, columns, checks, indexes, foreignKeys = [] }:
     if (column.defaultOid === undefined) continue;
     yield depends(['pg_attrdef', column.defaultOid], column.generation ? 'i' : 'a', ['pg_class', oid, column.id]);
     for (const used of relationsIn(column.default ?? ''))
-      yield depends(['pg_attrdef', column.defaultOid], 'n', ['pg_class', used]);
+      yield depends(['pg_attrdef', column.defaultOid], 'n', addressOf(context, used));
   }
+  for (const check of checks)
+    for (const used of relationsIn(check.sql))
+      yield depends(['pg_constraint', check.oid], 'n', addressOf(context, used));
   for (const check of checks) yield depends(['pg_constraint', check.oid], 'a', ['pg_class', oid]);
   for (const index of indexes) {
     const holder: Address = index.constraint ? ['pg_constraint', index.constraint.oid] : ['pg_class', index.oid];
@@ -67,13 +87,14 @@ function* relationDependencies(context: StatementContext, relation: Relation): I
   const self: Address = ['pg_class', relation.oid];
   if (EXTENSION_SCHEMAS.includes(relation.parent)) yield depends(self, 'e', ['pg_extension', VARVE_EXTENSION]);
   if (relation.kind !== 'system') yield depends(self, 'n', ['pg_namespace', relation.parent]);
-  if (relation.kind === 'table') yield* tableDependencies(relation);
+  if (relation.kind === 'table') yield* tableDependencies(context, relation);
   if (relation.kind === 'sequence' && relation.ownedBy) {
     const { table, column } = relation.ownedBy;
     yield depends(self, isIdentitySequence(context, relation) ? 'i' : 'a', ['pg_class', table, column]);
   }
   if (relation.kind !== 'view') return;
   yield depends(['pg_rewrite', relation.oid], 'i', self);
+  for (const { oid } of relation.routines ?? []) yield depends(['pg_rewrite', relation.oid], 'n', ['pg_proc', oid]);
   for (const key of keysGroupedBy(relation, context.bindContext))
     yield depends(['pg_rewrite', relation.oid], 'n', ['pg_constraint', key]);
   for (const { oid, columns } of relation.sources) {
@@ -108,7 +129,7 @@ function descriptions(context: StatementContext): Row[] {
 
   const routines = ROUTINES.filter((routine) => !isOperator(routine)).map(({ oid, doc }) => ({ oid, comment: doc }));
   return [
-    ...described('pg_proc', routines),
+    ...described('pg_proc', [...routines, ...routinesOf(context)]),
     ...described('pg_namespace', schemasOf(context)),
     ...described('pg_extension', extensionsOf(context)),
     ...described('pg_class', [...relations, ...indexes, ...columns]),
@@ -120,6 +141,7 @@ function descriptions(context: StatementContext): Row[] {
 function roleDependencies(context: StatementContext): Row[] {
   const held = [
     ...databasesOf(context).map((object) => ['pg_database', object] as const),
+    ...routinesOf(context).map((object) => ['pg_proc', object] as const),
     ...schemasOf(context).map((object) => ['pg_namespace', object] as const),
     ...relationsOf(context, 'table', 'view', 'sequence').map((object) => ['pg_class', object] as const),
   ];
@@ -141,6 +163,11 @@ export const DEPENDENCY_ROWS: Producers = {
       .filter(({ oid }) => EXTENSION_SCHEMAS.includes(oid))
       .map(({ oid }) => depends(['pg_namespace', oid], 'e', ['pg_extension', VARVE_EXTENSION])),
     ...extensionsOf(context).map(({ oid, schema }) => depends(['pg_extension', oid], 'n', ['pg_namespace', schema])),
+    ...routinesOf(context).flatMap((routine) => [...routineDependencies(context, routine)]),
+    depends(['pg_language', LANGUAGES.plpgsql], 'e', [
+      'pg_extension',
+      context.session.catalog.extension(0, 'plpgsql')!.oid,
+    ]),
     ...relationsOf(context).flatMap((relation) => [...relationDependencies(context, relation)]),
   ],
   pg_description: descriptions,

@@ -1,7 +1,7 @@
 /** The catalogs of indexes, and of their methods and operator classes. */
 import type { TableIndex } from '../../catalog/catalog.ts';
 import { declaredKeysOf } from '../../catalog/columns.ts';
-import { indexDefinition } from '../../catalog/definitions.ts';
+import { indexDefinition, displaySql } from '../../catalog/definitions.ts';
 import { BOOTSTRAP_ROLE, PG_CATALOG_SCHEMA } from '../../catalog/objects.ts';
 import {
   INDEX_METHODS,
@@ -92,8 +92,8 @@ function indexRows(context: StatementContext): Row[] {
       indcollation: () => vectorValue(keyAttributes().map(({ type, collation }) => collationOf(type, collation))),
       indclass: () => vectorValue(classesOf(context, found).map(classOid)),
       indoption: vectorValue(keys.map(({ descending, nullsFirst }) => Number(descending) + 2 * Number(nullsFirst))),
-      indexprs: keys.flatMap(({ expression }) => expression ?? []).join(', ') || null,
-      indpred: predicate,
+      indexprs: displaySql(context.session, keys.flatMap(({ expression }) => expression ?? []).join(', ')) || null,
+      indpred: predicate && displaySql(context.session, predicate),
     };
   });
 }
@@ -105,7 +105,7 @@ export const INDEX_ROWS: Producers = {
       schemaname: nameOf(context, found.table.parent),
       tablename: found.table.name,
       indexname: found.index.name,
-      indexdef: () => indexDefinition(context.session, found, false),
+      indexdef: () => displaySql(context.session, indexDefinition(context.session, found, false)),
     })),
   pg_am: () => [
     { oid: HEAP, amname: 'heap', amtype: 't' },

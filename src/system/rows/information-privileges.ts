@@ -6,6 +6,7 @@ import { attributesOf } from '../attributes.ts';
 import { named, routineRows, visibleRelations, yesNo } from './information-schema.ts';
 import { rolesOf } from './server.ts';
 import { nameOf, relationsOf, type Producers, type Row } from './shared.ts';
+import { routinePrivilegeRows } from './user-routines.ts';
 
 const COLUMN_PRIVILEGES: readonly unknown[] = ['SELECT', 'INSERT', 'UPDATE', 'REFERENCES'];
 
@@ -69,7 +70,7 @@ function routinePrivileges(context: StatementContext): Row[] {
     privilege_type: 'EXECUTE',
     is_grantable: 'NO',
   };
-  return routineRows(context, () => [grant]);
+  return [...routineRows(context, () => [grant]), ...routinePrivilegeRows(context)];
 }
 
 function applicableRoles(context: StatementContext): Row[] {

@@ -14,6 +14,7 @@ import { attributesOf } from '../attributes.ts';
 import { isOperator, ROUTINES, spellTypeWord } from '../routines.ts';
 import { viewDefinition } from '../view-definition.ts';
 import { nameOf, presentedKind, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+import { standardParameterRows, standardRoutineRows } from './user-routines.ts';
 
 interface Constraint {
   readonly name: string;
@@ -267,24 +268,28 @@ export const INFORMATION_ROWS: Producers = {
   constraint_column_usage: (context) => [...ownColumnUsage(context), ...foreignKeyUsage(context, true)],
   constraint_table_usage: (context) => [...ownTableUsage(context), ...foreignKeyUsage(context, false)],
   routines: (context) =>
-    routineRows(context, ({ kind, returns, volatility = 'immutable', strict }) => [
-      {
-        routine_type: kind === 'scalar' || kind === 'set' ? 'FUNCTION' : null,
-        data_type: spellTypeWord(returns),
-        routine_body: 'EXTERNAL',
-        external_language: 'INTERNAL',
-        is_deterministic: yesNo(volatility === 'immutable'),
-        is_null_call: yesNo(strict !== false),
-        security_type: 'INVOKER',
-      },
-    ]),
+    standardRoutineRows(context).concat(
+      routineRows(context, ({ kind, returns, volatility = 'immutable', strict }) => [
+        {
+          routine_type: kind === 'scalar' || kind === 'set' ? 'FUNCTION' : null,
+          data_type: spellTypeWord(returns),
+          routine_body: 'EXTERNAL',
+          external_language: 'INTERNAL',
+          is_deterministic: yesNo(volatility === 'immutable'),
+          is_null_call: yesNo(strict !== false),
+          security_type: 'INVOKER',
+        },
+      ]),
+    ),
   parameters: (context) =>
-    routineRows(context, ({ args, argNames }) =>
-      args.map((type, i) => ({
-        ordinal_position: i + 1,
-        parameter_mode: 'IN',
-        parameter_name: argNames?.[i],
-        data_type: spellTypeWord(type),
-      })),
+    standardParameterRows(context).concat(
+      routineRows(context, ({ args, argNames }) =>
+        args.map((type, i) => ({
+          ordinal_position: i + 1,
+          parameter_mode: 'IN',
+          parameter_name: argNames?.[i],
+          data_type: spellTypeWord(type),
+        })),
+      ),
     ),
 };

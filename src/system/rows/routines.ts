@@ -3,8 +3,8 @@ import { BOOTSTRAP_ROLE } from '../../catalog/objects.ts';
 import { sqlArray } from '../../types/value.ts';
 import { defaultExpressions, isOperator, ROUTINES, typeWordOid, type Routine } from '../routines.ts';
 import { vectorValue, type Producers, type Row } from './shared.ts';
+import { LANGUAGES, routinesOf, userProcRow } from './user-routines.ts';
 
-const LANGUAGES = { internal: 12, c: 13, sql: 14 };
 const KIND_LETTERS = { scalar: 'f', set: 'f', aggregate: 'a', window: 'w' };
 
 function parameterColumns({ args, argNames, variadic, columns = [] }: Routine): Row {
@@ -46,7 +46,10 @@ function procRow(routine: Routine): Row {
 }
 
 export const ROUTINE_ROWS: Producers = {
-  pg_proc: () => ROUTINES.filter((routine) => !isOperator(routine)).map(procRow),
+  pg_proc: (context) => [
+    ...ROUTINES.filter((routine) => !isOperator(routine)).map(procRow),
+    ...routinesOf(context).map((routine) => userProcRow(context, routine)),
+  ],
   pg_operator: () =>
     ROUTINES.filter(isOperator).map(({ oid, name, schema, args, returns }) => ({
       oid,
@@ -70,6 +73,7 @@ export const ROUTINE_ROWS: Producers = {
       oid,
       lanname,
       lanowner: BOOTSTRAP_ROLE,
-      lanpltrusted: lanname === 'sql',
+      lanispl: lanname === 'plpgsql',
+      lanpltrusted: lanname === 'sql' || lanname === 'plpgsql',
     })),
 };

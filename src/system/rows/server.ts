@@ -129,7 +129,7 @@ export const SERVER_ROWS: Producers = {
       oid,
       defaclrole: role,
       defaclnamespace: schema,
-      defaclobjtype: { table: 'r', sequence: 'S', schema: 'n' }[kind],
+      defaclobjtype: { table: 'r', sequence: 'S', schema: 'n', routine: 'f' }[kind],
       defaclacl: aclArray(context.session.catalog, grants),
     })),
   pg_extension: (context) =>

@@ -140,6 +140,7 @@ export function scalarForms(name: ScalarTypeName, typmod: number, context: Forma
     case 'unknown':
     case 'aclitem':
     case 'pg_node_tree':
+    case 'refcursor':
       return textual();
     case 'name':
       return textual(truncateName);
