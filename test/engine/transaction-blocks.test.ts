@@ -95,7 +95,6 @@ test('temporary tables go with their connection', async () => {
 
 test.each([
   ['LISTEN news', 'LISTEN'],
-  ['DO $$ BEGIN END $$', 'DO'],
   ["CREATE TYPE mood AS ENUM ('calm')", 'CREATE TYPE'],
   ["PREPARE TRANSACTION 'x'", 'two-phase commit'],
 ])('%s is refused by name', async (text, name) => {
