@@ -128,7 +128,7 @@ export class Interpreter {
   /** Notices a cancel, lets other connections run, and charges what the variables hold. */
   private takeTurns(): Promise<void> | undefined {
     if (++this.steps % STATEMENTS_PER_TURN !== 0) return undefined;
-    const turn = this.site.caller.interrupt.breathe();
+    const turn = this.site.caller.interrupt.yieldIfDue();
     return turn?.then(() => this.memory.resize(valueBytes(this.store.values)));
   }
 
