@@ -9,7 +9,6 @@ const layers = [
   'exec',
   'planner',
   'maintenance',
-  'maintenance',
   'txn',
   'storage',
   'catalog|functions|formats',

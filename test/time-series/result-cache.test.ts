@@ -70,11 +70,14 @@ test('counts no block twice, and misses none, when the synopses answer for some 
     SELECT timestamptz '2024-01-01Z' + i * interval '10 ms' AS ts, i FROM generate_series(1, 4 * 65536) i`);
   await client.query('VACUUM dense');
   await client.query('DELETE FROM dense WHERE i IN (1, 70000, 140000)');
-  // EXPLAIN ANALYZE reads every block.
-  await warm(client, 'EXPLAIN ANALYZE SELECT count(*) FROM dense');
-  expect(await client.rows('SELECT count(*) FROM dense')).toEqual([[`${4 * 65536 - 3}`]]);
+  const sql = 'SELECT count(i) FROM dense';
+  const planOf = async () => (await client.rows(`EXPLAIN ANALYZE ${sql}`)).join('\n');
+  await warm(client, sql);
+  expect(await planOf()).toMatch(/cached=1[^]*summarized=1/);
+  expect(await client.rows(sql)).toEqual([[`${4 * 65536 - 3}`]]);
 
-  await warm(client, 'SELECT count(i) FROM dense');
-  const plan = await client.rows('EXPLAIN ANALYZE SELECT count(i) FROM dense');
-  expect(plan.join('\n')).not.toContain('cached');
+  // A result that was kept under other switches is not used.
+  await client.query('SET varve.disabled_optimizations = synopsis_aggregates');
+  expect(await planOf()).not.toMatch(/cached|summarized/);
+  expect(await client.rows(sql)).toEqual([[`${4 * 65536 - 3}`]]);
 });
