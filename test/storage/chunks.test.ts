@@ -130,3 +130,12 @@ test('floats are coded up to 256 distinct values', () => {
   expect(codeFloats(distinct(256))[0].dictionary).toHaveLength(256);
   expect(codeFloats(distinct(257))).toBeUndefined();
 });
+
+test('uneven times that many series share take few bytes', () => {
+  const scrapes = Array.from({ length: 301 }, (_, at) => BigInt(5_000_000 * at + 1000 * random.below(50)));
+  const times = [...Array(200).fill(scrapes).flat(), null, 2n ** 63n - 1n];
+  const column = { type: T.timestamptz, form: 'timestamptz' };
+  const chunk = encodeChunk(vectorOf(times, column.type), column, 'small');
+  expect(chunk.bytes.length / times.length).toBeLessThan(0.1);
+  expect(valuesOf(decodeChunk(chunk, times.length, column, false), column.type)).toEqual(times);
+});

@@ -15,6 +15,9 @@ export function countSeries(blocks: readonly Block[], { layout }: Table, column:
   if (position < 0 || !comparesByValue(column)) return undefined;
   const keys = blocks.flatMap((block) => block.runs?.keys[position] ?? []);
   if (keys.length === 0 || rowsIn(keys) > MAX_RUNS) return undefined;
+  // A segment's block that lists no series has too many of them to be left out of the count.
+  const listed = blocks.reduce((sum, block) => sum + (block.runs ? block.rows : block.loadRuns ? -block.rows : 0), 0);
+  if (listed < 0) return undefined;
   return new Set(keys.flatMap((vector) => valuesOf(vector, column.type))).size;
 }
 

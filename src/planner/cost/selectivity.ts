@@ -1,4 +1,5 @@
 /** The share of rows that pass a condition. Columns are taken as independent, and their values as evenly spread. */
+import { functionByKey } from '../../functions/registry.ts';
 import type { SqlArray } from '../../types/value.ts';
 import type { ColumnId, Compare, Expr } from '../expr.ts';
 import { positionOf, type ColumnStatistics } from './statistics.ts';
@@ -7,6 +8,8 @@ export type StatisticsOf = (expr: Expr) => ColumnStatistics;
 type Range = readonly [number, number];
 
 const UNKNOWN_SHARE = 1 / 3;
+/** Containment names a value, much as an equality does. */
+const CONTAINING_SHARE = 0.01;
 
 /** Narrows `range` by a comparison of a column with a constant, if `term` is one. */
 export function narrowRange(range: Range, term: Expr, id: ColumnId): Range {
@@ -63,6 +66,8 @@ function termSelectivity(term: Expr, statisticsOf: StatisticsOf): number {
       const count = list.kind === 'constant' ? ((list.value as SqlArray | null)?.items.length ?? 0) : 10;
       return Math.min(1, count / statisticsOf(left).distinct);
     }
+    case 'call':
+      return functionByKey(term.fn).name === '@>' ? CONTAINING_SHARE : UNKNOWN_SHARE;
     default:
       return term.kind === 'column' ? 0.5 : UNKNOWN_SHARE;
   }

@@ -90,6 +90,11 @@ function valuePage(vector: Vector, physical: Physical, compressed: boolean): Pag
     : dataPage(length, nulls, PLAIN, plainValues(vector, physical));
 }
 
+/** The one page of a vector of numbers as they are, whatever would suit their type. */
+export function plainPage(vector: FixedVector, physical: Physical): Page {
+  return dataPage(vector.length, vector.nulls, PLAIN, plainValues(vector, physical));
+}
+
 function entriesPage(entries: Vector, physical: Physical): Page {
   return dictionaryPage(entries.length, Buffer.from(plainValues(entries, physical)));
 }
