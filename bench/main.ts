@@ -11,6 +11,7 @@ import { dashboards } from './suites/dashboards.ts';
 import { fresh } from './suites/fresh.ts';
 import { history } from './suites/history.ts';
 import { keys } from './suites/keys.ts';
+import { summaries } from './suites/summaries.ts';
 import { sweep } from './suites/sweep.ts';
 import { scraped } from './suites/scraped.ts';
 import { tenTimes } from './suites/ten-times.ts';
@@ -40,6 +41,7 @@ const SUITES = {
   history,
   keys,
   dashboards,
+  summaries,
   interfaces,
   memory,
   'ten-times': tenTimes,

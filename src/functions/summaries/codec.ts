@@ -4,6 +4,7 @@
  */
 import { SqlError } from '../../types/errors.ts';
 import type { Interval } from '../../types/value.ts';
+import { wordsOf } from '../../types/vector.ts';
 import { invalidSketch, newSketch, readSketch } from '../sketches/format.ts';
 
 const HEADER_BYTES = 6;
@@ -48,9 +49,14 @@ export function decodeSummary(stored: Uint8Array, kind: number, fixed: number, r
   return { numbers, texts: end < bytes.length ? parseTexts(bytes.toString('utf8', end)) : [] };
 }
 
+/** A time is read by its halves, which is several times faster than `Number` on a bigint. */
+const scratch = new BigInt64Array(1);
+const scratchWords = wordsOf(scratch);
+
 export function timeIn(micros: bigint): number {
-  const time = Number(micros);
-  if (!Number.isSafeInteger(time))
+  scratch[0] = micros;
+  const time = scratchWords[1] * 2 ** 32 + (scratchWords[0] >>> 0);
+  if (Math.abs(time) > Number.MAX_SAFE_INTEGER)
     throw new SqlError('22008', 'a summary holds only times from the year 1685 to the year 2255');
   return time;
 }

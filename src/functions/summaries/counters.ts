@@ -2,7 +2,7 @@
 import { POSTGRES_EPOCH } from '../../types/datetime/calendar.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Interval, Value } from '../../types/value.ts';
-import { addJointMoment, mergeJointMoments, noMoments, type JointMoments } from '../aggregates/moments.ts';
+import { mergeJointMoments, type JointMoments, type Moments } from '../aggregates/moments.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { SKETCH_KINDS } from '../sketches/format.ts';
 import { decodeSummary, encodeSummary, MICROS_PER_SECOND, timeIn, wholeNumber } from './codec.ts';
@@ -10,16 +10,11 @@ import { accessor, bucketSpan, chosen, onLine, outOfOrder, type Point } from './
 import { addReading, defineOrdered, type Fold, type Pending } from './ordered.ts';
 import { xInterceptOf } from './stats.ts';
 
-interface MutablePoint {
-  time: number;
-  value: number;
-}
-
 export interface Metric {
   readonly first: Point;
   second: Point;
-  readonly penultimate: MutablePoint;
-  readonly last: MutablePoint;
+  penultimate: Point;
+  last: Point;
   /** The sum of the values from which the counter started again. */
   carried: number;
   resets: number;
@@ -33,44 +28,71 @@ export interface Metric {
 const EPOCH = Number(POSTGRES_EPOCH);
 const FIELDS = 19;
 
-function addToLine({ line, carried }: Metric, time: number, value: number): void {
-  addJointMoment(line, value + carried, (time - EPOCH) / MICROS_PER_SECOND);
+/**
+ * Gives the regression over some readings, of which the first has `carried` added. Its sums are of the distances from
+ * that reading, which are small enough to be squared without losing the variance.
+ */
+function lineOf(
+  times: readonly number[],
+  values: readonly number[],
+  from: number,
+  to: number,
+  carried: number,
+  resets: boolean,
+): JointMoments {
+  const [count, time, value] = [to - from, times[from], values[from]];
+  let [offset, xSum, ySum, xSquares, ySquares, products] = [-value, 0, 0, 0, 0, 0];
+  for (let at = from + 1; at < to; at++) {
+    if (resets && values[at] < values[at - 1]) offset += values[at - 1];
+    const x = (times[at] - time) / MICROS_PER_SECOND;
+    const y = values[at] + offset;
+    xSum += x;
+    ySum += y;
+    xSquares += x * x;
+    ySquares += y * y;
+    products += x * y;
+  }
+  const moments = (origin: number, sum: number, squares: number): Moments => ({
+    count,
+    sum: origin * count + sum,
+    squares: Number.isFinite(origin) ? Math.max(0, squares - (sum * sum) / count) : NaN,
+  });
+  return {
+    x: moments((time - EPOCH) / MICROS_PER_SECOND, xSum, xSquares),
+    y: moments(value + carried, ySum, ySquares),
+    products: products - (xSum * ySum) / count,
+  };
 }
 
 function metricFold(kind: number): Fold<Metric, number> {
-  const noteStep = (metric: Metric, value: number): void => {
-    if (value !== metric.last.value) metric.changes++;
-    if (kind === SKETCH_KINDS.gauge || !(value < metric.last.value)) return;
-    metric.carried += metric.last.value;
+  const resets = kind === SKETCH_KINDS.counter;
+  const noteStep = (metric: Metric, before: number, value: number): void => {
+    if (value !== before) metric.changes++;
+    if (!resets || !(value < before)) return;
+    metric.carried += before;
     metric.resets++;
   };
   return {
     kind,
     start(time, value) {
-      const [first, line] = [
-        { time, value },
-        { x: noMoments(), y: noMoments(), products: 0 },
-      ];
-      const ends = { first, second: first, penultimate: { time, value }, last: { time, value } };
-      const metric: Metric = { ...ends, carried: 0, resets: 0, changes: 0, line, bounds: [NaN, NaN] };
-      addToLine(metric, time, value);
-      return metric;
+      const [first, line] = [{ time, value }, lineOf([time], [value], 0, 1, 0, resets)];
+      const ends = { first, second: first, penultimate: first, last: first };
+      return { ...ends, carried: 0, resets: 0, changes: 0, line, bounds: [NaN, NaN] };
     },
-    extend(metric, time, value) {
-      const { penultimate, last } = metric;
-      noteStep(metric, value);
-      if (metric.line.x.count === 1) metric.second = { time, value };
-      penultimate.time = last.time;
-      penultimate.value = last.value;
-      last.time = time;
-      last.value = value;
-      addToLine(metric, time, value);
+    extend(metric, times, values, from, to) {
+      const pointAt = (at: number): Point => ({ time: times[at], value: values[at] });
+      if (metric.line.x.count === 1) metric.second = pointAt(from);
+      noteStep(metric, metric.last.value, values[from]);
+      mergeJointMoments(metric.line, lineOf(times, values, from, to, metric.carried, resets));
+      for (let at = from + 1; at < to; at++) noteStep(metric, values[at - 1], values[at]);
+      metric.penultimate = to - from === 1 ? metric.last : pointAt(to - 2);
+      metric.last = pointAt(to - 1);
     },
     join(metric, later) {
-      noteStep(metric, later.first.value);
+      noteStep(metric, metric.last.value, later.first.value);
       if (metric.line.x.count === 1) metric.second = later.first;
-      Object.assign(metric.penultimate, later.line.x.count === 1 ? metric.last : later.penultimate);
-      Object.assign(metric.last, later.last);
+      metric.penultimate = later.line.x.count === 1 ? metric.last : later.penultimate;
+      metric.last = later.last;
       const { y } = later.line;
       mergeJointMoments(metric.line, { ...later.line, y: { ...y, sum: y.sum + y.count * metric.carried } });
       metric.carried += later.carried;
@@ -148,7 +170,8 @@ function interpolated(
     fold.join(metric, own);
   }
   if (next && end < metric.last.time) throw outOfOrder();
-  if (next && end > metric.last.time) fold.extend(metric, end, pointAt(end, metric.last, fold.decode(next).first));
+  if (next && end > metric.last.time)
+    fold.extend(metric, [end], [pointAt(end, metric.last, fold.decode(next).first)], 0, 1);
   return metric;
 }
 

@@ -15,8 +15,8 @@ type Reading = number | string;
 export interface Fold<Summary = unknown, Item extends Reading = Reading> {
   readonly kind: number;
   start(time: number, value: Item): Summary;
-  /** Adds a reading that is later than the summary's last. */
-  extend(summary: Summary, time: number, value: Item): void;
+  /** Adds the readings from `from` up to `to`, of which there is at least one. Each is later than the one before. */
+  extend(summary: Summary, times: readonly number[], values: readonly Item[], from: number, to: number): void;
   /** Adds a summary that begins after this one ends. */
   join(summary: Summary, later: Summary): void;
   span(summary: Summary): readonly [first: number, last: number];
@@ -53,9 +53,16 @@ function mergePending(state: Pending, other: Pending): Pending {
   return state;
 }
 
+/** Gives the first position after `from` whose time does not rise, or is not before `end`. */
+function endOfRise(times: readonly number[], from: number, end: number): number {
+  let at = from + 1;
+  while (at < times.length && times[at] > times[at - 1] && times[at] < end) at++;
+  return at;
+}
+
 /** Readings at one time are ordered by value, so that the result does not depend on how the rows arrived. */
 export function inTimeOrder<Item extends Reading>(times: number[], values: Item[]): [number[], Item[]] {
-  if (times.every((time, at) => at === 0 || time > times[at - 1])) return [times, values];
+  if (endOfRise(times, 0, Infinity) >= times.length) return [times, values];
   const byValue = (a: number, b: number): number => (values[a] < values[b] ? -1 : Number(values[a] > values[b]));
   const order = times.map((_, at) => at).sort((a, b) => times[a] - times[b] || byValue(a, b));
   return [order.map((at) => times[at]), order.map((at) => values[at])];
@@ -71,14 +78,16 @@ function close(fold: Fold, state: Pending, isLenient: boolean): Uint8Array {
   let result: unknown;
   let [last, at] = [-Infinity, 0];
   const takeBefore = (end: number): void => {
-    for (; at < times.length && times[at] < end; at++) {
-      if (times[at] > last) {
-        if (result === undefined) result = fold.start(times[at], values[at]);
-        else fold.extend(result, times[at], values[at]);
-        last = times[at];
-      } else if (!isLenient) {
-        fold.repeated?.(last, values[at - 1], values[at]);
+    while (at < times.length && times[at] < end) {
+      if (!(times[at] > last)) {
+        if (!isLenient) fold.repeated?.(last, values[at - 1], values[at]);
+        at++;
+        continue;
       }
+      const to = endOfRise(times, at, end);
+      if (result === undefined) result = fold.start(times[at], values[at++]);
+      if (at < to) fold.extend(result, times, values, at, to);
+      [last, at] = [times[to - 1], to];
     }
   };
   for (const summary of summaries) {

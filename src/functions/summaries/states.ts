@@ -18,13 +18,15 @@ interface Timeline {
 type StateFold = Fold<Timeline, string>;
 type Period = readonly [state: string, start: number, end: number];
 
-function extend(timeline: Timeline, time: number, state: string): void {
-  if (timeline.states.at(-1) !== state) {
-    timeline.starts.push(time);
-    timeline.states.push(state);
+const extend: StateFold['extend'] = (timeline, times, states, from, to) => {
+  let current = timeline.states.at(-1);
+  for (let at = from; at < to; at++) {
+    if (states[at] === current) continue;
+    timeline.starts.push(times[at]);
+    timeline.states.push((current = states[at]));
   }
-  timeline.end = time;
-}
+  timeline.end = times[to - 1];
+};
 
 function stateFold(kind: number): StateFold {
   return {
@@ -33,7 +35,7 @@ function stateFold(kind: number): StateFold {
     start: (time, state) => ({ starts: [time], states: [state], end: time }),
     extend,
     join(timeline, { starts, states, end }) {
-      starts.forEach((start, at) => extend(timeline, start, states[at]));
+      extend(timeline, starts, states, 0, starts.length);
       timeline.end = end;
     },
     span: ({ starts, end }) => [starts[0], end],

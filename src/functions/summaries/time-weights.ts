@@ -10,7 +10,7 @@ import { addReading, defineOrdered, type Fold, type Pending } from './ordered.ts
 
 interface Weighted {
   readonly first: Point;
-  readonly last: { time: number; value: number };
+  last: Point;
   /** In the value's unit times microseconds. */
   area: number;
 }
@@ -18,20 +18,26 @@ interface Weighted {
 type WeightFold = Fold<Weighted, number>;
 
 function weightFold(kind: number): WeightFold {
-  const extend: WeightFold['extend'] = (summary, time, value) => {
-    const { last } = summary;
-    summary.area += (kind === SKETCH_KINDS.linearWeight ? (last.value + value) / 2 : last.value) * (time - last.time);
-    last.time = time;
-    last.value = value;
+  const isLinear = kind === SKETCH_KINDS.linearWeight;
+  const extend: WeightFold['extend'] = (summary, times, values, from, to) => {
+    let { time, value } = summary.last;
+    let { area } = summary;
+    for (let at = from; at < to; at++) {
+      area += (isLinear ? (value + values[at]) / 2 : value) * (times[at] - time);
+      time = times[at];
+      value = values[at];
+    }
+    summary.area = area;
+    summary.last = { time, value };
   };
   return {
     kind,
     start: (time, value) => ({ first: { time, value }, last: { time, value }, area: 0 }),
     extend,
     join(summary, later) {
-      extend(summary, later.first.time, later.first.value);
+      extend(summary, [later.first.time], [later.first.value], 0, 1);
       summary.area += later.area;
-      Object.assign(summary.last, later.last);
+      summary.last = later.last;
     },
     span: ({ first, last }) => [first.time, last.time],
     encode: ({ first, last, area }) => encodeSummary(kind, [first.time, first.value, last.time, last.value, area]),
@@ -94,8 +100,8 @@ function interpolated(
     summary = fold.start(start, valueAt(start, decodeWeighted(prev).last, own.first));
     fold.join(summary, own);
   }
-  if (next) fold.extend(summary, end, valueAt(end, own.last, decodeWeighted(next).first));
-  else if (fold === locfFold) fold.extend(summary, end, own.last.value);
+  if (next) fold.extend(summary, [end], [valueAt(end, own.last, decodeWeighted(next).first)], 0, 1);
+  else if (fold === locfFold) fold.extend(summary, [end], [own.last.value], 0, 1);
   return summary;
 }
 
