@@ -127,6 +127,30 @@ function insertionSort(keys: RadixKeys, order: Int32Array, from: number, to: num
   }
 }
 
+/** Like `insertionSort`, given the words at `depth`. It goes back to the keys only where those tie. */
+function insertByWords(
+  keys: RadixKeys,
+  order: Int32Array,
+  words: Int32Array,
+  from: number,
+  to: number,
+  depth: number,
+): void {
+  for (let next = from + 1; next < to; next++) {
+    const row = order[next];
+    const word = words[next];
+    let at = next;
+    for (; at > from; at--) {
+      const other = words[at - 1];
+      if (other === word ? keys.compare(order[at - 1], row, depth + keys.step) <= 0 : other >>> 0 < word >>> 0) break;
+      order[at] = order[at - 1];
+      words[at] = other;
+    }
+    order[at] = row;
+    words[at] = word;
+  }
+}
+
 /** Sorts the range by the first digit in which its keys differ, and adds the large ranges that still tie to `pending`. */
 function sortByDigit(keys: RadixKeys, order: Int32Array, range: Unsorted, buffers: Buffers, pending: Unsorted[]): void {
   const [{ from, to }, { words, ends }] = [range, buffers];
@@ -143,7 +167,8 @@ function sortByDigit(keys: RadixKeys, order: Int32Array, range: Unsorted, buffer
   if (!hasWords) depth += keys.step;
   for (let digit = 0, start = from; digit < 1 << bits; start = ends[digit++]) {
     if (ends[digit] - start > INSERTION_SORT_ROWS) pending.push({ from: start, to: ends[digit], depth, hasWords });
-    else if (ends[digit] - start > 1) insertionSort(keys, order, start, ends[digit], depth);
+    else if (hasWords) insertByWords(keys, order, words, start, ends[digit], depth);
+    else insertionSort(keys, order, start, ends[digit], depth);
   }
 }
 

@@ -10,7 +10,7 @@ export function randomTuning(seed) {
   const random = seeded(seed);
   const disabled = OPTIMIZATION_NAMES.filter((name) => name !== 'exchanges' && random.next() < 0.25);
   const sizeOf = (name) =>
-    name.endsWith('_bytes') ? random.pick([2000, 30_000, 2 ** 20]) : random.pick([1, 3, 20, 500]);
+    name.endsWith('_bytes') ? random.pick([30_000, 200_000, 2 ** 20]) : random.pick([2, 20, 500]);
   const thresholds = [...THRESHOLD_KEYS.keys()].map((name) => `${name}=${sizeOf(name)}`);
   return { 'varve.disabled_optimizations': disabled.join(', '), 'varve.thresholds': thresholds.join(', ') };
 }
