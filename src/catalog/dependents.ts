@@ -1,7 +1,7 @@
 /** What stops working, or goes too, when an object is dropped. */
 import type { Catalog } from './catalog.ts';
 import { relationsIn } from './definitions.ts';
-import type { CatalogObject, ForeignKey, Table, TableColumn } from './objects.ts';
+import type { CatalogObject, ForeignKey, Table, TableColumn, View } from './objects.ts';
 import { objectsUsedBy } from './routines.ts';
 
 export type Dependent =
@@ -12,10 +12,10 @@ export type Dependent =
   /** A foreign key that refers to the object. */
   | { readonly object: Table; readonly key: ForeignKey }
   /** A part of a table that calls the routine. */
-  | { readonly object: Table; readonly part: Part };
+  | { readonly object: Table | View; readonly part: Part };
 
 export interface Part {
-  readonly kind: 'constraint' | 'index' | 'column';
+  readonly kind: 'constraint' | 'index' | 'column' | 'trigger';
   readonly name: string;
 }
 
@@ -36,6 +36,10 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
   if (object.kind === 'view')
     for (const oid of new Set([...object.sources, ...(object.routines ?? [])].map((source) => source.oid)))
       yield [oid, { object, automatic: false }];
+  if (object.kind === 'table' || object.kind === 'view')
+    for (const { name, routine, when = '' } of object.triggers ?? [])
+      for (const oid of new Set([routine, ...relationsIn(when)]))
+        yield [oid, { object, part: { kind: 'trigger', name } }];
   if (object.kind === 'routine') {
     const inDefaults = object.parameters.flatMap((parameter) => relationsIn(parameter.default ?? ''));
     for (const oid of new Set([...objectsUsedBy(object), ...inDefaults])) yield [oid, { object, automatic: false }];

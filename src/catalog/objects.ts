@@ -210,6 +210,29 @@ export interface ForeignKey {
   readonly comment?: string;
 }
 
+export type TriggerEvent = 'insert' | 'delete' | 'update' | 'truncate';
+
+export interface Trigger {
+  readonly oid: number;
+  readonly name: string;
+  readonly routine: number;
+  readonly timing: 'before' | 'after' | 'instead';
+  readonly events: readonly TriggerEvent[];
+  readonly forEachRow: boolean;
+  /** These are the ids of the columns of UPDATE OF. */
+  readonly columns?: readonly number[];
+  /** This is SQL text, in which NEW is `$1` and OLD is `$2`. */
+  readonly when?: string;
+  readonly args: readonly string[];
+  /** These are the names of its transition tables. */
+  readonly oldTable?: string;
+  readonly newTable?: string;
+  /** This says under which `session_replication_role` it fires. */
+  readonly firing: 'origin' | 'replica' | 'always' | 'never';
+  readonly constraint?: Pick<ForeignKey, 'oid' | 'deferrable' | 'initiallyDeferred'>;
+  readonly comment?: string;
+}
+
 /** How stored rows are divided and sorted. It changes only together with `Table.filenode`. */
 export interface TableLayout {
   /** A timestamp or timestamptz column's id. */
@@ -231,6 +254,10 @@ export interface Table extends Owned {
   readonly nextColumnId: number;
   readonly indexes: readonly Index[];
   readonly checks: readonly Check[];
+  /** These are in the order of their names, in which they fire. The list is absent when it would be empty. */
+  readonly triggers?: readonly Trigger[];
+  /** This is set in a table that only stands in for a view, as the target of a change that its triggers carry out. */
+  readonly isView?: boolean;
   readonly foreignKeys?: readonly ForeignKey[];
   /** After DISABLE TRIGGER ALL, changes to this table neither check foreign keys nor set off their actions. */
   readonly triggersDisabled?: boolean;
@@ -278,6 +305,7 @@ export interface View extends Owned {
   readonly columns: readonly ViewColumn[];
   readonly sources: readonly ViewSource[];
   readonly routines?: readonly RoutineMention[];
+  readonly triggers?: readonly Trigger[];
   /** Set when `columns` may have other names than `sql` gives them. */
   readonly aliased?: boolean;
   /** These are the WITH (...) options as given. */

@@ -3,6 +3,7 @@ import type { AlterTableCmd, Constraint } from '@pgsql/types';
 import { relationsIn } from '../catalog/definitions.ts';
 import type { Index, Sequence, TableColumn } from '../catalog/objects.ts';
 import { hasKeyColumn, pointKeyOf } from '../catalog/point-keys.ts';
+import { triggerUsesColumn } from '../catalog/triggers.ts';
 import { castContext } from '../functions/casts.ts';
 import { bindTableExpression, resolveTypeName } from '../planner/binder/index.ts';
 import { unwrap } from '../planner/binder/nodes.ts';
@@ -157,6 +158,11 @@ export async function alterColumnType(draft: TableDraft, command: AlterTableCmd)
   if (column.generation && definition.raw_default)
     throw new SqlError('42611', 'cannot specify USING when altering type of generated column');
   const value = convertedValue(draft, column, type, command);
+  const trigger = draft.table.triggers?.find((each) => triggerUsesColumn(each, column));
+  if (trigger) {
+    const detail = `trigger ${trigger.name} on ${describe(context, draft.table)} depends on column "${column.name}"`;
+    throw new SqlError('0A000', 'cannot alter type of a column used in a trigger definition', { detail });
+  }
   const [view] = viewsReading(context, draft.table.oid, column.id);
   if (view) {
     const detail = `rule _RETURN on ${describe(context, view)} depends on column "${column.name}"`;

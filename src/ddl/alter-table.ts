@@ -25,6 +25,7 @@ import { kindOf, lockTarget, nameOf, put, requireKind, roleOf, type Member } fro
 import { changeRelationOwner } from './ownership.ts';
 import { alterRollupOptions } from './rollup-options.ts';
 import { checkTablespace, objectWords } from './syntax.ts';
+import { setFiring } from './triggers.ts';
 import { alterViewOptions } from './views.ts';
 
 type Action = (draft: TableDraft, command: AlterTableCmd) => unknown;
@@ -56,9 +57,11 @@ const INERT: Pass = {
   AT_DropOids: nothing,
   AT_DropCluster: nothing,
   AT_DisableRowSecurity: nothing,
+};
 
-  AT_EnableTrigUser: nothing,
-  AT_DisableTrigUser: nothing,
+const switchAllTriggers: Action = (draft, command) => {
+  switchTriggers(draft, command);
+  setFiring(draft, command);
 };
 
 const OTHERS: Pass = {
@@ -66,8 +69,14 @@ const OTHERS: Pass = {
   AT_ColumnDefault: alterDefault,
   AT_SetNotNull: (draft, { name }) => draft.changeColumn(draft.column(name!).id, { notNull: true }),
   AT_AlterConstraint: alterDeferral,
-  AT_EnableTrigAll: switchTriggers,
-  AT_DisableTrigAll: switchTriggers,
+  AT_EnableTrigAll: switchAllTriggers,
+  AT_DisableTrigAll: switchAllTriggers,
+  AT_EnableTrigUser: setFiring,
+  AT_DisableTrigUser: setFiring,
+  AT_EnableTrig: setFiring,
+  AT_EnableAlwaysTrig: setFiring,
+  AT_EnableReplicaTrig: setFiring,
+  AT_DisableTrig: setFiring,
   AT_ValidateConstraint: (draft, { name }) => validateConstraint(draft, name!),
   AT_AddIdentity: makeIdentity,
   AT_SetIdentity: alterIdentity,

@@ -20,6 +20,7 @@ import {
 import { manageable } from './roles.ts';
 import { isRoutineKind, lockOwnRoutine } from './routine-names.ts';
 import { objectWords, partsOf } from './syntax.ts';
+import { withTriggerComment } from './triggers.ts';
 
 type Comment = string | undefined;
 
@@ -85,6 +86,8 @@ async function withComment(
       return onColumn(await lockNamed(context, parts.slice(0, -1)), last, comment);
     case 'OBJECT_TABCONSTRAINT':
       return onConstraint(await lockNamed(context, parts.slice(0, -1)), last, comment);
+    case 'OBJECT_TRIGGER':
+      return withTriggerComment(await lockNamed(context, parts.slice(0, -1)), last, comment);
     case 'OBJECT_SCHEMA':
       return { ...(await lockOwnSchema(context, last)), comment };
     case 'OBJECT_DATABASE':

@@ -6,6 +6,7 @@ import { shortestName } from '../catalog/names.ts';
 import type { CatalogObject, Index, TableColumn, View, Table } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
 import { routineIdentity } from '../catalog/routines.ts';
+import { triggerUsesColumn, withTriggers } from '../catalog/triggers.ts';
 import { keysGroupedBy } from '../planner/binder/index.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
@@ -28,6 +29,7 @@ export function listed(lines: readonly string[]): string {
 }
 
 function withoutPart(table: Table, { kind, name }: Part, what: string): Table {
+  if (kind === 'trigger') return withTriggers(table, table.triggers?.filter((trigger) => trigger.name !== name) ?? []);
   if (kind === 'constraint') return { ...table, checks: table.checks.filter((check) => check.name !== name) };
   if (kind === 'column' || table.indexes.some((index) => index.name === name && index.unique))
     throw unsupported(`a DROP that cascades to ${what}`);
@@ -122,8 +124,10 @@ class Removal {
       if (table === draft?.table) draft.change(kept);
       else put(context, { ...table, ...kept });
     }
-    for (const { table, part, what } of parts)
-      put(context, withoutPart(context.transaction.catalog.get(table) as Table, part, what));
+    for (const { table, part, what } of parts) {
+      if (table === draft?.table.oid) draft.change(withoutPart(draft.table, part, what));
+      else put(context, withoutPart(context.transaction.catalog.get(table) as Table, part, what));
+    }
     context.transaction.changeCatalog([...this.doomed].map((oid) => ({ drop: oid })));
   }
 }
@@ -178,6 +182,8 @@ export async function dropColumnDependents(
   const { context, table } = draft;
   const subject = `column ${column.name} of ${describe(context, table)}`;
   const removal = new Removal(context);
+  for (const { name } of table.triggers?.filter((trigger) => triggerUsesColumn(trigger, column)) ?? [])
+    await removal.follow({ object: table, part: { kind: 'trigger', name } }, subject);
   for (const object of viewsReading(context, table.oid, column.id))
     await removal.follow({ object, automatic: false }, subject);
   for (const dependent of dependentsOf(context.transaction.catalog, table.oid)) {

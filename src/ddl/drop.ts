@@ -28,8 +28,9 @@ import { dropPolicy } from './options-policy.ts';
 import { lockRoutineForDrop } from './routine-names.ts';
 import { isIdentitySequence } from './sequences.ts';
 import { nameOfNode, objectWords, partsOf } from './syntax.ts';
+import { dropTrigger } from './triggers.ts';
 
-const NEVER_MADE = ['AGGREGATE', 'TYPE', 'DOMAIN', 'TRIGGER', 'RULE'].map((kind) => `OBJECT_${kind}`);
+const NEVER_MADE = ['AGGREGATE', 'TYPE', 'DOMAIN', 'RULE'].map((kind) => `OBJECT_${kind}`);
 
 /** A schema's owner may drop whatever is in it. */
 function checkDroppable({ session }: StatementContext, member: Member, name: string, kind: string): void {
@@ -130,6 +131,7 @@ function skipAll({ objects, removeType }: DropStmt, context: StatementContext): 
 }
 
 export async function drop(statement: DropStmt, context: StatementContext): Promise<void> {
+  if (statement.removeType === 'OBJECT_TRIGGER') return dropTrigger(statement, context);
   if (statement.removeType === 'OBJECT_POLICY') return dropPolicy(statement, context);
   if (statement.missing_ok && NEVER_MADE.includes(statement.removeType!)) return skipAll(statement, context);
   const objects: CatalogObject[] = [];

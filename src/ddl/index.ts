@@ -24,6 +24,7 @@ import { createSchema } from './schemas.ts';
 import { alterSequence, createSequence } from './sequences.ts';
 import { alterSubscription, createSubscription, dropSubscription } from './subscriptions.ts';
 import { objectWords } from './syntax.ts';
+import { createTrigger } from './triggers.ts';
 import { lockTables, truncate } from './truncate.ts';
 import { createView } from './views.ts';
 
@@ -52,6 +53,7 @@ const COMMANDS: { readonly [Kind in NodeKind]?: Command<NodeOf<Kind>> } = {
     createRoutine,
   ],
   AlterFunctionStmt: [({ objtype }) => `ALTER ${objectWords(objtype!)}`, alterRoutine],
+  CreateTrigStmt: ['CREATE TRIGGER', createTrigger],
   CallStmt: ['CALL', callProcedure],
   ViewStmt: ['CREATE VIEW', createView],
   IndexStmt: ['CREATE INDEX', createIndex],

@@ -6,6 +6,7 @@ import { memberOid } from '../catalog/names.ts';
 import type { Table, View } from '../catalog/objects.ts';
 import { standInFor } from '../catalog/rollup-indexes.ts';
 import { isRollup } from '../catalog/rollups.ts';
+import { withColumnRenamed } from '../catalog/triggers.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { lockAltered } from './alter-table.ts';
@@ -23,6 +24,7 @@ import { moveRoutine } from './routines.ts';
 import { renameSchema } from './schemas.ts';
 import { lockOwnedSequences } from './sequences.ts';
 import { objectWords } from './syntax.ts';
+import { renameTrigger } from './triggers.ts';
 
 async function renameIndex(context: StatementContext, { table, index }: TableIndex, name: string): Promise<void> {
   await claimName(context, table.parent, name);
@@ -60,6 +62,7 @@ function renameColumn(context: StatementContext, member: Member, from: string, t
   put(context, {
     ...respelled,
     columns: respelled.columns.with(position, { ...respelled.columns[position], name: to }),
+    triggers: withColumnRenamed(member.triggers, from, to),
     options: optionsAfterRename(member, column.id, to),
   });
 }
@@ -88,6 +91,7 @@ export function renameTag({ renameType, relationType }: RenameStmt): string {
 export async function rename(statement: RenameStmt, context: StatementContext): Promise<void> {
   const { renameType: type, relation, subname: from = '', newname: to = '', missing_ok: missingOk } = statement;
   if (isRoutineKind(type)) return moveRoutine(context, statement.object!, type!, { name: to });
+  if (type === 'OBJECT_TRIGGER') return renameTrigger(statement, context);
   if (type === 'OBJECT_DATABASE') return renameDatabase(context, from, to);
   if (type === 'OBJECT_SCHEMA') return renameSchema(context, from, to);
   if (type === 'OBJECT_ROLE') return renameRole(context, from, to);

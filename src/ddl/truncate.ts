@@ -6,6 +6,7 @@ import { requireOwner, requirePrivilege, type Viewpoint } from '../catalog/privi
 import { isRollup, withDroppedTimes } from '../catalog/rollups.ts';
 import { viewOption } from '../catalog/views.ts';
 import { unwrap, unwrapAll } from '../planner/binder/nodes.ts';
+import { TriggerQueue } from '../procedures/triggers.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError } from '../types/errors.ts';
 import { findLocked, kindOf, nameOf, put, refuseSystem, requireKind, requireMember, type Member } from './objects.ts';
@@ -63,13 +64,20 @@ async function tablesToTruncate({ relations, behavior }: TruncateStmt, context: 
 }
 
 export async function truncate(statement: TruncateStmt, context: StatementContext): Promise<void> {
-  for (const table of await tablesToTruncate(statement, context)) {
+  const tables = await tablesToTruncate(statement, context);
+  const queues = tables.filter(({ triggers }) => triggers).map((table) => [table, new TriggerQueue(context)] as const);
+  for (const [table, queue] of queues) await queue.of(table, 'truncate').start();
+  for (const { oid } of tables) {
+    // A trigger may have changed the table.
+    const table = context.transaction.catalog.getAs('table', oid);
+    if (!table) continue;
     for (const emptied of [table, ...(await lockRollupTables(context, table))]) emptyTable(context, emptied);
     for (const sequence of statement.restart_seqs ? await lockOwnedSequences(context, table.oid) : []) {
       requireOwner(context.session, sequence);
       await restartSequence(context, sequence);
     }
   }
+  for (const [, queue] of queues) await queue.fireAfter();
 }
 
 function requireLockPrivilege(viewpoint: Viewpoint, relation: Relation, mode: number): void {

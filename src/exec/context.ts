@@ -1,3 +1,4 @@
+import type { Table, TriggerEvent } from '../catalog/objects.ts';
 import type { FunctionContext } from '../functions/context.ts';
 import type { Plan } from '../planner/plan.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
@@ -33,6 +34,29 @@ export interface NodeProfile {
   indexHits?: Map<string, number>;
 }
 
+/** These are the rows that BEFORE triggers have let through, as the triggers left them. */
+export interface Survivors {
+  readonly positions: Int32Array;
+  readonly rows: Batch;
+}
+
+/** The triggers that one event fires on one table. Rows are whole, and `old` and `next` are aligned. */
+export interface EventTriggers {
+  /** It has BEFORE or INSTEAD OF triggers. */
+  readonly firesEarly: boolean;
+  /** Some of those are for each row. */
+  readonly firesBeforeRows: boolean;
+  /** Some of these may read or change tables. */
+  readonly seesEarlierRows: boolean;
+  /** Some AFTER trigger needs the changed rows. */
+  readonly watchesRows: boolean;
+  /** Fires the BEFORE STATEMENT triggers, once, and queues the AFTER STATEMENT ones. */
+  start(): Promise<void>;
+  before(old: Batch | undefined, next: Batch | undefined): Promise<Survivors>;
+  /** Queues the AFTER ROW triggers. */
+  after(old: Batch | undefined, next: Batch | undefined): Promise<void>;
+}
+
 /** All that running a query needs from its statement. */
 export interface QueryEnvironment {
   readonly statement: Statement;
@@ -51,6 +75,8 @@ export interface QueryEnvironment {
   systemRows(oid: number, columns: readonly number[]): Promise<Batch>;
   /** Waits if the role has been writing rows faster than it may. Absent for background work. */
   wrote?(rows: number): Promise<void> | undefined;
+  /** The table has triggers. */
+  triggers(table: Table, event: TriggerEvent, assigned?: readonly number[]): EventTriggers;
   /** Filled in when given. */
   readonly profile?: Map<Plan, NodeProfile>;
 }

@@ -12,6 +12,7 @@ import { keep, writeNewVersions, type Change, type Target } from './modify/chang
 import { compileConstraints } from './modify/constraints.ts';
 import { refusingDroppedTimes } from './modify/dropped-times.ts';
 import { lockRows } from './modify/lock.ts';
+import { modifyTriggered } from './modify/triggered.ts';
 import { upsert } from './modify/upsert.ts';
 import { drive, takeTurns, wait, type Task } from './task.ts';
 
@@ -84,7 +85,7 @@ function asSeenBy({ scope }: Execution, { table }: Modify, error: unknown): unkn
 
 export function* modify(plan: Modify, execution: Execution, { push }: Sink): Task {
   const environment = execution.environment!;
-  yield* wait(environment.statement.lockForWriting(plan.table));
+  if (!plan.table.isView) yield* wait(environment.statement.lockForWriting(plan.table));
   if (plan.action === 'lock') return yield* lockRows(plan, execution, push);
   const change = changeOf(plan, execution);
   const apply = async (input: Batch): Promise<Batch> => {
@@ -92,6 +93,7 @@ export function* modify(plan: Modify, execution: Execution, { push }: Sink): Tas
     await environment.wrote?.(output.length);
     return output;
   };
+  if (plan.table.triggers && !plan.skipsTriggers) return yield* modifyTriggered(plan, execution, apply, push);
   yield* execution.run(plan.input, { push: (selection) => pushChanged(apply(dense(selection)), execution, push) });
 }
 

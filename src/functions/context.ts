@@ -32,6 +32,7 @@ export interface SessionServices {
   warn(message: string): void;
   /** Returns the body of a user's function, for one place that calls it. */
   bindRoutine(oid: number, site: CallSite): (...args: Value[]) => Promise<unknown>;
+  readonly triggerDepth: number;
   readonly advisoryLocks: AdvisoryLocks;
   /** From `serverServices` in system/services.ts. */
   readonly server: ServerServices;

@@ -8,9 +8,9 @@ import { insertBatch, requireColumns } from './writing.ts';
 
 const MAX_REASON_CHARACTERS = 1000;
 
-/** A sequence that has run out is not the fault of the row that met it. */
+/** A trigger's RAISE counts as a constraint. A sequence that has run out is not the fault of the row that met it. */
 function isFaultOfRow(error: unknown): error is SqlError {
-  return error instanceof SqlError && /^2[23]/.test(error.code) && error.code !== '2200H';
+  return error instanceof SqlError && /^(2[23]|P0)/.test(error.code) && error.code !== '2200H';
 }
 
 /**

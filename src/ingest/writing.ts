@@ -14,8 +14,9 @@ import { compareBytes, everyRow } from '../storage/index/keys.ts';
 import { keysOfRows, mergeRows, type Defaulted, type MergeRule, type MergeTarget } from '../txn/merge-rows.ts';
 import { RestartStatement } from '../txn/transaction.ts';
 import { SqlError } from '../types/errors.ts';
-import { concatBatches, sliceBatch } from '../types/vector-ops.ts';
+import { concatBatches, sliceBatch, takeArray } from '../types/vector-ops.ts';
 import type { Batch } from '../types/vector.ts';
+import { MergeTriggers } from './merge-triggers.ts';
 
 /** A batch must fit one block of storage. */
 const MAX_BATCH_ROWS = 32_768;
@@ -110,28 +111,47 @@ export async function mergeBatch(
   defaulted?: Defaulted,
 ): Promise<number[]> {
   const { table, key } = rule;
+  const triggers = table.triggers && new MergeTriggers(table, context);
+  const plain = (root: Modify): Modify => ({ ...root, skipsTriggers: true });
   const target: MergeTarget = {
     transaction: context.transaction,
     async insertMissing(rows) {
       const load = { table, columns: table.columns, batch: rows };
       const inserted: Batch[] = [];
-      for await (const output of runCopy(context, load, (root) => ({ ...root, onConflict: { indexes: [key.oid] } })))
+      for await (const output of runCopy(context, load, (root) => ({
+        ...plain(root),
+        onConflict: { indexes: [key.oid] },
+      })))
         inserted.push({ length: output.length, columns: output.columns.slice(-table.columns.length) });
       endStatement(context);
+      for (const written of inserted) await triggers?.inserted(written);
       const count = inserted.reduce((sum, { length }) => sum + length, 0);
       return count === 0 || count === rows.length ? everyRow(count) : positionsOf(concatBatches(inserted), rows, rule);
     },
     inStatement: (work) => work(context.statement).finally(() => context.refreshStatement()),
-    insert: (rows) => insertBatch(context, table, table.columns, rows),
+    async insert(rows) {
+      const outputs = runCopy(context, { table, columns: table.columns, batch: rows }, plain);
+      for await (const { length, columns } of outputs)
+        await triggers?.written({ length, columns: columns.slice(-table.columns.length) });
+      endStatement(context);
+    },
+    review: triggers && ((old, next) => triggers.beforeUpdate(old, next)),
   };
   const refused: number[][] = [];
   // The main thread has a turn between pieces, since repeats are applied one by one.
   for (let start = 0; start < batch.length; start += MAX_BATCH_ROWS) {
     const end = Math.min(start + MAX_BATCH_ROWS, batch.length);
-    const flags = defaulted?.map((column) => column?.subarray(start, end));
-    refused.push((await mergeRows(rule, target, sliceBatch(batch, start, end), flags)).map((row) => start + row));
+    const piece = sliceBatch(batch, start, end);
+    const left = await triggers?.beforeInsert(piece);
+    const flags = defaulted
+      ?.map((column) => column?.subarray(start, end))
+      .map((column) => (column && left ? takeArray(column, left.positions) : column));
+    const rows = left?.rows ?? piece;
+    const misfits = rows.length > 0 ? await mergeRows(rule, target, rows, flags) : [];
+    refused.push(misfits.map((row) => start + (left?.positions[row] ?? row)));
     await context.interrupt.yieldIfDue();
   }
+  await triggers?.finish();
   return refused.flat();
 }
 

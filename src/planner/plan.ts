@@ -347,6 +347,7 @@ export interface OnConflict {
     readonly existing: readonly Column[];
     /** The whole new row. */
     readonly values: readonly Expr[];
+    readonly assigned?: Modify['assigned'];
     /** This is that row again with its generated columns computed, over `Modify.columns`. */
     readonly generated?: readonly Expr[];
     readonly where?: Expr;
@@ -370,6 +371,12 @@ export interface Modify {
   readonly columns: readonly Column[];
   readonly checks: readonly RowCheck[];
   readonly onConflict?: OnConflict;
+  /** For 'update': the ids of the columns that SET names, which decide whether an UPDATE OF trigger fires. */
+  readonly assigned?: readonly number[];
+  /** For a table with triggers: the row with its generated columns computed again, over `columns`. */
+  readonly generated?: readonly Expr[];
+  /** The caller fires the table's triggers itself. */
+  readonly skipsTriggers?: boolean;
   /** For 'insert': the ids of the table's columns whose values are drawn afresh, as from a sequence. */
   readonly drawn?: readonly number[];
   /** For 'lock': how strongly. */

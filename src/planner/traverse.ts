@@ -159,6 +159,7 @@ export function mapExprs(plan: Plan, rewrite: Rewrite<Expr>): Plan {
       const update = onConflict?.update;
       return withFields(plan, {
         checks: mapHeld(plan.checks, rewrite),
+        generated: plan.generated && mapItems(plan.generated, rewrite),
         onConflict: update
           ? withFields(onConflict, {
               update: withFields(update, {

@@ -13,6 +13,7 @@ import { optimize, type OptimizeContext } from '../planner/optimize.ts';
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import { callProcedure } from '../procedures/commands.ts';
 import type { RoutineState } from '../procedures/state.ts';
+import { TriggerQueue } from '../procedures/triggers.ts';
 import { Interrupt } from '../runtime/interrupt.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -72,6 +73,7 @@ export class Execution implements StatementContext {
   private elsewhere: readonly Backend[] | undefined;
   private trackedScope: NameScope | undefined;
   private pinned: Statement | undefined;
+  private queued: TriggerQueue | undefined;
   private notedKeys: KeyChanges | undefined;
 
   constructor(
@@ -289,6 +291,7 @@ export class Execution implements StatementContext {
       dispatcher: this.resources.dispatcher,
       spills: this.resources.spills,
       resultCache: this.owner.settings.value('varve.result_cache') === 'on' ? this.resultCache : undefined,
+      triggers: (table, event, assigned) => this.triggers.of(table, event, assigned),
       wrote: (rows) => this.wrote(rows),
       derivedCache: this.resultCache.derived,
       systemRows: async (oid, columns) => {
@@ -299,12 +302,15 @@ export class Execution implements StatementContext {
   }
 
   run(query: Query, inputs?: Map<number, Batches>, plans?: PlanHistory): Batches {
-    return this.enforcingKeys(execute(this.optimize(query, plans), this.environment(), inputs));
+    return this.finishingWrites(execute(this.optimize(query, plans), this.environment(), inputs));
   }
 
-  private async *enforcingKeys(rows: Batches): Batches {
+  private async *finishingWrites(rows: Batches): Batches {
     yield* rows;
     if (this.notedKeys) await enforceForeignKeys(this);
+    const { queued } = this;
+    this.queued = undefined;
+    if (queued) await queued.fireAfter();
   }
 
   wrote(rows: number): Promise<void> | undefined {
@@ -319,6 +325,10 @@ export class Execution implements StatementContext {
 
   fixIsolation(): void {
     this.owner.block.forQuery();
+  }
+
+  get triggers(): TriggerQueue {
+    return (this.queued ??= new TriggerQueue(this));
   }
 
   get routines(): RoutineState {
@@ -364,6 +374,7 @@ export class Execution implements StatementContext {
   }
 
   release(): void {
+    this.queued = undefined;
     this.refreshStatement();
     this.memory.release();
     this.notedKeys = undefined;

@@ -81,6 +81,10 @@ export class Services implements SessionServices {
     return bindRoutine(oid, site, this.execution);
   }
 
+  get triggerDepth(): number {
+    return this.owner.routines.triggerDepth;
+  }
+
   getSetting(name: string): string | undefined {
     const { settings } = this.owner;
     const setting = settings.find(name);

@@ -12,6 +12,7 @@ import type { BindContext, ResultColumn, BoundCall, Variables } from '../planner
 import type { ParsedStatement } from '../planner/parse.ts';
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import type { RoutineState } from '../procedures/state.ts';
+import type { TriggerQueue } from '../procedures/triggers.ts';
 import type { Interrupt } from '../runtime/interrupt.ts';
 import type { MemoryBudget } from '../runtime/memory.ts';
 import type { Pool } from '../runtime/pool.ts';
@@ -198,6 +199,8 @@ export interface StatementContext {
   findBackends(): Promise<void>;
   cursorRows(): CursorRow[];
 
+  /** These are the AFTER triggers that its writes have queued. `run` fires them as it ends. */
+  readonly triggers: TriggerQueue;
   /** This belongs to the session. */
   readonly routines: RoutineState;
   /** Starts a statement of any kind, even one that acts on the session, such as FETCH. */

@@ -70,6 +70,7 @@ async function planLines(prepared: Prepared, options: Options, context: Statemen
   const profile = new Map<Plan, NodeProfile>();
   await countRows(execute(query, context.environment(profile)));
   await enforceForeignKeys(context);
+  await context.triggers.fireAfter();
   return explain(
     query,
     { ...shown, executionTime: options.summary ? performance.now() - planned : undefined },

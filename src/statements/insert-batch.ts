@@ -39,6 +39,8 @@ const batchPlanOf = memoized(({ query, parameterTypes, accesses }: CachedStateme
   if (accesses.some(({ privilege }) => privilege === 'EXECUTE')) return null;
   const { root: modify, ctes, nextId: id } = query;
   if (modify.kind !== 'modify' || modify.action !== 'insert' || ctes.length > 0) return null;
+  // Each execution fires statement triggers of its own.
+  if (modify.table.triggers) return null;
   const { input: defaults } = modify;
   if (defaults.kind !== 'project' || defaults.input.kind !== 'values' || defaults.input.rows.length !== 1) return null;
   const {

@@ -17,7 +17,6 @@ const NAMES: Readonly<Record<string, string>> = {
   CreateRangeStmt: 'CREATE TYPE',
   CreateStatsStmt: 'CREATE STATISTICS',
   CreateTableSpaceStmt: 'CREATE TABLESPACE',
-  CreateTrigStmt: 'CREATE TRIGGER',
   RefreshMatViewStmt: 'REFRESH MATERIALIZED VIEW',
   RuleStmt: 'CREATE RULE',
   SecLabelStmt: 'SECURITY LABEL',

@@ -22,6 +22,7 @@ import { STATEMENT_ROWS } from './rows/statements.ts';
 import { STATISTICS_ROWS } from './rows/statistics.ts';
 import { VARVE_ROWS } from './rows/storage.ts';
 import { TIMESCALE_ROWS } from './rows/timescale.ts';
+import { INFORMATION_TRIGGER_ROWS, TRIGGER_ROWS } from './rows/triggers.ts';
 import { TYPE_ROWS } from './rows/types.ts';
 
 export { objectNames } from './object-names.ts';
@@ -32,6 +33,7 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
     ...RELATION_ROWS,
     ...TYPE_ROWS,
     ...ROUTINE_ROWS,
+    ...TRIGGER_ROWS,
     ...SERVER_ROWS,
     ...DEPENDENCY_ROWS,
     ...ACTIVITY_ROWS,
@@ -40,7 +42,12 @@ const PRODUCERS: Readonly<Record<string, Producers>> = {
     ...INDEX_ROWS,
     ...STATISTICS_ROWS,
   },
-  information_schema: { ...INFORMATION_ROWS, ...INFORMATION_COLUMN_ROWS, ...INFORMATION_PRIVILEGE_ROWS },
+  information_schema: {
+    ...INFORMATION_ROWS,
+    ...INFORMATION_TRIGGER_ROWS,
+    ...INFORMATION_COLUMN_ROWS,
+    ...INFORMATION_PRIVILEGE_ROWS,
+  },
   varve: VARVE_ROWS,
   timescaledb_information: TIMESCALE_ROWS,
 };

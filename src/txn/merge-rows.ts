@@ -30,6 +30,8 @@ export interface MergeTarget {
   inStatement<Result>(work: (statement: Statement) => Promise<Result>): Promise<Result>;
   /** Fails on a row that cannot go in. */
   insert(rows: Batch): Promise<void>;
+  /** Lets triggers change or leave out the new versions of rows. It returns those that are left, and their positions. */
+  review?(old: Batch, next: Batch): Promise<{ readonly positions: Int32Array; readonly rows: Batch }>;
 }
 
 /** For each column, it has 1 in the rows that hold a default where they were given no value. NULL is never a value. */
@@ -129,7 +131,11 @@ async function applyRepeats(
     const folder = new Folder(rule, concatBatches([held.existing, repeats]), keys);
     for (const [at, row] of given.entries())
       if (!folder.apply(keys + at, keyOfRepeat[at], (column) => !!defaulted[column]?.[row])) refused.push(row);
-    const changed = folder.finish();
+    let changed = folder.finish();
+    if (target.review && changed.keys.length > 0) {
+      const { positions, rows } = await target.review(takeBatch(held.existing, changed.keys), changed.rows);
+      changed = { keys: takeArray(changed.keys, positions), rows };
+    }
     if (changed.keys.length > 0) await statement.delete(rule.table, takeArray(held.rowIds, changed.keys), changed.rows);
     return { newVersions: changed.rows };
   });

@@ -31,19 +31,29 @@ export function upsert(target: Target, arbiters: readonly number[], update: NonN
   const values = compileWaiting(update.values, columns, execution);
   const generated = update.generated && compileWaiting(update.generated, plan.columns, execution);
   const where = update.where && compileWaitingPredicate(update.where, columns, execution);
+  const { table } = plan;
+  const onInsert = table.triggers && execution.environment!.triggers(table, 'insert');
+  const onUpdate = table.triggers && execution.environment!.triggers(table, 'update', update.assigned);
   return async (input) => {
     const rows = target.rowsIn(input);
     const { inserted, conflicting, rowIds, existing } = await statement.insertOrLock(plan.table, rows, arbiters);
     const added = keep(beside(input, rows.columns), inserted);
+    if (onInsert) await onInsert.after(undefined, keep(rows, inserted));
     if (conflicting.length === 0) return added;
     const pairs = beside(keep(input, conflicting), existing.columns);
     const chosen = where ? await drive(where(pairs, null)) : rowRange(0, pairs.length);
     if (chosen.length === 0) return added;
     refuseRepeats(rowIds, chosen);
-    const assigned = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
+    const proposed = { length: chosen.length, columns: await drive(values(pairs, chosen)) };
+    // Where there are BEFORE ROW triggers, the input comes a row at a time.
+    const assigned = onUpdate?.firesBeforeRows
+      ? (await onUpdate.before(keep(existing, chosen), proposed)).rows
+      : proposed;
+    if (assigned.length === 0) return added;
     const newRows = generated ? { ...assigned, columns: await drive(generated(assigned, null)) } : assigned;
     await statement.delete(plan.table, takeArray(rowIds, chosen), newRows);
     await writeNewVersions(target, newRows);
+    if (onUpdate) await onUpdate.after(keep(existing, chosen), newRows);
     const updated = takeArray(conflicting, chosen);
     return inInputOrder([added, beside(keep(input, updated), newRows.columns)], [inserted, updated]);
   };

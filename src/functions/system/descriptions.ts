@@ -9,10 +9,11 @@ import {
 } from '../../catalog/definitions.ts';
 import { foreignKeyDefinition, referenceByOid } from '../../catalog/foreign-keys.ts';
 import { isTemporary } from '../../catalog/lookup.ts';
-import { COLLATIONS, isVisible, schemaMember, spellType } from '../../catalog/names.ts';
+import { COLLATIONS, isVisible, schemaMember, spellType, isInOtherDatabase } from '../../catalog/names.ts';
 import type { CatalogObject } from '../../catalog/objects.ts';
 import { prettySql } from '../../catalog/pretty-sql.ts';
 import { isRoutineVisible } from '../../catalog/routines.ts';
+import { triggerDefinition, triggersByOid } from '../../catalog/triggers.ts';
 import { SqlError } from '../../types/errors.ts';
 import { typeOfOid } from '../../types/sql-type.ts';
 import type { SessionServices } from '../context.ts';
@@ -39,6 +40,7 @@ function commentOn({ catalog, server }: SessionServices, oid: number, catalogNam
   const table = catalog.tableOfPart(oid);
   const object = catalog.get(oid);
   const candidates: Record<string, string | undefined> = {
+    pg_trigger: triggersByOid(catalog).get(oid)?.trigger.comment,
     pg_proc: server.routineSignature(oid)?.comment,
     pg_class: catalog.indexByOid(oid)?.index.comment,
     pg_constraint: table && constraintsOfTable(table).find((part) => part.oid === oid)?.comment,
@@ -110,6 +112,25 @@ const definitions: FunctionDefinition[] = [
       doc: 'The SQL of a constraint.',
     },
     (session) => (oid: number, pretty: boolean) => constraintDefinition(session, oid, pretty),
+  ),
+  defineSessionFunction(
+    {
+      name: 'pg_get_triggerdef',
+      args: ['oid', 'bool'],
+      defaults: ['false'],
+      returns: 'text',
+      doc: 'The statement that creates a trigger.',
+    },
+    (session) => (oid: number, pretty: boolean) => {
+      const found = triggersByOid(session.catalog).get(oid);
+      return found && !isInOtherDatabase(session.catalog, session.database, found.relation.oid)
+        ? triggerDefinition(session, found, pretty)
+        : null;
+    },
+  ),
+  defineSessionFunction(
+    { name: 'pg_trigger_depth', args: [], returns: 'int4', doc: 'How many triggers the caller is inside.' },
+    (session) => () => session.triggerDepth,
   ),
   defineSessionFunction(
     { ...VIEW, args: ['oid', 'bool'], defaults: ['false'] },
@@ -237,7 +258,6 @@ const lookups: FunctionDefinition[] = [
 
 /** Clients call these on the rows of catalogs that are always empty here. */
 const absentDefinitions: FunctionDefinition[] = [
-  ['pg_get_triggerdef', 'triggers'],
   ['pg_get_ruledef', 'rules besides those of views'],
   ['pg_get_partkeydef', 'partitioned tables'],
   ['pg_get_partition_constraintdef', 'partitioned tables'],

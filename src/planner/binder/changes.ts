@@ -1,6 +1,6 @@
 /** What INSERT, UPDATE and DELETE share: the target table, assignments and RETURNING. */
 import type { MultiAssignRef, Node, RangeVar, ResTarget, ReturningClause } from '@pgsql/types';
-import type { Table, TableColumn } from '../../catalog/objects.ts';
+import type { Table, TableColumn, TriggerEvent } from '../../catalog/objects.ts';
 import { checkDimensionCount } from '../../types/containers/array-shape.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
 import { T, typeName, type SqlType } from '../../types/sql-type.ts';
@@ -21,10 +21,12 @@ import type { BoundQuery, Range, Scope } from './scope.ts';
 import { bindSubselect, scalarOver } from './subqueries.ts';
 import { bindDefault } from './table-expressions.ts';
 import { bindTargets, type Target } from './targets.ts';
+import { triggeredView } from './triggers.ts';
 import { canCoerce } from './type-rules.ts';
 
 export function resolveTarget(node: RangeVar, privilege: 'INSERT' | 'UPDATE' | 'DELETE', scope: Scope): Table {
-  const relation = resolveRelation(node, scope);
+  const named = resolveRelation(node, scope);
+  const relation = (named.kind === 'view' && triggeredView(named, privilege.toLowerCase() as TriggerEvent)) || named;
   if (relation.kind === 'view') throw unsupported(`${privilege} on a view`, node.location);
   if (relation.kind === 'sequence') throw new SqlError('42809', `cannot change sequence "${relation.name}"`);
   if (relation.kind === 'system') throw new SqlError('42501', `permission denied for table ${relation.name}`);

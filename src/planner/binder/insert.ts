@@ -31,6 +31,7 @@ import { fullyVisible, type BoundQuery, type Scope } from './scope.ts';
 import { bindSelect } from './select.ts';
 import { valueOf } from './set-operations.ts';
 import { bindChecks, bindDefault } from './table-expressions.ts';
+import { forTriggers } from './triggers.ts';
 import { checkRowLength, planValues } from './values.ts';
 import { typeName } from '../../types/sql-type.ts';
 
@@ -191,6 +192,7 @@ function insertInto(
     row: newRow.columns.map(({ id }) => id),
     columns,
     checks,
+    ...forTriggers(table, columns, scope.binding),
     drawn: table.columns.filter((_, at) => isVolatile(row[at].expr)).map(({ id }) => id),
   };
 }
@@ -204,7 +206,13 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const rows = bindRows(node, destinations, outer.child());
   const row = wholeRow(table, givenValues(rows, destinations, node.override, scope), scope);
   const columns = freshColumns(table, scope);
-  const modify = insertInto(table, rows.plan, node.onConflictClause ? row : sharingNulls(row), columns, scope);
+  const modify = insertInto(
+    table,
+    rows.plan,
+    (node.onConflictClause ?? table.triggers) ? row : sharingNulls(row),
+    columns,
+    scope,
+  );
   const onConflict = node.onConflictClause && bindOnConflict(node.onConflictClause, modify, name, scope);
   const written = tableRange(table, columns, name, scope);
   scope.visible = [fullyVisible(written)];

@@ -96,6 +96,7 @@ function inferIndexes(
 /** `name` is what the statement calls the table. */
 export function bindOnConflict(node: OnConflictClause, insert: Modify, name: string, scope: Scope): OnConflict {
   const { table } = insert;
+  if (table.isView) throw unsupported('ON CONFLICT on a view', node.location);
   const proposed = outputColumns(insert.input);
   const { action, infer, targetList, whereClause, location } = node;
   const existing = freshColumns(table, scope);
@@ -120,6 +121,12 @@ export function bindOnConflict(node: OnConflictClause, insert: Modify, name: str
   const values = table.columns.map((column, index) => assigned.get(column) ?? range.columns[index].expr);
   return {
     indexes,
-    update: { existing, values, generated: withGenerated(table, insert.columns, scope.binding), where },
+    update: {
+      existing,
+      values,
+      assigned: [...assigned.keys()].map(({ id }) => id),
+      generated: withGenerated(table, insert.columns, scope.binding),
+      where,
+    },
   };
 }

@@ -32,7 +32,12 @@ import { scalarOver } from './subqueries.ts';
 import { parseExpression } from './table-expressions.ts';
 
 /** The text of these is stored in a table, and calls routines by OID. */
-const STORED_CLAUSES: readonly Clause[] = ['check constraints', 'DEFAULT expressions', 'transform expressions'];
+const STORED_CLAUSES: readonly Clause[] = [
+  'check constraints',
+  'DEFAULT expressions',
+  'transform expressions',
+  'trigger WHEN conditions',
+];
 
 interface RoutineCandidate extends Candidate {
   readonly routine: Routine;

@@ -101,6 +101,7 @@ export type Clause =
   | `window ${'ROWS' | 'RANGE' | 'GROUPS'}`
   | 'index predicates'
   | 'CALL arguments'
+  | 'trigger WHEN conditions'
   | 'check constraints'
   | 'DEFAULT expressions'
   | 'column generation expressions'

@@ -16,6 +16,7 @@ import type { BoundQuery, Clause, Scope } from './scope.ts';
 import { bindQuery } from './statement.ts';
 
 const FORBIDDEN: Partial<Record<Clause, string>> = {
+  'trigger WHEN conditions': 'trigger WHEN condition',
   'CALL arguments': 'CALL argument',
   'check constraints': 'check constraint',
   'DEFAULT expressions': 'DEFAULT expression',

@@ -13,17 +13,17 @@ import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
 import { planNewRow } from './generated.ts';
 import { reference } from './names.ts';
-import { freshColumns, relationSource, resolveRelation, tableRange } from './relations.ts';
+import { freshColumns, resolveRelation, tableRange } from './relations.ts';
 import { historyTarget } from './rollup-history.ts';
 import { fullyVisible, type BoundQuery, type Scope, type Source } from './scope.ts';
 import { bindChecks } from './table-expressions.ts';
+import { changedSource, forTriggers } from './triggers.ts';
 
 export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
   const scope = bindWith(node, parent).child();
   const { binding } = scope;
   const table = resolveTarget(node.relation!, 'UPDATE', scope);
-  const rowId = binding.column('rowid', T.int8);
-  const target = relationSource(table, node.relation!, scope, rowId);
+  const { source: target, rowId } = changedSource(table, node.relation!, scope);
   const buildInput = bindFrom(node.fromClause, scope, target);
   const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
   const columns = freshColumns(table, scope);
@@ -57,21 +57,25 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
     rowId: rowId.id,
     columns,
     checks: bindChecks(table, columns, binding),
+    assigned: [...assigned.keys()].map(({ id }) => id),
+    ...forTriggers(table, columns, binding),
   };
   return planReturning(modify, returning, scope);
 }
 
-function deleteTarget(node: RangeVar, scope: Scope, rowId: Column): { table: Table; source: Source } {
+function deleteTarget(node: RangeVar, scope: Scope): { table: Table; source: Source; rowId: Column } {
   const relation = resolveRelation(node, scope);
-  if (isRollup(relation)) return historyTarget(relation, node, scope, rowId);
+  if (isRollup(relation)) {
+    const rowId = scope.binding.column('rowid', T.int8);
+    return { ...historyTarget(relation, node, scope, rowId), rowId };
+  }
   const table = resolveTarget(node, 'DELETE', scope);
-  return { table, source: relationSource(table, node, scope, rowId) };
+  return { table, ...changedSource(table, node, scope) };
 }
 
 export function bindDelete(node: DeleteStmt, parent: Scope): BoundQuery {
   const scope = bindWith(node, parent).child();
-  const rowId = scope.binding.column('rowid', T.int8);
-  const { table, source: target } = deleteTarget(node.relation!, scope, rowId);
+  const { table, source: target, rowId } = deleteTarget(node.relation!, scope);
   const buildInput = bindFrom(node.usingClause, scope, target);
   const where = node.whereClause && bindCondition(node.whereClause, 'WHERE', scope);
   const returning = bindReturning(node.returningClause, scope);

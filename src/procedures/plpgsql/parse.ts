@@ -55,7 +55,9 @@ class Parser {
     const body = { ...this.block(this.label()), line };
     tokens.accept(';');
     if (!tokens.is('')) throw tokens.error();
-    return { routine, variables: scopes.variables, special, conflict, body, mayCommit: this.mayCommit };
+    const { variables, called } = scopes;
+    const usesTables = scopes.usesTables || tokens.has('execute', 'fetch', 'move');
+    return { routine, variables, called, usesTables, special, conflict, body, mayCommit: this.mayCommit };
   }
 
   private options(): Frame['conflict'] {

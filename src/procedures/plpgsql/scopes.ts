@@ -1,4 +1,6 @@
 /** The names that are in sight at a point of a PL/pgSQL body, and the pieces of SQL that read them. */
+import type { Node } from '@pgsql/types';
+import { stringsOf, visit } from '../../planner/binder/nodes.ts';
 import { parse } from '../../planner/parse.ts';
 import { SqlError } from '../../types/errors.ts';
 import { BodyStatement } from '../body-statement.ts';
@@ -30,6 +32,8 @@ function find(
 
 export class Scopes {
   readonly variables: Variable[] = [];
+  readonly called = new Set<string>();
+  usesTables = false;
   visible: Visible | undefined;
 
   constructor(readonly tokens: Tokens) {}
@@ -82,6 +86,11 @@ export class Scopes {
     };
     const statements = parse(text);
     if (statements.length !== 1) throw this.tokens.error('missing SQL statement');
+    this.usesTables ||= !('SelectStmt' in statements[0].node);
+    visit(statements[0].node, (key, child) => {
+      this.usesTables ||= key === 'relname';
+      if (key === 'funcname') this.called.add(stringsOf(child as Node[]).at(-1)!);
+    });
     return new BodyStatement(text, statements[0], names);
   }
 

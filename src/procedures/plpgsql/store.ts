@@ -41,6 +41,11 @@ export class Store implements Frame {
     this.values[slot] = value;
   }
 
+  addTable(name: string, type: SqlType, rows: Value): void {
+    (this.tables ??= new Map<string, number>()).set(name, this.values.length);
+    this.define(this.values.length, type, rows);
+  }
+
   convert({ value, type }: Typed, to: SqlType): Value {
     return convert(value, type, to, this.site.context.functions);
   }

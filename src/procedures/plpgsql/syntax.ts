@@ -154,6 +154,10 @@ export interface Program {
   /** These are the slots of FOUND, and of a trigger's variables, by name. */
   readonly special: ReadonlyMap<string, number>;
   readonly conflict: Frame['conflict'];
+  /** It names a relation, or runs something other than a plain SELECT. */
+  readonly usesTables: boolean;
+  /** These are the names of the functions that it calls. */
+  readonly called: ReadonlySet<string>;
   /** It has a COMMIT, a ROLLBACK or a CALL. */
   readonly mayCommit: boolean;
   readonly body: Statement;

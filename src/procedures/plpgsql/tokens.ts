@@ -68,6 +68,11 @@ export class Tokens {
     return words.includes(this.peek().word);
   }
 
+  /** Tells whether one of the words is anywhere in the text. */
+  has(...words: string[]): boolean {
+    return this.tokens.some(({ word }) => words.includes(word));
+  }
+
   /** Takes these words if they all come next. */
   accept(...words: string[]): boolean {
     if (!words.every((word, at) => this.peek(at).word === word)) return false;

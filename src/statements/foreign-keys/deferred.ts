@@ -20,9 +20,20 @@ interface Link extends PendingKeys {
   readonly earlier: Link | undefined;
 }
 
+/** A constraint trigger that is yet to fire for some rows. */
+interface PendingTrigger {
+  readonly constraint: Deferrable;
+  readonly table: number;
+  fire(context: StatementContext): Promise<void>;
+  readonly earlier?: PendingTrigger;
+}
+
+type Deferrable = Pick<ForeignKey, 'oid' | 'deferrable' | 'initiallyDeferred'>;
+
 /** It is immutable, so a savepoint keeps it as it is. */
 export interface DeferredState {
   readonly latest?: Link;
+  readonly latestTrigger?: PendingTrigger;
   readonly batches: number;
   /** This is what SET CONSTRAINTS ALL last said. */
   readonly all?: boolean;
@@ -36,10 +47,10 @@ export class DeferredChecks {
   state = NOTHING_DEFERRED;
 
   get isEmpty(): boolean {
-    return this.state.batches === 0;
+    return this.state.batches === 0 && !this.state.latestTrigger;
   }
 
-  defers({ oid, deferrable, initiallyDeferred }: ForeignKey): boolean {
+  defers({ oid, deferrable, initiallyDeferred }: Deferrable): boolean {
     return !!deferrable && (this.state.named.get(oid) ?? this.state.all ?? !!initiallyDeferred);
   }
 
@@ -52,8 +63,31 @@ export class DeferredChecks {
     }
   }
 
+  addTrigger(pending: PendingTrigger): void {
+    this.state = { ...this.state, latestTrigger: { ...pending, earlier: this.state.latestTrigger } };
+  }
+
+  private pendingTriggers(): PendingTrigger[] {
+    const pending: PendingTrigger[] = [];
+    for (let link = this.state.latestTrigger; link; link = link.earlier) pending.push(link);
+    return pending.reverse();
+  }
+
+  /** A trigger may put off more, so this goes on until none is due. */
+  private async fireTriggers(context: StatementContext, isCommit: boolean): Promise<void> {
+    const isDue = ({ constraint }: PendingTrigger): boolean => isCommit || !this.defers(constraint);
+    for (let pending = this.pendingTriggers(); pending.some(isDue); pending = this.pendingTriggers()) {
+      this.state = { ...this.state, latestTrigger: undefined };
+      for (const each of pending) {
+        if (isDue(each)) await each.fire(context);
+        else this.addTrigger(each);
+      }
+    }
+  }
+
   /** Makes the checks that are no longer deferred or, at a commit, all of them. */
   async run(context: StatementContext, isCommit: boolean): Promise<void> {
+    await this.fireTriggers(context, isCommit);
     for (const [reference, pending] of this.takeAll(context)) {
       if (!isCommit && this.defers(reference.key)) this.push(pending);
       else await checkKeys(context, reference, pending.side, pending.keys);
@@ -62,10 +96,11 @@ export class DeferredChecks {
 
   /** Fails if checks wait on the table's rows, which `command` could change under them. */
   refusePending(table: Table, command: string, catalog: Catalog): void {
-    for (let link = this.state.latest; link; link = link.earlier) {
-      if (referenceByOid(catalog, link.constraint)?.[link.side].oid !== table.oid) continue;
+    let isPending = this.pendingTriggers().some((pending) => pending.table === table.oid);
+    for (let link = this.state.latest; link; link = link.earlier)
+      isPending ||= referenceByOid(catalog, link.constraint)?.[link.side].oid === table.oid;
+    if (isPending)
       throw new SqlError('55006', `cannot ${command} "${table.name}" because it has pending trigger events`);
-    }
   }
 
   private push(pending: PendingKeys): void {
@@ -102,7 +137,10 @@ function constraintsNamed(range: RangeVar, { bindContext }: StatementContext, de
   for (const schema of schemas) {
     const found = tables
       .filter(({ parent }) => parent === schema)
-      .flatMap(constraintsOfTable)
+      .flatMap((table) => [
+        ...constraintsOfTable(table),
+        ...(table.triggers ?? []).flatMap(({ name, constraint }) => (constraint ? { ...constraint, name } : [])),
+      ])
       .filter((constraint) => constraint.name === name.name);
     if (deferring && found.some(({ deferrable }) => !deferrable))
       throw new SqlError('42809', `constraint "${name.name}" is not deferrable`);

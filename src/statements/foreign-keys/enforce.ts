@@ -24,6 +24,7 @@ function runAction(outer: StatementContext, { reference, kind, keys }: KeyChange
     const current = referenceByOid(catalog, reference.key.oid) ?? reference;
     const sql = actionQuery(catalog, current, isUpdate);
     await countRows(runOverKeys(context, current, sql, keys, isUpdate ? [...types, ...types] : types));
+    outer.triggers.adopt(context.triggers);
     return context.keyChanges.take();
   });
 }

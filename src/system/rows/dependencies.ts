@@ -21,6 +21,7 @@ import { CATALOG_TABLES } from '../columns/catalog-tables.ts';
 import { isOperator, ROUTINES } from '../routines.ts';
 import { databasesOf, extensionsOf, rolesOf } from './server.ts';
 import { indexesOf, relationsOf, schemasOf, type Producers, type Row } from './shared.ts';
+import { triggersOf } from './triggers.ts';
 import { LANGUAGES, routinesOf } from './user-routines.ts';
 
 type CatalogName = keyof typeof CATALOG_TABLES;
@@ -130,6 +131,10 @@ function descriptions(context: StatementContext): Row[] {
   const routines = ROUTINES.filter((routine) => !isOperator(routine)).map(({ oid, doc }) => ({ oid, comment: doc }));
   return [
     ...described('pg_proc', [...routines, ...routinesOf(context)]),
+    ...described(
+      'pg_trigger',
+      triggersOf(context).map(({ trigger }) => trigger),
+    ),
     ...described('pg_namespace', schemasOf(context)),
     ...described('pg_extension', extensionsOf(context)),
     ...described('pg_class', [...relations, ...indexes, ...columns]),
@@ -163,6 +168,10 @@ export const DEPENDENCY_ROWS: Producers = {
       .filter(({ oid }) => EXTENSION_SCHEMAS.includes(oid))
       .map(({ oid }) => depends(['pg_namespace', oid], 'e', ['pg_extension', VARVE_EXTENSION])),
     ...extensionsOf(context).map(({ oid, schema }) => depends(['pg_extension', oid], 'n', ['pg_namespace', schema])),
+    ...triggersOf(context).flatMap(({ relation, trigger: { oid, routine, when = '' } }) => [
+      depends(['pg_trigger', oid], 'a', ['pg_class', relation.oid]),
+      ...[routine, ...relationsIn(when)].map((used) => depends(['pg_trigger', oid], 'n', addressOf(context, used))),
+    ]),
     ...routinesOf(context).flatMap((routine) => [...routineDependencies(context, routine)]),
     depends(['pg_language', LANGUAGES.plpgsql], 'e', [
       'pg_extension',

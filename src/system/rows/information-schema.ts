@@ -9,6 +9,7 @@ import { hasAnyPrivilege, hasPrivilege, hasPrivilegesOf, PRIVILEGES_OF } from '.
 import { typeFacts } from '../../catalog/type-facts.ts';
 import { bindOver } from '../../ddl/expressions.ts';
 import { isIdentitySequence } from '../../ddl/sequences.ts';
+import { triggeredView } from '../../planner/binder/triggers.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import { attributesOf } from '../attributes.ts';
 import { isOperator, ROUTINES, spellTypeWord } from '../routines.ts';
@@ -225,9 +226,9 @@ export const INFORMATION_ROWS: Producers = {
         check_option: 'NONE',
         is_updatable: 'NO',
         is_insertable_into: 'NO',
-        is_trigger_updatable: 'NO',
-        is_trigger_deletable: 'NO',
-        is_trigger_insertable_into: 'NO',
+        is_trigger_updatable: yesNo(view.kind === 'view' && !!triggeredView(view, 'update')),
+        is_trigger_deletable: yesNo(view.kind === 'view' && !!triggeredView(view, 'delete')),
+        is_trigger_insertable_into: yesNo(view.kind === 'view' && !!triggeredView(view, 'insert')),
       })),
   view_table_usage: (context) => viewUsage(context, false),
   view_column_usage: (context) => viewUsage(context, true),

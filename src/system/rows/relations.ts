@@ -45,7 +45,7 @@ function tableFacts(context: StatementContext, table: Table): Row {
     relnatts: table.nextColumnId - 1,
     relhasindex: table.indexes.length > 0,
     relchecks: table.checks.length,
-    relhastriggers: () => hasReferences(context.session.catalog, table),
+    relhastriggers: () => !!table.triggers || hasReferences(context.session.catalog, table),
     reloptions: settingsArray(
       Object.entries(table.options).filter(([name]) => !VARVE_OPTIONS.includes(name) && !name.includes('.')),
     ),
@@ -63,6 +63,7 @@ function classRow(context: StatementContext, relation: Relation): Row {
     relkind: isRollup(relation) ? 'm' : KIND_LETTERS[kind],
     reltuples: kind === 'sequence' ? 1 : -1,
     relnatts: () => attributesOf(relation).length,
+    relhastriggers: relation.kind === 'view' && !!relation.triggers,
     relhasrules: relation.kind === 'view',
     relreplident: relation.kind === 'table' || isRollup(relation) ? 'd' : 'n',
     relacl: () => aclArray(context.session.catalog, relation.grants),
@@ -257,7 +258,7 @@ export const RELATION_ROWS: Producers = {
       tableowner: nameOf(context, table.owner),
       hasindexes: table.kind === 'table' && table.indexes.length > 0,
       hasrules: false,
-      hastriggers: () => table.kind === 'table' && hasReferences(context.session.catalog, table),
+      hastriggers: () => table.kind === 'table' && (!!table.triggers || hasReferences(context.session.catalog, table)),
       rowsecurity: false,
     })),
   pg_views: (context) =>
