@@ -32,7 +32,7 @@ import { ReplicaStore } from './log/replica-store.ts';
 import type { Role } from './members.ts';
 import type { Network } from './net/network.ts';
 import { Rpc } from './net/rpc.ts';
-import { RETRY_LIMIT_MS, pause, retryUnavailable, Unavailable } from './retry.ts';
+import { RETRY_LIMIT_MS, pause, retryUnavailable, Unavailable, within } from './retry.ts';
 import type { ClusterKeys } from './secret.ts';
 
 const REJOIN_PAUSE_MS = 300;
@@ -40,6 +40,7 @@ const REJOIN_PAUSE_MS = 300;
 const LEAST_RETRY_MS = 1000;
 /** ZooKeeper keeps the log's entries in memory, and a node that joins fetches them one by one. */
 const LOG_LIMITS = { records: 20_000, bytes: 256 * 2 ** 20 };
+const STOP_FLUSHING_AFTER_MS = 8000;
 const ID_CHARACTERS = 8;
 /** The part of its lease after which the others go on without a silent node. */
 const SILENT_SHARE = 1 / 3;
@@ -206,11 +207,12 @@ export class ClusterNode implements Database {
     return [...this.services.cache.report(), ...(diskCache ? [diskCache.report()] : [])];
   }
 
-  /** A coordinator flushes before it goes. When another node goes, the coordinator does so afterwards. */
+  /** A coordinator flushes for some seconds before it goes. When another node goes, the coordinator does so afterwards. */
   async close(): Promise<void> {
     const { rpc, replicaStore, report } = this.services;
     this.closing = true;
-    await this.current.election.office?.secure().catch(report);
+    const { office } = this.current.election;
+    if (office) await within(STOP_FLUSHING_AFTER_MS, office.secure().catch(report));
     await this.current.keeper.close();
     rpc.stop();
     await Promise.all([replicaStore.close(), this.storage.diskCache?.close()]).finally(this.unlock);

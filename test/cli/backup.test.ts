@@ -184,6 +184,11 @@ test('recover takes a storage over, and its former owner can neither write nor s
   const digest = await former.value(DIGEST);
   await eventually(() => namesIn(args[1], /archive\/[\d-]+$/).some((name) => !earlier.includes(name)), 200).toBe(true);
 
+  const archived = namesIn(args[1], /archive\//).at(-1);
+  flipBit(archived, 400);
+  expect((await run(['check', '--data-dir', lost.dataDir, ...args])).output).toContain(`${archived}" is damaged`);
+  flipBit(archived, 400);
+
   expect(await fresh.refusal()).toContain('varve recover');
   expect((await run(['recover', '--data-dir', lost.dataDir, ...args])).output).toContain('in use');
   await succeed(['recover', '--data-dir', fresh.dataDir, ...args]);

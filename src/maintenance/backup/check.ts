@@ -6,6 +6,7 @@ import { EncryptedStore } from '../../storage/encryption/encrypted-store.ts';
 import { loadDataKey } from '../../storage/encryption/key-file.ts';
 import type { DataKey } from '../../storage/encryption/sealer.ts';
 import type { FileSystem } from '../../storage/file-system.ts';
+import { readArchive } from '../../storage/log/archive.ts';
 import { FolderStore, type ObjectStore } from '../../storage/object-store.ts';
 import { readVerified, type TabletFile } from '../../storage/zones/verify-files.ts';
 import { SqlError } from '../../types/errors.ts';
@@ -73,8 +74,13 @@ class Checker {
 
   private async readState(history: History): Promise<void> {
     const { files, dataDir, base, dataKey } = this;
-    const checkpoint = await loadCheckpoint(dataKey ? new EncryptedStore(base, dataKey) : base);
+    const objects = dataKey ? new EncryptedStore(base, dataKey) : base;
+    const checkpoint = await loadCheckpoint(objects);
     if (!checkpoint) throw new SqlError(DATA_CORRUPTED, `there is no checkpoint in "${base.address('checkpoints')}"`);
+    await this.noting(async () => {
+      const records = readArchive(objects, checkpoint.flushedThrough + 1);
+      while (!(await records.next()).done);
+    });
     // A cluster's log is not in any one folder.
     if (checkpoint.placement) return restoreCheckpoint(history, checkpoint);
     const folder = path.resolve(dataDir, LOG_FOLDER);
