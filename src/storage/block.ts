@@ -93,4 +93,6 @@ export interface TableSnapshot {
   readonly indexes: TableIndexes;
   /** It is set while some of the segments have not been opened, and so have no synopses. */
   readonly isUnopened?: boolean;
+  /** Gives the parts but for segments that have no time from `low` to `high`. It need not look at each of them. */
+  partsNear?(low: bigint, high: bigint): readonly Part[];
 }

@@ -1,6 +1,7 @@
 // Files follow the volume of a table, and not the clock.
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { seeded } from '../../bench/random.ts';
+import { TimeTree } from '../../src/storage/zones/time-tree.ts';
 import { FakeDisk } from '../support/fake-disk.ts';
 import { batchFor, commitCatalog, committedRows, inTransaction, newTable, openStore } from '../txn/harness.ts';
 
@@ -98,4 +99,26 @@ test('a stop leaves in the log the rows that it has no time to flush', async () 
   const again = await openStore(disk.afterPowerLoss());
   expect(new Set(tables.map((table) => again.segments(table)[0].zone))).toEqual(new Set(['pre-shared', 'log']));
   for (const table of tables) expect(await committedRows(again, table)).toEqual(rowsOn(0, 1));
+});
+
+test('the tree of times finds exactly the segments that a range meets', () => {
+  const random = seeded(3);
+  const times = Array.from({ length: 3000 }, (_, at) => {
+    const min = random.below(50) ? 10 * at : random.below(30_000);
+    return random.below(200) ? { min: `${min}`, max: `${min + random.below(25)}` } : undefined;
+  });
+  const tree = new TimeTree(times.map((time) => ({ tablet: { entry: { segment: { time } } } })));
+  for (let round = 0; round < 200; round++) {
+    const low = random.below(31_000) - 500;
+    const high = low + random.below(300);
+    const expected = [...times.keys()].filter((at) => !times[at] || (times[at].min <= high && times[at].max >= low));
+    expect(tree.search(low, high)).toEqual(expected);
+  }
+});
+
+test('a query of a few days of a table with many segments gets only those', async () => {
+  const { store, table, flush } = await setUp();
+  for (let day = 0; day < 45; day += 15) await flush([...Array(15).keys()].flatMap((at) => rowsOn(day + at, 1)));
+  const near = await inTransaction(store, (statement) => statement.read(table).partsNear(20n * DAY, 21n * DAY));
+  expect(near.map(({ times }) => times.low / DAY)).toEqual([20n, 21n]);
 });

@@ -2,6 +2,7 @@
 import type { Expr } from '../../planner/expr.ts';
 import type { Scan } from '../../planner/plan.ts';
 import type { Part, SeriesRuns, VisibleBlock } from '../../storage/block.ts';
+import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
 import { wordsOf } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
 import { rowRange } from '../expr/evaluator.ts';
@@ -51,9 +52,13 @@ export function pruneScan(
   conditions = conditionsOf(scan, execution),
   found?: ReadonlyMap<Part, FoundRows | undefined>,
 ): ScanReads {
-  const { parts } = execution.environment!.statement.read(scan.table);
+  const snapshot = execution.environment!.statement.read(scan.table);
   const { range } = conditions;
-  const chosen = chosenParts(scan, partsWithin(found ? [...found.keys()] : parts, scan.table, range), execution);
+  const isBounded = range.low > INT64_MIN || range.high < INT64_MAX;
+  const parts = found
+    ? [...found.keys()]
+    : (isBounded && snapshot.partsNear?.(range.low, range.high)) || snapshot.parts;
+  const chosen = chosenParts(scan, partsWithin(parts, scan.table, range), execution);
   const candidates = chosen.map((part) => (found?.get(part) ? [] : blocksOf(part, scan, conditions, execution)));
   const end = scan.hints?.seriesEnd;
   const isSuperseded =

@@ -71,10 +71,12 @@ const mappedColumns = memoized(({ table, segments, rollup, probeSlot }: Scan): R
 /** Undefined when no condition names values of a column that has a map in every block. */
 export function readsByValueMaps(
   scan: Scan,
-  { rows, parts }: TableSnapshot,
+  snapshot: TableSnapshot,
   { environment, scope, tuning }: Execution,
 ): ScanReads | undefined {
-  if (rows > MAX_BLOCK_ROWS || parts.length > MOST_BLOCKS || tuning.disabled.has('value_maps')) return undefined;
+  if (snapshot.rows > MAX_BLOCK_ROWS || tuning.disabled.has('value_maps')) return undefined;
+  const { parts } = snapshot;
+  if (parts.length > MOST_BLOCKS) return undefined;
   const conditions = ownFilters(scan);
   for (const condition of conditions) {
     const members = membership(condition, scan, scope);

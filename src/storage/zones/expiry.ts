@@ -33,7 +33,8 @@ function mayHold(visible: VisibleBlock, time: TableColumn, span: TimeSpan): bool
 }
 
 /** The parts that have rows in the span, as far as can be told without reading. */
-export function partsInSpan({ layout }: Table, time: TableColumn, { parts }: TableSnapshot, span: TimeSpan): Part[] {
+export function partsInSpan({ layout }: Table, time: TableColumn, snapshot: TableSnapshot, span: TimeSpan): Part[] {
+  const parts = (time.id === layout.timeColumn && snapshot.partsNear?.(span.low, span.high)) || snapshot.parts;
   return parts.filter((part) => {
     const { times, vacant: known } = part;
     if (times && time.id === layout.timeColumn && (times.low > span.high || times.high < span.low)) return false;

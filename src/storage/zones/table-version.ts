@@ -11,6 +11,10 @@ import type { RowSet } from './row-set.ts';
 import { storedRows, type StoredRows, type StoredTablet } from './stored-tablet.ts';
 import { firstOffset, type RowAddress, type SeenRows, type Tablet } from './tablet.ts';
 import type { Chunk } from './sparse-chunks.ts';
+import { TimeTree } from './time-tree.ts';
+
+/** So few are tested one by one sooner than they are searched. */
+const FEW_SEGMENTS = 32;
 
 export type TabletRows = MemoryRows | StoredRows;
 
@@ -104,6 +108,7 @@ class Manifest {
     readonly states: readonly StoredRows[],
     readonly rows = totalRows(states),
     private positions?: ReadonlyMap<number, number>,
+    private tree?: TimeTree,
   ) {}
 
   get isOpen(): boolean {
@@ -112,6 +117,14 @@ class Manifest {
 
   get parts(): Part[] {
     return this.isOpen ? (this.cachedParts ??= this.states.map(partOf)) : this.states.map(partOf);
+  }
+
+  get times(): TimeTree {
+    return (this.tree ??= new TimeTree(this.states));
+  }
+
+  partAt(position: number): Part {
+    return this.cachedParts?.[position] ?? partOf(this.states[position]);
   }
 
   /** Gives -1 for an id that it does not have. */
@@ -123,7 +136,7 @@ class Manifest {
   deleting(deleted: NonNullable<TableChange['deleted']>): Manifest {
     const own = deleted.filter(([id]) => this.positionOf(id) >= 0);
     if (own.length === 0) return this;
-    const next = new Manifest(this.states.slice(), this.rows, this.positions);
+    const next = new Manifest(this.states.slice(), this.rows, this.positions, this.tree);
     Object.assign(next, { allOpen: this.allOpen, cachedParts: this.cachedParts?.slice() });
     for (const [id, offsets] of own) {
       const at = this.positionOf(id);
@@ -132,6 +145,37 @@ class Manifest {
       if (next.cachedParts) next.cachedParts[at] = partOf(state);
     }
     return next;
+  }
+}
+
+/** It lists all of the parts only if it is asked for them, so a query of a few days never touches the others. */
+class CommittedSnapshot implements TableSnapshot {
+  readonly rows: number;
+  readonly isUnopened: boolean;
+  private readonly fresh: readonly Part[];
+  private all: readonly Part[] | undefined;
+
+  constructor(
+    private readonly manifest: Manifest,
+    memory: readonly MemoryRows[],
+    readonly indexes: TableIndexes,
+  ) {
+    this.rows = manifest.rows + totalRows(memory);
+    this.isUnopened = !manifest.isOpen;
+    this.fresh = memory.map(partOf);
+    // Opening a segment gives it new blocks, and a statement must see the same ones throughout.
+    if (this.isUnopened) this.all = this.parts;
+  }
+
+  get parts(): readonly Part[] {
+    return (this.all ??= this.manifest.parts.concat(this.fresh));
+  }
+
+  partsNear(low: bigint, high: bigint): readonly Part[] {
+    const { manifest } = this;
+    if (manifest.states.length <= FEW_SEGMENTS) return this.parts;
+    const found = manifest.times.search(Number(low), Number(high));
+    return found.map((at) => this.all?.[at] ?? manifest.partAt(at)).concat(this.fresh);
   }
 }
 
@@ -168,13 +212,8 @@ export class TableVersion {
 
   get snapshot(): TableSnapshot {
     if (this.cachedSnapshot) return this.cachedSnapshot;
-    const { manifest, memory, indexes } = this;
-    const snapshot = {
-      indexes,
-      parts: manifest.parts.concat(memory.map(partOf)),
-      rows: manifest.rows + totalRows(memory),
-    };
-    return manifest.isOpen ? (this.cachedSnapshot = snapshot) : { ...snapshot, isUnopened: true };
+    const snapshot = new CommittedSnapshot(this.manifest, this.memory, this.indexes);
+    return snapshot.isUnopened ? snapshot : (this.cachedSnapshot = snapshot);
   }
 
   find(id: number): TabletRows | undefined {
