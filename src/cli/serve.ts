@@ -22,6 +22,7 @@ import { writeLinesFromSql } from '../ingest/lines/from-sql.ts';
 import { RetentionKeeper } from '../jobs/retention.ts';
 import { RollupKeeper } from '../jobs/rollups.ts';
 import { loadParser } from '../planner/parse.ts';
+import { AdmissionQueue } from '../runtime/admission.ts';
 import { currentTime } from '../runtime/clock.ts';
 import { MemoryBudget } from '../runtime/memory.ts';
 import { threadPool, type Pool } from '../runtime/pool.ts';
@@ -45,7 +46,6 @@ import { stopSignal } from './signals.ts';
 import { masterKeys, storageOptions, type StorageFlags } from './storage.ts';
 import { loadTls, tlsRequired } from './tls.ts';
 import { UserError } from './user-error.ts';
-import { AdmissionQueue } from '../runtime/admission.ts';
 
 /** The part of --memory for the cache and the log zone. Queries have the rest. */
 const STORAGE_SHARE = 0.5;
@@ -137,7 +137,7 @@ export async function serve(
   // This comes before any client, so that no backup is taken of secrets in the clear.
   await subscriptions.reseal();
   wire?.serve({ sessions, credentials, pool, logger });
-  const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, memory, resultCache, monitor });
+  const routes = monitoringRoutes({ store, cluster, backends: sessions.backends, admission, resultCache, monitor });
   if (wire) {
     const [ingest, samples] = [{ sessions, memory }, new SampleWriter()];
     routes.push(...lineProtocolRoutes(ingest), ...prometheusRoutes(ingest, samples), ...otlpRoutes(ingest, samples));

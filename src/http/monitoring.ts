@@ -2,7 +2,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { ResultCache } from '../exec/cache/result-cache.ts';
-import type { MemoryBudget } from '../runtime/memory.ts';
+import type { AdmissionQueue } from '../runtime/admission.ts';
 import type { Monitor } from '../session/monitor.ts';
 import type { Backend } from '../statements/context.ts';
 import type { Database } from '../txn/database.ts';
@@ -20,6 +20,7 @@ const HELP = {
   connections: 'Open connections.',
   query_memory_bytes: 'Memory that running statements hold.',
   query_memory_limit_bytes: 'Memory that statements may hold together.',
+  statements_waiting_for_memory: 'Statements that are queued for memory.',
   segments: 'Segments of all tables.',
   stored_rows: 'Live rows of all tables.',
   stored_bytes: 'The size of the segments with their indexes.',
@@ -35,18 +36,19 @@ interface Monitored {
   readonly store: Database;
   readonly cluster: Cluster | undefined;
   readonly backends: ReadonlyMap<number, Backend>;
-  readonly memory: MemoryBudget;
+  readonly admission: AdmissionQueue;
   readonly resultCache: ResultCache;
   readonly monitor: Monitor;
 }
 
-function server({ cluster, backends, memory }: Monitored, add: Add): void {
+function server({ cluster, backends, admission }: Monitored, add: Add): void {
   add('nodes', cluster?.nodes().length ?? 1);
   if (cluster) add('fragments_running', cluster.dispatcher.serving);
   for (const state of STATES) add('connections', 0, { state });
   for (const { state } of backends.values()) add('connections', 1, { state });
-  add('query_memory_bytes', memory.reserved);
-  add('query_memory_limit_bytes', memory.limit);
+  add('query_memory_bytes', admission.memory.reserved);
+  add('query_memory_limit_bytes', admission.memory.limit);
+  add('statements_waiting_for_memory', admission.length);
 }
 
 function storage({ store, resultCache }: Monitored, add: Add): void {
