@@ -48,3 +48,11 @@ CREATE TABLE bad (a int, b int GENERATED ALWAYS AS (sum(a)) STORED);
 CREATE TABLE bad (a int DEFAULT 1 GENERATED ALWAYS AS (1) STORED);
 CREATE TABLE bad (a int GENERATED ALWAYS AS (1));
 CREATE TABLE bad (a int, b int GENERATED ALWAYS AS (a) STORED REFERENCES boxes ON DELETE SET NULL);
+
+-- A column that is left NULL does not take the value of a computed one of its type.
+CREATE TABLE left_null (b int, c int GENERATED ALWAYS AS (a * 2) STORED, a int, d int GENERATED ALWAYS AS (a + 1) STORED, e int, name text, note text, flag bool);
+CREATE UNIQUE INDEX ON left_null (lower(name)) WHERE a > 0;
+INSERT INTO left_null (a, name) VALUES (11, 'One') RETURNING *;
+INSERT INTO left_null (a) SELECT 12;
+INSERT INTO left_null DEFAULT VALUES;
+SELECT * FROM left_null ORDER BY a;

@@ -166,9 +166,11 @@ function wholeRow(table: Table, given: ReadonlyMap<TableColumn, Expr>, { binding
 }
 
 /** Has the columns that are left NULL share one value for each type, which a wide table's row then computes once. */
-function sharingNulls(row: readonly Computed[]): Computed[] {
+function sharingNulls(table: Table, row: readonly Computed[]): Computed[] {
   const byType = new Map<string, Computed>();
-  return row.map((item) => {
+  return row.map((item, at) => {
+    // A generated column is NULL only until it is computed.
+    if (table.columns[at].generation) return item;
     if (item.expr.kind !== 'constant' || item.expr.value !== null) return item;
     const key = typeName(item.column.type);
     return byType.get(key) ?? byType.set(key, item).get(key)!;
@@ -209,7 +211,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   const modify = insertInto(
     table,
     rows.plan,
-    (node.onConflictClause ?? table.triggers) ? row : sharingNulls(row),
+    (node.onConflictClause ?? table.triggers) ? row : sharingNulls(table, row),
     columns,
     scope,
   );
