@@ -73,7 +73,7 @@ export class ByteInterner {
     return this.slots.probe(hashTexts(texts, HASH_SEED), isKey, insert ? add : undefined);
   }
 
-  /** For the case that every text is new. */
+  /** This is for the case that every text is new. */
   private makeRoom({ offsets, length }: BytesVector): void {
     this.data = grownForTask(this.data, this.offsets[this.size] + offsets[length] - offsets[0]);
     this.reserve(this.size + length);

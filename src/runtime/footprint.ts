@@ -35,7 +35,7 @@ export class Footprint {
     this.collect = runInNewContext('gc') as NodeJS.GCFunction;
   }
 
-  /** For between tasks, when their buffers are dead. Collecting only young objects is quick, and drops no code. */
+  /** Call this between tasks, when their buffers are dead. Collecting young objects is quick, and drops no code. */
   trim(): void {
     const held = getHeapStatistics().external_memory;
     this.least = Math.min(this.least, held);

@@ -13,7 +13,7 @@ const SLOTS_PER_KEY = 2;
 export class Slots {
   size = 0;
   words = taskArray<Int32Array>(Int32Array, 16);
-  /** By id. */
+  /** This is indexed by id. */
   hashes = taskArray<Int32Array>(Int32Array, 4);
 
   get mask(): number {

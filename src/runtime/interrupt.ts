@@ -29,7 +29,7 @@ export class Interrupt {
     return (this.sharedFlag ??= new Int32Array(new SharedArrayBuffer(4)).fill(this.reason ? 1 : 0));
   }
 
-  /** For waits: aborted with the error as its reason. */
+  /** Waits listen to this. It is aborted with the error as its reason. */
   get signal(): AbortSignal {
     this.controller ??= new AbortController();
     if (this.reason) this.controller.abort(this.reason);

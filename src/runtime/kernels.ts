@@ -44,13 +44,13 @@ export function selectNarrow({ base, steps }: NarrowForm, { low, high, outside }
   return ints.slice(OUT / 4, OUT / 4 + found);
 }
 
-/** Undefined when the scalar body must decide. */
+/** This returns undefined when the scalar body must decide. */
 export function bucketTimes(times: BigInt64Array, width: bigint, origin: bigint): BigInt64Array | undefined {
   copyIn(times, LEFT);
   return wasm.bucket(LEFT, times.length, width, origin) ? copyOut(BigInt64Array, LEFT, times.length) : undefined;
 }
 
-/** Undefined when the scalar body must decide. */
+/** This returns undefined when the scalar body must decide. */
 export function combineLongs(
   operation: IntegerOperation,
   left: BigInt64Array,

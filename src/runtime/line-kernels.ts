@@ -68,7 +68,7 @@ function placeLines(text: Uint8Array, lineEnd: string, start: number): number {
   return end - start;
 }
 
-/** Undefined at a quote, an escape, or a line with another number of fields. */
+/** This returns undefined at a quote, an escape, or a line with another number of fields. */
 export function splitLines(
   text: Uint8Array,
   rows: number,

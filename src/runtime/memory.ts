@@ -52,7 +52,7 @@ export class MemoryBudget {
     else this.release(this.used - bytes);
   }
 
-  /** For an operator that can spill: resizes only if that leaves as much for others as it takes. */
+  /** An operator that can spill calls this. It resizes only if that leaves as much for others as it takes. */
   tryResize(bytes: number): boolean {
     if (bytes > this.used && bytes > NEGLIGIBLE_BYTES && 2 * bytes > this.used + this.available) return false;
     this.resize(bytes);

@@ -4,7 +4,7 @@ export async function allEnded<Result>(jobs: readonly Promise<Result>[]): Promis
   return Promise.all(jobs);
 }
 
-/** For work that is started ahead and may never be awaited, and so must not leave a rejection unhandled. */
+/** This is for work that is started ahead and may never be awaited, and so must not leave a rejection unhandled. */
 export function quietly<Result>(work: Promise<Result>): Promise<Result> {
   work.catch(() => {});
   return work;

@@ -32,7 +32,7 @@ export function gatherVector(vector: Vector, rows: Int32Array): Vector {
     : dictionaryVector(gather(vector.codes, rows), vector.dictionary, nulls);
 }
 
-/** Undefined for too few rows or too many. */
+/** This returns undefined for too few rows or too many. */
 export function selectFlags(flags: Uint8Array, wanted: number, nulls: Uint8Array | null): Int32Array | undefined {
   if (flags.length < FEWEST_ROWS || flags.length > MOST_ROWS) return undefined;
   const found = wasm.selectFlags(copyIn(flags, SOURCE), wanted, nulls ? copyIn(nulls, ROWS) : 0, flags.length, OUT);

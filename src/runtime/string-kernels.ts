@@ -58,7 +58,7 @@ export function hashTexts(
   });
 }
 
-/** Undefined when a text is too long for the kernel. */
+/** This returns undefined when a text is too long for the kernel. */
 export function countCharacters(texts: BytesVector): Int32Array | undefined {
   if (!fitsWhole(texts)) return undefined;
   return overStretches(texts, (data, count) => wasm.countCharacters(OFFSETS, data, count, OUT));

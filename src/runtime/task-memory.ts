@@ -8,7 +8,7 @@ import { instantiateKernels } from './kernel-module.ts';
 const LENT_BYTES = 48 * 2 ** 20;
 /** The kernels read and write a little past the end of an array. */
 const SLACK = 32;
-/** For the operands of the kernels that share this memory. */
+/** This is for the operands of the kernels that share this memory. */
 const OPERAND_BYTES = 3 * 2 ** 20;
 
 export const taskKernels = instantiateKernels(OPERAND_BYTES + LENT_BYTES);

@@ -9,7 +9,7 @@ const MAX_SESSION_LOCKS = 10_000;
 
 /** The advisory locks that outlast transactions. Each is held by a transaction of its own, which does nothing else. */
 export class SessionLocks {
-  /** By mode and resource. A lock taken twice must be released twice. */
+  /** The keys are mode and resource. A lock taken twice must be released twice. */
   private readonly held = new Map<string, { readonly holder: Transaction; count: number }>();
   private waiting: Transaction | undefined;
 
@@ -39,7 +39,7 @@ export class SessionLocks {
     this.count(resource, mode, holder);
   }
 
-  /** False when the lock was not held. */
+  /** This returns false when the lock was not held. */
   unlock(resource: string, mode: LockMode): boolean {
     const entry = this.held.get(`${mode} ${resource}`);
     if (entry && --entry.count === 0) {

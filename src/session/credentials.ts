@@ -28,7 +28,7 @@ export class Credentials {
     return this.cluster?.node.catchUp().catch((error: unknown) => this.logger.debug(error));
   }
 
-  /** Undefined when no password lets this user in. */
+  /** This returns undefined when no password lets this user in. */
   verifierOf(user: string): Verifier | undefined {
     return parseVerifier(loginVerifier(this.store.catalog.role(user), currentTime()) ?? '');
   }

@@ -40,7 +40,7 @@ export class Cursor {
     return this.keptBytes < this.scrollBytes;
   }
 
-  /** False at the end of the result. */
+  /** This returns false at the end of the result. */
   private async read(keep: boolean): Promise<boolean> {
     const next = await this.source?.next();
     if (!next || next.done) {

@@ -23,9 +23,9 @@ const MAX_PORTALS = 10_000;
 const FORWARD_ONLY: CursorOptions = { holdable: false, scrollBytes: 0 };
 
 export class Portal {
-  /** Undefined when the statement returns no rows. */
+  /** This is undefined when the statement returns no rows. */
   readonly columns: readonly ResultColumn[] | undefined;
-  /** For each column; text where absent. */
+  /** There is one for each column, and text is used where it is absent. */
   binary: readonly boolean[] = [];
   /** Its transaction has committed, and it has all its rows. */
   held = false;

@@ -61,7 +61,7 @@ export class Session implements Backend {
   readonly backendStart = currentTime();
   readonly sequences = new SequenceMemory();
   backup: RunningBackup | undefined;
-  /** Set by a front end that takes cancel requests. */
+  /** A front end that takes cancel requests sets this. */
   cancelSecret: number | undefined;
   usedTemporarySchema = false;
   copy: CopyProgress | undefined;
@@ -239,7 +239,7 @@ export class Session implements Backend {
     for (const interrupt of this.running) interrupt.raise(new SqlError('57014', `canceling statement due to ${cause}`));
   }
 
-  /** For a cancel request, which comes on a connection of its own. */
+  /** This serves a cancel request, which comes on a connection of its own. */
   cancelIfSecret(secret: number): void {
     if (secret === this.cancelSecret) this.cancel();
   }

@@ -11,7 +11,7 @@ export function mayInspect({ session }: StatementContext, backend: Pick<Backend,
   return hasPrivilegesOf(session, backend.role) || hasPrivilegesOf(session, READ_ALL_STATS_ROLE);
 }
 
-/** False when there is no such connection. */
+/** This returns false when there is no such connection. */
 export function signalBackend(context: StatementContext, pid: number, action: 'cancel' | 'terminate'): boolean {
   const { session } = context;
   const backend = context.backends.get(pid);

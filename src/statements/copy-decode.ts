@@ -69,7 +69,10 @@ function rawColumn(split: SplitColumn, type: SqlType, format: FormatSettings): V
   return builder.finish();
 }
 
-/** Undefined for anything out of the ordinary, faults included: the scalar code knows their lines and their order. */
+/**
+ * This returns undefined for anything out of the ordinary, faults included: the scalar code knows their lines and their
+ * order.
+ */
 export function decodePlainLines(
   chunk: CopyChunk,
   { columns, options }: CopyTarget,

@@ -18,7 +18,7 @@ import type { Prepared } from './prepared.ts';
 import { restarting, runQuery, openTables, startReading } from './query.ts';
 import { runSet, runShow, showColumns } from './set.ts';
 
-/** Undefined when the statement returns no rows. */
+/** This returns undefined when the statement returns no rows. */
 export function resultColumns(prepared: Prepared, context: StatementContext): readonly ResultColumn[] | undefined {
   const node = prepared.statement?.node;
   if (!node) return undefined;

@@ -20,7 +20,7 @@ export interface NestedCall {
 
 export interface NestedResult {
   readonly tag: string;
-  /** Undefined when the statement returns no rows. */
+  /** This is undefined when the statement returns no rows. */
   readonly columns: readonly ResultColumn[] | undefined;
   /** These are charged to the outer statement. */
   readonly rows: readonly Batch[];

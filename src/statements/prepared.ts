@@ -35,7 +35,9 @@ export interface Instance {
   readonly literals: readonly Value[];
 }
 
-/** Undefined for a statement without lifted rows. Insertions that differ only in their rows are bound once. */
+/**
+ * This returns undefined for a statement without lifted rows. Insertions that differ only in their rows are bound once.
+ */
 function bindLifted(
   { node, lifted }: ScriptStatement,
   context: StatementContext,
@@ -59,7 +61,7 @@ function bindLifted(
 }
 
 export class Prepared {
-  /** Undefined where there can be no parameters, as in a simple query. */
+  /** This is undefined where there can be no parameters, as in a simple query. */
   readonly parameterTypes: readonly SqlType[] | undefined;
   readonly preparedAt: bigint;
   fromSql = false;

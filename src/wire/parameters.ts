@@ -16,7 +16,7 @@ import type { Bind } from './frontend.ts';
 const WORKER_BYTES = 256 * 1024;
 const ITEMS_BETWEEN_TURNS = 16_384;
 
-/** Undefined where the client leaves the type to be inferred. */
+/** This returns undefined where the client leaves the type to be inferred. */
 export function declaredType(oid: number): SqlType | undefined {
   const type = typeOfOid(oid);
   if (!type && oid !== 0) throw unsupported(`a parameter of the type with OID ${oid}`);

@@ -8,7 +8,7 @@ import { closeCursor, declareCursor, fetchRows } from './cursors.ts';
 import { discard } from './discard.ts';
 import { controlTransaction } from './transaction.ts';
 
-/** Undefined when the statement returns no rows. */
+/** This returns undefined when the statement returns no rows. */
 export function commandColumns(prepared: Prepared, execution: Execution): readonly ResultColumn[] | undefined {
   const node = prepared.statement?.node;
   if (!node || !('FetchStmt' in node)) return resultColumns(prepared, execution);

@@ -5,9 +5,9 @@ import { insertedValues } from '../../planner/binder/nodes.ts';
 
 export interface Literal {
   readonly text: string;
-  /** In characters. */
+  /** This counts characters. */
   readonly offset: number;
-  /** Undefined for a string, whose type its place decides. */
+  /** This is undefined for a string, whose type its place decides. */
   readonly type: SqlType | undefined;
 }
 

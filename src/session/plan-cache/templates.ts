@@ -39,7 +39,9 @@ interface Shape {
 export class Templates {
   private readonly shapes = new LRUCache<string, Shape>({ max: MAX_SHAPES });
 
-  /** Undefined when the text must be parsed and bound as usual, which is also how every error is reported. */
+  /**
+   * This returns undefined when the text must be parsed and bound as usual, which is also how every error is reported.
+   */
   instantiate(sql: string, context: StatementContext): Instance | undefined {
     if (sql.length > MAX_TEXT_CHARACTERS || !QUERY.test(sql)) return undefined;
     const { shape: key, literals } = splitLiterals(sql);

@@ -66,7 +66,10 @@ function standsAlone(items: readonly Node[]): boolean {
   return !/"(ColumnRef|SubLink|RowExpr|agg_star|over)"/.test(JSON.stringify(items));
 }
 
-/** Undefined when the parser did not see the lists that the outline did. The part must then be parsed whole. */
+/**
+ * This returns undefined when the parser did not see the lists that the outline did. The part must then be parsed
+ * whole.
+ */
 export function statementsOf(
   parsed: readonly ParsedStatement[],
   part: StatementSpan,

@@ -125,7 +125,7 @@ const INERT: Setting[] = [
   ...HINT_SETTINGS,
 ];
 
-/** By name in lower case. */
+/** The keys are names in lower case. */
 export const SETTINGS: ReadonlyMap<string, Setting> = new Map(
   [
     SERVER,

@@ -25,7 +25,7 @@ export class SettingValues {
   readonly statementTimeout: number;
   readonly lockTimeout: number;
   readonly tuning: Tuning;
-  /** Undefined when there are none. */
+  /** This is undefined when there are none. */
   readonly limits: Limits | undefined;
 
   constructor(readonly changed: ReadonlyMap<string, string>) {

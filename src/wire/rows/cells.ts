@@ -8,7 +8,7 @@ import type { TextVector, Vector } from '../../types/vector.ts';
 /** Appends the form of one row's value, which is not NULL. */
 export type CellWriter = (out: ByteWriter, row: number) => void;
 
-/** For values that are stored just as they are sent. */
+/** This serves values that are stored just as they are sent. */
 export function storedBytesWriter(vector: TextVector): CellWriter {
   if (vector.kind === 'bytes') {
     const { offsets, data } = vector;
