@@ -93,6 +93,8 @@ export interface CopyChannel {
   copyIn(target: CopyTarget, interrupt: Interrupt): AsyncIterable<Uint8Array>;
   /** Counts what it sends in `progress`. */
   copyOut(result: Result, options: CopyOptions, progress: CopyProgress): Promise<void>;
+  /** Sends the bytes of a file that holds the result, and counts those. */
+  copyFileOut(result: Result, file: AsyncIterable<Uint8Array>, progress: CopyProgress): Promise<void>;
 }
 
 export interface NestedOptions {

@@ -2,6 +2,7 @@ import type { Task } from '../runtime/pool.ts';
 import { mergeStep } from './index/merge-step.ts';
 import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/decode-columns.ts';
+import { encodeRowGroup } from './segment/row-group.ts';
 import { decodeSynopsis } from './segment/synopsis.ts';
 import { arrangeRows, buildMergedRun, encodeRows, indexRows } from './zones/build-tablets.ts';
 import { encodeBlocks } from './zones/merge/encode-blocks.ts';
@@ -19,4 +20,5 @@ export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
   mergeStep,
   decodeSynopsis,
   decodeColumns,
+  encodeRowGroup,
 ];

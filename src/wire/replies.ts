@@ -13,7 +13,7 @@ import * as backend from './backend.ts';
 import type { Channel } from './channel.ts';
 import { bodyLimit, decodeMessage, ProtocolViolation } from './frontend.ts';
 import { MAX_SLICE_VALUES, rowMessages, type RowStyle } from './row-messages.ts';
-import { encodeCopyHeader, encodeCopyTrailer, encodeDataRows } from './rows/encode.ts';
+import { copyData, encodeCopyHeader, encodeCopyTrailer, encodeDataRows } from './rows/encode.ts';
 
 /** Makes one message of `lead` and the first of `messages`. */
 function joinFirst(lead: Buffer, messages: Uint8Array): Buffer {
@@ -113,6 +113,21 @@ export class Replies implements Client {
     if (!lead) send(header);
     await this.stream(result, { copy: options }, progress, send);
     send(encodeCopyTrailer(options));
+    channel.send(backend.COPY_DONE);
+  }
+
+  async copyFileOut(
+    { columns, interrupt }: Result,
+    file: AsyncIterable<Uint8Array>,
+    progress: CopyProgress,
+  ): Promise<void> {
+    const { channel } = this;
+    channel.send(backend.copyResponse('out', true, columns.length));
+    for await (const bytes of file) {
+      if (channel.congested) await channel.drained(interrupt);
+      channel.send(copyData(bytes));
+      progress.bytes += bytes.length;
+    }
     channel.send(backend.COPY_DONE);
   }
 

@@ -3,7 +3,7 @@ import { SqlError, unsupported } from '../../types/errors.ts';
 import type { Field } from '../../types/sql-type.ts';
 
 export interface CopyOptions {
-  readonly format: 'text' | 'csv' | 'binary';
+  readonly format: 'text' | 'csv' | 'binary' | 'parquet';
   readonly header: boolean | 'match';
   /** These three are one ASCII character each. */
   readonly delimiter: string;
@@ -71,7 +71,7 @@ class Given {
 
   format(): CopyOptions['format'] {
     const format = this.text('format') ?? 'text';
-    if (format === 'text' || format === 'csv' || format === 'binary') return format;
+    if (format === 'text' || format === 'csv' || format === 'binary' || format === 'parquet') return format;
     return refuse('22023', `COPY format "${format}" not recognized`, this.byName.get('format')!.location);
   }
 
@@ -110,10 +110,13 @@ function checkCharacters(given: Given, { format, delimiter, quote, escape, null:
 }
 
 function checkApplicable(given: Given, format: CopyOptions['format'], direction: 'from' | 'to'): void {
-  if (format === 'binary') {
-    if (given.has('delimiter')) refuse('42601', 'cannot specify DELIMITER in BINARY mode');
-    if (given.has('null')) refuse('42601', 'cannot specify NULL in BINARY mode');
-    if (given.header(direction)) refuse('0A000', 'cannot specify HEADER in BINARY mode');
+  if (format === 'parquet' && direction === 'from')
+    throw unsupported('COPY FROM in PARQUET mode').with({ hint: 'Load a Parquet file with "varve import".' });
+  if (format === 'binary' || format === 'parquet') {
+    const mode = `in ${format.toUpperCase()} mode`;
+    if (given.has('delimiter')) refuse('42601', `cannot specify DELIMITER ${mode}`);
+    if (given.has('null')) refuse('42601', `cannot specify NULL ${mode}`);
+    if (given.header(direction)) refuse('0A000', `cannot specify HEADER ${mode}`);
   }
   for (const name of ['force_quote', 'force_not_null', 'force_null'].filter((option) => given.has(option))) {
     const [words, needed] = [name.replaceAll('_', ' '), name === 'force_quote' ? 'to' : 'from'];

@@ -71,6 +71,10 @@ export class Answers implements Client {
     throw unsupported('COPY in the console').with({ hint: 'Load files with varve import, or with \\copy in psql.' });
   }
 
+  copyFileOut(): never {
+    return this.copyOut();
+  }
+
   copyOut(): never {
     throw unsupported('COPY in the console').with({ hint: 'Run the query itself, and download its result.' });
   }

@@ -7,6 +7,7 @@ import { asBuffer } from '../../types/vector.ts';
 import type { ByteRange } from '../object-store.ts';
 import type { FileCipher } from './encryption.ts';
 import { FORMS, type ColumnForm, type Physical } from './forms.ts';
+import { sparkMetadata } from './spark-schema.ts';
 import { decodeThrift, encodeThrift, i16, i64, type ThriftStruct } from './thrift.ts';
 
 /** The pages of one column of one row group. */
@@ -83,40 +84,69 @@ function encryptGroup({ rows, chunks }: RowGroup, group: number, cipher: FileCip
   return { rows, chunks: encrypted };
 }
 
-/** `ranges[group][column]` is where that chunk lies. */
-export function assembleFile(
-  columns: readonly FileColumn[],
-  plainGroups: readonly RowGroup[],
-  metadata: Readonly<Record<string, string>>,
-  cipher?: FileCipher,
-): { bytes: Uint8Array; ranges: ByteRange[][] } {
-  const groups = cipher ? plainGroups.map((group, at) => encryptGroup(group, at, cipher)) : plainGroups;
-  let end = MAGIC.length;
-  const ranges = groups.map(({ chunks }) =>
-    chunks.map(({ bytes: { length } }) => ({ offset: (end += length) - length, length })),
-  );
-  const plainFooter = encodeThrift({
-    1: 1,
-    2: [{ 4: 'schema', 5: columns.length }, ...columns.map(schemaElement)],
-    3: i64(groups.reduce((sum, { rows }) => sum + rows, 0)),
-    4: groups.map(({ rows, chunks }, group) => ({
+/** Gives a file's bytes in order: `start`, the parts of each row group, and `end`. It keeps only what the footer needs. */
+export class FileFramer {
+  readonly start: Uint8Array;
+  private readonly groups: ThriftStruct[] = [];
+  private rows = 0;
+  private length = MAGIC.length;
+
+  constructor(
+    private readonly columns: readonly FileColumn[],
+    private readonly cipher?: FileCipher,
+  ) {
+    this.start = cipher ? ENCRYPTED_MAGIC : MAGIC;
+  }
+
+  /** There is a part for each column, and its range says where that lies in the file. */
+  add(plain: RowGroup): { parts: Uint8Array[]; ranges: ByteRange[] } {
+    const { columns, cipher, groups } = this;
+    const { rows, chunks } = cipher ? encryptGroup(plain, groups.length, cipher) : plain;
+    const ranges = chunks.map(({ bytes: { length } }) => ({ offset: (this.length += length) - length, length }));
+    groups.push({
       1: chunks.map((chunk, at) => ({
-        ...columnChunk(columns[at], chunk, rows, ranges[group][at].offset),
+        ...columnChunk(columns[at], chunk, rows, ranges[at].offset),
         8: cipher && WITH_FOOTER_KEY,
       })),
       2: i64(chunks.reduce((sum, { details }) => sum + (details?.uncompressedBytes ?? 0), 0)),
       3: i64(rows),
-      7: i16(group),
-    })),
-    5: Object.entries(metadata).map(([key, value]) => ({ 1: key, 2: value })),
-    6: 'varve',
-    7: columns.map(() => TYPE_DEFINED_ORDER),
-  });
-  const [magic, footer] = cipher ? [ENCRYPTED_MAGIC, cipher.encryptFooter(plainFooter)] : [MAGIC, plainFooter];
-  const footerLength = Buffer.alloc(4);
-  footerLength.writeUInt32LE(footer.length);
-  const pages = groups.flatMap(({ chunks }) => chunks.map(({ bytes }) => bytes));
-  return { bytes: Buffer.concat([magic, ...pages, footer, footerLength, magic]), ranges };
+      7: cipher && i16(groups.length),
+    });
+    this.rows += rows;
+    return { parts: chunks.map(({ bytes }) => bytes), ranges };
+  }
+
+  end(metadata: Readonly<Record<string, string>>): Uint8Array {
+    const { columns, cipher } = this;
+    const plainFooter = encodeThrift({
+      1: 1,
+      2: [{ 4: 'schema', 5: columns.length }, ...columns.map(schemaElement)],
+      3: i64(this.rows),
+      4: this.groups,
+      5: Object.entries({ ...metadata, ...sparkMetadata(columns) }).map(([key, value]) => ({ 1: key, 2: value })),
+      6: 'varve',
+      7: columns.map(() => TYPE_DEFINED_ORDER),
+    });
+    const footer = cipher ? cipher.encryptFooter(plainFooter) : plainFooter;
+    const footerLength = Buffer.alloc(4);
+    footerLength.writeUInt32LE(footer.length);
+    return Buffer.concat([footer, footerLength, this.start]);
+  }
+}
+
+/** `ranges[group][column]` is where that chunk lies. */
+export function assembleFile(
+  columns: readonly FileColumn[],
+  groups: readonly RowGroup[],
+  metadata: Readonly<Record<string, string>>,
+  cipher?: FileCipher,
+): { bytes: Uint8Array; ranges: ByteRange[][] } {
+  const framer = new FileFramer(columns, cipher);
+  const added = groups.map((group) => framer.add(group));
+  return {
+    bytes: Buffer.concat([framer.start, ...added.flatMap(({ parts }) => parts), framer.end(metadata)]),
+    ranges: added.map(({ ranges }) => ranges),
+  };
 }
 
 /** The chunks are views of `file`. */

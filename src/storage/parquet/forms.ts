@@ -115,7 +115,7 @@ function unpackUuids({ data, nulls, length }: BytesVector): BytesVector {
 }
 
 /** A negative scale shows as one above 1,000. */
-function decimalShape({ typmod }: SqlType): { precision: number; scale: number } {
+export function decimalShape({ typmod }: SqlType): { precision: number; scale: number } {
   return { precision: (typmod - 4) >> 16, scale: (typmod - 4) & 0xffff };
 }
 

@@ -109,7 +109,7 @@ export function encodeCopyRows(
   return encodeTuples(batch, writers, COPY_DATA);
 }
 
-function copyData(payload: Uint8Array): Buffer {
+export function copyData(payload: Uint8Array): Buffer {
   const out = new ByteWriter();
   const lengthAt = beginMessage(out, COPY_DATA);
   out.copy(payload);
