@@ -10,6 +10,7 @@ import { ROLES } from '../cluster/members.ts';
 import { ResultCache } from '../exec/cache/result-cache.ts';
 import { localDispatcher } from '../exec/dispatcher.ts';
 import { consoleRoutes } from '../http/console/routes.ts';
+import { icebergRoutes } from '../http/iceberg.ts';
 import { lineProtocolRoutes } from '../http/line-protocol.ts';
 import { Logins } from '../http/login.ts';
 import { monitoringRoutes } from '../http/monitoring.ts';
@@ -141,6 +142,7 @@ export async function serve(
   if (wire) {
     const [ingest, samples] = [{ sessions, memory }, new SampleWriter()];
     routes.push(...lineProtocolRoutes(ingest), ...prometheusRoutes(ingest, samples), ...otlpRoutes(ingest, samples));
+    routes.push(...icebergRoutes(sessions));
     routes.push(...consoleRoutes(CONSOLE_PAGE, credentials, { sessions, pool, memory, logger }));
   }
   http.serve(routes, new Logins(credentials, wire?.throttle ?? new LoginThrottle()), logger);

@@ -13,8 +13,9 @@ import type { Unlock } from '../storage/folder-lock.ts';
 import { FolderStore } from '../storage/object-store.ts';
 import { takeBackup } from '../maintenance/backup/snapshot-files.ts';
 import { LOG_FOLDER, raiseFolderFormat, takeDataFolder } from '../maintenance/data-folder.ts';
-import type { Backup, Database, SequenceSource } from '../txn/database.ts';
+import type { Backup, Database, PublishedTable, SequenceSource } from '../txn/database.ts';
 import { limitsFor } from '../txn/limits.ts';
+import { publishedTable } from '../maintenance/iceberg/published-table.ts';
 import { openStorage, type OpenStorage } from '../maintenance/open-storage.ts';
 import { segmentsOf, type SegmentInfo } from '../txn/segment-info.ts';
 import { loggedState, type SequenceState } from '../txn/sequences.ts';
@@ -193,6 +194,14 @@ export class ClusterNode implements Database {
 
   segments({ filenode }: Table): SegmentInfo[] {
     return segmentsOf(this.current.state.history.version(filenode));
+  }
+
+  published({ oid }: Table): PublishedTable | undefined {
+    return publishedTable(this.current.state.history, this.storage.objects, oid);
+  }
+
+  get isEncrypted(): boolean {
+    return this.storage.objects.dataKey !== undefined;
   }
 
   /** A node opens every segment as it learns of it, since any of them may be scanned for another node. */

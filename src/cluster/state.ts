@@ -24,11 +24,13 @@ export class State {
   readonly history: History;
   readonly files: TabletFiles;
   readonly objects: ObjectStore;
+  readonly pool: Pool;
   /** Tablets that this node wrote and that no record names yet, by name. Their columns may be in the cache. */
   readonly written = new Map<string, StoredTablet>();
 
   constructor({ objects, pool, cache, builtIn }: Resources, namer: TabletNamer) {
     this.objects = objects;
+    this.pool = pool;
     this.history = new History(Catalog.of(builtIn));
     this.files = new TabletFiles(objects, pool, cache, namer);
   }

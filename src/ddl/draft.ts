@@ -7,6 +7,7 @@ import { sortedTime } from '../catalog/time-column.ts';
 import type { Expr } from '../planner/expr.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { storedIndexes } from '../storage/zones/stored-indexes.ts';
+import { isPublished } from '../catalog/iceberg-options.ts';
 import { SqlError } from '../types/errors.ts';
 import { verifyReferences } from './foreign-keys.ts';
 import { dropUnusedHiddenColumns } from './generated-columns.ts';
@@ -111,6 +112,10 @@ export class TableDraft {
     dropUnusedHiddenColumns(this);
     this.change({ options: optionsWithTimeColumn(this.table, original, context.transaction.catalog) });
     this.change({ layout: layoutFor(this.table) });
+    if (isPublished(this.table.options) && context.store.isEncrypted) {
+      const detail = 'Readers of Iceberg cannot open encrypted segments.';
+      throw new SqlError('0A000', 'the option "iceberg" is not supported with a master key', { detail });
+    }
     if (original) context.deferredChecks.refusePending(original, 'ALTER TABLE', context.transaction.catalog);
     if (!original) {
       await claimName(context, this.table.parent, this.table.name);

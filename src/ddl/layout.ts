@@ -1,5 +1,6 @@
 /** A table's WITH options, and the layout that follows from them and from its indexes. */
 import type { Node } from '@pgsql/types';
+import { icebergHistoryMs } from '../catalog/iceberg-options.ts';
 import type { Table, TableColumn, TableLayout } from '../catalog/objects.ts';
 import { parsePolicies } from '../catalog/policies.ts';
 import { isIntegerType, TIME_UNITS, timeAxis } from '../catalog/time-axis.ts';
@@ -7,6 +8,7 @@ import { canHoldTime, isTimestampType, namesInOption, sortedTime, timeCandidates
 import { unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError } from '../types/errors.ts';
 import { quoteIdent } from '../types/identifiers.ts';
+import { parseBoolean } from '../types/scalars/boolean.ts';
 import { layoutOf, typeName, type SqlType } from '../types/sql-type.ts';
 import { optionText } from './syntax.ts';
 
@@ -25,6 +27,8 @@ export const VARVE_OPTIONS = [
   'chunk_interval',
   'columnstore',
   'policies',
+  'iceberg',
+  'iceberg_history',
 ];
 
 const INTEGER_TIME_OPTIONS = ['time_unit', 'chunk_interval'];
@@ -74,6 +78,10 @@ export function checkTableOptions(options: Options): Options {
     throw invalidOption('time_unit', unit, `Valid values are ${Object.keys(TIME_UNITS).join(', ')}.`);
   if (!/^[1-9]\d{0,17}$/.test(chunk))
     throw invalidOption('chunk_interval', chunk, 'The value must be a positive integer.');
+  if (parseBoolean(options.iceberg ?? 'false') === undefined)
+    throw invalidOption('iceberg', options.iceberg, 'The value must be a Boolean.');
+  if (!(icebergHistoryMs(options) >= 0))
+    throw invalidOption('iceberg_history', options.iceberg_history, 'The interval must not be negative.');
   parsePolicies(options.policies);
   return options;
 }

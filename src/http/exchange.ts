@@ -30,7 +30,7 @@ export const PASS: Reply = {
 
 export interface Route {
   readonly method: 'GET' | 'POST';
-  readonly path: string;
+  readonly path: string | RegExp;
   handle(exchange: Exchange): Reply | Promise<Reply>;
   /** For a protocol that has its own form for errors. */
   describeError?(request: IncomingMessage, status: number, message: string): Reply;

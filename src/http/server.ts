@@ -50,7 +50,9 @@ function refuseOtherNames({ headers: { host = 'localhost' } }: IncomingMessage, 
 }
 
 function routeFor(routes: readonly Route[], method: string | undefined, path: string): Route {
-  const atPath = routes.filter((route) => route.path === path);
+  const atPath = routes.filter((route) =>
+    typeof route.path === 'string' ? route.path === path : route.path.test(path),
+  );
   if (atPath.length === 0) throw new HttpError(404, 'there is nothing at this path');
   const route = atPath.find((candidate) => candidate.method === (method === 'HEAD' ? 'GET' : method));
   if (!route) throw new HttpError(405, `this path takes ${atPath.map((other) => other.method).join(' and ')}`);

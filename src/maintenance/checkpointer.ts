@@ -10,7 +10,7 @@ import type { LogArchive } from '../storage/log/archive.ts';
 import { RESERVE_SHARES, type Reserve } from '../storage/reserve.ts';
 import { checkpointOf, type Checkpoint } from '../txn/checkpoint.ts';
 import type { CommitLog } from '../txn/commit-log.ts';
-import type { Garbage } from './garbage.ts';
+import type { Garbage, Holder } from './garbage.ts';
 import type { History } from '../txn/history.ts';
 
 export interface CheckpointServices {
@@ -30,7 +30,10 @@ export class Checkpointer {
   private isFull = false;
   private readonly turn = new Semaphore(1);
 
-  constructor(private readonly services: CheckpointServices) {
+  constructor(
+    private readonly services: CheckpointServices,
+    private readonly holder: Holder,
+  ) {
     this.saved.number = services.startedFrom ?? 0;
   }
 
@@ -51,7 +54,10 @@ export class Checkpointer {
   collect(): Promise<void> {
     const { garbage, archive } = this.services;
     // Until a new coordinator has saved a checkpoint, the archive may have a gap before its own records.
-    return garbage.collect(archive && { number: this.saved.number > 0 ? archive.through : 0, isFull: this.isFull });
+    return garbage.collect(
+      archive && { number: this.saved.number > 0 ? archive.through : 0, isFull: this.isFull },
+      this.holder,
+    );
   }
 
   /** Awaits a write to the storage, and notes whether that is full. */

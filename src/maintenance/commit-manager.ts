@@ -5,13 +5,14 @@ import { partsOf, type CommitLog } from '../txn/commit-log.ts';
 import { Committer, type Additions, type CommitRoute, type Proposal } from '../txn/committer.ts';
 import { Compactor } from './compactor.ts';
 import { Flusher } from './flusher.ts';
+import { Publisher, type PublisherServices } from './iceberg/publisher.ts';
 import { IndexMerger } from './index-merger.ts';
 import type { Limits } from '../txn/limits.ts';
 import { Scheduler } from './scheduler.ts';
 import type { Rewriter } from './move-rows.ts';
 import { Sequences } from '../txn/sequences.ts';
 
-export interface CommitManagerServices extends CheckpointServices {
+export interface CommitManagerServices extends CheckpointServices, PublisherServices {
   readonly log: Pick<CommitLog, 'append' | 'trim'>;
   readonly rewriter: Rewriter;
   readonly merged: MergedFiles;
@@ -50,6 +51,7 @@ export class CommitManager {
   readonly scheduler: Scheduler;
   readonly checkpointer: Checkpointer;
   readonly flusher: Flusher;
+  readonly publisher: Publisher;
   private readonly compactor: Compactor;
   private readonly merger: IndexMerger;
 
@@ -61,7 +63,8 @@ export class CommitManager {
     };
     this.sequences = new Sequences(history);
     this.committer = new Committer({ append }, history, this.sequences, garbage, reserve);
-    this.checkpointer = new Checkpointer(services);
+    this.publisher = new Publisher(services, this.committer);
+    this.checkpointer = new Checkpointer(services, this.publisher);
     const mover = { history, committer: this.committer, rewriter, reserve };
     this.compactor = new Compactor(mover, limits);
     this.flusher = new Flusher(mover, this.compactor, limits, report);
@@ -72,6 +75,7 @@ export class CommitManager {
       flusher: this.flusher,
       compactor: this.compactor,
       merger: this.merger,
+      publisher: this.publisher,
     });
   }
 
@@ -93,10 +97,10 @@ export class CommitManager {
     return new LocalRoute(this, this.services.report);
   }
 
-  /** Resolves when the rows committed before the call are in segments. */
+  /** Resolves when the rows committed before the call are in segments, and in their tables' Iceberg snapshots. */
   async checkpoint(): Promise<void> {
     await this.checkpointer.watch(this.flusher.flushNow());
-    await this.checkpointer.checkpoint();
+    await this.publisher.publishAll().finally(() => this.checkpointer.checkpoint());
   }
 
   async vacuum(filenode: number): Promise<void> {

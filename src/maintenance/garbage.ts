@@ -15,6 +15,11 @@ export interface Recoverable {
   readonly isFull: boolean;
 }
 
+/** Keeps files for readers outside Varve. */
+export interface Holder {
+  held(): Promise<(key: string) => boolean>;
+}
+
 /** Files that no table names. Each is deleted once no snapshot can read it; after a crash, the next start does it. */
 export class Garbage implements FileDisposal {
   /** It is keyed by key, each object with the number of the record from which it is not needed. */
@@ -41,12 +46,16 @@ export class Garbage implements FileDisposal {
   }
 
   /** An object that cannot be deleted holds up no other. The call then fails, and the next one tries it last. */
-  async collect(recoverable: Recoverable = { number: Infinity, isFull: false }): Promise<void> {
+  async collect(recoverable: Recoverable = { number: Infinity, isFull: false }, holder?: Holder): Promise<void> {
     const waiting = [...this.waiting];
     const horizon = waiting.length > 0 ? await this.horizon() : 0;
+    // The holder pins a snapshot until it holds the files, so it is asked after the horizon is known.
+    const isHeld = waiting.length > 0 ? await holder?.held() : undefined;
     const due = waiting.filter(
-      ([, { from, fate }]) =>
-        from <= horizon && (from <= recoverable.number || (recoverable.isFull && fate === 'discarded')),
+      ([key, { from, fate }]) =>
+        from <= horizon &&
+        !isHeld?.(key) &&
+        (from <= recoverable.number || (recoverable.isFull && fate === 'discarded')),
     );
     const failures: unknown[] = [];
     const remove = async ([key, entry]: (typeof due)[number]): Promise<void> => {

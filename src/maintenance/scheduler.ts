@@ -6,6 +6,7 @@ import type { Checkpointer } from './checkpointer.ts';
 import type { Compactor } from './compactor.ts';
 import { DueTables } from './due-tables.ts';
 import type { Flusher } from './flusher.ts';
+import type { Publisher } from './iceberg/publisher.ts';
 import type { IndexMerger } from './index-merger.ts';
 
 const TICK_MS = 500;
@@ -23,6 +24,7 @@ export interface Upkeep {
   readonly flusher: Flusher;
   readonly compactor: Compactor;
   readonly merger: IndexMerger;
+  readonly publisher: Publisher;
   readonly report: (error: unknown) => void;
 }
 
@@ -52,10 +54,11 @@ export class Scheduler {
   }
 
   private tick(due: Record<'compaction' | 'indexes', DueTables>): void {
-    const { flusher, merger, checkpointer, archive, reserve } = this.upkeep;
+    const { flusher, merger, publisher, checkpointer, archive, reserve } = this.upkeep;
     flusher.flushDue();
     this.once('compact', () => this.compact(due.compaction));
     this.once('merge', () => merger.mergeDue(due.indexes, () => this.timer === undefined));
+    this.once('publish', () => publisher.publishDue(() => this.timer === undefined));
     this.once('collect', () => checkpointer.collect().finally(() => reserve?.refill()));
     if (archive?.isDue) this.once('archive', () => checkpointer.archive());
     if (reserve?.ranOut) this.once('reclaim', () => this.reclaim(reserve));

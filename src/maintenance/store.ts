@@ -18,7 +18,8 @@ import { takeBackup } from './backup/snapshot-files.ts';
 import { CheckpointWriter } from '../txn/checkpoint-files.ts';
 import { localCommitLog } from '../txn/commit-log.ts';
 import { LOG_FOLDER, raiseFolderFormat, RESERVE_FILE, takeDataFolder } from './data-folder.ts';
-import type { Backup, Database, SequenceSource } from '../txn/database.ts';
+import type { Backup, Database, PublishedTable, SequenceSource } from '../txn/database.ts';
+import { publishedTable } from './iceberg/published-table.ts';
 import { Garbage } from './garbage.ts';
 import { History } from '../txn/history.ts';
 import { limitsFor } from '../txn/limits.ts';
@@ -85,6 +86,8 @@ export class Store implements Database {
     const writer = new CheckpointWriter(storage.objects, storage.claim?.confirm);
     this.manager = new CommitManager({
       history,
+      objects: storage.objects,
+      pool,
       log,
       archive,
       save: (newer) => writer.save(newer),
@@ -170,6 +173,14 @@ export class Store implements Database {
     return segmentsOf(this.services.history.version(filenode));
   }
 
+  published({ oid }: Table): PublishedTable | undefined {
+    return publishedTable(this.services.history, this.storage.objects, oid);
+  }
+
+  get isEncrypted(): boolean {
+    return this.storage.objects.dataKey !== undefined;
+  }
+
   openSegments(tables: readonly Table[]): Promise<void> | undefined {
     const { history } = this.services;
     const unopened = tables.map(({ filenode }) => history.version(filenode)).filter(({ isOpen }) => !isOpen);
@@ -237,7 +248,8 @@ export class Store implements Database {
     const sweep = async (inUse: ReadonlySet<string>): Promise<void> => {
       // Until the archive has caught up, the storage's own last state may still name some of those files.
       await this.manager.checkpointer.archive();
-      await this.files.deleteAllBut(inUse);
+      const isHeld = await this.manager.publisher.held();
+      await this.files.deleteAllBut((key) => inUse.has(key) || isHeld(key));
       this.inUse = undefined;
     };
     if (!this.inUse) return Promise.resolve();

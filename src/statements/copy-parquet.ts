@@ -2,7 +2,7 @@
 import { dense } from '../exec/batches.ts';
 import { mapInOrder } from '../runtime/in-order.ts';
 import { nullColumn } from '../storage/constant-columns.ts';
-import { FileFramer, type FileColumn } from '../storage/parquet/file.ts';
+import { FileFramer, type FileColumn, type RowGroup } from '../storage/parquet/file.ts';
 import { chooseForm } from '../storage/parquet/forms.ts';
 import { nanRowsOf } from '../storage/parquet/nan-rows.ts';
 import { encodeRowGroup, inRowGroups } from '../storage/segment/row-group.ts';
@@ -66,18 +66,12 @@ async function* exportedBatches(result: Result, columns: readonly ExportedColumn
   }
 }
 
-/** Gives the bytes of the file in order, and counts its rows in `progress`. */
-export async function* parquetFileOf(
-  result: Result,
-  context: StatementContext,
+/** Gives the bytes of the file in order. */
+async function* fileOf(
+  columns: readonly FileColumn[],
+  groups: AsyncIterable<RowGroup>,
   progress: CopyProgress,
 ): AsyncIterable<Uint8Array> {
-  const columns = result.columns.map(exportedColumn);
-  const withNaN = new Set<string>();
-  const groups = mapInOrder(inRowGroups(exportedBatches(result, columns)), PARALLEL_GROUPS, (batch) => {
-    for (const [at, column] of columns.entries()) if (nanRowsOf(batch.columns[at], column)) withNaN.add(column.name);
-    return context.pool.run(encodeRowGroup, { columns, batch });
-  });
   const framer = new FileFramer(columns);
   yield framer.start;
   for await (const group of groups) {
@@ -85,6 +79,17 @@ export async function* parquetFileOf(
     progress.rows += group.rows;
   }
   yield framer.end({});
+}
+
+export async function copyToParquet(result: Result, context: StatementContext, progress: CopyProgress): Promise<void> {
+  const columns = result.columns.map(exportedColumn);
+  const withNaN = new Set<string>();
+  const groups = mapInOrder(inRowGroups(exportedBatches(result, columns)), PARALLEL_GROUPS, (batch) => {
+    for (const [at, column] of columns.entries()) if (nanRowsOf(batch.columns[at], column)) withNaN.add(column.name);
+    return context.pool.run(encodeRowGroup, { columns, batch });
+  });
+  await context.copyChannel!.copyFileOut(result, fileOf(columns, groups, progress), progress);
+  // Some drivers drop a notice that comes in the middle of the data.
   for (const name of withNaN) {
     const message = `NaN in column "${name}" was written as NULL, since a Parquet DECIMAL has no NaN`;
     context.notice({

@@ -11,7 +11,7 @@ import type { ParsedStatement } from '../planner/parse.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
 import type { CopyProgress, StatementContext } from './context.ts';
 import { loadRows, lockForLoad } from './copy-from.ts';
-import { checkParquetColumns, parquetFileOf } from './copy-parquet.ts';
+import { checkParquetColumns, copyToParquet } from './copy-parquet.ts';
 import { isQuery } from './kinds.ts';
 import { textOption } from './options.ts';
 import { Prepared } from './prepared.ts';
@@ -81,10 +81,9 @@ async function copyTo(
   const { rows: batches = [] } = await runQuery(prepared, context);
   const progress: CopyProgress = { command: 'COPY TO', relation: table?.oid ?? 0, bytes: 0, rows: 0 };
   context.reportProgress(progress);
-  const [channel, result] = [context.copyChannel!, { columns, batches, format, interrupt }];
-  if (options.format === 'parquet')
-    await channel.copyFileOut(result, parquetFileOf(result, context, progress), progress);
-  else await channel.copyOut(result, options, progress);
+  const result = { columns, batches, format, interrupt };
+  if (options.format === 'parquet') await copyToParquet(result, context, progress);
+  else await context.copyChannel!.copyOut(result, options, progress);
   return progress.rows;
 }
 

@@ -1,5 +1,6 @@
 import type { Task } from '../runtime/pool.ts';
 import { mergeStep } from './index/merge-step.ts';
+import { encodePositionDeletes } from './parquet/position-deletes.ts';
 import { assembleSegment } from './segment/assemble.ts';
 import { decodeColumns } from './segment/decode-columns.ts';
 import { encodeRowGroup } from './segment/row-group.ts';
@@ -21,4 +22,5 @@ export const STORAGE_TASKS: readonly Task<never, unknown>[] = [
   decodeSynopsis,
   decodeColumns,
   encodeRowGroup,
+  encodePositionDeletes,
 ];

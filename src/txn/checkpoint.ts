@@ -8,7 +8,7 @@ import type { MergedEntry } from '../storage/index/merged-run.ts';
 import type { Bitmap, StoredBitmap } from '../storage/zones/bitmap.ts';
 import type { TabletEntry } from '../storage/zones/stored-tablet.ts';
 import type { TabletRows } from '../storage/zones/table-version.ts';
-import type { Placement, SequenceMark } from './commit.ts';
+import type { Placement, PublicationChange, SequenceMark } from './commit.ts';
 import type { History } from './history.ts';
 
 export const CHECKPOINT_FORMAT = 2;
@@ -37,6 +37,7 @@ export interface Checkpoint {
   readonly sequences: readonly SequenceMark[];
   /** It is absent in checkpoints that have it inside their subscriptions. */
   readonly progress?: readonly ProgressChange[];
+  readonly publications?: readonly PublicationChange[];
   readonly manifests: readonly Manifest[];
   readonly placement?: Placement;
 }
@@ -58,6 +59,7 @@ export function checkpointOf(history: History): Checkpoint {
     catalog: history.catalog.stored(),
     sequences: [...history.sequences.values()],
     progress: [...history.progress],
+    publications: [...history.publications],
     placement: history.placement,
     manifests: Array.from(history.tables, ([filenode, { tablets, indexes }]) => ({
       filenode,

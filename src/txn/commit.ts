@@ -38,11 +38,21 @@ export interface StoredMoves {
   readonly rows: readonly number[];
 }
 
+/** The keys of the newest version of a table that is published as Iceberg. See maintenance/iceberg/. */
+export interface Publication {
+  readonly ledger: string;
+  readonly metadata: string;
+}
+
+/** Null says that the table is no longer published. */
+export type PublicationChange = readonly [table: number, publication: Publication | null];
+
 export interface Commit {
   readonly catalog?: readonly CatalogChange[];
   readonly tables?: readonly TableChange[];
   readonly sequences?: readonly SequenceMark[];
   readonly progress?: readonly ProgressChange[];
+  readonly publications?: readonly PublicationChange[];
   /** Above every OID that this record or an earlier one uses. */
   readonly nextOid?: number;
   /** This and the following are only in a cluster's records. */

@@ -43,7 +43,15 @@ export interface Backup {
   release(): void;
 }
 
+/** The newest `metadata.json` of a table that is published as Iceberg. */
+export interface PublishedTable {
+  readonly address: string;
+  readonly uri: string;
+  read(): Promise<Uint8Array>;
+}
+
 export interface Database {
+  readonly isEncrypted: boolean;
   /** The newest committed catalog. */
   readonly catalog: Catalog;
   /** The transactions of one `lockOwner` never wait for each other. */
@@ -59,6 +67,8 @@ export interface Database {
   /** Resolves when the table is compacted and its files hold exactly its live rows. */
   vacuum(table: Table): Promise<void>;
   segments(table: Table): SegmentInfo[];
+  /** It gives undefined until the table's first Iceberg snapshot. */
+  published(table: Table): PublishedTable | undefined;
   /**
    * Reads the synopses of the tables' segments, which a start leaves unread. Without them a query is right, but skips
    * nothing. It gives undefined when there is nothing to wait for.

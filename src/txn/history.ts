@@ -16,7 +16,7 @@ import type { MergedRun } from '../storage/index/merged-run.ts';
 import type { StoredFiles, StoredTablet } from '../storage/zones/stored-tablet.ts';
 import { inFiles, memoryBytes, TableVersion, type TableChange } from '../storage/zones/table-version.ts';
 import { filesOf, type TabletFile } from '../storage/zones/verify-files.ts';
-import type { Commit, Placement, SequenceMark } from './commit.ts';
+import type { Commit, Placement, Publication, SequenceMark } from './commit.ts';
 
 export interface Snapshot {
   readonly number: number;
@@ -44,6 +44,8 @@ export class History {
   onSegmentsChanged: ((filenode: number) => void) | undefined;
   /** It is keyed by the subscription's OID. */
   readonly progress = new Map<number, Progress>();
+  /** It is keyed by the table's OID. An entry outlives its table, until the publisher has given up its files. */
+  readonly publications = new Map<number, Publication>();
   /** It is keyed by filenode, as are the next three. */
   readonly sequences = new Map<number, SequenceMark>();
   readonly nextTablets = new Map<number, number>();
@@ -122,6 +124,10 @@ export class History {
     for (const mark of commit.sequences ?? []) this.sequences.set(mark[0], mark);
     const former = commit.catalog ? this.changeCatalog(commit.catalog) : [];
     for (const [oid, progress] of commit.progress ?? []) if (this.catalog.get(oid)) this.progress.set(oid, progress);
+    for (const [oid, publication] of commit.publications ?? []) {
+      if (publication) this.publications.set(oid, publication);
+      else this.publications.delete(oid);
+    }
     const changes = commit.tables ?? [];
     const replaced = changes.flatMap((change) => this.change(change));
     const touched = former.concat(changes.map(({ filenode }) => filenode));

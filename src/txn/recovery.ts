@@ -20,8 +20,8 @@ function restoredTablet(filenode: number, item: ManifestItem): TabletRows {
 }
 
 export function restoreCheckpoint(history: History, checkpoint: Checkpoint): void {
-  const { number, nextOid, catalog, sequences, progress, manifests, placement } = checkpoint;
-  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, progress, nextOid, placement });
+  const { number, nextOid, catalog, sequences, progress, publications, manifests, placement } = checkpoint;
+  history.apply({ catalog: catalog.map((put) => ({ put })), sequences, progress, publications, nextOid, placement });
   history.number = number;
   for (const { filenode, nextTablet, tablets, merged } of manifests) {
     history.nextTablets.set(filenode, nextTablet);

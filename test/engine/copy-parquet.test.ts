@@ -66,10 +66,12 @@ test('a large result comes in several row groups, in order, and an empty one has
 
 test('a NaN in a DECIMAL is NULL, with a warning', async () => {
   const client = await varve.connect();
-  const warned = new Promise((resolve) => client.once('notice', resolve));
+  const notices = [];
+  client.on('notice', (notice) => notices.push(notice));
   const file = await exported(client, `(SELECT unnest('{1,NaN}'::text[])::numeric(5, 1) AS price)`);
   expect(await read(`SELECT price::text FROM ${file}`)).toEqual([['1.0'], [null]]);
-  expect(await warned).toMatchObject({ severity: 'WARNING', message: expect.stringContaining('"price"') });
+  await client.query('SELECT 1');
+  expect(notices).toMatchObject([{ severity: 'WARNING', message: expect.stringContaining('"price"') }]);
 });
 
 test('what does not fit the format is refused, and an error in the query ends the copy', async () => {

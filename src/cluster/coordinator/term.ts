@@ -71,6 +71,8 @@ export class Term implements Appender {
     this.garbage = new Garbage(history, files, async () => (await services.lease.slowest()).horizon);
     this.manager = new CommitManager({
       history,
+      objects: state.objects,
+      pool: state.pool,
       limits,
       report: (error) => this.report(error),
       garbage: this.garbage,

@@ -61,7 +61,7 @@ function segmentsAlone(checkpoint: Checkpoint): Checkpoint {
     ...manifest,
     tablets: manifest.tablets.filter((item) => 'stored' in item),
   }));
-  return { ...checkpoint, number: 0, flushedThrough: 0, placement: undefined, manifests };
+  return { ...checkpoint, number: 0, flushedThrough: 0, placement: undefined, publications: [], manifests };
 }
 
 function logZone(history: History): TableChange[] {
@@ -130,9 +130,9 @@ class Increments {
     this.commits = [];
   }
 
-  /** A restored copy is a single node, so what only a cluster needs is left out. */
+  /** A restored copy is a single node, so what only a cluster needs is left out. It publishes its tables afresh. */
   private readonly note = (commit: Commit): void => {
-    this.commits.push(encodeCommit({ ...commit, placement: undefined, moves: undefined }));
+    this.commits.push(encodeCommit({ ...commit, placement: undefined, moves: undefined, publications: undefined }));
     for (const file of commit.tables?.flatMap(filesAddedBy) ?? []) this.added.push(file);
     this.times.push(Date.now());
     if (this.history.appendedBytes - this.bytesBefore <= MAX_BEHIND.bytes && this.commits.length <= MAX_BEHIND.records)

@@ -18,6 +18,7 @@ import {
   contentsOf,
   DELTA_BINARY_PACKED,
   DICTIONARY_PAGE,
+  endOfLevels,
   PLAIN,
   plainBody,
   RLE_DICTIONARY,
@@ -72,7 +73,7 @@ class ChunkDecoder {
     const { arena } = this;
     const body = plainBody(page, this.codec);
     const { length: rows, encoding: declared } = contentsOf(page);
-    const start = 4 + Buffer.from(body.subarray(0, 4)).readUInt32LE();
+    const start = endOfLevels(body);
     const flags = arena.allocate(rows);
     const count = arena.wasm.unpackLevels(arena.copyIn(body.subarray(4, start)), rows, flags);
     const nulls = count < rows ? arena.view(Uint8Array, flags, rows) : null;

@@ -28,6 +28,8 @@ export interface Chunk {
 export interface FileColumn extends ColumnForm {
   readonly name: string;
   readonly id?: number;
+  /** It has no NULL, and its pages have no levels. */
+  readonly isRequired?: boolean;
 }
 
 export interface RowGroup {
@@ -37,7 +39,7 @@ export interface RowGroup {
 
 const MAGIC = Buffer.from('PAR1');
 const ENCRYPTED_MAGIC = Buffer.from('PARE');
-const OPTIONAL = 1;
+const [REQUIRED, OPTIONAL] = [0, 1];
 const WITH_FOOTER_KEY = { 1: {} };
 const TYPE_DEFINED_ORDER = { 1: {} };
 const PHYSICAL_TYPES: Record<Physical, number> = {
@@ -50,10 +52,17 @@ const PHYSICAL_TYPES: Record<Physical, number> = {
   fixed16: 7,
 };
 
-function schemaElement({ name, id, type, form }: FileColumn): ThriftStruct {
+function schemaElement({ name, id, type, form, isRequired }: FileColumn): ThriftStruct {
   const { physical, annotate } = FORMS[form];
   const width = physical === 'fixed16' ? 16 : undefined;
-  return { 1: PHYSICAL_TYPES[physical], 2: width, 3: OPTIONAL, 4: name, 9: id, ...annotate?.(type) };
+  return {
+    1: PHYSICAL_TYPES[physical],
+    2: width,
+    3: isRequired ? REQUIRED : OPTIONAL,
+    4: name,
+    9: id,
+    ...annotate?.(type),
+  };
 }
 
 function columnChunk(column: FileColumn, chunk: Chunk, rows: number, offset: number): ThriftStruct {

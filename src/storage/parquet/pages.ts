@@ -1,5 +1,6 @@
 /** A column chunk is a sequence of pages, each a Thrift PageHeader and a body. */
 import { ByteWriter } from '../../types/byte-writer.ts';
+import { asBuffer } from '../../types/vector.ts';
 import { ByteReader } from '../byte-reader.ts';
 import { packBits } from './bits.ts';
 import { compress, decompress, UNCOMPRESSED } from './compression.ts';
@@ -62,6 +63,18 @@ export function dataPage(rows: number, nulls: Uint8Array | null, encoding: numbe
   out.bytes.writeUInt32LE(out.length - 4);
   out.copy(values);
   return { header: { 1: DATA_PAGE, 2: out.length, 5: { 1: rows, 2: encoding, 3: RLE, 4: RLE } }, body: out.finish() };
+}
+
+/** Where a data page's values start in its uncompressed body. */
+export function endOfLevels(body: Uint8Array): number {
+  return 4 + asBuffer(body).readUInt32LE();
+}
+
+/** The page as a required column has it. */
+export function withoutLevels(page: Page): Page {
+  if (page.header[1] === DICTIONARY_PAGE) return page;
+  const body = page.body.subarray(endOfLevels(page.body));
+  return { header: { ...page.header, 2: body.length }, body };
 }
 
 function bytesOf(parts: readonly Uint8Array[]): number {

@@ -6,12 +6,12 @@ import type { ColumnSynopsis } from '../block.ts';
 import { FORMS, type ColumnForm } from './forms.ts';
 import { i64, type ThriftStruct } from './thrift.ts';
 
-function halves({ buffer, byteLength }: ArrayBufferView): Uint8Array[] {
-  return [0, 1].map((half) => new Uint8Array(buffer, (half * byteLength) / 2, byteLength / 2));
+function halves({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array[] {
+  return [0, 1].map((half) => new Uint8Array(buffer, byteOffset + (half * byteLength) / 2, byteLength / 2).slice());
 }
 
 /** It is empty where Parquet's order is not ours, as with NaN. */
-function plainBounds({ type, form }: ColumnForm, { min, max }: ColumnSynopsis): Uint8Array[] {
+export function plainBounds({ type, form }: ColumnForm, { min, max }: ColumnSynopsis): Uint8Array[] {
   const { physical, store } = FORMS[form];
   if (min === null || Number.isNaN(max)) return [];
   if (form === 'text' && ordersAsBytes(type)) return [min, max].map((bound) => Buffer.from(bound as string));

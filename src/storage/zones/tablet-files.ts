@@ -97,8 +97,8 @@ export class TabletFiles {
   }
 
   /** It may be called only while nothing is being written. */
-  async deleteAllBut(kept: ReadonlySet<string>): Promise<void> {
-    const others = (await this.objects.list(SEGMENT_PREFIX)).filter((key) => !kept.has(key));
+  async deleteAllBut(isKept: (key: string) => boolean): Promise<void> {
+    const others = (await this.objects.list(SEGMENT_PREFIX)).filter((key) => !isKept(key));
     // A file that cannot be deleted must not keep all others from being written. The next start tries it again.
     await Promise.allSettled(others.map((key) => this.writes.run(() => this.delete(key))));
   }

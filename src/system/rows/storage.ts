@@ -87,7 +87,10 @@ function nodeRow({
 }
 
 export const VARVE_ROWS: Producers = {
-  tables: (context) => perReadableTable(context, (table) => [layoutRow(table)]),
+  tables: (context) =>
+    perReadableTable(context, (table) => [
+      { ...layoutRow(table), iceberg_metadata: context.store.published(table)?.address ?? null },
+    ]),
   segments: (context) =>
     perReadableTable(context, (table) => context.store.segments(table).map((segment) => segmentRow(table, segment))),
   partitions: (context) =>
