@@ -14,7 +14,7 @@ export const [PLAIN, RLE, DELTA_BINARY_PACKED, RLE_DICTIONARY, BYTE_STREAM_SPLIT
 /** A shorter chunk is not worth a call to a compressor. */
 const FEWEST_COMPRESSED_BYTES = 128;
 /** A chunk that compression leaves longer than this share is stored as it is, and so reads quicker. */
-const USEFUL_RATIO = 0.95;
+const USEFUL_RATIO = 0.92;
 
 export interface Page {
   /** Field 1 is the kind of page, 2 the body's length uncompressed, and 3 its length as stored. */

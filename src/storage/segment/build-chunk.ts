@@ -11,7 +11,7 @@ import type { Chunk } from '../parquet/file.ts';
 import { chooseForm, type ColumnForm, type FormName } from '../parquet/forms.ts';
 import { nanRowsOf } from '../parquet/nan-rows.ts';
 import { chunkStatistics } from '../parquet/statistics.ts';
-import { codeRepeats } from './dictionary.ts';
+import { codeRepeats, joinForSorting } from './dictionary.ts';
 import { cachedForm } from './narrow-ints.ts';
 import type { ChunkSynopsis } from './synopsis.ts';
 
@@ -142,7 +142,7 @@ function builderOf(
   }
   if (type.name === 'float4' || type.name === 'float8')
     return [type.name, floatBuilder(parts as (Floats | FloatCodes)[], blocks, { type, form: type.name }, effort)];
-  const whole = concatVectors(parts);
+  const whole = joinForSorting(parts);
   const form = given ?? chooseForm(type, whole);
   return [form, (rows) => fromVector(codeRepeats(takeVector(whole, rows)), { type, form }, effort)];
 }

@@ -9,6 +9,7 @@ import { arrange, type Arrangement, type TimeVector } from './arrange.ts';
 import { assemble, blockSizes, type AssembledSegment, type EncodedBlock } from './assemble.ts';
 import { encodeColumn, type EncodedColumn } from './build-chunk.ts';
 import { asTimestamps } from './counted-time.ts';
+import { joinForSorting } from './dictionary.ts';
 import type { SegmentMeta } from './meta.ts';
 import { runsOf } from './runs.ts';
 
@@ -76,7 +77,7 @@ function sortColumns(
   parts: Parts,
 ): { keys: Vector[]; keyTypes: SqlType[]; time: TimeVector | undefined } {
   const positionOf = (id: number): number => columns.findIndex((column) => column.id === id);
-  const whole = (position: number): Vector => (parts[position] = [concatVectors(parts[position])])[0];
+  const whole = (position: number): Vector => (parts[position] = [joinForSorting(parts[position])])[0];
   const keyPositions = layout.seriesKey.map(positionOf);
   return {
     keys: keyPositions.map(whole),

@@ -1,7 +1,7 @@
 /** Decides whether a column of text is worth a dictionary, and makes it. */
 import { ByteInterner } from '../../runtime/byte-interner.ts';
 import { withOwnLoans } from '../../runtime/task-memory.ts';
-import { plainBytes, sliceVector, takeVector } from '../../types/vector-ops.ts';
+import { concatVectors, plainBytes, sliceVector, takeVector } from '../../types/vector-ops.ts';
 import { bytesVector, dictionaryVector, type BytesVector, type TextVector, type Vector } from '../../types/vector.ts';
 import { everyRow } from '../index/keys.ts';
 
@@ -57,4 +57,10 @@ export function codeRepeats(vector: Vector): Vector {
     const { offsets, data } = table.entries();
     return dictionaryVector(codes, bytesVector(offsets.slice(), data.slice(0, offsets[table.size])), vector.nulls);
   });
+}
+
+/** Joins the parts of a column that is about to be sorted. Text that repeats is coded first, so that only codes move. */
+export function joinForSorting(parts: readonly Vector[]): Vector {
+  const whole = concatVectors(parts);
+  return whole.kind === 'bytes' ? codeRepeats(whole) : whole;
 }
