@@ -67,7 +67,8 @@ export interface Signature {
 }
 
 /** Vectorised stand-ins for hot scalar bodies; the body stays their test oracle. */
-export type ScalarKernel = Arithmetic | Rounding | 'negate' | 'abs' | 'elapsed' | 'bucket' | 'characters' | 'octets';
+export type ScalarKernel = Arithmetic | Rounding | 'negate' | 'abs' | 'elapsed' | 'bucket' | TextKernel;
+export type TextKernel = 'characters' | 'octets' | 'lower' | 'upper' | 'append';
 export type Arithmetic = 'add' | 'subtract' | 'multiply' | 'divide' | 'modulo';
 export type Rounding = 'ceil' | 'floor' | 'round' | 'trunc';
 

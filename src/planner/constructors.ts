@@ -14,8 +14,9 @@ export function constructorBody(expr: Constructor): (...args: Value[]) => Value 
     case 'least': {
       const compare = comparatorOf(expr.type);
       const sign = expr.kind === 'greatest' ? 1 : -1;
-      return (...args) =>
-        args.reduce((best, next) => (next !== null && (best === null || sign * compare(next, best) > 0) ? next : best));
+      const better = (best: Value, next: Value): Value =>
+        next !== null && (best === null || sign * compare(next, best) > 0) ? next : best;
+      return expr.args.length === 2 ? better : (...args) => args.reduce((best, next) => better(best, next));
     }
     case 'array':
       return expr.args[0]?.type.name === 'array'

@@ -139,6 +139,11 @@ export function takeVector(vector: Vector, rows: Int32Array): Vector {
   }
 }
 
+/** The entries of a text vector, and which of them each row is, unless they are its rows. */
+export function entriesOf(vector: TextVector): [BytesVector, Int32Array | null] {
+  return vector.kind === 'bytes' ? [vector, null] : [vector.dictionary, vector.codes];
+}
+
 export function plainBytes(vector: TextVector): BytesVector {
   return vector.kind === 'bytes' ? vector : takeBytes(vector.dictionary, vector.codes, vector.nulls);
 }

@@ -73,7 +73,12 @@ const EXPRESSIONS = fc.letrec((tie) => {
       VALUES[id].map((value) => constant(value, type)),
     );
     const choice = of((...args) => node('case', type, args), 'bool', name, 'bool', name, name);
-    const present = of((...args) => node('coalesce', type, args), name, name);
+    const present = of(
+      (kind, ...args) => node(kind, type, args),
+      fc.constantFrom('coalesce', 'greatest', 'least'),
+      name,
+      name,
+    );
     return fc.oneof({ maxDepth: 3, depthIdentifier: 'expr' }, leaf, choice, present, ...branches);
   };
   const arithmetic = (name, type) =>
@@ -235,4 +240,19 @@ test('the time between two timestamps is compared and measured without an interv
     expect(resultOf(epoch)[0]).toEqual({ digits: 86_400_000_006n, scale: 6 });
   });
   expect(subtractions).toBe(0);
+});
+
+test('texts are joined and change case as bytes', () => {
+  const [, texts] = TYPED_VALUES.find(([{ name }]) => name === 'text');
+  const columns = [column(0, T.text), column(1, T.text)];
+  const rows = fc.sample(fc.tuple(fc.option(texts), fc.option(fc.constantFrom('@AZ[`az{', 'É', ''))), {
+    seed: 1,
+    numRuns: 70,
+  });
+  const joined = call('||', T.text, call('||', T.text, columns[0], constant('-Q', T.text)), columns[1]);
+  for (const expr of [joined, call('lower', T.text, joined), call('upper', T.text, joined)])
+    expectAlike(expr, columns, rows, 70);
+  const batch = batchOf(rows, [T.text, T.text]);
+  const evaluate = () => compileExpr(call('upper', T.text, joined), columns, scopeIn())(batch, null);
+  expect(['||(text,text)', 'upper(text)'].map((key) => countingCalls(key, evaluate))).toEqual([0, 0]);
 });

@@ -9,6 +9,7 @@ import { fixedVector, type FixedVector } from '../../types/vector.ts';
 import { decimalKernel, isRounding, placesOf, roundedDivision } from './decimal-calls.ts';
 import { eitherNull, withConstants, type Evaluator } from './evaluator.ts';
 import { lift, type Shortcut } from './lift.ts';
+import { appendKernel, caseKernel } from './text-edits.ts';
 import { lengthKernel, patternKernel } from './text.ts';
 import { oncePerSpan } from './time-spans.ts';
 import { epochKernel, secondsBetween, shiftKernel } from './times.ts';
@@ -45,6 +46,8 @@ function kernelOf(
   const { kernel } = definition;
   if (args.every((arg) => arg.constant) || kernel === 'elapsed') return undefined;
   if (kernel === 'characters' || kernel === 'octets') return lengthKernel(kernel);
+  if (kernel === 'lower' || kernel === 'upper') return caseKernel(kernel);
+  if (kernel === 'append') return appendKernel(args);
   if (!kernel || kernel === 'bucket')
     return (kernel && bucketKernel(definition, call, args, context)) ?? hintedKernel(definition, call, args, context);
   if (call.type.name === 'numeric') return decimalKernel(kernel, args);

@@ -8,6 +8,7 @@ import type { DecimalVector } from '../../types/decimal-vector.ts';
 import { paddingTrimmer } from '../../types/padding.ts';
 import { T, type SqlType } from '../../types/sql-type.ts';
 import type { Interval, Value } from '../../types/value.ts';
+import { entriesOf } from '../../types/vector-ops.ts';
 import {
   constantVector,
   fixedVector,
@@ -51,8 +52,7 @@ function compareLongs(a: BigInt64Array, b: BigInt64Array, truth: number, out: Ui
 }
 
 function compareTexts(left: TextVector, right: TextVector, truth: number, out: Uint8Array): void {
-  const [a, aCodes] = left.kind === 'bytes' ? [left, null] : [left.dictionary, left.codes];
-  const [b, bCodes] = right.kind === 'bytes' ? [right, null] : [right.dictionary, right.codes];
+  const [[a, aCodes], [b, bCodes]] = [entriesOf(left), entriesOf(right)];
   const onlyEquality = truth === TRUTH['='] || truth === TRUTH['<>'];
   for (let row = 0; row < out.length; row++) {
     const i = aCodes ? aCodes[row] : row;

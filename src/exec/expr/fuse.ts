@@ -28,6 +28,9 @@ import { generatedFunction } from './generated.ts';
 /** V8 stops inlining past some size, so a larger tree is fused in parts. */
 const MOST_OPERATIONS = 32;
 
+/** These give one of their arguments. */
+const CHOICES = ['case', 'coalesce', 'greatest', 'least'];
+
 /** NaN equals itself and is greater than every number. */
 const COMPARISONS: Partial<Record<Compare['operator'], (a: string, b: string) => string>> = {
   '=': (a, b) => `(${a} === ${b} || (${a} !== ${a} && ${b} !== ${b}))`,
@@ -74,7 +77,7 @@ function isOperation(expr: Expr): expr is Extract<Expr, { args: unknown }> {
   if (!('args' in expr) || !isFusable(expr.type) || !expr.args.every(({ type }) => isFusable(type))) return false;
   if (expr.kind === 'compare') return expr.operator in COMPARISONS;
   if (expr.kind === 'call') return functionByKey(expr.fn).strict !== false;
-  return ['cast', 'and', 'or', 'not', 'isNull', 'case', 'coalesce'].includes(expr.kind);
+  return ['cast', 'and', 'or', 'not', 'isNull', ...CHOICES].includes(expr.kind);
 }
 
 class LoopWriter {
@@ -100,6 +103,8 @@ class LoopWriter {
     const result = this.declare(expr.type);
     if (expr.kind === 'and' || expr.kind === 'or') this.junction(expr.args, expr.kind === 'or', result, isConditional);
     else if (expr.kind === 'case') this.choice(expr.args, result, isConditional);
+    else if (expr.kind === 'greatest' || expr.kind === 'least')
+      this.extreme(expr.args, expr.kind === 'greatest' ? '>' : '<', result, isConditional);
     else if (expr.kind === 'coalesce') this.firstPresent(expr.args, result, isConditional);
     else
       this.strict(
@@ -187,6 +192,16 @@ class LoopWriter {
     this.code += '}'.repeat(args.length >> 1);
   }
 
+  private extreme(args: readonly Expr[], operator: '<' | '>', result: Local, isConditional: boolean): void {
+    this.code += `${result.isNull} = true;\n`;
+    for (const arg of args) {
+      const next = this.write(arg, isConditional);
+      this.code += `if (!${next.isNull} && (${result.isNull} || ${COMPARISONS[operator]!(next.value, result.value)})) {\n`;
+      this.assign(result, next);
+      this.code += '}';
+    }
+  }
+
   private firstPresent(args: readonly Expr[], result: Local, isConditional: boolean): void {
     args.forEach((arg, at) => {
       this.assign(result, this.write(arg, isConditional || at > 0));
@@ -217,8 +232,7 @@ export function fuse(expr: Expr, parts: Subexpressions): Evaluator | undefined {
   const result = writer.write(expr, false);
   const { parameters, inputs, operations, signature, isUnsafe } = writer;
   // One function has a loop of its own already, and a comparison with a constant has a kernel.
-  const gains =
-    operations > 1 || ['case', 'coalesce'].includes(expr.kind) || (expr.kind === 'compare' && inputs.length > 1);
+  const gains = operations > 1 || CHOICES.includes(expr.kind) || (expr.kind === 'compare' && inputs.length > 1);
   if (isUnsafe || !gains) return undefined;
   const source = sourceOf(writer, result);
   const loop = generatedFunction<Loop>(`${signature.join()} ${expr.type.name} ${source}`, () => source);

@@ -8,7 +8,7 @@ import { paddingTrimmer } from '../../types/padding.ts';
 import { sharedArray, shareVector } from '../../types/shared.ts';
 import { layoutOf, T, type SqlType } from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
-import { batchBytes, inOneForm, sliceVector } from '../../types/vector-ops.ts';
+import { batchBytes, entriesOf, inOneForm, sliceVector } from '../../types/vector-ops.ts';
 import {
   BATCH_ROWS,
   boxedVector,
@@ -105,12 +105,8 @@ function placeArrays<Values extends FixedArray>(
   return out as Values;
 }
 
-function partsOf(text: TextVector): [BytesVector, Int32Array | null] {
-  return text.kind === 'bytes' ? [text, null] : [text.dictionary, text.codes];
-}
-
 function placeLengths(out: Int32Array, text: TextVector, places: Int32Array): void {
-  const [{ offsets }, codes] = partsOf(text);
+  const [{ offsets }, codes] = entriesOf(text);
   for (let row = 0; row < places.length; row++) {
     const entry = codes ? codes[row] : row;
     out[places[row] + 1] = offsets[entry + 1] - offsets[entry];
@@ -118,7 +114,7 @@ function placeLengths(out: Int32Array, text: TextVector, places: Int32Array): vo
 }
 
 function placeBytes(out: DataView, starts: Int32Array, text: TextVector, places: Int32Array): void {
-  const [{ offsets, data }, codes] = partsOf(text);
+  const [{ offsets, data }, codes] = entriesOf(text);
   const source = viewOf(data);
   for (let row = 0; row < places.length; row++) {
     const entry = codes ? codes[row] : row;
@@ -127,7 +123,7 @@ function placeBytes(out: DataView, starts: Int32Array, text: TextVector, places:
 }
 
 function hasFewEntries(texts: readonly TextVector[], length: number): boolean {
-  const sources = new Set(texts.map((text) => partsOf(text)[0]));
+  const sources = new Set(texts.map((text) => entriesOf(text)[0]));
   return ROWS_PER_ENTRY * [...sources].reduce((sum, source) => sum + source.length, 0) <= length;
 }
 

@@ -61,24 +61,45 @@ interface PowerSums {
   count: number;
   sum: Decimal;
   squares: Decimal;
+  /** Small integers are added up here, for as long as doubles hold them exactly. */
+  smallSum?: number;
+  smallSquares?: number;
+}
+
+function totalOf(exact: Decimal, small = 0): Decimal {
+  return small === 0 ? exact : exactSum(exact, decimalFromInteger(small));
 }
 
 function addPowerSums(sums: PowerSums, other: PowerSums): PowerSums {
   sums.count += other.count;
-  sums.sum = exactSum(sums.sum, other.sum);
-  sums.squares = exactSum(sums.squares, other.squares);
+  sums.sum = exactSum(sums.sum, totalOf(other.sum, other.smallSum));
+  sums.squares = exactSum(sums.squares, totalOf(other.squares, other.smallSquares));
   return sums;
+}
+
+function addValue(sums: PowerSums, value: Decimal | number | bigint): PowerSums {
+  const small = typeof value === 'object' ? Infinity : Number(value);
+  if (sums.smallSquares! + small * small <= Number.MAX_SAFE_INTEGER) {
+    sums.count++;
+    sums.smallSum! += small;
+    sums.smallSquares! += small * small;
+    return sums;
+  }
+  const sum = typeof value === 'object' ? value : decimalFromInteger(value);
+  return addPowerSums(sums, { count: 1, sum, squares: exactProduct(sum, sum) });
 }
 
 function exactSpread({ lost, isRoot }: Spread): Reducer<PowerSums> {
   return {
-    start: () => ({ count: 0, sum: DECIMAL_ZERO, squares: DECIMAL_ZERO }),
-    add(sums: PowerSums, value: Decimal | number | bigint): PowerSums {
-      const sum = typeof value === 'object' ? value : decimalFromInteger(value);
-      return addPowerSums(sums, { count: 1, sum, squares: exactProduct(sum, sum) });
-    },
+    start: () => ({ count: 0, sum: DECIMAL_ZERO, squares: DECIMAL_ZERO, smallSum: 0, smallSquares: 0 }),
+    add: addValue,
     merge: addPowerSums,
-    finish({ count, sum, squares }: PowerSums): Value {
+    finish(sums: PowerSums): Value {
+      const [{ count }, sum, squares] = [
+        sums,
+        totalOf(sums.sum, sums.smallSum),
+        totalOf(sums.squares, sums.smallSquares),
+      ];
       if (count <= lost) return null;
       if (sum.special) return DECIMAL_NAN;
       const excess = exactSum(exactProduct(decimalFromInteger(count), squares), negateDecimal(exactProduct(sum, sum)));

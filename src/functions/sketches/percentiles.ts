@@ -8,6 +8,7 @@
  * (f64 each), negative buckets (u32), then index (i32) and count (u48) of the negative buckets and of the positive ones.
  */
 import { SqlError } from '../../types/errors.ts';
+import { rememberLast } from '../remember.ts';
 import { invalidSketch, newSketch, readSketch, SKETCH_KINDS, unlikeSketches } from './format.ts';
 
 const HEADER_BYTES = 36;
@@ -42,9 +43,11 @@ export function emptyPercentiles(size: number, firstError: number): PercentileSk
   return { kind: 'percentiles', size, firstError, collapses: 0, sum: 0, zeros: 0, negative, positive };
 }
 
+const firstStepOf = rememberLast((error: number) => Math.log1p((2 * error) / (1 - error)));
+
 /** The logarithm of the factor between bounds. */
 function stepOf({ firstError, collapses }: PercentileSketch): number {
-  return Math.log1p((2 * firstError) / (1 - firstError)) * 2 ** collapses;
+  return firstStepOf(firstError) * (collapses < 31 ? 1 << collapses : 2 ** collapses);
 }
 
 function addTo(buckets: Buckets, index: number, count: number): void {

@@ -1,5 +1,5 @@
 /** Measuring, slicing, editing and hashing binary strings. */
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { SqlError } from '../../types/errors.ts';
 import { asBuffer } from '../../types/vector.ts';
 import type { ScalarFunction } from '../definition.ts';
@@ -104,12 +104,12 @@ export const byteFunctions: readonly ScalarFunction[] = [
   simple('set_bit', ['bytea', 'int8', 'int4'], 'bytea', 'A copy with one bit changed.', setBit),
   ...(['text', 'bytea'] as const).map((type) =>
     simple('md5', [type], 'text', 'The MD5 hash, in hexadecimal.', (data: string | Uint8Array) =>
-      createHash('md5').update(data).digest('hex'),
+      hash('md5', data, 'hex'),
     ),
   ),
   ...[224, 256, 384, 512].map((bits) =>
     simple(`sha${bits}`, ['bytea'], 'bytea', `The SHA-${bits} hash.`, (bytes: Uint8Array) =>
-      createHash(`sha${bits}`).update(bytes).digest(),
+      hash(`sha${bits}`, bytes, 'buffer'),
     ),
   ),
 ];

@@ -39,7 +39,7 @@ const LITERAL_DOC = 'Quotes as a string literal.';
 const NULLABLE_DOC = 'Quotes as a string literal, or gives the word NULL.';
 
 export const composeFunctions: readonly ScalarFunction[] = [
-  simple('||', ['text', 'text'], 'text', 'Joins two texts.', append),
+  { ...simple('||', ['text', 'text'], 'text', 'Joins two texts.', append), kernel: 'append' },
   defineScalar({
     ...OF_ANY_TYPE,
     name: '||',

@@ -4,48 +4,52 @@ import { simple } from '../overloads.ts';
 
 const START = 0x9e3779b9 + 3923095;
 const BLOCK_BYTES = 12;
-const MIX_ROTATIONS = [4, 6, 8, 16, 19, 4];
-const FINAL_ROTATIONS = [14, 11, 25, 16, 4, 14, 24];
 
 function rotate(word: number, bits: number): number {
   return (word << bits) | (word >>> (32 - bits));
 }
 
-function mix(state: Int32Array): void {
-  MIX_ROTATIONS.forEach((bits, round) => {
-    const [a, b, c] = [round % 3, (round + 1) % 3, (round + 2) % 3];
-    state[a] = (state[a] - state[c]) ^ rotate(state[c], bits);
-    state[c] += state[b];
-  });
+/** The state is three words, each of which a round mixes into the next. */
+const state = new Int32Array(3);
+
+function mixRound(a: number, b: number, c: number, bits: number): void {
+  state[a] = (state[a] - state[c]) ^ rotate(state[c], bits);
+  state[c] += state[b];
 }
 
-function finish(state: Int32Array): void {
-  FINAL_ROTATIONS.forEach((bits, round) => {
-    const [b, c] = [(round + 1) % 3, (round + 2) % 3];
-    state[c] = (state[c] ^ state[b]) - rotate(state[b], bits);
-  });
+function mix(): void {
+  mixRound(0, 1, 2, 4);
+  mixRound(1, 2, 0, 6);
+  mixRound(2, 0, 1, 8);
+  mixRound(0, 1, 2, 16);
+  mixRound(1, 2, 0, 19);
+  mixRound(2, 0, 1, 4);
 }
 
-/** Returns three words, of which the last is the 32-bit hash. */
+const FINAL_ROTATIONS = [14, 11, 25, 16, 4, 14, 24];
+
+function finish(): void {
+  for (let round = 0, b = 1, c = 2; round < FINAL_ROTATIONS.length; round++, b = c, c = (c + 1) % 3)
+    state[c] = (state[c] ^ state[b]) - rotate(state[b], FINAL_ROTATIONS[round]);
+}
+
+/** Returns three words, of which the last is the 32-bit hash. They last until the next call. */
 function hashWords(text: string, seed: bigint): Int32Array {
-  const length = Buffer.byteLength(text);
-  const whole = length - (length % BLOCK_BYTES);
-  const bytes = Buffer.alloc(whole + BLOCK_BYTES);
-  bytes.write(text);
-  const state = new Int32Array(3).fill(START + length);
-  const add = (words: readonly number[]): void => words.forEach((word, at) => (state[at] += word));
-  const blockAt = (start: number): number[] => [0, 4, 8].map((offset) => bytes.readInt32LE(start + offset));
+  const bytes = Buffer.from(text);
+  const whole = bytes.length - (bytes.length % BLOCK_BYTES);
+  state.fill(START + bytes.length);
   if (seed !== 0n) {
-    add([Number(seed >> 32n), Number(seed & 0xffffffffn)]);
-    mix(state);
+    state[0] += Number(seed >> 32n);
+    state[1] += Number(seed & 0xffffffffn);
+    mix();
   }
   for (let start = 0; start < whole; start += BLOCK_BYTES) {
-    add(blockAt(start));
-    mix(state);
+    for (let word = 0; word < 3; word++) state[word] += bytes.readInt32LE(start + 4 * word);
+    mix();
   }
-  const [a, b, c] = blockAt(whole);
-  add([a, b, c << 8]);
-  finish(state);
+  // The last word leaves its lowest byte free.
+  for (let at = 0; whole + at < bytes.length; at++) state[at >> 2] += bytes[whole + at] << (8 * ((at & 3) + (at >> 3)));
+  finish();
   return state;
 }
 

@@ -182,8 +182,8 @@ export const textFunctions: readonly ScalarFunction[] = [
   { ...simple('octet_length', ['text'], 'int4', 'The number of bytes.', byteLength), kernel: 'octets' },
   simple('octet_length', ['bpchar'], 'int4', 'The number of bytes, with padding.', byteLength),
   simple('bit_length', ['text'], 'int4', 'The number of bits.', (text: string) => byteLength(text) * 8),
-  simple('lower', ['text'], 'text', 'Puts ASCII letters in lower case.', lowerAscii),
-  simple('upper', ['text'], 'text', 'Puts ASCII letters in upper case.', upperAscii),
+  { ...simple('lower', ['text'], 'text', 'Puts ASCII letters in lower case.', lowerAscii), kernel: 'lower' },
+  { ...simple('upper', ['text'], 'text', 'Puts ASCII letters in upper case.', upperAscii), kernel: 'upper' },
   simple('initcap', ['text'], 'text', 'Capitalizes each run of ASCII letters and digits.', initcap),
   ...withAliases(
     ['substr'],

@@ -49,7 +49,20 @@ export function parseDate(text: string, context: FormatContext): number {
   return days;
 }
 
+/** How times and most intervals are printed, which every dialect reads alike. */
+const PLAIN_CLOCK = /^(?:(\d{1,6}) days? )?(\d\d):([0-5]\d):([0-5]\d)(?:\.(\d{1,6}))?$/;
+
+function readPlainClock(text: string): Interval | undefined {
+  const parts = PLAIN_CLOCK.exec(text);
+  if (!parts) return undefined;
+  const seconds = Number(parts[2]) * 3600 + Number(parts[3]) * 60 + Number(parts[4]);
+  const micro = parts[5] ? Number(parts[5]) * 10 ** (6 - parts[5].length) : 0;
+  return { months: 0, days: Number(parts[1] ?? 0), micros: BigInt(seconds * 1e6 + micro) };
+}
+
 export function parseTime(text: string, context: FormatContext): bigint {
+  const clock = text[2] === ':' && readPlainClock(text);
+  if (clock && clock.micros < DAY) return clock.micros;
   const fields = reading('time', text, () => readTime(text, context));
   return microsOf(secondOfDay(fields), fields.micro);
 }
@@ -90,10 +103,7 @@ export function parseInterval(text: string, context: FormatContext, typmod = -1)
     minutesFirst: typmod >> 16 === (FIELD_BITS.minute | FIELD_BITS.second),
     leadingSignSpreads: context.intervalStyle === 'sql_standard',
   };
-  return roundInterval(
-    reading('interval', text, () => readInterval(text, dialect)),
-    typmod,
-  );
+  return roundInterval(readPlainClock(text) ?? reading('interval', text, () => readInterval(text, dialect)), typmod);
 }
 
 function formatInfinity(value: number | bigint): string {
