@@ -1,5 +1,6 @@
 /** CREATE, ALTER and DROP TRIGGER, COMMENT ON TRIGGER, and ENABLE and DISABLE TRIGGER. */
 import type { AlterTableCmd, CreateTrigStmt, DropStmt, Node, RenameStmt } from '@pgsql/types';
+import { declaredColumnsOf } from '../catalog/columns.ts';
 import { qualifiedName, type QualifiedName } from '../catalog/lookup.ts';
 import type { Table, Trigger, TriggerEvent } from '../catalog/objects.ts';
 import { requirePrivilege } from '../catalog/privileges.ts';
@@ -8,6 +9,7 @@ import { returnsTrigger, rowTypeOf } from '../catalog/routines.ts';
 import { TRIGGER_EVENTS, withTriggers, type Triggered } from '../catalog/triggers.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import { bindTriggerCondition } from '../planner/binder/triggers.ts';
+import type { Expr } from '../planner/expr.ts';
 import { someExpr } from '../planner/traverse.ts';
 import type { StatementContext } from '../statements/context.ts';
 import { SqlError, unsupported } from '../types/errors.ts';
@@ -97,11 +99,23 @@ function readTransitionTables(
   return tables;
 }
 
+/** NEW as a whole counts as reading each of its columns. */
+function readsNewGenerated(condition: Expr, table: Table): boolean {
+  const columns = declaredColumnsOf(table);
+  if (!columns.some(({ generation }) => generation)) return false;
+  const isNew = (part: Expr): boolean => part.kind === 'parameter' && part.index === 0;
+  const reads = (part: Expr): boolean =>
+    part.kind === 'field' && isNew(part.args[0])
+      ? !!columns[part.index].generation
+      : isNew(part) || ('args' in part && part.args.some(reads));
+  return reads(condition);
+}
+
 function readCondition(
   context: StatementContext,
   node: Node,
   relation: Triggered,
-  { forEachRow, events }: Trigger,
+  { timing, forEachRow, events }: Trigger,
 ): string {
   const expr = bindTriggerCondition(node, rowTypeOf(relation), context.bindContext);
   const [readsNew, readsOld] = [0, 1].map((index) =>
@@ -113,6 +127,8 @@ function readCondition(
   if (!forEachRow && (readsNew || readsOld)) refuse('statement', 'column');
   if (readsOld && events.includes('insert')) refuse('INSERT', 'OLD');
   if (readsNew && events.includes('delete')) refuse('DELETE', 'NEW');
+  if (timing === 'before' && relation.kind === 'table' && readsNewGenerated(expr, relation))
+    throw new SqlError('42P17', "BEFORE trigger's WHEN condition cannot reference NEW generated columns");
   return storedSql(context, expr);
 }
 

@@ -17,6 +17,7 @@ COPY boxes FROM STDIN;
 5	5	5
 \.
 COPY boxes (id, area) FROM STDIN;
+\.
 CHECKPOINT;
 COPY (TABLE boxes ORDER BY id) TO STDOUT;
 ALTER TABLE boxes ADD edge numeric GENERATED ALWAYS AS (2 * (w + h)) STORED;
@@ -27,7 +28,6 @@ ALTER TABLE boxes ALTER h TYPE int;
 ALTER TABLE boxes ALTER area SET DEFAULT 1;
 UPDATE boxes SET h = 1 WHERE id = 5;
 TABLE boxes ORDER BY id;
-\d boxes
 SELECT column_name, is_generated, generation_expression, column_default FROM information_schema.columns WHERE table_name = 'boxes' ORDER BY ordinal_position;
 SELECT column_name, dependent_column FROM information_schema.column_column_usage ORDER BY 1, 2;
 CREATE TABLE copies (LIKE boxes INCLUDING GENERATED);
@@ -56,3 +56,11 @@ INSERT INTO left_null (a, name) VALUES (11, 'One') RETURNING *;
 INSERT INTO left_null (a) SELECT 12;
 INSERT INTO left_null DEFAULT VALUES;
 SELECT * FROM left_null ORDER BY a;
+
+-- Generated columns are computed after the BEFORE triggers.
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER bad BEFORE UPDATE ON left_null FOR EACH ROW WHEN (NEW.c < 0) EXECUTE FUNCTION pass();
+CREATE TRIGGER bad BEFORE UPDATE ON left_null FOR EACH ROW WHEN (NEW.* IS NOT NULL) EXECUTE FUNCTION pass();
+CREATE TRIGGER early BEFORE UPDATE ON left_null FOR EACH ROW WHEN (NEW.a > OLD.c) EXECUTE FUNCTION pass();
+CREATE TRIGGER late AFTER UPDATE ON left_null FOR EACH ROW WHEN (NEW.c < 0) EXECUTE FUNCTION pass();
+DROP FUNCTION pass CASCADE;
