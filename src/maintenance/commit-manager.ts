@@ -1,5 +1,6 @@
 /** All that only the writer of the commit log does: it orders commits, hands out sequences, and keeps the files in shape. */
 import type { MergedFiles } from '../storage/index/merged-files.ts';
+import { ioError } from '../storage/io-error.ts';
 import { Checkpointer, type CheckpointServices } from './checkpointer.ts';
 import { partsOf, type CommitLog } from '../txn/commit-log.ts';
 import { Committer, type Additions, type CommitRoute, type Proposal } from '../txn/committer.ts';
@@ -84,9 +85,10 @@ export class CommitManager {
     try {
       if (segments) await this.compactor.admit();
       if (logRows) await this.flusher.admit();
+      if (logRows) await this.services.archive?.admit(this.services.limits.logZone);
     } catch (error) {
       this.services.garbage.abandon(proposal.files ?? []);
-      throw error;
+      throw ioError('make room for the commit', error);
     }
     const committed = await this.committer.propose(proposal);
     for (const change of committed?.tables ?? []) this.flusher.afterCommit(change);

@@ -222,6 +222,25 @@ describe('the zones', () => {
     expect(await committedRows(store, table)).toEqual(rowsFrom(0, count + 500));
   });
 
+  test('writers wait for an archive that falls behind, although flushes keep up', async () => {
+    const disk = new FakeDisk(seeded(1).next);
+    const store = await openStore(disk, { memory: 2 ** 20, objectStore: new FolderStore(disk, '/storage') });
+    const table = newTable(store, 't');
+    await commitCatalog(store, table);
+    await store.checkpoint();
+    const insert = (first) =>
+      inTransaction(store, (statement) => statement.insert(table, batchFor(table, rowsFrom(first, 500))));
+    disk.fault = (_, name) => (name.includes('archive/') ? 'EIO' : undefined);
+    let count = 0;
+    const fill = async () => {
+      for (; count < 20_000; count += 500) await insert(count);
+    };
+    await expect(fill()).rejects.toMatchObject({ code: '58030' });
+    disk.fault = () => undefined;
+    await insert(count);
+    expect(await committedRows(store, table)).toEqual(rowsFrom(0, count + 500));
+  });
+
   test('a disk with no room at all fails writes, serves reads and backups, and then recovers', async () => {
     const { disk, store, table, insert } = await setUp({ keyed: true });
     await insert(rowsFrom(0, 10));

@@ -94,6 +94,12 @@ export class LogArchive {
     return this.waitingBytes >= OBJECT_BYTES || (!!oldest && performance.now() - oldest.addedAt >= GATHER_MS);
   }
 
+  /** Resolves when at most so many bytes wait to be archived, since they wait in memory. */
+  async admit(bytes: number): Promise<void> {
+    while (this.waitingBytes > bytes)
+      await this.turn.run(() => (this.waitingBytes > bytes ? this.writeObject() : undefined));
+  }
+
   /** Takes the next record, which is committed. */
   add(pieces: readonly RecordPart[]): void {
     const bytes = totalLength(pieces.flat());
