@@ -26,6 +26,21 @@ const TABLES = `
     ('NaN', 0.1, '-1 mon +1 us', '0044-03-15 BC', '24:00', md5('')::uuid, E'[1,\\n "\\\\t"]', true),
     (1e-40, '-Infinity', NULL, 'infinity', NULL, NULL, 'null', false);
   COMMENT ON COLUMN s.kinds.j IS E'two\\nlines';
+  CREATE FUNCTION s.scaled(v numeric, by int DEFAULT 2) RETURNS numeric LANGUAGE sql IMMUTABLE STRICT AS 'SELECT v * by';
+  CREATE FUNCTION s.all_of(VARIADIC ids bigint[]) RETURNS SETOF s.m LANGUAGE sql STABLE ROWS 5 SECURITY DEFINER
+    SET search_path = s, pg_temp AS 'SELECT * FROM m WHERE id = ANY (ids)';
+  CREATE PROCEDURE s.tally(INOUT n int, OUT label text) LANGUAGE plpgsql AS $$BEGIN n := n + 1; END$$;
+  CREATE FUNCTION s.touch() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN NEW.ts := now(); RETURN NEW; END$$;
+  CREATE TABLE s.calling (v numeric DEFAULT s.scaled(1.5, 3) CHECK (s.scaled(v, 2) > 0.5));
+  CREATE INDEX ON s.calling (s.scaled(v, 4));
+  CREATE TRIGGER touch BEFORE UPDATE OF price ON s.m FOR EACH ROW WHEN (OLD.price <> NEW.price) EXECUTE FUNCTION s.touch('a', 1);
+  CREATE TRIGGER off AFTER INSERT ON s.calling REFERENCING NEW TABLE added EXECUTE FUNCTION s.touch();
+  ALTER TABLE s.calling DISABLE TRIGGER off;
+  COMMENT ON TRIGGER touch ON s.m IS 'stamps';
+  COMMENT ON FUNCTION s.scaled IS 'multiplies';
+  REVOKE EXECUTE ON FUNCTION s.all_of FROM PUBLIC;
+  GRANT EXECUTE ON FUNCTION s.all_of TO reader;
+  ALTER PROCEDURE s.tally OWNER TO reader;
   COMMENT ON SCHEMA s IS 'things';
   GRANT USAGE ON SCHEMA s TO reader;
   GRANT USAGE ON SEQUENCE counter TO reader;
@@ -41,6 +56,9 @@ const VIEWS = `
   INSERT INTO t VALUES (1, '2024-01-01');
   CREATE VIEW inner_view (a) AS SELECT * FROM t;
   CREATE VIEW outer_view AS SELECT inner_view.*, t.k FROM inner_view JOIN t ON a = k;
+  CREATE FUNCTION highest() RETURNS int BEGIN ATOMIC SELECT max(k) FROM t; END;
+  CREATE VIEW calling AS SELECT highest();
+  ALTER FUNCTION highest RENAME TO top;
   ALTER TABLE t RENAME k TO key;
   ALTER TABLE t ADD a text;
   ALTER TABLE t RENAME TO renamed;`;
