@@ -51,7 +51,7 @@ function withClause(index: Index): string {
 function keyText(table: Table, { column, expression }: IndexKey, pretty: boolean): string {
   if (expression === undefined) return columnName(table, column);
   const text = pretty ? prettySql(expression) : expression;
-  return /^[\w"]+\(.*\)$/s.test(expression) ? text : `(${text})`;
+  return /^[\w"#]+\(.*\)$/s.test(expression) ? text : `(${text})`;
 }
 
 function keyWithOrder(table: Table, key: IndexKey, pretty: boolean): string {

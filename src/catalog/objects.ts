@@ -296,6 +296,8 @@ export interface RoutineMention {
   /** This is where the name stands in the text, in bytes. */
   readonly location: number;
   readonly oid: number;
+  /** For a function that returns a table's rows, these are the names of the columns that the table had then. */
+  readonly fields?: readonly string[];
 }
 
 export interface View extends Owned {

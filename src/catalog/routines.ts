@@ -89,6 +89,10 @@ export function storedCallName(oid: number): string {
   return `#${oid}`;
 }
 
+export function storedRoutine(catalog: Catalog, name: string): Routine | undefined {
+  return /^#\d+$/.test(name) ? catalog.getAs('routine', Number(name.slice(1))) : undefined;
+}
+
 /** Returns the relations whose row types the routine takes or returns, and all that a BEGIN ATOMIC body names. */
 export function objectsUsedBy({ parameters, returns, queries = [] }: Routine): Set<number> {
   return new Set([

@@ -1,9 +1,11 @@
 /** Drops objects together with what depends on them, or refuses to. */
 import type { DropBehavior } from '@pgsql/types';
+import type { Catalog } from '../catalog/catalog.ts';
+import { declaredColumnsOf } from '../catalog/columns.ts';
 import { dependentsOf, type Dependent, type Part } from '../catalog/dependents.ts';
 import { referencesFrom, referencesTo } from '../catalog/foreign-keys.ts';
 import { shortestName } from '../catalog/names.ts';
-import type { CatalogObject, Index, TableColumn, View, Table } from '../catalog/objects.ts';
+import type { CatalogObject, Index, TableColumn, View, Table, StoredQuery } from '../catalog/objects.ts';
 import { isRollup } from '../catalog/rollups.ts';
 import { routineIdentity } from '../catalog/routines.ts';
 import { triggerUsesColumn, withTriggers } from '../catalog/triggers.ts';
@@ -163,9 +165,23 @@ export async function dropObjects(
 }
 
 export function viewsReading({ transaction }: StatementContext, table: number, column: number): View[] {
-  return dependentsOf(transaction.catalog, table)
-    .flatMap(({ object }) => (object.kind === 'view' ? [object] : []))
-    .filter(({ sources }) => readsColumn(sources, table, column));
+  return readersOf(transaction.catalog, table, column).filter((object) => object.kind === 'view');
+}
+
+/** Returns the views and BEGIN ATOMIC bodies that read the column, directly or in the rows that a function returns. */
+function readersOf(catalog: Catalog, table: number, column: number): CatalogObject[] {
+  const direct = dependentsOf(catalog, table).map(({ object }) => object);
+  const makers = direct
+    .filter((object) => object.kind === 'routine' && 'row' in object.returns && object.returns.row === table)
+    .map(({ oid }) => oid);
+  const position = declaredColumnsOf(catalog.getAs('table', table)!).findIndex(({ id }) => id === column);
+  const reads = ({ sources, routines = [] }: StoredQuery): boolean =>
+    readsColumn(sources, table, column) ||
+    routines.some(({ oid, fields = [] }) => makers.includes(oid) && position >= 0 && position < fields.length);
+  const callers = makers.flatMap((oid) => dependentsOf(catalog, oid).map(({ object }) => object));
+  return [...new Set([...direct, ...callers])].filter((object) =>
+    object.kind === 'view' ? reads(object) : object.kind === 'routine' && object.queries?.some(reads),
+  );
 }
 
 function readsColumn(sources: View['sources'], table: number, column: number): boolean {
@@ -184,12 +200,10 @@ export async function dropColumnDependents(
   const removal = new Removal(context);
   for (const { name } of table.triggers?.filter((trigger) => triggerUsesColumn(trigger, column)) ?? [])
     await removal.follow({ object: table, part: { kind: 'trigger', name } }, subject);
-  for (const object of viewsReading(context, table.oid, column.id))
+  for (const object of readersOf(context.transaction.catalog, table.oid, column.id))
     await removal.follow({ object, automatic: false }, subject);
   for (const dependent of dependentsOf(context.transaction.catalog, table.oid)) {
     const { object } = dependent;
-    if (object.kind === 'routine' && object.queries?.some(({ sources }) => readsColumn(sources, table.oid, column.id)))
-      await removal.follow(dependent, subject);
     if (object.kind === 'sequence' && object.ownedBy?.column === column.id) await removal.follow(dependent, subject);
   }
   await removal.followKeys(draft, indexes, subject);

@@ -1,10 +1,12 @@
 import type { IndexElem, IndexStmt, Node } from '@pgsql/types';
+import type { Catalog } from '../catalog/catalog.ts';
 import { columnById } from '../catalog/columns.ts';
 import type { Index, IndexKey, Table, TableColumn } from '../catalog/objects.ts';
 import { INDEX_METHODS, operatorClassOf } from '../catalog/operator-classes.ts';
 import { isPointKey, pointKeyOf } from '../catalog/point-keys.ts';
 import { standInFor } from '../catalog/rollup-indexes.ts';
 import { isRollup } from '../catalog/rollups.ts';
+import { storedRoutine } from '../catalog/routines.ts';
 import { collationNamed } from '../planner/binder/collations.ts';
 import { stringsOf, unwrapAll } from '../planner/binder/nodes.ts';
 import { parseExpression } from '../planner/binder/table-expressions.ts';
@@ -56,14 +58,17 @@ export function makePointKey(draft: TableDraft, name: string): void {
 }
 
 /** An expression is named as it would be in a select list. */
-export function keyName(table: Table, { column, expression }: IndexKey): string {
+export function keyName(table: Table, { column, expression }: IndexKey, catalog: Catalog): string {
   const name = expression ? expressionName(parseExpression(expression)) : columnById(table.columns, column).name;
-  return name === UNNAMED && expression ? 'expr' : name;
+  if (!expression) return name;
+  return storedRoutine(catalog, name)?.name ?? (name === UNNAMED ? 'expr' : name);
 }
 
 export async function addIndex(draft: TableDraft, request: IndexRequest, kind?: 'primary' | 'unique'): Promise<void> {
   const { table, context } = draft;
-  const columns = [...request.keys, ...(request.included ?? []).map(plainKey)].map((key) => keyName(table, key));
+  const columns = [...request.keys, ...(request.included ?? []).map(plainKey)].map((key) =>
+    keyName(table, key, draft.context.transaction.catalog),
+  );
   if (request.options?.points !== undefined) checkPointKey(table, request, kind);
   // A point may have any number of tags, and a restore adds its key before it says that it is one.
   if (columns.length > MAX_INDEX_COLUMNS && !request.nullsNotDistinct)

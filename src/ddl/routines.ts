@@ -1,7 +1,7 @@
 /** CREATE and ALTER of functions and procedures. */
 import type { AlterFunctionStmt, CreateFunctionStmt, DefElem, Node, ObjectType } from '@pgsql/types';
-import { lookupSchema, qualifiedName } from '../catalog/lookup.ts';
-import type { Routine, Schema } from '../catalog/objects.ts';
+import { lookupSchema, qualifiedName, isTemporary } from '../catalog/lookup.ts';
+import type { Routine, Schema, CatalogObject } from '../catalog/objects.ts';
 import { isSuperuser, requireOwner } from '../catalog/privileges.ts';
 import { inputOids, objectsUsedBy, routineIdentity, routineNoun } from '../catalog/routines.ts';
 import { stringsOf, unwrap, unwrapAll } from '../planner/binder/nodes.ts';
@@ -134,13 +134,17 @@ export async function createRoutine(statement: CreateFunctionStmt, context: Stat
     routine = { ...routine, oid: old.oid, owner: old.owner, grants: old.grants, comment: old.comment };
   }
   if (statement.sql_body) routine = { ...routine, ...readStandardBody(routine, context) };
-  for (const oid of objectsUsedBy(routine)) await keepObject(context, oid);
+  for (const oid of objectsUsedBy(routine)) await keepObject(context, oid, routine);
   put(context, routine);
   validateRoutine(routine, context);
 }
 
 /** Keeps an object that something new depends on from being dropped until the transaction ends. */
-export async function keepObject(context: StatementContext, oid: number): Promise<void> {
+export async function keepObject(context: StatementContext, oid: number, user: CatalogObject): Promise<void> {
+  const { catalog } = context.transaction;
+  // A temporary object goes with its connection, and takes nothing else along.
+  if (isTemporary(catalog, oid) && !catalog.getAs('schema', user.parent)?.temporary)
+    throw unsupported(`a dependency of "${user.name}", which is not temporary, on a temporary object`);
   await context.lock(oid, 'shared');
   if (!context.transaction.catalog.get(oid)) throw new SqlError('42704', `object ${oid} was concurrently dropped`);
 }

@@ -33,6 +33,9 @@ import { nameOfRange, partsOf } from './syntax.ts';
 /** These are the bits of `CreateTrigStmt.timing`, which is 0 for AFTER. */
 const TIMINGS: Readonly<Partial<Record<number, Trigger['timing']>>> = { 2: 'before', 64: 'instead' };
 
+/** PostgreSQL has these trigger functions, written in C. */
+const BUILT_IN_FUNCTIONS = /^(suppress_redundant_updates_trigger|tsvector_update_trigger(_column)?)$/;
+
 function triggered(member: Member): Triggered {
   refuseSystem(member);
   if (
@@ -172,6 +175,9 @@ export async function createTrigger(statement: CreateTrigStmt, context: Statemen
     when: whenClause && readCondition(context, whenClause, relation, plain),
     columns: columns && readColumns(columns, relation),
   };
+  const called = stringsOf(statement.funcname).at(-1)!;
+  if (BUILT_IN_FUNCTIONS.test(called) && session.catalog.routinesNamed(called).length === 0)
+    throw unsupported(`function ${called}`);
   const routine = findRoutine(context, { objname: statement.funcname }, 'OBJECT_FUNCTION');
   requirePrivilege(session, routine, 'EXECUTE');
   if (!returnsTrigger(routine)) throw new SqlError('42P17', `function ${routine.name} must return type trigger`);
@@ -180,7 +186,7 @@ export async function createTrigger(statement: CreateTrigStmt, context: Statemen
       '42710',
       `trigger "${name}" for relation "${relation.name}" ${statement.replace ? 'is a constraint trigger' : 'already exists'}`,
     );
-  await keepObject(context, routine.oid);
+  await keepObject(context, routine.oid, relation);
   put(
     context,
     withTriggers(relation, [

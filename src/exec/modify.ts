@@ -1,4 +1,7 @@
 /** INSERT, UPDATE and DELETE. An update is a delete and an insert. */
+import { isDeepStrictEqual } from 'node:util';
+import type { Catalog } from '../catalog/catalog.ts';
+import type { Table } from '../catalog/objects.ts';
 import { hasPrivilege } from '../catalog/privileges.ts';
 import { outputColumns } from '../planner/columns.ts';
 import type { Modify } from '../planner/plan.ts';
@@ -83,12 +86,33 @@ function asSeenBy({ scope }: Execution, { table }: Modify, error: unknown): unkn
   return new SqlError(error.code, error.message, { ...error.fields, detail: undefined });
 }
 
+/** The table's lock keeps others out, but a function or trigger of this very statement could alter or empty it. */
+function requireUnaltered(table: Table, catalog: Catalog): void {
+  const now = catalog.getAs('table', table.oid);
+  if (now === table) return;
+  const definition = (of: Table | undefined): unknown => [
+    of?.filenode,
+    of?.columns,
+    of?.indexes,
+    of?.checks,
+    of?.foreignKeys,
+  ];
+  if (isDeepStrictEqual(definition(now), definition(table))) return;
+  throw new SqlError(
+    '55006',
+    `cannot alter "${table.name}" because it is being used by active queries in this session`,
+  );
+}
+
 export function* modify(plan: Modify, execution: Execution, { push }: Sink): Task {
   const environment = execution.environment!;
   if (!plan.table.isView) yield* wait(environment.statement.lockForWriting(plan.table));
   if (plan.action === 'lock') return yield* lockRows(plan, execution, push);
   const change = changeOf(plan, execution);
+  const { session } = execution.scope.functions;
+  const atStart = session?.catalog.getAs('table', plan.table.oid);
   const apply = async (input: Batch): Promise<Batch> => {
+    if (atStart) requireUnaltered(atStart, session!.catalog);
     const output = await change(input).catch((error: unknown) => Promise.reject(asSeenBy(execution, plan, error)));
     await environment.wrote?.(output.length);
     return output;

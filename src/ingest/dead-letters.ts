@@ -1,6 +1,7 @@
 /** What every way in does with input that cannot be stored: it is found, kept in a table, and holds up nothing else. */
 import type { Table } from '../catalog/objects.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { undoPoint } from '../statements/query.ts';
 import { SqlError } from '../types/errors.ts';
 import { batchOf } from '../types/vector.ts';
 import type { Value } from '../types/value.ts';
@@ -23,15 +24,14 @@ export async function writeOrReject(
   write: (start: number, end: number) => Promise<void>,
   reject: (row: number, error: SqlError) => void,
 ): Promise<void> {
-  const { transaction, interrupt } = context;
+  const { interrupt } = context;
   const attempt = async (start: number, end: number): Promise<void> => {
-    const savepoint = transaction.savepoint();
+    const undo = undoPoint(context);
     try {
       await write(start, end);
     } catch (error) {
       if (!isFaultOfRow(error)) throw error;
-      transaction.rollbackTo(savepoint);
-      context.release();
+      undo();
       if (end - start === 1) return reject(start, error);
       await interrupt.yieldIfDue();
       const middle = (start + end) >> 1;

@@ -11,7 +11,7 @@ import type { Value } from '../types/value.ts';
 import { inContext, Site, type Frame } from './frame.ts';
 import { Interpreter } from './plpgsql/interpret.ts';
 import { compilePlpgsql } from './plpgsql/parse.ts';
-import type { HeldRows } from './results.ts';
+import { HeldRows } from './results.ts';
 import { compileSql, runSqlBody } from './sql-body.ts';
 
 export type Invoker = (args: readonly Value[]) => Promise<Value | HeldRows>;
@@ -94,8 +94,12 @@ export function bindRoutine(
   caller: StatementContext,
 ): (...args: Value[]) => Promise<unknown> {
   const routine = routineByOid(caller, oid);
-  const { parameters } = callTypesOf(routine, argTypes, caller.session.catalog);
-  // A column definition list gives a record its shape, so the result's type is the call's.
-  const invoke = invokerOf(routine, siteFor(routine, caller), argTypes, { parameters, result: returnType });
-  return (...args) => invoke(args);
+  const { parameters, result } = callTypesOf(routine, argTypes, caller.session.catalog);
+  // A column definition list gives a record its shape. A view takes only the fields of a table's row that it knew.
+  const type = 'row' in routine.returns ? result : returnType;
+  const invoke = invokerOf(routine, siteFor(routine, caller), argTypes, { parameters, result: type });
+  const width = returnType.fields?.length;
+  if (width === type.fields?.length) return (...args) => invoke(args);
+  const cut = (row: Value): Value => row && (row as Value[]).slice(0, width);
+  return (...args) => invoke(args).then((rows) => (rows instanceof HeldRows ? [...rows].map(cut) : cut(rows)));
 }

@@ -27,19 +27,11 @@ export function compileSql(routine: Routine): BodyStatement[] {
   );
 }
 
-/**
- * Checks the last statement's columns against the result type, and tells whether its one column is the whole result.
- * A literal is text by now, so text passes for any type where `isLiteral` says so.
- */
-export function checkResult(
-  columns: readonly Field[] | undefined,
-  result: SqlType,
-  isLiteral: (at: number) => boolean,
-): boolean {
+/** Checks the last statement's columns against the result type, and tells whether its one column is the whole result. */
+export function checkResult(columns: readonly Field[] | undefined, result: SqlType): boolean {
   const mismatch = (detail: string): SqlError =>
     new SqlError('42P13', `return type mismatch in function declared to return ${typeName(result)}`, { detail });
-  const fits = (at: number, type: SqlType): boolean =>
-    canCoerce(columns![at].type, type, 'assignment') || isLiteral(at);
+  const fits = (at: number, type: SqlType): boolean => canCoerce(columns![at].type, type, 'assignment');
   if (!columns) throw mismatch("Function's final statement must be SELECT or INSERT/UPDATE/DELETE RETURNING.");
   if (result.name !== 'record') {
     if (columns.length !== 1) throw mismatch('Final statement must return exactly one column.');
@@ -58,16 +50,6 @@ export function checkResult(
   );
 }
 
-export function literalsOf(last: BodyStatement | undefined): (at: number) => boolean {
-  const node = last?.statement.node;
-  const targets = node && 'SelectStmt' in node ? node.SelectStmt.targetList : undefined;
-  return (at) => {
-    const target = targets?.at(at);
-    const value = target && 'ResTarget' in target ? target.ResTarget.val : undefined;
-    return !!value && 'A_Const' in value && (value.A_Const.isnull ?? value.A_Const.sval) !== undefined;
-  };
-}
-
 export async function runSqlBody(
   statements: readonly BodyStatement[],
   frame: Frame,
@@ -77,9 +59,9 @@ export async function runSqlBody(
   const last = result.name === 'void' ? undefined : statements.at(-1);
   for (const statement of statements) if (statement !== last) await statement.run(frame);
   const held = new HeldRows(frame.site.caller.memory);
-  if (result.name === 'void') return returnsSet ? held : statements.length > 0 ? '' : null;
+  if (result.name === 'void') return returnsSet ? held : null;
   const consume = (rows: Value[][], type: SqlType): void => {
-    const isWhole = checkResult(type.fields, result, literalsOf(last));
+    const isWhole = checkResult(type.fields, result);
     const { functions } = frame.site.context;
     for (const row of rows)
       held.add(
@@ -87,7 +69,7 @@ export async function runSqlBody(
       );
   };
   const done = await last?.run(frame, consume, returnsSet ? Infinity : 1);
-  if (held.rows.length === 0) checkResult(done?.type?.fields, result, literalsOf(last));
+  if (held.rows.length === 0) checkResult(done?.type?.fields, result);
   if (returnsSet) return held;
   held.release();
   return held.rows.at(0) ?? null;

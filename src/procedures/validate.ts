@@ -13,7 +13,7 @@ import { applySettings } from './invoke.ts';
 import { checkDeclarations } from './plpgsql/declarations.ts';
 import { compilePlpgsql } from './plpgsql/parse.ts';
 import { Tokens } from './plpgsql/tokens.ts';
-import { checkResult, compileSql, literalsOf, namesOf } from './sql-body.ts';
+import { checkResult, compileSql, namesOf } from './sql-body.ts';
 
 function hasPolymorphicInput(routine: Routine): boolean {
   return routine.parameters.some(({ type }) => isPolymorphic(type));
@@ -71,7 +71,7 @@ function validateSql(routine: Routine, context: StatementContext): void {
   const frame = emptyFrame(routine, context);
   const bound = statements.map((each) => (isQuery(each.statement.node) ? each.bind(frame) : undefined));
   const { result } = callTypesOf(routine, frame.types, context.session.catalog);
-  if (result.name !== 'void') checkResult(bound.at(-1)?.columns, result, literalsOf(statements.at(-1)));
+  if (result.name !== 'void') checkResult(bound.at(-1)?.columns, result);
 }
 
 export function validateRoutine(routine: Routine, context: StatementContext): void {

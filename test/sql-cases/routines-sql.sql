@@ -124,3 +124,15 @@ SELECT has_function_privilege('routine_caller', 'twice(bigint)', 'execute');
 DROP ROLE routine_caller;
 DROP OWNED BY routine_caller;
 DROP ROLE routine_caller;
+-- A view over a function of a table's rows keeps the columns that it knew.
+CREATE TABLE grows (a int, b text);
+INSERT INTO grows VALUES (1, 'x');
+CREATE FUNCTION all_grown() RETURNS SETOF grows LANGUAGE sql AS 'SELECT * FROM grows';
+CREATE VIEW numbered AS SELECT * FROM all_grown() WITH ORDINALITY;
+ALTER TABLE grows ADD c int DEFAULT 9, ADD d int;
+ALTER TABLE grows DROP d;
+SELECT * FROM numbered;
+ALTER TABLE grows DROP b;
+CREATE FUNCTION pg_temp.nothing() RETURNS void LANGUAGE sql AS 'SELECT 1';
+SELECT pg_temp.nothing();
+CREATE FUNCTION bad() RETURNS int LANGUAGE sql AS $$SELECT '1'$$;

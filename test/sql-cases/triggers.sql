@@ -144,3 +144,8 @@ CREATE TRIGGER no BEFORE INSERT ON t EXECUTE FUNCTION seen();
 CREATE TRIGGER no BEFORE INSERT ON t EXECUTE FUNCTION nothing();
 CREATE TRIGGER a BEFORE INSERT ON t EXECUTE FUNCTION note();
 SELECT note();
+-- A trigger may not empty the table under its own statement.
+CREATE TABLE emptied (n int);
+CREATE FUNCTION empty_it() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN TRUNCATE emptied; RETURN NEW; END$$;
+CREATE TRIGGER empty_it BEFORE INSERT ON emptied FOR EACH ROW EXECUTE FUNCTION empty_it();
+INSERT INTO emptied VALUES (1);

@@ -43,6 +43,8 @@ export function slice({ items, lengths, lowerBounds }: SqlArray, ...bounds: numb
 
 /** A one-dimensional array grows to reach the subscript, with NULLs in the gap. */
 function extend({ items, lowerBounds: [oldLower] }: SqlArray, value: Value, position: number): SqlArray {
+  if (position === oldLower + items.length && itemCount([items.length + 1], [oldLower]) > 0)
+    return sqlArray(items.concat([value]), oldLower);
   const lower = Math.min(oldLower, position);
   const length = Math.max(oldLower + items.length, position + 1) - lower;
   const grown = Array.from(

@@ -25,6 +25,8 @@ import { triggeredView } from './triggers.ts';
 import { canCoerce } from './type-rules.ts';
 
 export function resolveTarget(node: RangeVar, privilege: 'INSERT' | 'UPDATE' | 'DELETE', scope: Scope): Table {
+  if (node.schemaname === undefined && scope.variables?.table?.(node.relname!))
+    throw new SqlError('0A000', `relation "${node.relname}" cannot be the target of a modifying statement`);
   const named = resolveRelation(node, scope);
   const relation = (named.kind === 'view' && triggeredView(named, privilege.toLowerCase() as TriggerEvent)) || named;
   if (relation.kind === 'view') throw unsupported(`${privilege} on a view`, node.location);

@@ -4,7 +4,9 @@ const TYPES = new Set(
   `bit varbit money timetz xml inet cidr macaddr macaddr8 point line lseg box path polygon circle tsvector tsquery
    jsonpath tid cid xid8 pg_lsn pg_snapshot txid_snapshot cstring regconfig regdictionary regcollation
    int4range int8range numrange tsrange tstzrange daterange int4multirange int8multirange nummultirange tsmultirange
-   tstzmultirange datemultirange any anyelement anyarray anynonarray anyenum anyrange trigger internal`.split(/\s+/),
+   tstzmultirange datemultirange any anyelement anyarray anynonarray anyenum anyrange anymultirange anycompatiblerange anycompatiblemultirange anycompatiblenonarray trigger internal`.split(
+    /\s+/,
+  ),
 );
 
 /** Most come in families. Those that only take a missing type need no entry, since their argument fails first. */

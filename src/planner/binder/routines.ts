@@ -11,6 +11,7 @@ import {
   routinesOnPath,
   routineNoun,
   storedCallName,
+  storedRoutine,
 } from '../../catalog/routines.ts';
 import { castContext } from '../../functions/casts.ts';
 import type { TypeSpec } from '../../functions/definition.ts';
@@ -67,8 +68,8 @@ export function routinesCalled(name: QualifiedName, { binding, view, clause }: S
     const pinned = view.routines?.find(({ location }) => location === name.location);
     return pinned ? [catalog.getAs('routine', pinned.oid)!] : [];
   }
-  if (/^#\d+$/.test(name.name) && STORED_CLAUSES.includes(clause))
-    return [catalog.getAs('routine', Number(name.name.slice(1))) ?? []].flat();
+  const stored = STORED_CLAUSES.includes(clause) && storedRoutine(catalog, name.name);
+  if (stored) return [stored];
   if (name.schema === undefined) return routinesOnPath(binding.context, name.name);
   const schema = findSchema(binding.context, name.schema);
   return catalog.routinesNamed(name.name).filter(({ parent }) => parent === schema?.oid);
@@ -210,8 +211,15 @@ export function resolveRoutine(
   const { oid, parent } = chosen.routine;
   binding.require(oid, 'EXECUTE', binding.context.role);
   if (!scope.view && call.name.schema !== undefined) binding.require(parent, 'USAGE', scope.role);
-  if (!scope.view) binding.noteRoutine({ location: node.location ?? 0, oid }, call.name.name);
-  return argumentsOf(chosen, call, scope);
+  const bound = argumentsOf(chosen, call, scope);
+  const { location = 0 } = node;
+  const fields = 'row' in chosen.routine.returns ? bound.type.fields : undefined;
+  if (!scope.view) binding.noteRoutine({ location, oid, fields: fields?.map(({ name }) => name) }, call.name.name);
+  // Columns that a view knew cannot be dropped, so they are still the first of the row.
+  const known = scope.view?.routines?.find((mention) => mention.location === location)?.fields;
+  return known && fields
+    ? { ...bound, type: recordOf(known.map((name, at) => ({ name, type: fields[at].type }))) }
+    : bound;
 }
 
 export function wrongKind(call: Invocation, isProcedure: boolean): SqlError {

@@ -64,8 +64,8 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
 }
 
 function deleteTarget(node: RangeVar, scope: Scope): { table: Table; source: Source; rowId: Column } {
-  const relation = resolveRelation(node, scope);
-  if (isRollup(relation)) {
+  const relation = scope.variables?.table?.(node.relname!) ? undefined : resolveRelation(node, scope);
+  if (relation && isRollup(relation)) {
     const rowId = scope.binding.column('rowid', T.int8);
     return { ...historyTarget(relation, node, scope, rowId), rowId };
   }

@@ -331,8 +331,9 @@ export class Interpreter {
       else jump = await this.overRows(loop, loop.targets, rows, rowType);
       return jump !== undefined;
     });
-    if (held) jump = await this.overRows(loop, loop.targets, held, type!);
-    if (count === 0) store.assignRow(loop.targets, undefined, type!);
+    if (!type) throw new SqlError('42P11', 'cannot open a statement that returns no rows as a cursor');
+    if (held) jump = await this.overRows(loop, loop.targets, held, type);
+    if (count === 0) store.assignRow(loop.targets, undefined, type);
     return this.afterLoop(jump, count > 0);
   }
 
@@ -409,7 +410,8 @@ export class Interpreter {
       for (const row of rows) this.rows!.add(isRow ? row : row[0]);
     };
     const { type, count } = await runQuery(query, store, kind === 'perform' ? undefined : keep);
-    if (kind === 'returnQuery') check(type!);
+    if (!type) throw new SqlError('42601', 'query does not return tuples');
+    if (kind === 'returnQuery') check(type);
     store.rowCount = count;
     store.found = count > 0;
   }

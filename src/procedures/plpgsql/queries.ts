@@ -48,9 +48,7 @@ async function runAll({ statements, frame }: Runnable, consume?: Consumer, limit
 }
 
 export async function runQuery(query: Query, store: Store, consume?: Consumer): Promise<Completion> {
-  const done = await runAll(await runnable(query, store), consume);
-  if (consume && !done.type) throw new SqlError('42P11', 'cannot open a statement that returns no rows as a cursor');
-  return done;
+  return runAll(await runnable(query, store), consume);
 }
 
 export async function runSql(query: Query, into: Into | undefined, store: Store): Promise<void> {
@@ -110,6 +108,8 @@ function checkCursor({ name, slot }: Variable, store: Store): string | null {
 export async function openCursor({ cursor, query, scroll, args }: Opening, store: Store): Promise<void> {
   const { caller } = store.site;
   const name = checkCursor(cursor, store) ?? caller.routines.newCursorName();
+  if (cursor.isConstant && store.values[cursor.slot] === null)
+    throw new SqlError('22005', `variable "${cursor.name}" is declared CONSTANT`);
   if (caller.cursorRows().some((open) => open.name === name))
     throw new SqlError('42P03', `cursor "${name}" already in use`);
   for (const [at, variable] of (cursor.cursor?.parameters ?? []).entries())

@@ -41,7 +41,7 @@ export function indexAttributes(context: StatementContext, { table, index }: Tab
     const column = table.columns.find(({ id }) => id === key.column);
     return {
       number: position + 1,
-      name: keyName(table, key),
+      name: keyName(table, key, context.session.catalog),
       type: (column ?? bindOver(context, key.expression!, table).expr).type,
       notNull: false,
       collation: key.collation ?? column?.collation,

@@ -184,7 +184,21 @@ function constraintRows(context: StatementContext, table: Table): Row[] {
     confkey: sqlArray(key.parentColumns),
     confdelsetcols: key.resetColumns && sqlArray(key.resetColumns),
   }));
-  return [...checks, ...keys, ...foreignKeys];
+  const triggers = (table.triggers ?? []).flatMap(({ name, constraint }) => {
+    if (!constraint) return [];
+    const { oid, deferrable: condeferrable, initiallyDeferred: condeferred } = constraint;
+    return {
+      ...shared,
+      oid,
+      conname: name,
+      contype: 't',
+      condeferrable,
+      condeferred,
+      convalidated: true,
+      connoinherit: true,
+    };
+  });
+  return [...checks, ...keys, ...foreignKeys, ...triggers];
 }
 
 function presentedAs(context: StatementContext, kind: 'table' | 'view'): Relation[] {
