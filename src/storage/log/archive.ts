@@ -5,6 +5,7 @@
  *
  * Only committed records are archived, so objects agree where they overlap, whichever coordinator wrote them.
  */
+import { allEnded } from '../../runtime/promises.ts';
 import { Semaphore } from '../../runtime/semaphore.ts';
 import { asBuffer } from '../../types/vector.ts';
 import { checkFormat, damagedFile, missingFile } from '../checksum.ts';
@@ -15,6 +16,7 @@ const PREFIX = 'archive/';
 const KEY = /^archive\/(\d{16})-(\d{16})$/;
 /** A record waits so long for others to share its object, which leaves time to write it within ten seconds. */
 const GATHER_MS = 7000;
+const PARALLEL_DELETES = 16;
 const OBJECT_BYTES = 16 * 2 ** 20;
 
 interface ArchivedRange {
@@ -64,7 +66,9 @@ export async function archivedThrough(objects: ObjectStore, from: number): Promi
 
 /** Deletes the objects that hold only records below `before`. */
 export async function trimArchive(objects: ObjectStore, before: number): Promise<void> {
-  for (const { key, last } of await listRanges(objects)) if (last < before) await objects.delete(key);
+  const spent = (await listRanges(objects)).filter(({ last }) => last < before);
+  const deletes = new Semaphore(PARALLEL_DELETES);
+  await allEnded(spent.map(({ key }) => deletes.run(() => objects.delete(key))));
 }
 
 export class LogArchive {
