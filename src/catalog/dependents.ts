@@ -31,6 +31,8 @@ function* dependencies(catalog: Catalog, object: CatalogObject): Iterable<readon
   yield [object.parent, { object, automatic: holder === 'database' || holder === 'view' }];
   if (object.kind === 'extension') yield [object.schema, { object, automatic: false }];
   if (object.kind === 'sequence' && object.ownedBy) yield [object.ownedBy.table, { object, automatic: true }];
+  if (object.kind === 'job')
+    for (const oid of [object.routine, object.check ?? []].flat()) yield [oid, { object, automatic: false }];
   if (object.kind === 'subscription')
     for (const oid of [object.target ?? [], object.deadLetters].flat()) yield [oid, { object, automatic: false }];
   if (object.kind === 'view')

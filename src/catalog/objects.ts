@@ -424,7 +424,48 @@ export interface Routine extends Owned {
   readonly rows?: number;
 }
 
+/** Intervals are in their text form, and times are microseconds since 1970 as decimal text. */
+export interface JobSettings {
+  readonly routine: number;
+  /** This routine is given each new config, and fails if it is wrong. */
+  readonly check?: number;
+  /** This is a JSON object's text. */
+  readonly config?: string;
+  readonly title?: string;
+  readonly scheduled: boolean;
+  readonly schedule: string;
+  /** A fixed schedule counts from `initialStart`, and any other from the end of the last run. */
+  readonly isFixed: boolean;
+  readonly initialStart: string;
+  readonly timeZone?: string;
+  readonly nextStart: string;
+  /** Zero sets no limit. */
+  readonly maxRuntime: string;
+  /** A negative number sets no limit. */
+  readonly maxRetries: number;
+  readonly retryPeriod: string;
+}
+
+export interface JobRun {
+  readonly number: number;
+  readonly start: string;
+  /** This is absent while the job runs, and for good if its server stopped first. */
+  readonly finish?: string;
+  readonly error?: { readonly code: string; readonly message: string };
+}
+
+/** Calls a user's routine on a schedule. Its parent is a database, and its name is its id. */
+export interface Job extends Owned, JobSettings {
+  readonly kind: 'job';
+  /** These are the latest runs, oldest first. */
+  readonly runs: readonly JobRun[];
+  readonly successes: number;
+  readonly failures: number;
+  readonly failuresInARow: number;
+  readonly lastSuccess?: string;
+}
+
 export type Relation = Table | View | Sequence | SystemRelation;
-export type CatalogObject = Role | Database | Schema | Extension | Subscription | Routine | Relation;
+export type CatalogObject = Role | Database | Schema | Extension | Subscription | Routine | Job | Relation;
 
 export type CatalogChange = { readonly put: CatalogObject } | { readonly drop: number };

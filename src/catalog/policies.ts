@@ -20,8 +20,10 @@ export interface Policy {
 
 export type Policies = Readonly<Partial<Record<PolicyKind, Policy>>>;
 
-/** Leaves room for every kind in a job's id. */
-const IDS_PER_OID = 4;
+/** A job's id tells its kind, and the OID of its relation or, for a user's routine, its own. */
+const JOB_KINDS = [...POLICY_KINDS, 'routine'] as const;
+
+type JobKind = (typeof JOB_KINDS)[number];
 
 function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -60,10 +62,10 @@ export function policiesOf(relation: Table | RollupView): Policies {
   return retentionOf(relation) === undefined ? policies : { retention: {}, ...policies };
 }
 
-export function jobIdOf(oid: number, kind: PolicyKind): number {
-  return oid * IDS_PER_OID + POLICY_KINDS.indexOf(kind);
+export function jobIdOf(oid: number, kind: JobKind): number {
+  return oid * JOB_KINDS.length + JOB_KINDS.indexOf(kind);
 }
 
-export function policyOfJob(id: number): { oid: number; kind: PolicyKind | undefined } {
-  return { oid: Math.floor(id / IDS_PER_OID), kind: POLICY_KINDS[id % IDS_PER_OID] };
+export function subjectOfJob(id: number): { oid: number; kind: JobKind | undefined } {
+  return { oid: Math.floor(id / JOB_KINDS.length), kind: JOB_KINDS[id % JOB_KINDS.length] };
 }

@@ -31,14 +31,20 @@ function tooShort(retention: string, micros: bigint): SqlError {
  * Gives an interval or, where the time is an integer, perhaps a count of its units. Rows go by whole days, so a shorter
  * period cannot be kept, and most often is a slip in the unit.
  */
-export function retentionPeriod(retention: string, { type, day }: TimeAxis): Interval | bigint {
-  if (day === undefined) {
-    throw new SqlError('22023', 'a retention on an integer time needs to know what the present time is', {
-      hint: `Set the table option time_unit to one of ${Object.keys(TIME_UNITS).join(', ')}.`,
+export function retentionPeriod(retention: string, { type, day, clock }: TimeAxis): Interval | bigint {
+  const count = isIntegerType(type) && /^\d+$/.test(retention) ? BigInt(retention) : undefined;
+  if (clock !== undefined) {
+    if (count) return count;
+    throw new SqlError('22023', `invalid value for option "retention": ${retention}`, {
+      detail: 'With integer_now_func, the period is a positive integer.',
     });
   }
-  if (isIntegerType(type) && /^\d+$/.test(retention)) {
-    const count = BigInt(retention);
+  if (day === undefined) {
+    throw new SqlError('22023', 'a retention on an integer time needs to know what the present time is', {
+      hint: `Set the table option time_unit to one of ${Object.keys(TIME_UNITS).join(', ')}, or call set_integer_now_func.`,
+    });
+  }
+  if (count !== undefined) {
     if (count < day) throw tooShort(retention, (count * DAY) / day);
     return count;
   }

@@ -19,6 +19,8 @@ export interface TimeAxis {
   readonly chunk: bigint;
   /** The length of a day. Undefined for an integer without a `time_unit`. */
   readonly day: bigint | undefined;
+  /** The qualified name of a user's function that tells an integer time's present value. */
+  readonly clock?: string;
 }
 
 /** The values of the option `time_unit`, each with how many of it make a day. */
@@ -40,7 +42,7 @@ export function timeAxis(type: SqlType, options: Table['options']): TimeAxis {
   if (!isIntegerType(type)) return type.name === 'date' ? { type, chunk: 1n, day: 1n } : { type, chunk: DAY, day: DAY };
   const day = 'time_unit' in options ? TIME_UNITS[options.time_unit] : undefined;
   const chunk = 'chunk_interval' in options ? BigInt(options.chunk_interval) : (day ?? DEFAULT_CHUNKS[type.name]);
-  return { type, chunk, day };
+  return { type, chunk, day, clock: options.integer_now_func };
 }
 
 /** The place on the axis, which must have days, of an instant in microseconds since 1970. */

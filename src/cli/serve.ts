@@ -22,6 +22,7 @@ import { SampleWriter } from '../ingest/prometheus/write.ts';
 import { writeLinesFromSql } from '../ingest/lines/from-sql.ts';
 import { RetentionKeeper } from '../jobs/retention.ts';
 import { RollupKeeper } from '../jobs/rollups.ts';
+import { JobRunner } from '../jobs/user-jobs.ts';
 import { loadParser } from '../planner/parse.ts';
 import { AdmissionQueue } from '../runtime/admission.ts';
 import { currentTime } from '../runtime/clock.ts';
@@ -131,7 +132,7 @@ export async function serve(
   const credentials = new Credentials(store, cluster, logger);
   await upgradeRollups(sessions, store.catalog);
   const upkeep = { store, cluster, background: sessions, logger };
-  const jobs = [new RetentionKeeper(upkeep), new RollupKeeper(upkeep)];
+  const jobs = [new RetentionKeeper(upkeep), new RollupKeeper(upkeep), new JobRunner(upkeep, sessions)];
   const subscriptions = new Subscriptions({ store, cluster, sessions, pool, keyring, logger });
 
   const stopping = stopSignal();

@@ -7,7 +7,7 @@ import { isIntegerType, TIME_UNITS, timeAxis } from '../catalog/time-axis.ts';
 import { canHoldTime, isTimestampType, namesInOption, sortedTime, timeCandidates } from '../catalog/time-column.ts';
 import { unwrapAll } from '../planner/binder/nodes.ts';
 import { SqlError } from '../types/errors.ts';
-import { quoteIdent } from '../types/identifiers.ts';
+import { parseIdent, quoteIdent } from '../types/identifiers.ts';
 import { parseBoolean } from '../types/scalars/boolean.ts';
 import { layoutOf, typeName, type SqlType } from '../types/sql-type.ts';
 import { optionText } from './syntax.ts';
@@ -25,13 +25,14 @@ export const VARVE_OPTIONS = [
   'on_duplicate',
   'time_unit',
   'chunk_interval',
+  'integer_now_func',
   'columnstore',
   'policies',
   'iceberg',
   'iceberg_history',
 ];
 
-const INTEGER_TIME_OPTIONS = ['time_unit', 'chunk_interval'];
+const INTEGER_TIME_OPTIONS = ['time_unit', 'chunk_interval', 'integer_now_func'];
 
 /** These tune PostgreSQL's heap and change no result. They are kept so that dumps restore. */
 const HEAP_OPTIONS = /^(toast\.)?(fillfactor|parallel_workers|toast_tuple_target|vacuum_\w+|(log_)?autovacuum_\w+)$/;
@@ -74,6 +75,8 @@ export function checkTableOptions(options: Options): Options {
     throw invalidOption('partitions', partitions, `Valid values are between "1" and "${MAX_PARTITIONS}".`);
   if (onDuplicate !== 'error' && onDuplicate !== 'replace')
     throw invalidOption('on_duplicate', onDuplicate, 'Valid values are "error" and "replace".');
+  if ('integer_now_func' in options && parseIdent(options.integer_now_func).length !== 2)
+    throw invalidOption('integer_now_func', options.integer_now_func, "Give the function's schema and name.");
   if (!Object.hasOwn(TIME_UNITS, unit))
     throw invalidOption('time_unit', unit, `Valid values are ${Object.keys(TIME_UNITS).join(', ')}.`);
   if (!/^[1-9]\d{0,17}$/.test(chunk))

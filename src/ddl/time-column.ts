@@ -37,8 +37,10 @@ function subscribedTo(table: Table, before: Table | undefined, catalog: Catalog)
 
 /** A retention that an earlier release stored is left alone, even if it would be refused now. */
 function checkNewRetention(table: Table, before: Table | undefined): void {
-  const { retention, time_column: column, time_unit: unit } = table.options;
-  const isAsBefore = retention === before?.options.retention && unit === before?.options.time_unit;
+  const { retention, time_column: column } = table.options;
+  const isAsBefore = ['retention', 'time_unit', 'integer_now_func'].every(
+    (name) => table.options[name] === before?.options[name],
+  );
   const time = knownTimeColumn(table);
   if (!time || !canHoldTime(time.type) || (isAsBefore && (column === undefined || isTimestampType(time.type)))) return;
   retentionPeriod(retention, timeAxis(time.type, table.options));

@@ -1,5 +1,5 @@
 import type { Catalog } from '../catalog/catalog.ts';
-import type { RollupView, Table, View } from '../catalog/objects.ts';
+import type { Job, JobSettings, RollupView, Table, View } from '../catalog/objects.ts';
 import type { TimeAxis, TimeSpan } from '../catalog/time-axis.ts';
 import type { FormatContext } from '../types/format-context.ts';
 import type { Value } from '../types/value.ts';
@@ -91,6 +91,16 @@ export interface HypertableServices {
   refresh(view: RollupView): Promise<void>;
 }
 
+/** The caller has checked that the role may do so. */
+export interface JobServices {
+  add(settings: JobSettings): Promise<Job>;
+  /** `change` is given the job once it is locked. */
+  change(oid: number, change: (current: Job) => Job): Promise<Job>;
+  remove(oid: number): Promise<void>;
+  /** Runs the job in the caller's transaction. */
+  run(job: Job): Promise<void>;
+}
+
 /** The backup that one connection is taking. */
 export interface BackupServices {
   /** Resolves with the time of the snapshot. This and the times of `advance` are milliseconds since 1970. */
@@ -140,6 +150,7 @@ export interface ServerServices {
   readonly statistics: StatisticsServices;
   readonly startedAt: bigint;
   readonly hypertables: HypertableServices;
+  readonly jobs: JobServices;
   /** Fails with 25006 in a read-only transaction. */
   requireWritable(command: string): void;
   /** Fails with 42501 for all but superusers. */

@@ -4,6 +4,7 @@ import { describeRoutine } from '../system/routine-definitions.ts';
 import { backupServices } from './backup.ts';
 import type { Execution } from './execution.ts';
 import { hypertableServices } from '../statements/hypertables/services.ts';
+import { jobServices } from '../statements/jobs/services.ts';
 import { routineByOid, signatureOf } from '../system/routines.ts';
 import { tableUsage } from '../system/rows/storage.ts';
 import { viewDefinition } from '../system/view-definition.ts';
@@ -14,6 +15,7 @@ export function serverServices(context: Execution): ServerServices {
     requireWritable: (command) => context.requireWritable(command),
     backup: () => backupServices(context),
     hypertables: hypertableServices(context),
+    jobs: jobServices(context),
     viewDefinition: (view) => viewDefinition(context.session, view),
     routineSignature(oid) {
       const own = context.catalog.getAs('routine', oid);

@@ -87,10 +87,10 @@ export class Sessions implements Background {
 
   /** The session is not listed, and takes no connection. */
   transact<Result>(
-    { interrupt, lockTimeout }: Parameters<Background['transact']>[0],
+    { interrupt, lockTimeout, login = { role: BOOTSTRAP_ROLE, database: NONE } }: Parameters<Background['transact']>[0],
     work: (context: StatementContext) => Promise<Result>,
   ): Promise<Result> {
-    const session = new Session(this.resources, {}, NONE, BOOTSTRAP_ROLE, NONE);
+    const session = new Session(this.resources, {}, NONE, login.role, login.database);
     const shortcuts = { 'varve.result_cache': 'off', 'varve.rollups': 'off' };
     session.configure({ lock_timeout: `${lockTimeout}`, ...shortcuts }, []);
     session.begin('');

@@ -115,11 +115,15 @@ export interface NestedOptions {
   readonly readsNewest?: boolean;
 }
 
-/** Runs work in a READ COMMITTED transaction of its own, as the bootstrap superuser. */
+/** Runs work in a READ COMMITTED transaction of its own, as the bootstrap superuser unless `login` names another role. */
 export interface Background {
   /** The transaction commits if `work` resolves. `lockTimeout` is in milliseconds. */
   transact<Result>(
-    options: { readonly interrupt: Interrupt; readonly lockTimeout: number },
+    options: {
+      readonly interrupt: Interrupt;
+      readonly lockTimeout: number;
+      readonly login?: { readonly role: number; readonly database: number };
+    },
     work: (context: StatementContext) => Promise<Result>,
   ): Promise<Result>;
 }

@@ -25,6 +25,7 @@ const CATALOG_OF: Readonly<Record<CatalogObject['kind'], string>> = {
   database: 'pg_database',
   schema: 'pg_namespace',
   subscription: 'pg_subscription',
+  job: 'jobs',
   extension: 'pg_extension',
   routine: 'pg_proc',
   table: 'pg_class',

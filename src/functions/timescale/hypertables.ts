@@ -1,4 +1,5 @@
 /** create_hypertable and the calls that change a table's dimensions. */
+import { qualifiedName } from '../../catalog/names.ts';
 import { isIntegerType } from '../../catalog/time-axis.ts';
 import { SqlError } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
@@ -19,6 +20,7 @@ import {
   type Fields,
   type Parameter,
 } from './define.ts';
+import { routineIn } from './user-jobs.ts';
 
 const IF_NOT_EXISTS: Parameter = ['if_not_exists', 'bool', 'false'];
 const FLAGS: readonly Parameter[] = [['create_default_indexes', 'bool', 'true'], IF_NOT_EXISTS];
@@ -204,6 +206,31 @@ const setters = [
         if (relation.kind === 'table') await call.hypertables.setChunkInterval(relation.oid, interval);
       },
     ),
+  ),
+  defineValue(
+    {
+      name: 'set_integer_now_func',
+      parameters: [
+        ['hypertable', 'regclass'],
+        ['integer_now_func', 'regproc'],
+        ['replace_if_exists', 'bool', 'false'],
+      ],
+      returns: 'void',
+      doc: "Names the function that tells a retention the present value of a table's integer time.",
+    },
+    (call) => {
+      const table = ownTable(call, call.given.hypertable);
+      if ('integer_now_func' in table.options && !call.given.replace_if_exists)
+        throw new SqlError('42710', `custom time function already set for hypertable "${table.name}"`);
+      const routine = routineIn(call, 'integer_now_func', []);
+      const { returns, returnsSet, volatility } = routine;
+      if (volatility === 'volatile' || returnsSet || !('type' in returns) || !isIntegerType(returns.type))
+        throw new SqlError('22023', 'invalid custom time function', {
+          hint: 'It must be STABLE and return an integer.',
+        });
+      const name = qualifiedName(call.session.catalog, routine);
+      return call.hypertables.configure(table.oid, () => ({ integer_now_func: name }));
+    },
   ),
   defineValue(
     {

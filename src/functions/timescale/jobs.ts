@@ -1,7 +1,8 @@
-/** Each policy is a job, which can be listed, paused, run and deleted by its id. */
-import type { RollupView, Table } from '../../catalog/objects.ts';
+/** A job can be listed, paused, run and deleted by its id. Each policy is one, and so is what add_job makes. */
+import type { Job, RollupView, Table } from '../../catalog/objects.ts';
 import { isInOtherDatabase } from '../../catalog/names.ts';
-import { jobIdOf, policiesOf, policyOfJob, type Policy, type PolicyKind } from '../../catalog/policies.ts';
+import { jobIdOf, policiesOf, subjectOfJob, type Policy, type PolicyKind } from '../../catalog/policies.ts';
+import { hasPrivilegesOf } from '../../catalog/privileges.ts';
 import { isRetainable, retentionOf } from '../../catalog/rollups.ts';
 import { SqlError } from '../../types/errors.ts';
 import { DEFAULT_FORMAT } from '../../types/format-context.ts';
@@ -10,8 +11,9 @@ import { T } from '../../types/sql-type.ts';
 import type { FunctionDefinition } from '../definition.ts';
 import { defineRows, defineValue, failUnless, ownRelation, refuseGiven, type Call, type Fields } from './define.ts';
 import { periodIn, setPolicy } from './policies.ts';
+import { addJobFunction, userJobFields, withArguments } from './user-jobs.ts';
 
-interface Job {
+interface PolicyJob {
   readonly relation: Table | RollupView;
   readonly kind: PolicyKind;
   readonly policy: Policy;
@@ -28,7 +30,7 @@ const KINDS = {
   },
 };
 
-function configOf({ relation, kind, policy }: Job): object {
+function configOf({ relation, kind, policy }: PolicyJob): object {
   const retention = retentionOf(relation)!;
   const own =
     kind === 'retention' ? { drop_after: /^\d{1,15}$/.test(retention) ? Number(retention) : retention } : policy.config;
@@ -36,7 +38,7 @@ function configOf({ relation, kind, policy }: Job): object {
 }
 
 /** The job's columns in `timescaledb_information.jobs` and in the result of alter_job. */
-export function jobFields(job: Job): Fields {
+export function jobFields(job: PolicyJob): Fields {
   const { title, procedure, schedule } = KINDS[job.kind];
   const id = jobIdOf(job.relation.oid, job.kind);
   const interval = textParser(T.interval, DEFAULT_FORMAT);
@@ -55,14 +57,21 @@ export function jobFields(job: Job): Fields {
   };
 }
 
-function findJob(call: Call): Job | undefined {
-  const { catalog, database } = call.session;
+function findJob(call: Call): PolicyJob | Job | undefined {
+  const { session } = call;
   const id = call.given.job_id as number | null;
   if (id === null) throw new SqlError('22023', 'job ID cannot be NULL');
-  const { oid, kind } = policyOfJob(id);
-  const relation = isInOtherDatabase(catalog, database, oid) ? undefined : catalog.get(oid);
-  const policy = isRetainable(relation) && kind && policiesOf(relation)[kind];
-  if (policy) return { relation: ownRelation(call, oid), kind, policy };
+  const { oid, kind } = subjectOfJob(id);
+  const object = isInOtherDatabase(session.catalog, session.database, oid) ? undefined : session.catalog.get(oid);
+  if (kind === 'routine' && object?.kind === 'job' && object.parent === session.database) {
+    session.server.requireWritable(`${call.name}()`);
+    if (!hasPrivilegesOf(session, object.owner)) throw new SqlError('42501', `must be owner of job ${id}`);
+    return object;
+  }
+  if (kind !== undefined && kind !== 'routine' && isRetainable(object)) {
+    const policy = policiesOf(object)[kind];
+    if (policy) return { relation: ownRelation(call, oid), kind, policy };
+  }
   failUnless(call, call.given.if_exists ?? false, '42704', `job ${id} not found`);
   return undefined;
 }
@@ -78,9 +87,13 @@ function configIn(text: string): NonNullable<Policy['config']> {
 async function alterJob(call: Call): Promise<Fields[]> {
   const job = findJob(call);
   if (!job) return [];
+  if (job.kind === 'job') {
+    const changed = await call.session.server.jobs.change(job.oid, (current) => withArguments(call, current));
+    return [userJobFields(call.session.catalog, changed)];
+  }
   const { relation, kind, policy } = job;
   const { scheduled, config: text, next_start: nextStart, initial_start: initialStart } = call.given;
-  refuseGiven(call, 'check_config');
+  refuseGiven(call, 'check_config', 'job_name');
   // A retention does not wait for a time, and must not go on while its owner believes that it does.
   if (kind === 'retention' && [nextStart, initialStart].some((time) => (time as bigint) > call.context.now))
     throw new SqlError('0A000', 'a retention cannot be put off', { hint: 'Pause it with scheduled => false.' });
@@ -92,10 +105,11 @@ async function alterJob(call: Call): Promise<Fields[]> {
   };
   const period = kind === 'retention' && config && { retention: `${config.drop_after}` };
   await setPolicy(call, relation, kind, changed, period || {});
-  return [jobFields(findJob(call)!)];
+  return [jobFields(findJob(call) as PolicyJob)];
 }
 
 export const jobFunctions: readonly FunctionDefinition[] = [
+  addJobFunction,
   defineRows(
     {
       name: 'alter_job',
@@ -113,6 +127,7 @@ export const jobFunctions: readonly FunctionDefinition[] = [
         ['fixed_schedule', 'bool', null],
         ['initial_start', 'timestamptz', null],
         ['timezone', 'text', null],
+        ['job_name', 'text', null],
       ],
       returns: [
         ['job_id', 'int4'],
@@ -129,14 +144,16 @@ export const jobFunctions: readonly FunctionDefinition[] = [
         ['timezone', 'text'],
         ['application_name', 'name'],
       ],
-      doc: 'Changes a job. `scheduled => false` pauses a retention, and `config` sets its `drop_after`.',
+      doc: "Changes a job. `scheduled => false` pauses it, and `config` sets a retention's `drop_after`.",
     },
     alterJob,
   ),
   defineValue(
     { name: 'delete_job', parameters: [['job_id', 'int4']], returns: 'void', doc: 'Removes a job.' },
     (call) => {
-      const { relation, kind } = findJob(call)!;
+      const job = findJob(call)!;
+      if (job.kind === 'job') return call.session.server.jobs.remove(job.oid);
+      const { relation, kind } = job;
       return setPolicy(call, relation, kind, undefined, kind === 'retention' ? { retention: undefined } : {});
     },
   ),
@@ -148,7 +165,9 @@ export const jobFunctions: readonly FunctionDefinition[] = [
       doc: 'Runs a job now, even one that is paused.',
     },
     (call) => {
-      const { relation, kind } = findJob(call)!;
+      const job = findJob(call)!;
+      if (job.kind === 'job') return call.session.server.jobs.run(job);
+      const { relation, kind } = job;
       const { hypertables } = call;
       if (kind === 'retention') return hypertables.applyRetention(relation);
       return relation.kind === 'view' && kind === 'refresh'

@@ -14,7 +14,7 @@ import { defineValue, failUnless, ownRelation, refuseGiven, type Call, type Para
 
 /** An interval as its text, or a count of an integer time. Null if the argument is. */
 export function periodIn({ given, types, context }: Call, parameter: string): string | number | null {
-  const [value, type] = [given[parameter], types[parameter]];
+  const [value, type] = [given[parameter] ?? null, types[parameter]];
   if (value === null) return null;
   if (isIntegerType(type)) return Number.isSafeInteger(Number(value)) ? Number(value) : `${value as bigint}`;
   if (!['interval', 'text', 'unknown'].includes(type.name))

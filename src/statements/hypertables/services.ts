@@ -11,7 +11,7 @@ import { refreshNow } from '../../ddl/rollups.ts';
 import type { HypertableServices } from '../../functions/context.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { StatementContext } from '../context.ts';
-import { dropSpan, expiredSpanOf } from '../retention/apply.ts';
+import { dropExpired, dropSpan } from '../retention/apply.ts';
 import { timeOf } from '../retention/time.ts';
 import { chunksOf } from './chunks.ts';
 
@@ -61,7 +61,7 @@ export function hypertableServices(context: StatementContext): HypertableService
       return { bytes: total('bytes'), indexBytes: total('indexBytes') };
     },
     drop: (relation, span) => dropSpan(context, relation, span),
-    applyRetention: (relation) => dropSpan(context, relation, expiredSpanOf(relation, context.transaction.catalog)),
+    applyRetention: (relation) => dropExpired(context, relation),
     async compress(relation) {
       for (const table of tablesOf(context, relation)) {
         const hasFreshRows = context.store.segments(table).some(({ zone }) => zone === 'log');

@@ -13,7 +13,7 @@ import type { Background, StatementContext } from '../context.ts';
 import { gaveWay } from '../gave-way.ts';
 import { dropBuckets } from '../rollups/history.ts';
 import { expireRows } from './expire.ts';
-import { timeOf } from './time.ts';
+import { presentOf, timeOf } from './time.ts';
 
 const LOCK_TIMEOUT_MS = 1000;
 
@@ -35,14 +35,19 @@ export function retentionObstacle(relation: Table | RollupView, catalog: Catalog
 }
 
 /** The times that the relation's retention drops now. Undefined if it has none, or none that can be applied. */
-export function expiredSpanOf(relation: Table | RollupView, catalog: Catalog): TimeSpan | undefined {
+export async function expiredSpanOf(
+  context: StatementContext,
+  relation: Table | RollupView,
+): Promise<TimeSpan | undefined> {
+  const { catalog } = context.transaction;
   const retention = retentionOf(relation);
   if (retention === undefined || retentionObstacle(relation, catalog)) return undefined;
-  const { axis } = timeOf(relation, catalog);
-  const [period, now] = [retentionPeriod(retention, axis), currentTime()];
-  if (typeof period === 'bigint') return wholeChunks(axis, null, placeOf(axis, now) - period);
+  const time = timeOf(relation, catalog);
+  const { axis } = time;
+  const period = retentionPeriod(retention, axis);
+  if (typeof period === 'bigint') return wholeChunks(axis, null, (await presentOf(context, time)) - period);
   try {
-    return wholeChunks(axis, null, placeOf(axis, addToTimestamp(now, negateInterval(period))));
+    return wholeChunks(axis, null, placeOf(axis, addToTimestamp(currentTime(), negateInterval(period))));
   } catch (error) {
     // The period reaches back further than time does.
     if ((error as SqlError).code === '22008') return undefined;
@@ -62,14 +67,16 @@ export async function dropSpan(
     : dropBuckets(context, relation, span.high + 1n));
 }
 
+export async function dropExpired(context: StatementContext, relation: Table | RollupView): Promise<void> {
+  await dropSpan(context, relation, await expiredSpanOf(context, relation));
+}
+
 /** This runs in a transaction of its own. If other work is in the way, the rows are left for the next time. */
 export async function applyRetention(background: Background, oid: number, interrupt: Interrupt): Promise<void> {
   try {
     await background.transact({ interrupt, lockTimeout: LOCK_TIMEOUT_MS }, async (context) => {
-      const { catalog } = context.transaction;
-      const relation = catalog.get(oid);
-      if (isRetainable(relation) && !policiesOf(relation).retention?.paused)
-        await dropSpan(context, relation, expiredSpanOf(relation, catalog));
+      const relation = context.transaction.catalog.get(oid);
+      if (isRetainable(relation) && !policiesOf(relation).retention?.paused) await dropExpired(context, relation);
     });
   } catch (error) {
     if (!gaveWay(error)) throw error;

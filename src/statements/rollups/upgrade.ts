@@ -53,7 +53,7 @@ function mended(stored: Expr, key: Expr | undefined): Expr {
 /** The times were not recorded. They lie before the retention's limit or, without one, before the rows that are left. */
 async function timesDropped(context: StatementContext, { table }: Rollup): Promise<TimeSpan> {
   const time = tableColumn(table, knownTimeColumn(table)?.id ?? table.layout.timeColumn!);
-  const expired = expiredSpanOf(table, context.transaction.catalog);
+  const expired = await expiredSpanOf(context, table);
   return (
     expired ?? wholeChunks(timeAxis(time.type, {}), null, (await extentOf(context, table, time))?.low ?? currentTime())
   );

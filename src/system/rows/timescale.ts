@@ -1,14 +1,12 @@
 /** The rows of timescaledb_information. They tell how Varve stores a table, whatever it was asked for. */
-import type { RollupView, Table, TableColumn } from '../../catalog/objects.ts';
+import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { columnById } from '../../catalog/columns.ts';
-import { policiesOf, POLICY_KINDS } from '../../catalog/policies.ts';
 import { hasPrivilege } from '../../catalog/privileges.ts';
-import { isRetainable, isRollup, sourceOf } from '../../catalog/rollups.ts';
+import { isRollup, sourceOf } from '../../catalog/rollups.ts';
 import { isIntegerType, timeAxis } from '../../catalog/time-axis.ts';
 import { knownTimeColumn } from '../../catalog/time-column.ts';
 import type { Chunk } from '../../functions/context.ts';
 import { CHUNK_SCHEMA, chunkName, chunkOid } from '../../functions/timescale/chunk-names.ts';
-import { jobFields } from '../../functions/timescale/jobs.ts';
 import type { StatementContext } from '../../statements/context.ts';
 import { chunksOf } from '../../statements/hypertables/chunks.ts';
 import { DAY, isValidTimestamp } from '../../types/datetime/calendar.ts';
@@ -16,6 +14,7 @@ import { quoteIdent } from '../../types/identifiers.ts';
 import { oidOf } from '../../types/sql-type.ts';
 import { viewDefinition } from '../view-definition.ts';
 import { nameOf, relationsOf, type Producers, type Row } from './shared.ts';
+import { TIMESCALE_JOB_ROWS } from './timescale-jobs.ts';
 
 interface Hypertable {
   readonly table: Table;
@@ -99,24 +98,6 @@ async function chunkSettings(context: StatementContext): Promise<Row[]> {
   );
 }
 
-function jobRows(context: StatementContext): Row[] {
-  const relations: (Table | RollupView)[] = relationsOf(context, 'table', 'view').filter(isRetainable);
-  return relations.flatMap((relation) => {
-    const policies = policiesOf(relation);
-    return POLICY_KINDS.flatMap((kind) => {
-      const policy = policies[kind];
-      if (!policy) return [];
-      const job_status = policy.paused ? 'Paused' : 'Scheduled';
-      return {
-        ...jobFields({ relation, kind, policy }),
-        ...namesOf(context, relation),
-        owner: relation.owner,
-        job_status,
-      };
-    });
-  });
-}
-
 export const TIMESCALE_ROWS: Producers = {
   hypertables: async (context) =>
     (await withChunks(context)).map((hypertable) => ({
@@ -158,6 +139,5 @@ export const TIMESCALE_ROWS: Producers = {
   hypertable_columnstore_settings: (context) => hypertablesOf(context).map(settingsRow),
   chunk_compression_settings: chunkSettings,
   chunk_columnstore_settings: chunkSettings,
-  jobs: jobRows,
-  job_stats: jobRows,
+  ...TIMESCALE_JOB_ROWS,
 };

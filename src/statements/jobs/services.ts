@@ -1,0 +1,63 @@
+/** Adds, changes, removes and runs users' jobs. */
+import type { Catalog } from '../../catalog/catalog.ts';
+import { idOfJob } from '../../catalog/jobs.ts';
+import { qualifiedName } from '../../catalog/names.ts';
+import type { Job } from '../../catalog/objects.ts';
+import { findLocked, pin, put } from '../../ddl/objects.ts';
+import { keepObject } from '../../ddl/routines.ts';
+import type { JobServices } from '../../functions/context.ts';
+import { SqlError } from '../../types/errors.ts';
+import { quoteLiteral } from '../../types/identifiers.ts';
+import type { StatementContext } from '../context.ts';
+import { runSql } from '../nested.ts';
+
+function callText(catalog: Catalog, oid: number, leading: readonly number[], config: string | undefined): string {
+  const routine = catalog.getAs('routine', oid)!;
+  const args = [...leading, `${config === undefined ? 'NULL' : quoteLiteral(config)}::pg_catalog.jsonb`];
+  return `${routine.isProcedure ? 'CALL' : 'SELECT'} ${qualifiedName(catalog, routine)}(${args.join(', ')})`;
+}
+
+/** Gives the statement that runs the job. */
+export function jobStatement(catalog: Catalog, job: Job): string {
+  return callText(catalog, job.routine, [idOfJob(job)], job.config);
+}
+
+/** Undefined if the job has been removed meanwhile. */
+export function lockJob(context: StatementContext, oid: number): Promise<Job | undefined> {
+  return findLocked(context, () => context.transaction.catalog.getAs('job', oid));
+}
+
+async function store(context: StatementContext, job: Job, before?: Job): Promise<Job> {
+  const { routine, check, config } = job;
+  for (const oid of [routine, check ?? []].flat()) await keepObject(context, oid);
+  if (check !== undefined && (check !== before?.check || config !== before.config))
+    await runSql(callText(context.transaction.catalog, check, [], config), context);
+  put(context, job);
+  return job;
+}
+
+export function jobServices(context: StatementContext): JobServices {
+  const lock = async (oid: number): Promise<Job> => {
+    const job = await lockJob(context, oid);
+    if (!job) throw new SqlError('42704', `job ${idOfJob({ oid })} not found`);
+    return job;
+  };
+  return {
+    async add(settings) {
+      const { database: parent, currentRole: owner } = context.session;
+      await pin(context, owner);
+      const oid = context.store.allocateOid();
+      const record = { runs: [], successes: 0, failures: 0, failuresInARow: 0 };
+      return store(context, { kind: 'job', oid, name: `${idOfJob({ oid })}`, parent, owner, ...settings, ...record });
+    },
+    async change(oid, change) {
+      const job = await lock(oid);
+      return store(context, change(job), job);
+    },
+    async remove(oid) {
+      await lock(oid);
+      context.transaction.changeCatalog([{ drop: oid }]);
+    },
+    run: async (job) => void (await runSql(jobStatement(context.transaction.catalog, job), context)),
+  };
+}
