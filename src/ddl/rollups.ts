@@ -10,6 +10,7 @@ import { unwrap } from '../planner/binder/nodes.ts';
 import { defineRollup, tableUnder } from '../planner/rollups/definition.ts';
 import { checkAccess } from '../statements/access.ts';
 import type { StatementContext } from '../statements/context.ts';
+import { withJobsAfterwards } from '../statements/jobs/services.ts';
 import { checkRetention } from '../statements/retention/apply.ts';
 import { lockRollupsOf } from '../statements/rollups/history.ts';
 import { refreshRollup } from '../statements/rollups/refresh.ts';
@@ -98,7 +99,8 @@ export async function createRollup(statement: CreateTableAsStmt, context: Statem
     },
   };
   put(context, view, partials, tags, history);
-  checkRetention(view, transaction.catalog);
+  // A dump always names the rollup's zone. It gives the table its time column and unit only after this statement.
+  if (options.settings?.timeZone === undefined) checkRetention(view, transaction.catalog);
   if (!skipData) await refreshRollup(context, view);
 }
 
@@ -127,7 +129,7 @@ export async function callProcedure({ funccall }: CallStmt, context: StatementCo
     context.parameterTypes,
   );
   checkAccess(accesses, context.session);
-  await countRows(context.run(query));
+  await withJobsAfterwards(context, () => countRows(context.run(query)));
 }
 
 /** The tables in which the table's rollups, and those on them, keep their rows, locked. */

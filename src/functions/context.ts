@@ -97,7 +97,7 @@ export interface JobServices {
   /** `change` is given the job once it is locked. */
   change(oid: number, change: (current: Job) => Job): Promise<Job>;
   remove(oid: number): Promise<void>;
-  /** Runs the job in the caller's transaction. */
+  /** Runs the job in the caller's session. */
   run(job: Job): Promise<void>;
 }
 

@@ -17,7 +17,10 @@ test('pg_dump and restore keep a rollup whole, and COPY still may not send a dro
     RESET TIME ZONE; CREATE INDEX ON daily (device);
     CREATE MATERIALIZED VIEW monthly WITH (timescaledb.continuous) AS SELECT time_bucket('1 month', day), sum(sum) FROM daily GROUP BY 1;
     SELECT drop_chunks('daily', date '2024-03-01'), add_continuous_aggregate_policy('monthly', NULL, NULL, '1 day');
-    CREATE EXTENSION timescaledb; CREATE TABLE counted (clock int) WITH (tsdb.hypertable, tsdb.partition_column = 'clock', tsdb.chunk_interval = 50)`);
+    CREATE EXTENSION timescaledb; CREATE TABLE counted (clock int) WITH (tsdb.hypertable, tsdb.partition_column = 'clock', tsdb.chunk_interval = 50);
+    ALTER TABLE counted SET (time_unit = 'seconds');
+    CREATE MATERIALIZED VIEW tens WITH (timescaledb.continuous, retention = '1 year') AS
+      SELECT time_bucket(10, clock), count(*) FROM counted GROUP BY 1`);
   await client.query(`SELECT drop_chunks('r', date '2024-03-03')`);
   await client.query('VACUUM');
   const contents = [

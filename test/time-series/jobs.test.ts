@@ -57,6 +57,17 @@ test('a job that fails is tried again, and then paused', async () => {
   expect(await value(`SELECT next_start - initial_start FROM ${INFORMATION}.jobs`)).toBe('1 day');
 });
 
+test('a job may commit, but not in the middle of a query', async () => {
+  const { client, value } = await setUp();
+  await client.query(`CREATE PROCEDURE partly(id int, config jsonb) LANGUAGE plpgsql AS $$
+    BEGIN CALL note(id, config); COMMIT; CALL note(id, config); RAISE 'stopped'; END $$`);
+  const id = await value(`SELECT add_job('partly', '1 day')`);
+  await eventually(() => value(`SELECT err_message FROM ${INFORMATION}.job_errors`)).toBe('stopped');
+  expect(await failure(client.query(`CALL run_job(${id})`))).toBe('P0001');
+  expect(await failure(client.query(`SELECT run_job(${id})`))).toBe('2D000');
+  expect(await value('SELECT count(*) FROM log')).toBe('2');
+});
+
 test('max_runtime stops a run', async () => {
   const { client, value } = await setUp();
   await client.query(`CREATE FUNCTION nap(int, jsonb) RETURNS void LANGUAGE sql AS 'SELECT pg_sleep(600)';

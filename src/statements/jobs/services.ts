@@ -27,11 +27,31 @@ export function lockJob(context: StatementContext, oid: number): Promise<Job | u
   return findLocked(context, () => context.transaction.catalog.getAs('job', oid));
 }
 
+/** The jobs that a CALL statement has asked to run. */
+const afterCall = new WeakMap<StatementContext, Job[]>();
+
+/** A job may commit only when no query is running, so CALL runs its job once its own query has ended. */
+export async function withJobsAfterwards(context: StatementContext, query: () => Promise<unknown>): Promise<void> {
+  const jobs: Job[] = [];
+  afterCall.set(context, jobs);
+  await query().finally(() => afterCall.delete(context));
+  for (const job of jobs) {
+    context.release();
+    await runSql(jobStatement(context.transaction.catalog, job), context);
+  }
+}
+
+/** What runs here cannot end the transaction. */
+async function runWithin(outer: StatementContext, sql: string): Promise<void> {
+  const context = outer.nested({ isInRoutine: true });
+  await runSql(sql, context).finally(() => context.release());
+}
+
 async function store(context: StatementContext, job: Job, before?: Job): Promise<Job> {
   const { routine, check, config } = job;
   for (const oid of [routine, check ?? []].flat()) await keepObject(context, oid);
   if (check !== undefined && (check !== before?.check || config !== before.config))
-    await runSql(callText(context.transaction.catalog, check, [], config), context);
+    await runWithin(context, callText(context.transaction.catalog, check, [], config));
   put(context, job);
   return job;
 }
@@ -58,6 +78,10 @@ export function jobServices(context: StatementContext): JobServices {
       await lock(oid);
       context.transaction.changeCatalog([{ drop: oid }]);
     },
-    run: async (job) => void (await runSql(jobStatement(context.transaction.catalog, job), context)),
+    async run(job) {
+      const waiting = afterCall.get(context);
+      if (waiting) waiting.push(job);
+      else await runWithin(context, jobStatement(context.transaction.catalog, job));
+    },
   };
 }
