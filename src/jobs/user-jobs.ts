@@ -35,6 +35,7 @@ const NO_CLIENT: Client = {
   },
   copyIn: refuseCopy,
   copyOut: refuseCopy,
+  copyFileOut: refuseCopy,
 };
 
 export class JobRunner extends Upkeep {
