@@ -5,7 +5,6 @@ import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import type { Batch } from '../types/vector.ts';
 import type { StatementContext } from './context.ts';
-import { resultColumns, runStatement } from './index.ts';
 import { tagOf } from './outcome.ts';
 import { Prepared } from './prepared.ts';
 import { collectRows, countRows } from './rows.ts';
@@ -48,8 +47,8 @@ export async function runNested(
     const prepared = given instanceof Prepared ? given : new Prepared(source, given, context, parameterTypes);
     context.parameters = parameters;
     context.parameterTypes = prepared.parameterTypes;
-    const columns = resultColumns(prepared, context);
-    const outcome = await runStatement(prepared, context);
+    const columns = context.columnsOf(prepared);
+    const outcome = await context.execute(prepared);
     const rows = await collectRows(outcome.rows ?? [], outer.memory);
     return { tag: tagOf(outcome.tag, await countRows(rows)), columns, rows };
   } finally {

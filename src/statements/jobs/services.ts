@@ -49,7 +49,7 @@ async function runWithin(outer: StatementContext, sql: string): Promise<void> {
 
 async function store(context: StatementContext, job: Job, before?: Job): Promise<Job> {
   const { routine, check, config } = job;
-  for (const oid of [routine, check ?? []].flat()) await keepObject(context, oid);
+  for (const oid of [routine, check ?? []].flat()) await keepObject(context, oid, job);
   if (check !== undefined && (check !== before?.check || config !== before.config))
     await runWithin(context, callText(context.transaction.catalog, check, [], config));
   put(context, job);
