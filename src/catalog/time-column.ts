@@ -41,6 +41,13 @@ function isPrimary({ constraint }: Index): boolean {
   return constraint?.kind === 'primary';
 }
 
+/** The columns of the primary key, then of the unique keys, then of the indexes. A partial index says nothing of time. */
+function keyedColumns(table: Table): TableColumn[][] {
+  const whole = table.indexes.filter(({ predicate }) => predicate === undefined);
+  const ranks = [whole.filter(isPrimary), whole.filter(({ unique }) => unique), whole];
+  return ranks.map((indexes) => keyColumns(table, indexes));
+}
+
 /**
  * The timestamp columns of the primary key, or else of the unique keys, or else of the indexes; if none has any, all.
  * Dates count in a table without timestamps. An integer is the time only when it is named.
@@ -48,22 +55,20 @@ function isPrimary({ constraint }: Index): boolean {
 export function timeCandidates(table: Table): TableColumn[] {
   if ('time_column' in table.options) return columnsInOption(table, 'time_column');
   const series = columnsInOption(table, 'series_key');
-  const whole = table.indexes.filter(({ predicate }) => predicate === undefined);
-  const keyed = [whole.filter(isPrimary), whole.filter(({ unique }) => unique), whole];
   const hasTimestamps = table.columns.some(({ type }) => isTimestampType(type));
   const isTime = ({ type }: TableColumn): boolean => (hasTimestamps ? isTimestampType(type) : type.name === 'date');
-  const choices = [...keyed.map((indexes) => keyColumns(table, indexes)), table.columns].map((columns) =>
+  const choices = [...keyedColumns(table), table.columns].map((columns) =>
     columns.filter((column) => isTime(column) && !column.hidden && !series.includes(column)),
   );
   return choices.find((columns) => columns.length > 0) ?? [];
 }
 
-/** The columns that retention could go by. A date in the primary key is a rival to a timestamp outside it. */
+/** The columns that retention could go by. A date is a rival to a timestamp that only a lesser index, or none, names. */
 export function retentionCandidates(table: Table): TableColumn[] {
   const candidates = timeCandidates(table);
-  const key = keyColumns(table, table.indexes.filter(isPrimary));
-  if ('time_column' in table.options || candidates.length === 0 || key.includes(candidates[0])) return candidates;
-  return [...candidates, ...key.filter(({ type }) => type.name === 'date')];
+  if ('time_column' in table.options || candidates.length === 0) return candidates;
+  const stronger = keyedColumns(table).findLast((columns) => !columns.includes(candidates[0])) ?? [];
+  return [...candidates, ...stronger.filter(({ type, hidden }) => type.name === 'date' && !hidden)];
 }
 
 /** Undefined when the table has no time column, or when it would be a guess among several. */

@@ -134,6 +134,7 @@ describe.each(Object.entries(WAYS_TO_SET))('a retention set by %s', (_, setting)
     `${TWO_TIMES}, PRIMARY KEY (pump)`,
     `${TWO_TIMES}, PRIMARY KEY (built, seen)`,
     'built timestamptz, seen date PRIMARY KEY',
+    'built timestamptz, seen date, pump text, UNIQUE (pump, seen)',
     'built date, seen date',
   ])('is refused for (%s)', async (columns) => {
     const refusal = (await varve.connect()).query(setting('guessed', columns, '90 days'));
@@ -161,6 +162,14 @@ test.each([
   expect(await failure(client.query(`SELECT drop_chunks('${name}', now())`))).toBe('42P16');
   await client.query(`${naming.replaceAll('$', name)}; ALTER TABLE ${name} SET (retention = '24 hours')`);
   expect(await survivors(client, name)).toEqual(['fresh']);
+});
+
+test('an index on a date leaves the time column in doubt, unless the timestamp is indexed too', async () => {
+  const client = await varve.connect();
+  await client.query('CREATE TABLE visits (built timestamptz, seen date); CREATE INDEX ON visits (seen)');
+  const setting = `ALTER TABLE visits SET (retention = '90 days')`;
+  expect(await failure(client.query(setting))).toBe('42P16');
+  await client.query(`CREATE INDEX ON visits (built); ${setting}`);
 });
 
 test('no later change moves a retention to another column', async () => {
