@@ -85,6 +85,24 @@ test('DELETE erases groups from the history, by their keys', async () => {
   expect(await client.rows(`SELECT sum(rows) FROM varve.segments WHERE table_name = 'daily_history'`)).toEqual([['1']]);
 });
 
+test.each([
+  ['HAVING', 'r GROUP BY 1, 2 HAVING sum(kwh) < 10'],
+  ['a join', 'r JOIN listed USING (dev) GROUP BY 1, 2'],
+])('DELETE shows the groups that %s hides only to a role that may read the history', async (_, from) => {
+  const { client, database } = await setUp();
+  const user = `eraser_of_${database}`;
+  await client.query(`CREATE TABLE listed (dev text PRIMARY KEY);
+    CREATE MATERIALIZED VIEW few WITH (timescaledb.continuous) AS
+      SELECT time_bucket('1 day', time), r.dev, sum(kwh) FROM ${from};
+    CREATE ROLE ${user} LOGIN PASSWORD 'pw'; GRANT SELECT, DELETE ON few TO ${user}`);
+  await client.query(`SELECT drop_chunks('r', date '2024-04-01')`);
+  const eraser = await varve.connect({ database, user, password: 'pw' });
+  expect(await eraser.rows('TABLE few')).toEqual([]);
+  expect(await failure(eraser.query('DELETE FROM few RETURNING dev'))).toBe('42501');
+  await client.query(`GRANT SELECT ON few_history TO ${user}`);
+  expect(await eraser.rows('DELETE FROM few RETURNING dev')).toEqual([['b']]);
+});
+
 test('the history follows its rollup, and cannot be altered or dropped alone', async () => {
   const { client, total } = await setUp();
   expect(await failure(client.query('ALTER TABLE daily_history DROP dev'))).toBe('42809');

@@ -23,7 +23,9 @@ export function historyTarget(
   const { binding } = scope;
   binding.require(view.oid, 'DELETE', scope.role);
   binding.writes = true;
-  const { history: table, keys, shown } = rollupOf(view, binding.context.catalog);
+  const { history: table, keys, shown, hidesGroups } = rollupOf(view, binding.context.catalog);
+  // The statement reaches the groups that the view hides, since those must be erasable too.
+  if (hidesGroups) binding.require(table.oid, 'SELECT', scope.role);
   const stored = table.columns.slice(0, keys.length);
   const read = stored.map(({ name, type }) => binding.column(name, type));
   const scan: Plan = {

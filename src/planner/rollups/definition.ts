@@ -45,6 +45,8 @@ export interface RollupDefinition {
   readonly results: readonly Decomposition[];
   /** For each of the view's columns that follows from the keys alone, its value over the stored keys. */
   readonly shown: readonly (Expr | undefined)[];
+  /** Whether the history may have groups that the view leaves out, as by a join or by HAVING. */
+  readonly hidesGroups: boolean;
 }
 
 export interface Rollup extends RollupDefinition {
@@ -85,6 +87,14 @@ function overStoredKeys(plan: Plan, aggregate: Aggregate, keys: readonly (Expr |
   const follows = ({ expr }: Computed): boolean =>
     !someExpr(expr, ({ kind }) => kind === 'subquery') && [...columnsUsed(expr)].every((id) => below.has(id));
   return new Map(plan.items.filter(follows).map(({ column, expr }) => [column.id, substitute(expr, below)]));
+}
+
+function showsEveryGroup(plan: Plan, aggregate: Aggregate): boolean {
+  if (plan === aggregate) return true;
+  return (
+    (plan.kind === 'project' || plan.kind === 'sort' || plan.kind === 'window') &&
+    showsEveryGroup(plan.input, aggregate)
+  );
 }
 
 function isBucket(key: Expr): boolean {
@@ -208,6 +218,7 @@ export function defineRollup(view: View, settings: Settings, catalog: Catalog, k
   if (binding.readsClock) throw mutableError();
   for (const expr of [...exprsOf(aggregate), ...conditionsIn(aggregate.input)]) someExpr(expr, refuseUnsteady);
   const { oid: source, plan: rows } = sourceOfView(view, aggregate, known);
+  const hidesGroups = !isPlain || !showsEveryGroup(plan, aggregate);
   const shownBy = (keys: readonly (Expr | undefined)[]): RollupDefinition['shown'] => {
     const fromKeys = overStoredKeys(plan, aggregate, keys);
     return columns.map(({ id }) => fromKeys.get(id));
@@ -215,7 +226,15 @@ export function defineRollup(view: View, settings: Settings, catalog: Catalog, k
   if (rows.kind !== 'scan' || !argumentsOf(aggregate).every((arg) => readsOnly(arg, rows))) {
     const keys = aggregate.keys.map(({ expr }) => expr);
     const shown = shownBy(keys.map((key, at) => storedKeyAt(at, key)));
-    return { shape: 'derived', source, filters: [], keys, shown, ...partialsOfCalls(aggregate.aggregates) };
+    return {
+      shape: 'derived',
+      source,
+      filters: [],
+      keys,
+      shown,
+      hidesGroups,
+      ...partialsOfCalls(aggregate.aggregates),
+    };
   }
   const rename = overTable(rows);
   const settled = (expr: Expr): Expr => fold(rename(expr), { functions: binding.context.format });
@@ -226,6 +245,7 @@ export function defineRollup(view: View, settings: Settings, catalog: Catalog, k
     filters: filters.flatMap((filter) => conjuncts(settled(filter))),
     keys: keys.map(settled),
     shown: shownBy(outerKeys),
+    hidesGroups,
     ...partialsOfCalls((mapExprs({ ...aggregate, keys: [] }, settled) as Aggregate).aggregates),
   };
 }
