@@ -32,7 +32,9 @@ function isAligned(rows: readonly Row[], gap: RegExp): boolean {
   const words = cells.filter((cell) => !isValue(cell));
   if (lower.some((row) => isValue(filled(row).join(' ')) && row.cells.length > 1)) return false;
   if (2 * words.filter((word) => /[\t;|,]/.test(word)).length >= lower.length) return false;
-  return gap === WIDE_GAP ? 2 * largestBlock(lower) > lower.length : 2 * words.length <= cells.length;
+  if (gap !== WIDE_GAP) return 2 * words.length <= cells.length;
+  // Blank cells leave the rows of a table with different widths.
+  return 2 * largestBlock(lower) > lower.length || rows.every((row) => row.cells.length > 1);
 }
 
 export function findDelimiter(sample: string, usual: string): Delimiter {

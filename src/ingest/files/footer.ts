@@ -8,6 +8,8 @@ import { isValue, MISSING } from './survey.ts';
 /** How many rows from the end a footer is looked for. */
 export const FOOTER_ROWS = 50;
 const TOTALS = /^(?:grand )?(?:totals?|sum):?$/i;
+/** A file that was cut off may end within a date or a time, which is no remark. */
+const PART_OF_A_TIME = /^\d[\d\s:./+TZ-]*$/;
 
 function firstColumn({ cells }: Row): number {
   return cells.findIndex((cell) => cell !== undefined);
@@ -23,6 +25,7 @@ function verdict(rows: readonly Row[], start: number, width: number): 'sure' | '
   const label = first.cells[firstColumn(first)]!;
   const above = before.cells[firstColumn(first)];
   if (isValue(label) || MISSING.test(label) || label === '\\N' || label === above) return undefined;
+  if (PART_OF_A_TIME.test(label)) return undefined;
   if (TOTALS.test(label) && footer.slice(1).every((row) => filled(row).length === 1))
     return isValue(above) ? 'sure' : 'maybe';
   if (width === 1 || footer.some(({ cells }) => isValue(cells[firstColumn(before)]))) return undefined;
