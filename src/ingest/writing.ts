@@ -50,19 +50,15 @@ export function inTransaction<Result>(
   return sessions.withSession({ user, database, settings }, { peer, hangUp }, work);
 }
 
-/** Runs `root`, which `replan` makes of the plan of a COPY into the columns, over the batch. */
-function runCopy(
-  context: StatementContext,
-  { table, columns, batch }: Load,
-  replan: (root: Modify) => Plan = (root) => root,
-): Batches {
+/** Runs a COPY of the batch into the columns. A plan that is made of it by `replan` fires no triggers. */
+function runCopy(context: StatementContext, { table, columns, batch }: Load, replan?: (root: Modify) => Plan): Batches {
   const query = bindCopyInto(
-    table,
+    replan ? { ...table, triggers: undefined } : table,
     columns.map(({ id }) => id),
     context.bindContext,
   );
   return context.run(
-    { ...query, root: replan(query.root as Modify) },
+    replan ? { ...query, root: replan({ ...(query.root as Modify), table, skipsTriggers: true }) } : query,
     new Map([[COPY_BUFFER_ID, inPieces(batch, MAX_BATCH_ROWS)]]),
   );
 }
@@ -112,14 +108,13 @@ export async function mergeBatch(
 ): Promise<number[]> {
   const { table, key } = rule;
   const triggers = table.triggers && new MergeTriggers(table, context);
-  const plain = (root: Modify): Modify => ({ ...root, skipsTriggers: true });
   const target: MergeTarget = {
     transaction: context.transaction,
     async insertMissing(rows) {
       const load = { table, columns: table.columns, batch: rows };
       const inserted: Batch[] = [];
       for await (const output of runCopy(context, load, (root) => ({
-        ...plain(root),
+        ...root,
         onConflict: { indexes: [key.oid] },
       })))
         inserted.push({ length: output.length, columns: output.columns.slice(-table.columns.length) });
@@ -130,7 +125,7 @@ export async function mergeBatch(
     },
     inStatement: (work) => work(context.statement).finally(() => context.refreshStatement()),
     async insert(rows) {
-      const outputs = runCopy(context, { table, columns: table.columns, batch: rows }, plain);
+      const outputs = runCopy(context, { table, columns: table.columns, batch: rows }, (root) => root);
       for await (const { length, columns } of outputs)
         await triggers?.written({ length, columns: columns.slice(-table.columns.length) });
       endStatement(context);

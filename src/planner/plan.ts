@@ -371,9 +371,9 @@ export interface Modify {
   readonly columns: readonly Column[];
   readonly checks: readonly RowCheck[];
   readonly onConflict?: OnConflict;
-  /** For 'update': the ids of the columns that SET names, which decide whether an UPDATE OF trigger fires. */
+  /** For 'update': the ids of the columns that count as updated, which decide whether an UPDATE OF trigger fires. */
   readonly assigned?: readonly number[];
-  /** For a table with triggers: the row with its generated columns computed again, over `columns`. */
+  /** For a table with BEFORE ROW triggers: the row with its generated columns computed, over `columns`. */
   readonly generated?: readonly Expr[];
   /** The caller fires the table's triggers itself. */
   readonly skipsTriggers?: boolean;

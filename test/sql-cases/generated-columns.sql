@@ -64,3 +64,48 @@ CREATE TRIGGER bad BEFORE UPDATE ON left_null FOR EACH ROW WHEN (NEW.* IS NOT NU
 CREATE TRIGGER early BEFORE UPDATE ON left_null FOR EACH ROW WHEN (NEW.a > OLD.c) EXECUTE FUNCTION pass();
 CREATE TRIGGER late AFTER UPDATE ON left_null FOR EACH ROW WHEN (NEW.c < 0) EXECUTE FUNCTION pass();
 DROP FUNCTION pass CASCADE;
+
+-- A BEFORE trigger sees them as NULL, and may mend or skip a row for which they would fail.
+CREATE TABLE ratios (id int PRIMARY KEY, n int, note text, ratio int GENERATED ALWAYS AS (100 / n) STORED);
+CREATE UNIQUE INDEX ON ratios ((1000 / n));
+CREATE FUNCTION mend() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF NEW.id < 0 THEN RETURN NULL; END IF;
+  IF NEW.n = 0 THEN NEW.n := NEW.id; END IF;
+  NEW.note := coalesce(NEW.ratio::text, 'not yet');
+  RETURN NEW;
+END$$;
+CREATE TRIGGER mend BEFORE INSERT OR UPDATE ON ratios FOR EACH ROW EXECUTE FUNCTION mend();
+INSERT INTO ratios VALUES (1, 0), (-1, 0), (2, 50) RETURNING *;
+COPY ratios (id, n) FROM stdin;
+4	0
+\.
+UPDATE ratios SET n = 0 WHERE id = 2 RETURNING *;
+INSERT INTO ratios VALUES (4, 0) ON CONFLICT (id) DO UPDATE SET n = excluded.ratio RETURNING *;
+ALTER TABLE ratios DISABLE TRIGGER mend;
+INSERT INTO ratios VALUES (5, 5) RETURNING *;
+UPDATE ratios SET note = 'kept' WHERE id = 5 RETURNING *;
+DROP FUNCTION mend CASCADE;
+
+-- UPDATE OF a generated column fires when a column that it reads is set.
+CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPTION ''fired''; END';
+CREATE TRIGGER watch AFTER UPDATE OF ratio ON ratios FOR EACH ROW EXECUTE FUNCTION refuse();
+UPDATE ratios SET note = 'other' WHERE id = 5;
+UPDATE ratios SET n = 10 WHERE id = 5;
+INSERT INTO ratios VALUES (5, 10) ON CONFLICT (id) DO UPDATE SET n = excluded.n;
+DROP FUNCTION refuse CASCADE;
+
+-- Generated columns and unique indexes may call users' functions.
+CREATE FUNCTION halved(int) RETURNS int LANGUAGE sql IMMUTABLE RETURN $1 / 2;
+CREATE FUNCTION folded(text) RETURNS text LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN lower($1); END';
+CREATE TABLE calling (n int, name text, half int GENERATED ALWAYS AS (halved(n)) STORED);
+INSERT INTO calling VALUES (4, 'One'), (1, 'ONE') RETURNING *;
+ALTER TABLE calling ADD small text GENERATED ALWAYS AS (folded(name)) STORED;
+CREATE UNIQUE INDEX ON calling (folded(name)) WHERE halved(n) > 0;
+ALTER FUNCTION folded RENAME TO lowered;
+INSERT INTO calling VALUES (6, 'one');
+INSERT INTO calling VALUES (6, 'one') ON CONFLICT (lowered(name)) WHERE halved(n) > 0 DO UPDATE SET n = excluded.n RETURNING *;
+UPDATE calling SET n = 8 WHERE n = 1;
+UPDATE calling SET n = 8, name = 'Two' WHERE n = 1 RETURNING *;
+DROP TABLE calling;
+DROP FUNCTION halved, lowered;

@@ -149,3 +149,17 @@ CREATE TABLE emptied (n int);
 CREATE FUNCTION empty_it() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN TRUNCATE emptied; RETURN NEW; END$$;
 CREATE TRIGGER empty_it BEFORE INSERT ON emptied FOR EACH ROW EXECUTE FUNCTION empty_it();
 INSERT INTO emptied VALUES (1);
+-- The action of a foreign key runs as the owner of the table that it changes, and so do its BEFORE triggers.
+CREATE TABLE owners (id int PRIMARY KEY);
+CREATE TABLE pets (owner int REFERENCES owners ON DELETE CASCADE);
+INSERT INTO owners VALUES (1);
+INSERT INTO pets VALUES (1);
+CREATE TRIGGER leaving BEFORE DELETE ON pets FOR EACH ROW EXECUTE FUNCTION note();
+CREATE ROLE owner_remover;
+GRANT DELETE ON owners TO owner_remover;
+SET ROLE owner_remover;
+DELETE FROM owners;
+RESET ROLE;
+SELECT seen();
+DROP TABLE pets, owners;
+DROP ROLE owner_remover;

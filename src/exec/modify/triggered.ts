@@ -88,16 +88,20 @@ class TriggeredChange {
   /** Returns the input as the triggers leave it. */
   private async fireBefore(input: Batch): Promise<Batch> {
     const { positions, rows } = await this.triggers.before(await this.oldRows(input), this.newRows(input));
-    const columns = [...keep(input, positions).columns];
-    const written = this.generated && rows.length > 0 ? await drive(this.generated(rows, null)) : rows.columns;
-    for (const [at, position] of this.rowPositions.entries()) columns[position] = written[at];
-    return { length: rows.length, columns };
+    return this.withNewRows(keep(input, positions), rows.columns);
+  }
+
+  private withNewRows(input: Batch, rows: Batch['columns']): Batch {
+    const columns = [...input.columns];
+    for (const [at, position] of this.rowPositions.entries()) columns[position] = rows[at];
+    return { length: input.length, columns };
   }
 
   async apply(given: Batch): Promise<Batch> {
     const { plan, triggers } = this;
-    const input = triggers.firesBeforeRows ? await this.fireBefore(given) : given;
+    let input = triggers.firesBeforeRows ? await this.fireBefore(given) : given;
     if (input.length === 0) return input;
+    if (this.generated) input = this.withNewRows(input, await drive(this.generated(this.newRows(input)!, null)));
     if (plan.table.isView) return beside(input, this.newRows(input)?.columns ?? []);
     const output = await this.change(input);
     if (plan.action !== 'insert' && triggers.firesEarly && output.length < input.length) throw changedByTrigger(plan);

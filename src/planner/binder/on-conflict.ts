@@ -13,7 +13,7 @@ import { rejectsNulls } from '../rules/properties.ts';
 import { sameExpr } from '../traverse.ts';
 import { bindAssignments } from './changes.ts';
 import { bindCondition, bindExpr } from './expression.ts';
-import { withGenerated } from './generated.ts';
+import { unassignedValue, updatedColumns, withGenerated } from './generated.ts';
 import { unwrapAll } from './nodes.ts';
 import { freshColumns, tableRange } from './relations.ts';
 import { fullyVisible, type Scope } from './scope.ts';
@@ -118,13 +118,15 @@ export function bindOnConflict(node: OnConflictClause, insert: Modify, name: str
   const assigned = scope.within('UPDATE', () => bindAssignments(targetList!, table, range, scope, false));
   const where = whereClause && bindCondition(whereClause, 'WHERE', scope);
   if (scope.deferred.length > 0) throw unsupported('a volatile operand of CASE, NULLIF or IN in ON CONFLICT', location);
-  const values = table.columns.map((column, index) => assigned.get(column) ?? range.columns[index].expr);
+  const values = table.columns.map(
+    (column, index) => assigned.get(column) ?? unassignedValue(column, () => range.columns[index].expr),
+  );
   return {
     indexes,
     update: {
       existing,
       values,
-      assigned: [...assigned.keys()].map(({ id }) => id),
+      assigned: updatedColumns(table, assigned.keys(), insert.columns, scope.binding),
       generated: withGenerated(table, insert.columns, scope.binding),
       where,
     },

@@ -35,6 +35,7 @@ import { parseExpression } from './table-expressions.ts';
 /** The text of these is stored in a table, and calls routines by OID. */
 const STORED_CLAUSES: readonly Clause[] = [
   'check constraints',
+  'column generation expressions',
   'DEFAULT expressions',
   'transform expressions',
   'trigger WHEN conditions',

@@ -9,7 +9,7 @@ import { Binding } from './binding.ts';
 import { extend, rowOf } from './build.ts';
 import type { BindContext, Variables } from './context.ts';
 import { bindCondition } from './expression.ts';
-import { withGenerated } from './generated.ts';
+import { hasBeforeRowTrigger, withGenerated } from './generated.ts';
 import { relationSource } from './relations.ts';
 import { Scope, type Source } from './scope.ts';
 
@@ -63,7 +63,7 @@ export function changedSource(table: Table, node: RangeVar, scope: Scope): { sou
   return { source: { ...source, build }, rowId };
 }
 
-/** A BEFORE trigger may change a row, and its generated columns are then computed again. */
+/** Returns the generated columns that `planNewRow` leaves until the BEFORE triggers have fired. */
 export function forTriggers(table: Table, columns: readonly Column[], binding: Binding): Pick<Modify, 'generated'> {
-  return table.triggers ? { generated: withGenerated(table, columns, binding) } : {};
+  return hasBeforeRowTrigger(table) ? { generated: withGenerated(table, columns, binding) } : {};
 }

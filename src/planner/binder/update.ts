@@ -11,7 +11,7 @@ import { bindWith } from './ctes.ts';
 import { columnsOfAll, filterBy, supply } from './deferred.ts';
 import { bindCondition } from './expression.ts';
 import { bindFrom } from './from.ts';
-import { planNewRow } from './generated.ts';
+import { planNewRow, unassignedValue, updatedColumns } from './generated.ts';
 import { reference } from './names.ts';
 import { freshColumns, resolveRelation, tableRange } from './relations.ts';
 import { historyTarget } from './rollup-history.ts';
@@ -39,7 +39,7 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
 
   const row = table.columns.map((column, index) => ({
     column: binding.column(column.name, column.type),
-    expr: assigned.get(column) ?? reference(target.range.columns[index], scope).expr,
+    expr: assigned.get(column) ?? unassignedValue(column, () => reference(target.range.columns[index], scope).expr),
   }));
   const rows = supply(filterBy(buildInput(), where, scope), [...assigned.values()], scope);
   const returned = columnsOfAll([
@@ -57,7 +57,7 @@ export function bindUpdate(node: UpdateStmt, parent: Scope): BoundQuery {
     rowId: rowId.id,
     columns,
     checks: bindChecks(table, columns, binding),
-    assigned: [...assigned.keys()].map(({ id }) => id),
+    assigned: updatedColumns(table, assigned.keys(), columns, binding),
     ...forTriggers(table, columns, binding),
   };
   return planReturning(modify, returning, scope);

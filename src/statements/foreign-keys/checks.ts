@@ -16,7 +16,7 @@ import { textFormatter } from '../../types/forms.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import { readerOf, type Batch } from '../../types/vector.ts';
-import type { StatementContext } from '../context.ts';
+import type { NestedOptions, StatementContext } from '../context.ts';
 import { restarting } from '../query.ts';
 import { collectRows } from '../rows.ts';
 import { without } from './key-set.ts';
@@ -36,10 +36,10 @@ export function keyTypesOf(reference: Reference, side: Side): SqlType[] {
 /** Runs `work` as a statement of its own, again if it meets a concurrent change. */
 export async function inOwnStatement<Result>(
   outer: StatementContext,
-  readsNewest: boolean,
+  options: NestedOptions,
   work: (context: StatementContext) => Promise<Result>,
 ): Promise<Result> {
-  const context = outer.nested({ readsNewest });
+  const context = outer.nested(options);
   try {
     return await restarting(context, () => work(context));
   } finally {
@@ -55,7 +55,7 @@ function lookUp(
   among: Side,
 ): Promise<readonly Batch[]> {
   const query = among === 'parent' ? parentsQuery : childrenQuery;
-  return inOwnStatement(outer, among === 'child', (context) => {
+  return inOwnStatement(outer, { readsNewest: among === 'child' }, (context) => {
     const { catalog } = context.transaction;
     const current = referenceByOid(catalog, reference.key.oid) ?? reference;
     const rows = runOverKeys(context, current, query(catalog, current, side), keys, keyTypesOf(reference, side));

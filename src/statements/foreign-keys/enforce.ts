@@ -15,11 +15,11 @@ async function checkOrDefer(context: StatementContext, reference: Reference, sid
   else await checkKeys(context, reference, side, keys);
 }
 
-/** Changes the children, and returns what that does to foreign keys in turn. */
+/** Changes the children as their table's owner, and returns what that does to foreign keys in turn. */
 function runAction(outer: StatementContext, { reference, kind, keys }: KeyChange): Promise<KeyChange[]> {
   const types = keyTypesOf(reference, 'parent');
   const isUpdate = kind === 'updated';
-  return inOwnStatement(outer, false, async (context) => {
+  return inOwnStatement(outer, { role: reference.child.owner }, async (context) => {
     const { catalog } = context.transaction;
     const current = referenceByOid(catalog, reference.key.oid) ?? reference;
     const sql = actionQuery(catalog, current, isUpdate);
