@@ -132,11 +132,16 @@ export async function copyRows(
   put(context, after);
   if (isEmpty) return;
   const pointKey = pointKeyOf(before) ? undefined : pointKeyOf(after);
+  // The owner's functions must not gain the rights of a superuser who only builds an index or rearranges the rows.
+  const hasNewValues = after.columns.some(({ id, hidden }) => values.has(id) && !hidden);
+  const reader = context.nested({ snapshotOf: context, role: hasNewValues ? undefined : after.owner });
   try {
     // Unlike `insert`, this never lets one row replace another.
-    for await (const rows of checkedRows(context, before, after, values, true))
+    for await (const rows of checkedRows(reader, before, after, values, true))
       await (pointKey ? insertOlderPoints(context, after, pointKey, rows) : context.statement.reinsert(after, rows));
   } catch (error) {
     throw asIndexError(error);
+  } finally {
+    reader.release();
   }
 }

@@ -64,3 +64,17 @@ CREATE TABLE documents (doc jsonb);
 CREATE UNIQUE INDEX ON documents (((doc ->> 'id')::int));
 INSERT INTO documents VALUES ('{"id": 1}'), ('{"id": "1"}');
 \d documents
+
+-- An index is built under the role of its table's owner.
+CREATE ROLE index_owner;
+CREATE FUNCTION as_owner(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN ASSERT current_user = 'index_owner'; RETURN n; END$$;
+CREATE TABLE owned (n int);
+INSERT INTO owned VALUES (1), (2);
+ALTER TABLE owned OWNER TO index_owner;
+CREATE UNIQUE INDEX ON owned (as_owner(n));
+REINDEX TABLE owned;
+CREATE INDEX ON owned (n);
+DROP TABLE owned;
+DROP FUNCTION as_owner;
+DROP ROLE index_owner;
