@@ -66,3 +66,25 @@ SELECT count(*), count(*) FILTER (WHERE a = n AND b = n), currval('bulk_a_seq'),
 
 DROP TABLE tickets, checked, bulk;
 DROP SEQUENCE probe, ticket_no;
+
+-- One row of VALUES is computed in the order of the table's columns, with the defaults.
+CREATE TABLE threads (id serial PRIMARY KEY, root int);
+INSERT INTO threads (root) VALUES (currval('threads_id_seq')) RETURNING *;
+INSERT INTO threads VALUES (DEFAULT, currval('threads_id_seq')) RETURNING *;
+INSERT INTO threads (root, id) VALUES (currval('threads_id_seq') + (SELECT count(*) FROM threads), nextval('threads_id_seq')) RETURNING *;
+
+-- A volatile function sees the rows that its statement has written so far.
+CREATE TABLE tickets (id int, number int);
+CREATE FUNCTION next_number() RETURNS int LANGUAGE sql AS 'SELECT coalesce(max(number), 0) + 1 FROM tickets';
+INSERT INTO tickets SELECT id, next_number() FROM generate_series(1, 3) id RETURNING number;
+INSERT INTO tickets VALUES (4, next_number()), (5, next_number()) RETURNING number;
+UPDATE tickets SET number = next_number() WHERE id < 3 RETURNING number;
+ALTER TABLE tickets ALTER number SET DEFAULT next_number();
+INSERT INTO tickets VALUES (6), (7) RETURNING number;
+COPY tickets (id) FROM stdin;
+8
+9
+\.
+SELECT count(DISTINCT number), max(number) FROM tickets;
+DROP TABLE threads, tickets;
+DROP FUNCTION next_number;

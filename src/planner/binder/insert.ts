@@ -5,6 +5,7 @@ import type { Table, TableColumn } from '../../catalog/objects.ts';
 import { SqlError } from '../../types/errors.ts';
 import { constant } from '../build.ts';
 import { columnRef } from '../columns.ts';
+import { hasEffects } from '../effects.ts';
 import type { Column, Expr } from '../expr.ts';
 import type { Computed, Modify, Plan, Query } from '../plan.ts';
 import { isVolatile } from '../traverse.ts';
@@ -110,6 +111,9 @@ function bindValueRows(lists: readonly Node[], destinations: readonly Destinatio
   });
   const values: (Expr | undefined)[] = rows[0].map(() => undefined);
   for (const [position, index] of given.entries()) values[index] = columnRef(columns[position]);
+  // One row's values and the defaults are computed in the table's order, so `currval` can follow a serial column.
+  if (!isLifted(lists) && scope.singleRow && scope.deferred.length === 0 && filled[0].some(hasEffects))
+    return { plan: oneRow(), values: values.map((value, index) => value && rows[0][index]) };
   if (!isLifted(lists)) return { plan: planValues(columns, filled, scope), values };
   const types = values.map((value) => value?.type);
   const bindRow = (list: Node, within: Scope): Expr[] => fill(bindItems(list, within), [], within);

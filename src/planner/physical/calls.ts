@@ -14,10 +14,21 @@ import { unsupported } from '../../types/errors.ts';
 import { outputColumns } from '../columns.ts';
 import { hasEffects, isEffect, isOrderSensitive, seesEffects } from '../effects.ts';
 import type { Call as CallExpr, Expr } from '../expr.ts';
-import type { Aggregate, Call, Computed, Join, Plan, Values } from '../plan.ts';
+import type { Aggregate, Call, Computed, Join, Modify, Plan, Values } from '../plan.ts';
 import { caseOf, constant, filter, ONE_ROW, passThrough, project, selectColumns } from '../rules/build.ts';
 import { newColumn, select, type Optimization } from '../rules/optimization.ts';
-import { columnsUsed, conjuncts, exprsOf, mapArgs, mapExprs, mapInputs, sameExpr, someExpr, somePlan, type Unary } from '../traverse.ts';
+import {
+  columnsUsed,
+  conjuncts,
+  exprsOf,
+  mapArgs,
+  mapExprs,
+  mapInputs,
+  sameExpr,
+  someExpr,
+  somePlan,
+  type Unary,
+} from '../traverse.ts';
 
 type Callee = { readonly fn: string };
 
@@ -100,6 +111,15 @@ function streams(plan: Plan): boolean {
   return ['filter', 'project', 'expand', 'join', 'union', 'modify'].includes(plan.kind);
 }
 
+/** A user's volatile function sees the rows that the statement has changed so far. */
+function readsChanges({ action, input }: Modify): boolean {
+  const sees = ({ fn }: Callee): boolean => {
+    const { routine, volatility } = functionByKey(fn);
+    return routine !== undefined && volatility === 'volatile';
+  };
+  return action !== 'lock' && effectsUnder(input).some(sees);
+}
+
 class CallPlanner {
   /** Which calls must keep their place in the order. */
   private readonly isOrdered: (call: Callee) => boolean;
@@ -114,10 +134,13 @@ class CallPlanner {
   /** `singly` says that a node above must see each row before the next one has its effects. */
   visit(original: Plan, singly: boolean): Plan {
     const hasCalls = callsIn(original, this.isOrdered).length > 0;
-    const isWatched = streams(original) && (singly || original.kind === 'limit');
+    const isWatched =
+      streams(original) &&
+      (singly || original.kind === 'limit' || (original.kind === 'modify' && readsChanges(original)));
     const plan = mapInputs(original, (input) => this.visit(input, isWatched || (hasCalls && !this.independent)));
     if (!hasCalls || plan.kind === 'modify') return plan;
-    const rewritten = plan.kind === 'join' ? this.underKeys(plan) : 'input' in plan ? this.under(plan, isWatched) : plan;
+    const rewritten =
+      plan.kind === 'join' ? this.underKeys(plan) : 'input' in plan ? this.under(plan, isWatched) : plan;
     const columns = outputColumns(plan);
     return outputColumns(rewritten).length === columns.length ? rewritten : selectColumns(rewritten, columns);
   }
