@@ -11,7 +11,7 @@ import type { Batch, FixedVector } from '../types/vector.ts';
 import { beside, dense } from './batches.ts';
 import type { Execution, Push, Sink } from './execution.ts';
 import { positionOf } from './expr/compile.ts';
-import { keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
+import { changedByTrigger, keep, writeNewVersions, type Change, type Target } from './modify/change.ts';
 import { compileConstraints } from './modify/constraints.ts';
 import { refusingDroppedTimes } from './modify/dropped-times.ts';
 import { lockRows } from './modify/lock.ts';
@@ -45,12 +45,16 @@ function checked(target: Target, change: Change): Change {
 
 function remove({ plan, statement, rowsIn }: Target): Change {
   const position = positionOf(plan.rowId!, outputColumns(plan.input));
+  // A row that has gone, and not because a join repeated it, was changed by a function that the statement called.
+  const removed = plan.isInterleaved ? new Set<bigint>() : undefined;
   return async (input) => {
     const { values } = input.columns[position] as FixedVector<BigInt64Array>;
-    return keep(
-      input,
-      await statement.delete(plan.table, values, plan.action === 'update' ? rowsIn(input) : undefined),
-    );
+    const positions = await statement.delete(plan.table, values, plan.action === 'update' ? rowsIn(input) : undefined);
+    if (removed) {
+      for (const at of positions) removed.add(values[at]);
+      if (values.some((id) => !removed.has(id))) throw changedByTrigger(plan);
+    }
+    return keep(input, positions);
   };
 }
 

@@ -375,6 +375,8 @@ export interface Modify {
   readonly assigned?: readonly number[];
   /** For a table with BEFORE ROW triggers: the row with its generated columns computed, over `columns`. */
   readonly generated?: readonly Expr[];
+  /** The input calls a user's volatile function, which may read and change the table as the statement goes. */
+  readonly isInterleaved?: boolean;
   /** The caller fires the table's triggers itself. */
   readonly skipsTriggers?: boolean;
   /** For 'insert': the ids of the table's columns whose values are drawn afresh, as from a sequence. */

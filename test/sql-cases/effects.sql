@@ -86,5 +86,11 @@ COPY tickets (id) FROM stdin;
 9
 \.
 SELECT count(DISTINCT number), max(number) FROM tickets;
+
+-- A row that such a function has changed is not changed again in silence. One that a join repeats is changed once.
+CREATE FUNCTION clear_number(int) RETURNS int LANGUAGE sql AS 'UPDATE tickets SET number = 0 WHERE id = $1 RETURNING id';
+UPDATE tickets SET number = clear_number(id) WHERE id = 1;
+DELETE FROM tickets WHERE id = 2 AND clear_number(id) = 2;
+UPDATE tickets SET number = clear_number(9) FROM generate_series(1, 2) WHERE id = 1 RETURNING id, number;
 DROP TABLE threads, tickets;
-DROP FUNCTION next_number;
+DROP FUNCTION next_number, clear_number;

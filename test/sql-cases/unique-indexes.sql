@@ -78,3 +78,10 @@ CREATE INDEX ON owned (n);
 DROP TABLE owned;
 DROP FUNCTION as_owner;
 DROP ROLE index_owner;
+
+-- The table's row type has only its declared columns.
+CREATE TABLE typed (n int, name text);
+CREATE UNIQUE INDEX ON typed (lower(name)) WHERE n > 0;
+INSERT INTO typed SELECT * FROM jsonb_populate_record(NULL::typed, '{"n": 1, "name": "a"}') RETURNING *;
+SELECT (ROW(2, 'b')::typed).*;
+DROP TABLE typed;

@@ -1,5 +1,6 @@
 import type { Modify } from '../../planner/plan.ts';
 import type { Statement } from '../../txn/transaction.ts';
+import { SqlError } from '../../types/errors.ts';
 import { takeBatch } from '../../types/vector-ops.ts';
 import type { Batch } from '../../types/vector.ts';
 import type { Execution } from '../execution.ts';
@@ -21,6 +22,16 @@ export interface Target {
 /** `rows` rises, so when it is as long as the batch it is all of it. */
 export function keep(batch: Batch, rows: Int32Array): Batch {
   return rows.length === batch.length ? batch : takeBatch(batch, rows);
+}
+
+export function changedByTrigger({ action }: Modify): SqlError {
+  return new SqlError(
+    '27000',
+    `tuple to be ${action}d was already modified by an operation triggered by the current command`,
+    {
+      hint: 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.',
+    },
+  );
 }
 
 /** Stages the new versions of rows that have been deleted. */

@@ -7,7 +7,6 @@
 import { outputColumns } from '../../planner/columns.ts';
 import type { Modify } from '../../planner/plan.ts';
 import { somePlan } from '../../planner/traverse.ts';
-import { SqlError } from '../../types/errors.ts';
 import type { Value } from '../../types/value.ts';
 import { sliceBatch } from '../../types/vector-ops.ts';
 import { batchOf, valuesOf, type Batch, type FixedVector } from '../../types/vector.ts';
@@ -19,17 +18,7 @@ import { positionOf } from '../expr/compile.ts';
 import { rowRange } from '../expr/evaluator.ts';
 import { SharedRows } from '../operators/buffers.ts';
 import { drive, takeTurns, wait, type Task } from '../task.ts';
-import { keep, type Change } from './change.ts';
-
-function changedByTrigger({ action }: Modify): SqlError {
-  return new SqlError(
-    '27000',
-    `tuple to be ${action}d was already modified by an operation triggered by the current command`,
-    {
-      hint: 'Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows.',
-    },
-  );
-}
+import { changedByTrigger, keep, type Change } from './change.ts';
 
 class TriggeredChange {
   private readonly rowPositions: readonly number[];

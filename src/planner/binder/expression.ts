@@ -1,9 +1,10 @@
 /** Binds scalar expressions, by kind of node. */
 import type { A_Const, BoolExpr, CaseExpr, CollateClause, Node, SQLValueFunction, TypeCast } from '@pgsql/types';
 import type { Table, View } from '../../catalog/objects.ts';
+import { rowTypeOf } from '../../catalog/routines.ts';
 import { castContext } from '../../functions/casts.ts';
 import { SqlError, unsupported } from '../../types/errors.ts';
-import { recordOf, T, typeName, type SqlType } from '../../types/sql-type.ts';
+import { T, typeName, type SqlType } from '../../types/sql-type.ts';
 import { INT64_MAX, INT64_MIN } from '../../types/value.ts';
 import { constant, not } from '../build.ts';
 import type { Expr } from '../expr.ts';
@@ -62,8 +63,8 @@ export function castTo(expr: Expr, type: SqlType, scope: Scope, location?: numbe
 }
 
 /** The result is a record with the relation's columns as its fields. */
-function castToRow(expr: Expr, { name, columns }: Table | View, scope: Scope): Expr {
-  const type = recordOf(columns.map(({ name, type }) => ({ name, type })));
+function castToRow(expr: Expr, relation: Table | View, scope: Scope): Expr {
+  const [{ name }, type] = [relation, rowTypeOf(relation)];
   scope.binding.namesRowType = true;
   if (expr.kind === 'constant' && expr.value === null) return constant(null, type);
   if (!expr.type.fields) throw unsupported(`a cast from ${typeName(expr.type)} to the row type of "${name}"`);

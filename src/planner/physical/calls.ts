@@ -134,11 +134,11 @@ class CallPlanner {
   /** `singly` says that a node above must see each row before the next one has its effects. */
   visit(original: Plan, singly: boolean): Plan {
     const hasCalls = callsIn(original, this.isOrdered).length > 0;
-    const isWatched =
-      streams(original) &&
-      (singly || original.kind === 'limit' || (original.kind === 'modify' && readsChanges(original)));
+    const isInterleaved = original.kind === 'modify' && readsChanges(original);
+    const isWatched = streams(original) && (singly || original.kind === 'limit' || isInterleaved);
     const plan = mapInputs(original, (input) => this.visit(input, isWatched || (hasCalls && !this.independent)));
-    if (!hasCalls || plan.kind === 'modify') return plan;
+    if (plan.kind === 'modify') return isInterleaved ? { ...plan, isInterleaved } : plan;
+    if (!hasCalls) return plan;
     const rewritten =
       plan.kind === 'join' ? this.underKeys(plan) : 'input' in plan ? this.under(plan, isWatched) : plan;
     const columns = outputColumns(plan);
