@@ -42,11 +42,16 @@ export function defineEffect(
   signature: Signature & Pick<ScalarFunction, 'inBulk'>,
   bind: (session: SessionServices, context: FunctionContext) => Body<Value | Promise<Value>>,
 ): ScalarFunction {
+  const { inBulk } = signature;
   return defineScalar({
     ...signature,
     volatility: 'volatile',
     needsSession: true,
     effects: true,
+    inBulk:
+      inBulk &&
+      ((session, count, ...values) =>
+        withinDatabase((...args) => inBulk(session, count, ...args), signature, session)(...values)),
     bind: ({ context }) => withinDatabase(bind(context.session!, context), signature, context.session!),
   });
 }
