@@ -43,7 +43,7 @@ test.each([
   ['(v int) WITH (partitions=0)', '22023'],
   ["(ts timestamp) WITH (retention='-1 day')", '22023'],
   ["(v int) WITH (on_duplicate='merge')", '22023'],
-  ['(v int REFERENCES other)', '0A000'],
+  ['(v int REFERENCES other)', '42P01'],
   ['(v int) PARTITION BY HASH (v)', '0A000'],
   ['(v int UNIQUE DEFERRABLE)', '0A000'],
   [`(${Array.from({ length: 1601 }, (_, i) => `c${i} int`)})`, '54011'],

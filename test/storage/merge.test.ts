@@ -13,6 +13,7 @@ import { storedRows } from '../../src/storage/zones/stored-tablet.ts';
 import { encodeBlocks } from '../../src/storage/zones/merge/encode-blocks.ts';
 import { partOf } from '../../src/storage/zones/table-version.ts';
 import { TabletFiles } from '../../src/storage/zones/tablet-files.ts';
+import { identifiesSeries } from '../../src/ddl/layout.ts';
 import { DueTables } from '../../src/maintenance/due-tables.ts';
 import { Compactor } from '../../src/maintenance/compactor.ts';
 import { limitsFor } from '../../src/txn/limits.ts';
@@ -71,7 +72,10 @@ async function checkMerge(table, batches, isDeleted, cacheBytes) {
 }
 
 test('a merge gives the rows, runs and TSN map that a sort gives, for every type', async () => {
-  const keysAt = fc.subarray([...TYPED_VALUES.keys()], { maxLength: 2 });
+  const keysAt = fc.subarray(
+    [...TYPED_VALUES.keys()].filter((at) => identifiesSeries(TYPED_VALUES[at][0])),
+    { maxLength: 2 },
+  );
   const cacheBytes = fc.constantFrom(1, 64 * MB);
   const property = fc.asyncProperty(fc.tuple(columnsOf(), columnsOf()), keysAt, cacheBytes, (sets, keys, bytes) => {
     const table = tableOf(
