@@ -1,5 +1,6 @@
 /** Calls a user's function or procedure, under its owner's role and its own settings where it asks for those. */
 import type { Routine } from '../catalog/objects.ts';
+import { requirePrivilege } from '../catalog/privileges.ts';
 import type { CallSite } from '../functions/definition.ts';
 import { callTypesOf, type CallTypes } from '../planner/binder/routines.ts';
 import type { StatementContext } from '../statements/context.ts';
@@ -94,6 +95,8 @@ export function bindRoutine(
   caller: StatementContext,
 ): (...args: Value[]) => Promise<unknown> {
   const routine = routineByOid(caller, oid);
+  // Not every expression is part of a statement whose accesses are checked: the arguments of EXECUTE are not.
+  requirePrivilege(caller.session, routine, 'EXECUTE');
   const { parameters, result } = callTypesOf(routine, argTypes, caller.session.catalog);
   // A column definition list gives a record its shape. A view takes only the fields of a table's row that it knew.
   const type = 'row' in routine.returns ? result : returnType;

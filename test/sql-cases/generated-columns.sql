@@ -109,3 +109,21 @@ UPDATE calling SET n = 8 WHERE n = 1;
 UPDATE calling SET n = 8, name = 'Two' WHERE n = 1 RETURNING *;
 DROP TABLE calling;
 DROP FUNCTION halved, lowered;
+
+-- Checks and generated columns read the new row without the privilege SELECT.
+CREATE TABLE inbox (n int PRIMARY KEY CHECK (n > 0), twice int GENERATED ALWAYS AS (n * 2) STORED);
+CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER pass BEFORE INSERT OR UPDATE ON inbox FOR EACH ROW EXECUTE FUNCTION pass();
+CREATE ROLE sender;
+GRANT INSERT, UPDATE ON inbox TO sender;
+SET ROLE sender;
+INSERT INTO inbox VALUES (1);
+INSERT INTO inbox VALUES (1) ON CONFLICT DO NOTHING;
+INSERT INTO inbox VALUES (0);
+INSERT INTO inbox VALUES (2) RETURNING n;
+UPDATE inbox SET n = 3;
+RESET ROLE;
+SELECT * FROM inbox;
+DROP TABLE inbox;
+DROP FUNCTION pass;
+DROP ROLE sender;

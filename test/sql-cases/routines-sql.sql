@@ -136,3 +136,29 @@ ALTER TABLE grows DROP b;
 CREATE FUNCTION pg_temp.nothing() RETURNS void LANGUAGE sql AS 'SELECT 1';
 SELECT pg_temp.nothing();
 CREATE FUNCTION bad() RETURNS int LANGUAGE sql AS $$SELECT '1'$$;
+-- EXECUTE is needed wherever a function is called from.
+CREATE ROLE outsider;
+GRANT CREATE ON SCHEMA public TO outsider;
+CREATE FUNCTION guarded() RETURNS text LANGUAGE sql IMMUTABLE SECURITY DEFINER RETURN 'secret';
+REVOKE EXECUTE ON FUNCTION guarded FROM PUBLIC;
+SET ROLE outsider;
+PREPARE echo(text) AS SELECT $1;
+EXECUTE echo(guarded());
+CREATE TABLE own (a text);
+INSERT INTO own VALUES ('a');
+ALTER TABLE own ADD b text DEFAULT guarded();
+ALTER TABLE own ALTER a TYPE text USING guarded();
+ALTER TABLE own ADD CHECK (a <> guarded());
+CREATE UNIQUE INDEX ON own ((a || guarded()));
+COPY own FROM stdin WHERE a <> guarded();
+b
+\.
+CREATE FUNCTION let_pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NEW; END';
+CREATE TRIGGER own BEFORE INSERT ON own FOR EACH ROW WHEN (NEW.a = guarded()) EXECUTE FUNCTION let_pass();
+INSERT INTO own VALUES ('c');
+SELECT * FROM own;
+RESET ROLE;
+DEALLOCATE echo;
+DROP OWNED BY outsider;
+DROP ROLE outsider;
+DROP FUNCTION guarded;

@@ -188,7 +188,6 @@ function insertInto(
   columns: readonly Column[],
   scope: Scope,
 ): Modify {
-  const checks = bindChecks(table, columns, scope.binding);
   const newRow = planNewRow(table, input, row, [], scope.binding);
   return {
     kind: 'modify',
@@ -197,10 +196,15 @@ function insertInto(
     input: newRow.plan,
     row: newRow.columns.map(({ id }) => id),
     columns,
-    checks,
-    ...forTriggers(table, columns, scope.binding),
+    checks: [],
     drawn: table.columns.filter((_, at) => isVolatile(row[at].expr)).map(({ id }) => id),
   };
+}
+
+/** These read the new row, which takes no privilege, so they are bound after the statement's own reads are known. */
+function withTableRules(modify: Modify, { binding }: Scope): Modify {
+  const { table, columns } = modify;
+  return { ...modify, checks: bindChecks(table, columns, binding), ...forTriggers(table, columns, binding) };
 }
 
 export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
@@ -224,7 +228,7 @@ export function bindInsert(node: InsertStmt, parent: Scope): BoundQuery {
   scope.visible = [fullyVisible(written)];
   const returning = bindReturning(node.returningClause, scope);
   requireSelectIfRead(written, scope);
-  return planReturning({ ...modify, onConflict }, returning, scope);
+  return planReturning(withTableRules({ ...modify, onConflict }, scope), returning, scope);
 }
 
 /** COPY may give values to identity columns. Any that a loader has for generated columns are computed anew. */
@@ -234,5 +238,5 @@ export function bindCopyRows(table: Table, columnIds: readonly number[], scope: 
   const given = new Map(listed.map((column, index) => [column, columnRef(columns[index])]));
   const row = wholeRow(table, given, scope);
   const input: Plan = { kind: 'buffered', id: COPY_BUFFER_ID, name: 'copy', columns, sources: [...columns.keys()] };
-  return scope.binding.query(insertInto(table, input, row, freshColumns(table, scope), scope));
+  return scope.binding.query(withTableRules(insertInto(table, input, row, freshColumns(table, scope), scope), scope));
 }
