@@ -70,8 +70,10 @@ export function findRoutine(context: StatementContext, named: ObjectWithArgs, ki
   const all = schema
     ? session.catalog.routinesNamed(name.name).filter(({ parent }) => parent === schema.oid)
     : routinesOnPath(bindContext, name.name);
+  const builtIns = (name.schema ?? 'pg_catalog') === 'pg_catalog' ? overloadsOf(name.name) : [];
   if (named.args_unspecified) {
     const found = all.filter((routine) => isOfKind(routine, kind));
+    if (found.length === 0 && builtIns.length > 0) throw unsupported(`changing the built-in function ${name.name}`);
     if (found.length === 0) throw new SqlError('42883', `could not find a ${noun} named "${displayName(name)}"`);
     if (found.every((routine) => inputOids(routine).join() === inputOids(found[0]).join())) return found[0];
     const hint = `Specify the argument list to select the ${objectWords(kind).toLowerCase()} unambiguously.`;
@@ -88,11 +90,10 @@ export function findRoutine(context: StatementContext, named: ObjectWithArgs, ki
     all.find((each) => each.isProcedure && each.parameters.map(({ type }) => routineTypeOid(type)).join() === wanted);
   if (routine && !isOfKind(routine, kind)) throw new SqlError('42809', `${signature} is not a ${noun}`);
   if (routine) return routine;
-  const isBuiltIn = overloadsOf(name.name).some(
+  const isBuiltIn = builtIns.some(
     ({ args }) => args.join() === types.map((type) => ('type' in type ? type.type.name : '')).join(),
   );
-  if (isBuiltIn && (name.schema ?? 'pg_catalog') === 'pg_catalog')
-    throw unsupported(`changing the built-in function ${signature}`);
+  if (isBuiltIn) throw unsupported(`changing the built-in function ${signature}`);
   throw new SqlError('42883', `${noun} ${signature} does not exist`);
 }
 

@@ -23,7 +23,7 @@ test.each([
   ['CREATE TABLE nested (reading m)', '0A000', 'row type of "m"'],
   ['CREATE VIEW shaped AS SELECT (NULL::m).v', '0A000', 'row type in a view'],
   ['ALTER TABLE m ADD CHECK ((NULL::m).v > 0)', '0A000', "row type in a table's definition"],
-  ['DROP FUNCTION IF EXISTS now', '0A000', 'DROP FUNCTION of "now"'],
+  ['DROP FUNCTION IF EXISTS now', '0A000', 'built-in function now'],
   ['DROP TYPE IF EXISTS m', '0A000', 'DROP TYPE of "m"'],
   ["COMMENT ON CONSTRAINT positive ON DOMAIN price IS 'x'", '0A000', 'of a domain'],
   ['ALTER TABLE m SET (tsdb.associated_schema = s)', '0A000', 'tsdb.associated_schema'],
