@@ -12,6 +12,8 @@ export default tseslint.config(
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_', ignoreRestSiblings: true }],
     },
   },
+  // AssemblyScript's integer literals have 64 bits.
+  { files: ['kernels/**/*.ts'], rules: { 'no-loss-of-precision': 'off' } },
   {
     files: ['src/**/*.ts', 'console/**/*.ts'],
     languageOptions: { parserOptions: { projectService: true } },

@@ -17,14 +17,18 @@ function hasEffects({ root, ctes, scalars }: Query): boolean {
 }
 
 /** A query within another, or within a statement that has its turn already, does not wait again. */
-export function* admitted(query: PhysicalQuery, environment: QueryEnvironment, push: Push, run: (push: Push) => Task): Task {
+export function* admitted(
+  query: PhysicalQuery,
+  environment: QueryEnvironment,
+  push: Push,
+  run: (push: Push) => Task,
+): Task {
   const { ticket, interrupt, memory } = environment;
   if (ticket.holds('plan')) return yield* run(push);
   const expected = query.memory.required + Math.min(query.memory.wanted, SPILLING_SHARE * memory.limit);
   let hasPushed = false;
   try {
-    if (expected >= QUEUED_BYTES)
-      yield* wait(ticket.acquire('plan', expected, 0, interrupt));
+    if (expected >= QUEUED_BYTES) yield* wait(ticket.acquire('plan', expected, 0, interrupt));
     try {
       yield* run((selection) => ((hasPushed = true), push(selection)));
     } catch (error) {

@@ -141,7 +141,7 @@ test('a plan outlasts changes to other objects, but not to those that it reads o
   const after = async (change) => {
     const planned = async () =>
       Number(await client.rows(`SELECT custom_plans FROM pg_prepared_statements WHERE name = 'kept'`));
-    for (const _ of TIMES) await client.query('EXECUTE kept');
+    for (let left = TIMES.length; left > 0; left--) await client.query('EXECUTE kept');
     const before = await planned();
     await other.query(change);
     return [Number(await client.rows('EXECUTE kept')), (await planned()) - before];

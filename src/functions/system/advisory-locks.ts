@@ -34,11 +34,8 @@ export const advisoryLockFunctions: readonly FunctionDefinition[] = [
         await session.advisoryLocks.lock(lock, scope);
         return '' as const;
       }),
-      ...family(
-        `pg_try_${name}`,
-        'bool',
-        `Takes the lock on a key if it is free, ${until}.`,
-        (session, lock) => session.advisoryLocks.tryLock(lock, scope),
+      ...family(`pg_try_${name}`, 'bool', `Takes the lock on a key if it is free, ${until}.`, (session, lock) =>
+        session.advisoryLocks.tryLock(lock, scope),
       ),
     ];
   }),

@@ -16,7 +16,12 @@ export const sequenceFunctions: readonly FunctionDefinition[] = [
     (session) => async (oid: number) => (await session.nextValues(oid, 1))[0],
   ),
   defineEffect(
-    { name: 'currval', args: ['regclass'], returns: 'int8', doc: 'What nextval last gave this connection for a sequence.' },
+    {
+      name: 'currval',
+      args: ['regclass'],
+      returns: 'int8',
+      doc: 'What nextval last gave this connection for a sequence.',
+    },
     (session) => (oid: number) => session.currentValue(oid),
   ),
   defineEffect(
