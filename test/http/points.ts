@@ -134,6 +134,14 @@ export function testPoints(servers) {
       rows: ['5'],
       refused: 1,
     },
+    {
+      name: 'a table that replaces rows by a generated key takes no point',
+      table: `(time timestamptz, host text, rx float8, id text GENERATED ALWAYS AS (lower(host)) STORED PRIMARY KEY) ${REPLACING}`,
+      lines: [split[0]],
+      read: 'rx',
+      rows: [],
+      refused: 1,
+    },
   ];
 
   test.each(CASES.map((given, number) => ({ ...given, number })))('$name', async (given) => {

@@ -2,6 +2,7 @@
 import { columnById } from '../../catalog/columns.ts';
 import { MAX_COLUMNS, type Index, type Table, type TableColumn } from '../../catalog/objects.ts';
 import { hasKeyColumn, isPointKey, NANOSECONDS_COLUMN, pointKeyOf } from '../../catalog/point-keys.ts';
+import { SqlError } from '../../types/errors.ts';
 import { isReservedColumn, qualified, shortened } from './names.ts';
 import type { FieldType, PointColumn, Points } from './points.ts';
 
@@ -52,8 +53,14 @@ function keyFor(table: Table): Index | undefined {
         : index.constraint?.kind === 'primary'
           ? 1
           : 2;
+  const isComputed = ({ keys }: Index): boolean =>
+    keys.some(({ column }) => columnById(table.columns, column).generation);
+  const primary = table.indexes.find(({ constraint }) => constraint?.kind === 'primary');
+  // Such a repeat cannot be found beforehand, so it would erase the fields that it lacks.
+  if (table.options.on_duplicate === 'replace' && primary && isComputed(primary))
+    throw new SqlError('42809', `points cannot replace rows of "${table.name}", whose primary key is generated`);
   return table.indexes
-    .filter(({ unique, keys }) => unique && !keys.some(({ column }) => columnById(table.columns, column).generation))
+    .filter((index) => index.unique && !isComputed(index))
     .sort((a, b) => rank(a) - rank(b))
     .at(0);
 }
