@@ -29,6 +29,7 @@ async function waits(client, sql) {
 }
 
 rowLockCases((at) => server.cluster.nodes['abc'[at]].connect());
+describe('foreign keys', () => foreignKeyCases(async () => [a, b, c]));
 
 describe('transactions', () => {
   beforeEach(() =>
@@ -245,5 +246,3 @@ describe('a large scan', () => {
     expect(after.filter((_, at) => before[at][0] !== 'c')).toEqual(before.filter(([owner]) => owner !== 'c'));
   });
 });
-
-describe('foreign keys', () => foreignKeyCases(async () => [a, b, c]));
