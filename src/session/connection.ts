@@ -12,6 +12,7 @@ import type { StatementContext } from '../statements/context.ts';
 import { Prepared } from '../statements/prepared.ts';
 import { parseInsertions, parseScript, type Script } from '../statements/script/parse.ts';
 import type { ScriptStatement } from '../statements/script/skeleton.ts';
+import { SETTINGS_OF_ROLES } from '../statements/settings/session-state.ts';
 import { SqlError } from '../types/errors.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
@@ -30,7 +31,6 @@ import type { Batch } from '../types/vector.ts';
 /** Decoding a message takes about this many times its size, and at the least the second many. */
 const MESSAGE_FACTORS = { expected: 8, least: 2 };
 const NEED_NO_DATA = ['TransactionStmt', 'VariableShowStmt', 'FetchStmt', 'ClosePortalStmt', 'DeallocateStmt'];
-const SETTINGS_OF_ROLES = ['role', 'session_authorization'];
 
 function needsNoData(node: ParsedStatement['node']): boolean {
   if ('VariableSetStmt' in node) return !SETTINGS_OF_ROLES.includes(node.VariableSetStmt.name ?? '');

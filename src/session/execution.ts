@@ -142,6 +142,10 @@ export class Execution implements StatementContext {
     return this.options.copyChannel;
   }
 
+  get runsAsOwner(): boolean {
+    return this.options.role !== undefined;
+  }
+
   get currentRole(): number {
     return this.options.role ?? this.settings.current.currentRole;
   }

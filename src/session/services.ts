@@ -9,6 +9,7 @@ import { bindRoutine } from '../procedures/invoke.ts';
 import type { SequenceSource } from '../txn/database.ts';
 import { SqlError } from '../types/errors.ts';
 import { refuseOthersTemporary } from '../statements/access.ts';
+import { refuseChangeOfRole } from '../statements/set.ts';
 import type { Value } from '../types/value.ts';
 import { advisoryLocks } from './advisory-locks.ts';
 import type { Execution } from './execution.ts';
@@ -92,6 +93,7 @@ export class Services implements SessionServices {
   }
 
   setSetting(name: string, value: string | null, local: boolean): string {
+    refuseChangeOfRole(name, this.execution);
     return this.owner.settings.set(name, value, local);
   }
 

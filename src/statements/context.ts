@@ -147,6 +147,8 @@ export interface StatementContext {
   readonly transaction: Transaction;
   /** True after BEGIN, and where several statements share an implicit transaction. */
   readonly inTransactionBlock: boolean;
+  /** True where the statement runs as the owner of a function or a table, whatever role the session has. */
+  readonly runsAsOwner: boolean;
 
   /** The statement's snapshot and writes. It is pinned when first read. */
   readonly statement: Statement;

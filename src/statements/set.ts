@@ -10,6 +10,7 @@ import { quoteIdent } from '../types/identifiers.ts';
 import { T } from '../types/sql-type.ts';
 import { batchOf } from '../types/vector.ts';
 import type { StatementContext } from './context.ts';
+import { SETTINGS_OF_ROLES } from './settings/session-state.ts';
 import { constantText } from './options.ts';
 import { computedColumn, type Outcome } from './outcome.ts';
 import { SETTINGS } from './settings/definitions.ts';
@@ -42,9 +43,16 @@ export function setModes(modes: readonly Node[], prefix: '' | 'default_', settin
   }
 }
 
+/** Code that runs as an owner must not choose the role that its caller goes on with. */
+export function refuseChangeOfRole(name: string, { runsAsOwner }: StatementContext): void {
+  if (runsAsOwner && SETTINGS_OF_ROLES.includes(name.toLowerCase()))
+    throw new SqlError('42501', `cannot set parameter "${name}" within security-definer function`);
+}
+
 export function runSet(node: VariableSetStmt, context: StatementContext): string {
   const { name = '', args = [], is_local: local = false } = node;
   const { settings } = context;
+  refuseChangeOfRole(name, context);
   if (!context.inTransactionBlock && (local || name === 'TRANSACTION')) {
     const message = `SET ${local ? 'LOCAL' : name} can only be used in transaction blocks`;
     context.notice({ severity: 'WARNING', code: '25P01', message });

@@ -112,6 +112,11 @@ SELECT routine_name, routine_type, data_type, external_language FROM information
 -- Privileges.
 CREATE ROLE routine_caller;
 CREATE FUNCTION part_count() RETURNS text LANGUAGE sql SECURITY DEFINER AS $$SELECT count(*) || ' ' || (current_user = session_user) FROM parts$$;
+CREATE FUNCTION change_role(command text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER AS $$BEGIN EXECUTE command; END$$;
+SELECT change_role('SET ROLE routine_caller');
+SELECT change_role('RESET SESSION AUTHORIZATION');
+SELECT change_role($$SELECT set_config('ROLE', 'none', false)$$);
+DROP FUNCTION change_role;
 REVOKE EXECUTE ON FUNCTION twice FROM PUBLIC;
 SET ROLE routine_caller;
 SELECT part_count();

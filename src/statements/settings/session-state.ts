@@ -14,6 +14,8 @@ function roleKept(oid: string | number, { catalog }: SettingScope): Role | undef
   return catalog.getAs('role', Number(oid));
 }
 
+export const SETTINGS_OF_ROLES = ['role', 'session_authorization'];
+
 /** Roles are kept by OID, so that a renamed role stays the same one. */
 export const IDENTITY_SETTINGS: Setting[] = [
   {
