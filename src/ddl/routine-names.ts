@@ -84,10 +84,19 @@ export function findRoutine(context: StatementContext, named: ObjectWithArgs, ki
   const types = unwrapAll(named.objargs, 'TypeName').map((node) => routineTypeNamed(context, node));
   const wanted = types.map(routineTypeOid).join();
   const signature = `${displayName(name)}(${types.map((type) => spellRoutineType(session, type)).join(', ')})`;
-  // A procedure may also be named with all its parameters.
-  const routine =
-    all.find((each) => inputOids(each).join() === wanted) ??
-    all.find((each) => each.isProcedure && each.parameters.map(({ type }) => routineTypeOid(type)).join() === wanted);
+  // Where no mode is written, a procedure may also be named with all its parameters.
+  const hasModes = unwrapAll(named.objfuncargs, 'FunctionParameter').some(({ mode }) => mode !== 'FUNC_PARAM_DEFAULT');
+  const byInputs = all.find((each) => inputOids(each).join() === wanted);
+  const byAll = all.find(
+    (each) =>
+      !hasModes &&
+      each !== byInputs &&
+      each.isProcedure &&
+      each.parameters.map(({ type }) => routineTypeOid(type)).join() === wanted,
+  );
+  if (byInputs && byAll?.parent === byInputs.parent && kind !== 'OBJECT_FUNCTION')
+    throw new SqlError('42725', `${objectWords(kind).toLowerCase()} name "${displayName(name)}" is not unique`);
+  const routine = byInputs ?? byAll;
   if (routine && !isOfKind(routine, kind)) throw new SqlError('42809', `${signature} is not a ${noun}`);
   if (routine) return routine;
   const isBuiltIn = builtIns.some(

@@ -24,7 +24,7 @@ const valuesUnder = memoized((_: Routine) => new WeakMap<SettingValues, SettingV
 export function applySettings(routine: Routine, settings: Settings): () => void {
   const entries = Object.entries(routine.settings);
   if (entries.length === 0) return () => undefined;
-  const before = settings.current;
+  const { current: before, lasting: lastingBefore } = settings.state;
   const known = valuesUnder(routine).get(before);
   if (known) settings.state = { ...settings.state, current: known };
   else for (const [name, value] of entries) settings.set(name, value, true, true);
@@ -32,10 +32,14 @@ export function applySettings(routine: Routine, settings: Settings): () => void 
   valuesUnder(routine).set(before, applied);
   return () => {
     const keys = entries.map(([name]) => name.toLowerCase());
+    const { lasting } = settings.state;
+    // A SET without LOCAL in the body outlasts the call.
+    const after = (key: string): string =>
+      (lasting.value(key) === lastingBefore.value(key) ? before : lasting).value(key);
     const current =
       settings.current === applied
         ? before
-        : keys.reduce((values, key) => values.with(key, before.value(key)), settings.current);
+        : keys.reduce((values, key) => values.with(key, after(key)), settings.current);
     settings.state = { ...settings.state, current };
   };
 }

@@ -8,7 +8,7 @@ import { SqlError } from '../types/errors.ts';
 import { typeName, type Field, type SqlType } from '../types/sql-type.ts';
 import type { Value } from '../types/value.ts';
 import { BodyStatement } from './body-statement.ts';
-import { convert } from './convert.ts';
+import { convert, requireShape } from './convert.ts';
 import type { Frame, Names } from './frame.ts';
 import { HeldRows } from './results.ts';
 
@@ -62,11 +62,12 @@ export async function runSqlBody(
   if (result.name === 'void') return returnsSet ? held : null;
   const consume = (rows: Value[][], type: SqlType): void => {
     const isWhole = checkResult(type.fields, result);
+    const given = type.fields![0]?.type;
+    if (isWhole && given.fields && given.fields.length !== result.fields?.length)
+      requireShape(given, result, 'function return row and query-specified return row do not match');
     const { functions } = frame.site.context;
     for (const row of rows)
-      held.add(
-        isWhole ? convert(row[0], type.fields![0].type, result, functions) : convert(row, type, result, functions),
-      );
+      held.add(isWhole ? convert(row[0], given, result, functions) : convert(row, type, result, functions));
   };
   const done = await last?.run(frame, consume, returnsSet ? Infinity : 1);
   if (held.rows.length === 0) checkResult(done?.type?.fields, result);

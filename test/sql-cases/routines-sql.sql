@@ -109,6 +109,20 @@ SELECT oid::regprocedure, prokind, provolatile, proretset, proargmodes, proargna
 FROM pg_proc WHERE pronamespace = 'public'::regnamespace AND proname <> 'upper' ORDER BY proname;
 SELECT pg_get_functiondef('steps'::regproc);
 SELECT routine_name, routine_type, data_type, external_language FROM information_schema.routines WHERE routine_schema = 'public' ORDER BY 1;
+-- A plain SET in the body outlasts the function's own SET clause, and SET LOCAL does not.
+CREATE FUNCTION stepped(is_local bool) RETURNS text LANGUAGE sql SET application_name = 'inside'
+  AS $$SELECT set_config('application_name', 'set ' || is_local, is_local)$$;
+SET application_name = 'outside';
+SELECT stepped(true), current_setting('application_name');
+SELECT stepped(false), current_setting('application_name');
+RESET application_name;
+CREATE FUNCTION too_wide(OUT int, OUT text) LANGUAGE sql AS $$SELECT (1, 'a'::text, 2)$$;
+SELECT * FROM too_wide();
+CREATE PROCEDURE twins(int, int) LANGUAGE sql AS 'SELECT 1';
+CREATE PROCEDURE twins(int, OUT int) LANGUAGE sql AS 'SELECT 1';
+DROP PROCEDURE twins(int, int);
+DROP PROCEDURE twins(IN int, int), twins(int, OUT int);
+DROP FUNCTION stepped, too_wide;
 -- Privileges.
 CREATE ROLE routine_caller;
 CREATE FUNCTION part_count() RETURNS text LANGUAGE sql SECURITY DEFINER AS $$SELECT count(*) || ' ' || (current_user = session_user) FROM parts$$;
