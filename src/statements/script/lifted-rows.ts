@@ -78,10 +78,10 @@ async function batchesOf(
     if (plain) context.memory.reserve(batchBytes(plain));
     pending.push(...(plain ? [plain] : await evaluate(bytes, slice, list, bound, context)));
     pendingBytes += slice.end - slice.start;
+    await context.interrupt.yieldIfDue();
     if (pendingBytes < BATCH_BYTES && slice !== list.slices.at(-1)) continue;
     batches.push(pending.length === 1 ? pending[0] : concatBatches(pending));
     [pending, pendingBytes] = [[], 0];
-    await context.interrupt.yieldIfDue();
   }
   return batches;
 }
