@@ -142,3 +142,21 @@ test('an idle subscription commits nothing and leaves the processor alone', asyn
   expect((wakeUps() - before) / ((performance.now() - start) / 1000)).toBeLessThan(300);
   expect(await status('last_commit')).toBe(committed);
 });
+
+test('a running subscription leaves cached plans alone', async () => {
+  const broker = await brokerFor();
+  const [log] = broker.createTopic('t');
+  const { client, status } = await subscribeFor(varve, broker.url, 't');
+  await client.query('CREATE TEMP TABLE beside AS SELECT 1 AS v; PREPARE kept AS SELECT sum(v) FROM beside');
+  const planned = async () => {
+    await client.query('EXECUTE kept');
+    return client.rows("SELECT custom_plans FROM pg_prepared_statements WHERE name = 'kept'");
+  };
+  for (let turn = 0; turn < 7; turn++) await planned();
+  const before = await planned();
+  for (let batch = 1; batch <= 3; batch++) {
+    log.append(numbered(batch, 1));
+    await eventually(() => status('rows')).toBe(`${batch}`);
+    expect(await planned()).toEqual(before);
+  }
+});
