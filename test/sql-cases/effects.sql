@@ -94,3 +94,9 @@ DELETE FROM tickets WHERE id = 2 AND clear_number(id) = 2;
 UPDATE tickets SET number = clear_number(9) FROM generate_series(1, 2) WHERE id = 1 RETURNING id, number;
 DROP TABLE threads, tickets;
 DROP FUNCTION next_number, clear_number;
+
+-- A DEFAULT in a row of VALUES has its effect before the items to its right.
+CREATE TABLE stubs (id serial, copy bigint, twice int GENERATED ALWAYS AS (2 * id) STORED, n int GENERATED ALWAYS AS IDENTITY);
+INSERT INTO stubs VALUES (DEFAULT, currval('stubs_id_seq'), DEFAULT, DEFAULT), (DEFAULT, currval('stubs_id_seq'), DEFAULT, DEFAULT);
+INSERT INTO stubs (id, copy) VALUES (DEFAULT, lastval()), (DEFAULT, -currval('stubs_id_seq'));
+TABLE stubs;

@@ -100,7 +100,16 @@ function bindValueRows(lists: readonly Node[], destinations: readonly Destinatio
     return row.map((value, index) => value && assignTo(destinations[index], value, within));
   };
   const rows = lists.map((list) => bindItems(list, scope));
-  const given = [...rows[0].keys()].filter((index) => !destinations[index].ignored && rows.some((row) => row[index]));
+  // Where order matters, each DEFAULT is computed in its place in the row, so that `currval` can follow it.
+  const isOrdered =
+    !scope.singleRow && !isLifted(lists) && rows.some((row) => row.some((value) => value && hasEffects(value)));
+  const takesValues = ({ column, node }: Destination): boolean =>
+    column.identity !== 'always' && !column.generation && !node?.indirection;
+  const given = [...rows[0].keys()].filter(
+    (index) =>
+      !destinations[index].ignored &&
+      (rows.some((row) => row[index]) || (isOrdered && takesValues(destinations[index]))),
+  );
   const fill = (row: readonly (Expr | undefined)[], defaults: Expr[], within: Scope): Expr[] =>
     given.map((index) => row[index] ?? (defaults[index] ??= defaultOf(destinations[index], within)));
   const defaults: Expr[] = [];
