@@ -1,6 +1,7 @@
 /** Has a large query wait for memory before it starts, and start again if other queries took what it needed. */
 import type { PhysicalQuery, Query } from '../planner/plan.ts';
 import { somePlan } from '../planner/traverse.ts';
+import { MOST_MEMORY_RESTARTS } from '../runtime/admission.ts';
 import { MemoryContention } from '../runtime/memory.ts';
 import type { QueryEnvironment } from './context.ts';
 import type { Push } from './execution.ts';
@@ -29,12 +30,14 @@ export function* admitted(
   let hasPushed = false;
   try {
     if (expected >= QUEUED_BYTES) yield* wait(ticket.acquire('plan', expected, 0, interrupt));
-    try {
-      yield* run((selection) => ((hasPushed = true), push(selection)));
-    } catch (error) {
-      if (!(error instanceof MemoryContention) || hasPushed || hasEffects(query)) throw error;
-      yield* wait(ticket.acquireAll(interrupt));
-      yield* run(push);
+    for (let restarts = 0; ; restarts++) {
+      try {
+        return yield* run((selection) => ((hasPushed = true), push(selection)));
+      } catch (error) {
+        const mayRestart = restarts < MOST_MEMORY_RESTARTS && !hasPushed && !hasEffects(query);
+        if (!(error instanceof MemoryContention && mayRestart)) throw error;
+        yield* wait(ticket.acquireAll(interrupt));
+      }
     }
   } finally {
     ticket.release('plan');

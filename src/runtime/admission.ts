@@ -11,6 +11,12 @@ import type { MemoryBudget } from './memory.ts';
 /** Nothing tells the queue when a session begins to wait for something else, so it looks this often. */
 const LOOK_EVERY_MS = 50;
 
+/**
+ * A statement starts again for want of memory at most this often. Once is not enough, since statements that were
+ * expected to be small have no place in the queue, and may still be growing beside it.
+ */
+export const MOST_MEMORY_RESTARTS = 8;
+
 /** These are the steps of a statement that can need much memory. */
 export type Purpose = 'message' | 'tree' | 'plan';
 

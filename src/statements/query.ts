@@ -11,6 +11,7 @@ import { countRows, collectRows } from './rows.ts';
 import type { CachedStatement } from './plan-cache/cached-statement.ts';
 import { liftedInputs } from './script/lifted-rows.ts';
 import type { Batches } from '../exec/context.ts';
+import { MOST_MEMORY_RESTARTS } from '../runtime/admission.ts';
 import { MemoryContention } from '../runtime/memory.ts';
 
 const CHANGES = ['INSERT', 'UPDATE', 'DELETE'];
@@ -61,14 +62,16 @@ export function undoPoint(context: StatementContext): () => void {
   };
 }
 
-/** Makes `attempt` again on a new snapshot for as long as it meets newer changes, and once for want of memory. */
+/** Makes `attempt` again on a new snapshot when it meets newer changes, or when others have taken its memory. */
 export async function restarting<Result>(context: StatementContext, attempt: () => Promise<Result>): Promise<Result> {
   const undo = undoPoint(context);
+  // A statement within one that has its turn already leaves the restart to that one.
+  let memoryRestarts = context.ticket.holds('plan') ? 0 : MOST_MEMORY_RESTARTS;
   for (;;) {
     try {
       return await attempt();
     } catch (error) {
-      const wantsMemory = error instanceof MemoryContention && !context.ticket.holds('plan');
+      const wantsMemory = error instanceof MemoryContention && memoryRestarts-- > 0;
       if (!(error instanceof RestartStatement) && !wantsMemory) throw error;
       undo();
       await (wantsMemory ? context.ticket.acquireAll(context.interrupt) : context.interrupt.yieldIfDue());
