@@ -1,12 +1,12 @@
 /** counter_agg and gauge_agg. A counter only rises, so a fall means that it started again from zero. */
 import { POSTGRES_EPOCH } from '../../types/datetime/calendar.ts';
 import { SqlError } from '../../types/errors.ts';
-import type { Interval, Value } from '../../types/value.ts';
+import type { Value } from '../../types/value.ts';
 import { mergeJointMoments, type JointMoments, type Moments } from '../aggregates/moments.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { SKETCH_KINDS } from '../sketches/format.ts';
 import { decodeSummary, encodeSummary, MICROS_PER_SECOND, timeIn, wholeNumber } from './codec.ts';
-import { accessor, bucketSpan, chosen, onLine, outOfOrder, type Point } from './define.ts';
+import { accessor, chosen, onLine, outOfOrder, overBucket, type Point } from './define.ts';
 import { addReading, defineOrdered, type Fold, type Pending } from './ordered.ts';
 import { xInterceptOf } from './stats.ts';
 
@@ -245,18 +245,7 @@ const changes = CHANGES.flatMap(([name, read, extrapolate]) => [
     volatility: 'stable',
     strict: false,
     doc: 'The same over a whole bucket, given the summaries of the buckets before and after it.',
-    bind:
-      ({ context }) =>
-      (
-        bytes: Uint8Array | null,
-        start: bigint | null,
-        width: Interval | null,
-        prev: Uint8Array | null,
-        next: Uint8Array | null,
-      ) =>
-        bytes && start !== null && width
-          ? read(interpolated(bytes, bucketSpan(start, width, context), prev, next))
-          : null,
+    bind: overBucket(interpolated, read),
   }),
   defineScalar({
     name: `extrapolated_${name}`,

@@ -4,7 +4,7 @@ import { sessionZone } from '../../types/datetime/zone.ts';
 import { SqlError } from '../../types/errors.ts';
 import type { Interval, Value } from '../../types/value.ts';
 import type { FunctionContext } from '../context.ts';
-import { defineScalar, type Reducer, type ScalarFunction, type TypeSpec } from '../definition.ts';
+import { defineScalar, type Body, type Reducer, type ScalarFunction, type TypeSpec } from '../definition.ts';
 import { timeIn } from './codec.ts';
 
 /** How the states of one kind of sketch or summary are read, merged and written. */
@@ -48,6 +48,32 @@ export function bucketSpan(start: bigint, width: Interval, context: FunctionCont
   const end = addToTimestamptz(start, width, sessionZone(context));
   if (end < start) throw new SqlError('22023', 'the interval must not be negative');
   return [timeIn(start), timeIn(end)];
+}
+
+type Interpolate<Summary> = (
+  bytes: Uint8Array,
+  span: readonly number[],
+  prev: Uint8Array | null,
+  next: Uint8Array | null,
+) => Summary;
+
+/** Binds a function that reads a summary stretched over its whole bucket. Only `prev` and `next` may be NULL. */
+export function overBucket<Summary>(
+  interpolate: Interpolate<Summary>,
+  read: (summary: Summary, unit: string) => number | null,
+): (site: { readonly context: FunctionContext }) => Body {
+  return ({ context }) =>
+    (
+      bytes: Uint8Array | null,
+      start: bigint | null,
+      width: Interval | null,
+      prev: Uint8Array | null,
+      next: Uint8Array | null,
+      unit: string | null,
+    ) =>
+      bytes && start !== null && width && unit !== null
+        ? read(interpolate(bytes, bucketSpan(start, width, context), prev, next), unit)
+        : null;
 }
 
 export function onLine(from: Point, to: Point, time: number): Point {

@@ -1,11 +1,10 @@
 /** time_weight: the area under readings that come at uneven times. */
 import { SqlError } from '../../types/errors.ts';
-import type { Interval } from '../../types/value.ts';
 import { defineScalar, type FunctionDefinition } from '../definition.ts';
 import { rememberLast } from '../remember.ts';
 import { SKETCH_KINDS } from '../sketches/format.ts';
 import { decodeSummary, encodeSummary, MICROS_PER_SECOND } from './codec.ts';
-import { bucketSpan, chosen, onLine, outOfOrder, type Point } from './define.ts';
+import { chosen, onLine, outOfOrder, overBucket, type Point } from './define.ts';
 import { addReading, defineOrdered, type Fold, type Pending } from './ordered.ts';
 
 interface Weighted {
@@ -119,19 +118,7 @@ function defineInterpolated(
     volatility: 'stable',
     strict: false,
     doc: `The ${name} over a whole bucket, given the summaries of the buckets before and after it.`,
-    bind:
-      ({ context }) =>
-      (
-        bytes: Uint8Array | null,
-        start: bigint | null,
-        width: Interval | null,
-        prev: Uint8Array | null,
-        next: Uint8Array | null,
-        unit: string | null,
-      ) =>
-        bytes && start !== null && width && unit !== null
-          ? read(interpolated(bytes, bucketSpan(start, width, context), prev, next), unit)
-          : null,
+    bind: overBucket(interpolated, read),
   });
 }
 
